@@ -1,0 +1,1 @@
+//! Tokens, grammars and syntax trees of rowmatch's rule languages.

@@ -1,0 +1,204 @@
+//! Exact decimals: an integer of up to 38 digits and a scale.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::str::FromStr;
+
+use ethnum::I256;
+
+use crate::{Fault, FaultKind};
+
+const MAX_DIGITS: i32 = 38;
+/// Fraction digits that a quotient keeps.
+const QUOTIENT_SCALE: i32 = 18;
+
+/// The number `mantissa / 10^scale`. `==` also compares the scale; [`Decimal::compare`] does not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+// Packed so that it fits a `Value` beside the tag.
+#[repr(C, packed(2))]
+pub struct Decimal {
+    scale: i16,
+    mantissa: i128,
+}
+
+impl Decimal {
+    /// `mantissa / 10^scale`, or an overflow if that needs over 38 digits or a scale beyond ±38.
+    pub fn new(mantissa: i128, scale: i32) -> Result<Decimal, Fault> {
+        Decimal::fit(mantissa.into(), scale)
+    }
+
+    /// The digits, without the decimal point.
+    pub fn mantissa(self) -> i128 {
+        self.mantissa
+    }
+
+    /// How many digits follow the decimal point.
+    pub fn scale(self) -> i32 {
+        self.scale.into()
+    }
+
+    /// The decimal that a double prints as, so that `0.1` is exactly one tenth.
+    pub fn from_double(value: f64) -> Result<Decimal, Fault> {
+        if !value.is_finite() {
+            return Err(Fault::new(FaultKind::Arithmetic, format!("{value} is not a decimal")));
+        }
+        format!("{value:?}").parse()
+    }
+
+    /// The nearest double.
+    pub fn to_double(self) -> f64 {
+        let text = format!("{}e{}", self.mantissa(), -self.scale());
+        text.parse().expect("digits and an exponent are a double")
+    }
+
+    /// Orders by value alone.
+    pub fn compare(self, other: Decimal) -> Ordering {
+        if self.scale() == other.scale() {
+            return self.mantissa().cmp(&other.mantissa());
+        }
+        let (a, b, _) = self.aligned(other);
+        a.cmp(&b)
+    }
+
+    /// The exact sum.
+    pub fn plus(self, other: Decimal) -> Result<Decimal, Fault> {
+        let (a, b, scale) = self.aligned(other);
+        Decimal::fit(a.saturating_add(b), scale)
+    }
+
+    /// The exact difference.
+    pub fn minus(self, other: Decimal) -> Result<Decimal, Fault> {
+        self.plus(other.negated())
+    }
+
+    /// The exact product.
+    pub fn times(self, other: Decimal) -> Result<Decimal, Fault> {
+        let product = I256::from(self.mantissa()) * I256::from(other.mantissa());
+        Decimal::fit(product, self.scale() + other.scale())
+    }
+
+    /// The quotient to at most 18 fraction digits, rounded half to even.
+    pub fn divided_by(self, other: Decimal) -> Result<Decimal, Fault> {
+        if other.mantissa() == 0 {
+            return Err(Fault::division_by_zero());
+        }
+        let shift = QUOTIENT_SCALE + other.scale() - self.scale();
+        let dividend = scaled(self.mantissa(), shift.max(0));
+        let divisor = scaled(other.mantissa(), (-shift).max(0));
+        let (mut quotient, remainder) = (dividend / divisor, dividend % divisor);
+        let excess = (remainder.abs() * 2i128).cmp(&divisor.abs());
+        if excess.is_gt() || (excess.is_eq() && quotient % 2 != 0) {
+            quotient += dividend.signum() * divisor.signum();
+        }
+        let least_scale = self.scale().max(other.scale()).max(0);
+        let mut scale = QUOTIENT_SCALE;
+        while scale > least_scale && quotient % 10 == 0 {
+            (quotient, scale) = (quotient / 10, scale - 1);
+        }
+        if dividend.abs() == I256::MAX { Err(overflow()) } else { Decimal::fit(quotient, scale) }
+    }
+
+    /// The exact remainder, with the sign of `self`.
+    pub fn remainder(self, other: Decimal) -> Result<Decimal, Fault> {
+        if other.mantissa() == 0 {
+            return Err(Fault::division_by_zero());
+        }
+        let (a, b, scale) = self.aligned(other);
+        if a.abs() == I256::MAX { Err(overflow()) } else { Decimal::fit(a % b, scale) }
+    }
+
+    /// The same digits with the other sign.
+    pub fn negated(self) -> Decimal {
+        Decimal { scale: self.scale, mantissa: -self.mantissa() }
+    }
+
+    /// `self * 10^scale` rounded down and clamped to an `i128`, and whether nothing was cut off.
+    pub(crate) fn floor_at_scale(self, scale: i32) -> (i128, bool) {
+        let shift = scale - self.scale();
+        if shift < 0 {
+            let (mantissa, unit) = (I256::from(self.mantissa()), scaled(1, -shift));
+            return (mantissa.div_euclid(unit).as_i128(), mantissa % unit == 0);
+        }
+        let unit = 10i128.checked_pow(shift as u32).unwrap_or(i128::MAX);
+        (self.mantissa().saturating_mul(unit), true)
+    }
+
+    fn aligned(self, other: Decimal) -> (I256, I256, i32) {
+        let scale = self.scale().max(other.scale());
+        let at_scale = |value: Decimal| scaled(value.mantissa(), scale - value.scale());
+        (at_scale(self), at_scale(other), scale)
+    }
+
+    /// Keeps the scale if it can, and otherwise moves zeros into or out of the mantissa.
+    fn fit(mut mantissa: I256, mut scale: i32) -> Result<Decimal, Fault> {
+        let limit = I256::from(10i128.pow(MAX_DIGITS as u32)).as_u256();
+        if mantissa == 0 {
+            scale = scale.clamp(-MAX_DIGITS, MAX_DIGITS);
+        }
+        while (mantissa.unsigned_abs() >= limit || scale > MAX_DIGITS) && mantissa % 10 == 0 {
+            (mantissa, scale) = (mantissa / 10, scale - 1);
+        }
+        while scale < -MAX_DIGITS && mantissa.unsigned_abs() < limit {
+            (mantissa, scale) = (mantissa * 10, scale + 1);
+        }
+        if mantissa.unsigned_abs() >= limit || scale.abs() > MAX_DIGITS {
+            return Err(overflow());
+        }
+        Ok(Decimal { scale: scale as i16, mantissa: mantissa.as_i128() })
+    }
+}
+
+/// `mantissa * 10^digits`, or ±`I256::MAX` if that is larger.
+fn scaled(mantissa: i128, digits: i32) -> I256 {
+    let unit = match 10i128.checked_pow(digits as u32) {
+        Some(unit) => I256::from(unit),
+        None => I256::new(10).saturating_pow(digits as u32),
+    };
+    unit.saturating_mul(mantissa.into()).max(-I256::MAX)
+}
+
+fn overflow() -> Fault {
+    Fault::new(FaultKind::Overflow, "decimal overflow: the exact value needs more than 38 digits")
+}
+
+impl From<i64> for Decimal {
+    fn from(value: i64) -> Decimal {
+        Decimal { scale: 0, mantissa: value.into() }
+    }
+}
+
+/// Reads a sign, digits, a fraction and an exponent, and never rounds.
+impl FromStr for Decimal {
+    type Err = Fault;
+
+    fn from_str(text: &str) -> Result<Decimal, Fault> {
+        let invalid = || Fault::new(FaultKind::Argument, format!("`{text}` is not a decimal"));
+        let (number, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+        let exponent: i16 = exponent.parse().map_err(|_| invalid())?;
+        let unsigned = number.strip_prefix(['+', '-']).unwrap_or(number);
+        let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
+        let mut digits = whole.bytes().chain(fraction.bytes());
+        if whole.len() + fraction.len() == 0 || !digits.clone().all(|byte| byte.is_ascii_digit()) {
+            return Err(invalid());
+        }
+        let append = |sum: I256, digit: u8| {
+            sum.checked_mul(I256::new(10))?.checked_add(I256::from(digit - b'0'))
+        };
+        let magnitude = digits.try_fold(I256::ZERO, append).ok_or_else(overflow)?;
+        let places = i16::try_from(fraction.len()).map_err(|_| overflow())?;
+        let mantissa = if number.starts_with('-') { -magnitude } else { magnitude };
+        Decimal::fit(mantissa, i32::from(places) - i32::from(exponent))
+    }
+}
+
+/// Writes plain digits, without an exponent.
+impl fmt::Display for Decimal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let sign = if self.mantissa() < 0 { "-" } else { "" };
+        let places = self.scale().max(0) as usize;
+        let digits = scaled(self.mantissa().abs(), (-self.scale()).max(0)).to_string();
+        let digits = format!("{digits:0>width$}", width = places + 1);
+        let (whole, fraction) = digits.split_at(digits.len() - places);
+        write!(f, "{sign}{whole}{}{fraction}", if places > 0 { "." } else { "" })
+    }
+}

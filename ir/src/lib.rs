@@ -1,0 +1,34 @@
+//! What every stage of rowmatch agrees on: types, values, the typed IR and its meaning.
+//!
+//! Dialects end before this crate. The [interpreter](Interpreter) defines what a [`Ruleset`]
+//! means, and every other engine is held to it.
+
+mod context;
+mod decimal;
+mod fault;
+mod function;
+mod interpret;
+mod op;
+mod pool;
+mod print;
+mod program;
+mod ruleset;
+mod table;
+mod time;
+mod types;
+mod value;
+
+pub use context::Context;
+pub use decimal::Decimal;
+pub use fault::{Fault, FaultKind};
+pub use function::Function;
+pub use interpret::{Failure, Interpreter};
+pub use op::{Arithmetic, Comparison, Op, Relation};
+pub use pool::{Constant, Pool};
+pub use print::Names;
+pub use program::{Expr, Loop, Node, Program, Reads};
+pub use ruleset::{EventFailure, Hit, Ruleset};
+pub use table::{Column, Table};
+pub use time::{Date, Moment, Time};
+pub use types::{Field, Kind, Nominal, Type};
+pub use value::Value;

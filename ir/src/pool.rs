@@ -1,0 +1,100 @@
+//! Values that own what they borrow: constants and table cells.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use bumpalo::Bump;
+
+use crate::Value;
+
+/// A growing list of values, together with the text and elements that they point to.
+#[derive(Default)]
+pub struct Pool {
+    /// These borrow from `arena`, and only leave the pool with the pool's own lifetime.
+    values: Vec<Value<'static>>,
+    arena: Bump,
+}
+
+// SAFETY: `Bump` is not `Sync` because it allocates through `&self`. The pool only touches it
+// through `&mut self`.
+unsafe impl Sync for Pool {}
+
+impl Pool {
+    /// Appends a deep copy of `value`, and returns its position.
+    pub fn push(&mut self, value: Value<'_>) -> u32 {
+        let copy = value.copy_into(&self.arena);
+        // SAFETY: the arena never moves or frees what it holds until the pool is dropped, and
+        // `values` shortens the lifetime again.
+        self.values.push(unsafe { std::mem::transmute::<Value<'_>, Value<'static>>(copy) });
+        (self.values.len() - 1) as u32
+    }
+
+    /// The values, in the order in which they were pushed.
+    pub fn values(&self) -> &[Value<'_>] {
+        &self.values
+    }
+}
+
+impl fmt::Debug for Pool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.values().fmt(f)
+    }
+}
+
+impl Value<'_> {
+    /// A deep copy that borrows from `arena` alone.
+    pub fn copy_into(self, arena: &Bump) -> Value<'_> {
+        let copy_all = |items: &[Value<'_>]| {
+            &*arena.alloc_slice_fill_iter(items.iter().map(|item| item.copy_into(arena)))
+        };
+        match self {
+            Value::Null => Value::Null,
+            Value::Bool(value) => Value::Bool(value),
+            Value::Int(value) => Value::Int(value),
+            Value::Long(value) => Value::Long(value),
+            Value::Double(value) => Value::Double(value),
+            Value::Decimal(value) => Value::Decimal(value),
+            Value::String(text) => Value::String(arena.alloc_str(text)),
+            Value::Date(value) => Value::Date(value),
+            Value::Time(value) => Value::Time(value),
+            Value::DateTime(value) => Value::DateTime(value),
+            Value::Instant(value) => Value::Instant(value),
+            Value::Duration(value) => Value::Duration(value),
+            Value::List(items) => Value::List(copy_all(items)),
+            Value::Record(items) => Value::Record(copy_all(items)),
+        }
+    }
+}
+
+/// One owned value. Clones share it, at one address.
+#[derive(Clone, Debug)]
+pub struct Constant(Arc<Pool>);
+
+impl Constant {
+    /// A deep copy of `value`.
+    pub fn new(value: Value<'_>) -> Constant {
+        let mut pool = Pool { values: Vec::with_capacity(1), arena: Bump::new() };
+        pool.push(value);
+        Constant(Arc::new(pool))
+    }
+
+    /// The value.
+    pub fn get(&self) -> Value<'_> {
+        self.0.values()[0]
+    }
+}
+
+impl PartialEq for Constant {
+    fn eq(&self, other: &Constant) -> bool {
+        self.get() == other.get()
+    }
+}
+
+impl Eq for Constant {}
+
+impl Hash for Constant {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.get().hash(state);
+    }
+}

@@ -1,0 +1,1 @@
+//! Lowers rowmatch's plans to native code with Cranelift.
