@@ -3,6 +3,8 @@
 
 pub mod diagnostic;
 mod matcher;
+mod plan;
 
-pub use matcher::{CompileError, Engine, EventError, Matcher, Scratch};
+pub use matcher::{CompileError, Engine, EventError, Matcher, Matches, Scratch, Show, explain};
+pub use rowmatch_ir::batch::{Batch, BatchColumn, BatchError};
 pub use rowmatch_ir::{Decimal, Fault, FaultKind, Field, Hit, Kind, Table, Type, Value};

@@ -67,10 +67,19 @@ impl<'a> Interpreter<'a> {
             }
             Node::Let(items) => self.sharing(items),
             &Node::Each { action, level, operands } => self.each(expr, action, level, operands),
-            Node::Fails(operand) => match self.evaluate(*operand) {
-                Err(failure) if failure.fault.kind() == FaultKind::Limit => Err(failure),
-                outcome => Ok(Value::Bool(outcome.is_err())),
+            Node::Fails(operand) => Ok(Value::Bool(self.attempt(*operand)?.is_none())),
+            &Node::Recover([operand, fallback]) => match self.attempt(operand)? {
+                Some(value) => Ok(value),
+                None => self.evaluate(fallback),
             },
+        }
+    }
+
+    /// Running into a limit says nothing about the expression, so it is never caught.
+    fn attempt(&mut self, expr: Expr) -> Result<Option<Value<'a>>, Failure> {
+        match self.evaluate(expr) {
+            Err(failure) if failure.fault.kind() == FaultKind::Limit => Err(failure),
+            outcome => Ok(outcome.ok()),
         }
     }
 

@@ -3,12 +3,14 @@
 //! Dialects end before this crate. The [interpreter](Interpreter) defines what a [`Ruleset`]
 //! means, and every other engine is held to it.
 
+pub mod batch;
 mod context;
 mod decimal;
 mod fault;
 mod function;
 mod interpret;
 mod op;
+pub mod plan;
 mod pool;
 mod print;
 mod program;
@@ -29,6 +31,6 @@ pub use print::Names;
 pub use program::{Expr, Loop, Node, Program, Reads};
 pub use ruleset::{EventFailure, Hit, Ruleset};
 pub use table::{Column, Table};
-pub use time::{Date, Moment, Time};
+pub use time::{Date, Moment, MomentUnit, Time};
 pub use types::{Field, Kind, Nominal, Type};
 pub use value::Value;

@@ -6,7 +6,7 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use crate::{Context, Decimal, Fault, FaultKind, Function, Kind, Value};
+use crate::{Context, Decimal, Fault, FaultKind, Function, Kind, MomentUnit, Value};
 
 /// An operation whose arguments are all evaluated first, from left to right.
 ///
@@ -271,11 +271,6 @@ impl Relation {
 impl Value<'_> {
     /// The result of [`Op::OrderKey`], or `None` for null and for kinds that have no key.
     pub fn order_key(self, scale: i8) -> Option<i64> {
-        let in_units = |value: Decimal| {
-            let (units, exact) = value.floor_at_scale(scale.into());
-            let key = units.saturating_mul(2).saturating_add(i128::from(!exact));
-            key.clamp(i64::MIN.into(), i64::MAX.into()) as i64
-        };
         Some(match self {
             Value::Null | Value::String(_) | Value::List(_) | Value::Record(_) => return None,
             Value::Bool(value) => value.into(),
@@ -288,9 +283,22 @@ impl Value<'_> {
             }
             Value::Date(date) => date.epoch_days().into(),
             Value::Time(time) => time.nanos(),
-            Value::Decimal(value) => in_units(value),
+            Value::Decimal(value) => {
+                let (units, exact) = value.floor_at_scale(scale.into());
+                let key = units.saturating_mul(2).saturating_add(i128::from(!exact));
+                key.clamp(i64::MIN.into(), i64::MAX.into()) as i64
+            }
             Value::DateTime(moment) | Value::Instant(moment) | Value::Duration(moment) => {
-                in_units(Decimal::new(moment.total_nanos(), 9).ok()?)
+                let unit = MomentUnit::new(scale);
+                let (seconds, nanos) = (moment.seconds(), i64::from(moment.subsecond_nanos()));
+                match seconds {
+                    _ if seconds > unit.most_seconds => i64::MAX,
+                    _ if seconds < -unit.most_seconds => i64::MIN,
+                    _ => {
+                        let units = seconds * unit.per_second + nanos / unit.nanos;
+                        2 * units + i64::from(nanos % unit.nanos != 0)
+                    }
+                }
             }
         })
     }

@@ -60,6 +60,7 @@ impl Printer<'_> {
                 };
                 self.call(name, operands);
             }
+            Node::Recover([operand, _]) => self.operand(*operand),
             Node::Fails(operand) => self.call("fails", &[*operand]),
         }
     }

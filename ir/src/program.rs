@@ -3,13 +3,21 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use crate::{Comparison, Constant, Context, Kind, Op, Type, Value};
 
 /// An expression of a [`Program`]. Its operands are always numbered below it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(transparent)]
 pub struct Expr(u32);
+
+impl Expr {
+    /// The number that stands for this expression in generated code.
+    pub fn number(self) -> u32 {
+        self.0
+    }
+}
 
 /// What an expression does.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -44,6 +52,9 @@ pub enum Node {
     },
     /// Whether evaluating the operand fails. The planner uses it to look for errors.
     Fails(Expr),
+    /// The first operand or, if that fails, the second, which is a constant. The planner uses it
+    /// to evaluate early what the interpreter might never reach.
+    Recover([Expr; 2]),
 }
 
 /// What a [`Node::Each`] gives.
@@ -66,7 +77,7 @@ impl Node {
             Node::Constant(_) | Node::Input(_) | Node::Cell(_) | Node::Element(_) => &[],
             Node::Apply(_, items) | Node::All(items) | Node::Any(items) | Node::Let(items) => items,
             Node::If(operands) => operands,
-            Node::Each { operands, .. } => operands,
+            Node::Each { operands, .. } | Node::Recover(operands) => operands,
             Node::Fails(operand) => std::slice::from_ref(operand),
         }
     }
@@ -84,6 +95,11 @@ pub struct Reads {
 }
 
 impl Reads {
+    /// Whether the value differs from row to row, but is known for each at compile time.
+    pub fn is_column(self) -> bool {
+        self.row && self.only_row()
+    }
+
     /// Whether one evaluation per event is enough.
     pub fn only_input(self) -> bool {
         !self.row && self.element.is_none()
@@ -305,6 +321,43 @@ impl Program {
         }
     }
 
+    /// `operand`, or `fallback` if it fails.
+    pub fn recover(&mut self, operand: Expr, fallback: Value<'_>) -> Expr {
+        if !self.can_fail(operand) {
+            return operand;
+        }
+        let ty = self.ty(operand).clone();
+        let fallback = self.constant(fallback, ty.kind.clone());
+        self.add(Node::Recover([operand, fallback]), ty)
+    }
+
+    /// Calls `visit` once for each of `roots`, and for the operands of those it returns true for.
+    pub fn walk(&self, roots: impl IntoIterator<Item = Expr>, mut visit: impl FnMut(Expr) -> bool) {
+        let mut pending: Vec<Expr> = roots.into_iter().collect();
+        let mut seen = HashSet::new();
+        while let Some(expr) = pending.pop() {
+            if seen.insert(expr) && visit(expr) {
+                pending.extend(self.node(expr).operands());
+            }
+        }
+    }
+
+    /// The largest parts of `roots` whose [`Reads`] pass `test`, operands before their users.
+    pub fn parts(
+        &self,
+        roots: impl IntoIterator<Item = Expr>,
+        test: impl Fn(Reads) -> bool,
+    ) -> Vec<Expr> {
+        let mut parts = Vec::new();
+        self.walk(roots, |expr| {
+            let passes = test(self.reads(expr));
+            parts.extend(passes.then_some(expr));
+            !passes
+        });
+        parts.sort_unstable();
+        parts
+    }
+
     fn entry(&self, expr: Expr) -> &Entry {
         &self.entries[expr.0 as usize]
     }
@@ -332,7 +385,7 @@ impl Program {
         let operands = node.operands();
         let operand_kind = operands.first().map(|&operand| &self.ty(operand).kind);
         match node {
-            Node::Fails(_) => false,
+            Node::Fails(_) | Node::Recover(_) => false,
             Node::Apply(op, _) if op.can_fail(operand_kind, kind) => true,
             _ => operands.iter().any(|&operand| self.can_fail(operand)),
         }

@@ -141,6 +141,26 @@ impl fmt::Display for Moment {
     }
 }
 
+/// The unit in which [`Op::OrderKey`](crate::Op::OrderKey) counts moments.
+#[derive(Clone, Copy, Debug)]
+pub struct MomentUnit {
+    /// Units in a second.
+    pub per_second: i64,
+    /// Nanoseconds in a unit.
+    pub nanos: i64,
+    /// Keys saturate beyond this many seconds from zero.
+    pub most_seconds: i64,
+}
+
+impl MomentUnit {
+    /// The unit of `10^-scale` seconds, between a second and a nanosecond.
+    pub fn new(scale: i8) -> MomentUnit {
+        let per_second = 10i64.pow(scale.clamp(0, 9) as u32);
+        let most_seconds = i64::MAX / (2 * per_second) - 1;
+        MomentUnit { per_second, nanos: NANOS_PER_SECOND / per_second, most_seconds }
+    }
+}
+
 /// chrono counts a leap second as extra nanoseconds; here it is the end of the second before.
 fn without_leap(nanos: u32) -> u32 {
     nanos.min(999_999_999)

@@ -1,1 +1,22 @@
-//! Lowers rowmatch's plans to native code with Cranelift.
+//! Turns a [plan](rowmatch_ir::plan) into native code with Cranelift, and calls it.
+//!
+//! Rows stay data: the size of the code depends on the condition and the indexes chosen, never on
+//! the table. The code cannot trap, and reads only what the plan and the event hold. That rests on
+//! the plan being as the planner made it, so this crate is not meant to be used on its own.
+
+mod abi;
+mod columns;
+mod emit;
+mod executable;
+mod lower;
+mod native;
+mod runtime;
+
+pub use executable::Listing;
+pub use native::{BatchRows, Native, Outcome};
+pub use runtime::Workspace;
+
+/// Why Cranelift could not produce code.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct CodegenError(String);

@@ -1,0 +1,121 @@
+//! The structures that turn a term of the event into a code.
+
+use super::Offset;
+
+/// How a term becomes a code.
+#[derive(Debug)]
+pub enum Encoder {
+    /// A long in a narrow range, looked up directly.
+    Dense(Dense),
+    /// A long that is tested for order. Its code is its rank plus this number.
+    Sorted(Sorted, u32),
+    /// A long that is only tested for equality. A slot is a 64-bit key and a 32-bit code.
+    Hashed(PerfectHash),
+    /// A string that is only tested for equality.
+    Text(TextHash),
+    /// A string that is tested for order, prefixes or suffixes.
+    Trie(Trie),
+    /// A term that has any number of codes, given by the plan's finder at this position.
+    Finder(u32),
+}
+
+/// A code for every long from `first` to `last`. Longs beyond them share the nearest one's.
+#[derive(Debug)]
+pub struct Dense {
+    /// The long that the first entry is for.
+    pub first: i64,
+    /// The long that the last entry is for.
+    pub last: i64,
+    /// The entries.
+    pub codes: Offset,
+    /// The size of an entry: 2 or 4.
+    pub code_bytes: u8,
+}
+
+/// Finds the rank of a long: how many of some sorted keys are below it. It takes no branch.
+#[derive(Debug)]
+pub struct Sorted {
+    /// The 64-bit keys, followed by enough `i64::MAX` for a search to overshoot.
+    pub keys: Offset,
+    /// Where to start, if not at the first key.
+    pub radix: Option<Radix>,
+    /// The steps of binary search that then remain.
+    pub steps: u32,
+}
+
+/// Maps the leading bits of a long to the first key that shares them.
+#[derive(Debug)]
+pub struct Radix {
+    /// Longs are clamped to `low..=high` and counted from `low`.
+    pub low: i64,
+    /// See `low`.
+    pub high: i64,
+    /// The count shifted right by this is a bucket.
+    pub shift: u32,
+    /// For unevenly spread keys: per bucket, a 32-bit position in `starts`, and a 32-bit shift
+    /// that turns the remaining bits into a distance from there.
+    pub refinements: Option<Offset>,
+    /// 32-bit positions among the keys, by bucket unless it is refined.
+    pub starts: Offset,
+}
+
+/// A table in which each key has a slot to itself; see [`hash`](super::hash). A slot that is not
+/// in use is all zeros.
+#[derive(Debug)]
+pub struct PerfectHash {
+    /// The seed of the hash function.
+    pub seed: u64,
+    /// The leading bits of a hash that choose its pilot.
+    pub pilot_bits: u32,
+    /// The 16-bit pilots.
+    pub pilots: Offset,
+    /// The slots.
+    pub slots: Offset,
+    /// How many slots there are.
+    pub slot_count: u32,
+    /// The size of a slot.
+    pub slot_bytes: u32,
+}
+
+/// A perfect hash of strings. A slot holds a 32-bit code and length and the first of the string's
+/// [words](super::hash::words); then the second if any string is wide or long; then, if any is
+/// long, a 64-bit offset of its bytes.
+#[derive(Debug)]
+pub struct TextHash {
+    /// The table.
+    pub table: PerfectHash,
+    /// Which of [`LENGTH_CLASSES`](super::hash::LENGTH_CLASSES) occur among the strings.
+    pub classes: [bool; 4],
+}
+
+/// Finds the rank of a string among sorted strings, [seven bytes](Trie::chunk) at a time.
+///
+/// A node is a sorted run of chunks, and has one more link than chunks: a search that finds `n`
+/// chunks at or below its own follows link `n`. A link is the 32-bit code of the strings that end
+/// there, and the 32-bit position, in words, of the node for those that equal chunk `n - 1` and go
+/// on, or 0.
+#[derive(Debug)]
+pub struct Trie {
+    /// Whether strings are read from their end.
+    pub backward: bool,
+    /// The chunks of the root, each less one.
+    pub root: Sorted,
+    /// The links of the root.
+    pub root_links: Offset,
+    /// The other nodes, if there are any: each a 64-bit count, its chunks less one, and its links.
+    pub nodes: Option<Offset>,
+}
+
+impl Trie {
+    /// The bytes that one chunk covers.
+    pub const CHUNK_BYTES: usize = 7;
+
+    /// A positive number that sorts as `rest` does, as far as its first seven bytes can tell: those
+    /// bytes, then four bits of length, in which 8 stands for "more".
+    pub fn chunk(rest: &[u8]) -> i64 {
+        let mut bytes = [0; 8];
+        let len = rest.len().min(Trie::CHUNK_BYTES);
+        bytes[1..=len].copy_from_slice(&rest[..len]);
+        i64::from_be_bytes(bytes) << 4 | rest.len().min(8) as i64
+    }
+}

@@ -1,0 +1,124 @@
+//! A plan: the indexes chosen for a ruleset, and where their bytes lie.
+//!
+//! A search has two steps. Each [`Dimension`] first turns one term of the event into a small
+//! integer, its *code*, such that every test of that term accepts a range of codes. A row is then
+//! a box in the space of codes, and each [`Partition`] finds those of its boxes that hold the
+//! event's point.
+//!
+//! The planner fills these structures in and the code generator reads them. All numbers in the
+//! data are little-endian, and row numbers count from 1 so that 0 can mean "none".
+
+mod data;
+mod encoder;
+mod finder;
+pub mod hash;
+mod partition;
+
+use hashbrown::HashMap;
+
+pub use data::{Data, Offset};
+pub use encoder::{Dense, Encoder, PerfectHash, Radix, Sorted, TextHash, Trie};
+pub use finder::{Finder, Found};
+pub use partition::{Axis, Bitmap, Blocks, Bound, Directory, Leaf, Partition};
+
+use crate::{Expr, Field, Hit, Pool, Program};
+
+/// Everything that generated code needs to match events against one ruleset.
+#[derive(Debug)]
+pub struct Plan {
+    /// The ruleset's program, with the planner's own expressions added.
+    pub program: Program,
+    /// The fields of an event.
+    pub input: Vec<Field>,
+    /// How many rows the table has.
+    pub rows: u32,
+    /// Which matches count.
+    pub hit: Hit,
+    /// Finds the first row on which the condition fails, if it ever can. Skipping rows therefore
+    /// hides no error, and `matches` may get anything it likes from a test that fails.
+    pub failures: Option<Search>,
+    /// Finds the matching rows.
+    pub matches: Search,
+    /// What is known at compile time and read at run time.
+    pub stored: Stored,
+    /// The flat bytes that every [`Offset`] points into.
+    pub data: Data,
+    /// The searchers that [`Encoder::Finder`] refers to.
+    pub finders: Vec<Finder>,
+}
+
+impl Plan {
+    /// The searches, in the order in which they run.
+    pub fn searches(&self) -> impl Iterator<Item = &Search> {
+        self.failures.iter().chain([&self.matches])
+    }
+
+    /// The memory that the indexes take, in bytes.
+    pub fn index_bytes(&self) -> usize {
+        self.data.bytes().len() + self.finders.iter().map(Finder::bytes).sum::<usize>()
+    }
+}
+
+/// A way to find the rows for which a formula holds.
+#[derive(Debug)]
+pub struct Search {
+    /// A test of the event alone. No row is found unless it is true.
+    pub gate: Expr,
+    /// The terms that the partitions look at.
+    pub dimensions: Vec<Dimension>,
+    /// Together, these hold every row that can be found.
+    pub partitions: Vec<Partition>,
+    /// Whether only the lowest row is wanted.
+    pub first_only: bool,
+    /// Whether the partitions may give rows out of order, or one row twice.
+    pub needs_sorting: bool,
+    /// The most rows that the partitions give for one event, repeats included.
+    pub most_rows: usize,
+}
+
+/// One term of the event, and how it becomes a code.
+#[derive(Debug)]
+pub struct Dimension {
+    /// A long, a string or a list that depends on the event alone, and cannot fail.
+    pub term: Expr,
+    /// Gives the code of a term that is not null. Absent if only the term itself is compared.
+    pub encoder: Option<Encoder>,
+    /// The code of null.
+    pub null_code: u32,
+    /// How many codes there are.
+    pub codes: u32,
+}
+
+/// Values that generated code loads instead of computing them.
+///
+/// A value is stored as its [words](crate::Value) one after another: one byte for a bool, four for
+/// an int or date, eight for a long, double or time, 2 + 16 for a decimal and 8 + 4 for a moment. A
+/// string is a 32-bit offset and length. A list or record is a 32-bit position in `nested`.
+#[derive(Debug, Default)]
+pub struct Stored {
+    /// The record of row 1. Each row has one, so that checking a row touches one place.
+    pub records: Offset,
+    /// The size of a record.
+    pub record_bytes: u32,
+    /// Where in a record each expression over the row lies. If it may be null or fail, its value
+    /// is preceded by a [`CellState`].
+    pub cells: HashMap<Expr, u32>,
+    /// Where each constant string, list or record lies.
+    pub constants: HashMap<Expr, Offset>,
+    /// For constant lists that are searched: a code other than 0 for each element.
+    pub sets: HashMap<Expr, Encoder>,
+    /// Lists and records, which have no flat form.
+    pub nested: Pool,
+}
+
+/// Whether a stored cell has a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum CellState {
+    /// It has.
+    Present,
+    /// It is null.
+    Null,
+    /// Its expression fails on this row.
+    Failed,
+}

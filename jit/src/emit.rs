@@ -1,0 +1,446 @@
+//! A thin layer over Cranelift's builder, so that lowering reads like the code that it generates.
+//!
+//! Integers and addresses are 64 bits wide unless said otherwise, and a bool is a byte of 0 or 1.
+
+use std::cell::{Cell, RefCell};
+use std::ops;
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{F64, I8, I16, I32, I64};
+use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData, StackSlotData, StackSlotKind, Type};
+use cranelift_frontend::{FuncInstBuilder, FunctionBuilder, Variable};
+use cranelift_module::{Linkage, Module};
+use smallvec::SmallVec;
+
+use crate::runtime::Helper;
+
+const ACCESS: MemFlagsData = MemFlagsData::new().with_notrap();
+
+/// Emits one function.
+pub struct Emitter<'e> {
+    builder: RefCell<Option<FunctionBuilder<'e>>>,
+    module: RefCell<&'e mut dyn Module>,
+    /// Whether the current block still lacks its final jump.
+    is_open: Cell<bool>,
+    calls_helpers: Cell<bool>,
+}
+
+/// A value in a register.
+#[derive(Clone, Copy)]
+pub struct Reg<'e> {
+    e: &'e Emitter<'e>,
+    pub value: ir::Value,
+}
+
+/// A register that can be assigned again.
+#[derive(Clone, Copy)]
+pub struct Var<'e> {
+    e: &'e Emitter<'e>,
+    variable: Variable,
+}
+
+/// A place further on in the code.
+#[derive(Clone, Copy)]
+pub struct Label(ir::Block);
+
+/// How a register lies in memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Width {
+    Bool,
+    Signed(u32),
+    Unsigned(u32),
+    Double,
+}
+
+pub const U8: Width = Width::Unsigned(1);
+pub const U16: Width = Width::Unsigned(2);
+pub const U32: Width = Width::Unsigned(4);
+pub const WORD: Width = Width::Signed(8);
+
+impl Width {
+    pub fn bytes(self) -> u32 {
+        match self {
+            Width::Bool => 1,
+            Width::Signed(bytes) | Width::Unsigned(bytes) => bytes,
+            Width::Double => 8,
+        }
+    }
+
+    pub fn register(self) -> Type {
+        match self {
+            Width::Bool => I8,
+            Width::Signed(_) | Width::Unsigned(_) => I64,
+            Width::Double => F64,
+        }
+    }
+}
+
+/// The integer type of this many bytes.
+pub fn integer(bytes: u32) -> Type {
+    match bytes {
+        1 => I8,
+        2 => I16,
+        4 => I32,
+        _ => I64,
+    }
+}
+
+/// A register, or a number to put in one.
+pub trait Operand<'e>: Copy {
+    fn beside(self, other: Reg<'e>) -> Reg<'e>;
+}
+
+impl<'e> Operand<'e> for Reg<'e> {
+    fn beside(self, _: Reg<'e>) -> Reg<'e> {
+        self
+    }
+}
+
+macro_rules! number_operands {
+    ($($number:ty),*) => {$(
+        impl<'e> Operand<'e> for $number {
+            fn beside(self, other: Reg<'e>) -> Reg<'e> {
+                other.e.constant(other.ty(), self as i64)
+            }
+        }
+    )*};
+}
+
+number_operands!(i32, u32, i64, u64, usize);
+
+impl<'e> Emitter<'e> {
+    pub fn new(builder: FunctionBuilder<'e>, module: &'e mut dyn Module) -> Self {
+        let (builder, module) = (RefCell::new(Some(builder)), RefCell::new(module));
+        Emitter { builder, module, is_open: Cell::new(false), calls_helpers: Cell::new(false) }
+    }
+
+    /// Starts the function, and gives its parameters.
+    pub fn enter<const N: usize>(&'e self) -> [Reg<'e>; N] {
+        let entry = self.label();
+        self.with(|builder| builder.append_block_params_for_function_params(entry.0));
+        self.place(entry);
+        std::array::from_fn(|at| self.reg(self.with(|builder| builder.block_params(entry.0)[at])))
+    }
+
+    /// Ends the function, and tells whether it calls any helper.
+    pub fn finish(&self) -> bool {
+        let builder = self.builder.take().expect("a function is finished once");
+        builder.finalize(self.module.borrow().target_config());
+        self.calls_helpers.get()
+    }
+
+    /// Whether any code so far calls a helper.
+    pub fn calls_helpers(&self) -> bool {
+        self.calls_helpers.get()
+    }
+
+    pub fn with<T>(&self, task: impl FnOnce(&mut FunctionBuilder<'e>) -> T) -> T {
+        task(self.builder.borrow_mut().as_mut().expect("the function is not finished"))
+    }
+
+    /// The result of one instruction.
+    pub fn op(&'e self, build: impl FnOnce(FuncInstBuilder<'_, 'e>) -> ir::Value) -> Reg<'e> {
+        self.reg(self.with(|builder| build(builder.ins())))
+    }
+
+    pub fn reg(&'e self, value: ir::Value) -> Reg<'e> {
+        Reg { e: self, value }
+    }
+
+    /// A number, or for a double its bits, in a register of type `ty`.
+    pub fn constant(&'e self, ty: Type, number: i64) -> Reg<'e> {
+        match ty {
+            F64 => self.op(|ins| ins.f64const(f64::from_bits(number as u64))),
+            _ if ty.is_vector() => self.constant(ty.lane_type(), number).splat(),
+            _ => self.op(|ins| ins.iconst(ty, number & (u64::MAX >> (64 - ty.bits())) as i64)),
+        }
+    }
+
+    pub fn int(&'e self, number: i64) -> Reg<'e> {
+        self.constant(I64, number)
+    }
+
+    pub fn bool(&'e self, value: bool) -> Reg<'e> {
+        self.constant(I8, value.into())
+    }
+
+    pub fn var(&'e self, initial: Reg<'e>) -> Var<'e> {
+        let ty = initial.ty();
+        let var = Var { e: self, variable: self.with(|builder| builder.declare_var(ty)) };
+        var.set(initial);
+        var
+    }
+
+    /// The address of some bytes on the stack.
+    pub fn stack(&'e self, bytes: u32) -> Reg<'e> {
+        let data = StackSlotData::new(StackSlotKind::ExplicitSlot, bytes, 4);
+        let slot = self.with(|builder| builder.create_sized_stack_slot(data));
+        self.op(|ins| ins.stack_addr(I64, slot, 0))
+    }
+
+    /// Calls a run-time helper. All its parameters and its result are words.
+    pub fn call(&'e self, helper: Helper, arguments: &[Reg<'e>]) -> Reg<'e> {
+        self.calls_helpers.set(true);
+        let mut module = self.module.borrow_mut();
+        let signature = word_signature(&**module, arguments.len());
+        let declared = module.declare_function(helper.symbol(), Linkage::Import, &signature);
+        let declared = declared.expect("a helper always has the same parameters");
+        let values: SmallVec<[_; 6]> = arguments.iter().map(|reg| reg.value).collect();
+        self.reg(self.with(|builder| {
+            let callee = module.declare_func_in_func(declared, builder.func);
+            let call = builder.ins().call(callee, &values);
+            builder.inst_results(call)[0]
+        }))
+    }
+
+    pub fn label(&self) -> Label {
+        Label(self.with(FunctionBuilder::create_block))
+    }
+
+    /// A label whose code is kept out of the way.
+    pub fn cold_label(&self) -> Label {
+        let label = self.label();
+        self.with(|builder| builder.set_cold_block(label.0));
+        label
+    }
+
+    /// Continues at `label`, after which nothing more may jump to it.
+    pub fn place(&self, label: Label) {
+        self.jump(label);
+        self.with(|builder| builder.seal_block(label.0));
+        self.open(label);
+    }
+
+    pub fn jump(&self, label: Label) {
+        if self.is_open.replace(false) {
+            self.with(|builder| builder.ins().jump(label.0, &[]));
+        }
+    }
+
+    pub fn jump_if(&self, condition: Reg<'e>, label: Label) {
+        let next = self.label();
+        self.fork(condition, label, next);
+        self.place(next);
+    }
+
+    pub fn jump_unless(&self, condition: Reg<'e>, label: Label) {
+        let next = self.label();
+        self.fork(condition, next, label);
+        self.place(next);
+    }
+
+    pub fn ret(&self, result: Reg<'e>) {
+        self.is_open.set(false);
+        self.with(|builder| builder.ins().return_(&[result.value]));
+    }
+
+    /// Runs `body` if `condition` is not zero.
+    pub fn when(&self, condition: Reg<'e>, body: impl FnOnce()) {
+        let after = self.label();
+        self.jump_unless(condition, after);
+        body();
+        self.place(after);
+    }
+
+    /// Runs `body` once, and again for as long as it gives something other than zero.
+    pub fn repeat(&self, body: impl FnOnce() -> Reg<'e>) {
+        let (head, after) = (self.label(), self.label());
+        self.jump(head);
+        self.open(head);
+        self.fork(body(), head, after);
+        self.with(|builder| builder.seal_block(head.0));
+        self.place(after);
+    }
+
+    /// Runs `body` for `start`, `start + step` and so on, while below `end`.
+    pub fn each(&'e self, start: Reg<'e>, end: Reg<'e>, step: u32, body: impl FnOnce(Reg<'e>)) {
+        self.when(start.below(end), || self.each_from_first(start, end, step, body));
+    }
+
+    /// Like [`each`](Self::each), but always runs `body` for `start`.
+    pub fn each_from_first(
+        &'e self,
+        start: Reg<'e>,
+        end: Reg<'e>,
+        step: u32,
+        body: impl FnOnce(Reg<'e>),
+    ) {
+        let position = self.var(start);
+        self.repeat(|| {
+            body(position.get());
+            position.add(step).below(end)
+        });
+    }
+
+    fn fork(&self, condition: Reg<'e>, yes: Label, no: Label) {
+        self.is_open.set(false);
+        self.with(|builder| builder.ins().brif(condition.value, yes.0, &[], no.0, &[]));
+    }
+
+    fn open(&self, label: Label) {
+        self.with(|builder| builder.switch_to_block(label.0));
+        self.is_open.set(true);
+    }
+}
+
+/// The signature of a function from some words to a word.
+pub fn word_signature(module: &dyn Module, parameters: usize) -> ir::Signature {
+    let mut signature = module.make_signature();
+    signature.params = vec![ir::AbiParam::new(I64); parameters];
+    signature.returns.push(ir::AbiParam::new(I64));
+    signature
+}
+
+impl<'e> Var<'e> {
+    pub fn get(self) -> Reg<'e> {
+        self.e.reg(self.e.with(|builder| builder.use_var(self.variable)))
+    }
+
+    pub fn set(self, reg: Reg<'e>) -> Reg<'e> {
+        self.e.with(|builder| builder.def_var(self.variable, reg.value));
+        reg
+    }
+
+    /// Adds to the variable, and gives its new value.
+    pub fn add(self, amount: impl Operand<'e>) -> Reg<'e> {
+        self.set(self.get() + amount)
+    }
+}
+
+macro_rules! operators {
+    ($($trait:ident $method:ident $instruction:ident),*) => {$(
+        impl<'e, T: Operand<'e>> ops::$trait<T> for Reg<'e> {
+            type Output = Reg<'e>;
+
+            fn $method(self, other: T) -> Reg<'e> {
+                let other = other.beside(self);
+                self.e.op(|ins| ins.$instruction(self.value, other.value))
+            }
+        }
+    )*};
+}
+
+operators!(
+    Add add iadd, Sub sub isub, Mul mul imul, BitAnd bitand band, BitOr bitor bor,
+    BitXor bitxor bxor, Shl shl ishl, Shr shr ushr
+);
+
+macro_rules! methods {
+    (binary $($method:ident $instruction:ident),*) => {$(
+        pub fn $method(self, other: impl Operand<'e>) -> Reg<'e> {
+            let other = other.beside(self);
+            self.e.op(|ins| ins.$instruction(self.value, other.value))
+        }
+    )*};
+    (compare $($method:ident $condition:ident),*) => {$(
+        pub fn $method(self, other: impl Operand<'e>) -> Reg<'e> {
+            self.compare(IntCC::$condition, other)
+        }
+    )*};
+    (unary $($method:ident $instruction:ident),*) => {$(
+        pub fn $method(self) -> Reg<'e> {
+            self.e.op(|ins| ins.$instruction(self.value))
+        }
+    )*};
+}
+
+impl<'e> Reg<'e> {
+    methods!(binary min smin, max smax, min_unsigned umin, shr_signed sshr, mul_high umulhi);
+    methods!(binary quotient sdiv, remainder srem, and_not band_not);
+    methods!(compare equals Equal, differs NotEqual, less SignedLessThan, greater SignedGreaterThan);
+    methods!(compare below UnsignedLessThan, at_most UnsignedLessThanOrEqual);
+    methods!(unary trailing_zeros ctz, swap_bytes bswap, complement bnot);
+
+    pub fn emitter(self) -> &'e Emitter<'e> {
+        self.e
+    }
+
+    pub fn ty(self) -> Type {
+        self.e.with(|builder| builder.func.dfg.value_type(self.value))
+    }
+
+    pub fn compare(self, condition: IntCC, other: impl Operand<'e>) -> Reg<'e> {
+        let other = other.beside(self);
+        self.e.op(|ins| ins.icmp(condition, self.value, other.value))
+    }
+
+    /// The opposite of a bool.
+    pub fn negated(self) -> Reg<'e> {
+        self.equals(0)
+    }
+
+    /// `yes` if this is not zero, and else `no`, without a branch.
+    pub fn select(self, yes: Reg<'e>, no: impl Operand<'e>) -> Reg<'e> {
+        let no = no.beside(yes);
+        self.e.op(|ins| ins.select(self.value, yes.value, no.value))
+    }
+
+    /// A narrower integer as a word, without sign.
+    pub fn widened(self) -> Reg<'e> {
+        if self.ty() == I64 { self } else { self.e.op(|ins| ins.uextend(I64, self.value)) }
+    }
+
+    /// The low bytes of a word.
+    pub fn narrowed(self, bytes: u32) -> Reg<'e> {
+        if bytes == 8 { self } else { self.e.op(|ins| ins.ireduce(integer(bytes), self.value)) }
+    }
+
+    /// The low 32 bits of a word, as a word.
+    pub fn low_half(self) -> Reg<'e> {
+        self.narrowed(4).widened()
+    }
+
+    /// The nearest double to a word, or to each in a vector.
+    pub fn to_double(self) -> Reg<'e> {
+        let ty = if self.ty().is_vector() { vector_of(F64) } else { F64 };
+        self.e.op(|ins| ins.fcvt_from_sint(ty, self.value))
+    }
+
+    /// The same bits as another type.
+    pub fn cast(self, ty: Type) -> Reg<'e> {
+        let order = MemFlagsData::new().with_endianness(ir::Endianness::Little);
+        if self.ty() == ty { self } else { self.e.op(|ins| ins.bitcast(ty, order, self.value)) }
+    }
+
+    /// A vector with this in every lane.
+    pub fn splat(self) -> Reg<'e> {
+        let ty = vector_of(self.ty());
+        self.e.op(|ins| ins.splat(ty, self.value))
+    }
+
+    /// What lies at this address.
+    pub fn load(self, width: Width) -> Reg<'e> {
+        match width {
+            Width::Signed(bytes @ ..8) => {
+                let narrow = self.load_as(integer(bytes));
+                self.e.op(|ins| ins.sextend(I64, narrow.value))
+            }
+            Width::Signed(bytes) | Width::Unsigned(bytes) => self.load_as(integer(bytes)).widened(),
+            Width::Bool | Width::Double => self.load_as(width.register()),
+        }
+    }
+
+    /// The element at `index` of the array at this address.
+    pub fn element(self, index: Reg<'e>, width: Width) -> Reg<'e> {
+        (self + index * width.bytes()).load(width)
+    }
+
+    pub fn load_as(self, ty: Type) -> Reg<'e> {
+        self.e.op(|ins| ins.load(ty, ACCESS, self.value, 0))
+    }
+
+    /// Writes `value` at this address.
+    pub fn store(self, width: Width, value: Reg<'e>) {
+        let is_integer = matches!(width, Width::Signed(_) | Width::Unsigned(_));
+        self.store_whole(if is_integer { value.narrowed(width.bytes()) } else { value });
+    }
+
+    pub fn store_whole(self, value: Reg<'e>) {
+        self.e.with(|builder| builder.ins().store(ACCESS, value.value, self.value, 0));
+    }
+}
+
+/// The 128-bit vector of a scalar type.
+pub fn vector_of(lane: Type) -> Type {
+    lane.by(16 / lane.bytes()).expect("every scalar has a 128-bit vector")
+}

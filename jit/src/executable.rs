@@ -1,0 +1,109 @@
+//! One generated function in executable memory.
+
+use std::mem::ManuallyDrop;
+use std::sync::{LazyLock, Mutex};
+
+use cranelift_codegen::Context;
+use cranelift_codegen::isa::OwnedTargetIsa;
+use cranelift_codegen::settings::{self, Configurable};
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use cranelift_jit::{JITBuilder, JITModule};
+use cranelift_module::{Module, default_libcall_names};
+
+use crate::CodegenError;
+use crate::emit::{Emitter, word_signature};
+use crate::runtime::Helper;
+
+static HOST: LazyLock<Result<OwnedTargetIsa, CodegenError>> = LazyLock::new(|| {
+    let mut flags = settings::builder();
+    let verify = if cfg!(debug_assertions) { "true" } else { "false" };
+    let choices = [
+        ("opt_level", "speed"),
+        ("enable_verifier", verify),
+        ("unwind_info", "false"),
+        ("enable_probestack", "true"),
+        ("probestack_strategy", "inline"),
+    ];
+    for (name, value) in choices {
+        flags.set(name, value).map_err(error)?;
+    }
+    cranelift_native::builder().map_err(error)?.finish(settings::Flags::new(flags)).map_err(error)
+});
+
+fn error(cause: impl std::fmt::Display) -> CodegenError {
+    CodegenError(format!("{cause:#}"))
+}
+
+/// A function as text.
+#[derive(Debug, Default)]
+pub struct Listing {
+    /// Cranelift's IR, after optimisation.
+    pub clif: String,
+    /// The machine instructions.
+    pub assembly: String,
+}
+
+/// A function that is freed when this is dropped.
+///
+/// Each has a module to itself, without data objects: references inside a module must stay within
+/// 2 GB, which separate allocations do not promise.
+pub struct Executable {
+    /// Only `drop` touches it. The lock is there because a module is not `Sync`.
+    module: ManuallyDrop<Mutex<JITModule>>,
+    pub address: usize,
+    pub calls_helpers: bool,
+}
+
+impl Executable {
+    /// Compiles a function of this many word parameters, whose body `emit` writes.
+    pub fn new(
+        parameters: usize,
+        emit: impl Body,
+        listing: Option<&mut Listing>,
+    ) -> Result<Executable, CodegenError> {
+        let mut builder = JITBuilder::with_isa(HOST.clone()?, default_libcall_names());
+        builder.symbols(Helper::ALL.map(|helper| (helper.symbol(), helper.address())));
+        let module = ManuallyDrop::new(Mutex::new(JITModule::new(builder)));
+        let mut executable = Executable { module, address: 0, calls_helpers: false };
+        let module = executable.module.get_mut().map_err(error)?;
+
+        let mut context = Context::new();
+        context.func.signature = word_signature(module, parameters);
+        context.set_disasm(listing.is_some());
+        let id = module.declare_anonymous_function(&context.func.signature).map_err(error)?;
+        executable.calls_helpers = {
+            let mut scratch = FunctionBuilderContext::new();
+            let emitter =
+                Emitter::new(FunctionBuilder::new(&mut context.func, &mut scratch), module);
+            emit.emit(&emitter);
+            emitter.finish()
+        };
+        module
+            .define_function(id, &mut context)
+            .map_err(|cause| error(format_args!("{cause:?}")))?;
+        module.finalize_definitions().map_err(error)?;
+        executable.address = module.get_finalized_function(id).expose_provenance();
+        if let Some(listing) = listing {
+            listing.clif = context.func.display().to_string();
+            listing.assembly =
+                context.compiled_code().and_then(|code| code.vcode.clone()).unwrap_or_default();
+        }
+        Ok(executable)
+    }
+}
+
+/// The body of a function.
+pub trait Body {
+    fn emit<'e>(&'e self, e: &'e Emitter<'e>);
+}
+
+impl Drop for Executable {
+    fn drop(&mut self) {
+        // SAFETY: the module is not used again, and the function is only called through a borrow
+        // of `self`, so it is not running.
+        unsafe {
+            let module = ManuallyDrop::take(&mut self.module).into_inner();
+            module.unwrap_or_else(std::sync::PoisonError::into_inner).free_memory();
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! Lowers the lookups that turn a term into its code.
+
+use rowmatch_ir::plan::hash::{self, LENGTH_CLASSES, LENGTH_WEIGHT, MULTIPLIER};
+use rowmatch_ir::plan::{Dense, Encoder, PerfectHash, Sorted, TextHash, Trie};
+
+use super::Lowering;
+use super::text::Text;
+use crate::abi::Held;
+use crate::emit::{Operand, Reg, U8, U16, U32, WORD, Width};
+
+impl<'e> Lowering<'e> {
+    /// The code of a term, as if it were not null.
+    pub(super) fn encode(&self, encoder: &Encoder, term: &Held<'e>) -> Reg<'e> {
+        match encoder {
+            &Encoder::Dense(Dense { first, last, codes, code_bytes }) => {
+                let position = term.word().max(first).min(last) - first;
+                self.at(codes).element(position, Width::Unsigned(code_bytes.into()))
+            }
+            Encoder::Sorted(sorted, first) => self.rank(sorted, term.word()) + *first,
+            Encoder::Hashed(table) => self.payload(table, term.word()).load(U32),
+            Encoder::Text(table) => self.text_code(table, Text::of(term)),
+            Encoder::Trie(trie) => self.trie_code(trie, Text::of(term)),
+            Encoder::Finder(_) => unreachable!("a finder gives many codes"),
+        }
+    }
+
+    /// The address of what follows `key` in its slot, or of zeros if it has none.
+    pub(super) fn payload(&self, table: &PerfectHash, key: Reg<'e>) -> Reg<'e> {
+        let slot = self.slot(table, fold(key ^ table.seed, MULTIPLIER));
+        slot.load(WORD).equals(key).select(slot + 8, self.zeros())
+    }
+
+    /// See [`hash::slot`].
+    fn slot(&self, table: &PerfectHash, hash: Reg<'e>) -> Reg<'e> {
+        let displaced = if table.pilot_bits == 0 {
+            let bytes = &self.plan.data.bytes()[table.pilots..];
+            hash * hash::displacement(u16::from_le_bytes([bytes[0], bytes[1]]))
+        } else {
+            let pilot = self.at(table.pilots).element(hash >> (64 - table.pilot_bits), U16);
+            hash * MULTIPLIER * (pilot * 2 + 1)
+        };
+        self.at(table.slots) + (((displaced >> 32) * table.slot_count) >> 32) * table.slot_bytes
+    }
+
+    fn rank(&self, sorted: &Sorted, key: Reg<'e>) -> Reg<'e> {
+        let start = sorted.radix.as_ref().map_or(self.e.int(0), |radix| {
+            let distance = key.max(radix.low).min(radix.high) - radix.low;
+            let mut bucket = distance >> radix.shift;
+            if let Some(refinements) = radix.refinements {
+                let refinement = self.at(refinements) + bucket * 8;
+                let rest = distance & ((1u64 << radix.shift) - 1);
+                bucket = refinement.load(U32) + (rest >> (refinement + 4).load(U32));
+            }
+            self.at(radix.starts).element(bucket, U32)
+        });
+        (0..sorted.steps).rev().fold(start, |position, step| {
+            let middle = self.at(sorted.keys + 8 * ((1 << step) - 1)).element(position, WORD);
+            middle.less(key).select(position + (1u64 << step), position)
+        })
+    }
+
+    /// See [`hash::words`]. Only the classes of length that occur in the table are read.
+    fn text_code(&self, TextHash { table, classes }: &TextHash, text: Text<'e>) -> Reg<'e> {
+        let e = self.e;
+        let &[tiny, short, wide, long] = classes;
+        let class = |at: usize| {
+            self.if_length(text, *LENGTH_CLASSES[at].start(), *LENGTH_CLASSES[at].end())
+        };
+        let ends = |text: Text<'e>, width: Width| {
+            [text.start.load(width), (text.start + text.len - width.bytes()).load(width)]
+        };
+        let (first, second) = (e.var(e.int(0)), e.var(e.int(0)));
+        if tiny {
+            let text = class(0);
+            let [head, tail] = ends(text, U8);
+            first.set(head | text.start.element(text.len >> 1, U8) << 8 | tail << 16);
+        }
+        if short {
+            let [head, tail] = ends(class(1), U32);
+            first.set(first.get() | head | tail << 32);
+        }
+        if wide {
+            let [head, tail] = ends(class(2), WORD);
+            first.set(first.get() | head);
+            second.set(tail);
+        }
+        let is_long = text.len.greater(*LENGTH_CLASSES[2].end());
+        if long {
+            e.when(is_long, || {
+                let last = text.start + text.len - 8;
+                first.set(e.int(table.seed as i64));
+                e.each_from_first(text.start, last, 8, |at| {
+                    first.set(fold(first.get() ^ at.load(WORD), MULTIPLIER));
+                });
+                second.set(last.load(WORD));
+            });
+        }
+
+        let other_seed = text.len * LENGTH_WEIGHT + table.seed.rotate_left(32);
+        let slot = self.slot(table, fold(first.get() ^ table.seed, second.get() ^ other_seed));
+        let mut difference =
+            ((slot + 4).load(U32) ^ text.len) | ((slot + 8).load(WORD) ^ first.get());
+        if wide || long {
+            difference = difference | ((slot + 16).load(WORD) ^ second.get());
+        }
+        let same = e.var(difference.equals(0));
+        if long {
+            e.when(is_long, || {
+                same.set(self.has_bytes(same.get(), self.data + (slot + 24).load(WORD), text));
+            });
+        }
+        same.get().select(slot.load(U32), 0)
+    }
+
+    fn trie_code(&self, trie: &Trie, text: Text<'e>) -> Reg<'e> {
+        let e = self.e;
+        let (chunk, is_tiny, read) = (e.var(e.int(0)), e.label(), e.label());
+        e.jump_if(text.len.below(8), is_tiny);
+        chunk.set(chunk_at(text, e.int(0), trie.backward));
+        e.jump(read);
+        e.place(is_tiny);
+        chunk.set(self.tiny_chunk(text, trie.backward));
+        e.place(read);
+
+        let rank = self.rank(&trie.root, chunk.get());
+        let link = e.var(self.at(trie.root_links).element(rank, WORD));
+        let Some(nodes) = trie.nodes else { return link.get().low_half() };
+        // The key before the rank is the chunk less one exactly if the chunk is in the node.
+        let goes_on = |key_before: Reg<'e>| {
+            (key_before.load(WORD) + 1).equals(chunk.get()) & (link.get() >> 32).differs(0)
+        };
+        e.when(goes_on(self.at(trie.root.keys) + rank * 8 - 8), || {
+            let depth = e.var(e.int(0));
+            e.repeat(|| {
+                chunk.set(chunk_at(text, depth.add(Trie::CHUNK_BYTES), trie.backward));
+                let node = self.at(nodes) + (link.get() >> 32) * 8;
+                let count = node.load(WORD);
+                // The count sits where the key before the first would.
+                let (before, left) = (e.var(node), e.var(count + 1));
+                e.repeat(|| {
+                    let half = left.get() >> 1;
+                    let middle = before.get() + half * 8;
+                    before.set(middle.load(WORD).less(chunk.get()).select(middle, before.get()));
+                    left.set(left.get() - half).greater(1)
+                });
+                link.set((before.get() + count * 8 + 8).load(WORD));
+                goes_on(before.get())
+            });
+        });
+        link.get().low_half()
+    }
+
+    /// The [chunk](Trie::chunk) of a string of under eight bytes.
+    fn tiny_chunk(&self, text: Text<'e>, backward: bool) -> Reg<'e> {
+        let placed = |text: Text<'e>, at: Reg<'e>, width| (text.start + at).load(width) << (at * 8);
+        let (tiny, short) = (self.if_length(text, 1, 3), self.if_length(text, 4, 7));
+        let bytes =
+            tiny.start.load(U8) | placed(tiny, tiny.len >> 1, U8) | placed(tiny, tiny.len - 1, U8);
+        let bytes = bytes | short.start.load(U32) | placed(short, short.len - 4, U32);
+        let leading =
+            if backward { bytes << ((self.e.int(8) - text.len) * 8) } else { bytes.swap_bytes() };
+        leading >> 8 << 4 | text.len
+    }
+}
+
+/// The [chunk](Trie::chunk) at `depth` of a string of eight bytes or more, and more than `depth`.
+fn chunk_at<'e>(text: Text<'e>, depth: Reg<'e>, backward: bool) -> Reg<'e> {
+    // Near the far end, read the last whole word and shift out what has been seen.
+    let (last, rest) = (text.len - 8, (text.len - depth).min_unsigned(8));
+    let near = depth.min_unsigned(last);
+    let word = match backward {
+        true => (text.start + last - near).load(WORD),
+        false => (text.start + near).load(WORD).swap_bytes(),
+    };
+    word << ((depth - near) * 8) >> 8 << 4 | rest
+}
+
+/// See [`hash::fold`].
+fn fold<'e>(a: Reg<'e>, b: impl Operand<'e>) -> Reg<'e> {
+    let b = b.beside(a);
+    (a * b) ^ a.mul_high(b)
+}

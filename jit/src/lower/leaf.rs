@@ -1,0 +1,131 @@
+//! Lowers the leaves of a partition: from a cell's slot to its rows.
+
+use cranelift_codegen::ir::types::I64X2;
+use rowmatch_ir::plan::{Bitmap, Blocks, Leaf, Offset};
+
+use super::Lowering;
+use super::search::{Probe, Sink};
+use super::vector::Lanes;
+use crate::emit::{Reg, U32, WORD};
+
+impl<'e> Lowering<'e> {
+    pub(super) fn leaf(&mut self, leaf: &'e Leaf, slot: Reg<'e>, probe: &Probe<'_, 'e>) {
+        let range = |start: Offset, stride: u32| {
+            [0, 4].map(|end| self.at(start) + (slot + end).load(U32) * stride)
+        };
+        match leaf {
+            Leaf::Single => self.single(slot.load(U32), probe),
+            Leaf::List(rows) => self.list(range(*rows, 4), probe),
+            Leaf::Blocks(blocks) => {
+                self.blocks(blocks, range(blocks.start, blocks.block_bytes), probe)
+            }
+            Leaf::Bitmaps { bitmaps, words, rows } => {
+                self.bitmaps(bitmaps, *words, self.at(*rows), probe)
+            }
+        }
+    }
+
+    fn single(&mut self, row: Reg<'e>, probe: &Probe<'_, 'e>) {
+        match probe.check {
+            None => probe.sink.offer(row, row.differs(0)),
+            Some(_) => self.e.when(row, || self.candidate(row, probe)),
+        }
+    }
+
+    fn list(&mut self, [start, end]: [Reg<'e>; 2], probe: &Probe<'_, 'e>) {
+        let e = self.e;
+        let (Sink::All(out), None) = (probe.sink, probe.check) else {
+            return e.each(start, end, 4, |row| self.candidate(row.load(U32), probe));
+        };
+        // Copying too much and then counting right takes no branch for a list of usual length.
+        let distance = out.get() - start;
+        e.each_from_first(start, end, 4 * Leaf::OVERSHOOT as u32, |from| {
+            for at in (0..4 * Leaf::OVERSHOOT).step_by(16) {
+                (from + distance + at).store_whole((from + at).load_as(I64X2));
+            }
+        });
+        out.set(end + distance);
+    }
+
+    fn blocks(&mut self, blocks: &'e Blocks, [start, end]: [Reg<'e>; 2], probe: &Probe<'_, 'e>) {
+        self.e.each(start, end, blocks.block_bytes, |block| {
+            let hits = self.test_block(blocks, block, probe.point);
+            self.each_bit(hits, blocks.lanes, block + Blocks::ROWS, probe);
+        });
+    }
+
+    fn bitmaps(&mut self, bitmaps: &[Bitmap], words: u32, rows: Reg<'e>, probe: &Probe<'_, 'e>) {
+        let e = self.e;
+        let chosen = |bitmap: &Bitmap| self.at(bitmap.table) + probe.run(bitmap.axis) * (words * 8);
+        let chosen: Vec<Reg<'e>> = bitmaps.iter().map(chosen).collect();
+        let all = |load: &dyn Fn(Reg<'e>) -> Reg<'e>| {
+            chosen[1..].iter().fold(load(chosen[0]), |all, &bitmap| all & load(bitmap))
+        };
+        if words == 1 {
+            return self.each_bit(all(&|bitmap| bitmap.load(WORD)), 64, rows, probe);
+        }
+        // Intersect up to 64 words, noting which are not empty, then visit only those.
+        let (results, bytes, step) =
+            (e.stack(64 * 8), e.int((words * 8).into()), Leaf::WORDS_PER_STEP as u32);
+        e.each_from_first(e.int(0), bytes, 64 * 8, |start| {
+            let occupied = e.var(e.int(0));
+            e.each_from_first(start, (start + 64 * 8).min(bytes), step * 8, |at| {
+                let empty = (0..step / 2).map(|vector| {
+                    let result = all(&|bitmap| (bitmap + at + 16 * vector).load_as(I64X2));
+                    (results + (at - start) + 16 * vector).store_whole(result);
+                    result.equals(0)
+                });
+                let bits = Lanes::new(empty).to_bits() ^ ((1 << step) - 1);
+                occupied.set(occupied.get() | bits << ((at - start) >> 3));
+            });
+            e.when(occupied.get(), || {
+                e.repeat(|| {
+                    let word = occupied.get().trailing_zeros();
+                    let rows = rows + (start + word * 8) * 32;
+                    self.each_bit(results.element(word, WORD), 64, rows, probe);
+                    occupied.set(without_lowest(occupied.get()))
+                });
+            });
+        });
+    }
+
+    /// Passes on the row, from the array `rows`, of each bit that is set among the low `width`.
+    fn each_bit(&mut self, bits: Reg<'e>, width: u32, rows: Reg<'e>, probe: &Probe<'_, 'e>) {
+        let e = self.e;
+        let left = e.var(bits);
+        if probe.check.is_none() {
+            // Whether there is a first bit is hard to predict; that there is no second is easy.
+            let first = (bits | 1u64 << (width - 1)).trailing_zeros();
+            probe.sink.offer(rows.element(first, U32), bits.differs(0));
+            if let Sink::First(_) = probe.sink {
+                return e.jump_if(bits, probe.done);
+            }
+            left.set(without_lowest(bits));
+        }
+        e.when(left.get(), || {
+            e.repeat(|| {
+                self.candidate(rows.element(left.get().trailing_zeros(), U32), probe);
+                left.set(without_lowest(left.get()))
+            });
+        });
+    }
+
+    /// Passes on `row` if it passes the check. Rows come in order, so a first one ends the probe.
+    fn candidate(&mut self, row: Reg<'e>, probe: &Probe<'_, 'e>) {
+        let (e, stored, rejected) = (self.e, &self.plan.stored, self.e.label());
+        if let Some(check) = probe.check {
+            self.record = Some(self.at(stored.records) + (row - 1) * stored.record_bytes);
+            self.branch(check, false, rejected);
+            self.record = None;
+        }
+        probe.sink.offer(row, e.bool(true));
+        if let Sink::First(_) = probe.sink {
+            e.jump(probe.done);
+        }
+        e.place(rejected);
+    }
+}
+
+pub(super) fn without_lowest(bits: Reg<'_>) -> Reg<'_> {
+    bits & (bits - 1)
+}

@@ -1,0 +1,235 @@
+//! Lowers operations: the common ones inline, and all others as a call to their definition.
+
+use cranelift_codegen::ir::InstBuilder;
+use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::types::I64;
+use rowmatch_ir::{Arithmetic, Comparison, Expr, Kind, MomentUnit, Op, Relation, Value};
+use smallvec::SmallVec;
+
+use super::Lowering;
+use super::text::Text;
+use crate::abi::{Held, VALUE_BYTES};
+use crate::emit::Reg;
+use crate::runtime::Helper;
+
+impl<'e> Lowering<'e> {
+    pub(super) fn apply(&mut self, expr: Expr, op: &Op, operands: &[Expr]) -> Held<'e> {
+        let arguments: SmallVec<[Held<'e>; 2]> = operands.iter().map(|&it| self.expr(it)).collect();
+        match self.inline(expr, op, operands, &arguments) {
+            Some(result) => result,
+            None => self.call(expr, operands, &arguments),
+        }
+    }
+
+    /// Whether `op` is a few instructions in a straight line.
+    pub(super) fn is_branch_free(&self, op: &Op, operands: &[Expr]) -> bool {
+        let kind = self.program.ty(operands[0]).kind.plain();
+        match op {
+            Op::Not | Op::IsNull => true,
+            Op::Relate(Relation::HasElement) => self.plan.stored.sets.contains_key(&operands[0]),
+            Op::Compare(Comparison::Equal | Comparison::NotEqual) if *kind == Kind::String => {
+                operands.iter().any(|&operand| self.short_constant(operand).is_some())
+            }
+            Op::Arithmetic(op) => *op != Arithmetic::Remainder && *kind != Kind::Decimal,
+            Op::Compare(_) | Op::OrderKey { .. } | Op::Convert => {
+                !matches!(kind, Kind::String | Kind::Decimal | Kind::List(_) | Kind::Record(_))
+            }
+            _ => false,
+        }
+    }
+
+    fn call(&self, expr: Expr, operands: &[Expr], arguments: &[Held<'e>]) -> Held<'e> {
+        let (e, ty) = (self.e, self.program.ty(expr));
+        let values = e.stack(VALUE_BYTES * operands.len().max(1) as u32);
+        for ((position, argument), &operand) in (0..).zip(arguments).zip(operands) {
+            argument.write(values + position * VALUE_BYTES, &self.program.ty(operand).kind);
+        }
+        let number = e.int(expr.number().into());
+        let succeeded = e.call(Helper::Apply, &[self.workspace, self.rules, number, values]);
+        e.jump_unless(succeeded, self.on_failure);
+        Held::read(values, ty, self.zeros())
+    }
+
+    fn inline(
+        &self,
+        expr: Expr,
+        op: &Op,
+        operands: &[Expr],
+        arguments: &[Held<'e>],
+    ) -> Option<Held<'e>> {
+        let (e, ty) = (self.e, self.program.ty(expr));
+        let (first, kind) = (arguments.first()?, self.program.ty(*operands.first()?).kind.plain());
+        let keeping_null = |word: Reg<'e>| Held { null: first.null, ..word.into() };
+        Some(match (op, kind) {
+            (Op::Not, _) => first.word().negated().into(),
+            (Op::IsNull, _) => first.null.unwrap_or_else(|| e.bool(false)).into(),
+            (Op::Require, _) => {
+                first.null.inspect(|&null| e.jump_if(null, self.on_failure));
+                Held { null: None, ..first.clone() }
+            }
+            (Op::Field(position), _) => {
+                Held::read(first.word() + position * VALUE_BYTES, ty, self.zeros())
+            }
+            (Op::Convert, _) => match (kind, ty.kind.plain()) {
+                (Kind::Int | Kind::Long, Kind::Double) => keeping_null(first.word().to_double()),
+                (Kind::Int | Kind::Long, Kind::Decimal) => {
+                    let words = [e.int(0), first.word(), first.word().shr_signed(63)];
+                    Held { null: first.null, ..Held::of(words) }
+                }
+                (Kind::Double, Kind::Decimal) => return None,
+                _ => first.clone(),
+            },
+            (Op::OrderKey { scale }, _) => keeping_null(order_key(first, kind, *scale)?),
+            (Op::Arithmetic(op), Kind::Double) => {
+                on_doubles(*op, first.word(), arguments[1].word())?.into()
+            }
+            (Op::Arithmetic(op), Kind::Int | Kind::Long) => {
+                self.on_integers(*op, kind, first.word(), arguments[1].word()).into()
+            }
+            (Op::Compare(comparison), _) => self.compare(*comparison, operands, arguments)?.into(),
+            (Op::Relate(Relation::StartsWith), _) => {
+                self.has_affix(Text::of(first), operands[1], Text::of(&arguments[1]), false).into()
+            }
+            (Op::Relate(Relation::EndsWith), _) => {
+                self.has_affix(Text::of(first), operands[1], Text::of(&arguments[1]), true).into()
+            }
+            (Op::Relate(Relation::HasElement), _) => {
+                self.is_in_set(operands[0], &arguments[1])?.into()
+            }
+            _ => return None,
+        })
+    }
+
+    fn is_in_set(&self, list: Expr, value: &Held<'e>) -> Option<Reg<'e>> {
+        let (set, Value::List(items)) =
+            (self.plan.stored.sets.get(&list)?, self.program.value(list)?)
+        else {
+            return None;
+        };
+        let words = value.words.iter().map(|word| word.widened());
+        let found = self.encode(set, &Held::of(words)).differs(0);
+        let has_null = self.e.bool(items.contains(&Value::Null));
+        Some(value.null.map_or(found, |null| null.select(has_null, found)))
+    }
+
+    /// Ints are held as longs, so one overflows if its result does not narrow.
+    fn on_integers(&self, op: Arithmetic, kind: &Kind, a: Reg<'e>, b: Reg<'e>) -> Reg<'e> {
+        let e = self.e;
+        let checked = |(result, overflowed)| {
+            e.jump_if(e.reg(overflowed), self.on_failure);
+            e.reg(result)
+        };
+        if let Arithmetic::Divide | Arithmetic::Remainder = op {
+            e.jump_if(b.equals(0), self.on_failure);
+        }
+        let result = match (op, kind) {
+            (Arithmetic::Add, Kind::Int) => a + b,
+            (Arithmetic::Subtract, Kind::Int) => a - b,
+            (Arithmetic::Multiply, Kind::Int) => a * b,
+            (Arithmetic::Add, _) => checked(e.with(|f| f.ins().sadd_overflow(a.value, b.value))),
+            (Arithmetic::Subtract, _) => {
+                checked(e.with(|f| f.ins().ssub_overflow(a.value, b.value)))
+            }
+            (Arithmetic::Multiply, _) => {
+                checked(e.with(|f| f.ins().smul_overflow(a.value, b.value)))
+            }
+            (Arithmetic::Divide, _) => {
+                e.jump_if(a.equals(i64::MIN) & b.equals(-1), self.on_failure);
+                a.quotient(b)
+            }
+            (Arithmetic::Remainder, _) => return a.remainder(b),
+        };
+        if *kind == Kind::Int {
+            e.jump_unless((result - i32::MIN).at_most(u32::MAX), self.on_failure);
+        }
+        result
+    }
+
+    fn compare(
+        &self,
+        comparison: Comparison,
+        operands: &[Expr],
+        sides: &[Held<'e>],
+    ) -> Option<Reg<'e>> {
+        let (e, a, b) = (self.e, &sides[0], &sides[1]);
+        let condition = integer_condition(comparison);
+        let kinds = [0, 1].map(|side| self.program.ty(operands[side]).kind.plain());
+        let of_values = match kinds {
+            [Kind::Nothing, _] | [_, Kind::Nothing] => e.bool(false),
+            [Kind::Bool | Kind::Int | Kind::Long | Kind::Date | Kind::Time, _] => {
+                a.word().compare(condition, b.word())
+            }
+            [Kind::Double, _] => compare_doubles(comparison, a.word(), b.word()),
+            [Kind::DateTime | Kind::Instant | Kind::Duration, _] => {
+                let [of_seconds, of_nanos] =
+                    [0, 1].map(|at| a.words[at].compare(condition, b.words[at]));
+                a.word().equals(b.word()).select(of_nanos, of_seconds)
+            }
+            [Kind::String, _] => self.compare_texts(comparison, operands, [a, b].map(Text::of)),
+            _ => return None,
+        };
+        if a.null.is_none() && b.null.is_none() {
+            return Some(of_values);
+        }
+        let [a, b] = [a, b].map(|side| side.null.unwrap_or_else(|| e.bool(false)));
+        Some((a | b).select(b.compare(condition, a), of_values))
+    }
+}
+
+/// See [`Value::order_key`].
+fn order_key<'e>(value: &Held<'e>, kind: &Kind, scale: i8) -> Option<Reg<'e>> {
+    let word = *value.words.first()?;
+    let e = word.emitter();
+    Some(match kind {
+        Kind::Bool | Kind::Int | Kind::Long | Kind::Date | Kind::Time => word.widened(),
+        Kind::Double => {
+            let bits = word.cast(I64);
+            let key = bits ^ (bits.shr_signed(63) >> 1);
+            (bits << 1).at_most(f64::INFINITY.to_bits() << 1).select(key, i64::MAX)
+        }
+        Kind::DateTime | Kind::Instant | Kind::Duration => {
+            let (unit, nanos) = (MomentUnit::new(scale), value.words[1]);
+            let whole = nanos.quotient(unit.nanos);
+            let key = (word * unit.per_second + whole) * 2
+                + (whole * unit.nanos).differs(nanos).widened();
+            let key = word.greater(unit.most_seconds).select(e.int(i64::MAX), key);
+            word.less(-unit.most_seconds).select(e.int(i64::MIN), key)
+        }
+        _ => return None,
+    })
+}
+
+/// Calculates with doubles, or vectors of them, where there is an instruction for that.
+pub(super) fn on_doubles<'e>(op: Arithmetic, a: Reg<'e>, b: Reg<'e>) -> Option<Reg<'e>> {
+    let (e, a, b) = (a.emitter(), a.value, b.value);
+    match op {
+        Arithmetic::Add => Some(e.op(|ins| ins.fadd(a, b))),
+        Arithmetic::Subtract => Some(e.op(|ins| ins.fsub(a, b))),
+        Arithmetic::Multiply => Some(e.op(|ins| ins.fmul(a, b))),
+        Arithmetic::Divide => Some(e.op(|ins| ins.fdiv(a, b))),
+        Arithmetic::Remainder => None,
+    }
+}
+
+pub(super) fn compare_doubles<'e>(comparison: Comparison, a: Reg<'e>, b: Reg<'e>) -> Reg<'e> {
+    let condition = match comparison {
+        Comparison::Equal => FloatCC::Equal,
+        Comparison::NotEqual => FloatCC::NotEqual,
+        Comparison::Less => FloatCC::LessThan,
+        Comparison::LessOrEqual => FloatCC::LessThanOrEqual,
+        Comparison::Greater => FloatCC::GreaterThan,
+        Comparison::GreaterOrEqual => FloatCC::GreaterThanOrEqual,
+    };
+    a.emitter().op(|ins| ins.fcmp(condition, a.value, b.value))
+}
+
+pub(super) fn integer_condition(comparison: Comparison) -> IntCC {
+    match comparison {
+        Comparison::Equal => IntCC::Equal,
+        Comparison::NotEqual => IntCC::NotEqual,
+        Comparison::Less => IntCC::SignedLessThan,
+        Comparison::LessOrEqual => IntCC::SignedLessThanOrEqual,
+        Comparison::Greater => IntCC::SignedGreaterThan,
+        Comparison::GreaterOrEqual => IntCC::SignedGreaterThanOrEqual,
+    }
+}

@@ -1,0 +1,101 @@
+//! Why rules do not compile, and why an event has no answer.
+
+use rowmatch_ir::{EventFailure, Fault, Kind, Ruleset, Type, Value};
+use rowmatch_jit::CodegenError;
+
+/// The most rows that a message lists.
+const MOST_LISTED_ROWS: usize = 10;
+
+/// Why valid rules could not be turned into native code.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot compile the rules: {0}")]
+pub struct CompileError(String);
+
+impl From<Fault> for CompileError {
+    fn from(fault: Fault) -> Self {
+        CompileError(fault.to_string())
+    }
+}
+
+impl From<CodegenError> for CompileError {
+    fn from(error: CodegenError) -> Self {
+        CompileError(error.to_string())
+    }
+}
+
+/// Why one event has no answer.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum EventError {
+    /// The event does not fit the input fields.
+    #[error("{0}")]
+    Input(String),
+    /// The condition failed on a row.
+    #[error("row {row}: `{expression}`: {fault}")]
+    Row {
+        /// The first row on which it failed, counted from 1.
+        row: u32,
+        /// The part of the condition that failed.
+        expression: Box<str>,
+        /// Why it did.
+        fault: Fault,
+    },
+    /// Several rows match where only one may.
+    #[error("rows {} match, but the hit policy is `unique`", listed(.0))]
+    NotUnique(Vec<u32>),
+}
+
+impl EventError {
+    #[cold]
+    pub(super) fn new(failure: EventFailure, event: &[Value<'_>], ruleset: &Ruleset) -> EventError {
+        match failure {
+            EventFailure::Arity(values) => {
+                let names: Vec<&str> = ruleset.input.iter().map(|field| &*field.name).collect();
+                let names = names.join(", ");
+                EventError::Input(format!("the event has {values} values for the fields {names}"))
+            }
+            EventFailure::Input(position) => {
+                let field = &ruleset.input[position];
+                EventError::Input(misfit(&field.name, &field.ty, event[position]))
+            }
+            EventFailure::Row(row, failure) => {
+                let program = &ruleset.program;
+                let expression = match program.source(failure.expr) {
+                    Some(source) => source.into(),
+                    None => program.show(failure.expr, ruleset.names()).into(),
+                };
+                EventError::Row { row, expression, fault: failure.fault }
+            }
+            EventFailure::NotUnique(rows) => EventError::NotUnique(rows),
+        }
+    }
+}
+
+/// Names the innermost part of `value` that does not have its type.
+fn misfit(path: &str, ty: &Type, value: Value<'_>) -> String {
+    let inner = match (&ty.kind, value) {
+        (Kind::List(element), Value::List(items)) => {
+            let at = items.iter().position(|&item| !element.admits(item));
+            at.map(|at| misfit(&format!("{path}[{at}]"), element, items[at]))
+        }
+        (Kind::Record(fields), Value::Record(items)) if fields.len() == items.len() => {
+            let wrong = fields.iter().zip(items).find(|(field, item)| !field.ty.admits(**item));
+            wrong.map(|(field, &item)| misfit(&format!("{path}.{}", field.name), &field.ty, item))
+        }
+        _ => None,
+    };
+    inner.unwrap_or_else(|| match (value, value.scalar_kind()) {
+        (Value::Null, _) => format!("field `{path}` is required, but is null"),
+        (_, Some(kind)) => format!("field `{path}` is of type {ty}, but has the {kind} {value}"),
+        _ => format!("field `{path}` is of type {ty}, but has {value}"),
+    })
+}
+
+fn listed(rows: &[u32]) -> String {
+    let mut items: Vec<String> = rows.iter().take(MOST_LISTED_ROWS).map(u32::to_string).collect();
+    let last = match rows.len() - items.len() {
+        0 => items.pop().unwrap_or_default(),
+        more => format!("{more} more"),
+    };
+    format!("{} and {last}", items.join(", "))
+}

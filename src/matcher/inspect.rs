@@ -1,0 +1,36 @@
+//! Shows what each stage of the compiler makes of a ruleset.
+
+use rowmatch_ir::Ruleset;
+use rowmatch_jit::{Listing, Native};
+
+use super::CompileError;
+use crate::plan::{self, Indexing};
+
+/// A stage of the compiler.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Show {
+    /// The chosen indexes, their size, and what is left to test row by row.
+    #[default]
+    Plan,
+    /// The typechecked condition.
+    Ir,
+    /// Cranelift's IR.
+    Clif,
+    /// The machine instructions.
+    Asm,
+}
+
+/// `ruleset` at one stage of the compiler, as text.
+pub fn explain(ruleset: &Ruleset, show: Show) -> Result<String, CompileError> {
+    let plan = || plan::plan(ruleset, Indexing::Fastest);
+    let mut listing = Listing::default();
+    if let Show::Clif | Show::Asm = show {
+        Native::new(plan()?, Some(&mut listing))?;
+    }
+    Ok(match show {
+        Show::Plan => plan::explain(&plan()?, ruleset.names()),
+        Show::Ir => ruleset.program.show(ruleset.condition, ruleset.names()) + "\n",
+        Show::Clif => listing.clif,
+        Show::Asm => listing.assembly,
+    })
+}

@@ -1,0 +1,229 @@
+//! Splits the boxes among partitions, and picks the index of each.
+//!
+//! This is greedy set cover: find the grid with the lowest cost per box that it can hold, give it
+//! those boxes, and go on with the rest. Boxes that would touch too many of a grid's cells, such
+//! as those with a wildcard along one of its axes, are left for a later grid. At every step,
+//! putting all that is left in one partition without a grid is tried as well.
+
+use fastrand::Rng;
+use rowmatch_ir::plan::Axis;
+
+use super::cost::{self, Tally};
+use super::domain::Values;
+use super::sample::{Events, Meetings, Sample};
+use super::space::{Design, Part, Space, tested_in_blocks};
+
+/// Each partition has code of its own.
+const MOST_PARTITIONS: usize = 24;
+/// The memory for indexes: linear in the rows, after an allowance that still fits in cache.
+const BYTES_PER_ROW: f64 = 170.0;
+const BYTES_PER_SMALL_TABLE_ROW: f64 = 1000.0;
+const SMALL_TABLE_BYTES: f64 = 2e6;
+/// What a box, or a further span of one, may take however tight the budget is.
+const LEAST_BYTES_PER_BOX: f64 = 48.0;
+/// A grid is tried with limits of 1, 4, 16, ... cells per box.
+const COPY_LIMITS: usize = 9;
+const MOST_PASSES: usize = 4;
+
+/// The partitions of `space`, for a table of `rows`.
+pub fn partition(space: &Space<'_>, rows: usize) -> Vec<Part> {
+    let mut rest: Vec<u32> = (0..space.boxes.len() as u32).collect();
+    if rest.is_empty() {
+        return Vec::new();
+    }
+    let mut rng = Rng::with_seed(0);
+    let events = Events::new(space, &mut rng);
+    let mut budget = budget(space, &rest, rows);
+
+    let (mut parts, mut spent): (Vec<Part>, f64) = (Vec::new(), 0.0);
+    // The cheapest whole plan so far: its cost, how many of `parts` it has, and its last partition.
+    let mut best: (f64, usize, Option<Part>) = (f64::INFINITY, 0, None);
+    while !rest.is_empty() && spent + cost::PROBE < best.0 {
+        let mut round =
+            Round::new(space, Sample::new(space, &events, &rest, &mut rng), &rest, budget);
+        let design = round.without_grid();
+        if spent + design.nanos < best.0 {
+            best =
+                (spent + design.nanos, parts.len(), Some(Part { members: rest.clone(), design }));
+        }
+        let Some((design, limit)) = round.best_grid().filter(|_| parts.len() + 1 < MOST_PARTITIONS)
+        else {
+            break;
+        };
+        let matches = round.matches;
+        let (members, left) = split(space, &rest, &design.axes, limit);
+        spent += design.nanos;
+        if parts.is_empty() && !left.is_empty() && !space.first_only {
+            spent += cost::SORTING * matches;
+        }
+        budget -= design.bytes;
+        parts.push(Part { members, design });
+        rest = left;
+    }
+    if !rest.is_empty() || best.0 <= spent {
+        parts.truncate(best.1);
+        parts.extend(best.2);
+    }
+    parts
+}
+
+fn budget(space: &Space<'_>, all: &[u32], rows: usize) -> f64 {
+    let rows = rows as f64;
+    let encoder = |dimension: usize| {
+        let domain = &space.terms[dimension].domain;
+        let per_code = match domain.values {
+            Values::Numbers(_) if space.compared_term(dimension).is_some() => 0.0,
+            Values::Numbers(_) => 16.0,
+            Values::Texts(..) | Values::Met(_) => 32.0,
+        };
+        per_code * f64::from(domain.codes)
+    };
+    let encoders: f64 = (0..space.terms.len()).map(encoder).sum();
+    let records =
+        if space.boxes.shape_of(all).is_plain() { 0.0 } else { space.record_bytes * rows };
+    let spans = all.len() + space.boxes.sets.iter().map(|sets| sets.extra_spans()).sum::<usize>();
+    let small = (4096.0 + BYTES_PER_SMALL_TABLE_ROW * rows).min(SMALL_TABLE_BYTES);
+    small + (BYTES_PER_ROW * rows - encoders - records).max(LEAST_BYTES_PER_BOX * spans as f64)
+}
+
+/// The boxes that touch at most `limit` cells, and the others. Those are kept too if they add
+/// little, since they would otherwise cost a partition of their own.
+fn split(space: &Space<'_>, boxes: &[u32], axes: &[Axis], limit: f32) -> (Vec<u32>, Vec<u32>) {
+    let (mut within, mut beyond) = (Vec::new(), Vec::new());
+    let mut entries = [0.0, 0.0];
+    for &member in boxes {
+        let copies = space.copies_in(member, axes);
+        entries[usize::from(copies > limit)] += f64::from(copies);
+        if copies > limit { beyond.push(member) } else { within.push(member) }
+    }
+    if entries[1] <= entries[0] / 4.0 { (boxes.to_vec(), Vec::new()) } else { (within, beyond) }
+}
+
+/// The choice of one partition, for the boxes that are still to be placed.
+struct Round<'r> {
+    space: &'r Space<'r>,
+    sample: Sample<'r>,
+    /// All of those boxes, without a grid.
+    whole: Tally,
+    /// How many of them hold an average event.
+    matches: f64,
+    bytes_per_box: f64,
+}
+
+/// A grid, the most cells that a box in it may touch, and its cost per box.
+struct Candidate {
+    design: Design,
+    limit: f32,
+    score: f64,
+}
+
+impl<'r> Round<'r> {
+    fn new(space: &'r Space<'r>, mut sample: Sample<'r>, boxes: &[u32], budget: f64) -> Self {
+        let (count, shape) = (boxes.len() as f64, space.boxes.shape_of(boxes));
+        let mut load_in = |set| sample.load(space.each(set).map(|at| space.axis(at, 0)));
+        let (inside, matches) = (load_in(tested_in_blocks(shape, &[])), load_in(shape.bounded));
+        let whole = Tally { boxes: count, entries: count, load: count, inside, shape };
+        let bytes_per_box = (budget / count).max(LEAST_BYTES_PER_BOX);
+        Round { space, sample, whole, matches, bytes_per_box }
+    }
+
+    /// The better of scanning every box and intersecting bitmaps.
+    fn without_grid(&mut self) -> Design {
+        let (space, whole) = (self.space, self.whole);
+        let scan = cost::of_grid(space, &[], whole, |nanos, _| nanos);
+        let single = space.each(whole.shape.bounded).filter(|&at| !space.is_multiple(at));
+        let mut axes: Vec<Axis> = single.map(|at| space.axis(at, 0)).collect();
+        let budget = self.bytes_per_box * whole.boxes;
+        while cost::bitmap_bytes(space, &axes, whole.boxes as usize, whole.shape) > budget {
+            let largest = axes.iter_mut().filter(|axis| axis.size > 2).max_by_key(|axis| axis.size);
+            let Some(largest) = largest else { return scan };
+            *largest = space.axis(largest.dimension, largest.shift + 1);
+        }
+        if axes.is_empty() {
+            return scan;
+        }
+        let load = self.sample.load(axes.iter().copied());
+        let bitmaps = cost::of_bitmaps(space, axes, Tally { load, ..whole });
+        if bitmaps.nanos < scan.nanos { bitmaps } else { scan }
+    }
+
+    /// Improves one axis at a time, starting from no axes and from all of them. The second start
+    /// finds grids that only pay once they decide everything.
+    fn best_grid(&mut self) -> Option<(Design, f32)> {
+        let space = self.space;
+        let finest = space.each(self.whole.shape.bounded).map(|at| space.axis(at, 0)).collect();
+        let grids = [Vec::new(), finest].map(|start| self.descend(start));
+        let best = grids.into_iter().flatten().min_by(|a, b| a.score.total_cmp(&b.score))?;
+        (!best.design.axes.is_empty()).then_some((best.design, best.limit))
+    }
+
+    fn descend(&mut self, mut axes: Vec<Axis>) -> Option<Candidate> {
+        let space = self.space;
+        let meetings = self.sample.meetings(axes.iter().copied());
+        let mut best = self.assess(&axes, &meetings)?;
+        let dimensions = space.each(self.whole.shape.bounded);
+        // Stop once every dimension has been looked at since the last improvement.
+        let (count, mut unchanged) = (dimensions.clone().count(), 0);
+        for dimension in dimensions.cycle().take(MOST_PASSES * count) {
+            if unchanged == count {
+                break;
+            }
+            unchanged += 1;
+            axes.retain(|axis| axis.dimension != dimension);
+            let others = self.sample.meetings(axes.iter().copied());
+            for axis in [None].into_iter().chain(space.axes(dimension).map(Some)) {
+                let (mut grid, mut meetings) = (axes.clone(), others.clone());
+                grid.extend(axis);
+                grid.sort_by_key(|axis| axis.dimension);
+                axis.inspect(|&axis| self.sample.narrow(&mut meetings, axis));
+                if let Some(better) = self.assess(&grid, &meetings).filter(|c| c.score < best.score)
+                {
+                    (best, unchanged) = (better, 1);
+                }
+            }
+            axes.clone_from(&best.design.axes);
+        }
+        Some(best)
+    }
+
+    /// The best use of a grid, over every limit on the cells per box.
+    fn assess(&self, axes: &[Axis], meetings: &Meetings) -> Option<Candidate> {
+        let (space, sample) = (self.space, &self.sample);
+        let mut classes = [Tally::default(); COPY_LIMITS];
+        let members = sample.members.iter().zip(&meetings.copies).zip(sample.loads(meetings));
+        for ((&member, &copies), load) in members {
+            let class =
+                (copies as u32).saturating_sub(1).checked_ilog2().map_or(0, |bit| bit / 2 + 1);
+            if let Some(tally) = classes.get_mut(class as usize) {
+                tally.boxes += sample.weight;
+                tally.entries += sample.weight * f64::from(copies);
+                tally.load += load;
+                tally.shape = tally.shape | space.boxes.shapes[member as usize];
+            }
+        }
+
+        let (mut best, mut tally): (Option<Candidate>, _) = (None, Tally::default());
+        for (class, more) in (0..).zip(classes).filter(|(_, more)| more.boxes > 0.0) {
+            tally.boxes += more.boxes;
+            tally.entries += more.entries;
+            tally.load += more.load;
+            tally.shape = tally.shape | more.shape;
+            let share = tally.boxes / self.whole.boxes;
+            // A grid may also narrow by dimensions that blocks cannot test.
+            let inside = self.matches.max(self.whole.inside * tally.load / self.whole.load / share);
+            tally.inside = (inside * share).min(tally.load);
+            let allowance = self.bytes_per_box * tally.boxes;
+            // Memory is worth a little, so that no axis takes it all before the next is tried.
+            let score = |nanos: f64, bytes: f64| match axes.is_empty() || bytes <= allowance {
+                true => nanos * (1.0 + 0.5 * bytes / allowance) / tally.boxes,
+                false => f64::INFINITY,
+            };
+            let design = cost::of_grid(space, axes, tally, score);
+            let score = score(design.nanos, design.bytes);
+            if score < best.as_ref().map_or(f64::INFINITY, |best| best.score) {
+                best = Some(Candidate { design, limit: 4f32.powi(class), score });
+            }
+        }
+        best.filter(|_| space.is_grid(axes))
+    }
+}

@@ -1,0 +1,137 @@
+//! Describes a plan for the person who wrote the rules.
+
+use std::fmt::{self, Write};
+
+use rowmatch_ir::plan::{Axis, Directory, Encoder, Finder, Leaf, Partition, Plan, Search};
+use rowmatch_ir::{Expr, Names, Node, Op, Value};
+
+/// The indexes of `plan`, their size, and what is left to test row by row.
+pub fn explain(plan: &Plan, names: Names<'_>) -> String {
+    let mut text = String::new();
+    Report { plan, names, out: &mut text }.all().expect("a string accepts any text");
+    text
+}
+
+struct Report<'r> {
+    plan: &'r Plan,
+    names: Names<'r>,
+    out: &'r mut String,
+}
+
+impl Report<'_> {
+    fn all(&mut self) -> fmt::Result {
+        let (rows, bytes) = (self.plan.rows as usize, self.plan.index_bytes());
+        writeln!(self.out, "{}, {} of indexes", counted(rows, "row"), size(bytes))?;
+        self.search("Matching rows", &self.plan.matches)?;
+        match &self.plan.failures {
+            Some(failures) => self.search("Rows on which the condition fails", failures),
+            None => writeln!(self.out, "\nThe condition cannot fail on this table."),
+        }
+    }
+
+    fn search(&mut self, title: &str, search: &Search) -> fmt::Result {
+        writeln!(self.out, "\n{title}")?;
+        if search.partitions.is_empty() {
+            return writeln!(self.out, "  none: no row can match any event");
+        }
+        if let Some(gate) = self.unless_true(search.gate) {
+            writeln!(self.out, "  only if {gate}")?;
+        }
+        for (at, dimension) in search.dimensions.iter().enumerate() {
+            if let Some(encoder) = &dimension.encoder {
+                let (name, how) = (self.term(search, at), self.encoder(encoder));
+                writeln!(
+                    self.out,
+                    "  {name}: {} by {how}",
+                    counted(dimension.codes as usize, "group")
+                )?;
+            }
+        }
+        (1..)
+            .zip(&search.partitions)
+            .try_for_each(|(number, part)| self.partition(search, number, part))
+    }
+
+    fn encoder(&self, encoder: &Encoder) -> &'static str {
+        match encoder {
+            Encoder::Dense(_) => "direct lookup",
+            Encoder::Sorted(..) => "sorted bounds",
+            Encoder::Hashed(_) | Encoder::Text(_) => "perfect hash",
+            Encoder::Trie(trie) if trie.backward => "suffix trie",
+            Encoder::Trie(_) => "prefix trie",
+            Encoder::Finder(at) => match self.plan.finders[*at as usize] {
+                Finder::Substrings(_) => "substring automaton",
+                Finder::Patterns(_) => "pattern set",
+                Finder::Elements(_) => "hash of each element",
+            },
+        }
+    }
+
+    fn partition(&mut self, search: &Search, number: usize, partition: &Partition) -> fmt::Result {
+        let Partition { axes, directory, leaf, boxes, largest_cell, bytes, estimate, .. } =
+            partition;
+        let boxes = counted(*boxes, "box");
+        writeln!(
+            self.out,
+            "  part {number}: {boxes}, {}, estimated at {estimate:.0} ns",
+            size(*bytes)
+        )?;
+        if !axes.is_empty() {
+            let kind = if let Directory::Hashed(_) = directory { "hashed" } else { "direct" };
+            let axes = self.axes(search, axes.iter());
+            writeln!(self.out, "    {kind} grid on {axes}; at most {largest_cell} in a cell")?;
+        }
+        match leaf {
+            Leaf::Single | Leaf::List(_) => {}
+            Leaf::Bitmaps { bitmaps, .. } => {
+                let axes = self.axes(search, bitmaps.iter().map(|bitmap| &bitmap.axis));
+                writeln!(self.out, "    bitmaps on {axes}")?;
+            }
+            Leaf::Blocks(blocks) => {
+                let bounds = blocks.bounds.iter().map(|bound| self.term(search, bound.dimension));
+                let tests: Vec<String> = bounds.chain(self.unless_true(blocks.filter)).collect();
+                writeln!(
+                    self.out,
+                    "    vector scan, {} at a time, of {}",
+                    blocks.lanes,
+                    tests.join(", ")
+                )?;
+            }
+        }
+        let Some(check) = self.unless_true(partition.check) else { return Ok(()) };
+        writeln!(self.out, "    one by one, as no index or vector here decides it: {check}")
+    }
+
+    fn axes<'a>(&self, search: &Search, axes: impl Iterator<Item = &'a Axis>) -> String {
+        let name = |axis: &Axis| format!("{} ({})", self.term(search, axis.dimension), axis.size);
+        axes.map(name).collect::<Vec<_>>().join(", ")
+    }
+
+    fn term(&self, search: &Search, dimension: usize) -> String {
+        let mut term = search.dimensions[dimension].term;
+        while let inner @ (Node::Apply(Op::OrderKey { .. }, _) | Node::Recover(_)) =
+            self.plan.program.node(term)
+        {
+            term = inner.operands()[0];
+        }
+        self.plan.program.show(term, self.names)
+    }
+
+    fn unless_true(&self, expr: Expr) -> Option<String> {
+        let is_true = self.plan.program.value(expr).is_some_and(Value::is_true);
+        (!is_true).then(|| self.plan.program.show(expr, self.names))
+    }
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    let ending = if noun.ends_with('x') { "es" } else { "s" };
+    format!("{count} {noun}{}", if count == 1 { "" } else { ending })
+}
+
+fn size(bytes: usize) -> String {
+    match bytes {
+        0..10_000 => format!("{bytes} bytes"),
+        10_000..10_000_000 => format!("{} kB", bytes / 1000),
+        _ => format!("{} MB", bytes / 1_000_000),
+    }
+}

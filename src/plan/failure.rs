@@ -1,0 +1,119 @@
+//! Derives the formula that holds exactly where evaluating a condition fails.
+//!
+//! That formula is planned like any other. It is usually false for the whole table, or guarded by
+//! a test of the event alone, so looking for errors costs next to nothing.
+
+use rowmatch_ir::{Arithmetic, Comparison, Expr, Kind, Node, Op, Value};
+
+use super::Planner;
+
+impl Planner<'_> {
+    /// The normal form of "evaluating `condition` fails".
+    pub(super) fn failure_formula(&mut self, condition: Expr) -> Expr {
+        self.failure(condition, &mut Vec::new())
+    }
+
+    /// Once an operand fails, so does the whole. What the rest of the formula makes of that
+    /// operand's value then has no effect. `shared` has been accounted for already.
+    fn failure(&mut self, expr: Expr, shared: &mut Vec<Expr>) -> Expr {
+        match self.program.node(expr).clone() {
+            _ if !self.program.can_fail(expr) || shared.contains(&expr) => self.program.bool(false),
+            _ if !self.is_mixed(expr) => self.fails(expr),
+            Node::All(items) => self.sequence(true, &items, shared),
+            Node::Any(items) => self.sequence(false, &items, shared),
+            Node::If([test, then, otherwise]) => {
+                let otherwise_test = self.program.not(test);
+                let cases = [
+                    self.failure(test, shared),
+                    self.when(test, |planner| planner.failure(then, shared)),
+                    self.when(otherwise_test, |planner| planner.failure(otherwise, shared)),
+                ];
+                self.program.any(cases)
+            }
+            Node::Let(items) => {
+                let outer = shared.len();
+                let mut cases = Vec::new();
+                for &item in &items {
+                    cases.push(self.failure(item, shared));
+                    shared.push(item);
+                }
+                shared.truncate(outer);
+                self.program.any(cases)
+            }
+            Node::Apply(op, operands) => {
+                let mut cases: Vec<_> = operands.iter().map(|&e| self.failure(e, shared)).collect();
+                cases.push(self.own(expr, &op, &operands));
+                self.program.any(cases)
+            }
+            _ => self.fails(expr),
+        }
+    }
+
+    /// Halving keeps the formula of a chain of thousands shallow.
+    fn sequence(&mut self, conjunction: bool, items: &[Expr], shared: &mut Vec<Expr>) -> Expr {
+        if let [only] = items {
+            return self.failure(*only, shared);
+        }
+        let (early, late) = items.split_at(items.len() / 2);
+        let outcome = self.program.junction(conjunction, early.iter().copied());
+        let goes_on = if conjunction { outcome } else { self.program.not(outcome) };
+        let cases = [
+            self.sequence(conjunction, early, shared),
+            self.when(goes_on, |planner| planner.sequence(conjunction, late, shared)),
+        ];
+        self.program.any(cases)
+    }
+
+    fn when(&mut self, reached: Expr, failure: impl FnOnce(&mut Self) -> Expr) -> Expr {
+        let failure = failure(self);
+        if self.program.value(failure) == Some(Value::Bool(false)) {
+            return failure;
+        }
+        let reached = self.normalise(reached);
+        self.program.all([reached, failure])
+    }
+
+    /// Where an operation on both event and row fails, given that its operands do not.
+    fn own(&mut self, expr: Expr, op: &Op, operands: &[Expr]) -> Expr {
+        let kind = self.program.ty(expr).kind.clone();
+        let operand_kind = operands.first().map(|&operand| &self.program.ty(operand).kind);
+        let formula = match (op, operands) {
+            _ if !op.can_fail(operand_kind, &kind) => self.program.bool(false),
+            (Op::Require, &[operand]) => self.program.is_null(operand),
+            (Op::Arithmetic(op), &[a, b]) => self.arithmetic(expr, *op, [a, b], &kind),
+            _ => self.program.fails(expr),
+        };
+        self.normalise(formula)
+    }
+
+    fn arithmetic(&mut self, expr: Expr, op: Arithmetic, [a, b]: [Expr; 2], kind: &Kind) -> Expr {
+        let mut equals = |operand: Expr, number: i64| {
+            let number = self.program.constant(Value::Long(number), Kind::Long);
+            let wide = if *kind == Kind::Decimal { Kind::Decimal } else { Kind::Long };
+            let [operand, number] = [operand, number].map(|side| self.program.convert(side, &wide));
+            self.program.compare(Comparison::Equal, operand, number)
+        };
+        let least = if *kind == Kind::Int { i32::MIN.into() } else { i64::MIN };
+        let (by_zero, by_minus_one, of_least) = (equals(b, 0), equals(b, -1), equals(a, least));
+        let overflows = match op {
+            Arithmetic::Remainder if kind.is_integer() => self.program.bool(false),
+            Arithmetic::Divide if kind.is_integer() => self.program.all([by_minus_one, of_least]),
+            _ => {
+                let tests = [self.might_overflow(expr), self.program.fails(expr)];
+                self.program.all(tests)
+            }
+        };
+        let divides = matches!(op, Arithmetic::Divide | Arithmetic::Remainder);
+        self.program.any(divides.then_some(by_zero).into_iter().chain([overflows]))
+    }
+
+    fn fails(&mut self, expr: Expr) -> Expr {
+        let fails = match *self.program.node(expr) {
+            Node::Apply(Op::Require, ref inner) if !self.program.can_fail(inner[0]) => {
+                self.program.is_null(inner[0])
+            }
+            _ => self.program.fails(expr),
+        };
+        self.normalise(fails)
+    }
+}

@@ -1,0 +1,145 @@
+//! A formula in normal form, with its atoms resolved to the codes that they accept.
+
+use std::rc::Rc;
+
+use bumpalo::Bump;
+use hashbrown::HashMap;
+use rowmatch_ir::{Expr, Fault, Node};
+
+use super::columns::Computed;
+use super::domain::{Accepted, Domain};
+use super::test::{Reading, Test};
+use super::{Indexing, Planner};
+
+/// Sets of dimensions are bit masks.
+const MOST_DIMENSIONS: usize = 32;
+/// A formula is a graph, so as a tree it can be far larger than its text.
+const MOST_NODES: usize = 1 << 17;
+/// Each test is folded into each row, which bounds their product.
+const MOST_FOLDS: usize = 1 << 28;
+
+/// A set of dimensions.
+pub type Dimensions = u32;
+
+/// One part of a formula.
+pub enum Formula {
+    All(Vec<Formula>),
+    Any(Vec<Formula>),
+    /// A test of the row alone.
+    Row(Rc<Computed>),
+    /// A test of a dimension against the row, by its position there, and whether it must pass.
+    Test {
+        dimension: usize,
+        test: usize,
+        cells: Rc<Computed>,
+        positive: bool,
+    },
+    /// Anything else, which only evaluating can decide.
+    Residual,
+}
+
+/// A term of the event, its codes, and what each of its tests accepts.
+pub struct Term<'a> {
+    pub expr: Expr,
+    pub domain: Domain<'a>,
+    pub tests: Vec<Accepted>,
+}
+
+/// The tests found so far, by dimension.
+#[derive(Default)]
+struct Found {
+    dimensions: Vec<Vec<(Test, Rc<Computed>)>>,
+    dimension_of: HashMap<(Expr, Reading), usize>,
+    position_of: HashMap<Test, usize>,
+    nodes: usize,
+}
+
+impl Formula {
+    /// The dimensions that the formula tests.
+    pub fn dimensions(&self) -> Dimensions {
+        match self {
+            Formula::All(items) | Formula::Any(items) => {
+                items.iter().fold(0, |mask, item| mask | item.dimensions())
+            }
+            Formula::Test { dimension, .. } => 1 << dimension,
+            Formula::Row(_) | Formula::Residual => 0,
+        }
+    }
+}
+
+impl Planner<'_> {
+    /// Resolves `clauses`, which are in normal form, over one set of dimensions.
+    pub(super) fn resolve<'a>(
+        &mut self,
+        clauses: &[Expr],
+        arena: &'a Bump,
+    ) -> Result<(Vec<Formula>, Vec<Term<'a>>), Fault> {
+        let mut found = Found::default();
+        let formulas = clauses.iter().map(|&clause| self.formula(clause, &mut found)).collect();
+        let mut terms = Vec::new();
+        for tests in &found.dimensions {
+            let first = tests[0].0;
+            let uses: Vec<_> = tests.iter().map(|(test, cells)| (test.op, &**cells)).collect();
+            let ty = self.program.ty(first.term);
+            let (domain, tests) = Domain::new(ty, first.reading(), &uses, arena)?;
+            terms.push(Term { expr: self.dimension_term(first.term, domain.scale), domain, tests });
+        }
+        Ok((formulas, terms))
+    }
+
+    fn formula(&mut self, expr: Expr, found: &mut Found) -> Formula {
+        found.nodes += 1;
+        let is_too_large = found.nodes > MOST_NODES.min(MOST_FOLDS / self.columns.rows().max(1));
+        if self.indexing == Indexing::None || is_too_large {
+            return Formula::Residual;
+        }
+        if let Some(column) = self.columns.get(&self.program, expr) {
+            return Formula::Row(column);
+        }
+        match self.program.node(expr).clone() {
+            Node::All(items) if self.is_mixed(expr) => {
+                Formula::All(self.items(true, &items, found))
+            }
+            Node::Any(items) if self.is_mixed(expr) => {
+                Formula::Any(self.items(false, &items, found))
+            }
+            _ => self.test(expr, found).unwrap_or(Formula::Residual),
+        }
+    }
+
+    /// The parts that read only the event become one test, and those that read only the row come
+    /// first, where they can settle the rest.
+    fn items(&mut self, conjunction: bool, items: &[Expr], found: &mut Found) -> Vec<Formula> {
+        let (of_event, mut others): (Vec<Expr>, Vec<Expr>) =
+            items.iter().partition(|&&item| self.program.reads(item).only_input());
+        others.sort_by_key(|&item| self.program.reads(item).input);
+        if !of_event.is_empty() {
+            others.push(self.program.junction(conjunction, of_event));
+        }
+        others.into_iter().map(|item| self.formula(item, found)).collect()
+    }
+
+    fn test(&mut self, expr: Expr, found: &mut Found) -> Option<Formula> {
+        let (test, positive) = self.as_test(expr)?;
+        // That an event meets some other cell does not show that it misses this one.
+        if !positive && matches!(test.reading(), Reading::Meeting(_)) {
+            return None;
+        }
+        let cells = self.columns.get(&self.program, test.cell)?;
+        let dimension = match found.dimension_of.get(&(test.term, test.reading())) {
+            Some(&dimension) => dimension,
+            None if found.dimensions.len() == MOST_DIMENSIONS => return None,
+            None => {
+                found.dimension_of.insert((test.term, test.reading()), found.dimensions.len());
+                found.dimensions.push(Vec::new());
+                found.dimensions.len() - 1
+            }
+        };
+        let tests = &mut found.dimensions[dimension];
+        let position = *found.position_of.entry(test).or_insert_with(|| {
+            tests.push((test, Rc::clone(&cells)));
+            tests.len() - 1
+        });
+        Some(Formula::Test { dimension, test: position, cells, positive })
+    }
+}

@@ -1,0 +1,112 @@
+//! Enters boxes in the cells that they touch, and writes the directory of those cells.
+
+use hashbrown::HashMap;
+use rowmatch_ir::plan::{Axis, Data, Directory, Leaf};
+
+use super::perfect;
+use crate::plan::codes::runs;
+use crate::plan::space::{Space, cell_count};
+
+/// The boxes of each cell, in order.
+pub struct Grid {
+    /// The number of each cell in use, if the directory is hashed. Otherwise every cell is listed.
+    numbers: Option<Vec<u64>>,
+    starts: Vec<u32>,
+    entries: Vec<u32>,
+}
+
+impl Grid {
+    pub fn new(space: &Space<'_>, members: &[u32], axes: &[Axis], hashed: bool) -> Grid {
+        let (mut numbers, mut positions) = (Vec::new(), HashMap::new());
+        let mut pairs: Vec<(u32, u32)> = Vec::with_capacity(members.len());
+        for &member in members {
+            each_cell(space, member, axes, 0, &mut |cell| {
+                let position = match hashed {
+                    false => cell as u32,
+                    true => *positions.entry(cell).or_insert_with(|| {
+                        numbers.push(cell);
+                        numbers.len() as u32 - 1
+                    }),
+                };
+                pairs.push((position, member));
+            });
+        }
+
+        let cells = if hashed { numbers.len() } else { cell_count(axes) as usize };
+        let mut starts = vec![0; cells + 1];
+        pairs.iter().for_each(|&(cell, _)| starts[cell as usize] += 1);
+        (1..=cells).for_each(|cell| starts[cell] += starts[cell - 1]);
+        let mut entries = vec![0; pairs.len()];
+        for &(cell, member) in pairs.iter().rev() {
+            starts[cell as usize] -= 1;
+            entries[starts[cell as usize] as usize] = member;
+        }
+        Grid { numbers: hashed.then_some(numbers), starts, entries }
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = &[u32]> + Clone {
+        self.starts.windows(2).map(|ends| &self.entries[ends[0] as usize..ends[1] as usize])
+    }
+
+    pub fn largest_cell(&self) -> usize {
+        self.cells().map(<[u32]>::len).max().unwrap_or(0)
+    }
+
+    /// Writes each cell as a list of rows, of which only the first counts if `takes_first`.
+    pub fn write_lists(
+        &mut self,
+        space: &Space<'_>,
+        takes_first: bool,
+        data: &mut Data,
+    ) -> (Directory, Leaf) {
+        let (mut starts, mut rows) = (vec![0], Vec::with_capacity(self.entries.len()));
+        for cell in self.cells() {
+            let mut last = 0;
+            for &member in &cell[..if takes_first { cell.len().min(1) } else { cell.len() }] {
+                let row = space.boxes.rows[member as usize] + 1;
+                rows.extend((row != std::mem::replace(&mut last, row)).then_some(row));
+            }
+            starts.push(rows.len() as u32);
+        }
+        (self.starts, self.entries) = (starts, rows);
+
+        if self.largest_cell() > 1 {
+            let list = data.array(&self.entries);
+            data.packed(&[0; 4 * Leaf::OVERSHOOT]);
+            return (self.write_ranges(&self.starts, data), Leaf::List(list));
+        }
+        let only: Vec<u32> = self.cells().map(|cell| cell.first().copied().unwrap_or(0)).collect();
+        let directory = match &self.numbers {
+            None => Directory::Direct(data.array(&only)),
+            Some(numbers) => Directory::Hashed(perfect::of_keys(numbers, |at| [only[at]], data)),
+        };
+        (directory, Leaf::Single)
+    }
+
+    /// Writes a directory in which each cell runs from its start to that of the next.
+    pub fn write_ranges(&self, starts: &[u32], data: &mut Data) -> Directory {
+        match &self.numbers {
+            None => Directory::Direct(data.array(starts)),
+            Some(numbers) => Directory::Hashed(perfect::of_keys(
+                numbers,
+                |at| [starts[at], starts[at + 1]],
+                data,
+            )),
+        }
+    }
+}
+
+fn each_cell(
+    space: &Space<'_>,
+    member: u32,
+    axes: &[Axis],
+    outer: u64,
+    visit: &mut impl FnMut(u64),
+) {
+    let [axis, inner @ ..] = axes else { return visit(outer) };
+    for span in runs(space.boxes.set(member, axis.dimension), axis.shift) {
+        for run in span.start..span.end {
+            each_cell(space, member, inner, outer * u64::from(axis.size) + u64::from(run), visit);
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! Measures how many boxes an event would meet in a grid, without building the grid.
+//!
+//! Nothing is known about real events, so they are taken to fall where the rows are: each sample
+//! event is a point in a random box. Sampled events and boxes are then compared pair by pair, as
+//! a bit matrix, so correlated columns mislead nobody.
+
+use fastrand::Rng;
+use hashbrown::HashMap;
+use rowmatch_ir::plan::Axis;
+
+use super::codes::{CodeSets, Span, runs, union};
+use super::space::Space;
+
+/// Enough pairs to see one box among all of them about sixteen times.
+fn sample_size(boxes: usize) -> usize {
+    (4 * boxes.isqrt()).clamp(64, 4096)
+}
+
+/// Sample events.
+pub struct Events {
+    words: usize,
+    ladders: Vec<Ladder>,
+}
+
+/// The events in the order of one dimension.
+struct Ladder {
+    codes: Vec<u32>,
+    /// For each position, the bitmap of the events before it.
+    before: Vec<u64>,
+}
+
+impl Events {
+    pub fn new(space: &Space<'_>, rng: &mut Rng) -> Events {
+        let words = sample_size(space.boxes.len()).div_ceil(64);
+        let homes: Vec<u32> =
+            (0..words * 64).map(|_| rng.u32(..space.boxes.len() as u32)).collect();
+        let ladder = |dimension: usize| {
+            let point = |(event, &home): (usize, &u32)| {
+                let set = space.boxes.set(home, dimension);
+                let span = set[rng.u32(..set.len() as u32) as usize];
+                (rng.u32(span.start..span.end), event)
+            };
+            let mut points: Vec<(u32, usize)> = homes.iter().enumerate().map(point).collect();
+            points.sort_unstable();
+            let mut before = vec![0; words];
+            for (position, (_, event)) in points.iter().enumerate() {
+                before.extend_from_within(position * words..);
+                before[(position + 1) * words + event / 64] |= 1 << (event % 64);
+            }
+            Ladder { codes: points.iter().map(|&(code, _)| code).collect(), before }
+        };
+        Events { words, ladders: (0..space.terms.len()).map(ladder).collect() }
+    }
+}
+
+/// Some of the boxes that are still to be placed.
+pub struct Sample<'s> {
+    space: &'s Space<'s>,
+    events: &'s Events,
+    pub members: Vec<u32>,
+    /// How many boxes each member stands for.
+    pub weight: f64,
+    reaches: HashMap<(usize, u32), Reach>,
+}
+
+/// What the members cover along one axis.
+struct Reach {
+    /// The events, as spans of their ladder.
+    events: CodeSets,
+    copies: Vec<f32>,
+}
+
+/// Which events share a cell of some grid with each member.
+#[derive(Clone)]
+pub struct Meetings {
+    bitmaps: Vec<u64>,
+    /// How many cells each member is entered in.
+    pub copies: Vec<f32>,
+}
+
+impl<'s> Sample<'s> {
+    pub fn new(space: &'s Space<'s>, events: &'s Events, boxes: &[u32], rng: &mut Rng) -> Self {
+        let size = sample_size(space.boxes.len()).min(boxes.len());
+        // One from each stretch, since tables are often sorted.
+        let edge = |stretch: usize| (stretch * boxes.len() / size) as u32;
+        let pick = |stretch| boxes[rng.u32(edge(stretch)..edge(stretch + 1)) as usize];
+        let members = (0..size).map(pick).collect();
+        let weight = boxes.len() as f64 / size as f64;
+        Sample { space, events, members, weight, reaches: HashMap::new() }
+    }
+
+    /// The meetings in a grid.
+    pub fn meetings(&mut self, axes: impl IntoIterator<Item = Axis>) -> Meetings {
+        let members = self.members.len();
+        let bitmaps = vec![u64::MAX; members * self.events.words];
+        let mut meetings = Meetings { bitmaps, copies: vec![1.0; members] };
+        axes.into_iter().for_each(|axis| self.narrow(&mut meetings, axis));
+        meetings
+    }
+
+    /// Adds an axis to the grid of `meetings`.
+    pub fn narrow(&mut self, meetings: &mut Meetings, axis: Axis) {
+        let (words, ladder) = (self.events.words, &self.events.ladders[axis.dimension]);
+        let reach = self.reaches.entry((axis.dimension, axis.shift));
+        let reach = reach.or_insert_with(|| Reach::new(self.space, ladder, &self.members, axis));
+        let before = |position: u32| &ladder.before[position as usize * words..][..words];
+        let mut reached = vec![0; words];
+        for (member, bitmap) in meetings.bitmaps.chunks_exact_mut(words).enumerate() {
+            meetings.copies[member] *= reach.copies[member];
+            reached.fill(0);
+            for span in reach.events.get(member) {
+                let between = before(span.start).iter().zip(before(span.end));
+                reached.iter_mut().zip(between).for_each(|(word, (a, b))| *word |= a ^ b);
+            }
+            bitmap.iter_mut().zip(&reached).for_each(|(word, reached)| *word &= reached);
+        }
+    }
+
+    /// For each member, how many of the boxes that it stands for one event meets on average.
+    pub fn loads<'m>(&self, meetings: &'m Meetings) -> impl Iterator<Item = f64> + use<'m> {
+        let per_meeting = self.weight / (self.events.words * 64) as f64;
+        let count = |bitmap: &[u64]| bitmap.iter().map(|word| word.count_ones()).sum::<u32>();
+        let bitmaps = meetings.bitmaps.chunks_exact(self.events.words);
+        bitmaps.map(move |bitmap| f64::from(count(bitmap)) * per_meeting)
+    }
+
+    /// How many boxes share a cell of a grid with one event, on average.
+    pub fn load(&mut self, axes: impl IntoIterator<Item = Axis>) -> f64 {
+        let meetings = self.meetings(axes);
+        self.loads(&meetings).sum()
+    }
+}
+
+impl Reach {
+    fn new(space: &Space<'_>, ladder: &Ladder, members: &[u32], axis: Axis) -> Reach {
+        let position =
+            |run: u32| ladder.codes.partition_point(|code| code >> axis.shift < run) as u32;
+        let mut events = CodeSets::default();
+        for &member in members {
+            let runs = runs(space.boxes.set(member, axis.dimension), axis.shift);
+            events.push(&union(
+                runs.map(|run| Span { start: position(run.start), end: position(run.end) }),
+            ));
+        }
+        Reach { events, copies: members.iter().map(|&member| space.copies(member, axis)).collect() }
+    }
+}

@@ -1,0 +1,164 @@
+//! The problem that indexes solve, and the vocabulary in which a solution is written down.
+
+use rowmatch_ir::plan::Axis;
+use rowmatch_ir::{Expr, Kind, Node, Op, Program};
+
+use super::boxes::{Boxes, Clauses, Shape, clause_bit};
+use super::codes::run_count;
+use super::columns::columns_read;
+use super::domain::{Keys, Values};
+use super::formula::{Dimensions, Term};
+use super::vector::Vectorised;
+
+/// Boxes in the space of codes, and the formula that they came from.
+pub struct Space<'a> {
+    pub terms: Vec<Term<'a>>,
+    pub boxes: Boxes,
+    pub clauses: Vec<Clause>,
+    pub first_only: bool,
+    /// Beyond this many codes, finding the exact one misses the cache so often that blocks are
+    /// better off comparing the term itself.
+    pub most_codes: u32,
+    /// For each dimension in which they can, the size of a lane.
+    term_lanes: Vec<Option<u32>>,
+    /// Roughly what a row's stored cells take, if it has to be checked.
+    pub record_bytes: f64,
+}
+
+/// One part of the formula's outermost `and`.
+pub struct Clause {
+    pub expr: Expr,
+    pub dimensions: Dimensions,
+    pub vectorised: Option<Vectorised>,
+    /// What checking it on one row costs.
+    pub nanos: f64,
+}
+
+/// How one partition is to be built.
+#[derive(Clone, Debug)]
+pub struct Design {
+    pub axes: Vec<Axis>,
+    pub hashed: bool,
+    pub leaf: LeafDesign,
+    /// Estimates of one probe, and of the size.
+    pub nanos: f64,
+    pub bytes: f64,
+}
+
+#[derive(Clone, Debug)]
+pub enum LeafDesign {
+    List,
+    Blocks { lanes: u32 },
+    Bitmaps(Vec<Axis>),
+}
+
+/// Some of the boxes, in order, and their index.
+pub struct Part {
+    pub members: Vec<u32>,
+    pub design: Design,
+}
+
+impl<'a> Space<'a> {
+    pub fn new(
+        program: &Program,
+        terms: Vec<Term<'a>>,
+        boxes: Boxes,
+        clauses: Vec<Clause>,
+        first_only: bool,
+    ) -> Space<'a> {
+        let term_lanes = terms.iter().map(|term| term_lane(program, term)).collect();
+        let columns: usize = clauses.iter().map(|c| columns_read(program, c.expr).len()).sum();
+        let record_bytes = 9.0 * columns as f64;
+        Space { terms, boxes, clauses, first_only, most_codes: 1 << 16, term_lanes, record_bytes }
+    }
+
+    /// The members of a set of dimensions.
+    pub fn each(&self, set: Dimensions) -> impl Iterator<Item = usize> + Clone + use<> {
+        (0..self.terms.len()).filter(move |dimension| set >> dimension & 1 != 0)
+    }
+
+    /// A dimension in runs of `2^shift` codes.
+    pub fn axis(&self, dimension: usize, shift: u32) -> Axis {
+        Axis { dimension, shift, size: ((self.terms[dimension].domain.codes - 1) >> shift) + 1 }
+    }
+
+    /// Every axis of a dimension that tells some codes apart, finest first.
+    pub fn axes(&self, dimension: usize) -> impl Iterator<Item = Axis> {
+        let shifts = if self.is_multiple(dimension) { 0..1 } else { 0..u32::BITS };
+        shifts.map(move |shift| self.axis(dimension, shift)).take_while(|axis| axis.size > 1)
+    }
+
+    /// Whether an event has any number of codes in a dimension.
+    pub fn is_multiple(&self, dimension: usize) -> bool {
+        self.terms[dimension].domain.is_multiple()
+    }
+
+    /// Whether these can form a grid: cell numbers fit, and probing takes at most one loop.
+    pub fn is_grid(&self, axes: &[Axis]) -> bool {
+        let loops = axes.iter().filter(|axis| self.is_multiple(axis.dimension)).count();
+        loops <= 1 && cell_count(axes) < 2f64.powi(62)
+    }
+
+    /// How many runs of `axis` a box is entered in. Infinite if it cannot be entered.
+    pub fn copies(&self, member: u32, axis: Axis) -> f32 {
+        let is_open = self.boxes.shapes[member as usize].bounded >> axis.dimension & 1 == 0;
+        // An event may have no code at all there, and must still find such a box.
+        if is_open && self.is_multiple(axis.dimension) {
+            return f32::INFINITY;
+        }
+        run_count(self.boxes.set(member, axis.dimension), axis.shift) as f32
+    }
+
+    /// How many cells of a grid a box is entered in.
+    pub fn copies_in(&self, member: u32, axes: &[Axis]) -> f32 {
+        axes.iter().map(|&axis| self.copies(member, axis)).product()
+    }
+
+    /// The clauses that an index leaves to be checked, if it decides the dimensions `decided`.
+    pub fn pending(&self, shape: Shape, decided: Dimensions) -> impl Iterator<Item = &Clause> {
+        let (open, loose): (Dimensions, Clauses) = (shape.bounded & !decided, shape.loose);
+        let is_pending = move |(at, clause): &(usize, &Clause)| {
+            clause.dimensions & open != 0 || loose & clause_bit(*at) != 0
+        };
+        self.clauses.iter().enumerate().filter(is_pending).map(|(_, clause)| clause)
+    }
+
+    /// The size of the lanes in which blocks of `lanes` boxes test a dimension.
+    pub fn lane_bytes(&self, dimension: usize, lanes: u32) -> u32 {
+        let of_codes = match self.terms[dimension].domain.codes {
+            0..=0x100 => 1,
+            0x101..=0x1_0000 => 2,
+            _ => 4,
+        };
+        self.compared_term(dimension).unwrap_or(of_codes).max(16 / lanes)
+    }
+
+    /// The lane size of a dimension's term, if blocks compare that instead of its code.
+    pub fn compared_term(&self, dimension: usize) -> Option<u32> {
+        self.term_lanes[dimension].filter(|_| self.terms[dimension].domain.codes > self.most_codes)
+    }
+}
+
+/// The dimensions that `axes` decide exactly.
+pub fn exact(axes: &[Axis]) -> Dimensions {
+    axes.iter().fold(0, |set, axis| set | Dimensions::from(axis.shift == 0) << axis.dimension)
+}
+
+/// The dimensions that blocks test, in a grid of `axes`.
+pub fn tested_in_blocks(shape: Shape, axes: &[Axis]) -> Dimensions {
+    shape.bounded & !shape.ragged & !exact(axes)
+}
+
+pub fn cell_count(axes: &[Axis]) -> f64 {
+    axes.iter().map(|axis| f64::from(axis.size)).product()
+}
+
+fn term_lane(program: &Program, term: &Term<'_>) -> Option<u32> {
+    let Values::Numbers(Keys::Cuts { cuts, first: 0 }) = &term.domain.values else { return None };
+    let has_32_bits = matches!(
+        program.node(term.expr),
+        Node::Apply(Op::OrderKey { .. }, of) if matches!(program.ty(of[0]).kind, Kind::Int | Kind::Date)
+    );
+    let fits = |cut: &i64| i32::try_from(*cut).is_ok_and(|cut| cut > i32::MIN);
+    Some(if has_32_bits && cuts.iter().all(fits) { 4 } else { 8 })
+}
