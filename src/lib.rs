@@ -5,6 +5,8 @@ pub mod diagnostic;
 mod matcher;
 mod plan;
 
-pub use matcher::{CompileError, Engine, EventError, Matcher, Matches, Scratch, Show, explain};
+pub use matcher::{
+    CompileError, Engine, Evaluator, EventError, Matcher, Matches, Scratch, Show, explain,
+};
 pub use rowmatch_ir::batch::{Batch, BatchColumn, BatchError};
 pub use rowmatch_ir::{Decimal, Fault, FaultKind, Field, Hit, Kind, Table, Type, Value};

@@ -30,7 +30,7 @@ pub use op::{Arithmetic, Comparison, Op, Relation};
 pub use pool::{Constant, Pool};
 pub use print::Names;
 pub use program::{Expr, Loop, Node, Program, Reads};
-pub use ruleset::{EventFailure, Hit, Ruleset};
+pub use ruleset::{EventFailure, Hit, Ruleset, validate};
 pub use table::{Column, Table};
 pub use tabulate::tabulate;
 pub use time::{Date, Moment, MomentUnit, Time};

@@ -38,6 +38,8 @@ pub enum EventFailure {
     Input(usize),
     /// The condition failed on the row of this number, and on none before it.
     Row(u32, Failure),
+    /// An expression that reads no row failed.
+    Expression(Failure),
     /// [`Hit::Unique`] found all these rows.
     NotUnique(Vec<u32>),
 }
@@ -50,7 +52,7 @@ impl Ruleset {
         context: &mut Context,
         rows: &mut Vec<u32>,
     ) -> Result<(), EventFailure> {
-        self.validate(event)?;
+        validate(&self.input, event)?;
         let start = rows.len();
         for number in 1..=self.table.rows as u32 {
             if self.test_row(event, number, context)? {
@@ -64,15 +66,6 @@ impl Ruleset {
             return Err(EventFailure::NotUnique(rows.split_off(start)));
         }
         Ok(())
-    }
-
-    /// Checks that `event` has a value of the right type for each field.
-    pub fn validate(&self, event: &[Value<'_>]) -> Result<(), EventFailure> {
-        if event.len() != self.input.len() {
-            return Err(EventFailure::Arity(event.len()));
-        }
-        let wrong = self.input.iter().zip(event).position(|(field, &v)| !field.ty.admits(v));
-        wrong.map_or(Ok(()), |position| Err(EventFailure::Input(position)))
     }
 
     /// Whether a valid event matches the row of this number, counted from 1.
@@ -94,4 +87,13 @@ impl Ruleset {
     pub fn names(&self) -> Names<'_> {
         Names { input: &self.input, columns: &self.table.fields }
     }
+}
+
+/// Checks that `event` has a value of the right type for each field of `input`.
+pub fn validate(input: &[Field], event: &[Value<'_>]) -> Result<(), EventFailure> {
+    if event.len() != input.len() {
+        return Err(EventFailure::Arity(event.len()));
+    }
+    let wrong = input.iter().zip(event).position(|(field, &value)| !field.ty.admits(value));
+    wrong.map_or(Ok(()), |position| Err(EventFailure::Input(position)))
 }

@@ -14,6 +14,9 @@ use crate::CodegenError;
 use crate::emit::{Emitter, word_signature};
 use crate::runtime::Helper;
 
+/// Every generated function takes the words that [`Rules::call`](crate::runtime::Rules::call) passes.
+const PARAMETERS: usize = 6;
+
 static HOST: LazyLock<Result<OwnedTargetIsa, CodegenError>> = LazyLock::new(|| {
     let mut flags = settings::builder();
     let verify = if cfg!(debug_assertions) { "true" } else { "false" };
@@ -55,12 +58,8 @@ pub struct Executable {
 }
 
 impl Executable {
-    /// Compiles a function of this many word parameters, whose body `emit` writes.
-    pub fn new(
-        parameters: usize,
-        emit: impl Body,
-        listing: Option<&mut Listing>,
-    ) -> Result<Executable, CodegenError> {
+    /// Compiles the function whose body `emit` writes.
+    pub fn new(emit: impl Body, listing: Option<&mut Listing>) -> Result<Executable, CodegenError> {
         let mut builder = JITBuilder::with_isa(HOST.clone()?, default_libcall_names());
         builder.symbols(Helper::ALL.map(|helper| (helper.symbol(), helper.address())));
         let module = ManuallyDrop::new(Mutex::new(JITModule::new(builder)));
@@ -68,7 +67,7 @@ impl Executable {
         let module = executable.module.get_mut().map_err(error)?;
 
         let mut context = Context::new();
-        context.func.signature = word_signature(module, parameters);
+        context.func.signature = word_signature(module, PARAMETERS);
         context.set_disasm(listing.is_some());
         let id = module.declare_anonymous_function(&context.func.signature).map_err(error)?;
         executable.calls_helpers = {

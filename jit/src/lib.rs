@@ -8,11 +8,13 @@ mod abi;
 mod columns;
 mod emit;
 mod executable;
+mod expression;
 mod lower;
 mod native;
 mod runtime;
 
 pub use executable::Listing;
+pub use expression::NativeExpression;
 pub use native::{BatchRows, Native, Outcome};
 pub use runtime::Workspace;
 

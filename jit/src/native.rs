@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rowmatch_ir::Value;
 use rowmatch_ir::batch::Batch;
-use rowmatch_ir::plan::{Leaf, Plan};
+use rowmatch_ir::plan::{Leaf, Plan, Unit};
 use smallvec::SmallVec;
 
 use crate::CodegenError;
@@ -12,6 +12,9 @@ use crate::columns::{Addresses, Form, describe};
 use crate::executable::{Executable, Listing};
 use crate::lower::{INVALID_EVENT, ManyEvents, OneEvent, Progress, mark_words};
 use crate::runtime::{Rules, Workspace};
+
+/// The most batch loops that are kept compiled.
+const MOST_FORMS: usize = 64;
 
 /// What generated code made of one event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,6 +40,7 @@ pub struct BatchRows {
 /// A plan and its native code.
 pub struct Native {
     rules: Rules,
+    plan: Plan,
     one_event: Executable,
     /// Compiled on first use, for each form of columns.
     many_events: Mutex<Vec<(Vec<Form>, Arc<Executable>)>>,
@@ -44,40 +48,34 @@ pub struct Native {
     room: usize,
 }
 
-type Function<Events> = unsafe extern "C" fn(
-    *const u8,
-    *const Events,
-    *mut u32,
-    &mut Workspace,
-    &Rules,
-    *mut Progress,
-) -> i64;
-
 impl Native {
     /// Compiles `plan`, and fills in `listing` if there is one.
-    pub fn new(plan: Plan, listing: Option<&mut Listing>) -> Result<Native, CodegenError> {
-        let one_event = Executable::new(6, OneEvent(&plan), listing)?;
+    pub fn new(
+        unit: Unit,
+        plan: Plan,
+        listing: Option<&mut Listing>,
+    ) -> Result<Native, CodegenError> {
+        let one_event = Executable::new(OneEvent(&unit, &plan), listing)?;
         let room = (plan.matches.most_rows + Leaf::OVERSHOOT).max(mark_words(&plan));
-        Ok(Native { rules: Rules::new(plan), one_event, many_events: Mutex::default(), room })
+        Ok(Native { rules: Rules::new(unit), plan, one_event, many_events: Mutex::default(), room })
     }
 
-    /// The plan.
-    pub fn plan(&self) -> &Plan {
-        &self.rules.plan
+    /// What the code reads.
+    pub fn unit(&self) -> &Unit {
+        &self.rules.unit
     }
 
     /// Matches one event.
     #[inline]
     pub fn find(&self, event: &[Value<'_>], workspace: &mut Workspace) -> Outcome {
-        if event.len() != self.rules.plan.input.len() {
+        if event.len() != self.rules.unit.input.len() {
             return Outcome::Unsure;
         }
         workspace.reserve(self.room);
         let rows = workspace.rows.as_mut_ptr();
         // SAFETY: there is a value per field, whose types the code checks, and room for the rows.
-        let result = unsafe {
-            self.call(&self.one_event, event.as_ptr(), rows, workspace, std::ptr::null_mut())
-        };
+        let result =
+            unsafe { self.rules.call(&self.one_event, event.as_ptr(), rows, workspace, &mut ()) };
         match result {
             _ if std::mem::take(&mut workspace.is_unsure) => Outcome::Unsure,
             0.. => Outcome::Rows(result as usize),
@@ -94,7 +92,7 @@ impl Native {
         workspace: &mut Workspace,
         out: &mut BatchRows,
     ) -> Result<(), CodegenError> {
-        if batch.columns().len() != self.rules.plan.input.len() {
+        if batch.columns().len() != self.rules.unit.input.len() {
             return Ok(());
         }
         let (forms, addresses): (SmallVec<[Form; 16]>, SmallVec<[Addresses; 16]>) =
@@ -112,7 +110,7 @@ impl Native {
             // SAFETY: the code was made for these forms, each column has a value per event, there
             // is an end for each, and the code stops before an event might not have room.
             let is_stuck = unsafe {
-                self.call(
+                self.rules.call(
                     &code,
                     addresses.as_ptr(),
                     out.rows.as_mut_ptr(),
@@ -134,7 +132,8 @@ impl Native {
         if let Some((_, code)) = known.iter().find(|(known, _)| known == forms) {
             return Ok(Arc::clone(code));
         }
-        let code = Arc::new(Executable::new(6, ManyEvents(&self.rules.plan, forms), None)?);
+        let code =
+            Arc::new(Executable::new(ManyEvents(&self.rules.unit, &self.plan, forms), None)?);
         // Which columns have nulls can differ from batch to batch without end.
         if known.len() == MOST_FORMS {
             known.remove(0);
@@ -142,31 +141,7 @@ impl Native {
         known.push((forms.to_vec(), Arc::clone(&code)));
         Ok(code)
     }
-
-    /// # Safety
-    ///
-    /// `code` was made from this plan, and the arguments are what it expects.
-    #[inline]
-    unsafe fn call<Events>(
-        &self,
-        code: &Executable,
-        events: *const Events,
-        rows: *mut u32,
-        workspace: &mut Workspace,
-        progress: *mut Progress,
-    ) -> i64 {
-        if code.calls_helpers {
-            workspace.context.next_event();
-        }
-        // SAFETY: the caller's promise.
-        unsafe {
-            let function = std::mem::transmute::<usize, Function<Events>>(code.address);
-            function(self.rules.plan.data.as_ptr(), events, rows, workspace, &self.rules, progress)
-        }
-    }
 }
-
-const MOST_FORMS: usize = 64;
 
 impl BatchRows {
     /// Forgets all events.

@@ -2,8 +2,10 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use rowmatch_ir::plan::{Found, Plan};
+use rowmatch_ir::plan::{Found, Unit};
 use rowmatch_ir::{Context, Expr, FaultKind, Node, Value};
+
+use crate::executable::Executable;
 
 /// One thread's memory for generated code. It grows to fit, and is then reused.
 #[derive(Default)]
@@ -46,14 +48,46 @@ impl Workspace {
 /// What helpers need to know of the rules.
 #[repr(C)]
 pub struct Rules {
-    /// Where the plan's nested values lie. Generated code reads this, the first word.
+    /// Where the unit's nested values lie. Generated code reads this, the first word.
     nested_address: usize,
-    pub plan: Plan,
+    pub unit: Unit,
 }
 
 impl Rules {
-    pub fn new(plan: Plan) -> Rules {
-        Rules { nested_address: plan.stored.nested.values().as_ptr().expose_provenance(), plan }
+    pub fn new(unit: Unit) -> Rules {
+        Rules { nested_address: unit.stored.nested.values().as_ptr().expose_provenance(), unit }
+    }
+
+    /// Calls generated code.
+    ///
+    /// # Safety
+    ///
+    /// `code` was made from these rules, and the arguments are what it expects.
+    #[inline]
+    pub unsafe fn call<Events, Out, State>(
+        &self,
+        code: &Executable,
+        events: *const Events,
+        out: *mut Out,
+        workspace: &mut Workspace,
+        state: *mut State,
+    ) -> i64 {
+        type Function<Events, Out, State> = unsafe extern "C" fn(
+            *const u8,
+            *const Events,
+            *mut Out,
+            &mut Workspace,
+            &Rules,
+            *mut State,
+        ) -> i64;
+        if code.calls_helpers {
+            workspace.context.next_event();
+        }
+        // SAFETY: the caller's promise.
+        unsafe {
+            let function = std::mem::transmute::<usize, Function<Events, Out, State>>(code.address);
+            function(self.unit.data.as_ptr(), events, out, workspace, self, state)
+        }
     }
 }
 
@@ -100,7 +134,7 @@ unsafe extern "C" fn apply<'a>(
     expr: Expr,
     values: *mut Value<'a>,
 ) -> usize {
-    let program = &rules.plan.program;
+    let program = &rules.unit.program;
     let (Node::Apply(op, operands), ty) = (program.node(expr), program.ty(expr)) else { return 0 };
     // SAFETY: generated code has written a value for each operand.
     let arguments = unsafe { std::slice::from_raw_parts(values, operands.len()) };
@@ -136,7 +170,7 @@ extern "C" fn find(
 ) -> *const u32 {
     let found = &mut workspace.found;
     found.resize_with(found.len().max(finder + 1), Found::default);
-    let codes = rules.plan.finders[finder].find(*value, &mut found[finder]);
+    let codes = rules.unit.finders[finder].find(*value, &mut found[finder]);
     count.write(codes.len());
     codes.as_ptr()
 }

@@ -1,6 +1,6 @@
 //! Why rules do not compile, and why an event has no answer.
 
-use rowmatch_ir::{EventFailure, Fault, Kind, Ruleset, Type, Value};
+use rowmatch_ir::{EventFailure, Expr, Failure, Fault, Kind, Names, Program, Type, Value};
 use rowmatch_jit::CodegenError;
 
 /// The most rows that a message lists.
@@ -40,6 +40,14 @@ pub enum EventError {
         /// Why it did.
         fault: Fault,
     },
+    /// An expression that reads no row failed.
+    #[error("`{expression}`: {fault}")]
+    Expression {
+        /// The part of it that failed.
+        expression: Box<str>,
+        /// Why it did.
+        fault: Fault,
+    },
     /// Several rows match where only one may.
     #[error("rows {} match, but the hit policy is `unique`", listed(.0))]
     NotUnique(Vec<u32>),
@@ -47,24 +55,31 @@ pub enum EventError {
 
 impl EventError {
     #[cold]
-    pub(super) fn new(failure: EventFailure, event: &[Value<'_>], ruleset: &Ruleset) -> EventError {
+    pub(super) fn new(
+        failure: EventFailure,
+        event: &[Value<'_>],
+        program: &Program,
+        names: Names<'_>,
+    ) -> EventError {
+        let quote = |expr: Expr| match program.source(expr) {
+            Some(source) => source.into(),
+            None => program.show(expr, names).into(),
+        };
         match failure {
             EventFailure::Arity(values) => {
-                let names: Vec<&str> = ruleset.input.iter().map(|field| &*field.name).collect();
-                let names = names.join(", ");
-                EventError::Input(format!("the event has {values} values for the fields {names}"))
+                let fields: Vec<&str> = names.input.iter().map(|field| &*field.name).collect();
+                let fields = fields.join(", ");
+                EventError::Input(format!("the event has {values} values for the fields {fields}"))
             }
             EventFailure::Input(position) => {
-                let field = &ruleset.input[position];
+                let field = &names.input[position];
                 EventError::Input(misfit(&field.name, &field.ty, event[position]))
             }
-            EventFailure::Row(row, failure) => {
-                let program = &ruleset.program;
-                let expression = match program.source(failure.expr) {
-                    Some(source) => source.into(),
-                    None => program.show(failure.expr, ruleset.names()).into(),
-                };
-                EventError::Row { row, expression, fault: failure.fault }
+            EventFailure::Row(row, Failure { expr, fault }) => {
+                EventError::Row { row, expression: quote(expr), fault }
+            }
+            EventFailure::Expression(Failure { expr, fault }) => {
+                EventError::Expression { expression: quote(expr), fault }
             }
             EventFailure::NotUnique(rows) => EventError::NotUnique(rows),
         }

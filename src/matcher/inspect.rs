@@ -22,15 +22,14 @@ pub enum Show {
 
 /// `ruleset` at one stage of the compiler, as text.
 pub fn explain(ruleset: &Ruleset, show: Show) -> Result<String, CompileError> {
-    let plan = || plan::plan(ruleset, Indexing::Fastest);
-    let mut listing = Listing::default();
-    if let Show::Clif | Show::Asm = show {
-        Native::new(plan()?, Some(&mut listing))?;
+    if show == Show::Ir {
+        return Ok(ruleset.program.show(ruleset.condition, ruleset.names()) + "\n");
     }
-    Ok(match show {
-        Show::Plan => plan::explain(&plan()?, ruleset.names()),
-        Show::Ir => ruleset.program.show(ruleset.condition, ruleset.names()) + "\n",
-        Show::Clif => listing.clif,
-        Show::Asm => listing.assembly,
-    })
+    let (unit, plan) = plan::plan(ruleset, Indexing::Fastest)?;
+    if show == Show::Plan {
+        return Ok(plan::explain(&unit, &plan, ruleset.names()));
+    }
+    let mut listing = Listing::default();
+    Native::new(unit, plan, Some(&mut listing))?;
+    Ok(if show == Show::Clif { listing.clif } else { listing.assembly })
 }

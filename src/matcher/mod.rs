@@ -2,6 +2,7 @@
 
 mod batch;
 mod error;
+mod evaluator;
 mod inspect;
 
 use std::sync::Arc;
@@ -11,6 +12,7 @@ use rowmatch_jit::{Native, Outcome, Workspace};
 
 pub use batch::Matches;
 pub use error::{CompileError, EventError};
+pub use evaluator::Evaluator;
 pub use inspect::{Show, explain};
 
 use crate::plan::{Indexing, plan};
@@ -67,8 +69,10 @@ impl Matcher {
             Engine::Compiled => Some(Indexing::Fastest),
             Engine::Random(seed) => Some(Indexing::Random(seed)),
         };
-        let compile =
-            |indexing| Ok::<_, CompileError>(Native::new(plan(&ruleset, indexing)?, None)?);
+        let compile = |indexing| {
+            let (unit, plan) = plan(&ruleset, indexing)?;
+            Ok::<_, CompileError>(Native::new(unit, plan, None)?)
+        };
         let most_rows = if ruleset.hit == Hit::Unique { 1 } else { usize::MAX };
         Ok(Matcher { native: indexing.map(compile).transpose()?, ruleset, most_rows })
     }
@@ -85,7 +89,7 @@ impl Matcher {
 
     /// The memory that the indexes take, in bytes.
     pub fn index_bytes(&self) -> usize {
-        self.native.as_ref().map_or(0, |native| native.plan().index_bytes())
+        self.native.as_ref().map_or(0, |native| native.unit().index_bytes())
     }
 
     /// The numbers of the rows that `event` matches, counted from 1, in table order.
@@ -110,9 +114,9 @@ impl Matcher {
         };
         match outcome {
             Outcome::Rows(count) if count <= self.most_rows => Ok(scratch.workspace.rows(count)),
-            outcome => self
-                .settle(event, outcome, scratch)
-                .map_err(|failure| EventError::new(failure, event, &self.ruleset)),
+            outcome => self.settle(event, outcome, scratch).map_err(|failure| {
+                EventError::new(failure, event, &self.ruleset.program, self.ruleset.names())
+            }),
         }
     }
 

@@ -2,17 +2,18 @@
 
 use std::fmt::{self, Write};
 
-use rowmatch_ir::plan::{Axis, Directory, Encoder, Finder, Leaf, Partition, Plan, Search};
+use rowmatch_ir::plan::{Axis, Directory, Encoder, Finder, Leaf, Partition, Plan, Search, Unit};
 use rowmatch_ir::{Expr, Names, Node, Op, Value};
 
 /// The indexes of `plan`, their size, and what is left to test row by row.
-pub fn explain(plan: &Plan, names: Names<'_>) -> String {
+pub fn explain(unit: &Unit, plan: &Plan, names: Names<'_>) -> String {
     let mut text = String::new();
-    Report { plan, names, out: &mut text }.all().expect("a string accepts any text");
+    Report { unit, plan, names, out: &mut text }.all().expect("a string accepts any text");
     text
 }
 
 struct Report<'r> {
+    unit: &'r Unit,
     plan: &'r Plan,
     names: Names<'r>,
     out: &'r mut String,
@@ -20,7 +21,7 @@ struct Report<'r> {
 
 impl Report<'_> {
     fn all(&mut self) -> fmt::Result {
-        let (rows, bytes) = (self.plan.rows as usize, self.plan.index_bytes());
+        let (rows, bytes) = (self.plan.rows as usize, self.unit.index_bytes());
         writeln!(self.out, "{}, {} of indexes", counted(rows, "row"), size(bytes))?;
         self.search("Matching rows", &self.plan.matches)?;
         match &self.plan.failures {
@@ -59,7 +60,7 @@ impl Report<'_> {
             Encoder::Hashed(_) | Encoder::Text(_) => "perfect hash",
             Encoder::Trie(trie) if trie.backward => "suffix trie",
             Encoder::Trie(_) => "prefix trie",
-            Encoder::Finder(at) => match self.plan.finders[*at as usize] {
+            Encoder::Finder(at) => match self.unit.finders[*at as usize] {
                 Finder::Substrings(_) => "substring automaton",
                 Finder::Patterns(_) => "pattern set",
                 Finder::Elements(_) => "hash of each element",
@@ -110,16 +111,16 @@ impl Report<'_> {
     fn term(&self, search: &Search, dimension: usize) -> String {
         let mut term = search.dimensions[dimension].term;
         while let inner @ (Node::Apply(Op::OrderKey { .. }, _) | Node::Recover(_)) =
-            self.plan.program.node(term)
+            self.unit.program.node(term)
         {
             term = inner.operands()[0];
         }
-        self.plan.program.show(term, self.names)
+        self.unit.program.show(term, self.names)
     }
 
     fn unless_true(&self, expr: Expr) -> Option<String> {
-        let is_true = self.plan.program.value(expr).is_some_and(Value::is_true);
-        (!is_true).then(|| self.plan.program.show(expr, self.names))
+        let is_true = self.unit.program.value(expr).is_some_and(Value::is_true);
+        (!is_true).then(|| self.unit.program.show(expr, self.names))
     }
 }
 

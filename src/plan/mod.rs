@@ -27,8 +27,8 @@ mod space;
 mod test;
 mod vector;
 
-use rowmatch_ir::plan::{Data, Finder, Plan};
-use rowmatch_ir::{Fault, FaultKind, Hit, Program, Ruleset};
+use rowmatch_ir::plan::{Data, Finder, Plan, Unit};
+use rowmatch_ir::{Expr, Fault, FaultKind, Field, Hit, Program, Ruleset, Table};
 
 use columns::Columns;
 pub use explain::explain;
@@ -54,14 +54,8 @@ struct Planner<'r> {
 }
 
 /// Plans `ruleset`. It fails only if the table or what is computed from it passes a limit.
-pub fn plan(ruleset: &Ruleset, indexing: Indexing) -> Result<Plan, Fault> {
-    let mut planner = Planner {
-        program: ruleset.program.clone(),
-        columns: Columns::new(&ruleset.table),
-        indexing,
-        data: Data::default(),
-        finders: Vec::new(),
-    };
+pub fn plan(ruleset: &Ruleset, indexing: Indexing) -> Result<(Unit, Plan), Fault> {
+    let mut planner = Planner::new(&ruleset.program, &ruleset.table, indexing);
 
     let failure = planner.failure_formula(ruleset.condition);
     let rows = planner.columns.distinct_rows(&planner.program, failure);
@@ -71,12 +65,31 @@ pub fn plan(ruleset: &Ruleset, indexing: Indexing) -> Result<Plan, Fault> {
     let rows: Vec<u32> = (0..ruleset.table.rows as u32).collect();
     let matches = planner.search(ruleset.condition, &rows, ruleset.hit == Hit::First)?;
 
-    let stored = planner.store(failures.iter().chain([&matches]));
-    let Planner { program, columns, data, finders, .. } = planner;
-    columns.finish()?;
-    if data.bytes().len() > Data::LIMIT {
-        return Err(Fault::new(FaultKind::Limit, "the table needs over 4 GB of indexes"));
+    let searches = failures.iter().chain([&matches]);
+    let roots = searches.flat_map(|search| planner.scalar_expressions(search)).collect();
+    let plan = Plan { rows: rows.len() as u32, hit: ruleset.hit, failures, matches };
+    Ok((planner.finish(&ruleset.input, roots)?, plan))
+}
+
+/// What generated code needs in order to evaluate `expr`, which reads only the event.
+pub fn expression(program: &Program, input: &[Field], expr: Expr) -> Result<Unit, Fault> {
+    Planner::new(program, &Table::default(), Indexing::None).finish(input, vec![expr])
+}
+
+impl<'r> Planner<'r> {
+    fn new(program: &Program, table: &'r Table, indexing: Indexing) -> Self {
+        let (program, columns) = (program.clone(), Columns::new(table));
+        Planner { program, columns, indexing, data: Data::default(), finders: Vec::new() }
     }
-    let (input, rows, hit) = (ruleset.input.clone(), rows.len() as u32, ruleset.hit);
-    Ok(Plan { program, input, rows, hit, failures, matches, stored, data, finders })
+
+    /// The unit for code that evaluates `roots`.
+    fn finish(mut self, input: &[Field], roots: Vec<Expr>) -> Result<Unit, Fault> {
+        let stored = self.store(roots);
+        let Planner { program, columns, data, finders, .. } = self;
+        columns.finish()?;
+        if data.bytes().len() > Data::LIMIT {
+            return Err(Fault::new(FaultKind::Limit, "the table needs over 4 GB of indexes"));
+        }
+        Ok(Unit { program, input: input.to_vec(), stored, data, finders })
+    }
 }

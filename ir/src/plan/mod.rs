@@ -23,13 +23,31 @@ pub use partition::{Axis, Bitmap, Blocks, Bound, Directory, Leaf, Partition};
 
 use crate::{Expr, Field, Hit, Pool, Program};
 
-/// Everything that generated code needs to match events against one ruleset.
+/// What generated code reads besides the event, whatever it computes.
 #[derive(Debug)]
-pub struct Plan {
-    /// The ruleset's program, with the planner's own expressions added.
+pub struct Unit {
+    /// The user's expressions, with the planner's own added.
     pub program: Program,
     /// The fields of an event.
     pub input: Vec<Field>,
+    /// What is known at compile time and read at run time.
+    pub stored: Stored,
+    /// The flat bytes that every [`Offset`] points into.
+    pub data: Data,
+    /// The searchers that [`Encoder::Finder`] refers to.
+    pub finders: Vec<Finder>,
+}
+
+impl Unit {
+    /// The memory that the indexes take, in bytes.
+    pub fn index_bytes(&self) -> usize {
+        self.data.bytes().len() + self.finders.iter().map(Finder::bytes).sum::<usize>()
+    }
+}
+
+/// How to match events against one ruleset, in terms of a [`Unit`].
+#[derive(Debug)]
+pub struct Plan {
     /// How many rows the table has.
     pub rows: u32,
     /// Which matches count.
@@ -39,24 +57,6 @@ pub struct Plan {
     pub failures: Option<Search>,
     /// Finds the matching rows.
     pub matches: Search,
-    /// What is known at compile time and read at run time.
-    pub stored: Stored,
-    /// The flat bytes that every [`Offset`] points into.
-    pub data: Data,
-    /// The searchers that [`Encoder::Finder`] refers to.
-    pub finders: Vec<Finder>,
-}
-
-impl Plan {
-    /// The searches, in the order in which they run.
-    pub fn searches(&self) -> impl Iterator<Item = &Search> {
-        self.failures.iter().chain([&self.matches])
-    }
-
-    /// The memory that the indexes take, in bytes.
-    pub fn index_bytes(&self) -> usize {
-        self.data.bytes().len() + self.finders.iter().map(Finder::bytes).sum::<usize>()
-    }
 }
 
 /// A way to find the rows for which a formula holds.

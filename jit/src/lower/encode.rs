@@ -33,7 +33,7 @@ impl<'e> Lowering<'e> {
     /// See [`hash::slot`].
     fn slot(&self, table: &PerfectHash, hash: Reg<'e>) -> Reg<'e> {
         let displaced = if table.pilot_bits == 0 {
-            let bytes = &self.plan.data.bytes()[table.pilots..];
+            let bytes = &self.unit.data.bytes()[table.pilots..];
             hash * hash::displacement(u16::from_le_bytes([bytes[0], bytes[1]]))
         } else {
             let pilot = self.at(table.pilots).element(hash >> (64 - table.pilot_bits), U16);

@@ -19,7 +19,7 @@ impl<'e> Lowering<'e> {
             failed.inspect(|&failed| e.jump_if(failed, self.on_failure));
             return value.clone();
         }
-        if let Some((record, &offset)) = self.record.zip(self.plan.stored.cells.get(&expr)) {
+        if let Some((record, &offset)) = self.record.zip(self.unit.stored.cells.get(&expr)) {
             return self.cell(record + offset, expr);
         }
         let value = match self.program.node(expr) {
@@ -29,7 +29,7 @@ impl<'e> Lowering<'e> {
                     let widths = layout(&ty.kind).1.iter().map(|(_, width)| width.register());
                     Held::of(widths.zip(words).map(|(ty, word)| e.constant(ty, word)))
                 }
-                None => self.stored(self.at(self.plan.stored.constants[&expr]), &ty.kind),
+                None => self.stored(self.at(self.unit.stored.constants[&expr]), &ty.kind),
             },
             Node::Input(field) => self.event[*field as usize].clone(),
             Node::Cell(_) => unreachable!("the planner stores every cell that is read"),
@@ -189,7 +189,7 @@ impl<'e> Lowering<'e> {
 
     fn is_plain(&self, expr: Expr, fuel: &mut u32) -> bool {
         let node = self.program.node(expr);
-        let is_stored = self.record.is_some() && self.plan.stored.cells.contains_key(&expr);
+        let is_stored = self.record.is_some() && self.unit.stored.cells.contains_key(&expr);
         let is_cheap = match node {
             _ if self.known.contains_key(&expr) || is_stored => return true,
             _ if node.operands().is_empty() => return !matches!(node, Node::Apply(..)),

@@ -12,7 +12,7 @@ use crate::emit::{Reg, U8, U32, WORD, Width};
 impl<'e> Lowering<'e> {
     /// Reads an array with a value for each field.
     pub(super) fn read_values(&mut self, values: Reg<'e>) {
-        for (position, field) in (0..).zip(&self.plan.input) {
+        for (position, field) in (0..).zip(&self.unit.input) {
             let value = self.checked_value(values + position * VALUE_BYTES, &field.ty);
             self.event.push(value);
         }
@@ -20,7 +20,7 @@ impl<'e> Lowering<'e> {
 
     /// Reads one position of the columns whose [`Addresses`] are at `addresses`.
     pub(super) fn read_columns(&mut self, addresses: Reg<'e>, forms: &[Form], event: Reg<'e>) {
-        for (position, (field, &form)) in self.plan.input.iter().zip(forms).enumerate() {
+        for (position, (field, &form)) in self.unit.input.iter().zip(forms).enumerate() {
             let column = addresses + position * size_of::<Addresses>();
             let value = self.column(column, form, event, &field.ty);
             self.event.push(value);

@@ -112,7 +112,7 @@ impl<'e> Lowering<'e> {
 
     /// Passes on `row` if it passes the check. Rows come in order, so a first one ends the probe.
     fn candidate(&mut self, row: Reg<'e>, probe: &Probe<'_, 'e>) {
-        let (e, stored, rejected) = (self.e, &self.plan.stored, self.e.label());
+        let (e, stored, rejected) = (self.e, &self.unit.stored, self.e.label());
         if let Some(check) = probe.check {
             self.record = Some(self.at(stored.records) + (row - 1) * stored.record_bytes);
             self.branch(check, false, rejected);

@@ -14,7 +14,7 @@ mod vector;
 use std::mem::offset_of;
 
 use hashbrown::HashMap;
-use rowmatch_ir::plan::{Data, Offset, Plan};
+use rowmatch_ir::plan::{Data, Offset, Plan, Unit};
 use rowmatch_ir::{Expr, Hit, Program};
 
 use crate::abi::Held;
@@ -29,11 +29,14 @@ pub use sort::mark_words;
 pub const INVALID_EVENT: i64 = -1;
 
 /// Matches one event, given as values. Returns how many rows it wrote, or a negative result.
-pub struct OneEvent<'p>(pub &'p Plan);
+pub struct OneEvent<'p>(pub &'p Unit, pub &'p Plan);
+
+/// Evaluates an expression for one event, given as values. Returns 1 if it wrote the value.
+pub struct OneValue<'p>(pub &'p Unit, pub Expr);
 
 /// Matches events given as columns of these forms. Returns 1 if it stopped at an event that has
 /// no plain answer, and 0 if it ran out of events or of room.
-pub struct ManyEvents<'p>(pub &'p Plan, pub &'p [Form]);
+pub struct ManyEvents<'p>(pub &'p Unit, pub &'p Plan, pub &'p [Form]);
 
 /// How far a batch has got.
 #[repr(C)]
@@ -50,7 +53,7 @@ pub struct Progress {
 /// The state of lowering one function.
 struct Lowering<'e> {
     e: &'e Emitter<'e>,
-    plan: &'e Plan,
+    unit: &'e Unit,
     program: &'e Program,
     data: Reg<'e>,
     workspace: Reg<'e>,
@@ -80,7 +83,7 @@ impl Body for OneEvent<'_> {
         let (invalid, failed) = (e.cold_label(), e.cold_label());
         let mut lowering = Lowering::new(self.0, [data, workspace, rules], invalid);
         lowering.read_values(values);
-        let (end, failed_row) = lowering.match_event(out, failed);
+        let (end, failed_row) = lowering.match_event(self.1, out, failed);
         e.ret((end - out) >> 2);
         e.place(failed);
         e.ret(e.int(INVALID_EVENT) - failed_row);
@@ -89,9 +92,23 @@ impl Body for OneEvent<'_> {
     }
 }
 
+impl Body for OneValue<'_> {
+    fn emit<'e>(&'e self, e: &'e Emitter<'e>) {
+        let OneValue(unit, expr) = *self;
+        let [data, values, out, workspace, rules] = e.enter();
+        let failed = e.cold_label();
+        let mut lowering = Lowering::new(unit, [data, workspace, rules], failed);
+        lowering.read_values(values);
+        lowering.expr(expr).write(out, &unit.program.ty(expr).kind);
+        e.ret(e.int(1));
+        e.place(failed);
+        e.ret(e.int(0));
+    }
+}
+
 impl Body for ManyEvents<'_> {
     fn emit<'e>(&'e self, e: &'e Emitter<'e>) {
-        let ManyEvents(plan, forms) = *self;
+        let ManyEvents(unit, plan, forms) = *self;
         let [data, addresses, rows, workspace, rules, progress] = e.enter();
         let field = |offset: usize| (progress + offset).load(WORD);
         let event = e.var(field(offset_of!(Progress, event)));
@@ -99,9 +116,9 @@ impl Body for ManyEvents<'_> {
         let stuck = e.cold_label();
 
         e.repeat(|| {
-            let mut lowering = Lowering::new(plan, [data, workspace, rules], stuck);
+            let mut lowering = Lowering::new(unit, [data, workspace, rules], stuck);
             lowering.read_columns(addresses, forms, event.get());
-            let (end, _) = lowering.match_event(out.get(), stuck);
+            let (end, _) = lowering.match_event(plan, out.get(), stuck);
             if plan.hit == Hit::Unique {
                 e.jump_if((end - out.get()).greater(U32.bytes()), stuck);
             }
@@ -126,12 +143,12 @@ impl Body for ManyEvents<'_> {
 
 impl<'e> Lowering<'e> {
     /// `invalid` is where to go if the event does not have the plan's types.
-    fn new(plan: &'e Plan, [data, workspace, rules]: [Reg<'e>; 3], invalid: Label) -> Self {
+    fn new(unit: &'e Unit, [data, workspace, rules]: [Reg<'e>; 3], invalid: Label) -> Self {
         let (event, record, elements, known) = Default::default();
-        let (e, program) = (data.emitter(), &plan.program);
+        let (e, program) = (data.emitter(), &unit.program);
         Lowering {
             e,
-            plan,
+            unit,
             program,
             data,
             workspace,
@@ -146,8 +163,8 @@ impl<'e> Lowering<'e> {
 
     /// Writes the matching rows from `out` on, or jumps to `failed`. Gives where the rows end, and
     /// the row that failed.
-    fn match_event(&mut self, out: Reg<'e>, failed: Label) -> (Reg<'e>, Reg<'e>) {
-        let (e, plan) = (self.e, self.plan);
+    fn match_event(&mut self, plan: &'e Plan, out: Reg<'e>, failed: Label) -> (Reg<'e>, Reg<'e>) {
+        let e = self.e;
         let failure = plan.failures.as_ref().map(|failures| self.first_row(failures));
         let failed_row = failure.unwrap_or_else(|| e.int(0));
         if plan.matches.first_only {
@@ -164,7 +181,7 @@ impl<'e> Lowering<'e> {
         let end = e.var(out);
         self.search(&plan.matches, Sink::All(end));
         if plan.matches.needs_sorting {
-            self.sort(out, end);
+            self.sort(plan, out, end);
         }
         (end.get(), failed_row)
     }

@@ -26,7 +26,7 @@ impl<'e> Lowering<'e> {
         let kind = self.program.ty(operands[0]).kind.plain();
         match op {
             Op::Not | Op::IsNull => true,
-            Op::Relate(Relation::HasElement) => self.plan.stored.sets.contains_key(&operands[0]),
+            Op::Relate(Relation::HasElement) => self.unit.stored.sets.contains_key(&operands[0]),
             Op::Compare(Comparison::Equal | Comparison::NotEqual) if *kind == Kind::String => {
                 operands.iter().any(|&operand| self.short_constant(operand).is_some())
             }
@@ -102,7 +102,7 @@ impl<'e> Lowering<'e> {
 
     fn is_in_set(&self, list: Expr, value: &Held<'e>) -> Option<Reg<'e>> {
         let (set, Value::List(items)) =
-            (self.plan.stored.sets.get(&list)?, self.program.value(list)?)
+            (self.unit.stored.sets.get(&list)?, self.program.value(list)?)
         else {
             return None;
         };

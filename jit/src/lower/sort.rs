@@ -21,17 +21,17 @@ pub fn mark_words(plan: &Plan) -> usize {
 
 impl<'e> Lowering<'e> {
     /// Sorts the rows from `start` to `end`, and moves `end` back over the repeats.
-    pub(super) fn sort(&self, start: Reg<'e>, end: Var<'e>) {
+    pub(super) fn sort(&self, plan: &Plan, start: Reg<'e>, end: Var<'e>) {
         let e = self.e;
         let (bytes, many, sorted) = (end.get() - start, e.label(), e.label());
         e.jump_if(bytes.at_most(4), sorted);
-        if self.plan.matches.most_rows > FEW_ROWS as usize {
+        if plan.matches.most_rows > FEW_ROWS as usize {
             e.jump_if(bytes.greater(4 * FEW_ROWS), many);
         }
         self.sort_by_insertion(start, end);
         e.jump(sorted);
         e.place(many);
-        self.sort_by_marks(start, end);
+        self.sort_by_marks(plan, start, end);
         e.place(sorted);
     }
 
@@ -58,8 +58,8 @@ impl<'e> Lowering<'e> {
     }
 
     /// Marks each row in a bitmap, then reads the bitmap in order and leaves it empty again.
-    fn sort_by_marks(&self, start: Reg<'e>, end: Var<'e>) {
-        let (e, summary_words) = (self.e, summary_words(self.plan));
+    fn sort_by_marks(&self, plan: &Plan, start: Reg<'e>, end: Var<'e>) {
+        let (e, summary_words) = (self.e, summary_words(plan));
         let summary = self.workspace.load(WORD);
         let marks = summary + summary_words * 8;
         let mark = |bitmap: Reg<'e>, bit: Reg<'e>| {

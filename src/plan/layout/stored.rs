@@ -2,32 +2,29 @@
 
 use hashbrown::HashSet;
 use rowmatch_ir::plan::{CellState, Data, Encoder, Leaf, Search, Stored};
-use rowmatch_ir::{Kind, Node, Op, Pool, Relation, Value};
+use rowmatch_ir::{Expr, Kind, Node, Op, Pool, Relation, Value};
 
 use super::encoder;
 use crate::plan::Planner;
 use crate::plan::domain::Keys;
 
 impl Planner<'_> {
-    /// Stores everything that the expressions of `searches` need.
-    pub(in crate::plan) fn store<'s>(
-        &mut self,
-        searches: impl Iterator<Item = &'s Search>,
-    ) -> Stored {
-        let mut roots = Vec::new();
-        for search in searches {
-            roots.push(search.gate);
-            roots.extend(search.dimensions.iter().map(|dimension| dimension.term));
-            for partition in &search.partitions {
-                roots.push(partition.check);
-                if let Leaf::Blocks(blocks) = &partition.leaf {
-                    let shared =
-                        self.program.parts([blocks.filter], |reads| !reads.row || !reads.input);
-                    roots.extend(shared.into_iter().filter(|&part| !self.program.reads(part).row));
-                }
+    /// The expressions of `search` that are evaluated outside vectors.
+    pub(in crate::plan) fn scalar_expressions(&self, search: &Search) -> Vec<Expr> {
+        let mut roots = vec![search.gate];
+        roots.extend(search.dimensions.iter().map(|dimension| dimension.term));
+        for partition in &search.partitions {
+            roots.push(partition.check);
+            if let Leaf::Blocks(blocks) = &partition.leaf {
+                let parts = self.program.parts([blocks.filter], |reads| !reads.row || !reads.input);
+                roots.extend(parts.into_iter().filter(|&part| !self.program.reads(part).row));
             }
         }
+        roots
+    }
 
+    /// Stores everything that evaluating `roots` needs.
+    pub(in crate::plan) fn store(&mut self, roots: Vec<Expr>) -> Stored {
         let mut stored = Stored::default();
         let mut cells = Vec::new();
         let Planner { program, columns, data, .. } = self;
