@@ -1,6 +1,7 @@
 //! Compiles decision tables to indexed native matchers.
 #![forbid(unsafe_code)]
 
+pub mod check;
 pub mod diagnostic;
 mod matcher;
 mod plan;

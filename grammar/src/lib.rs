@@ -1,1 +1,16 @@
-//! Tokens, grammars and syntax trees of rowmatch's rule languages.
+//! The syntax of rowmatch's rule languages: text in, syntax trees with spans out.
+
+mod error;
+pub mod spel;
+pub mod types;
+
+pub use error::SyntaxError;
+
+/// The bytes of the source that a piece of syntax covers.
+pub type Span = std::ops::Range<usize>;
+
+/// How deeply expressions and types may nest. Later stages recurse, and rely on this.
+pub const MAX_NESTING: usize = 256;
+
+/// The most bytes of source in one expression or type.
+pub const MAX_LENGTH: usize = 1 << 20;

@@ -1,8 +1,10 @@
 //! What operations may use besides their arguments: memory, the clock and compiled patterns.
 
 use std::cell::{Cell, RefCell};
+use std::fmt;
 
 use bumpalo::Bump;
+use bumpalo::collections::String as ArenaString;
 use hashbrown::HashMap;
 use regex::Regex;
 
@@ -21,6 +23,8 @@ pub struct Context {
     as_of: Option<Moment>,
     now: Cell<Option<Moment>>,
     patterns: RefCell<HashMap<String, Regex>>,
+    /// What a pattern was translated to, as one to search for and as one for a whole string.
+    translations: [RefCell<HashMap<String, Result<String, Fault>>>; 2],
 }
 
 impl Context {
@@ -64,6 +68,16 @@ impl Context {
         Ok(Value::String(self.arena.alloc_str(text)))
     }
 
+    /// The text that `task` writes.
+    pub(crate) fn text<'a>(
+        &'a self,
+        task: impl FnOnce(&mut Text<'a>) -> Result<(), Fault>,
+    ) -> Result<&'a str, Fault> {
+        let mut text = Text { context: self, so_far: ArenaString::new_in(&self.arena) };
+        task(&mut text)?;
+        Ok(text.so_far.into_bump_str())
+    }
+
     /// Room for the `len` elements of a list or fields of a record, all null to begin with.
     pub fn values<'a>(&'a self, len: usize) -> Result<&'a mut [Value<'a>], Fault> {
         self.charge(len.saturating_mul(size_of::<Value<'_>>()))?;
@@ -92,9 +106,45 @@ impl Context {
         Ok(result)
     }
 
+    /// What `translate` makes of `pattern`, worked out once per context.
+    pub(crate) fn translation(
+        &self,
+        pattern: &str,
+        whole: bool,
+        translate: fn(&str, bool) -> Result<String, Fault>,
+    ) -> Result<Value<'_>, Fault> {
+        let mut known = self.translations[usize::from(whole)].borrow_mut();
+        if known.len() == PATTERN_LIMIT {
+            known.clear();
+        }
+        let outcome = known.entry_ref(pattern).or_insert_with(|| translate(pattern, whole));
+        self.string(outcome.as_ref().map_err(Fault::clone)?)
+    }
+
     fn charge(&self, bytes: usize) -> Result<(), Fault> {
         self.has_room(bytes)?;
         self.used.set(self.used.get() + bytes);
         Ok(())
+    }
+}
+
+/// Text that is being written into a context's memory.
+pub(crate) struct Text<'a> {
+    context: &'a Context,
+    so_far: ArenaString<'a>,
+}
+
+impl Text<'_> {
+    pub(crate) fn push(&mut self, text: &str) -> Result<(), Fault> {
+        self.context.charge(text.len())?;
+        self.so_far.push_str(text);
+        Ok(())
+    }
+
+    /// What `write!` calls.
+    pub(crate) fn write_fmt(&mut self, arguments: fmt::Arguments<'_>) -> Result<(), Fault> {
+        let before = self.so_far.len();
+        fmt::write(&mut self.so_far, arguments).expect("writing to memory cannot fail");
+        self.context.charge(self.so_far.len() - before)
     }
 }

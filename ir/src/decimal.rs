@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::str::FromStr;
 
+use arrayvec::ArrayString;
 use ethnum::I256;
 
 use crate::{Fault, FaultKind};
@@ -19,6 +20,52 @@ const QUOTIENT_SCALE: i32 = 18;
 pub struct Decimal {
     scale: i16,
     mantissa: i128,
+}
+
+/// Where a value goes that has more digits than are kept.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rounding {
+    /// Away from zero.
+    Up,
+    /// Towards zero.
+    Down,
+    /// Towards positive infinity.
+    Ceiling,
+    /// Towards negative infinity.
+    Floor,
+    /// To the nearest, and a tie away from zero.
+    HalfUp,
+    /// To the nearest, and a tie towards zero.
+    HalfDown,
+    /// To the nearest, and a tie to the even neighbour.
+    HalfEven,
+    /// Nowhere: it is a fault.
+    Unnecessary,
+}
+
+impl Rounding {
+    /// `to_half` says how the part that is cut off, which is not zero, compares with one half.
+    fn moves_away_from_zero(
+        self,
+        negative: bool,
+        odd: bool,
+        to_half: Ordering,
+    ) -> Result<bool, Fault> {
+        Ok(match self {
+            Rounding::Up => true,
+            Rounding::Down => false,
+            Rounding::Ceiling => !negative,
+            Rounding::Floor => negative,
+            Rounding::HalfUp => to_half.is_ge(),
+            Rounding::HalfDown => to_half.is_gt(),
+            Rounding::HalfEven => to_half.is_gt() || (to_half.is_eq() && odd),
+            Rounding::Unnecessary => {
+                let message = "the result needs rounding; pass a rounding mode, such as \
+                               `T(java.math.RoundingMode).HALF_UP`";
+                return Err(Fault::new(FaultKind::Arithmetic, message));
+            }
+        })
+    }
 }
 
 impl Decimal {
@@ -42,12 +89,16 @@ impl Decimal {
         if !value.is_finite() {
             return Err(Fault::new(FaultKind::Arithmetic, format!("{value} is not a decimal")));
         }
-        format!("{value:?}").parse()
+        short_text(format_args!("{value:?}")).parse()
     }
 
     /// The nearest double.
     pub fn to_double(self) -> f64 {
-        let text = format!("{}e{}", self.mantissa(), -self.scale());
+        // One division is correctly rounded if a double holds both of its operands exactly.
+        if let (0..=0x1F_FFFF_FFFF_FFFF, 0..=18) = (self.mantissa().unsigned_abs(), self.scale()) {
+            return self.mantissa() as i64 as f64 / 10i64.pow(self.scale() as u32) as f64;
+        }
+        let text = short_text(format_args!("{}e{}", self.mantissa(), -self.scale()));
         text.parse().expect("digits and an exponent are a double")
     }
 
@@ -77,25 +128,43 @@ impl Decimal {
         Decimal::fit(product, self.scale() + other.scale())
     }
 
-    /// The quotient to at most 18 fraction digits, rounded half to even.
+    /// The quotient, rounded half to even to 18 fraction digits, or to as many as fit.
     pub fn divided_by(self, other: Decimal) -> Result<Decimal, Fault> {
-        if other.mantissa() == 0 {
-            return Err(Fault::division_by_zero());
+        let (quotient, scale) = self.longest_quotient(other, QUOTIENT_SCALE, Rounding::HalfEven)?;
+        Decimal::trimmed(quotient, scale, self.scale().max(other.scale()).max(0))
+    }
+
+    /// The quotient, or a fault if its digits do not end.
+    pub fn divided_exactly(self, other: Decimal) -> Result<Decimal, Fault> {
+        let (quotient, scale) = self.longest_quotient(other, MAX_DIGITS, Rounding::Unnecessary)?;
+        Decimal::trimmed(quotient, scale, self.scale() - other.scale())
+    }
+
+    /// The quotient with exactly `scale` fraction digits.
+    pub fn divided_to(self, other: Decimal, scale: i32, how: Rounding) -> Result<Decimal, Fault> {
+        if scale.unsigned_abs() > MAX_DIGITS as u32 {
+            return Err(overflow());
         }
-        let shift = QUOTIENT_SCALE + other.scale() - self.scale();
-        let dividend = scaled(self.mantissa(), shift.max(0));
-        let divisor = scaled(other.mantissa(), (-shift).max(0));
-        let (mut quotient, remainder) = (dividend / divisor, dividend % divisor);
-        let excess = (remainder.abs() * 2i128).cmp(&divisor.abs());
-        if excess.is_gt() || (excess.is_eq() && quotient % 2 != 0) {
-            quotient += dividend.signum() * divisor.signum();
-        }
-        let least_scale = self.scale().max(other.scale()).max(0);
-        let mut scale = QUOTIENT_SCALE;
-        while scale > least_scale && quotient % 10 == 0 {
-            (quotient, scale) = (quotient / 10, scale - 1);
-        }
-        if dividend.abs() == I256::MAX { Err(overflow()) } else { Decimal::fit(quotient, scale) }
+        let result = Decimal::fit(self.quotient(other, scale, how)?, scale)?;
+        if result.scale() == scale { Ok(result) } else { Err(overflow()) }
+    }
+
+    /// This value with exactly `scale` fraction digits.
+    pub fn rounded(self, scale: i32, how: Rounding) -> Result<Decimal, Fault> {
+        self.divided_to(1.into(), scale, how)
+    }
+
+    /// This value with as few digits as it can have.
+    pub fn without_trailing_zeros(self) -> Decimal {
+        let least_scale = if self.mantissa() == 0 { 0 } else { -MAX_DIGITS };
+        let trimmed =
+            Decimal::trimmed(self.mantissa().into(), self.scale().max(least_scale), least_scale);
+        trimmed.expect("fewer digits fit")
+    }
+
+    /// How many digits the mantissa has.
+    pub fn precision(self) -> i32 {
+        self.mantissa().unsigned_abs().checked_ilog10().map_or(1, |log| log as i32 + 1)
     }
 
     /// The exact remainder, with the sign of `self`.
@@ -121,6 +190,59 @@ impl Decimal {
         }
         let unit = 10i128.checked_pow(shift as u32).unwrap_or(i128::MAX);
         (self.mantissa().saturating_mul(unit), true)
+    }
+
+    /// The digits and scale of the quotient: `most` fraction digits, or as many as fit.
+    fn longest_quotient(
+        self,
+        other: Decimal,
+        most: i32,
+        how: Rounding,
+    ) -> Result<(I256, i32), Fault> {
+        let whole = self.quotient(other, 0, Rounding::Down)?.unsigned_abs();
+        let digits = u128::try_from(whole)
+            .map(|whole| whole.checked_ilog10().map_or(0, |log| log as i32 + 1));
+        let scale = (MAX_DIGITS - digits.unwrap_or(MAX_DIGITS)).clamp(0, most);
+        Ok((self.quotient(other, scale, how)?, scale))
+    }
+
+    /// `self / other * 10^scale`, rounded to a whole number.
+    fn quotient(self, other: Decimal, scale: i32, how: Rounding) -> Result<I256, Fault> {
+        if other.mantissa() == 0 {
+            return Err(Fault::division_by_zero());
+        }
+        let mut shift = scale + other.scale() - self.scale();
+        let divisor = scaled(other.mantissa().abs(), (-shift).max(0));
+        let (mut quotient, mut rest) = I256::from(self.mantissa().abs()).div_rem(divisor);
+        // Long division, so that only a result that is too large overflows.
+        while shift > 0 {
+            let unit = scaled(1, shift.min(MAX_DIGITS));
+            let digits;
+            (digits, rest) = (rest * unit).div_rem(divisor);
+            quotient = quotient
+                .checked_mul(unit)
+                .and_then(|q| q.checked_add(digits))
+                .ok_or_else(overflow)?;
+            shift -= MAX_DIGITS;
+        }
+        let negative = (self.mantissa() < 0) != (other.mantissa() < 0);
+        if rest != 0
+            && how.moves_away_from_zero(negative, quotient & 1 == 1, rest.cmp(&(divisor - rest)))?
+        {
+            quotient = quotient.saturating_add(I256::ONE);
+        }
+        Ok(if negative { -quotient } else { quotient })
+    }
+
+    /// Drops trailing zeros until the scale is `least_scale`.
+    fn trimmed(mut mantissa: I256, mut scale: i32, least_scale: i32) -> Result<Decimal, Fault> {
+        for digits in [16, 4, 1] {
+            let unit = scaled(1, digits);
+            while scale - digits >= least_scale && mantissa % unit == 0 {
+                (mantissa, scale) = (mantissa / unit, scale - digits);
+            }
+        }
+        Decimal::fit(mantissa, scale)
     }
 
     fn aligned(self, other: Decimal) -> (I256, I256, i32) {
@@ -155,6 +277,11 @@ fn scaled(mantissa: i128, digits: i32) -> I256 {
         None => I256::new(10).saturating_pow(digits as u32),
     };
     unit.saturating_mul(mantissa.into()).max(-I256::MAX)
+}
+
+/// The text of a number, on the stack.
+pub(crate) fn short_text(number: fmt::Arguments<'_>) -> ArrayString<80> {
+    number.try_into().expect("no number has 80 characters")
 }
 
 fn overflow() -> Fault {
@@ -196,8 +323,9 @@ impl fmt::Display for Decimal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let sign = if self.mantissa() < 0 { "-" } else { "" };
         let places = self.scale().max(0) as usize;
-        let digits = scaled(self.mantissa().abs(), (-self.scale()).max(0)).to_string();
-        let digits = format!("{digits:0>width$}", width = places + 1);
+        let zeros = if self.mantissa() == 0 { 0 } else { (-self.scale()).max(0) as usize };
+        let (magnitude, width) = (self.mantissa().unsigned_abs(), places + 1);
+        let digits = short_text(format_args!("{magnitude:0width$}{:0<zeros$}", ""));
         let (whole, fraction) = digits.split_at(digits.len() - places);
         write!(f, "{sign}{whole}{}{fraction}", if places > 0 { "." } else { "" })
     }

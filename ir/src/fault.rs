@@ -37,6 +37,11 @@ impl Fault {
         Fault::new(FaultKind::DivisionByZero, "division by zero")
     }
 
+    /// The fault of a function that cannot use the value that it was given.
+    pub fn argument(message: impl Into<String>) -> Fault {
+        Fault::new(FaultKind::Argument, message)
+    }
+
     /// The class of the fault.
     pub fn kind(&self) -> FaultKind {
         self.0.0

@@ -8,6 +8,7 @@ mod context;
 mod decimal;
 mod fault;
 mod function;
+pub mod functions;
 mod interpret;
 mod op;
 pub mod plan;
@@ -22,7 +23,7 @@ mod types;
 mod value;
 
 pub use context::Context;
-pub use decimal::Decimal;
+pub use decimal::{Decimal, Rounding};
 pub use fault::{Fault, FaultKind};
 pub use function::Function;
 pub use interpret::{Failure, Interpreter};

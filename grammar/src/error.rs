@@ -1,0 +1,33 @@
+//! Why a text could not be parsed.
+
+use crate::{MAX_LENGTH, MAX_NESTING, Span};
+
+/// The first place at which a text stops making sense.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SyntaxError {
+    /// What is wrong.
+    pub message: String,
+    /// The bytes to underline.
+    pub span: Span,
+    /// What to change.
+    pub help: Option<String>,
+}
+
+impl SyntaxError {
+    pub(crate) fn new(span: Span, message: impl Into<String>, help: impl Into<String>) -> Self {
+        SyntaxError { message: message.into(), span, help: Some(help.into()) }
+    }
+
+    pub(crate) fn too_deep(span: Span) -> Self {
+        let message = format!("the nesting here is deeper than the limit of {MAX_NESTING} levels");
+        SyntaxError::new(span, message, "move the cases into the rows of a table, or a list")
+    }
+
+    pub(crate) fn check_length(source: &str) -> Result<(), Self> {
+        if source.len() <= MAX_LENGTH {
+            return Ok(());
+        }
+        let message = format!("the text is longer than the limit of {} MB", MAX_LENGTH >> 20);
+        Err(SyntaxError::new(0..0, message, "move the data into the rows of a table"))
+    }
+}

@@ -1,0 +1,103 @@
+//! The methods of lists, and `#COLLECTION`. Elements are equal if they are [alike](Value::is_like).
+
+use std::cmp::Ordering;
+
+use super::Definition;
+use super::native::{List, Native, Ordered};
+use super::number::total_order;
+use crate::{Context, Fault, FaultKind, Op, Relation, Value};
+
+pub(super) fn definitions() -> Vec<Definition> {
+    let mut all = define! { cx;
+        "size"(list: List) -> i32 = list.0.len() as i32;
+        "isEmpty"(list: List) -> bool = list.0.is_empty();
+        fails "get"(list: List, index: i32) -> Value = get(list.0, index)?;
+        "indexOf"(list: List, value: Value) -> i32 =
+            list.iter().position(|item| item.is_like(value)).map_or(-1, |at| at as i32);
+        "lastIndexOf"(list: List, value: Value) -> i32 =
+            list.iter().rposition(|item| item.is_like(value)).map_or(-1, |at| at as i32);
+        "containsAll"(list: List, wanted: List) -> bool = wanted.iter().all(|item| has(list.0, item));
+        fails "two bounds"(list: List) -> List = match list.0.len() {
+            2 => list,
+            size => return Err(Fault::argument(format!("`between` needs 2 bounds, but the list has {size}"))),
+        };
+        "look up"(keys: List<&str>, values: List, key: Option<&str>) -> Option<Value> =
+            keys.iter().position(|known| Some(known) == key).map(|at| values.0[at]);
+
+        fails "#COLLECTION.min"(list: List<Ordered>) -> Ordered = extreme(list, Ordering::Less)?;
+        fails "#COLLECTION.max"(list: List<Ordered>) -> Ordered = extreme(list, Ordering::Greater)?;
+        "#COLLECTION.concat"(a: List, b: List) -> List = List::collect(cx, a.iter().chain(b.iter()))?;
+        "#COLLECTION.flatten"(lists: List<List>) -> List = List::collect(cx, lists.iter().flat_map(|list| list.iter()))?;
+        "#COLLECTION.reverse"(list: List) -> List = List::collect(cx, list.iter().rev())?;
+        "#COLLECTION.slice"(list: List, from: i32, until: i32) -> List = slice(list, from, until);
+        "#COLLECTION.take"(list: List, count: i32) -> List = slice(list, 0, count);
+        "#COLLECTION.takeLast"(list: List, count: i32) -> List =
+            slice(list, list.0.len() as i32 - count.max(0), i32::MAX);
+        "#COLLECTION.sortedAsc"(list: List<Ordered>) -> List<Ordered> = sorted(cx, list, |order| order)?;
+        "#COLLECTION.sortedDesc"(list: List<Ordered>) -> List<Ordered> = sorted(cx, list, Ordering::reverse)?;
+        "#COLLECTION.distinct"(list: List) -> List = distinct(cx, list.iter())?;
+        "#COLLECTION.diff"(a: List, b: List) -> List = List::collect(cx, a.iter().filter(|&item| !has(b.0, item)))?;
+        "#COLLECTION.intersect"(a: List, b: List) -> List = distinct(cx, a.iter().filter(|&item| has(b.0, item)))?;
+    };
+    let contains = Op::Relate(Relation::HasElement);
+    all.push(Definition::operator::<List, Value, bool>("contains", contains));
+    all
+}
+
+fn has(items: &[Value<'_>], value: Value<'_>) -> bool {
+    items.iter().any(|item| item.is_like(value))
+}
+
+fn get<'a>(items: &[Value<'a>], index: i32) -> Result<Value<'a>, Fault> {
+    usize::try_from(index).ok().and_then(|index| items.get(index).copied()).ok_or_else(|| {
+        let message = format!("index {index} is outside a list of size {}", items.len());
+        Fault::new(FaultKind::Index, message)
+    })
+}
+
+fn extreme<'a>(list: List<'a, Ordered<'a>>, side: Ordering) -> Result<Ordered<'a>, Fault> {
+    let best = list
+        .iter()
+        .reduce(|best, next| if total_order(next.0, best.0) == side { next } else { best });
+    best.ok_or_else(|| Fault::argument("an empty list has no least or greatest element"))
+}
+
+/// Positions outside the list count as its ends.
+fn slice(list: List<'_>, from: i32, until: i32) -> List<'_> {
+    let inside = |position: i32| (position.max(0) as usize).min(list.0.len());
+    List::new(list.0.get(inside(from)..inside(until)).unwrap_or_default())
+}
+
+fn sorted<'a, T: Native<'a>>(
+    context: &'a Context,
+    list: List<'a, T>,
+    direction: impl Fn(Ordering) -> Ordering,
+) -> Result<List<'a, T>, Fault> {
+    let items = context.values(list.0.len())?;
+    items.copy_from_slice(list.0);
+    items.sort_by(|&a, &b| direction(total_order(a, b)));
+    Ok(List::new(items))
+}
+
+/// The first of each group of equal elements, in their order. Sorting keeps long lists fast.
+fn distinct<'a>(
+    context: &'a Context,
+    items: impl Iterator<Item = Value<'a>>,
+) -> Result<List<'a>, Fault> {
+    let mut numbered: smallvec::SmallVec<[_; 16]> = items.enumerate().collect();
+    numbered.sort_unstable_by(|a, b| grouping(a.1, b.1).then(a.0.cmp(&b.0)));
+    numbered.dedup_by(|a, b| a.1.is_like(b.1));
+    numbered.sort_unstable_by_key(|&(at, _)| at);
+    List::collect(context, numbered.into_iter().map(|(_, item)| item))
+}
+
+/// A total order in which exactly the values that are alike are equal.
+fn grouping(a: Value<'_>, b: Value<'_>) -> Ordering {
+    match (a, b) {
+        (Value::List(a), Value::List(b)) | (Value::Record(a), Value::Record(b)) => {
+            let mut orders = a.iter().zip(b).map(|(&a, &b)| grouping(a, b));
+            orders.find(|order| order.is_ne()).unwrap_or(a.len().cmp(&b.len()))
+        }
+        _ => a.compare(b).unwrap_or_else(|| total_order(a, b)),
+    }
+}

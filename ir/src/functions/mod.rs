@@ -1,0 +1,118 @@
+//! The functions and methods that rules can call.
+//!
+//! Each is one [`Definition`]: a name, a signature and an operation. A checker picks a definition
+//! by the types of its arguments and puts the operation in the IR, from where every engine runs it.
+
+/// Makes [`Definition`]s of entries like `"length"(text: &str) -> i32 = text.len() as i32;`.
+///
+/// The Rust types give the signature. `fails` marks an entry that some arguments make fail, and
+/// `clock` one that reads the time. The name before the entries is bound to the [`Context`].
+macro_rules! define {
+    ($context:ident; $(
+        $($mark:ident)? $name:literal ($($argument:ident: $ty:ty),*) -> $result:ty = $body:expr;
+    )*) => {
+        vec![$($crate::functions::Definition::new(
+            $name,
+            vec![$(<$ty as $crate::functions::Native>::shape()),*],
+            <$result as $crate::functions::Native>::shape(),
+            define!(@marked $($mark)?, $crate::Function::new($name, |$context, arguments| {
+                let &[$($argument),*] = arguments else { unreachable!("ill-typed IR: {}", $name) };
+                $(let $argument: $ty = $crate::functions::Native::from_value($argument);)*
+                let result: $result = $body;
+                $crate::functions::Native::into_value(result, $context)
+            })).into(),
+        )),*]
+    };
+    (@marked, $function:expr) => { $function.infallible() };
+    (@marked fails, $function:expr) => { $function };
+    (@marked clock, $function:expr) => { $function.infallible().reading_clock() };
+}
+
+mod convert;
+mod display;
+mod geo;
+mod list;
+mod native;
+mod number;
+mod pattern;
+mod special;
+mod text;
+#[expect(dead_code, reason = "the methods of times are not defined yet")]
+mod time;
+
+use std::sync::{Arc, LazyLock};
+
+pub use convert::conversion;
+pub use display::concatenation;
+use native::Native;
+pub use native::Shape;
+pub use special::Special;
+pub use time::read_time;
+
+use crate::{Function, Op, Value};
+
+/// One overload of a function.
+pub struct Definition {
+    /// The name in SpEL: a method of the first parameter, `#HELPER.name` or `java.Class.name`.
+    /// A name with a space is for checkers to build operators from, since no rule can spell it.
+    pub spel: &'static str,
+    /// What it takes.
+    pub parameters: Vec<Shape>,
+    /// What it gives.
+    pub result: Shape,
+    op: Op,
+    /// The body, if the second parameter is a pattern that could be compiled in advance.
+    search: Option<pattern::Search>,
+}
+
+impl Definition {
+    fn new(spel: &'static str, parameters: Vec<Shape>, result: Shape, op: Op) -> Definition {
+        Definition { spel, parameters, result, op, search: None }
+    }
+
+    /// A binary operation of the IR, which the planner can index and generated code can inline.
+    fn operator<'a, A: Native<'a>, B: Native<'a>, R: Native<'a>>(
+        spel: &'static str,
+        op: Op,
+    ) -> Definition {
+        Definition::new(spel, vec![A::shape(), B::shape()], R::shape(), op)
+    }
+
+    /// A constant of a Java enum.
+    fn constant(spel: &'static str, special: Special, value: i32) -> Definition {
+        let function = Function::new(spel, move |_, _| Ok(Value::Int(value)));
+        Definition::new(spel, Vec::new(), special.into(), function.infallible().into())
+    }
+
+    /// The operation for a call, given those of its arguments that are constants.
+    pub fn op(&self, constants: &[Option<Value<'_>>]) -> Op {
+        match (self.search, constants) {
+            (Some(search), [_, Some(Value::String(pattern)), ..]) => {
+                pattern::compiled(self.spel, pattern, search)
+            }
+            _ => self.op.clone(),
+        }
+    }
+}
+
+impl From<Function> for Op {
+    fn from(function: Function) -> Op {
+        Op::Call(Arc::new(function))
+    }
+}
+
+/// Every definition.
+pub fn definitions() -> &'static [Definition] {
+    static ALL: LazyLock<Vec<Definition>> = LazyLock::new(|| {
+        let families = [
+            text::definitions,
+            pattern::definitions,
+            number::definitions,
+            geo::definitions,
+            list::definitions,
+            time::definitions,
+        ];
+        families.iter().flat_map(|family| family()).collect()
+    });
+    &ALL
+}

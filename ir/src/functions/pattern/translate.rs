@@ -1,0 +1,449 @@
+//! Rewrites a Java regular expression so that the `regex` crate gives it Java's meaning.
+//!
+//! Nothing is passed through on trust: every construct is read by Java's rules, and is either
+//! written out in full or refused.
+
+use std::fmt::Write;
+
+use regex_syntax::hir::{Class, Hir, HirKind};
+
+use super::class;
+use crate::Fault;
+
+/// What ends a line in Java.
+pub(super) const LINE_ENDS: [char; 5] = ['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}'];
+/// What `$` becomes. It is right only at the end of the text or if no line break ends the text.
+pub(super) const LINE_END: &str = r"(?:\z)";
+/// Groups and classes nest at most this deep, which keeps within the limit of the `regex` crate.
+const MAX_NESTING: usize = 40;
+/// A pattern of this [`weight`] is far below the size limit of the `regex` crate.
+const SURELY_COMPILES: usize = 5_000;
+
+/// A pattern that the `regex` crate accepts. If `whole`, it matches only all of a string.
+pub(in crate::functions) fn translate(java: &str, whole: bool) -> Result<String, Fault> {
+    let mut translator = Translator { rest: java, whole, ..Translator::default() };
+    translator.pattern().map_err(|reason| {
+        let shown = &java[..java.floor_char_boundary(200)];
+        Fault::argument(format!("the pattern `{shown}` {reason}"))
+    })
+}
+
+/// The end of a sentence that starts "the pattern ...".
+type Reason = String;
+
+#[derive(Clone, Copy, Default)]
+struct Flags {
+    ignore_case: bool,
+    unicode_case: bool,
+    unicode_classes: bool,
+    dot_all: bool,
+    multiline: bool,
+    comments: bool,
+}
+
+#[derive(Default)]
+struct Translator<'a> {
+    rest: &'a str,
+    out: String,
+    whole: bool,
+    flags: Flags,
+    depth: usize,
+    /// Whether the text is inside `\Q...\E`.
+    quoting: bool,
+    /// Whether a `$` may have come just before.
+    after_end: bool,
+}
+
+/// What an escape or a plain character stands for.
+enum Member {
+    Char(char),
+    /// A bracketed class.
+    Class(String),
+}
+
+fn unsupported<T>(what: &str, advice: &str) -> Result<T, Reason> {
+    Err(format!("uses {what}, which is not supported; {advice}"))
+}
+
+impl<'a> Translator<'a> {
+    fn pattern(&mut self) -> Result<String, Reason> {
+        self.alternatives()?;
+        if !self.rest.is_empty() {
+            return Err("has a `)` without a `(`; write `\\)` for the character".into());
+        }
+        let pattern = if self.whole { format!("^(?:{})$", self.out) } else { self.out.clone() };
+        let hir = regex_syntax::parse(&pattern).map_err(|error| match error {
+            regex_syntax::Error::Parse(error) => format!("is invalid: {}", error.kind()),
+            _ => "is invalid".to_owned(),
+        })?;
+        if weight(&hir) > SURELY_COMPILES && regex::Regex::new(&pattern).is_err() {
+            return Err("is too large; use smaller counts in `{...}`".into());
+        }
+        Ok(pattern)
+    }
+
+    fn alternatives(&mut self) -> Result<(), Reason> {
+        let (before, mut after) = (self.after_end, false);
+        loop {
+            while self.has_more() && (self.quoting || !self.rest.starts_with(['|', ')'])) {
+                self.repetition()?;
+            }
+            after |= std::mem::replace(&mut self.after_end, before);
+            if !self.eat("|") {
+                self.after_end = after;
+                return Ok(());
+            }
+            self.out.push('|');
+        }
+    }
+
+    fn repetition(&mut self) -> Result<(), Reason> {
+        let (start, after_end) = (self.out.len(), self.after_end);
+        self.atom()?;
+        let is_empty = self.out.len() == start;
+        let quantifier = if is_empty { "" } else { self.quantifier()? };
+        let repeats_end = self.after_end && !matches!(quantifier, "" | "?");
+        if self.whole && (repeats_end || (after_end && !is_empty)) {
+            return unsupported("`$` before its end", "write `\\$` for the character, or `\\z`");
+        }
+        self.out += quantifier;
+        if !quantifier.is_empty() && self.has_more() && !self.quoting {
+            if self.eat("+") {
+                return unsupported("a possessive quantifier", "leave out the last `+`");
+            }
+            if self.eat("?") {
+                self.out.push('?');
+            }
+        }
+        Ok(())
+    }
+
+    fn quantifier(&mut self) -> Result<&'a str, Reason> {
+        if !self.has_more() || self.quoting {
+            return Ok("");
+        }
+        let length = match self.rest.as_bytes()[0] {
+            b'?' | b'*' | b'+' => 1,
+            b'{' => {
+                let counts =
+                    self.rest[1..].split_once('}').map(|(counts, _)| counts).filter(|counts| {
+                        counts.starts_with(|c: char| c.is_ascii_digit())
+                            && counts.bytes().all(|byte| byte.is_ascii_digit() || byte == b',')
+                    });
+                counts.ok_or("has a `{` without a count; write `\\{` for the character")?.len() + 2
+            }
+            _ => 0,
+        };
+        Ok(self.take(length))
+    }
+
+    fn atom(&mut self) -> Result<(), Reason> {
+        let quoted = self.quoting;
+        let member = match self.next()? {
+            c if quoted => Member::Char(c),
+            '(' => return self.nested(Self::group),
+            '[' => Member::Class(self.nested(Self::class)?),
+            '.' if self.flags.dot_all => Member::Class("(?s:.)".into()),
+            '.' => Member::Class(r"[^\n\r\x85\x{2028}\x{2029}]".into()),
+            '^' | '$' if self.flags.multiline => {
+                return unsupported("`^` or `$` with `(?m)`", "match `\\n` itself");
+            }
+            '^' => Member::Class(r"\A".into()),
+            '$' => self.line_end(),
+            c @ ('?' | '*' | '+' | '{') => {
+                return Err(format!(
+                    "has a `{c}` with nothing to repeat; write `.*` for any text, or `\\{c}` for the character"
+                ));
+            }
+            '\\' if self.eat("Z") => self.line_end(),
+            '\\' if self.eat("R") => Member::Class(r"(?:\r\n|[\n-\r\x85\x{2028}\x{2029}])".into()),
+            '\\' if self.rest.starts_with(['A', 'z', 'b', 'B']) => {
+                Member::Class(format!(r"\{}", self.take(1)))
+            }
+            '\\' => self.escape()?,
+            c => Member::Char(c),
+        };
+        match member {
+            Member::Class(class) => self.out += &class,
+            Member::Char(c) => match self.range(c, c) {
+                only if !self.flags.ignore_case => self.out += &only,
+                cases => self.out += &format!("[{cases}]"),
+            },
+        }
+        Ok(())
+    }
+
+    fn line_end(&mut self) -> Member {
+        self.after_end = true;
+        Member::Class(LINE_END.into())
+    }
+
+    fn group(&mut self) -> Result<(), Reason> {
+        let outer = self.flags;
+        if ["?=", "?!", "?<=", "?<!"].iter().any(|opening| self.eat(opening)) {
+            return unsupported("look-around", "join two `matches` with `and` or `and not`");
+        } else if self.eat("?>") {
+            return unsupported("an atomic group", "write `(?:...)`");
+        } else if self.eat("?<") {
+            let name = self.until('>')?;
+            if !name.starts_with(|c: char| c.is_ascii_alphabetic())
+                || !name.chars().all(|c| c.is_ascii_alphanumeric())
+            {
+                return Err("has a group name that is not letters and digits".into());
+            }
+            self.out += &format!("(?<{name}>");
+        } else if self.eat("?") {
+            if self.set_flags()? == ')' {
+                return Ok(());
+            }
+            self.out += "(?:";
+        } else {
+            self.out += "(";
+        }
+        self.alternatives()?;
+        self.flags = outer;
+        self.out += ")";
+        if self.eat(")") {
+            Ok(())
+        } else {
+            Err("has a `(` that is never closed; write `\\(` for the character".into())
+        }
+    }
+
+    /// Reads flags up to `:` or `)`, and returns which it was.
+    fn set_flags(&mut self) -> Result<char, Reason> {
+        let mut on = true;
+        loop {
+            match self.next()? {
+                end @ (':' | ')') => return Ok(end),
+                '-' if on => on = false,
+                'i' => self.flags.ignore_case = on,
+                'u' => self.flags.unicode_case = on,
+                'U' => (self.flags.unicode_classes, self.flags.unicode_case) = (on, on),
+                's' => self.flags.dot_all = on,
+                'm' => self.flags.multiline = on,
+                'x' => self.flags.comments = on,
+                other => {
+                    return unsupported(&format!("the flag `{other}`"), "the flags are `iuUsmx`");
+                }
+            }
+        }
+    }
+
+    /// Reads up to the closing `]`.
+    fn class(&mut self) -> Result<String, Reason> {
+        let mut out = String::from(if self.eat("^") { "[^" } else { "[" });
+        let mut is_first = true;
+        let mut has_members = false;
+        loop {
+            if !self.has_more() {
+                return Err("has a `[` that is never closed; write `\\[` for the character".into());
+            }
+            if !self.quoting
+                && !is_first
+                && (self.rest.starts_with(']') || self.rest.starts_with("&&"))
+            {
+                if !std::mem::take(&mut has_members) || self.rest.starts_with("&&&") {
+                    return Err("has a `&&` with nothing on one side".into());
+                }
+                if self.eat("]") {
+                    return Ok(out + "]");
+                }
+                out += self.take(2);
+                continue;
+            }
+            if !self.quoting && self.rest.starts_with("&&") {
+                return Err("has a `&&` with nothing on one side".into());
+            }
+            (is_first, has_members) = (false, true);
+            match self.member()? {
+                Member::Class(class) => out += &class,
+                Member::Char(low) => {
+                    let is_range = self.has_more()
+                        && !self.quoting
+                        && self
+                            .rest
+                            .strip_prefix('-')
+                            .is_some_and(|rest| !rest.starts_with([']', '[']));
+                    let high = if is_range && self.eat("-") && self.has_more() {
+                        self.member()?
+                    } else {
+                        Member::Char(low)
+                    };
+                    match high {
+                        Member::Char(high) if low <= high => out += &self.range(low, high),
+                        _ => {
+                            return Err(format!(
+                                "has a range from `{low}` that does not end after it"
+                            ));
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    fn member(&mut self) -> Result<Member, Reason> {
+        let quoted = self.quoting;
+        match self.next()? {
+            '[' if !quoted => self.nested(Self::class).map(Member::Class),
+            '\\' if !quoted => self.escape(),
+            c => Ok(Member::Char(c)),
+        }
+    }
+
+    /// The characters from `low` to `high` as members of a class, in both cases if case is ignored.
+    fn range(&self, low: char, high: char) -> String {
+        use regex_syntax::hir::{ClassUnicode, ClassUnicodeRange};
+        let class = |low, high| ClassUnicode::new([ClassUnicodeRange::new(low, high)]);
+        let mut members = class(low, high);
+        if self.flags.ignore_case {
+            let scope = class('\0', if self.flags.unicode_case { char::MAX } else { '\x7F' });
+            let mut others = members.clone();
+            others.intersect(&scope);
+            others.case_fold_simple();
+            others.intersect(&scope);
+            members.union(&others);
+        }
+        let mut out = String::new();
+        for range in members.ranges() {
+            write_char(&mut out, range.start());
+            if range.len() > 1 {
+                out.push('-');
+                write_char(&mut out, range.end());
+            }
+        }
+        out
+    }
+
+    /// Reads what follows a backslash.
+    fn escape(&mut self) -> Result<Member, Reason> {
+        let letter = self.next()?;
+        let class = |members: &str| {
+            Member::Class(format!("[{}{members}]", if letter.is_uppercase() { "^" } else { "" }))
+        };
+        let Flags { unicode_classes, ignore_case, .. } = self.flags;
+        if let Some(members) = class::shorthand(letter.to_ascii_lowercase(), unicode_classes) {
+            return Ok(class(members));
+        }
+        let digits = |text: &str, radix| {
+            u32::from_str_radix(text, radix).ok().filter(|_| !text.starts_with('+'))
+        };
+        let code = match letter {
+            'p' | 'P' => {
+                let name = if self.eat("{") { self.until('}')? } else { self.take(1) };
+                return match class::property(name, unicode_classes, ignore_case) {
+                    Some(members) => Ok(class(&members)),
+                    None => unsupported(
+                        &format!("`\\p{{{name}}}`"),
+                        "name a category, as in `\\p{L}`, or list the characters",
+                    ),
+                };
+            }
+            '1'..='9' | 'k' => {
+                return unsupported("a back-reference", "compare the parts with `substring`");
+            }
+            '0' => {
+                let octal =
+                    self.rest.bytes().take(3).take_while(|byte| matches!(byte, b'0'..=b'7'));
+                let most = if self.rest.starts_with(['0', '1', '2', '3']) { 3 } else { 2 };
+                digits(self.take(octal.count().min(most)), 8)
+            }
+            'x' if self.eat("{") => digits(self.until('}')?, 16),
+            'x' => digits(self.take(2), 16),
+            'u' => match digits(self.take(4), 16) {
+                Some(high @ 0xD800..0xDC00) if self.eat("\\u") => {
+                    let low = digits(self.take(4), 16).filter(|low| (0xDC00..0xE000).contains(low));
+                    low.map(|low| 0x10000 + ((high - 0xD800) << 10) + (low - 0xDC00))
+                }
+                code => code,
+            },
+            'c' => Some(self.next()? as u32 ^ 64),
+            't' => Some(9),
+            'n' => Some(10),
+            'f' => Some(12),
+            'r' => Some(13),
+            'a' => Some(7),
+            'e' => Some(27),
+            _ if letter.is_ascii_alphabetic() => {
+                return unsupported(&format!("`\\{letter}`"), "write `\\\\` for a backslash");
+            }
+            _ => Some(letter as u32),
+        };
+        let c = code
+            .and_then(char::from_u32)
+            .ok_or_else(|| format!("has a `\\{letter}` that names no character"))?;
+        Ok(Member::Char(c))
+    }
+
+    fn nested<T>(&mut self, read: fn(&mut Self) -> Result<T, Reason>) -> Result<T, Reason> {
+        self.depth += 1;
+        if self.depth > MAX_NESTING {
+            return Err(format!("nests deeper than {MAX_NESTING} levels"));
+        }
+        read(self).inspect(|_| self.depth -= 1)
+    }
+
+    /// Skips quoting marks and, under `(?x)`, blanks and comments, and says if anything is left.
+    fn has_more(&mut self) -> bool {
+        loop {
+            let skips = self.flags.comments && !self.quoting;
+            if self.eat(if self.quoting { "\\E" } else { "\\Q" }) {
+                self.quoting = !self.quoting;
+            } else if skips && self.rest.starts_with([' ', '\t', '\n', '\x0B', '\x0C', '\r']) {
+                self.take(1);
+            } else if skips && self.eat("#") {
+                self.rest = self.rest.trim_start_matches(|c| !LINE_ENDS.contains(&c));
+            } else {
+                return !self.rest.is_empty();
+            }
+        }
+    }
+
+    fn eat(&mut self, prefix: &str) -> bool {
+        self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
+    }
+
+    /// The next `bytes` bytes, or nothing if they are not there.
+    fn take(&mut self, bytes: usize) -> &'a str {
+        let taken;
+        (taken, self.rest) = self.rest.split_at_checked(bytes).unwrap_or(("", self.rest));
+        taken
+    }
+
+    fn until(&mut self, end: char) -> Result<&'a str, Reason> {
+        let taken;
+        (taken, self.rest) = self.rest.split_once(end).ok_or_else(|| format!("lacks a `{end}`"))?;
+        Ok(taken)
+    }
+
+    fn next(&mut self) -> Result<char, Reason> {
+        let c = self.rest.chars().next().ok_or("ends too early")?;
+        self.take(c.len_utf8());
+        Ok(c)
+    }
+}
+
+fn write_char(out: &mut String, c: char) {
+    if c.is_control() {
+        write!(out, r"\x{:02X}", c as u32).expect("writing to memory cannot fail");
+    } else {
+        regex_syntax::escape_into(c.encode_utf8(&mut [0; 4]), out);
+    }
+}
+
+/// Roughly how many states a pattern compiles to. It spares compiling each pattern of a column.
+fn weight(hir: &Hir) -> usize {
+    let own = match hir.kind() {
+        HirKind::Literal(literal) => literal.0.len(),
+        HirKind::Class(Class::Unicode(class)) => 8 * class.ranges().len(),
+        _ => 1,
+    };
+    let parts = hir.kind().subs().iter().map(weight).fold(own, usize::saturating_add);
+    match hir.kind() {
+        HirKind::Repetition(repetition) => {
+            parts.saturating_mul(repetition.max.unwrap_or(repetition.min).max(1) as usize)
+        }
+        _ => parts,
+    }
+}

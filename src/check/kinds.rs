@@ -1,0 +1,109 @@
+//! How kinds relate to one another.
+
+use rowmatch_grammar::MAX_NESTING;
+use rowmatch_ir::functions::Special;
+use rowmatch_ir::{Field, Kind, Type};
+
+use super::builder::Mismatch;
+
+/// The most parts that a computed type may have. Projections can double it at every step.
+const MAX_PARTS: usize = 20_000;
+
+/// The place of a number in the order of widening.
+pub(super) fn rank(kind: &Kind) -> Option<u32> {
+    match kind {
+        Kind::Int => Some(0),
+        Kind::Long => Some(1),
+        Kind::Double => Some(3),
+        Kind::Decimal => Some(4),
+        _ => (Special::of(kind) == Some(Special::Float)).then_some(2),
+    }
+}
+
+/// Whether a constant string can be read as a value of `kind`.
+pub(super) fn is_time(kind: &Kind) -> bool {
+    matches!(kind, Kind::Date | Kind::Time | Kind::DateTime | Kind::Instant | Kind::Duration)
+}
+
+/// Whether `<` has a meaning.
+pub(super) fn is_ordered(kind: &Kind) -> bool {
+    match kind {
+        Kind::List(_) | Kind::Record(_) => false,
+        Kind::Nominal(_) => kind.plain().is_number(),
+        _ => true,
+    }
+}
+
+/// The narrowest kind that the values of both widen to.
+pub(super) fn common_kind(a: &Kind, b: &Kind) -> Option<Kind> {
+    Some(match (a, b) {
+        (Kind::Nothing, other) | (other, Kind::Nothing) => other.clone(),
+        (Kind::List(a), Kind::List(b)) => Kind::list(common_type(a, b)?),
+        _ if a == b => a.clone(),
+        (Kind::Record(a), Kind::Record(b)) if a.len() == b.len() => {
+            let merged = a.iter().map(|field| {
+                let other = b.iter().find(|other| other.name == field.name)?;
+                Some(Field::new(&field.name, common_type(&field.ty, &other.ty)?))
+            });
+            Kind::Record(merged.collect::<Option<_>>()?)
+        }
+        _ => match [a, b].map(Special::of) {
+            [Some(Special::Zone), Some(Special::Offset)]
+            | [Some(Special::Offset), Some(Special::Zone)] => Special::Zone.kind(),
+            _ => if rank(a)? < rank(b)? { b } else { a }.clone(),
+        },
+    })
+}
+
+pub(super) fn common_type(a: &Type, b: &Type) -> Option<Type> {
+    Some(Type { kind: common_kind(&a.kind, &b.kind)?, nullable: a.nullable || b.nullable })
+}
+
+/// `kind` with text in place of whatever has no form in JSON.
+pub(super) fn printable(kind: &Kind) -> Kind {
+    let part = |ty: &Type| Type { kind: printable(&ty.kind), nullable: ty.nullable };
+    match kind {
+        Kind::List(element) => Kind::list(part(element)),
+        Kind::Record(fields) => Kind::Record(
+            fields.iter().map(|field| Field::new(&field.name, part(&field.ty))).collect(),
+        ),
+        Kind::Nominal(_) if rank(kind).is_some() => Kind::Double,
+        Kind::Nominal(_) => Kind::String,
+        _ => kind.clone(),
+    }
+}
+
+/// Refuses a kind that is too deep or too large for later stages to walk.
+pub(super) fn check_size(kind: &Kind) -> Result<(), Mismatch> {
+    let mut pending = vec![(kind, 0)];
+    for _ in 0..MAX_PARTS {
+        match pending.pop() {
+            None => return Ok(()),
+            Some((_, depth)) if depth > MAX_NESTING => break,
+            Some((Kind::List(element), depth)) => pending.push((&element.kind, depth + 1)),
+            Some((Kind::Record(fields), depth)) => {
+                pending.extend(fields.iter().map(|field| (&field.ty.kind, depth + 1)));
+            }
+            Some(_) => {}
+        }
+    }
+    let message = format!("this value's type has over {MAX_NESTING} levels or {MAX_PARTS} parts");
+    Err(Mismatch::new(message).with_help("move the data into the rows of a table"))
+}
+
+/// A kind as part of a sentence: "an int", "a list<string>", "null".
+pub(super) fn described(kind: &Kind) -> String {
+    let name = kind.to_string();
+    match kind {
+        Kind::Nothing => name,
+        Kind::Record(_) if name.len() > 60 => "a record".into(),
+        Kind::Record(_) => format!("a record {name}"),
+        Kind::List(_) if name.len() > 60 => "a list".into(),
+        _ if name.starts_with(['i', 'o']) => format!("an {name}"),
+        _ => format!("a {name}"),
+    }
+}
+
+pub(super) fn repeated_field(name: &str) -> Mismatch {
+    Mismatch::new(format!("the field `{name}` appears twice")).with_help("rename or remove one")
+}

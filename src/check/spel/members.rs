@@ -1,0 +1,223 @@
+//! What follows a dot: fields, properties, methods and the functions of helpers.
+
+use rowmatch_grammar::spel::{Id, Member};
+use rowmatch_ir::functions::{Definition, Special, definitions};
+use rowmatch_ir::{Comparison, Expr, Kind};
+
+use super::names::{self, Owner};
+use super::{Checker, advice};
+use crate::check::builder::{Built, Mismatch};
+use crate::check::{kinds, overload};
+
+/// The definitions called `name`.
+pub(super) fn overloads(name: &str) -> Vec<&'static Definition> {
+    definitions().iter().filter(|definition| definition.spel == name).collect()
+}
+
+/// The methods that values of `kind` have.
+pub(super) fn methods(kind: &Kind) -> impl Iterator<Item = &'static Definition> {
+    definitions().iter().filter(move |definition| {
+        !definition.spel.contains(['.', ' '])
+            && definition.parameters.first().is_some_and(|shape| overload::is_of_shape(kind, shape))
+    })
+}
+
+/// Whether `member` is a way to write the method `name`. Without parentheses, a getter may lose
+/// its prefix.
+pub(super) fn spells(member: &Member<'_>, name: &str) -> bool {
+    let written = member.name.text;
+    let bare = name.strip_prefix("get").or_else(|| name.strip_prefix("is"));
+    let bare =
+        bare.filter(|bare| member.arguments.is_none() && bare.starts_with(char::is_uppercase));
+    name == written
+        || bare.is_some_and(|bare| bare.eq_ignore_ascii_case(written) && bare[1..] == written[1..])
+}
+
+impl Checker<'_> {
+    pub(super) fn member(&mut self, id: Id, member: &Member<'_>) -> Option<Expr> {
+        if names::class_name(self.tree, member).is_some() {
+            return self.placed(id, Err(advice::bare_class()));
+        }
+        let owner = self.owner(member.target);
+        let receiver = match &owner {
+            Some(Owner::Functions(_)) => None,
+            Some(owner) if member.arguments.is_none() => {
+                match self.field_of(owner, member.name.text) {
+                    Some(field) => return Some(field),
+                    None => self.check(member.target),
+                }
+            }
+            _ => self.check(member.target),
+        };
+        let arguments = self.check_all(member.arguments.as_deref().unwrap_or_default());
+        self.finish_member(id, member, owner, receiver, arguments)
+    }
+
+    fn finish_member(
+        &mut self,
+        id: Id,
+        member: &Member<'_>,
+        owner: Option<Owner>,
+        receiver: Option<Expr>,
+        arguments: Option<Vec<Expr>>,
+    ) -> Option<Expr> {
+        let known = self.knows(member, owner.as_ref(), receiver);
+        self.placed_at(member.name.span.clone(), known)?;
+        let arguments = arguments?;
+        let result = match owner {
+            Some(Owner::Functions(prefix)) => {
+                self.function(&(prefix + member.name.text), &arguments)
+            }
+            _ => self.navigate(receiver?, member.safe, &arguments, |checker, receiver| {
+                checker.method(receiver, member, &arguments)
+            }),
+        };
+        self.placed_at(member.name.span.start..self.tree.span(id).end, result)
+    }
+
+    /// Refuses a member that does not exist, whatever its arguments are.
+    fn knows(
+        &self,
+        member: &Member<'_>,
+        owner: Option<&Owner>,
+        receiver: Option<Expr>,
+    ) -> Result<(), Mismatch> {
+        if let Some(Owner::Functions(prefix)) = owner {
+            let name = format!("{prefix}{}", member.name.text);
+            let exists = name == "#DATE.isBetween" || !overloads(&name).is_empty();
+            return if exists {
+                Ok(())
+            } else {
+                Err(advice::unknown_function(prefix, member.name.text))
+            };
+        }
+        let Some(kind) = receiver.map(|receiver| self.build.kind(receiver)) else { return Ok(()) };
+        let is_field = matches!(&kind, Kind::Record(fields)
+            if member.arguments.is_none() && fields.iter().any(|field| field.name == member.name.text));
+        match is_field || method_names(&kind).any(|name| spells(member, name)) {
+            true => Ok(()),
+            false => Err(advice::unknown_member(member, owner, &kind)),
+        }
+    }
+
+    /// `step` of `target`, which fails if `target` is null unless it is `safe`: then it is null.
+    /// `arguments` are evaluated either way.
+    pub(super) fn navigate(
+        &mut self,
+        target: Expr,
+        safe: bool,
+        arguments: &[Expr],
+        step: impl FnOnce(&mut Self, Expr) -> Built,
+    ) -> Built {
+        let present = self.build.program.require(target);
+        let result = step(self, present)?;
+        if !safe || present == target {
+            return Ok(result);
+        }
+        let (is_null, null) = (self.build.program.is_null(target), self.build.null());
+        let choice = self.build.choose(is_null, null, result)?;
+        let failing =
+            arguments.iter().copied().filter(|&argument| self.build.program.can_fail(argument));
+        let shared: Vec<Expr> = [target].into_iter().chain(failing).collect();
+        Ok(self.build.program.sharing(&shared, choice))
+    }
+
+    fn method(&mut self, receiver: Expr, member: &Member<'_>, arguments: &[Expr]) -> Built {
+        let kind = self.build.kind(receiver);
+        if let (Kind::Record(fields), None) = (&kind, &member.arguments)
+            && let Some(at) = fields.iter().position(|field| field.name == member.name.text)
+        {
+            return Ok(self.build.field(receiver, fields, at));
+        }
+        let name =
+            method_names(&kind).find(|name| spells(member, name)).expect("the member is known");
+        let wrong = |checker: &Self, signatures: Vec<String>| {
+            let given: Vec<Kind> =
+                arguments.iter().map(|&argument| checker.build.kind(argument)).collect();
+            advice::wrong_arguments(name, &given, &signatures)
+        };
+        match (name, &kind, arguments) {
+            ("toString", Kind::String, []) => Ok(receiver),
+            ("toString", _, []) => Ok(self.build.concatenate(&[receiver])),
+            ("toString", ..) => Err(wrong(self, vec![String::new()])),
+            ("equalsIgnoreCase", _, &[other])
+                if matches!(self.build.kind(other), Kind::String | Kind::Nothing) =>
+            {
+                let (a, b) =
+                    (self.builtin("fold case", &[receiver])?, self.builtin("fold case", &[other])?);
+                self.build.compare(Comparison::Equal, a, b)
+            }
+            ("equalsIgnoreCase", ..) => Err(wrong(self, vec!["string".into()])),
+            (_, Kind::Record(fields), _) => self.record_method(receiver, fields, name, arguments),
+            _ => {
+                let overloads: Vec<_> =
+                    methods(&kind).filter(|method| method.spel == name).collect();
+                let call = self.build.call(&overloads, &[&[receiver], arguments].concat());
+                call.unwrap_or_else(|| {
+                    Err(wrong(self, advice::signatures(&overloads, Some(&kind))))
+                })
+            }
+        }
+    }
+
+    /// A function of a helper or a class.
+    fn function(&mut self, name: &str, arguments: &[Expr]) -> Built {
+        if name == "#DATE.isBetween" {
+            return self.is_between(arguments);
+        }
+        let call = self.builtin(name, arguments)?;
+        self.build.certain_fault(call)?;
+        Ok(call)
+    }
+
+    /// A call of the definition called `name`.
+    pub(super) fn builtin(&mut self, name: &str, arguments: &[Expr]) -> Built {
+        let overloads = overloads(name);
+        self.build.call(&overloads, arguments).unwrap_or_else(|| {
+            let given: Vec<Kind> =
+                arguments.iter().map(|&argument| self.build.kind(argument)).collect();
+            Err(advice::wrong_arguments(name, &given, &advice::signatures(&overloads, None)))
+        })
+    }
+
+    /// Written as comparisons, so that it is indexed.
+    fn is_between(&mut self, arguments: &[Expr]) -> Built {
+        let given: Vec<Kind> =
+            arguments.iter().map(|&argument| self.build.kind(argument)).collect();
+        let wraps = |kind: &Kind| {
+            *kind == Kind::Time
+                || matches!(Special::of(kind), Some(Special::Weekday | Special::Month))
+        };
+        let kind = given.iter().find(|kind| wraps(kind) || kinds::is_time(kind));
+        let (&[value, from, to], Some(kind)) = (arguments, kind) else {
+            let signatures =
+                ["time", "date", "datetime", "weekday", "month"].map(|kind| [kind; 3].join(", "));
+            return Err(advice::wrong_arguments("#DATE.isBetween", &given, &signatures));
+        };
+        let mut operands = [value, from, to];
+        for operand in &mut operands {
+            let read = self.build.read_as(*operand, kind)?;
+            *operand = self.build.program.require(read);
+        }
+        let [value, from, to] = operands;
+        let tests = self.bound_tests(value, from, to)?;
+        let mut within = self.build.program.all(tests);
+        if wraps(kind) {
+            let is_forwards = self.build.compare(Comparison::LessOrEqual, from, to)?;
+            let around = self.build.program.any(tests);
+            within = self.build.program.choose(is_forwards, within, around);
+        }
+        Ok(self.build.program.sharing(&operands, within))
+    }
+}
+
+/// The names of the methods of `kind`, with those that the checker writes out itself.
+pub(super) fn method_names(kind: &Kind) -> impl Iterator<Item = &'static str> {
+    let own: &[&str] = match kind {
+        Kind::Nothing => &[],
+        Kind::String => &["toString", "equalsIgnoreCase"],
+        Kind::Record(_) => super::collections::RECORD_METHODS,
+        _ => &["toString"],
+    };
+    methods(kind).map(|method| method.spel).chain(own.iter().copied())
+}

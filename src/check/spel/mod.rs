@@ -1,0 +1,208 @@
+//! SpEL, as Nussknacker runs it.
+
+mod advice;
+mod collections;
+mod members;
+mod names;
+mod operators;
+
+use std::sync::Arc;
+
+use hashbrown::{HashMap, HashSet};
+use rowmatch_grammar::Span;
+use rowmatch_grammar::spel::{self, Id, Literal, Syntax, Tree};
+use rowmatch_ir::functions::Special;
+use rowmatch_ir::{Comparison, Expr, Kind, Node, Op, Program, Value};
+
+use super::Scope;
+use super::builder::{Builder, Mismatch};
+use super::kinds::{self, described};
+use crate::diagnostic::Diagnostic;
+
+/// Checking stops after this many errors.
+const MAX_DIAGNOSTICS: usize = 100;
+
+/// Checks a SpEL expression of any type. Weekdays, zones and the like are given as text.
+pub fn expression(
+    source: &str,
+    scope: &Scope<'_>,
+    program: &mut Program,
+) -> Result<Expr, Vec<Diagnostic>> {
+    run(source, scope, program, |checker, root| {
+        let value = checker.check(root)?;
+        Some(checker.build.coerce(value, &kinds::printable(&checker.build.kind(value))))
+    })
+}
+
+/// Checks a SpEL condition. The result is a bool that is false where the condition is null.
+pub fn condition(
+    source: &str,
+    scope: &Scope<'_>,
+    program: &mut Program,
+) -> Result<Expr, Vec<Diagnostic>> {
+    run(source, scope, program, |checker, root| {
+        let value = checker.bool_or_null(root, "a condition")?;
+        let program = &mut *checker.build.program;
+        let yes = program.bool(true);
+        Some(if program.ty(value).nullable {
+            program.compare(Comparison::Equal, value, yes)
+        } else {
+            value
+        })
+    })
+}
+
+fn run(
+    source: &str,
+    scope: &Scope<'_>,
+    program: &mut Program,
+    task: fn(&mut Checker<'_>, Id) -> Option<Expr>,
+) -> Result<Expr, Vec<Diagnostic>> {
+    let tree = spel::parse(source).map_err(|error| vec![error.into()])?;
+    let mut checker = Checker {
+        source: source.into(),
+        tree: &tree,
+        scope,
+        build: Builder { program, timezone: scope.timezone },
+        elements: Vec::new(),
+        is_in_index: false,
+        spans: HashMap::new(),
+        diagnostics: Vec::new(),
+    };
+    let Some(result) = task(&mut checker, tree.root()) else {
+        checker.diagnostics.sort_by_key(|diagnostic| diagnostic.span.start);
+        return Err(checker.diagnostics);
+    };
+    checker.locate(result, &tree.span(tree.root()));
+    Ok(result)
+}
+
+/// Its methods give `None` for what has an error, once that is reported. Nothing more is said
+/// about what depends on it, but everything else is still checked.
+struct Checker<'a> {
+    source: Arc<str>,
+    tree: &'a Tree<'a>,
+    scope: &'a Scope<'a>,
+    build: Builder<'a>,
+    /// The element of each enclosing selection or projection.
+    elements: Vec<Option<Expr>>,
+    /// Whether an index lies between here and the innermost of those.
+    is_in_index: bool,
+    spans: HashMap<Expr, Span>,
+    diagnostics: Vec<Diagnostic>,
+}
+
+impl Checker<'_> {
+    fn check(&mut self, id: Id) -> Option<Expr> {
+        if self.diagnostics.len() >= MAX_DIAGNOSTICS {
+            return None;
+        }
+        let expr = match self.tree.syntax(id) {
+            Syntax::Literal(literal) => Some(self.literal(literal)),
+            Syntax::Variable(name) => self.variable(id, name.text),
+            Syntax::Implied => self.element(id),
+            Syntax::Member(member) => self.member(id, member),
+            Syntax::Index(operands) => self.index(id, *operands),
+            &Syntax::Each { action, safe, operands } => self.each(action, safe, operands),
+            Syntax::List(items) => self.list(id, items),
+            Syntax::Map(entries) => self.map(id, entries),
+            &Syntax::Unary(operator, operand) => self.unary(id, operator, operand),
+            &Syntax::Binary(operator, operands) => self.binary(id, operator, operands),
+            Syntax::And(items) => self.junction(true, items),
+            Syntax::Or(items) => self.junction(false, items),
+            Syntax::Ternary(operands) => self.ternary(id, *operands),
+        }?;
+        self.locate(expr, &self.tree.span(id));
+        Some(expr)
+    }
+
+    /// Checks every one of `ids`, even after an error.
+    fn check_all(&mut self, ids: &[Id]) -> Option<Vec<Expr>> {
+        let mut exprs = Vec::with_capacity(ids.len());
+        for &id in ids {
+            exprs.extend(self.check(id));
+        }
+        (exprs.len() == ids.len()).then_some(exprs)
+    }
+
+    fn literal(&mut self, literal: &Literal) -> Expr {
+        let (value, kind) = match literal {
+            Literal::Null => (Value::Null, Kind::Nothing),
+            Literal::Bool(value) => (Value::Bool(*value), Kind::Bool),
+            Literal::Int(value) => (Value::Int(*value), Kind::Int),
+            Literal::Long(value) => (Value::Long(*value), Kind::Long),
+            Literal::Float(value) => (Value::Double((*value).into()), Special::Float.kind()),
+            Literal::Double(value) => (Value::Double(*value), Kind::Double),
+            Literal::String(text) => (Value::String(text), Kind::String),
+        };
+        self.build.program.constant(value, kind)
+    }
+
+    fn list(&mut self, id: Id, items: &[Id]) -> Option<Expr> {
+        let items = self.check_all(items)?;
+        let list = self.build.list(&items);
+        self.placed(id, list)
+    }
+
+    fn map(&mut self, id: Id, entries: &[Id]) -> Option<Expr> {
+        let (mut members, mut seen) = (Vec::new(), HashSet::new());
+        for &[key, value] in entries.as_chunks().0 {
+            let name = match names::literal_key(self.tree, key) {
+                Some(name) if seen.insert(name) => Ok(name),
+                Some(name) => Err(kinds::repeated_field(name)),
+                None => Err(advice::computed_key()),
+            };
+            members.extend(self.placed(key, name).zip(self.check(value)));
+        }
+        let record = (2 * members.len() == entries.len()).then(|| self.build.record(&members))?;
+        self.placed(id, record)
+    }
+
+    /// A bool that fails if it is null. `role` says what needs it.
+    fn bool(&mut self, id: Id, role: &str) -> Option<Expr> {
+        let value = self.bool_or_null(id, role)?;
+        Some(self.build.program.require(value))
+    }
+
+    fn bool_or_null(&mut self, id: Id, role: &str) -> Option<Expr> {
+        let value = self.check(id)?;
+        match self.build.kind(value) {
+            Kind::Bool | Kind::Nothing => Some(self.build.coerce(value, &Kind::Bool)),
+            kind => self.not_bool(id, role, &kind),
+        }
+    }
+
+    fn not_bool(&mut self, id: Id, role: &str, kind: &Kind) -> Option<Expr> {
+        let message = format!("{role} must be true or false, but this is {}", described(kind));
+        self.placed(id, Err(Mismatch::new(message).with_help(advice::to_bool(role, kind))))
+    }
+
+    /// Reports a mismatch at the node `id`.
+    fn placed<T>(&mut self, id: Id, outcome: Result<T, Mismatch>) -> Option<T> {
+        self.placed_at(self.tree.span(id), outcome)
+    }
+
+    fn placed_at<T>(&mut self, span: Span, outcome: Result<T, Mismatch>) -> Option<T> {
+        outcome.map_err(|mismatch| self.diagnostics.push(mismatch.at(span))).ok()
+    }
+
+    /// Ties what was just built for the text at `span` to that text, for run-time errors to quote.
+    fn locate(&mut self, expr: Expr, span: &Span) {
+        let mut pending = vec![expr];
+        while let Some(expr) = pending.pop() {
+            if self.spans.contains_key(&expr) {
+                continue;
+            }
+            let node = self.build.program.node(expr);
+            pending.extend(node.operands());
+            // What is null is the operand, so that is what to quote.
+            let span = match node {
+                Node::Apply(Op::Require, operand) => self.spans.get(&operand[0]).unwrap_or(span),
+                _ => span,
+            }
+            .clone();
+            self.build.program.locate(expr, &self.source, span.clone());
+            self.spans.insert(expr, span);
+        }
+    }
+}
