@@ -121,6 +121,16 @@ impl Op {
         })
     }
 
+    /// Whether vector instructions can do this to numbers and bools, for a result of `kind`.
+    pub fn has_vector_form(&self, kind: &Kind) -> bool {
+        match self {
+            Op::Not | Op::Convert | Op::Require | Op::Compare(_) => true,
+            Op::Arithmetic(Arithmetic::Divide) => *kind == Kind::Double,
+            Op::Arithmetic(op) => *op != Arithmetic::Remainder,
+            _ => false,
+        }
+    }
+
     /// Whether some arguments, the first of kind `operand`, make the operation fail.
     pub fn can_fail(&self, operand: Option<&Kind>, result: &Kind) -> bool {
         match self {

@@ -1,7 +1,8 @@
 //! Describes the columns of a batch to generated code: their form when it is compiled, and their
 //! addresses when it is called.
 
-use rowmatch_ir::batch::{BatchColumn, Storage};
+use rowmatch_ir::batch::{Batch, BatchColumn, Bits, Integer, Meaning, Storage};
+use smallvec::SmallVec;
 
 /// What generated code has to know about a column in order to read it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,43 +16,75 @@ pub struct Form {
 pub enum StorageForm {
     Values,
     Bools,
-    Ints,
-    Longs,
+    Bits,
+    Integers(Integer, Meaning),
     Doubles,
-    Dates,
+    Decimals(i8),
     Strings,
-    Joined,
+    Joined(Integer),
+    Views,
+    /// The column of its values comes next.
+    Dictionary(Integer),
 }
 
-/// Where a column lies.
-#[derive(Clone, Copy, Debug, Default)]
+/// Where a column lies. An array of bits is an address and the position of its first bit.
+#[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Addresses {
-    pub values: usize,
-    pub text: usize,
-    pub validity: usize,
-    pub validity_offset: usize,
+    /// The main array, and then the text, buffers or first bit that go with it.
+    pub values: [usize; 2],
+    pub validity: [usize; 2],
 }
 
-pub fn describe(column: &BatchColumn<'_>) -> (Form, Addresses) {
-    let (storage, values, text) = match *column.storage() {
-        Storage::Values(values) => (StorageForm::Values, address(values), 0),
-        Storage::Bools(values) => (StorageForm::Bools, address(values), 0),
-        Storage::Ints(values) => (StorageForm::Ints, address(values), 0),
-        Storage::Longs(values) => (StorageForm::Longs, address(values), 0),
-        Storage::Doubles(values) => (StorageForm::Doubles, address(values), 0),
-        Storage::Dates(values) => (StorageForm::Dates, address(values), 0),
-        Storage::Strings(values) => (StorageForm::Strings, address(values), 0),
-        Storage::Joined(offsets, text) => {
-            (StorageForm::Joined, address(offsets), address(text.as_bytes()))
+/// The columns of a batch, one after another.
+#[derive(Default)]
+pub struct Description {
+    pub forms: SmallVec<[Form; 16]>,
+    pub addresses: SmallVec<[Addresses; 16]>,
+}
+
+impl Description {
+    pub fn of(batch: &Batch<'_>) -> Description {
+        let mut description = Description::default();
+        batch.columns().iter().for_each(|column| description.add(column));
+        description
+    }
+
+    fn add(&mut self, column: &BatchColumn<'_>) {
+        let (storage, values) = match column.storage() {
+            Storage::Values(values) => (StorageForm::Values, [address(values), 0]),
+            Storage::Bools(values) => (StorageForm::Bools, [address(values), 0]),
+            Storage::Bits(values) => (StorageForm::Bits, bits(*values)),
+            Storage::Integers(values, meaning) => {
+                (StorageForm::Integers(values.element, *meaning), [address(values.bytes), 0])
+            }
+            Storage::Doubles(values) => (StorageForm::Doubles, [address(values), 0]),
+            Storage::Decimals(values, scale) => {
+                (StorageForm::Decimals(*scale), [address(values), 0])
+            }
+            Storage::Strings(values) => (StorageForm::Strings, [address(values), 0]),
+            Storage::Joined(offsets, text) => {
+                (StorageForm::Joined(offsets.element), [address(offsets.bytes), address(text)])
+            }
+            Storage::Views(views, buffers) => {
+                (StorageForm::Views, [address(views), address(buffers)])
+            }
+            Storage::Dictionary(keys, _) => {
+                (StorageForm::Dictionary(keys.element), [address(keys.bytes), 0])
+            }
+        };
+        self.forms.push(Form { storage, has_validity: column.validity().is_some() });
+        self.addresses.push(Addresses { values, validity: column.validity().map_or([0; 2], bits) });
+        if let Storage::Dictionary(_, values) = column.storage() {
+            self.add(values);
         }
-    };
-    let (validity, validity_offset) =
-        column.validity().map_or((0, 0), |bits| (address(bits.bytes), bits.offset));
-    let form = Form { storage, has_validity: column.validity().is_some() };
-    (form, Addresses { values, text, validity, validity_offset })
+    }
 }
 
 fn address<T>(items: &[T]) -> usize {
     items.as_ptr().expose_provenance()
+}
+
+fn bits(bits: Bits<'_>) -> [usize; 2] {
+    [address(bits.bytes), bits.offset]
 }

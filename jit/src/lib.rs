@@ -5,6 +5,7 @@
 //! the plan being as the planner made it, so this crate is not meant to be used on its own.
 
 mod abi;
+mod batch;
 mod columns;
 mod emit;
 mod executable;
@@ -13,9 +14,10 @@ mod lower;
 mod native;
 mod runtime;
 
+pub use batch::BatchRows;
 pub use executable::Listing;
 pub use expression::NativeExpression;
-pub use native::{BatchRows, Native, Outcome};
+pub use native::{Native, Outcome};
 pub use runtime::Workspace;
 
 /// Why Cranelift could not produce code.

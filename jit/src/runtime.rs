@@ -50,12 +50,14 @@ impl Workspace {
 pub struct Rules {
     /// Where the unit's nested values lie. Generated code reads this, the first word.
     nested_address: usize,
+    data_address: usize,
     pub unit: Unit,
 }
 
 impl Rules {
     pub fn new(unit: Unit) -> Rules {
-        Rules { nested_address: unit.stored.nested.values().as_ptr().expose_provenance(), unit }
+        let nested_address = unit.stored.nested.values().as_ptr().expose_provenance();
+        Rules { nested_address, data_address: unit.data.bytes().as_ptr().expose_provenance(), unit }
     }
 
     /// Calls generated code.
@@ -73,7 +75,7 @@ impl Rules {
         state: *mut State,
     ) -> i64 {
         type Function<Events, Out, State> = unsafe extern "C" fn(
-            *const u8,
+            usize,
             *const Events,
             *mut Out,
             &mut Workspace,
@@ -86,7 +88,7 @@ impl Rules {
         // SAFETY: the caller's promise.
         unsafe {
             let function = std::mem::transmute::<usize, Function<Events, Out, State>>(code.address);
-            function(self.unit.data.as_ptr(), events, out, workspace, self, state)
+            function(self.data_address, events, out, workspace, self, state)
         }
     }
 }
@@ -97,18 +99,18 @@ pub enum Helper {
     Apply,
     Allocate,
     Find,
-    NextEvent,
+    Release,
 }
 
 impl Helper {
-    pub const ALL: [Helper; 4] = [Helper::Apply, Helper::Allocate, Helper::Find, Helper::NextEvent];
+    pub const ALL: [Helper; 4] = [Helper::Apply, Helper::Allocate, Helper::Find, Helper::Release];
 
     pub fn symbol(self) -> &'static str {
         match self {
             Helper::Apply => "rowmatch_apply",
             Helper::Allocate => "rowmatch_allocate",
             Helper::Find => "rowmatch_find",
-            Helper::NextEvent => "rowmatch_next_event",
+            Helper::Release => "rowmatch_release",
         }
     }
 
@@ -117,7 +119,7 @@ impl Helper {
             Helper::Apply => apply as *const u8,
             Helper::Allocate => allocate as *const u8,
             Helper::Find => find as *const u8,
-            Helper::NextEvent => next_event as *const u8,
+            Helper::Release => release as *const u8,
         }
     }
 }
@@ -175,8 +177,8 @@ extern "C" fn find(
     codes.as_ptr()
 }
 
-/// Moves on to the next event of a batch. Gives 1 if the last one needs the interpreter.
-extern "C" fn next_event(workspace: &mut Workspace) -> usize {
-    workspace.context.next_event();
+/// Frees what the events of a batch have created so far. Gives 1 if one needs the interpreter.
+extern "C" fn release(workspace: &mut Workspace) -> usize {
+    workspace.context.release();
     workspace.is_unsure.into()
 }

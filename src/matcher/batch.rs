@@ -48,7 +48,7 @@ impl Matcher {
     ///
     /// The first batch with a new form of columns compiles a loop for them.
     pub fn find_batch<'s>(&self, batch: &Batch<'_>, scratch: &'s mut Scratch) -> &'s Matches {
-        let Scratch { event: scratch, matches } = scratch;
+        let Scratch { event: scratch, matches, .. } = scratch;
         let Matches { rows, errors } = matches;
         rows.clear();
         errors.clear();

@@ -4,6 +4,7 @@ mod batch;
 mod error;
 mod evaluator;
 mod inspect;
+mod ports;
 
 use std::sync::Arc;
 
@@ -14,6 +15,7 @@ pub use batch::Matches;
 pub use error::{CompileError, EventError};
 pub use evaluator::Evaluator;
 pub use inspect::{Show, explain};
+pub use ports::Ports;
 
 use crate::plan::{Indexing, plan};
 
@@ -37,6 +39,7 @@ pub enum Engine {
 pub struct Scratch {
     event: EventScratch,
     matches: Matches,
+    ports: Ports,
 }
 
 #[derive(Default)]

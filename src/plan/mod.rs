@@ -67,7 +67,13 @@ pub fn plan(ruleset: &Ruleset, indexing: Indexing) -> Result<(Unit, Plan), Fault
 
     let searches = failures.iter().chain([&matches]);
     let roots = searches.flat_map(|search| planner.scalar_expressions(search)).collect();
-    let plan = Plan { rows: rows.len() as u32, hit: ruleset.hit, failures, matches };
+    let plan = Plan {
+        rows: rows.len() as u32,
+        hit: ruleset.hit,
+        failures,
+        matches,
+        predicates: Vec::new(),
+    };
     Ok((planner.finish(&ruleset.input, roots)?, plan))
 }
 
@@ -90,6 +96,6 @@ impl<'r> Planner<'r> {
         if data.bytes().len() > Data::LIMIT {
             return Err(Fault::new(FaultKind::Limit, "the table needs over 4 GB of indexes"));
         }
-        Ok(Unit { program, input: input.to_vec(), stored, data, finders })
+        Ok(Unit { program, input: input.to_vec(), stored, data: data.finish(), finders })
     }
 }

@@ -1,7 +1,7 @@
 //! Decides whether a formula can be tested on several rows at once.
 
 use hashbrown::HashMap;
-use rowmatch_ir::{Arithmetic, Comparison, Expr, Kind, Node, Op, Program};
+use rowmatch_ir::{Comparison, Expr, Kind, Node, Op, Program};
 
 use super::Planner;
 
@@ -78,7 +78,8 @@ impl Planner<'_> {
                 (self.program.ty(sides[0]).kind != Kind::Bool).then_some(())?;
                 self.null_first(*comparison, [values[0], values[1]])
             }
-            Node::Apply(op, _) if has_vector_form(op, &ty.kind) => {
+            // Integers wrap, which is harmless: the search for failures has ruled overflow out.
+            Node::Apply(op, _) if op.has_vector_form(&ty.kind) => {
                 let operands = operands(self)?;
                 self.program.add(Node::Apply(op.clone(), operands.into()), ty)
             }
@@ -101,15 +102,5 @@ impl Planner<'_> {
         let if_null = self.program.choose(b, equal, less);
         let otherwise = self.program.choose(b, greater, plain);
         self.program.choose(a, if_null, otherwise)
-    }
-}
-
-/// Integers wrap in a vector, which is harmless: the search for failures has ruled overflow out.
-fn has_vector_form(op: &Op, result: &Kind) -> bool {
-    match op {
-        Op::Not | Op::Convert | Op::Require => true,
-        Op::Arithmetic(Arithmetic::Divide) => *result == Kind::Double,
-        Op::Arithmetic(op) => *op != Arithmetic::Remainder,
-        _ => false,
     }
 }

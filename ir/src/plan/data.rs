@@ -1,8 +1,10 @@
 //! The bytes of a plan: flat and free of pointers, so that they can lie anywhere.
 
 use bytemuck::Pod;
+use memmap2::MmapMut;
 
 const LINE: usize = 64;
+const HUGE_PAGE: usize = 2 << 20;
 
 /// A position in [`Data`].
 pub type Offset = usize;
@@ -36,10 +38,20 @@ impl Data {
         &bytemuck::cast_slice(&self.lines)[..self.len]
     }
 
-    /// The address of the first byte.
-    #[inline]
-    pub fn as_ptr(&self) -> *const u8 {
-        self.lines.as_ptr().cast()
+    /// The bytes, for good. Large ones move to huge pages where the system has them, since a probe
+    /// at random would otherwise miss the TLB as well as the cache.
+    pub fn finish(mut self) -> Image {
+        let room = self.len.next_multiple_of(HUGE_PAGE) + HUGE_PAGE;
+        let mapping = (self.len >= HUGE_PAGE).then(|| MmapMut::map_anon(room).ok()).flatten();
+        let Some(mut mapping) = mapping else {
+            self.lines.shrink_to_fit();
+            return Image(Memory::Heap(self));
+        };
+        #[cfg(target_os = "linux")]
+        let _only_advice = mapping.advise(memmap2::Advice::HugePage);
+        let start = mapping.as_ptr().align_offset(HUGE_PAGE);
+        mapping[start..][..self.len].copy_from_slice(self.bytes());
+        Image(Memory::Mapped(mapping, start..start + self.len))
     }
 
     /// Appends `len` zeros on a new cache line, to be filled in.
@@ -68,5 +80,25 @@ impl Data {
         self.len += bytes;
         self.lines.resize(self.len.div_ceil(LINE), Line([0; LINE]));
         (offset, &mut bytemuck::cast_slice_mut(&mut self.lines)[offset..self.len])
+    }
+}
+
+/// Finished [`Data`], which stays at one address.
+#[derive(Debug)]
+pub struct Image(Memory);
+
+#[derive(Debug)]
+enum Memory {
+    Heap(Data),
+    Mapped(MmapMut, std::ops::Range<usize>),
+}
+
+impl Image {
+    /// The bytes.
+    pub fn bytes(&self) -> &[u8] {
+        match &self.0 {
+            Memory::Heap(data) => data.bytes(),
+            Memory::Mapped(mapping, range) => &mapping[range.clone()],
+        }
     }
 }

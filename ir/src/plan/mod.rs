@@ -16,7 +16,7 @@ mod partition;
 
 use hashbrown::HashMap;
 
-pub use data::{Data, Offset};
+pub use data::{Data, Image, Offset};
 pub use encoder::{Dense, Encoder, PerfectHash, Radix, Sorted, TextHash, Trie};
 pub use finder::{Finder, Found};
 pub use partition::{Axis, Bitmap, Blocks, Bound, Directory, Leaf, Partition};
@@ -33,7 +33,7 @@ pub struct Unit {
     /// What is known at compile time and read at run time.
     pub stored: Stored,
     /// The flat bytes that every [`Offset`] points into.
-    pub data: Data,
+    pub data: Image,
     /// The searchers that [`Encoder::Finder`] refers to.
     pub finders: Vec<Finder>,
 }
@@ -57,6 +57,9 @@ pub struct Plan {
     pub failures: Option<Search>,
     /// Finds the matching rows.
     pub matches: Search,
+    /// For a small filter, the predicate of each row. A batch can then test each predicate on many
+    /// events at once, instead of searching for each event.
+    pub predicates: Vec<Expr>,
 }
 
 /// A way to find the rows for which a formula holds.

@@ -1,13 +1,10 @@
-//! Reads an event into registers, and checks that it has the types of the plan's fields.
-
-use std::mem::offset_of;
+//! Reads an event's values into registers, and checks that it has the types of the plan's fields.
 
 use rowmatch_ir::{Kind, Type};
 
 use super::Lowering;
 use crate::abi::{Held, NULL_TAG, VALUE_BYTES, layout};
-use crate::columns::{Addresses, Form, StorageForm};
-use crate::emit::{Reg, U8, U32, WORD, Width};
+use crate::emit::{Reg, U8};
 
 impl<'e> Lowering<'e> {
     /// Reads an array with a value for each field.
@@ -18,57 +15,8 @@ impl<'e> Lowering<'e> {
         }
     }
 
-    /// Reads one position of the columns whose [`Addresses`] are at `addresses`.
-    pub(super) fn read_columns(&mut self, addresses: Reg<'e>, forms: &[Form], event: Reg<'e>) {
-        for (position, (field, &form)) in self.unit.input.iter().zip(forms).enumerate() {
-            let column = addresses + position * size_of::<Addresses>();
-            let value = self.column(column, form, event, &field.ty);
-            self.event.push(value);
-        }
-    }
-
-    fn column(&self, column: Reg<'e>, form: Form, event: Reg<'e>, ty: &Type) -> Held<'e> {
-        let e = self.e;
-        let address = |offset: usize| (column + offset).load(WORD);
-        let values = address(offset_of!(Addresses, values));
-        let null = form.has_validity.then(|| {
-            let bit = address(offset_of!(Addresses, validity_offset)) + event;
-            let byte = address(offset_of!(Addresses, validity)).element(bit >> 3, U8);
-            (byte >> (bit & 7) & 1).equals(0)
-        });
-        let value = match (form.storage, ty.kind.plain()) {
-            (StorageForm::Values, _) => {
-                let value = values + event * VALUE_BYTES;
-                return self.checked_value(
-                    null.map_or(value, |null| null.select(self.zeros(), value)),
-                    ty,
-                );
-            }
-            (StorageForm::Bools, Kind::Bool) => values.element(event, Width::Bool).into(),
-            (StorageForm::Ints, Kind::Int) | (StorageForm::Dates, Kind::Date) => {
-                values.element(event, Width::Signed(4)).into()
-            }
-            (StorageForm::Longs, Kind::Long) => values.element(event, WORD).into(),
-            (StorageForm::Doubles, Kind::Double) => values.element(event, Width::Double).into(),
-            (StorageForm::Strings, Kind::String) => {
-                Held::of([0, 8].map(|word| (values + event * 16 + word).load(WORD)))
-            }
-            (StorageForm::Joined, Kind::String) => {
-                let [start, end] = [event, event + 1].map(|at| values.element(at, U32));
-                Held::of([address(offset_of!(Addresses, text)) + start, end - start])
-            }
-            _ => {
-                e.jump_unless(null.unwrap_or_else(|| e.bool(false)), self.on_failure);
-                Held::blank(e, ty)
-            }
-        };
-        if let Some(null) = null.filter(|_| !ty.nullable) {
-            e.jump_if(null, self.on_failure);
-        }
-        Held { null, ..value }.with_type(e, ty)
-    }
-
-    fn checked_value(&self, address: Reg<'e>, ty: &Type) -> Held<'e> {
+    /// The value at `address`, if it has the type `ty`.
+    pub(super) fn checked_value(&self, address: Reg<'e>, ty: &Type) -> Held<'e> {
         let (e, tag) = (self.e, address.load(U8));
         let expected = tag.equals(layout(&ty.kind).0);
         let is_valid = match (ty.nullable, &ty.kind) {

@@ -1,11 +1,11 @@
 //! Lowers the leaves of a partition: from a cell's slot to its rows.
 
 use cranelift_codegen::ir::types::I64X2;
-use rowmatch_ir::plan::{Bitmap, Blocks, Leaf, Offset};
+use rowmatch_ir::plan::{Bitmap, Blocks, Bound, Leaf, Offset};
 
 use super::Lowering;
-use super::search::{Probe, Sink};
-use super::vector::Lanes;
+use super::search::{Coordinate, Probe, Sink};
+use super::vector::{Lanes, Vectors};
 use crate::emit::{Reg, U32, WORD};
 
 impl<'e> Lowering<'e> {
@@ -52,6 +52,38 @@ impl<'e> Lowering<'e> {
             let hits = self.test_block(blocks, block, probe.point);
             self.each_bit(hits, blocks.lanes, block + Blocks::ROWS, probe);
         });
+    }
+
+    /// A bit for each box of the block at `block` that holds `point` and passes the filter.
+    fn test_block(&mut self, blocks: &Blocks, block: Reg<'e>, point: &[Coordinate<'e>]) -> Reg<'e> {
+        let count = blocks.lanes;
+        let outside = |&Bound { dimension, of_term, lane_bytes, offset }: &Bound| {
+            let Coordinate { term, code, .. } = point[dimension];
+            let here = Lanes::splat(if of_term { term } else { code }.narrowed(lane_bytes), count);
+            let starts = Lanes::load(block + offset, count, lane_bytes);
+            let lengths = Lanes::load(block + (offset + count * lane_bytes), count, lane_bytes);
+            here.zip(&starts, |here, start| here - start).zip(&lengths, Reg::greater)
+        };
+        let outside = Lanes::any(blocks.bounds.iter().map(outside).collect());
+        let hits =
+            outside.iter().fold(block.load(U32), |hits, outside| hits.and_not(outside.to_bits()));
+        if self.is_true(blocks.filter) {
+            return hits;
+        }
+        let mut vectors = Vectors::new(self.program, count);
+        for part in self.program.parts([blocks.filter], |reads| !reads.row || !reads.input) {
+            match blocks.columns.iter().find(|(column, ..)| *column == part) {
+                Some(&(_, offset, lane_bytes)) => {
+                    vectors.set(part, Lanes::load(block + offset, count, lane_bytes))
+                }
+                None => {
+                    let known =
+                        self.known.get(&part).cloned().unwrap_or_else(|| self.attempt(part));
+                    vectors.set_uniform(part, known.value.word());
+                }
+            }
+        }
+        hits & vectors.lanes(blocks.filter).to_bits()
     }
 
     fn bitmaps(&mut self, bitmaps: &[Bitmap], words: u32, rows: Reg<'e>, probe: &Probe<'_, 'e>) {

@@ -1,12 +1,14 @@
 //! Lowers a plan to Cranelift's IR. This file has the functions' outlines; the others add to
 //! [`Lowering`], one subject each.
 
+mod column;
 mod encode;
 mod expr;
 mod input;
 mod leaf;
 mod op;
 mod search;
+mod sieve;
 mod sort;
 mod text;
 mod vector;
@@ -22,7 +24,9 @@ use crate::columns::Form;
 use crate::emit::{Emitter, Label, Reg, U32, WORD};
 use crate::executable::Body;
 use crate::runtime::Helper;
+use column::Source;
 use search::Sink;
+pub use sieve::{Chunks, Sieve};
 pub use sort::mark_words;
 
 /// The result for an event of the wrong types. A failure on row `n` gives this less `n`.
@@ -117,13 +121,13 @@ impl Body for ManyEvents<'_> {
 
         e.repeat(|| {
             let mut lowering = Lowering::new(unit, [data, workspace, rules], stuck);
-            lowering.read_columns(addresses, forms, event.get());
+            lowering.read_columns(&Source::all(addresses, forms), event.get(), |_| true);
             let (end, _) = lowering.match_event(plan, out.get(), stuck);
             if plan.hit == Hit::Unique {
                 e.jump_if((end - out.get()).greater(U32.bytes()), stuck);
             }
             if e.calls_helpers() {
-                e.jump_if(e.call(Helper::NextEvent, &[workspace]), stuck);
+                e.jump_if(e.call(Helper::Release, &[workspace]), stuck);
             }
             let (next, written) = (event.add(1), (out.set(end) - rows) >> 2);
             (field(offset_of!(Progress, ends)) + next * 8).store(WORD, written);

@@ -1,17 +1,14 @@
-//! Tests all the boxes of a block at once, in 128-bit vectors.
+//! Evaluates expressions in 128-bit vectors.
 
 use cranelift_codegen::ir::InstBuilder;
-use cranelift_codegen::ir::types::{F64, I32};
+use cranelift_codegen::ir::types::{F64, I8X16, I32};
 use hashbrown::HashMap;
-use rowmatch_ir::plan::{Blocks, Bound};
-use rowmatch_ir::{Arithmetic, Expr, Kind, Node, Op};
+use rowmatch_ir::{Arithmetic, Comparison, Expr, Kind, Node, Op, Program};
 
-use super::Lowering;
 use super::op::{compare_doubles, integer_condition, on_doubles};
-use super::search::Coordinate;
-use crate::emit::{Reg, U32, integer, vector_of};
+use crate::emit::{Reg, integer, vector_of};
 
-/// One value for each box of a block, in as many vectors as that takes. A bool is a lane of all
+/// One value for each of 4, 8 or 16 boxes or events, in as many vectors as that takes. A bool is a lane of all
 /// ones or all zeros, of any size.
 #[derive(Clone)]
 pub struct Lanes<'e>(Vec<Reg<'e>>);
@@ -22,25 +19,25 @@ impl<'e> Lanes<'e> {
     }
 
     /// `scalar` in each of `count` lanes.
-    fn splat(scalar: Reg<'e>, count: u32) -> Self {
+    pub fn splat(scalar: Reg<'e>, count: u32) -> Self {
         Lanes(vec![scalar.splat(); (count * scalar.ty().bytes() / 16) as usize])
     }
 
-    fn load(address: Reg<'e>, count: u32, lane_bytes: u32) -> Self {
+    pub fn load(address: Reg<'e>, count: u32, lane_bytes: u32) -> Self {
         let ty = vector_of(integer(lane_bytes));
         Lanes::new((0..count * lane_bytes).step_by(16).map(|at| (address + at).load_as(ty)))
     }
 
-    fn map(&self, op: impl Fn(Reg<'e>) -> Reg<'e>) -> Self {
+    pub fn map(&self, op: impl Fn(Reg<'e>) -> Reg<'e>) -> Self {
         Lanes::new(self.0.iter().copied().map(op))
     }
 
-    fn zip(&self, other: &Self, op: impl Fn(Reg<'e>, Reg<'e>) -> Reg<'e>) -> Self {
+    pub fn zip(&self, other: &Self, op: impl Fn(Reg<'e>, Reg<'e>) -> Reg<'e>) -> Self {
         Lanes::new(self.0.iter().zip(&other.0).map(|(&a, &b)| op(a, b)))
     }
 
     /// Bools, or signed integers if they grow, in lanes that fill this many vectors.
-    fn resized(self, vectors: usize) -> Self {
+    pub fn resized(self, vectors: usize) -> Self {
         let (e, lane_bytes) = (self.0[0].emitter(), self.0[0].ty().lane_type().bytes());
         match self.0.len().cmp(&vectors) {
             std::cmp::Ordering::Equal => self,
@@ -67,9 +64,27 @@ impl<'e> Lanes<'e> {
     }
 
     /// Combines bools, in the narrower of their lanes.
-    fn join(self, other: Self, op: impl Fn(Reg<'e>, Reg<'e>) -> Reg<'e>) -> Self {
+    pub fn join(self, other: Self, op: impl Fn(Reg<'e>, Reg<'e>) -> Reg<'e>) -> Self {
         let vectors = self.0.len().min(other.0.len());
         self.resized(vectors).zip(&other.resized(vectors), op)
+    }
+
+    /// The low halves of 64-bit lanes.
+    pub fn truncated(&self) -> Self {
+        Lanes::new(self.0.chunks(2).map(|pair| {
+            let (e, [a, b]) =
+                (pair[0].emitter(), [pair[0], pair[1]].map(|vector| vector.cast(I8X16)));
+            let bytes: Vec<u8> = (0..32).filter(|byte| byte % 8 < 4).collect();
+            let picks = e.with(|builder| builder.func.dfg.immediates.push(bytes.into()));
+            e.op(|ins| ins.shuffle(a.value, b.value, picks)).cast(vector_of(I32))
+        }))
+    }
+
+    /// Whether any of some bools is true.
+    pub fn any(mut bools: Vec<Self>) -> Option<Self> {
+        // Widest first, so that each size is narrowed only once.
+        bools.sort_by_key(|lanes| std::cmp::Reverse(lanes.0.len()));
+        bools.into_iter().reduce(|a, b| a.join(b, |a, b| a | b))
     }
 
     /// A bit for each bool.
@@ -79,106 +94,101 @@ impl<'e> Lanes<'e> {
     }
 }
 
-impl<'e> Lowering<'e> {
-    /// A bit for each box of the block at `block` that holds `point` and passes the filter.
-    pub(super) fn test_block(
-        &mut self,
-        blocks: &Blocks,
-        block: Reg<'e>,
-        point: &[Coordinate<'e>],
-    ) -> Reg<'e> {
-        let count = blocks.lanes;
-        let outside = |&Bound { dimension, of_term, lane_bytes, offset }: &Bound| {
-            let Coordinate { term, code, .. } = point[dimension];
-            let here = Lanes::splat(if of_term { term } else { code }.narrowed(lane_bytes), count);
-            let starts = Lanes::load(block + offset, count, lane_bytes);
-            let lengths = Lanes::load(block + (offset + count * lane_bytes), count, lane_bytes);
-            here.zip(&starts, |here, start| here - start).zip(&lengths, Reg::greater)
-        };
-        let mut outside: Vec<Lanes<'e>> = blocks.bounds.iter().map(outside).collect();
-        // Widest first, so that each size is narrowed only once.
-        outside.sort_by_key(|lanes| std::cmp::Reverse(lanes.0.len()));
-        let mut hits = block.load(U32);
-        if let Some(outside) = outside.into_iter().reduce(|a, b| a.join(b, |a, b| a | b)) {
-            hits = hits.and_not(outside.to_bits());
-        }
-        if !self.is_true(blocks.filter) {
-            let column = |&(expr, offset, lane_bytes): &(Expr, u32, u32)| {
-                let lanes = Lanes::load(block + offset, count, lane_bytes);
-                let is_double = self.program.ty(expr).kind == Kind::Double;
-                (
-                    expr,
-                    if is_double { lanes.map(|vector| vector.cast(vector_of(F64))) } else { lanes },
-                )
-            };
-            let mut known = blocks.columns.iter().map(column).collect();
-            hits = hits & self.lanes(blocks.filter, count, &mut known).to_bits();
-        }
-        hits
+/// Evaluates expressions on several rows, or several events, at once.
+pub struct Vectors<'e> {
+    program: &'e Program,
+    count: u32,
+    /// The leaves, which the user of this supplies, and all that has been computed from them.
+    known: HashMap<Expr, Lanes<'e>>,
+    /// For each integer operation, the lanes in which it may have overflowed.
+    pub overflows: Vec<Lanes<'e>>,
+}
+
+impl<'e> Vectors<'e> {
+    pub fn new(program: &'e Program, count: u32) -> Self {
+        Vectors { program, count, known: HashMap::new(), overflows: Vec::new() }
     }
 
-    fn lanes(&mut self, expr: Expr, count: u32, known: &mut HashMap<Expr, Lanes<'e>>) -> Lanes<'e> {
-        if let Some(lanes) = known.get(&expr) {
+    /// Gives a leaf these lanes of bits.
+    pub fn set(&mut self, leaf: Expr, lanes: Lanes<'e>) {
+        let is_double = self.program.ty(leaf).kind == Kind::Double;
+        self.known.insert(
+            leaf,
+            if is_double { lanes.map(|vector| vector.cast(vector_of(F64))) } else { lanes },
+        );
+    }
+
+    /// Gives a leaf the same value in every lane.
+    pub fn set_uniform(&mut self, leaf: Expr, scalar: Reg<'e>) {
+        let scalar = match self.program.ty(leaf).kind.plain() {
+            Kind::Bool => (scalar.widened() * -1).narrowed(16 / self.count),
+            Kind::Int | Kind::Date => scalar.narrowed(4),
+            _ => scalar,
+        };
+        self.known.insert(leaf, Lanes::splat(scalar, self.count));
+    }
+
+    /// The lanes of `expr`, all of whose operations [have a vector form](Op::has_vector_form).
+    pub fn lanes(&mut self, expr: Expr) -> Lanes<'e> {
+        if let Some(lanes) = self.known.get(&expr) {
             return lanes.clone();
         }
-        let (program, kind) = (self.program, self.program.ty(expr).kind.plain());
-        if !program.reads(expr).row {
-            let scalar = self.attempt_known(expr).word();
-            return Lanes::splat(
-                match kind {
-                    Kind::Bool => (self.e.int(0) - scalar.widened()).narrowed(16 / count),
-                    Kind::Int | Kind::Date => scalar.narrowed(4),
-                    _ => scalar,
-                },
-                count,
-            );
-        }
-        let node = program.node(expr);
-        let operands: Vec<_> =
-            node.operands().iter().map(|&it| self.lanes(it, count, known)).collect();
-        let on_doubles_kind = program.ty(node.operands()[0]).kind == Kind::Double;
+        let (node, kind) = (self.program.node(expr), self.program.ty(expr).kind.plain());
+        let operands: Vec<_> = node.operands().iter().map(|&operand| self.lanes(operand)).collect();
+        let from = self.program.ty(node.operands()[0]).kind.plain();
+        let joined = |op: fn(_, _) -> _| operands.iter().cloned().reduce(|a, b| a.join(b, op));
         let lanes = match (node, &operands[..]) {
-            (Node::All(_), [first, rest @ ..]) => {
-                rest.iter().fold(first.clone(), |all, next| all.join(next.clone(), |a, b| a & b))
-            }
-            (Node::Any(_), [first, rest @ ..]) => {
-                rest.iter().fold(first.clone(), |any, next| any.join(next.clone(), |a, b| a | b))
-            }
+            (Node::All(_), _) => joined(|a, b| a & b).expect("a junction has operands"),
+            (Node::Any(_), _) => joined(|a, b| a | b).expect("a junction has operands"),
             (Node::If(_), [test, then, otherwise]) => choose(test, then, otherwise),
             (Node::Apply(Op::Not, _), [operand]) => operand.map(Reg::complement),
-            (Node::Apply(Op::Convert, _), [operand]) if kind.is_number() && !on_doubles_kind => {
-                let longs = operand.clone().resized(if *kind == Kind::Int {
-                    operand.0.len()
-                } else {
-                    count as usize / 2
-                });
-                if *kind == Kind::Double { longs.map(Reg::to_double) } else { longs }
-            }
+            (Node::Apply(Op::Convert, _), [operand]) if from != kind => self.widened(operand, kind),
             (Node::Apply(Op::Require | Op::Convert, _), [operand]) => operand.clone(),
-            (Node::Apply(Op::Compare(comparison), _), [a, b]) => {
-                a.zip(b, |a, b| match on_doubles_kind {
-                    true => compare_doubles(*comparison, a, b),
-                    false => a.compare(integer_condition(*comparison), b),
-                })
-            }
-            (Node::Apply(Op::Arithmetic(op), _), [a, b]) => a.zip(b, |a, b| match op {
-                _ if on_doubles_kind => on_doubles(*op, a, b).expect("the planner admits no `%`"),
-                Arithmetic::Add => a + b,
-                Arithmetic::Subtract => a - b,
-                _ => a * b,
+            (Node::Apply(Op::Compare(comparison), _), [a, b]) => a.zip(b, |a, b| match from {
+                Kind::Double => compare_doubles(*comparison, a, b),
+                _ => a.compare(integer_condition(*comparison), b),
             }),
-            _ => unreachable!("the planner admits no {node:?} to a vector"),
+            (Node::Apply(Op::Arithmetic(op), _), [a, b]) if *kind == Kind::Double => {
+                a.zip(b, |a, b| on_doubles(*op, a, b).expect("`%` has no vector form"))
+            }
+            (Node::Apply(Op::Arithmetic(op), _), [a, b]) => self.on_integers(*op, a, b),
+            _ => unreachable!("{node:?} has no vector form"),
         };
-        known.insert(expr, lanes.clone());
+        self.known.insert(expr, lanes.clone());
         lanes
     }
 
-    /// The value of something that reads only the event, which is blank if it failed.
-    fn attempt_known(&mut self, expr: Expr) -> crate::abi::Held<'e> {
-        match self.known.get(&expr) {
-            Some(known) => known.value.clone(),
-            None => self.attempt(expr).value,
-        }
+    fn widened(&self, integers: &Lanes<'e>, kind: &Kind) -> Lanes<'e> {
+        let longs = integers.clone().resized(self.count as usize / 2);
+        if *kind == Kind::Double { longs.map(Reg::to_double) } else { longs }
+    }
+
+    /// The overflow tests cost nothing where nobody reads them, since they have no effects.
+    fn on_integers(&mut self, op: Arithmetic, a: &Lanes<'e>, b: &Lanes<'e>) -> Lanes<'e> {
+        let (result, overflow) = match op {
+            Arithmetic::Add => {
+                (a.zip(b, |a, b| a + b), a.zip(b, |a, b| (a + b).less(a) ^ b.less(0)))
+            }
+            Arithmetic::Subtract => {
+                (a.zip(b, |a, b| a - b), a.zip(b, |a, b| (a - b).greater(a) ^ b.less(0)))
+            }
+            _ => {
+                // Doubles are close enough, as flagging a lane in vain does no harm.
+                let limit = 0.99 * 2f64.powi(a.0[0].ty().lane_bits() as i32 - 1);
+                let is_large = |a: Reg<'e>, b: Reg<'e>| {
+                    let e = a.emitter();
+                    let (product, limit) = (
+                        e.op(|ins| ins.fmul(a.value, b.value)),
+                        e.constant(a.ty(), limit.to_bits() as i64),
+                    );
+                    compare_doubles(Comparison::Greater, e.op(|ins| ins.fabs(product.value)), limit)
+                };
+                let [x, y] = [a, b].map(|side| self.widened(side, &Kind::Double));
+                (a.zip(b, |a, b| a * b), x.zip(&y, is_large))
+            }
+        };
+        self.overflows.push(overflow);
+        result
     }
 }
 

@@ -1,0 +1,101 @@
+//! Sorting a batch of events among the ports of a filter, as bitmaps.
+
+use rowmatch_ir::batch::Batch;
+
+use super::{EventError, Matcher, Scratch};
+
+/// For each port, which events of a batch leave by it.
+#[derive(Debug, Default)]
+pub struct Ports {
+    /// A bitmap per port, and one more for generated code to mark doubtful events in.
+    bitmaps: Vec<u64>,
+    /// The words in a bitmap.
+    words: usize,
+    errors: Vec<(usize, EventError)>,
+}
+
+impl Ports {
+    /// A bit for each event, least significant first, that is set if it leaves by `port`. Ports
+    /// count from 1. This is the layout of an Arrow boolean array.
+    ///
+    /// # Panics
+    ///
+    /// If there is no such port.
+    pub fn bitmap(&self, port: u32) -> &[u64] {
+        let ports = &self.bitmaps[..self.bitmaps.len() - self.words];
+        &ports[(port as usize - 1) * self.words..][..self.words]
+    }
+
+    /// The events that failed and so left by no port, by their position in the batch.
+    pub fn errors(&self) -> &[(usize, EventError)] {
+        &self.errors
+    }
+
+    fn record(&mut self, position: usize, outcome: Result<&[u32], EventError>) {
+        match outcome {
+            Ok(ports) => {
+                for &port in ports {
+                    self.bitmaps[(port as usize - 1) * self.words + position / 64] |=
+                        1 << (position % 64);
+                }
+            }
+            Err(error) => self.errors.push((position, error)),
+        }
+    }
+}
+
+impl Matcher {
+    /// Matches every event of `batch`, and gives a bitmap of events for each port of a filter.
+    /// With few predicates this is far faster than [`find_batch`](Matcher::find_batch), since each
+    /// is tested on many events at once. Each row of a table counts as a port.
+    pub fn route<'s>(&self, batch: &Batch<'_>, scratch: &'s mut Scratch) -> &'s Ports {
+        let mut ports = std::mem::take(&mut scratch.ports);
+        let (words, count) = (batch.len().div_ceil(64), self.table().rows);
+        ports.words = words;
+        ports.bitmaps.resize((count + 1) * words, 0);
+        ports.errors.clear();
+
+        let workspace = &mut scratch.event.workspace;
+        match self
+            .native
+            .as_ref()
+            .and_then(|native| native.sift(batch, workspace, &mut ports.bitmaps))
+        {
+            Some(sifted) => {
+                // The events after the last whole word have not been looked at.
+                if sifted < words {
+                    (0..count).for_each(|port| ports.bitmaps[port * words + sifted] = 0);
+                    ports.bitmaps[count * words + sifted] = (1 << (batch.len() % 64)) - 1;
+                }
+                self.settle_doubts(batch, &mut ports, scratch);
+            }
+            None => {
+                ports.bitmaps.fill(0);
+                for (position, outcome) in self.find_batch(batch, scratch).iter().enumerate() {
+                    ports.record(position, outcome.map_err(EventError::clone));
+                }
+            }
+        }
+        scratch.ports = ports;
+        &scratch.ports
+    }
+
+    fn settle_doubts(&self, batch: &Batch<'_>, ports: &mut Ports, scratch: &mut Scratch) {
+        let (words, count) = (ports.words, self.table().rows);
+        let (mut event, mut word) = (smallvec::SmallVec::<[_; 16]>::new(), 0);
+        while let Some(skipped) =
+            ports.bitmaps[count * words + word..].iter().position(|&bits| bits != 0)
+        {
+            word += skipped;
+            let mut doubts = std::mem::take(&mut ports.bitmaps[count * words + word]);
+            (0..count).for_each(|port| ports.bitmaps[port * words + word] &= !doubts);
+            while doubts != 0 {
+                let position = word * 64 + doubts.trailing_zeros() as usize;
+                event.clear();
+                event.extend(batch.event(position));
+                ports.record(position, self.find(&event, scratch));
+                doubts &= doubts - 1;
+            }
+        }
+    }
+}
