@@ -1,0 +1,109 @@
+#!/usr/bin/env python3
+"""Check rowmatch's answers on the benchmark workloads, then time it.
+
+    compare.py limit              the five table workloads beside indexes written by hand
+    compare.py scale [NAME...]    workloads at 1,000, 100,000 and 1,000,000 rows
+
+Workloads are generated once, under target/workloads. Times are nanoseconds per event.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+BENCHES = Path(__file__).resolve().parent
+TARGET = BENCHES.parent / "target"
+TABLES = ["offers", "tariff", "risk", "prefix", "quote"]
+RANGES = ["addresses", "campaigns", "zones", "scorecard"]
+OTHERS = ["catalogue", "discounts", "hosts", "keywords", "postcodes", "sanctions", "freight"]
+ROUNDS = 3
+
+
+def output(*command: str | Path) -> str:
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
+
+
+def workload(name: str, rows: int | None = None) -> Path:
+    folder = TARGET / "workloads" / (f"{name}-{rows}" if rows else name)
+    if not (folder / "expected.jsonl").exists():
+        script = BENCHES / "workloads" / ("generate.py" if name in TABLES else "shapes.py")
+        output(sys.executable, script, name, folder, *(["--rows", str(rows)] if rows else []))
+    return folder
+
+
+def measure(program: Path, folder: Path) -> dict[str, Any]:
+    """What `bench` reports, once `run` has given the right answers."""
+    files = folder / "model.toml", folder / "events.jsonl"
+    expected = (folder / "expected.jsonl").read_text(encoding="utf-8")
+    if not output(program, "run", *files, "--emit", "ids").startswith(expected):
+        sys.exit(f"wrong answers for {folder}")
+    report: dict[str, Any] = json.loads(output(program, "bench", *files, "--json"))
+    return {**report, **report.pop("ns_per_event")}
+
+
+def print_row(*cells: object) -> None:
+    texts = (f"{c:,.{1 if c < 100 else 0}f}" if isinstance(c, float) else str(c) for c in cells)
+    print(f"| {' | '.join(texts)} |", flush=True)
+
+
+def print_header(*names: str) -> None:
+    print_row(*names)
+    print_row("---", *["--:"] * (len(names) - 1))
+
+
+def beside_limit(program: Path) -> None:
+    folders = [workload(name) for name in TABLES]
+    limit = TARGET / "workloads" / "limit"
+    output("rustc", "-O", "--edition", "2024", "-C", "target-cpu=native", "-o", limit,
+           BENCHES / "peers" / "limit.rs")
+    by_hand: dict[str, list[float]] = {name: [] for name in TABLES}
+    reports: dict[str, list[dict[str, Any]]] = {name: [] for name in TABLES}
+    # In turns, so that a busy spell of the machine slows both sides.
+    for _ in range(ROUNDS):
+        for line in map(json.loads, output(limit, TARGET / "workloads").splitlines()):
+            by_hand[line["workload"]].append(line["ns_per_event"])
+        for folder in folders:
+            reports[folder.name].append(measure(program, folder))
+    print_header("workload", "rows", "interpreter", "scan", "compiled", "batch", "by hand",
+                 "compiled / by hand", "load ms", "compile ms")
+    for name in TABLES:
+        best = {key: min(report[key] for report in reports[name])
+                for key in reports[name][0] if key != "ns_per_event"}
+        hand = min(by_hand[name])
+        print_row(name, f"{best['rows']:,}", best["interpreter"], best["scan"], best["compiled"],
+                  best["batch"], hand, f"{best['compiled'] / hand:.2f}", best["load_ms"],
+                  best["compile_ms"])
+
+
+def by_size(program: Path, names: list[str], sizes: list[int]) -> None:
+    print_header("workload", "rows", "compiled", "batch", "growth", "bytes a row", "load ms",
+                 "compile ms")
+    for name in names:
+        smallest = None
+        for size in sizes:
+            report = measure(program, workload(name, size))
+            smallest = smallest or report["compiled"]
+            print_row(name, f"{report['rows']:,}", report["compiled"], report["batch"],
+                      report["compiled"] / smallest, round(report["index_bytes"] / report["rows"]),
+                      report["load_ms"], report["compile_ms"])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__,
+                                     formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("comparison", choices=["limit", "scale"])
+    parser.add_argument("names", nargs="*", default=["tariff", *RANGES, *OTHERS])
+    parser.add_argument("--rows", type=int, nargs="+", default=[1_000, 100_000, 1_000_000])
+    parser.add_argument("--program", type=Path, default=TARGET / "release" / "rowmatch")
+    args = parser.parse_args()
+    if args.comparison == "limit":
+        beside_limit(args.program)
+    else:
+        by_size(args.program, args.names, args.rows)
+
+
+if __name__ == "__main__":
+    main()
