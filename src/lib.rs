@@ -2,12 +2,19 @@
 #![forbid(unsafe_code)]
 
 pub mod check;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
 pub mod diagnostic;
+pub mod formats;
 mod matcher;
+mod model;
 mod plan;
+mod table;
 
 pub use matcher::{
     CompileError, Engine, Evaluator, EventError, Matcher, Matches, Ports, Scratch, Show, explain,
 };
+pub use model::{Model, ModelBuilder, ModelError};
 pub use rowmatch_ir::batch::{Batch, BatchColumn, BatchError};
 pub use rowmatch_ir::{Decimal, Fault, FaultKind, Field, Hit, Kind, Table, Type, Value};

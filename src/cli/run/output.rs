@@ -1,0 +1,154 @@
+//! The options that shape the output, and the writer that they call for.
+
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+use rowmatch_ir::Table;
+
+use super::destination::{Container, Destination};
+use super::pipeline::{Route, Takes};
+use super::write::{self, Style, Writer};
+use crate::cli::Stop;
+use crate::formats::events::Decoder;
+use crate::formats::source::Format;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Output")]
+pub struct Output {
+    /// Write to this file, in the format of its extension [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// The format of the output [default: a table on a terminal, and otherwise jsonl]
+    #[arg(long, value_name = "FORMAT", aliases = ["format", "output-format"])]
+    to: Option<Container>,
+    /// What to write for each event [default: rows in jsonl, and otherwise flat]
+    #[arg(long, value_name = "WHAT")]
+    emit: Option<Emit>,
+    /// Write only these columns, of the event or the row; `row` is the row's number
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    select: Vec<String>,
+    /// Write only these events
+    #[arg(long, value_name = "WHICH")]
+    only: Option<Only>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Emit {
+    /// A JSON array of its matching rows
+    Rows,
+    /// A JSON array of their numbers
+    Ids,
+    /// A line per match, with the event's columns and then the row's
+    Flat,
+    /// The event as it came, in the format of the input
+    Events,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Only {
+    Matched,
+    Unmatched,
+}
+
+impl ValueEnum for Container {
+    fn value_variants<'a>() -> &'a [Container] {
+        use {Container::File, Format::*};
+        &[File(Json), File(Csv), File(Tsv), File(Parquet), File(Arrow), Container::Table]
+    }
+
+    fn to_possible_value(&self) -> Option<clap::builder::PossibleValue> {
+        match self {
+            Container::File(format) => format.to_possible_value(),
+            Container::Table => Some("table".into()),
+        }
+    }
+}
+
+/// The output options, with their defaults worked out.
+pub struct Layout<'a> {
+    options: &'a Output,
+    /// The format that the user named, by an option or an extension.
+    named: Option<Container>,
+    container: Container,
+    emit: Emit,
+}
+
+impl Output {
+    pub fn path(&self) -> Option<&Path> {
+        self.output.as_deref().filter(|&path| path != Path::new("-"))
+    }
+
+    pub fn layout(&self) -> Result<Layout<'_>, String> {
+        const JSON: Container = Container::File(Format::Json);
+        let named = self.to.or(self.path().and_then(Format::of_path).map(Container::File));
+        let is_read_by_eye = self.path().is_none() && std::io::stdout().is_terminal();
+        let is_table = is_read_by_eye && matches!(self.emit, None | Some(Emit::Flat));
+        let container = named.unwrap_or(if is_table { Container::Table } else { JSON });
+        // The rows of an unmatched event would say nothing.
+        let has_rows = container == JSON && self.only != Some(Only::Unmatched);
+        let emit = self.emit.unwrap_or(if has_rows { Emit::Rows } else { Emit::Flat });
+        Err(match emit {
+            _ if container == Format::Xlsx.into() => "workbooks cannot be written; a spreadsheet opens .csv",
+            Emit::Rows | Emit::Ids if container != JSON => {
+                "--emit rows and --emit ids write JSON Lines; in other formats, --select row gives row numbers"
+            }
+            Emit::Ids | Emit::Events if !self.select.is_empty() => "--select needs --emit rows or --emit flat",
+            _ => return Ok(Layout { options: self, named, container, emit }),
+        }
+        .into())
+    }
+}
+
+impl Layout<'_> {
+    /// Whether the output may hold fields of the events.
+    pub fn shows_events(&self) -> bool {
+        matches!(self.emit, Emit::Flat | Emit::Events) || !self.options.select.is_empty()
+    }
+
+    /// Whether the output has columns of the events, which must then be known beforehand.
+    pub fn needs_columns(&self, table: &Table) -> bool {
+        match &self.options.select[..] {
+            [] => self.emit == Emit::Flat,
+            names => names.iter().any(|name| table.fields.iter().all(|field| field.name != *name)),
+        }
+    }
+
+    /// Opens the output, for answers whose row numbers refer to `table`.
+    pub fn route(
+        &self,
+        decoder: &mut Decoder,
+        table: &Table,
+    ) -> Result<(Route, Destination), Stop> {
+        let (select, mut container) = (&self.options.select, self.container);
+        if self.emit == Emit::Flat && select.is_empty() {
+            decoder.refuse_unknown_members();
+        }
+        let columns = || write::choose(&decoder.schema, table, select, self.emit == Emit::Flat);
+        let lines = |style| write::Lines::new(style, &columns()?, decoder, table);
+        let writer: Box<dyn Writer> = match (self.emit, container) {
+            (Emit::Ids, _) => Box::new(write::Ids),
+            (Emit::Events, _) => {
+                container = decoder.schema.format.into();
+                if self.named.is_some_and(|named| named != container) {
+                    return Err("--emit events keeps the format of the input".to_owned().into());
+                }
+                Box::new(write::Verbatim::new(&decoder.schema))
+            }
+            (Emit::Rows, _) => Box::new(lines(Style::JsonArrays)?),
+            (_, Container::File(Format::Json)) => Box::new(lines(Style::JsonObjects)?),
+            (_, Container::File(Format::Tsv)) => Box::new(lines(Style::Delimited(b'\t'))?),
+            (_, Container::File(Format::Parquet | Format::Arrow)) => {
+                Box::new(write::Batches::new(&columns()?, decoder, table)?)
+            }
+            _ => Box::new(lines(Style::Delimited(b','))?),
+        };
+        let takes = match self.options.only {
+            None => Takes::All,
+            Some(Only::Matched) => Takes::Matched,
+            Some(Only::Unmatched) => Takes::Unmatched,
+        };
+        let destination = Destination::open(self.options.path(), container, &*writer)?;
+        Ok((Route { takes, writer }, destination))
+    }
+}

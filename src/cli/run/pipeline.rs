@@ -1,0 +1,255 @@
+//! Running a job on several threads, with the answers kept in order.
+//!
+//! Each thread takes the next chunk, works on it alone, and waits for its turn to write. So there
+//! is one chunk per thread in memory, and on a slow pipe an answer follows its event at once.
+
+use std::io::IsTerminal;
+use std::num::NonZeroUsize;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+
+use super::decide::{Answer, Decider};
+use super::destination::Destination;
+use super::write::{Part, Writer};
+use crate::cli::{Stop, tell};
+use crate::formats::events::{Block, Chunk, Decoder, Events};
+
+/// How much output a thread holds before it waits to write it.
+const HELD_BYTES: usize = 2 << 20;
+/// A run that is shorter than this shows no progress.
+const QUIET: Duration = Duration::from_millis(500);
+
+/// What is done to every chunk.
+pub struct Job {
+    pub decoder: Decoder,
+    pub decider: Decider,
+    /// One for each destination.
+    pub routes: Vec<Route>,
+    pub fail_fast: bool,
+}
+
+/// Which answers go to a destination, and how they are written.
+pub struct Route {
+    pub takes: Takes,
+    pub writer: Box<dyn Writer>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Takes {
+    All,
+    Matched,
+    Unmatched,
+    Failed,
+}
+
+impl Route {
+    fn takes(&self, answer: &Answer<'_>) -> bool {
+        match (self.takes, answer.rows) {
+            (takes, Err(_)) => takes == Takes::Failed || self.writer.shows_failures(),
+            (Takes::All, _) => true,
+            (Takes::Matched, Ok(rows)) => !rows.is_empty(),
+            (Takes::Unmatched, Ok(rows)) => rows.is_empty(),
+            (Takes::Failed, _) => false,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    pub events: usize,
+    pub failed: usize,
+}
+
+/// What a thread has made and not yet written.
+struct Held {
+    /// One for each destination.
+    parts: Vec<Part>,
+    complaints: Vec<String>,
+    events: usize,
+}
+
+struct Shared {
+    job: Job,
+    /// The events, and how many chunks have been taken from them.
+    reading: Mutex<(Events, u64)>,
+    writing: Mutex<Writing>,
+    next_turn: Condvar,
+    bar: ProgressBar,
+}
+
+struct Writing {
+    /// The number of the chunk that may be written, or `None` once the run is over.
+    turn: Option<u64>,
+    destinations: Vec<Destination>,
+    tally: Tally,
+}
+
+/// Runs `job` to the end of the events, and completes each destination whose content is whole.
+pub fn run(
+    job: Job,
+    events: Events,
+    destinations: Vec<Destination>,
+    threads: NonZeroUsize,
+) -> Result<Tally, Stop> {
+    let progress = events.progress();
+    let shows_progress =
+        std::io::stderr().is_terminal() && !destinations.iter().any(Destination::is_terminal);
+    let shared = Arc::new(Shared {
+        job,
+        reading: Mutex::new((events, 0)),
+        writing: Mutex::new(Writing { turn: Some(0), destinations, tally: Tally::default() }),
+        next_turn: Condvar::new(),
+        bar: progress_bar(progress.total),
+    });
+    // The threads are not joined: when one of them ends the run, another may be waiting on a pipe.
+    let (sender, endings) = mpsc::channel();
+    for started in 0..threads.get() {
+        let (shared, sender) = (shared.clone(), sender.clone());
+        let spawned =
+            std::thread::Builder::new().spawn(move || {
+                let ending = catch_unwind(AssertUnwindSafe(|| shared.work()));
+                sender.send(ending.unwrap_or_else(|_| {
+                    Err("the run ended on an internal error".to_owned().into())
+                }))
+            });
+        match spawned {
+            Err(error) if started == 0 => {
+                return Err(format!("cannot start a thread: {error}").into());
+            }
+            Err(_) => break,
+            Ok(_) => {}
+        }
+    }
+    let ending = loop {
+        match endings.recv_timeout(if shared.bar.is_hidden() { QUIET } else { QUIET / 5 }) {
+            Ok(ending) => break ending,
+            Err(_) if shows_progress => {
+                shared.bar.set_draw_target(ProgressDrawTarget::stderr());
+                shared.bar.set_position(progress.done());
+            }
+            Err(_) => {}
+        }
+    };
+    shared.bar.finish_and_clear();
+    let mut writing = lock(&shared.writing);
+    writing.turn = None;
+    let destinations = std::mem::take(&mut writing.destinations).into_iter();
+    for (destination, route) in destinations.zip(&shared.job.routes) {
+        match ending {
+            Ok(()) => destination.complete()?,
+            Err(Stop::Failed) if route.takes == Takes::Failed || !destination.is_file() => {
+                destination.complete()?
+            }
+            Err(_) => {}
+        }
+    }
+    match ending {
+        Ok(()) | Err(Stop::Failed) => Ok(writing.tally),
+        Err(stop) => Err(stop),
+    }
+}
+
+impl Shared {
+    /// Works until the run is over. Only the thread whose turn it is ends it.
+    fn work(&self) -> Result<(), Stop> {
+        let parts = self.job.routes.iter().map(|_| Part::default()).collect();
+        let mut held = Held { parts, complaints: Vec::new(), events: 0 };
+        let mut desk = self.job.decider.desk();
+        loop {
+            let (chunk, number) = self.take_chunk();
+            let goes_on = chunk.map_err(Stop::from).and_then(|chunk| {
+                let Some(chunk) = chunk else { return Ok(false) };
+                self.job.decoder.decode(&chunk, |block| {
+                    self.job.decider.decide(&block, &mut desk, |answers| {
+                        self.job.write(&block, answers, &mut held)?;
+                        if held.parts.iter().any(|part| part.size() > HELD_BYTES) {
+                            drop(self.release(number, &mut held)?);
+                        }
+                        Ok::<(), Stop>(())
+                    })
+                })?;
+                Ok(true)
+            });
+            let mut writing = self.release(number, &mut held)?;
+            if !goes_on? {
+                return Ok(());
+            }
+            writing.turn = Some(number + 1);
+            drop(writing);
+            self.next_turn.notify_all();
+        }
+    }
+
+    fn take_chunk(&self) -> (Result<Option<Chunk>, String>, u64) {
+        let (events, taken) = &mut *lock(&self.reading);
+        *taken += 1;
+        (events.next_chunk(), *taken - 1)
+    }
+
+    /// Waits for the turn of a chunk, and writes what is held.
+    fn release(&self, number: u64, held: &mut Held) -> Result<MutexGuard<'_, Writing>, Stop> {
+        let waiting =
+            self.next_turn.wait_while(lock(&self.writing), |now| now.turn != Some(number));
+        let mut writing = waiting.unwrap_or_else(PoisonError::into_inner);
+        writing.tally.events += std::mem::take(&mut held.events);
+        writing.tally.failed += held.complaints.len();
+        if !self.bar.is_hidden() {
+            self.bar.set_message(format!("{} events", writing.tally.events));
+        }
+        if !held.complaints.is_empty() {
+            self.bar.suspend(|| tell(&std::mem::take(&mut held.complaints).join("\n")));
+        }
+        for (destination, part) in writing.destinations.iter_mut().zip(&mut held.parts) {
+            destination.write(part)?;
+        }
+        Ok(writing)
+    }
+}
+
+impl Job {
+    /// Writes answers for every destination that takes them.
+    fn write(
+        &self,
+        block: &Block<'_>,
+        answers: &[Answer<'_>],
+        held: &mut Held,
+    ) -> Result<(), Stop> {
+        let first_failure = answers.iter().position(|answer| answer.rows.is_err());
+        let last = first_failure.filter(|_| self.fail_fast);
+        let answers = last.map_or(answers, |last| &answers[..=last]);
+        held.events += answers.len();
+        let failures =
+            answers[first_failure.unwrap_or(answers.len())..].iter().filter_map(|a| a.rows.err());
+        held.complaints
+            .extend(failures.map(|why| format!("error: {}, {why}", self.decoder.schema.origin)));
+        for (route, part) in self.routes.iter().zip(&mut held.parts) {
+            match (route.takes, first_failure) {
+                (Takes::All, None) => route.writer.write(block, answers, part)?,
+                (Takes::Failed, None) => {}
+                _ => {
+                    let mut taken = answers.to_vec();
+                    taken.retain(|answer| route.takes(answer));
+                    route.writer.write(block, &taken, part)?;
+                }
+            }
+        }
+        if last.is_some() { Err(Stop::Failed) } else { Ok(()) }
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A bar that is hidden for now.
+fn progress_bar(total: Option<u64>) -> ProgressBar {
+    let template = match total {
+        Some(_) => "{wide_bar} {percent:>3}%  {msg}  {eta} left",
+        None => "{spinner} {msg}  {elapsed}",
+    };
+    let style = ProgressStyle::with_template(template).expect("the template is valid");
+    ProgressBar::with_draw_target(total, ProgressDrawTarget::hidden()).with_style(style)
+}

@@ -1,0 +1,150 @@
+//! Events joined to their rows, as Arrow batches.
+
+use std::sync::Arc;
+
+use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchOptions, UInt32Array};
+use arrow_buffer::NullBuffer;
+use arrow_schema::{ArrowError, DataType, Field, Schema, SchemaRef};
+use arrow_select::take::take;
+use rowmatch_ir::{Kind, Table, Type, Value};
+
+use super::columns::{Column, Source};
+use super::{Answer, Head, Part, Writer};
+use crate::formats::events::{Block, Decoder, Raw, Syntax, TextRows};
+use crate::formats::{Notation, arrow, json};
+
+pub struct Batches {
+    schema: SchemaRef,
+    columns: Vec<Maker>,
+}
+
+/// How a column of the output is made.
+enum Maker {
+    /// From this column of the events: as it is in Arrow, and otherwise read as this type.
+    Event(usize, Type),
+    /// From the values of this input field.
+    Input(usize, Kind),
+    /// From the values of a table's dictionary, and the entry of each row.
+    Row(ArrayRef, Arc<[u32]>),
+    Number,
+}
+
+impl Batches {
+    pub fn new(columns: &[Column], decoder: &Decoder, table: &Table) -> Result<Batches, String> {
+        let (mut fields, mut makers) = (Vec::new(), Vec::new());
+        for Column { name, source } in columns {
+            let plain =
+                |kind: &Kind| arrow::array(&[], kind).map(|array| array.data_type().clone());
+            let (data_type, maker) = match (*source, &decoder.schema.syntax) {
+                (Source::Event(at), Syntax::Arrow(schema)) => {
+                    let maker = Maker::Event(at, Kind::Nothing.or_null());
+                    (schema.field(at).data_type().clone(), maker)
+                }
+                (Source::Event(at), _) => match decoder.input_at(at) {
+                    Some(input) if is_uniform(&decoder.input[input].ty.kind) => {
+                        let kind = decoder.input[input].ty.kind.clone();
+                        (plain(&kind)?, Maker::Input(input, kind))
+                    }
+                    input => {
+                        let stored = decoder.schema.stored[at].clone().filter(|_| input.is_none());
+                        let kind = stored.unwrap_or(Kind::String);
+                        (plain(&kind)?, Maker::Event(at, kind.or_null()))
+                    }
+                },
+                (Source::Row(at), _) => {
+                    let column = &table.columns[at];
+                    let values =
+                        arrow::array(column.dictionary.values(), &table.fields[at].ty.kind)?;
+                    (values.data_type().clone(), Maker::Row(values, column.entries.clone()))
+                }
+                (Source::Number, _) => (DataType::UInt32, Maker::Number),
+            };
+            fields.push(Field::new(name, data_type, true));
+            makers.push(maker);
+        }
+        Ok(Batches { schema: Arc::new(Schema::new(fields)), columns: makers })
+    }
+}
+
+/// Whether one Arrow type holds every value of `kind`, and all that its text says.
+///
+/// Decimals differ in scale, and a record's text may have more fields. These stay text.
+fn is_uniform(kind: &Kind) -> bool {
+    match kind {
+        Kind::Decimal | Kind::Record(_) => false,
+        Kind::List(element) => is_uniform(&element.kind),
+        _ => true,
+    }
+}
+
+impl Writer for Batches {
+    fn head(&self) -> Head {
+        Head::Arrow(self.schema.clone())
+    }
+
+    fn write(
+        &self,
+        block: &Block<'_>,
+        answers: &[Answer<'_>],
+        part: &mut Part,
+    ) -> Result<(), String> {
+        let (mut events, mut rows) = (Vec::new(), Vec::new());
+        for answer in answers {
+            let matched = answer.rows.unwrap_or_default();
+            rows.extend(if matched.is_empty() { &[0] } else { matched });
+            events.resize(rows.len(), answer.event as u32);
+        }
+        let events = UInt32Array::from(events);
+        let matched: Option<NullBuffer> =
+            rows.contains(&0).then(|| rows.iter().map(|&row| row != 0).collect());
+        let failed = |error: ArrowError| error.to_string();
+        let of_events = |kind: &Kind, value: &dyn Fn(usize) -> Result<_, String>| {
+            let values = events.values().iter().map(|&event| value(event as usize));
+            arrow::array(&values.collect::<Result<Vec<_>, _>>()?, kind)
+        };
+        let columns = self.columns.iter().map(|maker| match (maker, &block.raw) {
+            (Maker::Event(at, _), Raw::Arrow(batch, _)) => {
+                take(batch.column(*at), &events, None).map_err(failed)
+            }
+            (Maker::Event(at, ty), Raw::Text(text)) => {
+                of_events(&ty.kind, &|event| cell(block, text, event, *at, ty))
+            }
+            (Maker::Input(input, kind), _) => {
+                of_events(kind, &|event| Ok(block.columns[*input][event]))
+            }
+            (Maker::Row(values, entries), _) => {
+                let entry = |&row: &u32| row.checked_sub(1).map_or(0, |row| entries[row as usize]);
+                let entries = UInt32Array::new(rows.iter().map(entry).collect(), matched.clone());
+                take(values, &entries, None).map_err(failed)
+            }
+            (Maker::Number, _) => {
+                Ok(Arc::new(UInt32Array::new(rows.clone().into(), matched.clone())) as _)
+            }
+        });
+        let options = RecordBatchOptions::new().with_row_count(Some(rows.len()));
+        let columns = columns.collect::<Result<_, _>>()?;
+        part.push(
+            RecordBatch::try_new_with_options(self.schema.clone(), columns, &options)
+                .map_err(failed)?,
+        );
+        Ok(())
+    }
+}
+
+/// A cell that the rules do not read, as text unless it is JSON of a plainer type.
+fn cell<'a>(
+    block: &Block<'a>,
+    rows: &TextRows<'a>,
+    event: usize,
+    column: usize,
+    ty: &Type,
+) -> Result<Value<'a>, String> {
+    let cell = rows.cell(event, column);
+    match (rows.dialect, &ty.kind) {
+        (Some(dialect), _) => {
+            Ok(Some(dialect.content(cell, block.arena)).filter(|text| !text.is_empty()).into())
+        }
+        (None, Kind::String) => Ok(json::as_text(cell, block.arena).into()),
+        (None, _) => json::read(cell, ty, &Notation::default(), block.arena),
+    }
+}

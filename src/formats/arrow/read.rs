@@ -1,0 +1,199 @@
+//! From arrays to values.
+
+use arrow_array::cast::AsArray;
+use arrow_array::types::*;
+use arrow_array::{Array, ArrowPrimitiveType};
+use arrow_buffer::ArrowNativeType;
+use arrow_schema::{DataType, TimeUnit};
+use bumpalo::Bump;
+use rowmatch_ir::{Date, Decimal, Field, Kind, Moment, Time, Type, Value};
+
+use crate::formats::{Notation, json};
+
+/// The kind of the [`values`] of an array of this type, if they can be read.
+pub fn kind_of(data_type: &DataType) -> Option<Kind> {
+    use DataType::*;
+    Some(match data_type {
+        Null | Utf8 | LargeUtf8 | Utf8View => Kind::String,
+        Boolean => Kind::Bool,
+        Int8 | Int16 | Int32 | UInt8 | UInt16 => Kind::Int,
+        Int64 | UInt32 => Kind::Long,
+        Float32 | Float64 => Kind::Double,
+        UInt64 | Decimal32(..) | Decimal64(..) | Decimal128(..) => Kind::Decimal,
+        Date32 | Date64 => Kind::Date,
+        Time32(_) | Time64(_) => Kind::Time,
+        Timestamp(_, None) => Kind::DateTime,
+        Timestamp(_, Some(_)) => Kind::Instant,
+        Duration(_) => Kind::Duration,
+        Dictionary(_, values) => kind_of(values)?,
+        List(item) | LargeList(item) | FixedSizeList(item, _) => {
+            Kind::list(kind_of(item.data_type())?.or_null())
+        }
+        Struct(fields) => {
+            let fields = fields
+                .iter()
+                .map(|field| Some(Field::new(field.name(), kind_of(field.data_type())?.or_null())));
+            Kind::Record(fields.collect::<Option<_>>()?)
+        }
+        _ => return None,
+    })
+}
+
+type Values<'a> = Result<Vec<Value<'a>>, String>;
+
+/// The elements of an array. Fails if one is out of the range of its [kind](kind_of).
+pub fn values<'a>(array: &'a dyn Array, arena: &'a Bump) -> Values<'a> {
+    use DataType::*;
+    let decimal =
+        |digits: i128, scale: i8| Decimal::new(digits, scale.into()).ok().map(Value::from);
+    let date = |days: i64| Date::from_epoch_days(days.try_into().ok()?).map(Value::Date);
+    match *array.data_type() {
+        Null => Ok(vec![Value::Null; array.len()]),
+        Utf8 => Ok(array.as_string::<i32>().iter().map(Value::from).collect()),
+        LargeUtf8 => Ok(array.as_string::<i64>().iter().map(Value::from).collect()),
+        Utf8View => Ok(array.as_string_view().iter().map(Value::from).collect()),
+        Boolean => Ok(array.as_boolean().iter().map(Value::from).collect()),
+        Int8 => each::<Int8Type>(array, |n| Some(Value::Int(n.into()))),
+        Int16 => each::<Int16Type>(array, |n| Some(Value::Int(n.into()))),
+        Int32 => each::<Int32Type>(array, |n| Some(Value::Int(n))),
+        Int64 => each::<Int64Type>(array, |n| Some(Value::Long(n))),
+        UInt8 => each::<UInt8Type>(array, |n| Some(Value::Int(n.into()))),
+        UInt16 => each::<UInt16Type>(array, |n| Some(Value::Int(n.into()))),
+        UInt32 => each::<UInt32Type>(array, |n| Some(Value::Long(n.into()))),
+        UInt64 => each::<UInt64Type>(array, |n| decimal(n.into(), 0)),
+        // By way of its digits, so that a single-precision 0.1 equals the cell `0.1`.
+        Float32 => each::<Float32Type>(array, |n| {
+            zmij::Buffer::new().format(n).parse().ok().map(Value::Double)
+        }),
+        Float64 => each::<Float64Type>(array, |n| Some(Value::Double(n))),
+        Decimal32(_, scale) => each::<Decimal32Type>(array, |n| decimal(n.into(), scale)),
+        Decimal64(_, scale) => each::<Decimal64Type>(array, |n| decimal(n.into(), scale)),
+        Decimal128(_, scale) => each::<Decimal128Type>(array, |n| decimal(n, scale)),
+        Date32 => each::<Date32Type>(array, |days| date(days.into())),
+        Date64 => each::<Date64Type>(array, |millis| date(millis.div_euclid(86_400_000))),
+        Time32(unit) | Time64(unit) => {
+            ticks(array, unit, |nanos| Some(Time::wrapping_from_nanos(nanos).into()))
+        }
+        Timestamp(unit, ref zone) => ticks(array, unit, |nanos| {
+            let moment = Moment::from_nanos(nanos).filter(|moment| moment.to_utc().is_some());
+            moment.map(if zone.is_some() { Value::Instant } else { Value::DateTime })
+        }),
+        Duration(unit) => {
+            ticks(array, unit, |nanos| Moment::from_nanos(nanos).map(Value::Duration))
+        }
+        Dictionary(..) => {
+            let array = array.as_any_dictionary();
+            let dictionary = values(array.values(), arena)?;
+            let keys = if dictionary.is_empty() { Vec::new() } else { array.normalized_keys() };
+            Ok(unless_null(array.keys(), |at| dictionary[keys[at]]))
+        }
+        List(_) => {
+            lists(array, array.as_list::<i32>().values(), array.as_list::<i32>().offsets(), arena)
+        }
+        LargeList(_) => {
+            lists(array, array.as_list::<i64>().values(), array.as_list::<i64>().offsets(), arena)
+        }
+        FixedSizeList(_, size) => {
+            let offsets: Vec<i64> = (0..=array.len() as i64).map(|n| n * i64::from(size)).collect();
+            lists(array, array.as_fixed_size_list().values(), &offsets, arena)
+        }
+        Struct(_) => {
+            let columns = array.as_struct().columns().iter().map(|column| values(column, arena));
+            let columns = columns.collect::<Result<Vec<_>, _>>()?;
+            Ok(unless_null(array, |at| {
+                Value::Record(arena.alloc_slice_fill_iter(columns.iter().map(|column| column[at])))
+            }))
+        }
+        ref other => Err(format!("values of the type {other} cannot be read")),
+    }
+}
+
+fn each<'a, T: ArrowPrimitiveType>(
+    array: &dyn Array,
+    value: impl Fn(T::Native) -> Option<Value<'a>>,
+) -> Values<'a> {
+    let mut values = Vec::with_capacity(array.len());
+    for element in array.as_primitive::<T>() {
+        let out_of_range = || format!("a value of the type {} is out of range", array.data_type());
+        values.push(element.map_or(Some(Value::Null), &value).ok_or_else(out_of_range)?);
+    }
+    Ok(values)
+}
+
+/// The elements of an array that counts in a unit of time, each made from its nanoseconds.
+fn ticks<'a>(
+    array: &dyn Array,
+    unit: TimeUnit,
+    value: impl Fn(i128) -> Option<Value<'a>>,
+) -> Values<'a> {
+    let nanos: i128 = match unit {
+        TimeUnit::Second => 1_000_000_000,
+        TimeUnit::Millisecond => 1_000_000,
+        TimeUnit::Microsecond => 1_000,
+        TimeUnit::Nanosecond => 1,
+    };
+    let is_narrow = matches!(array.data_type(), DataType::Time32(_));
+    let plain = if is_narrow { DataType::Int32 } else { DataType::Int64 };
+    let counts = array.to_data().into_builder().data_type(plain).build();
+    let counts = arrow_array::make_array(counts.map_err(|error| error.to_string())?);
+    match is_narrow {
+        true => each::<Int32Type>(&counts, |count| value(i128::from(count) * nanos)),
+        false => each::<Int64Type>(&counts, |count| value(i128::from(count) * nanos)),
+    }
+}
+
+fn lists<'a>(
+    array: &dyn Array,
+    items: &'a dyn Array,
+    offsets: &[impl ArrowNativeType],
+    arena: &'a Bump,
+) -> Values<'a> {
+    // A slice of a list array still holds every item of the whole.
+    let (first, last) = (offsets[0].as_usize(), offsets[array.len()].as_usize());
+    let items = items.slice(first, last - first);
+    let items = values(&items, arena)?;
+    let items = &*arena.alloc_slice_fill_iter(items.iter().map(|item| item.copy_into(arena)));
+    let item = |at: usize| offsets[at].as_usize() - first;
+    Ok(unless_null(array, |at| Value::List(&items[item(at)..item(at + 1)])))
+}
+
+fn unless_null<'a>(array: &dyn Array, value: impl Fn(usize) -> Value<'a>) -> Vec<Value<'a>> {
+    (0..array.len()).map(|at| if array.is_null(at) { Value::Null } else { value(at) }).collect()
+}
+
+/// A value of `kind` as a value of `ty`, if its JSON would be read as one.
+#[inline]
+pub fn convert<'a>(
+    value: Value<'a>,
+    kind: &Kind,
+    ty: &Type,
+    notation: &Notation,
+    arena: &'a Bump,
+) -> Result<Value<'a>, String> {
+    Ok(match (value, &ty.kind) {
+        (Value::Bool(_), Kind::Bool)
+        | (Value::Int(_), Kind::Int)
+        | (Value::Long(_), Kind::Long)
+        | (Value::Double(_), Kind::Double)
+        | (Value::String(_), Kind::String)
+        | (Value::Date(_), Kind::Date) => value,
+        (Value::Int(n), Kind::Long) => Value::Long(n.into()),
+        (Value::Int(n), Kind::Double) => Value::Double(n.into()),
+        (Value::Long(n), Kind::Double) => Value::Double(n as f64),
+        (Value::Long(n), Kind::Int) if let Ok(n) = n.try_into() => Value::Int(n),
+        _ if *kind == ty.kind && ty.admits(value) => value,
+        _ => return through_json(value, kind, ty, notation, arena),
+    })
+}
+
+fn through_json<'a>(
+    value: Value<'_>,
+    kind: &Kind,
+    ty: &Type,
+    notation: &Notation,
+    arena: &'a Bump,
+) -> Result<Value<'a>, String> {
+    let mut written = Vec::new();
+    json::write(&mut written, value, kind);
+    json::read(arena.alloc_str(&String::from_utf8_lossy(&written)), ty, notation, arena)
+}

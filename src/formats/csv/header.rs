@@ -1,0 +1,151 @@
+//! Finding the header, which also tells the dialect, and binding names to its columns.
+
+use bumpalo::Bump;
+use hashbrown::HashMap;
+
+use super::{Dialect, Span, Splitter};
+use crate::diagnostic::did_you_mean;
+use crate::formats::text::quoted;
+
+/// The row that names the columns of a delimited file.
+#[derive(Clone, Debug)]
+pub struct Header {
+    /// The names, without spaces around them.
+    pub names: Vec<String>,
+    /// Where the row is. What comes before it is a title.
+    pub span: Span,
+    /// Where the first record starts.
+    pub body: usize,
+    /// How the file is written.
+    pub dialect: Dialect,
+}
+
+impl Header {
+    /// How many rows are searched for the header.
+    pub const SEARCHED_ROWS: usize = 30;
+
+    /// Finds the header in the first lines of a file, under the delimiter that suits it best.
+    pub fn find(bytes: &[u8], wanted: &[&str], delimiter: Option<u8>) -> Option<Header> {
+        let newline = super::newline(bytes);
+        let delimiters = delimiter.map_or(b"|\t;,".to_vec(), |delimiter| vec![delimiter]);
+        let candidates = delimiters.into_iter().filter_map(|delimiter| {
+            let mut rows = first_rows(bytes, Dialect { delimiter, newline, padded: false });
+            let (position, named) = Header::choose(rows.iter().map(|row| &row.names[..]), wanted)?;
+            Some((named, rows.swap_remove(position)))
+        });
+        let best = candidates.max_by_key(|(named, header)| (*named, header.names.len()));
+        best.map(|(_, header)| header)
+    }
+
+    /// Which of `rows` is the header, and how many of the `wanted` names it has.
+    ///
+    /// It is the first with the most of them. Failing any, it is the first that is mostly filled.
+    pub fn choose<'a>(
+        rows: impl Iterator<Item = &'a [String]>,
+        wanted: &[&str],
+    ) -> Option<(usize, usize)> {
+        let wanted: Vec<String> = wanted.iter().map(|name| folded(name)).collect();
+        let scores: Vec<(usize, usize)> = rows
+            .map(|row| {
+                let names: hashbrown::HashSet<String> = row.iter().map(|n| folded(n)).collect();
+                let named = wanted.iter().filter(|&name| names.contains(name)).count();
+                (named, row.iter().filter(|name| !name.is_empty()).count())
+            })
+            .collect();
+        let most_named = scores.iter().map(|&(named, _)| named).max()?;
+        let widest = scores.iter().map(|&(_, filled)| filled).max()?;
+        let is_header = |&(named, filled): &(usize, usize)| match most_named {
+            0 => filled * 2 > widest,
+            _ => named == most_named,
+        };
+        Some((scores.iter().position(is_header)?, most_named))
+    }
+
+    /// Makes the cells from `first` on one per column, or says why that would misread the record.
+    ///
+    /// Only empty cells are dropped, and only those of unnamed columns or a blank row are made up.
+    #[cold]
+    pub fn fit(&self, bytes: &[u8], cells: &mut Vec<Span>, first: usize) -> Result<(), String> {
+        let (found, width) = (cells.len() - first, self.names.len());
+        let named = self.names.iter().rposition(|name| !name.is_empty()).map_or(0, |at| at + 1);
+        let spills = cells[first..].iter().skip(width).any(|&cell| !is_blank(bytes, cell));
+        let is_short = found < named && cells[first..].iter().any(|&cell| !is_blank(bytes, cell));
+        cells.resize(first + width, Span::default());
+        if spills || is_short {
+            let plural = if found == 1 { "" } else { "s" };
+            return Err(format!("the row has {found} cell{plural}, but the header has {named}"));
+        }
+        Ok(())
+    }
+}
+
+/// Whether a cell has nothing but spaces or an empty pair of quotes.
+#[inline]
+pub fn is_blank(bytes: &[u8], cell: Span) -> bool {
+    matches!(bytes[cell.range()].trim_ascii(), b"" | b"\"\"")
+}
+
+fn first_rows(bytes: &[u8], dialect: Dialect) -> Vec<Header> {
+    let (mut splitter, arena) = (Splitter::new(bytes, 0, dialect), Bump::new());
+    let rows = std::iter::from_fn(|| {
+        let mut cells = Vec::new();
+        let span = splitter.next(&mut cells)?.span;
+        let texts = cells.iter().map(|cell| String::from_utf8_lossy(&bytes[cell.range()]));
+        let padded = texts.clone().any(|text| text.starts_with(' ') || text.ends_with(' '))
+            || cells.windows(2).any(|pair| pair[1].start > pair[0].end + 1);
+        let names = texts.map(|text| dialect.content(&text, &arena).trim().to_owned()).collect();
+        Some(Header {
+            names,
+            span,
+            body: splitter.position(),
+            dialect: Dialect { padded, ..dialect },
+        })
+    });
+    rows.take(Header::SEARCHED_ROWS).collect()
+}
+
+/// A name without the differences that people do not mean: case, spaces, `_` and `-`.
+fn folded(name: &str) -> String {
+    let letters = name.chars().filter(|&c| !c.is_whitespace() && c != '_' && c != '-');
+    letters.flat_map(char::to_lowercase).collect()
+}
+
+/// Whether two names differ at most in case, spaces, `_` and `-`.
+pub fn same_name(a: &str, b: &str) -> bool {
+    folded(a) == folded(b)
+}
+
+/// The position in `header` of each wanted name: as it is spelt, or else [nearly](same_name).
+///
+/// Fails with a message per name that is ambiguous, or is missing although it is `required`.
+pub fn bind(
+    header: &[String],
+    wanted: &[&str],
+    required: impl Fn(usize) -> bool,
+) -> Result<Vec<Option<usize>>, Vec<String>> {
+    let mut problems = Vec::new();
+    let mut exact = HashMap::new();
+    let mut near: HashMap<String, Vec<usize>> = HashMap::new();
+    for (position, name) in header.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
+        if exact.insert(name.as_str(), position).is_some() {
+            problems.push(format!("the header has the column {} twice", quoted(name)));
+        } else if !wanted.contains(&name.as_str()) {
+            near.entry(folded(name)).or_default().push(position);
+        }
+    }
+    let mut positions = Vec::new();
+    for (index, &name) in wanted.iter().enumerate() {
+        let found = exact.get(name).map(|&at| vec![at]).or_else(|| near.remove(&folded(name)));
+        if let Some(&[a, b, ..]) = found.as_deref() {
+            let (a, b) = (quoted(&header[a]), quoted(&header[b]));
+            problems.push(format!("the column `{name}` could be {a} or {b}"));
+        } else if found.is_none() && required(index) {
+            let spare = header.iter().map(String::as_str).filter(|name| !wanted.contains(name));
+            let help = did_you_mean(name, spare)
+                .unwrap_or_else(|| format!("the header is {}", quoted(&header.join(", "))));
+            problems.push(format!("there is no column `{name}`; {help}"));
+        }
+        positions.push(found.map(|found| found[0]));
+    }
+    if problems.is_empty() { Ok(positions) } else { Err(problems) }
+}

@@ -1,0 +1,252 @@
+//! From chunks to blocks. Only the fields that the rules take become values.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use arrow_array::RecordBatch;
+use bumpalo::Bump;
+use rowmatch_ir::{Field, Value};
+
+use super::object::Members;
+use super::{Block, Chunk, MAX_EVENT, Raw, Schema, Syntax, TextChunk, TextRows};
+use crate::formats::csv::{self, Header, Record, Span, Splitter};
+use crate::formats::{Notation, arrow, json, text};
+
+/// The most events of a block of text.
+const EVENTS: usize = 1024;
+/// The most cells of a block, unless one event has more.
+const CELLS: usize = 1 << 16;
+
+/// Reads the input fields of a model from the events of one stream.
+pub struct Decoder {
+    pub schema: Schema,
+    pub input: Vec<Field>,
+    /// The column of each input field. An optional field may have none.
+    pub positions: Vec<Option<usize>>,
+    pub notation: Notation,
+    members: Members,
+}
+
+/// The events of one block of text, as they are found.
+#[derive(Default)]
+struct Found {
+    events: Vec<Span>,
+    cells: Vec<Span>,
+    failures: BTreeMap<usize, String>,
+}
+
+impl Found {
+    #[inline]
+    fn push(&mut self, event: Span, shape: Result<(), String>) {
+        if let Err(why) = shape {
+            self.failures.insert(self.events.len(), why);
+        }
+        self.events.push(event);
+    }
+
+    fn is_full(&self) -> bool {
+        self.events.len() == EVENTS || self.cells.len() >= CELLS
+    }
+}
+
+impl Decoder {
+    /// Binds the input fields to columns.
+    pub fn new(schema: &Schema, input: &[Field], notation: &Notation) -> Result<Decoder, String> {
+        let wanted: Vec<&str> = input.iter().map(|field| field.name.as_str()).collect();
+        let positions = csv::bind(&schema.names, &wanted, |field| !input[field].ty.nullable)
+            .map_err(|problems| format!("{}: {}", schema.origin, problems.join("\n")))?;
+        if let Syntax::Arrow(arrow) = &schema.syntax
+            && let Some(&at) = positions.iter().flatten().find(|&&at| schema.stored[at].is_none())
+        {
+            let (name, ty) = (&schema.names[at], arrow.field(at).data_type());
+            return Err(format!(
+                "{}: the column `{name}` has the unreadable type {ty}",
+                schema.origin
+            ));
+        }
+        let members = Members::new(&schema.names, positions.iter().flatten().copied().collect());
+        let (schema, input, notation) = (schema.clone(), input.to_vec(), notation.clone());
+        Ok(Decoder { schema, input, positions, notation, members })
+    }
+
+    /// Makes an event fail if it has a JSON member that the schema has no column for.
+    pub fn refuse_unknown_members(&mut self) {
+        self.members.closed = true;
+    }
+
+    /// The input field that is read from a column.
+    pub fn input_at(&self, column: usize) -> Option<usize> {
+        self.positions.iter().position(|&position| position == Some(column))
+    }
+
+    /// Hands the events of a chunk to `each`, in order.
+    pub fn decode<E: From<String>>(
+        &self,
+        chunk: &Chunk,
+        mut each: impl FnMut(Block<'_>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        match chunk {
+            Chunk::Text(chunk) => self.text_blocks(chunk, each),
+            Chunk::Arrow(batch, row) => each(self.arrow_block(batch, *row, &Bump::new())?),
+        }
+    }
+
+    fn text_blocks<E>(
+        &self,
+        chunk: &TextChunk,
+        mut each: impl FnMut(Block<'_>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let (bytes, width) = (&chunk.bytes[..], self.schema.names.len());
+        let text = as_text(bytes);
+        let mut csv = match &self.schema.syntax {
+            Syntax::Csv(header, _) => Some((header, Splitter::new(bytes, 0, header.dialect))),
+            _ => None,
+        };
+        let mut objects = if csv.is_none() { chunk.json_events() } else { Vec::new() }.into_iter();
+        let (mut found, mut arena) = (Found::default(), Bump::new());
+        let (mut line, mut counted) = (chunk.line, 0);
+        loop {
+            if let Some((header, splitter)) = &mut csv {
+                self.find_records(bytes, header, splitter, &mut found);
+            }
+            while !found.is_full()
+                && let Some(event) = objects.next()
+            {
+                let first = found.cells.len();
+                found.cells.resize(first + width, Span::default());
+                let shape = self.members.locate(&text, event, &mut found.cells[first..]);
+                found.push(event, shape);
+            }
+            let Some(start) = found.events.first().map(|event| event.start as usize) else {
+                return Ok(());
+            };
+            line += memchr::memchr_iter(chunk.newline, &bytes[counted..start]).count() as u64;
+            counted = start;
+            if bytes.len() > MAX_EVENT || matches!(text, Cow::Owned(_)) {
+                self.refuse_unreadable(chunk, &mut found);
+            }
+            let dialect = csv.as_ref().map(|(header, _)| header.dialect);
+            let (events, cells, newline) = (&found.events[..], &found.cells[..], chunk.newline);
+            let rows =
+                TextRows { dialect, bytes, text: &text, events, cells, width, newline, line };
+            each(self.text_block(rows, std::mem::take(&mut found.failures), &arena))?;
+            found.events.clear();
+            found.cells.clear();
+            arena.reset();
+        }
+    }
+
+    fn find_records(
+        &self,
+        bytes: &[u8],
+        header: &Header,
+        splitter: &mut Splitter<'_>,
+        found: &mut Found,
+    ) {
+        let width = header.names.len();
+        // A row of empty cells is an event only to rules that could take it.
+        let skips_blank = self.input.iter().any(|field| !field.ty.nullable);
+        while !found.is_full() {
+            let first = found.cells.len();
+            let Some(record) = splitter.next(&mut found.cells) else { break };
+            let cells = &found.cells[first..];
+            if cells.iter().all(|&cell| csv::is_blank(bytes, cell))
+                && (skips_blank && width > 1 || bytes[record.span.range()].trim_ascii().is_empty())
+            {
+                found.cells.truncate(first);
+                continue;
+            }
+            let fitted = if cells.len() == width {
+                Ok(())
+            } else {
+                header.fit(bytes, &mut found.cells, first)
+            };
+            found
+                .push(record.span, if record.broken { Err(Record::BROKEN.into()) } else { fitted });
+        }
+    }
+
+    fn refuse_unreadable(&self, chunk: &TextChunk, found: &mut Found) {
+        for (event, span) in found.events.iter().enumerate() {
+            if chunk.oversized || span.range().len() > MAX_EVENT {
+                let why = format!("the event is larger than the limit of {} MB", MAX_EVENT >> 20);
+                found.failures.insert(event, why);
+            } else if str::from_utf8(&chunk.bytes[span.range()]).is_err() {
+                found.failures.insert(event, self.notation.not_utf8());
+            }
+        }
+    }
+
+    fn text_block<'a>(
+        &self,
+        rows: TextRows<'a>,
+        mut failures: BTreeMap<usize, String>,
+        arena: &'a Bump,
+    ) -> Block<'a> {
+        let (len, notation) = (rows.events.len(), &self.notation);
+        let columns = self.input.iter().zip(&self.positions).map(|(field, &position)| {
+            let Some(at) = position else { return vec![Value::Null; len] };
+            let cells =
+                rows.cells.chunks_exact(rows.width).map(|cells| &rows.text[cells[at].range()]);
+            let ty = &field.ty;
+            match rows.dialect {
+                Some(dialect) => column(cells, field, &mut failures, |cell| {
+                    text::read(dialect.content(cell, arena), ty, notation, arena)
+                }),
+                None => column(cells, field, &mut failures, |cell| {
+                    json::read(cell, ty, notation, arena)
+                }),
+            }
+        });
+        let columns = columns.collect();
+        Block { len, raw: Raw::Text(rows), columns, failures, arena }
+    }
+
+    fn arrow_block<'a>(
+        &self,
+        batch: &'a RecordBatch,
+        row: u64,
+        arena: &'a Bump,
+    ) -> Result<Block<'a>, String> {
+        let (len, mut columns, mut failures) = (batch.num_rows(), Vec::new(), BTreeMap::new());
+        for (field, &position) in self.input.iter().zip(&self.positions) {
+            let stored =
+                position.and_then(|at| Some((batch.column(at), self.schema.stored[at].as_ref()?)));
+            let Some((array, kind)) = stored else {
+                columns.push(vec![Value::Null; len]);
+                continue;
+            };
+            let values = arrow::values(array, arena).map_err(|why| json::in_field(field, &why))?;
+            columns.push(column(values.into_iter(), field, &mut failures, |value| {
+                arrow::convert(value, kind, &field.ty, &self.notation, arena)
+            }));
+        }
+        Ok(Block { len, raw: Raw::Arrow(batch, row), columns, failures, arena })
+    }
+}
+
+/// Reads one field of every event, and notes the first failure of each.
+#[inline]
+fn column<'a, T>(
+    cells: impl Iterator<Item = T>,
+    field: &Field,
+    failures: &mut BTreeMap<usize, String>,
+    read: impl Fn(T) -> Result<Value<'a>, String>,
+) -> Vec<Value<'a>> {
+    let values = cells.enumerate().map(|(event, cell)| {
+        read(cell).unwrap_or_else(|why| {
+            failures.entry(event).or_insert_with(|| json::in_field(field, &why));
+            Value::Null
+        })
+    });
+    values.collect()
+}
+
+/// The bytes as text of the same length, with `?` for each that is not UTF-8.
+fn as_text(bytes: &[u8]) -> Cow<'_, str> {
+    simdutf8::basic::from_utf8(bytes).map(Cow::Borrowed).unwrap_or_else(|_| {
+        let pieces =
+            bytes.utf8_chunks().flat_map(|piece| [piece.valid(), &"???"[..piece.invalid().len()]]);
+        Cow::Owned(pieces.collect())
+    })
+}

@@ -1,0 +1,130 @@
+//! Streams of events. One thread at a time cuts a stream into [`Chunk`]s, which is quick, and any
+//! thread then [decodes](Decoder) a chunk.
+
+mod block;
+mod columnar;
+mod decode;
+mod framing;
+mod object;
+mod open;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use arrow_array::RecordBatch;
+use arrow_schema::SchemaRef;
+use rowmatch_ir::Kind;
+
+pub use block::{Block, Raw, TextRows};
+pub use decode::Decoder;
+pub use open::Request;
+
+use super::csv::{Header, Span};
+use super::source::Format;
+
+/// The size of the largest event, in bytes.
+const MAX_EVENT: usize = 16 << 20;
+
+/// What all the events of a stream share.
+#[derive(Clone)]
+pub struct Schema {
+    /// The stream, as messages name it.
+    pub origin: String,
+    pub format: Format,
+    /// The columns. JSON has those that were asked for, and those that a survey found.
+    pub names: Vec<String>,
+    /// For each column, the type that the file itself gives all its values, if it gives one.
+    pub stored: Vec<Option<Kind>>,
+    pub syntax: Syntax,
+}
+
+#[derive(Clone)]
+pub enum Syntax {
+    /// The header, and its line as it came.
+    Csv(Header, Vec<u8>),
+    Json,
+    Arrow(SchemaRef),
+}
+
+/// Some whole events.
+pub enum Chunk {
+    Text(TextChunk),
+    /// A batch, and the number of its first row.
+    Arrow(RecordBatch, u64),
+}
+
+#[derive(Default)]
+pub struct TextChunk {
+    bytes: Vec<u8>,
+    /// The number of the line on which `bytes` start.
+    line: u64,
+    /// The byte that ends a line.
+    newline: u8,
+    /// Where the events are, unless line ends tell.
+    events: Option<Vec<Span>>,
+    /// Whether this is the start of one event that is too large.
+    oversized: bool,
+}
+
+/// An opened stream.
+pub struct Events {
+    pub schema: Schema,
+    /// Chunks that have been looked at already.
+    ahead: VecDeque<Chunk>,
+    rest: Cutter,
+    progress: Progress,
+}
+
+enum Cutter {
+    Text(framing::Cutter),
+    Arrow(columnar::Cutter),
+}
+
+/// How much of a file has been read, in bytes or rows.
+#[derive(Clone, Default)]
+pub struct Progress {
+    done: Arc<AtomicU64>,
+    pub total: Option<u64>,
+}
+
+impl Progress {
+    pub fn done(&self) -> u64 {
+        self.done.load(Ordering::Relaxed)
+    }
+
+    fn advance(&self, count: usize) {
+        self.done.fetch_add(count as u64, Ordering::Relaxed);
+    }
+}
+
+impl Events {
+    /// The next events. On a pipe it waits for one, and for no more.
+    pub fn next_chunk(&mut self) -> Result<Option<Chunk>, String> {
+        self.ahead.pop_front().map_or_else(|| self.cut(), |chunk| Ok(Some(chunk)))
+    }
+
+    /// The first events, which [`next_chunk`](Events::next_chunk) still gives: about `count`
+    /// chunks of a file, or what has arrived on a pipe.
+    pub fn sample(&mut self, count: usize) -> Result<impl Iterator<Item = &Chunk>, String> {
+        let count = if self.progress.total.is_some() { count } else { 1 };
+        while self.ahead.len() < count
+            && let Some(chunk) = self.cut()?
+        {
+            self.ahead.push_back(chunk);
+        }
+        Ok(self.ahead.iter())
+    }
+
+    pub fn progress(&self) -> Progress {
+        self.progress.clone()
+    }
+
+    fn cut(&mut self) -> Result<Option<Chunk>, String> {
+        match &mut self.rest {
+            Cutter::Text(cutter) => cutter.cut().map(|chunk| chunk.map(Chunk::Text)),
+            Cutter::Arrow(cutter) => cutter.cut(&self.progress),
+        }
+        .map_err(|error| format!("cannot read {}: {error}", self.schema.origin))
+    }
+}

@@ -1,0 +1,179 @@
+//! Opening a stream of events: its format, and its header.
+
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use memchr::memrchr;
+
+use super::framing::{self, Framing};
+use super::object::Survey;
+use super::{Cutter, Events, MAX_EVENT, Progress, Schema, Syntax, columnar};
+use crate::formats::csv::{self, Header, same_name};
+use crate::formats::source::{Bytes, Format, Source};
+use crate::formats::{Notation, arrow};
+
+/// Which events to open, and what is wanted of them.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    /// The file, or standard input.
+    pub path: Option<&'a Path>,
+    /// The format, if the user names it.
+    pub format: Option<Format>,
+    pub notation: &'a Notation,
+    /// The names of the fields that the rules take.
+    pub wanted: &'a [&'a str],
+    /// Whether the other fields are used too.
+    pub keep_others: bool,
+}
+
+impl Events {
+    pub fn open(request: Request<'_>) -> Result<Events, String> {
+        let origin =
+            request.path.map_or("standard input".into(), |path| path.display().to_string());
+        open(request, origin.clone()).map_err(|error| format!("cannot read {origin}: {error}"))
+    }
+
+    /// Finds the columns of JSON, which has no header: in all of a file, or the start of a pipe.
+    pub fn survey(&mut self, request: Request<'_>) -> Result<(), String> {
+        let Syntax::Json = self.schema.syntax else { return Ok(()) };
+        let mut survey = Survey::default();
+        let is_whole = self.progress.total.is_some();
+        if is_whole {
+            let mut again = Events::open(request)?;
+            while let Some(chunk) = again.next_chunk()? {
+                survey.add(&chunk);
+            }
+        } else {
+            self.sample(1)?.for_each(|chunk| survey.add(chunk));
+        }
+        (self.schema.names, self.schema.stored) = survey.finish(request.wanted);
+        if !is_whole {
+            self.schema.stored.fill(None);
+        }
+        Ok(())
+    }
+}
+
+fn open(request: Request<'_>, origin: String) -> io::Result<Events> {
+    let file = request.path.map(File::open).transpose()?;
+    let metadata = file.as_ref().map(File::metadata).transpose()?.filter(|found| found.is_file());
+    let mut progress = Progress { total: metadata.map(|found| found.len()), ..Progress::default() };
+    let stream: Bytes = match &file {
+        Some(file) => Box::new(Counted(file.try_clone()?, progress.clone())),
+        None => Box::new(io::stdin()),
+    };
+    let source = Source::open(stream, request.notation)?;
+    let seekable = file.filter(|_| progress.total.is_some() && !source.compressed);
+    let named = request.format.or(request.path.and_then(Format::of_path));
+    let (format, syntax, rest) = match (source.binary, named) {
+        (Some(Format::Xlsx), _) => {
+            return Err(io::Error::other("save a workbook of events as CSV"));
+        }
+        (Some(format), _) => {
+            let only = (!request.keep_others).then_some(request.wanted);
+            let cutter = match format {
+                Format::Parquet => columnar::Cutter::parquet(source.bytes, seekable, only)?,
+                _ => columnar::Cutter::arrow(source.bytes, seekable)?,
+            };
+            progress = Progress { total: cutter.total, ..Progress::default() };
+            (format, Syntax::Arrow(cutter.schema()), Cutter::Arrow(cutter))
+        }
+        (None, Some(format @ (Format::Parquet | Format::Arrow | Format::Xlsx))) => {
+            return Err(io::Error::other(format!("it is not in the {format:?} format")));
+        }
+        (None, _) => {
+            let mut cutter = framing::Cutter::new(source.bytes);
+            let syntax = recognise(&mut cutter, named, request)?;
+            let format = match &syntax {
+                Syntax::Csv(header, _) if header.dialect.delimiter == b'\t' => Format::Tsv,
+                Syntax::Csv(..) => Format::Csv,
+                _ => named.unwrap_or(Format::Json),
+            };
+            (format, syntax, Cutter::Text(cutter))
+        }
+    };
+    let (names, stored) = match &syntax {
+        Syntax::Csv(header, _) => header.names.iter().map(|name| (name.clone(), None)).unzip(),
+        Syntax::Json => request.wanted.iter().map(|&name| (name.to_owned(), None)).unzip(),
+        Syntax::Arrow(schema) => (schema.fields().iter())
+            .map(|field| (field.name().clone(), arrow::kind_of(field.data_type())))
+            .unzip(),
+    };
+    let schema = Schema { origin, format, names, stored, syntax };
+    Ok(Events { schema, ahead: VecDeque::new(), rest, progress })
+}
+
+/// Reads until it is clear how the text is laid out, and takes its header off.
+///
+/// Text of no named format is CSV if it has a header with a wanted name, and JSON otherwise.
+fn recognise(
+    cutter: &mut framing::Cutter,
+    named: Option<Format>,
+    request: Request<'_>,
+) -> io::Result<Syntax> {
+    let is_csv = matches!(named, Some(Format::Csv | Format::Tsv));
+    loop {
+        cutter.fill()?;
+        let text = &cutter.pending[..];
+        let is_all = cutter.ended || text.len() > MAX_EVENT;
+        // A `\r` at the very end may be half of a line ending.
+        let last = memrchr(b'\n', text).or_else(|| memrchr(b'\r', text.split_last()?.1));
+        let lines = if is_all { text } else { &text[..last.map_or(0, |last| last + 1)] };
+        let mut starts = lines.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_start);
+        let is_enough = is_all || starts.clone().nth(Header::SEARCHED_ROWS).is_some();
+        if !is_csv && let Some(framing) = json_framing(text, lines, is_all) {
+            cutter.framing = framing;
+            let is_object = |line: &[u8]| line.starts_with(b"{");
+            if named.is_some()
+                || !matches!(framing, Framing::Lines(_))
+                || starts.clone().take(Header::SEARCHED_ROWS).any(is_object)
+            {
+                return Ok(Syntax::Json);
+            }
+        }
+        let is_empty = starts.all(<[u8]>::is_empty);
+        let header = Header::find(lines, request.wanted, request.notation.delimiter)
+            .filter(|_| named != Some(Format::Json));
+        let has = |name: &str| header.iter().flat_map(|h| &h.names).any(|n| same_name(n, name));
+        let found = request.wanted.iter().filter(|name| has(name)).count();
+        if !is_enough && found * 2 <= request.wanted.len() {
+            continue;
+        }
+        let Some(header) = header.filter(|_| is_csv || found > 0) else {
+            if is_csv && !is_empty {
+                return Err(io::Error::other("there is no header row"));
+            }
+            return Ok(Syntax::Json);
+        };
+        cutter.framing = Framing::Csv(header.dialect);
+        let line = cutter.take(header.body).bytes.split_off(header.span.start as usize);
+        if simdutf8::basic::from_utf8(&line).is_err() {
+            return Err(io::Error::other(request.notation.not_utf8()));
+        }
+        return Ok(Syntax::Csv(header, line));
+    }
+}
+
+/// How the events would be told apart if `text` were JSON, once enough of it is there to say.
+fn json_framing(text: &[u8], lines: &[u8], is_all: bool) -> Option<Framing> {
+    let mut visible = text.iter().filter(|byte| !byte.is_ascii_whitespace());
+    let first_line = lines.trim_ascii_start().split(|&byte| byte == b'\n').next()?;
+    let newline = csv::newline(lines);
+    match (visible.next(), visible.next()) {
+        (Some(b'['), Some(b'{' | b']')) => Some(Framing::Brackets { in_array: false }),
+        (_, None) if !is_all => None,
+        _ if first_line.trim_ascii_end() == b"{" => Some(Framing::Brackets { in_array: false }),
+        _ => (is_all || !first_line.is_empty()).then_some(Framing::Lines(newline)),
+    }
+}
+
+/// A file that counts the bytes that are read from it.
+struct Counted(File, Progress);
+
+impl Read for Counted {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).inspect(|&count| self.1.advance(count))
+    }
+}

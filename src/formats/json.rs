@@ -1,0 +1,217 @@
+//! Values as JSON. Numbers are read from their text, so longs and decimals stay exact.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use bumpalo::Bump;
+use rowmatch_ir::{Field, Kind, Type, Value};
+use serde::Deserialize;
+use serde::de::{Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+use super::text::{self, not_a, quoted};
+use super::{Notation, number, time};
+
+/// Reads a JSON text as a value of `ty`.
+///
+/// Nothing is coerced: text is not a number, nor a number text. Times are strings, as are the
+/// doubles `NaN` and `Infinity`. A decimal may be a string too, since JSON tools round numbers.
+pub fn parse<'a>(
+    json: &'a str,
+    ty: &Type,
+    notation: &Notation,
+    arena: &'a Bump,
+) -> Result<Value<'a>, String> {
+    let raw: &RawValue = serde_json::from_str(json).map_err(|error| invalid(json, &error))?;
+    read(raw.get(), ty, notation, arena)
+}
+
+/// [`parse`] for text that is known to be one JSON value without space around it, or is empty.
+#[inline]
+pub fn read<'a>(
+    json: &'a str,
+    ty: &Type,
+    notation: &Notation,
+    arena: &'a Bump,
+) -> Result<Value<'a>, String> {
+    let usual = match ty.kind {
+        Kind::String | Kind::Date => unescaped(json).and_then(|s| text::read_usual(s, &ty.kind)),
+        _ => text::read_usual(json, &ty.kind),
+    };
+    usual.map_or_else(|| read_any(json, ty, notation, arena), Ok)
+}
+
+fn read_any<'a>(
+    json: &'a str,
+    ty: &Type,
+    notation: &Notation,
+    arena: &'a Bump,
+) -> Result<Value<'a>, String> {
+    let kind = ty.kind.plain();
+    match (json.bytes().next(), kind) {
+        (None | Some(b'n'), _) => text::null(ty),
+        (Some(b'"'), _) => {
+            let text = string(json, arena)?;
+            match kind {
+                Kind::String => Ok(Value::String(text)),
+                Kind::Decimal => number::exact(text, kind),
+                Kind::Double if let Some(value) = number::not_finite(text) => Ok(value.into()),
+                Kind::Date | Kind::Time | Kind::DateTime | Kind::Instant | Kind::Duration => {
+                    time::read(text.trim(), kind, notation)
+                }
+                _ => Err(format!("the text {}", not_a(json, kind))),
+            }
+        }
+        (Some(b'-' | b'0'..=b'9'), _) if kind.is_number() => number::exact(json, kind),
+        (Some(first @ (b't' | b'f')), Kind::Bool) => Ok(Value::Bool(first == b't')),
+        (Some(b'['), Kind::List(element)) => {
+            let items: Vec<&RawValue> =
+                serde_json::from_str(json).map_err(|error| invalid(json, &error))?;
+            let values = arena.alloc_slice_fill_copy(items.len(), Value::Null);
+            for (position, item) in items.iter().enumerate() {
+                values[position] = read(item.get(), element, notation, arena)
+                    .map_err(|why| format!("element {}: {why}", position + 1))?;
+            }
+            Ok(Value::List(values))
+        }
+        (Some(b'{'), Kind::Record(fields)) => record(json, fields, notation, arena),
+        _ => Err(not_a(json, kind)),
+    }
+}
+
+fn record<'a>(
+    json: &'a str,
+    fields: &[Field],
+    notation: &Notation,
+    arena: &'a Bump,
+) -> Result<Value<'a>, String> {
+    let found = arena.alloc_slice_fill_copy(fields.len(), "");
+    members(json, |key, value| match fields.iter().position(|field| field.name == key) {
+        Some(position) if !found[position].is_empty() => Err(repeated(key)),
+        position => {
+            position.inspect(|&position| found[position] = value);
+            Ok(())
+        }
+    })?;
+    let values = arena.alloc_slice_fill_copy(fields.len(), Value::Null);
+    for ((value, field), json) in values.iter_mut().zip(fields).zip(found) {
+        *value = read(json, &field.ty, notation, arena).map_err(|why| in_field(field, &why))?;
+    }
+    Ok(Value::Record(values))
+}
+
+/// Says which field a problem is in.
+pub fn in_field(field: &Field, why: &str) -> String {
+    format!("field `{}`: {why}", field.name)
+}
+
+/// Says that an object has two members of one name.
+pub fn repeated(key: &str) -> String {
+    format!("the field {} is there twice", quoted(key))
+}
+
+/// The inside of a JSON string that has no escapes.
+#[inline]
+fn unescaped(json: &str) -> Option<&str> {
+    let inside = json.strip_prefix('"')?.strip_suffix('"')?;
+    (!inside.bytes().any(|byte| byte == b'\\')).then_some(inside)
+}
+
+/// The text of a JSON string.
+fn string<'a>(json: &'a str, arena: &'a Bump) -> Result<&'a str, String> {
+    if let Some(text) = unescaped(json) {
+        return Ok(text);
+    }
+    let text: String = serde_json::from_str(json).map_err(|error| invalid(json, &error))?;
+    Ok(arena.alloc_str(&text))
+}
+
+/// Any JSON value as the text of a cell: a string without its quotes, and nothing for null.
+#[inline]
+pub fn as_text<'a>(json: &'a str, arena: &'a Bump) -> Option<&'a str> {
+    match json.bytes().next()? {
+        b'n' => None,
+        // Half of a surrogate pair is no text, so it keeps its escape.
+        b'"' => Some(string(json, arena).unwrap_or(&json[1..json.len() - 1])),
+        _ => Some(json),
+    }
+}
+
+/// Checks that `json` is one object, and hands each key and the JSON of its value to `member`.
+pub fn members<'a>(
+    json: &'a str,
+    member: impl FnMut(&str, &'a str) -> Result<(), String>,
+) -> Result<(), String> {
+    #[derive(Deserialize)]
+    struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+    struct Members<F>(F);
+
+    impl<'a, F: FnMut(&str, &'a str) -> Result<(), String>> Visitor<'a> for Members<F> {
+        type Value = Result<(), String>;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("an object")
+        }
+
+        fn visit_map<M: MapAccess<'a>>(mut self, mut map: M) -> Result<Self::Value, M::Error> {
+            let mut outcome = Ok(());
+            while let Some((Key(key), value)) = map.next_entry::<Key<'a>, &'a RawValue>()? {
+                outcome = outcome.and_then(|()| (self.0)(&key, value.get()));
+            }
+            Ok(outcome)
+        }
+    }
+
+    let mut parser = serde_json::Deserializer::from_str(json);
+    let outcome = parser.deserialize_map(Members(member));
+    outcome.and_then(|outcome| parser.end().map(|()| outcome)).map_err(|e| invalid(json, &e))?
+}
+
+fn invalid(json: &str, error: &serde_json::Error) -> String {
+    if error.is_data() {
+        return format!("{} is not a JSON object", quoted(json));
+    }
+    let why = error.to_string().replace(" at line 1 column", " at column");
+    format!("{} is not JSON: {why}", quoted(json))
+}
+
+/// Appends a value as JSON.
+pub fn write(out: &mut Vec<u8>, value: Value<'_>, kind: &Kind) {
+    match (value, kind.plain()) {
+        (Value::Null, _) => out.extend(b"null"),
+        (Value::String(text), _) => write_string(out, text),
+        (Value::List(items), Kind::List(element)) => {
+            out.push(b'[');
+            for (position, &item) in items.iter().enumerate() {
+                out.extend((position > 0).then_some(b','));
+                write(out, item, &element.kind);
+            }
+            out.push(b']');
+        }
+        (Value::Record(items), Kind::Record(fields)) => {
+            out.push(b'{');
+            for (position, (&item, field)) in items.iter().zip(fields.iter()).enumerate() {
+                out.extend((position > 0).then_some(b','));
+                write_string(out, &field.name);
+                out.push(b':');
+                write(out, item, &field.ty.kind);
+            }
+            out.push(b'}');
+        }
+        (Value::List(_) | Value::Record(_), _) => unreachable!("{value} is not a {kind}"),
+        (Value::Bool(_) | Value::Int(_) | Value::Long(_) | Value::Decimal(_), _) => {
+            text::write(out, value, kind);
+        }
+        (Value::Double(number), _) if number.is_finite() => text::write(out, value, kind),
+        _ => {
+            out.push(b'"');
+            text::write(out, value, kind);
+            out.push(b'"');
+        }
+    }
+}
+
+/// Appends text as a JSON string.
+pub fn write_string(out: &mut Vec<u8>, text: &str) {
+    serde_json::to_writer(out, text).expect("writing to memory cannot fail");
+}

@@ -1,0 +1,16 @@
+//! Values as text and JSON, and the files that hold them.
+
+pub mod csv;
+pub mod json;
+mod notation;
+mod number;
+pub mod source;
+pub mod text;
+mod time;
+
+#[cfg(feature = "arrow")]
+pub mod arrow;
+#[cfg(feature = "cli")]
+pub(crate) mod events;
+
+pub use notation::{Notation, Origin};

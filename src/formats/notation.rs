@@ -1,0 +1,82 @@
+//! The settings that settle how an ambiguous file is read.
+
+use chrono::format::{Item, StrftimeItems};
+use chrono_tz::Tz;
+use encoding_rs::Encoding;
+
+/// How a file spells its values. The default reads whatever can be read in only one way.
+#[derive(Clone, Debug, Default)]
+pub struct Notation {
+    /// The zone of an instant that has no offset.
+    pub timezone: Tz,
+    /// The decimal mark, `.` or `,`. Once it is declared, the other one may group thousands.
+    pub decimal: Option<char>,
+    /// A `strftime` pattern for dates, which are also read in ISO 8601.
+    pub date_format: Option<String>,
+    /// The encoding of text that has no byte-order mark, if it is not UTF-8.
+    pub encoding: Option<&'static Encoding>,
+    /// The byte between the cells of a row, if the header is not to tell.
+    pub delimiter: Option<u8>,
+    /// The worksheet to read.
+    pub sheet: Option<String>,
+    /// Where the user writes these settings.
+    pub origin: Origin,
+}
+
+/// Where settings are written, which decides how a message names them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Origin {
+    /// As keys in the model file.
+    #[default]
+    Model,
+    /// As options of the command.
+    Command,
+}
+
+impl Notation {
+    /// The names that [`set`](Notation::set) takes.
+    pub const SETTINGS: [&str; 5] = ["sheet", "delimiter", "decimal", "date_format", "encoding"];
+
+    /// Changes one of the [`SETTINGS`](Notation::SETTINGS), or says why `value` does not suit it.
+    pub fn set(&mut self, setting: &str, value: &str) -> Result<(), String> {
+        match (setting, value.as_bytes()) {
+            ("sheet", _) => self.sheet = Some(value.to_owned()),
+            ("delimiter", b"tab" | b"\\t") => self.delimiter = Some(b'\t'),
+            ("delimiter", &[byte]) if !b"\"\r\n".contains(&byte) => self.delimiter = Some(byte),
+            ("delimiter", _) => return Err("a delimiter is one ASCII character, or `tab`".into()),
+            ("decimal", &[mark @ (b'.' | b',')]) => self.decimal = Some(mark.into()),
+            ("decimal", _) => return Err("the decimal mark is `.` or `,`".into()),
+            ("date_format", _) => {
+                if !value.contains('%') || StrftimeItems::new(value).any(|i| i == Item::Error) {
+                    return Err("a date format is a pattern such as `%d/%m/%Y`".into());
+                }
+                self.date_format = Some(value.to_owned());
+            }
+            ("encoding", label) => {
+                let known = Encoding::for_label_no_replacement(label);
+                self.encoding = Some(known.ok_or("expected an encoding such as `windows-1252`")?);
+            }
+            _ => return Err(format!("there is no setting `{setting}`")),
+        }
+        Ok(())
+    }
+
+    /// A setting as the user would write it.
+    pub fn spell(&self, setting: &str, value: &str) -> String {
+        match self.origin {
+            Origin::Model => format!("`{setting} = \"{value}\"`"),
+            Origin::Command => format!("`--{} '{value}'`", setting.replace('_', "-")),
+        }
+    }
+
+    /// A number that is written with a point, with this notation's decimal mark instead.
+    pub fn with_mark(&self, number: String) -> String {
+        if self.decimal == Some(',') { number.replace('.', ",") } else { number }
+    }
+
+    /// What to say of bytes that are not UTF-8.
+    pub fn not_utf8(&self) -> String {
+        let example = self.spell("encoding", "windows-1252");
+        format!("the text is not UTF-8; name its encoding, as in {example}")
+    }
+}

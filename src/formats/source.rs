@@ -1,0 +1,103 @@
+//! Opening a file or a pipe: what format it holds, and its bytes uncompressed and in UTF-8.
+
+use std::io::{self, Cursor, Read};
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::Notation;
+
+/// A stream of bytes.
+pub type Bytes = Box<dyn Read + Send>;
+
+/// A way to store rows in a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// Text with a comma, or another delimiter, between cells.
+    Csv,
+    /// Text with a tab between cells.
+    Tsv,
+    /// JSON Lines, or one JSON array.
+    Json,
+    /// Apache Parquet.
+    Parquet,
+    /// Apache Arrow IPC, as a file or a stream.
+    Arrow,
+    /// An Excel workbook.
+    Xlsx,
+}
+
+impl Format {
+    /// The format that a file's extension names, looking past `.gz` and `.zst`.
+    pub fn of_path(path: &Path) -> Option<Format> {
+        Some(match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
+            "gz" | "zst" => return Format::of_path(path.file_stem()?.as_ref()),
+            "csv" => Format::Csv,
+            "tsv" | "tab" => Format::Tsv,
+            "json" | "jsonl" | "ndjson" => Format::Json,
+            "parquet" | "pq" => Format::Parquet,
+            "arrow" | "arrows" | "feather" | "ipc" => Format::Arrow,
+            "xlsx" | "xlsm" => Format::Xlsx,
+            _ => return None,
+        })
+    }
+}
+
+/// An opened file or pipe.
+pub struct Source {
+    /// Its format, if the first bytes tell it. Otherwise it is text.
+    pub binary: Option<Format>,
+    /// Whether `bytes` were compressed.
+    pub compressed: bool,
+    /// Its content, with text in UTF-8 and without a byte-order mark.
+    pub bytes: Bytes,
+}
+
+impl Source {
+    /// Opens a stream by its first bytes.
+    pub fn open(stream: Bytes, notation: &Notation) -> io::Result<Source> {
+        let (mut magic, mut bytes) = peek(stream)?;
+        let compressed = matches!(magic[..], [0x1f, 0x8b, ..] | [0x28, 0xb5, 0x2f, 0xfd, ..]);
+        if compressed {
+            (magic, bytes) = peek(decompressed(magic[0] == 0x1f, bytes)?)?;
+        }
+        let binary = match magic[..] {
+            [b'P', b'A', b'R', b'1', next, ..] if next < b' ' => Some(Format::Parquet),
+            [b'A', b'R', b'R', b'O', b'W', b'1'] | [0xff, 0xff, 0xff, 0xff, ..] => {
+                Some(Format::Arrow)
+            }
+            [b'P', b'K', 3, 4, ..] => Some(Format::Xlsx),
+            [0xd0, 0xcf, 0x11, 0xe0, ..] => {
+                return Err(io::Error::other("save this old or encrypted workbook as plain .xlsx"));
+            }
+            _ => None,
+        };
+        if binary.is_none() {
+            let mut decoder = DecodeReaderBytesBuilder::new();
+            let encoding = notation.encoding.filter(|&named| named != encoding_rs::UTF_8);
+            decoder.encoding(encoding).bom_override(true).utf8_passthru(true).strip_bom(true);
+            bytes = Box::new(decoder.build(bytes));
+        }
+        Ok(Source { binary, compressed, bytes })
+    }
+}
+
+/// The first bytes of a stream, and the whole stream.
+fn peek(mut stream: Bytes) -> io::Result<(Vec<u8>, Bytes)> {
+    let mut start = Vec::new();
+    stream.by_ref().take(6).read_to_end(&mut start)?;
+    Ok((start.clone(), Box::new(Cursor::new(start).chain(stream))))
+}
+
+#[cfg(feature = "compression")]
+fn decompressed(gzip: bool, stream: Bytes) -> io::Result<Bytes> {
+    Ok(match gzip {
+        true => Box::new(flate2::read::MultiGzDecoder::new(stream)),
+        false => Box::new(zstd::Decoder::new(stream)?),
+    })
+}
+
+#[cfg(not(feature = "compression"))]
+fn decompressed(_gzip: bool, _stream: Bytes) -> io::Result<Bytes> {
+    Err(io::Error::other("compressed files need the `compression` feature of rowmatch"))
+}

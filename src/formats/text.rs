@@ -1,0 +1,128 @@
+//! Values as the text of a cell.
+
+use std::io::Write;
+
+use bumpalo::Bump;
+use rowmatch_ir::{Kind, Type, Value};
+
+use super::{Notation, json, number, time};
+
+/// Reads a cell. An empty one is null, and a list or record is written in JSON.
+#[inline]
+pub fn read<'a>(
+    text: &'a str,
+    ty: &Type,
+    notation: &Notation,
+    arena: &'a Bump,
+) -> Result<Value<'a>, String> {
+    let usual = match ty.kind {
+        Kind::Double if notation.decimal == Some(',') => None,
+        _ => read_usual(text, &ty.kind),
+    };
+    usual.map_or_else(|| read_any(text, ty, notation, arena), Ok)
+}
+
+/// Reads the spellings that programs write, which are nearly all that a large file holds.
+#[inline]
+pub(super) fn read_usual<'a>(text: &'a str, kind: &Kind) -> Option<Value<'a>> {
+    match kind {
+        Kind::String if !text.is_empty() => Some(Value::String(text)),
+        Kind::Int => text.parse().ok().map(Value::Int),
+        Kind::Long => text.parse().ok().map(Value::Long),
+        Kind::Double => {
+            text.parse().ok().filter(|value: &f64| value.is_normal()).map(Value::Double)
+        }
+        Kind::Bool => text.parse().ok().map(Value::Bool),
+        Kind::Date => time::iso_date(text).map(Value::from),
+        _ => None,
+    }
+}
+
+fn read_any<'a>(
+    text: &'a str,
+    ty: &Type,
+    notation: &Notation,
+    arena: &'a Bump,
+) -> Result<Value<'a>, String> {
+    let kind = ty.kind.plain();
+    match (kind, text.trim()) {
+        (Kind::String, _) if !text.is_empty() => Ok(Value::String(text)),
+        (_, "") => null(ty),
+        (Kind::Bool, word) => match word.to_ascii_lowercase().as_str() {
+            "true" | "yes" | "1" => Ok(Value::Bool(true)),
+            "false" | "no" | "0" => Ok(Value::Bool(false)),
+            _ => Err(not_a(text, kind)),
+        },
+        (Kind::List(_) | Kind::Record(_) | Kind::Nothing, text) => {
+            json::parse(text, ty, notation, arena)
+        }
+        (_, text) if kind.is_number() => number::read(text, kind, notation),
+        (_, text) => time::read(text, kind, notation),
+    }
+}
+
+/// Null, if the type allows it.
+pub(super) fn null(ty: &Type) -> Result<Value<'static>, String> {
+    match ty.nullable {
+        true => Ok(Value::Null),
+        false => Err(format!("a value is required (the type `{}?` would allow none)", ty.kind)),
+    }
+}
+
+/// Appends a value as [`read`] reads it: nothing for null, and a string as it is.
+pub fn write(out: &mut Vec<u8>, value: Value<'_>, kind: &Kind) {
+    let text = match value {
+        Value::Null => "",
+        Value::String(text) => text,
+        Value::Bool(value) => ["false", "true"][usize::from(value)],
+        Value::Int(value) => return out.extend(itoa::Buffer::new().format(value).as_bytes()),
+        Value::Long(value) => return out.extend(itoa::Buffer::new().format(value).as_bytes()),
+        Value::Double(f64::INFINITY) => "Infinity",
+        Value::Double(f64::NEG_INFINITY) => "-Infinity",
+        Value::Double(value) => return out.extend(zmij::Buffer::new().format(value).as_bytes()),
+        Value::List(_) | Value::Record(_) => return json::write(out, value, kind),
+        _ => return write!(out, "{value}").expect("writing to memory cannot fail"),
+    };
+    out.extend(text.as_bytes());
+}
+
+/// The text that [`write`](write()) appends.
+pub fn show(value: Value<'_>, kind: &Kind) -> String {
+    let mut out = Vec::new();
+    write(&mut out, value, kind);
+    String::from_utf8(out).expect("values are written in UTF-8")
+}
+
+/// A user's text as a message quotes it: short, and on one line.
+pub fn quoted(text: &str) -> String {
+    const LONGEST: usize = 60;
+    let more = if text.chars().nth(LONGEST).is_some() { "..." } else { "" };
+    format!("`{}{more}`", printable(text.chars().take(LONGEST)))
+}
+
+/// Text with its control characters spelt out, so that they cannot act on a terminal.
+pub fn printable(text: impl Iterator<Item = char>) -> String {
+    text.fold(String::new(), |mut shown, c| {
+        if c.is_control() {
+            shown.extend(c.escape_default())
+        } else {
+            shown.push(c)
+        }
+        shown
+    })
+}
+
+/// Says that `text` is no value of `kind`, and what one looks like.
+pub(super) fn not_a(text: &str, kind: &Kind) -> String {
+    let example = match kind {
+        Kind::Bool => " (true or false)",
+        Kind::Date => " (such as 2025-04-30)",
+        Kind::Time => " (such as 14:30:00)",
+        Kind::DateTime => " (such as 2025-04-30T14:30:00)",
+        Kind::Instant => " (such as 2025-04-30T14:30:00Z)",
+        Kind::Duration => " (such as PT1H30M)",
+        _ => "",
+    };
+    let article = if matches!(kind, Kind::Int | Kind::Instant) { "an" } else { "a" };
+    format!("{} is not {article} {kind}{example}", quoted(text))
+}

@@ -1,0 +1,5 @@
+//! The `rowmatch` command.
+
+fn main() -> std::process::ExitCode {
+    rowmatch::cli::main()
+}

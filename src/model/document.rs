@@ -1,0 +1,236 @@
+//! Reading the TOML of a model, with every problem placed in it.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use rowmatch_ir::Field;
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use crate::check;
+use crate::diagnostic::{Diagnostic, Report, Severity, did_you_mean};
+use crate::formats::Notation;
+
+/// A model file, and the problems found in it so far.
+pub struct Document<'d> {
+    path: &'d Path,
+    text: &'d str,
+    pub report: Report,
+    /// The model file, and those that it names.
+    pub files: Vec<PathBuf>,
+    /// Names whose declarations are in error, so that their uses are not reported too.
+    pub undeclared: Vec<String>,
+}
+
+/// A string in the model.
+pub struct Text<'t> {
+    pub value: &'t str,
+    /// Where it is written, quotes included.
+    pub span: Range<usize>,
+}
+
+impl<'d> Document<'d> {
+    pub fn new(path: &'d Path, text: &'d str) -> Document<'d> {
+        let text = text.trim_start_matches('\u{feff}');
+        let files = vec![path.to_owned()];
+        Document { path, text, report: Report::default(), files, undeclared: Vec::new() }
+    }
+
+    pub fn parse(&mut self) -> Option<Spanned<DeTable<'d>>> {
+        let text = self.text;
+        let report = |error: toml::de::Error| {
+            self.error(Diagnostic::new(error.span().unwrap_or_default(), error.message()));
+        };
+        DeTable::parse(text).map_err(report).ok()
+    }
+
+    /// Reports a problem whose span is in the file.
+    pub fn note(&mut self, severity: Severity, problem: Diagnostic) {
+        self.report.in_text(severity, &self.path.display().to_string(), self.text, problem);
+    }
+
+    pub fn error(&mut self, problem: Diagnostic) {
+        self.note(Severity::Error, problem);
+    }
+
+    /// Reports a problem whose span is in the value of a string.
+    pub fn note_inside(&mut self, severity: Severity, string: &Text<'_>, problem: Diagnostic) {
+        let written = &self.text[string.span.clone()];
+        let place = |offset| string.span.start + written_offset(written, string.value, offset);
+        let span = place(problem.span.start)..place(problem.span.end);
+        self.note(severity, Diagnostic { span, ..problem });
+    }
+
+    pub fn error_inside(&mut self, string: &Text<'_>, problem: Diagnostic) {
+        self.note_inside(Severity::Error, string, problem);
+    }
+
+    /// The outcome of checking an expression, once its errors are reported.
+    pub fn checked<T>(
+        &mut self,
+        source: &Text<'_>,
+        outcome: Result<T, Vec<Diagnostic>>,
+    ) -> Option<T> {
+        let report = |problems: Vec<Diagnostic>| {
+            for problem in problems {
+                let blamed = source.value.get(problem.span.clone()).unwrap_or_default();
+                if !self.undeclared.iter().any(|name| blamed.contains(name)) {
+                    self.error_inside(source, problem);
+                }
+            }
+        };
+        outcome.map_err(report).ok()
+    }
+
+    /// The file that the model calls `name`.
+    pub fn file(&mut self, name: &str) -> PathBuf {
+        let path = self.path.parent().unwrap_or(Path::new("")).join(name);
+        self.files.push(path.clone());
+        path
+    }
+}
+
+/// Where byte `offset` of a string's value is, in the string as TOML writes it.
+fn written_offset(written: &str, value: &str, offset: usize) -> usize {
+    let is_multiline = written.starts_with("\"\"\"") || written.starts_with("'''");
+    let mut rest = &written[if is_multiline { 3 } else { 1 }..];
+    if is_multiline {
+        rest = rest.strip_prefix('\n').or(rest.strip_prefix("\r\n")).unwrap_or(rest);
+    }
+    let mut characters = value[..value.floor_char_boundary(offset)].chars();
+    loop {
+        let escape = rest.strip_prefix('\\').filter(|_| written.starts_with('"'));
+        if let Some(after) = escape.filter(|after| after.starts_with(char::is_whitespace)) {
+            rest = after.trim_start_matches([' ', '\t', '\r', '\n']);
+            continue;
+        }
+        let Some(character) = characters.next() else { return written.len() - rest.len() };
+        let length = match escape.and_then(|after| after.bytes().next()) {
+            Some(b'x') => 4,
+            Some(b'u') => 6,
+            Some(b'U') => 10,
+            Some(_) => 2,
+            None if character == '\n' && rest.starts_with('\r') => 2,
+            None => character.len_utf8(),
+        };
+        rest = rest.get(length..).unwrap_or_default();
+    }
+}
+
+/// A table of the model's TOML. Its getters report a value of the wrong type and give `None`.
+pub struct Section<'t> {
+    pub table: &'t DeTable<'t>,
+    /// Its dotted name, which is empty at the top.
+    name: String,
+    /// Where its name is written.
+    pub span: Range<usize>,
+}
+
+impl<'t> Section<'t> {
+    pub fn root(table: &'t Spanned<DeTable<'t>>) -> Section<'t> {
+        Section { table: table.get_ref(), name: String::new(), span: 0..0 }
+    }
+
+    /// Reports each key that is not among `known`.
+    pub fn allow(&self, known: &[&str], document: &mut Document<'_>) {
+        for key in self.table.keys().filter(|key| !known.contains(&key.get_ref().as_ref())) {
+            let help = did_you_mean(key.get_ref(), known.iter().copied())
+                .unwrap_or_else(|| format!("the keys here are `{}`", known.join("`, `")));
+            let message = format!("unknown key `{}` in {}", key.get_ref(), self.title());
+            document.error(Diagnostic::new(key.span(), message).with_help(help));
+        }
+    }
+
+    /// Reports `key` if it is missing, with an example of it.
+    pub fn require(&self, key: &str, example: &str, document: &mut Document<'_>) {
+        if !self.table.contains_key(key) {
+            let problem =
+                Diagnostic::new(self.span.clone(), format!("{} needs `{key}`", self.title()));
+            document.error(problem.with_help(format!("for example:\n{example}")));
+        }
+    }
+
+    fn title(&self) -> String {
+        if self.name.is_empty() { "the model".into() } else { format!("[{}]", self.name) }
+    }
+
+    /// The value of `key` as `cast` sees it, and where it is written. `wanted` describes its type.
+    pub fn get<T>(
+        &self,
+        key: &str,
+        wanted: &str,
+        cast: impl FnOnce(&'t DeValue<'t>) -> Option<T>,
+        document: &mut Document<'_>,
+    ) -> Option<(T, Range<usize>)> {
+        let value = self.table.get(key)?;
+        let cast = cast(value.get_ref());
+        if cast.is_none() {
+            document.error(Diagnostic::new(value.span(), format!("`{key}` must be {wanted}")));
+        }
+        Some((cast?, value.span()))
+    }
+
+    pub fn text(&self, key: &str, document: &mut Document<'_>) -> Option<Text<'t>> {
+        let (value, span) = self.get(key, "a string in quotes", DeValue::as_str, document)?;
+        Some(Text { value, span })
+    }
+
+    pub fn section(&self, key: &str, document: &mut Document<'_>) -> Option<Section<'t>> {
+        let name = if self.name.is_empty() { key.into() } else { format!("{}.{key}", self.name) };
+        let wanted = format!("a section, headed [{name}]");
+        let (table, span) = self.get(key, &wanted, DeValue::as_table, document)?;
+        Some(Section { table, name, span })
+    }
+
+    /// The meaning of a string that must be one of several words.
+    pub fn choice<T: Copy>(
+        &self,
+        key: &str,
+        choices: &[(&str, T)],
+        document: &mut Document<'_>,
+    ) -> Option<T> {
+        let text = self.text(key, document)?;
+        let chosen = choices.iter().find(|(word, _)| *word == text.value);
+        if chosen.is_none() {
+            let words: Vec<&str> = choices.iter().map(|&(word, _)| word).collect();
+            let message = format!("`{key}` is one of \"{}\"", words.join("\", \""));
+            document.error(
+                Diagnostic::new(text.span, message).with_help(did_you_mean(text.value, words)),
+            );
+        }
+        chosen.map(|&(_, meaning)| meaning)
+    }
+
+    /// Every key as a field, whose value is its type. A section within stands for a record.
+    pub fn fields(&self, document: &mut Document<'_>) -> Vec<Field> {
+        let fields = self.table.iter().filter_map(|(key, value)| {
+            let name: &str = key.get_ref();
+            let ty = if value.get_ref().is_table() {
+                let fields = self.section(name, document)?.fields(document);
+                Some(rowmatch_ir::Kind::Record(fields.into()).into())
+            } else {
+                let wanted = "a type in quotes, such as \"int\"";
+                self.get(name, wanted, DeValue::as_str, document).and_then(|(value, span)| {
+                    let report = |problem| document.error_inside(&Text { value, span }, problem);
+                    check::parse_type(value).map_err(report).ok()
+                })
+            };
+            document.undeclared.extend(ty.is_none().then(|| name.to_owned()));
+            Some(Field::new(name, ty?))
+        });
+        fields.collect()
+    }
+
+    /// How this section's table file is written, from the [settings](Notation::SETTINGS) it has.
+    pub fn notation(&self, timezone: chrono_tz::Tz, document: &mut Document<'_>) -> Notation {
+        let mut notation = Notation { timezone, ..Notation::default() };
+        for setting in Notation::SETTINGS {
+            if let Some(text) = self.text(setting, document)
+                && let Err(why) = notation.set(setting, text.value)
+            {
+                document.error(Diagnostic::new(text.span, why));
+            }
+        }
+        notation
+    }
+}

@@ -1,0 +1,15 @@
+//! Loading tables: first the [`Sheet`] of raw cells that a file holds, then their types.
+
+mod delimited;
+mod dictionary;
+mod sheet;
+mod typed;
+
+#[cfg(feature = "parquet")]
+mod parquet;
+#[cfg(feature = "xlsx")]
+mod workbook;
+
+pub use dictionary::{ColumnBuilder, keep_rows};
+pub use sheet::Sheet;
+pub use typed::read_column;

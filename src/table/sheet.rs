@@ -1,0 +1,154 @@
+//! The cells of a table file, before they have types.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use rowmatch_ir::{Column, Kind, Value};
+
+use super::{delimited, keep_rows};
+use crate::diagnostic::{Report, Severity};
+use crate::formats::source::{Format, Source};
+use crate::formats::{Notation, csv};
+
+/// The most rows that a table may have.
+const MAX_ROWS: usize = 10_000_000;
+/// The most columns that a table may have.
+const MAX_COLUMNS: usize = 1_000;
+/// The most problems of one kind that are listed one by one.
+pub(super) const MAX_LISTED: usize = 20;
+
+/// The header and the rows below it. Every cell is a string, or null if it is empty.
+///
+/// Numbers and dates that the file stores as such are spelt so that its [`Notation`] reads them.
+#[derive(Clone, Debug, Default)]
+pub struct Sheet {
+    /// The file, as messages name it.
+    pub origin: String,
+    /// How its cells are spelt.
+    pub notation: Notation,
+    /// The name of each column, which may be empty.
+    pub header: Vec<String>,
+    /// The cells of each column.
+    pub columns: Vec<Column>,
+    /// For each column, the type that the file itself gives all its cells, if it gives one.
+    pub stored: Vec<Option<Kind>>,
+    /// For each row, its number as a spreadsheet shows it.
+    pub row_numbers: Vec<u32>,
+}
+
+impl Sheet {
+    /// Reads a CSV, TSV, xlsx or Parquet file. The `wanted` names tell the header from a title.
+    pub fn read(
+        path: &Path,
+        wanted: &[&str],
+        notation: &Notation,
+        report: &mut Report,
+    ) -> Option<Sheet> {
+        let origin = path.display().to_string();
+        let mut sheet = Sheet { origin, notation: notation.clone(), ..Sheet::default() };
+        let outcome = sheet.fill(path, wanted, notation, report);
+        outcome.map_err(|why| report.error(&sheet.origin, why)).ok().map(|()| sheet)
+    }
+
+    fn fill(
+        &mut self,
+        path: &Path,
+        wanted: &[&str],
+        notation: &Notation,
+        report: &mut Report,
+    ) -> Result<(), String> {
+        let unreadable = |error| format!("cannot read the table: {error}");
+        let file = File::open(path).map_err(unreadable)?;
+        let mut bytes = Vec::with_capacity(file.metadata().map_or(0, |m| m.len() as usize + 1));
+        let mut source = Source::open(Box::new(file), notation).map_err(unreadable)?;
+        source.bytes.by_ref().take(u32::MAX.into()).read_to_end(&mut bytes).map_err(unreadable)?;
+        if bytes.len() == u32::MAX as usize {
+            return Err("the table is larger than the limit of 4 GB".into());
+        }
+        match source.binary {
+            None => delimited::read(self, &bytes, wanted, notation, report),
+            #[cfg(feature = "xlsx")]
+            Some(Format::Xlsx) => super::workbook::read(self, &bytes, wanted, notation, report),
+            #[cfg(feature = "parquet")]
+            Some(Format::Parquet) => super::parquet::read(self, bytes, notation),
+            Some(Format::Arrow) => Err("a table is a CSV, TSV, xlsx or Parquet file".into()),
+            Some(format) => Err(format!("this build of rowmatch cannot read {format:?} files")),
+        }
+    }
+
+    /// Fails if a table of this size passes a limit.
+    pub fn check_size(rows: usize, columns: usize) -> Result<(), String> {
+        match (rows > MAX_ROWS, columns > MAX_COLUMNS) {
+            (true, _) => Err(format!("the table has more than the limit of {MAX_ROWS} rows")),
+            (_, true) => Err(format!("the table has more than the limit of {MAX_COLUMNS} columns")),
+            _ => Ok(()),
+        }
+    }
+
+    /// How many rows there are.
+    pub fn rows(&self) -> usize {
+        self.row_numbers.len()
+    }
+
+    /// The position of each named column. Reports those that are missing or ambiguous.
+    pub fn find_columns(&self, names: &[&str], report: &mut Report) -> Option<Vec<usize>> {
+        match csv::bind(&self.header, names, |_| true) {
+            Ok(positions) => positions.into_iter().collect(),
+            Err(problems) => {
+                problems.into_iter().for_each(|problem| report.error(&self.origin, problem));
+                None
+            }
+        }
+    }
+
+    /// The rows, counted from 0, that have nothing but spaces in all these columns.
+    pub fn blank_rows(&self, columns: &[usize]) -> Vec<usize> {
+        let is_blank = |cell| !matches!(cell, Value::String(text) if !text.trim().is_empty());
+        let may_be = |&column: &usize| {
+            self.columns[column].dictionary.values().iter().any(|&cell| is_blank(cell))
+        };
+        let rows = if columns.iter().all(may_be) { 0..self.rows() } else { 0..0 };
+        rows.filter(|&row| columns.iter().all(|&c| is_blank(self.columns[c].get(row)))).collect()
+    }
+
+    /// Drops these rows, which are counted from 0 and in order.
+    pub fn remove_rows(&mut self, rows: &[usize]) {
+        if rows.is_empty() {
+            return;
+        }
+        let kept = (0..self.rows()).filter(|row| rows.binary_search(row).is_err());
+        let kept: Vec<u32> = kept.map(|row| row as u32).collect();
+        self.columns.iter_mut().for_each(|column| *column = keep_rows(column, &kept));
+        self.row_numbers = kept.iter().map(|&row| self.row_numbers[row as usize]).collect();
+    }
+
+    /// Names a row, counted from 0, as a user finds it.
+    pub fn row_place(&self, row: usize) -> String {
+        format!("{}, row {}", self.origin, self.row_numbers[row])
+    }
+
+    /// Names a cell as a user finds it.
+    pub fn cell_place(&self, row: usize, column: usize) -> String {
+        format!("{}, column `{}`", self.row_place(row), self.header[column])
+    }
+
+    /// Reports the cells of a column whose dictionary entry has a problem, in the order of rows.
+    pub fn report_cells(
+        &self,
+        severity: Severity,
+        column: usize,
+        problem: impl Fn(u32) -> Option<String>,
+        report: &mut Report,
+    ) {
+        let entries = self.columns[column].entries.iter().enumerate();
+        let mut problems = entries.filter_map(|(row, &entry)| Some((row, problem(entry)?)));
+        for (row, message) in problems.by_ref().take(MAX_LISTED) {
+            report.at(severity, &self.cell_place(row, column), message, None);
+        }
+        if let more @ 1.. = problems.count() {
+            let message = format!("and {more} more in the column `{}`", self.header[column]);
+            report.at(severity, &self.origin, message, None);
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! Giving raw cells their type, once per distinct text.
+
+use std::sync::Arc;
+
+use bumpalo::Bump;
+use hashbrown::HashMap;
+use rowmatch_ir::{Column, Kind, Pool, Value};
+
+use super::Sheet;
+use crate::diagnostic::{Report, Severity};
+use crate::formats::text;
+
+/// Reads a column of `sheet` as values of `kind`, and reports each cell that is not one.
+///
+/// A cell of text that is exactly `empty_string` stands for the empty string.
+pub fn read_column(
+    sheet: &Sheet,
+    column: usize,
+    kind: &Kind,
+    empty_string: Option<&str>,
+    report: &mut Report,
+) -> Column {
+    let raw = &sheet.columns[column];
+    if *kind == Kind::String && empty_string.is_none() {
+        return raw.clone();
+    }
+    let (ty, arena) = (kind.clone().or_null(), Bump::new());
+    let (mut dictionary, mut problems) = (Pool::default(), HashMap::new());
+    for (entry, &cell) in (0u32..).zip(raw.dictionary.values()) {
+        let value = match cell {
+            Value::String(text) if *kind == Kind::String => {
+                Value::String(if Some(text) == empty_string { "" } else { text })
+            }
+            Value::String(text) => {
+                text::read(text, &ty, &sheet.notation, &arena).unwrap_or_else(|why| {
+                    problems.insert(entry, why);
+                    Value::Null
+                })
+            }
+            _ => Value::Null,
+        };
+        dictionary.push(value);
+    }
+    if !problems.is_empty() {
+        sheet.report_cells(Severity::Error, column, |entry| problems.get(&entry).cloned(), report);
+    }
+    Column { dictionary: Arc::new(dictionary), entries: raw.entries.clone() }
+}
