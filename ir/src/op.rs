@@ -79,7 +79,7 @@ pub enum Comparison {
 }
 
 /// A search that the planner can index.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Relation {
     /// A string begins with another.
     StartsWith,

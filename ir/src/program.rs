@@ -342,6 +342,25 @@ impl Program {
         }
     }
 
+    /// The positions of the fields that `expr` reads, in order.
+    pub fn fields_read(&self, expr: Expr) -> Vec<usize> {
+        self.positions(expr, |node| if let Node::Input(at) = node { Some(*at) } else { None })
+    }
+
+    /// The positions of the columns that `expr` reads, in order.
+    pub fn columns_read(&self, expr: Expr) -> Vec<usize> {
+        self.positions(expr, |node| if let Node::Cell(at) = node { Some(*at) } else { None })
+    }
+
+    fn positions(&self, expr: Expr, position: impl Fn(&Node) -> Option<u32>) -> Vec<usize> {
+        let mut positions = std::collections::BTreeSet::new();
+        self.walk([expr], |part| {
+            positions.extend(position(self.node(part)).map(|at| at as usize));
+            true
+        });
+        positions.into_iter().collect()
+    }
+
     /// The largest parts of `roots` whose [`Reads`] pass `test`, operands before their users.
     pub fn parts(
         &self,

@@ -85,7 +85,7 @@ impl<'r> Columns<'r> {
 
     /// The first row of each group that `expr` cannot tell apart.
     pub fn distinct_rows(&self, program: &Program, expr: Expr) -> Vec<u32> {
-        let read = columns_read(program, expr);
+        let read = program.columns_read(expr);
         if read.is_empty() {
             return (0..self.rows().min(1) as u32).collect();
         }
@@ -109,7 +109,7 @@ impl<'r> Columns<'r> {
 
     fn compute(&mut self, program: &Program, expr: Expr) -> Computed {
         let mut columns = self.table.columns.clone();
-        let (count, entries) = match columns_read(program, expr)[..] {
+        let (count, entries) = match program.columns_read(expr)[..] {
             [] => (1, None),
             // Once per dictionary entry is enough: pretend that those are the rows.
             [only] => {
@@ -138,16 +138,4 @@ impl<'r> Columns<'r> {
         }
         Computed { dictionary: Arc::new(dictionary), entries, failed }
     }
-}
-
-/// The positions of the columns that `expr` reads.
-pub fn columns_read(program: &Program, expr: Expr) -> Vec<usize> {
-    let mut columns = Vec::new();
-    program.walk([expr], |part| {
-        if let Node::Cell(column) = program.node(part) {
-            columns.push(*column as usize);
-        }
-        program.reads(part).row
-    });
-    columns
 }

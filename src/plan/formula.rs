@@ -74,7 +74,18 @@ impl Planner<'_> {
         clauses: &[Expr],
         arena: &'a Bump,
     ) -> Result<(Vec<Formula>, Vec<Term<'a>>), Fault> {
+        // Find the dimensions first, so as to number them by field, not by place in the text.
         let mut found = Found::default();
+        clauses.iter().for_each(|&clause| _ = self.formula(clause, &mut found));
+        let mut keys: Vec<_> = found.dimension_of.into_keys().collect();
+        keys.sort_by_cached_key(|&(term, reading)| (self.program.fields_read(term), term, reading));
+        let dimensions = vec![Vec::new(); keys.len()];
+        let mut found = Found {
+            dimensions,
+            dimension_of: keys.into_iter().zip(0..).collect(),
+            ..Found::default()
+        };
+
         let formulas = clauses.iter().map(|&clause| self.formula(clause, &mut found)).collect();
         let mut terms = Vec::new();
         for tests in &found.dimensions {

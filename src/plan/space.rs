@@ -5,7 +5,6 @@ use rowmatch_ir::{Expr, Kind, Node, Op, Program};
 
 use super::boxes::{Boxes, Clauses, Shape, clause_bit};
 use super::codes::run_count;
-use super::columns::columns_read;
 use super::domain::{Keys, Values};
 use super::formula::{Dimensions, Term};
 use super::vector::Vectorised;
@@ -67,7 +66,7 @@ impl<'a> Space<'a> {
         first_only: bool,
     ) -> Space<'a> {
         let term_lanes = terms.iter().map(|term| term_lane(program, term)).collect();
-        let columns: usize = clauses.iter().map(|c| columns_read(program, c.expr).len()).sum();
+        let columns: usize = clauses.iter().map(|c| program.columns_read(c.expr).len()).sum();
         let record_bytes = 9.0 * columns as f64;
         Space { terms, boxes, clauses, first_only, most_codes: 1 << 16, term_lanes, record_bytes }
     }

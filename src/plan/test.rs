@@ -26,7 +26,7 @@ pub enum TestOp {
 }
 
 /// The ways to give a term codes. Tests of one term share a dimension if they share this.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Reading {
     /// By the term's value, in order.
     Forward,

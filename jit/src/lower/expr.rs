@@ -59,8 +59,8 @@ impl<'e> Lowering<'e> {
         let e = self.e;
         let (conjunction, items) = match self.program.node(expr) {
             Node::Constant(constant) if constant.get().is_true() != outcome => return,
-            Node::All(items) if !self.is_eager(expr) => (true, items),
-            Node::Any(items) if !self.is_eager(expr) => (false, items),
+            Node::All(items) if !self.is_at_hand(expr) && !self.is_eager(expr) => (true, items),
+            Node::Any(items) if !self.is_at_hand(expr) && !self.is_eager(expr) => (false, items),
             _ if outcome => return e.jump_if(self.expr(expr).word(), target),
             _ => return e.jump_unless(self.expr(expr).word(), target),
         };
@@ -187,11 +187,16 @@ impl<'e> Lowering<'e> {
         !self.program.can_fail(expr) && self.is_plain(expr, &mut fuel)
     }
 
+    /// Whether `expr` has been evaluated already, at compile time or earlier for this event.
+    fn is_at_hand(&self, expr: Expr) -> bool {
+        self.known.contains_key(&expr)
+            || (self.record.is_some() && self.unit.stored.cells.contains_key(&expr))
+    }
+
     fn is_plain(&self, expr: Expr, fuel: &mut u32) -> bool {
         let node = self.program.node(expr);
-        let is_stored = self.record.is_some() && self.unit.stored.cells.contains_key(&expr);
         let is_cheap = match node {
-            _ if self.known.contains_key(&expr) || is_stored => return true,
+            _ if self.is_at_hand(expr) => return true,
             _ if node.operands().is_empty() => return !matches!(node, Node::Apply(..)),
             Node::Apply(Op::Field(_), _) | Node::All(_) | Node::Any(_) | Node::If(_) => true,
             Node::Apply(op, operands) => self.is_branch_free(op, operands),

@@ -123,11 +123,7 @@ impl<'e> Sifter<'e> {
             }
             _ => {
                 self.bits(expr, live).or_else(|| self.comparison(expr, live)).unwrap_or_else(|| {
-                    let mut fields = Vec::new();
-                    program.walk([expr], |part| {
-                        fields.extend(self.field(part));
-                        true
-                    });
+                    let fields = program.fields_read(expr);
                     self.one_by_one(&fields, live, |lowering| lowering.expr(expr).word())
                 })
             }
