@@ -4,16 +4,18 @@
 //! holds what all dialects share: widening, arithmetic, comparison and calls.
 
 mod builder;
+mod evidence;
 mod kinds;
 mod notation;
 mod overload;
 mod spel;
 
 use chrono_tz::Tz;
+pub use evidence::Inference;
 pub use notation::parse_type;
 use rowmatch_grammar::SyntaxError;
 use rowmatch_ir::{Constant, Field, Kind};
-pub use spel::{condition, expression};
+pub use spel::{condition, expression, infer};
 
 use crate::diagnostic::Diagnostic;
 

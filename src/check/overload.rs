@@ -131,7 +131,8 @@ fn bind(shape: &Shape, ty: &Type, open: &mut Type) -> Option<()> {
     Some(())
 }
 
-fn filled(shape: &Shape, open: &Type) -> Type {
+/// The type of `shape`, with `open` for its open parts.
+pub(super) fn filled(shape: &Shape, open: &Type) -> Type {
     match shape {
         Shape::Exactly(kind) => kind.clone().into(),
         Shape::Optional(inner) => filled(inner, open).with_nullable(true),

@@ -37,7 +37,6 @@ mod number;
 mod pattern;
 mod special;
 mod text;
-#[expect(dead_code, reason = "the methods of times are not defined yet")]
 mod time;
 
 use std::sync::{Arc, LazyLock};
@@ -55,7 +54,7 @@ use crate::{Function, Op, Value};
 pub struct Definition {
     /// The name in SpEL: a method of the first parameter, `#HELPER.name` or `java.Class.name`.
     /// A name with a space is for checkers to build operators from, since no rule can spell it.
-    pub spel: &'static str,
+    pub spel: String,
     /// What it takes.
     pub parameters: Vec<Shape>,
     /// What it gives.
@@ -66,20 +65,17 @@ pub struct Definition {
 }
 
 impl Definition {
-    fn new(spel: &'static str, parameters: Vec<Shape>, result: Shape, op: Op) -> Definition {
-        Definition { spel, parameters, result, op, search: None }
+    fn new(spel: &str, parameters: Vec<Shape>, result: Shape, op: Op) -> Definition {
+        Definition { spel: spel.into(), parameters, result, op, search: None }
     }
 
     /// A binary operation of the IR, which the planner can index and generated code can inline.
-    fn operator<'a, A: Native<'a>, B: Native<'a>, R: Native<'a>>(
-        spel: &'static str,
-        op: Op,
-    ) -> Definition {
+    fn operator<'a, A: Native<'a>, B: Native<'a>, R: Native<'a>>(spel: &str, op: Op) -> Definition {
         Definition::new(spel, vec![A::shape(), B::shape()], R::shape(), op)
     }
 
     /// A constant of a Java enum.
-    fn constant(spel: &'static str, special: Special, value: i32) -> Definition {
+    fn constant(spel: &str, special: Special, value: i32) -> Definition {
         let function = Function::new(spel, move |_, _| Ok(Value::Int(value)));
         Definition::new(spel, Vec::new(), special.into(), function.infallible().into())
     }
@@ -88,7 +84,7 @@ impl Definition {
     pub fn op(&self, constants: &[Option<Value<'_>>]) -> Op {
         match (self.search, constants) {
             (Some(search), [_, Some(Value::String(pattern)), ..]) => {
-                pattern::compiled(self.spel, pattern, search)
+                pattern::compiled(&self.spel, pattern, search)
             }
             _ => self.op.clone(),
         }

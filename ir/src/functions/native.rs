@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use smallvec::SmallVec;
 
 use super::Special;
-use crate::{Context, Date, Decimal, Fault, Kind, Time, Value};
+use crate::{Context, Decimal, Fault, Kind, Value};
 
 /// The type of a parameter or result. The open shapes of one signature stand for one type.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -89,8 +89,6 @@ native! {
     f64: Kind::Double, Value::Double(value) => value, |this, _| this.into();
     Decimal: Kind::Decimal, Value::Decimal(value) => value, |this, _| this.into();
     &'a str: Kind::String, Value::String(value) => value, |this, _| this.into();
-    Date: Kind::Date, Value::Date(value) => value, |this, _| this.into();
-    Time: Kind::Time, Value::Time(value) => value, |this, _| this.into();
     Value<'a>: Shape::Any, value => value, |this, _| this;
     Ordered<'a>: Shape::Ordered, value => Ordered(value), |this, _| this.0;
     Number<'a>: Shape::Number, value => Number(value), |this, _| this.0;

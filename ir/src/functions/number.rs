@@ -8,14 +8,14 @@ use crate::{Arithmetic, Decimal, Fault, FaultKind, Op, Rounding, Value};
 
 /// The constants of `java.math.RoundingMode`, in the order of [`Rounding`].
 const ROUNDINGS: [(&str, Rounding); 8] = [
-    ("java.math.RoundingMode.UP", Rounding::Up),
-    ("java.math.RoundingMode.DOWN", Rounding::Down),
-    ("java.math.RoundingMode.CEILING", Rounding::Ceiling),
-    ("java.math.RoundingMode.FLOOR", Rounding::Floor),
-    ("java.math.RoundingMode.HALF_UP", Rounding::HalfUp),
-    ("java.math.RoundingMode.HALF_DOWN", Rounding::HalfDown),
-    ("java.math.RoundingMode.HALF_EVEN", Rounding::HalfEven),
-    ("java.math.RoundingMode.UNNECESSARY", Rounding::Unnecessary),
+    ("UP", Rounding::Up),
+    ("DOWN", Rounding::Down),
+    ("CEILING", Rounding::Ceiling),
+    ("FLOOR", Rounding::Floor),
+    ("HALF_UP", Rounding::HalfUp),
+    ("HALF_DOWN", Rounding::HalfDown),
+    ("HALF_EVEN", Rounding::HalfEven),
+    ("UNNECESSARY", Rounding::Unnecessary),
 ];
 
 native! {
@@ -23,7 +23,7 @@ native! {
 }
 
 pub(super) fn rounding_name(mode: i32) -> &'static str {
-    ROUNDINGS[mode as usize].0.trim_start_matches("java.math.RoundingMode.")
+    ROUNDINGS[mode as usize].0
 }
 
 pub(super) fn definitions() -> Vec<Definition> {
@@ -131,9 +131,13 @@ pub(super) fn definitions() -> Vec<Definition> {
             helpers.iter().map(|name| Definition::operator::<Number, Number, Number>(name, op())),
         );
     }
-    all.extend(
-        ROUNDINGS.map(|(name, mode)| Definition::constant(name, Special::Rounding, mode as i32)),
-    );
+    all.extend(ROUNDINGS.map(|(name, mode)| {
+        Definition::constant(
+            &format!("java.math.RoundingMode.{name}"),
+            Special::Rounding,
+            mode as i32,
+        )
+    }));
     all
 }
 

@@ -219,5 +219,5 @@ pub(super) fn method_names(kind: &Kind) -> impl Iterator<Item = &'static str> {
         Kind::Record(_) => super::collections::RECORD_METHODS,
         _ => &["toString"],
     };
-    methods(kind).map(|method| method.spel).chain(own.iter().copied())
+    methods(kind).map(|method| &*method.spel).chain(own.iter().copied())
 }

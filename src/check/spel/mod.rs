@@ -2,6 +2,7 @@
 
 mod advice;
 mod collections;
+mod infer;
 mod members;
 mod names;
 mod operators;
@@ -13,6 +14,8 @@ use rowmatch_grammar::Span;
 use rowmatch_grammar::spel::{self, Id, Literal, Syntax, Tree};
 use rowmatch_ir::functions::Special;
 use rowmatch_ir::{Comparison, Expr, Kind, Node, Op, Program, Value};
+
+pub use infer::infer;
 
 use super::Scope;
 use super::builder::{Builder, Mismatch};

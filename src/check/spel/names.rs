@@ -43,6 +43,21 @@ pub(super) fn helpers() -> impl Iterator<Item = &'static str> {
         .filter_map(|definition| Some(definition.spel.strip_prefix('#')?.split_once('.')?.0))
 }
 
+/// The start of the names of a helper's or a class's functions, if `id` names one.
+pub(super) fn functions_prefix(source: &str, tree: &Tree<'_>, id: Id) -> Option<String> {
+    match tree.syntax(id) {
+        Syntax::Variable(name) => {
+            helpers().any(|helper| helper == name.text).then(|| format!("#{}.", name.text))
+        }
+        Syntax::Member(member) => {
+            let class =
+                source[tree.span(class_name(tree, member)?)].replace(char::is_whitespace, "");
+            Some(format!("{}{class}.", if class.contains('.') { "" } else { "java.lang." }))
+        }
+        _ => None,
+    }
+}
+
 impl<'a> Checker<'a> {
     pub(super) fn variable(&mut self, id: Id, name: &str) -> Option<Expr> {
         if name == "this" {
@@ -85,27 +100,17 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn owner(&self, id: Id) -> Option<Owner> {
-        let name = match self.tree.syntax(id) {
-            Syntax::Variable(name) => name.text,
-            Syntax::Member(member) => {
-                let class = self.source[self.tree.span(class_name(self.tree, member)?)]
-                    .replace(char::is_whitespace, "");
-                let package = if class.contains('.') { "" } else { "java.lang." };
-                return Some(Owner::Functions(format!("{package}{class}.")));
-            }
-            _ => return None,
-        };
-        let is_taken = || {
+        let is_taken = |name: &str| {
             self.scope.input.iter().any(|field| field.name == name)
                 || self.scope.constants.iter().any(|(known, ..)| known == name)
         };
-        match name {
-            "ROW" if self.scope.columns.is_some() => Some(Owner::Row),
-            _ if is_taken() => None,
-            "input" => Some(Owner::Event),
-            _ => helpers()
-                .any(|helper| helper == name)
-                .then(|| Owner::Functions(format!("#{name}."))),
+        match self.tree.syntax(id) {
+            Syntax::Variable(name) if name.text == "ROW" && self.scope.columns.is_some() => {
+                Some(Owner::Row)
+            }
+            Syntax::Variable(name) if is_taken(name.text) => None,
+            Syntax::Variable(name) if name.text == "input" => Some(Owner::Event),
+            _ => functions_prefix(&self.source, self.tree, id).map(Owner::Functions),
         }
     }
 

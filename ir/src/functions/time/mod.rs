@@ -1,9 +1,14 @@
 //! `java.time`, `#DATE` and `#DATE_FORMAT`.
 
+mod amounts;
+mod calendar;
+mod format;
+mod helpers;
 mod iso;
+mod point;
 mod zone;
 
-use chrono::{DateTime, Month, NaiveDateTime, Utc, Weekday};
+use chrono::{DateTime, Month, NaiveDate, NaiveDateTime, NaiveTime, Utc, Weekday};
 pub use iso::read_time;
 pub(super) use iso::write;
 pub(super) use zone::{Offset, Zone};
@@ -18,7 +23,9 @@ const HOUR: i128 = 60 * MINUTE;
 const DAY: i128 = 24 * HOUR;
 
 pub(super) fn definitions() -> Vec<Definition> {
-    Vec::new()
+    let families =
+        [calendar::definitions, amounts::definitions, helpers::definitions, format::definitions];
+    families.iter().flat_map(|family| family()).collect()
 }
 
 type Instant = DateTime<Utc>;
@@ -34,6 +41,10 @@ struct Period {
 }
 
 native! {
+    NaiveDate: Kind::Date, Value::Date(date) => date.to_chrono(), |this, _| this.into();
+    NaiveTime: Kind::Time, Value::Time(time) => time.to_chrono(), |this, _| this.into();
+    Unit: Special::Unit, Value::Int(at) => UNITS[at as usize].1,
+        |this, _| Value::Int(UNITS.iter().take_while(|(_, unit)| *unit != this).count() as i32);
     NaiveDateTime: Kind::DateTime, Value::DateTime(moment) => utc(moment).naive_utc(), |this, _| this.into();
     Instant: Kind::Instant, Value::Instant(moment) => utc(moment), |this, _| this.into();
     Duration: Kind::Duration, Value::Duration(length) => Duration(length), |this, _| Value::Duration(this.0);
@@ -86,7 +97,7 @@ const MONTHS: [&str; 12] = [
 ];
 
 /// A unit of `java.time.temporal.ChronoUnit`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Unit {
     /// Part of a day, in nanoseconds.
     Nanos(i128),
