@@ -18,6 +18,14 @@ impl SyntaxError {
         SyntaxError { message: message.into(), span, help: Some(help.into()) }
     }
 
+    /// The text at `span` cannot stand where it does.
+    pub(crate) fn unexpected(source: &str, span: Span, help: String) -> Self {
+        let text = &source[span.clone()];
+        let is_visible = text.chars().all(|c| !c.is_whitespace() && !c.is_control());
+        let shown = if is_visible { text.to_owned() } else { text.escape_default().to_string() };
+        SyntaxError::new(span, format!("unexpected `{shown}`"), help)
+    }
+
     pub(crate) fn too_deep(span: Span) -> Self {
         let message = format!("the nesting here is deeper than the limit of {MAX_NESTING} levels");
         SyntaxError::new(span, message, "move the cases into the rows of a table, or a list")

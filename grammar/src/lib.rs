@@ -2,9 +2,12 @@
 
 mod error;
 pub mod spel;
+pub mod streambase;
+mod tree;
 pub mod types;
 
 pub use error::SyntaxError;
+pub use tree::{Branch, Id, Tree};
 
 /// The bytes of the source that a piece of syntax covers.
 pub type Span = std::ops::Range<usize>;

@@ -27,6 +27,8 @@ pub struct Ruleset {
     pub condition: Expr,
     /// Which matches count.
     pub hit: Hit,
+    /// If this is a filter, the condition of each row on its own, which reads only the event.
+    pub ports: Vec<Expr>,
 }
 
 /// Why an event has no answer.

@@ -32,8 +32,15 @@ impl Mismatch {
         self
     }
 
+    /// Blames one part of the construct.
+    pub(super) fn within(mut self, span: Range<usize>) -> Mismatch {
+        self.0.span = span;
+        self
+    }
+
+    /// The problem of the construct at `span`.
     pub(super) fn at(self, span: Range<usize>) -> Diagnostic {
-        Diagnostic { span, ..*self.0 }
+        if self.0.span.is_empty() { Diagnostic { span, ..*self.0 } } else { *self.0 }
     }
 }
 
@@ -98,6 +105,16 @@ impl Builder<'_> {
             if self.kind(expr) == Kind::Nothing { self.coerce(expr, &ty.kind) } else { expr };
         let present = self.program.require(expr);
         self.coerce(present, &ty.kind)
+    }
+
+    /// [`demand`](Self::demand) if that at most widens `expr`, and otherwise what `expr` is.
+    pub(super) fn assign(&mut self, expr: Expr, ty: &Type) -> Result<Expr, String> {
+        let kind = self.kind(expr);
+        if kinds::widens(&kind, &ty.kind) {
+            Ok(self.demand(expr, ty))
+        } else {
+            Err(described(&kind))
+        }
     }
 
     /// A constant string read as a time, if `kind` is one. Any other `expr` is left as it is.
@@ -203,6 +220,17 @@ impl Builder<'_> {
     pub(super) fn field(&mut self, record: Expr, fields: &[Field], index: usize) -> Expr {
         let record = self.program.require(record);
         self.program.apply(Op::Field(index as u32), &[record], fields[index].ty.clone())
+    }
+
+    /// The same, or null if the record is. The caller shares the record.
+    pub(super) fn field_or_null(&mut self, record: Expr, fields: &[Field], index: usize) -> Expr {
+        let value = self.field(record, fields, index);
+        if !self.program.ty(record).nullable {
+            return value;
+        }
+        let is_null = self.program.is_null(record);
+        let null = self.program.constant(Value::Null, self.kind(value));
+        self.program.choose(is_null, null, value)
     }
 
     /// The values' texts, one after another.

@@ -59,6 +59,19 @@ pub(super) fn common_type(a: &Type, b: &Type) -> Option<Type> {
     Some(Type { kind: common_kind(&a.kind, &b.kind)?, nullable: a.nullable || b.nullable })
 }
 
+/// Whether `from` is `to` or widens to it, at every depth, whatever may be null in either.
+pub(super) fn widens(from: &Kind, to: &Kind) -> bool {
+    match (from, to) {
+        (Kind::List(from), Kind::List(to)) => widens(&from.kind, &to.kind),
+        (Kind::Record(from), Kind::Record(to)) => {
+            let fits =
+                |a: &Field| to.iter().any(|b| a.name == b.name && widens(&a.ty.kind, &b.ty.kind));
+            from.len() == to.len() && from.iter().all(fits)
+        }
+        _ => common_kind(from, to).as_ref() == Some(to),
+    }
+}
+
 /// `kind` with text in place of whatever has no form in JSON.
 pub(super) fn printable(kind: &Kind) -> Kind {
     let part = |ty: &Type| Type { kind: printable(&ty.kind), nullable: ty.nullable };

@@ -8,34 +8,115 @@ mod evidence;
 mod kinds;
 mod notation;
 mod overload;
+mod places;
 mod spel;
+mod streambase;
 
 use chrono_tz::Tz;
 pub use evidence::Inference;
 pub use notation::parse_type;
 use rowmatch_grammar::SyntaxError;
-use rowmatch_ir::{Constant, Field, Kind};
-pub use spel::{condition, expression, infer};
+use rowmatch_ir::{Constant, Expr, Field, Kind, Node, Program};
 
 use crate::diagnostic::Diagnostic;
+
+/// Checking stops after this many errors.
+const MAX_DIAGNOSTICS: usize = 100;
+
+/// A language that rules are written in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Dialect {
+    /// The Spring Expression Language.
+    #[default]
+    Spel,
+    /// The StreamBase expression language.
+    StreamBase,
+}
+
+impl Dialect {
+    /// Each dialect, by the name that models and commands have for it.
+    pub const CHOICES: [(&str, Dialect); 2] =
+        [("spel", Dialect::Spel), ("streambase", Dialect::StreamBase)];
+}
+
+/// Checks an expression of any type.
+pub fn expression(
+    source: &str,
+    scope: &Scope<'_>,
+    program: &mut Program,
+) -> Result<Expr, Vec<Diagnostic>> {
+    match scope.dialect {
+        Dialect::Spel => spel::expression(source, scope, program),
+        Dialect::StreamBase => streambase::expression(source, scope, program),
+    }
+}
+
+/// Checks a condition. The result is a bool that is false where the condition is null.
+pub fn condition(
+    source: &str,
+    scope: &Scope<'_>,
+    program: &mut Program,
+) -> Result<Expr, Vec<Diagnostic>> {
+    match scope.dialect {
+        Dialect::Spel => spel::condition(source, scope, program),
+        Dialect::StreamBase => streambase::condition(source, scope, program),
+    }
+}
+
+/// The input that a condition needs, given the columns and constants in `scope`.
+///
+/// `scope.input` holds what a sample of events showed, if anything, with [`Kind::Nothing`] for
+/// what it left open. Only a syntax error is reported here; checking the result finds the rest.
+pub fn infer(source: &str, scope: &Scope<'_>) -> Result<Inference, Diagnostic> {
+    match scope.dialect {
+        Dialect::Spel => spel::infer(source, scope),
+        Dialect::StreamBase => streambase::infer(source, scope),
+    }
+}
 
 /// What the names in an expression can refer to.
 #[derive(Clone, Copy, Debug)]
 pub struct Scope<'a> {
+    /// The language of the expression.
+    pub dialect: Dialect,
     /// The fields of an event.
     pub input: &'a [Field],
     /// The columns of the table, if there is one.
     pub columns: Option<&'a [Field]>,
     /// Named values.
     pub constants: &'a [(String, Kind, Constant)],
+    /// Named expressions of the same program, which hide fields and constants.
+    pub locals: &'a [(String, Expr)],
+    /// Named kinds of record, which StreamBase calls like functions.
+    pub schemas: &'a [(String, Vec<Field>)],
     /// The zone of times that have no offset.
     pub timezone: Tz,
 }
 
 impl<'a> Scope<'a> {
-    /// The fields of an event, with no table and no constants, in UTC.
+    /// The fields of an event, with no table and no other names, in SpEL and UTC.
     pub fn new(input: &'a [Field]) -> Scope<'a> {
-        Scope { input, columns: None, constants: &[], timezone: Tz::UTC }
+        Scope {
+            dialect: Dialect::Spel,
+            input,
+            columns: None,
+            constants: &[],
+            locals: &[],
+            schemas: &[],
+            timezone: Tz::UTC,
+        }
+    }
+
+    /// The local, or else the field, or else the constant that is called `name`.
+    fn named(&self, name: &str, program: &mut Program) -> Option<Expr> {
+        if let Some(&(_, local)) = self.locals.iter().find(|(known, _)| known == name) {
+            return Some(local);
+        }
+        if let Some(at) = self.input.iter().position(|field| field.name == name) {
+            return Some(program.add(Node::Input(at as u32), self.input[at].ty.clone()));
+        }
+        let (_, kind, value) = self.constants.iter().find(|(known, ..)| known == name)?;
+        Some(program.constant(value.get(), kind.clone()))
     }
 }
 

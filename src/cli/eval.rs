@@ -6,13 +6,14 @@ use rowmatch_ir::{Context, Field, Interpreter, Names, Program, Value};
 
 use super::options::{self, Clock};
 use super::{Stop, print, tell};
-use crate::check::{self, Scope};
+use crate::check::{self, Dialect, Scope};
 use crate::diagnostic::Report;
 use crate::formats::{Notation, Origin, json};
 
 const EXAMPLES: &str = "\
 Examples:
   rowmatch eval '2 ^ 10'
+  rowmatch eval --dialect streambase --var q:int=7 'q between 1 and 9'
   rowmatch eval --var age:int=45 --var 'tags:list<string>=[\"sms\"]' '#age > 30 AND #tags.contains(\"sms\")'";
 
 /// Print the value of one expression as JSON
@@ -24,6 +25,9 @@ pub struct Arguments {
     /// A variable, its type and its value; may be repeated
     #[arg(long = "var", value_name = "NAME:TYPE=JSON")]
     variables: Vec<String>,
+    /// The language of the expression
+    #[arg(long, default_value = "spel")]
+    dialect: Dialect,
     /// The zone of times that have no offset
     #[arg(long, value_name = "ZONE", default_value = "UTC", value_parser = options::timezone)]
     timezone: Tz,
@@ -32,14 +36,14 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Stop> {
-    let Arguments { expression, variables, timezone, clock } = arguments;
+    let Arguments { expression, variables, dialect, timezone, clock } = arguments;
     let notation = Notation { timezone, origin: Origin::Command, ..Notation::default() };
     let arena = Bump::new();
     let variables = variables.iter().map(|text| variable(text, &notation, &arena));
     let (input, event): (Vec<Field>, Vec<Value<'_>>) = variables.collect::<Result<_, _>>()?;
 
     let (mut scope, mut program) = (Scope::new(&input), Program::default());
-    scope.timezone = timezone;
+    (scope.dialect, scope.timezone) = (dialect, timezone);
     let root = check::expression(&expression, &scope, &mut program)
         .map_err(|errors| Report::of_text("expression", &expression, errors))?;
 

@@ -7,6 +7,7 @@ use clap::ValueEnum;
 use clap::builder::PossibleValue;
 use rowmatch_ir::{Kind, Value};
 
+use crate::check::Dialect;
 use crate::formats::source::Format;
 use crate::formats::{Notation, Origin, text};
 use crate::{Engine, model};
@@ -106,5 +107,15 @@ impl ValueEnum for Engine {
             Engine::Compiled => "compiled",
             _ => return None,
         }))
+    }
+}
+
+impl ValueEnum for Dialect {
+    fn value_variants<'a>() -> &'a [Dialect] {
+        &[Dialect::Spel, Dialect::StreamBase]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Dialect::CHOICES.iter().find(|(_, dialect)| dialect == self).map(|&(name, _)| name.into())
     }
 }

@@ -40,6 +40,16 @@ pub enum EventError {
         /// Why it did.
         fault: Fault,
     },
+    /// A predicate of a filter failed.
+    #[error("predicate {port}: `{expression}`: {fault}")]
+    Predicate {
+        /// The port that it selects, counted from 1.
+        port: u32,
+        /// The part of the predicate that failed.
+        expression: Box<str>,
+        /// Why it did.
+        fault: Fault,
+    },
     /// An expression that reads no row failed.
     #[error("`{expression}`: {fault}")]
     Expression {

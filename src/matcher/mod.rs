@@ -118,7 +118,13 @@ impl Matcher {
         match outcome {
             Outcome::Rows(count) if count <= self.most_rows => Ok(scratch.workspace.rows(count)),
             outcome => self.settle(event, outcome, scratch).map_err(|failure| {
-                EventError::new(failure, event, &self.ruleset.program, self.ruleset.names())
+                let Ruleset { program, ports, .. } = &*self.ruleset;
+                match EventError::new(failure, event, program, self.ruleset.names()) {
+                    EventError::Row { row, expression, fault } if !ports.is_empty() => {
+                        EventError::Predicate { port: row, expression, fault }
+                    }
+                    error => error,
+                }
             }),
         }
     }

@@ -122,6 +122,7 @@ impl ModelBuilder {
         match match_table::assemble(declared, Table::new(rows, columns), &condition, hit) {
             Ok(ruleset) => Ok(Model {
                 ruleset: Arc::new(ruleset),
+                ports: Vec::new(),
                 timezone,
                 warnings: report,
                 files: Vec::new(),

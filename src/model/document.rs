@@ -175,6 +175,22 @@ impl<'t> Section<'t> {
         Some(Text { value, span })
     }
 
+    /// A list of strings, or one string for a list of one.
+    pub fn texts(&self, key: &str, document: &mut Document<'_>) -> Option<Vec<Text<'t>>> {
+        let text = |value: &'t Spanned<DeValue<'t>>| {
+            Some(Text { value: value.get_ref().as_str()?, span: value.span() })
+        };
+        let cast = |value: &'t DeValue<'t>| match value.as_array() {
+            Some(items) => items.iter().map(text).collect(),
+            None => Some(vec![text(self.table.get(key)?)?]),
+        };
+        Some(self.get(key, "a list of strings in quotes", cast, document)?.0)
+    }
+
+    pub fn flag(&self, key: &str, document: &mut Document<'_>) -> Option<bool> {
+        Some(self.get(key, "true or false", DeValue::as_bool, document)?.0)
+    }
+
     pub fn section(&self, key: &str, document: &mut Document<'_>) -> Option<Section<'t>> {
         let name = if self.name.is_empty() { key.into() } else { format!("{}.{key}", self.name) };
         let wanted = format!("a section, headed [{name}]");

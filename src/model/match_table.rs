@@ -43,7 +43,14 @@ pub fn read(
     let (when, mut program) = (when?, Program::default());
     let condition = check::condition(when.value, &declared.scope(Some(known)), &mut program);
     let condition = document.checked(&when, condition)?;
-    Some(Ruleset { input: declared.input, table: table?, program, condition, hit })
+    Some(Ruleset {
+        input: declared.input,
+        table: table?,
+        program,
+        condition,
+        hit,
+        ports: Vec::new(),
+    })
 }
 
 /// Checks `condition` against a table that is already loaded.
@@ -56,7 +63,7 @@ pub fn assemble(
     let mut program = Program::default();
     let condition =
         check::condition(condition, &declared.scope(Some(&table.fields)), &mut program)?;
-    Ok(Ruleset { input: declared.input, table, program, condition, hit })
+    Ok(Ruleset { input: declared.input, table, program, condition, hit, ports: Vec::new() })
 }
 
 /// What it takes to turn a sheet into a match table.

@@ -4,6 +4,7 @@ mod blank;
 mod builder;
 mod constants;
 mod document;
+mod filter;
 mod match_table;
 
 use std::path::{Path, PathBuf};
@@ -26,6 +27,7 @@ pub type ModelError = Report;
 #[derive(Clone, Debug)]
 pub struct Model {
     ruleset: Arc<Ruleset>,
+    ports: Vec<String>,
     timezone: Tz,
     warnings: Report,
     files: Vec<PathBuf>,
@@ -66,12 +68,15 @@ impl Model {
         let root = document.parse();
         let loaded = root.as_ref().and_then(|root| read(&Section::root(root), &mut document));
         match loaded {
-            Some((ruleset, timezone)) if document.report.count(Severity::Error) == 0 => Ok(Model {
-                ruleset: Arc::new(ruleset),
-                timezone,
-                warnings: document.report,
-                files: document.files,
-            }),
+            Some((ruleset, ports, timezone)) if document.report.count(Severity::Error) == 0 => {
+                Ok(Model {
+                    ruleset: Arc::new(ruleset),
+                    ports,
+                    timezone,
+                    warnings: document.report,
+                    files: document.files,
+                })
+            }
             _ => Err(document.report),
         }
     }
@@ -91,6 +96,11 @@ impl Model {
         &self.ruleset
     }
 
+    /// The names of a filter's ports, which by default are their numbers. A table has none.
+    pub fn ports(&self) -> &[String] {
+        &self.ports
+    }
+
     /// The zone of times that have no offset.
     pub fn timezone(&self) -> Tz {
         self.timezone
@@ -107,8 +117,8 @@ impl Model {
     }
 }
 
-fn read(root: &Section<'_>, document: &mut Document<'_>) -> Option<(Ruleset, Tz)> {
-    root.allow(&["timezone", "input", "constants", "match"], document);
+fn read(root: &Section<'_>, document: &mut Document<'_>) -> Option<(Ruleset, Vec<String>, Tz)> {
+    root.allow(&["timezone", "input", "constants", "match", "filter"], document);
     let timezone = root.text("timezone", document).and_then(|name| {
         let zone = parse_timezone(name.value);
         zone.map_err(|problem| document.error_inside(&name, problem)).ok()
@@ -120,9 +130,14 @@ fn read(root: &Section<'_>, document: &mut Document<'_>) -> Option<(Ruleset, Tz)
     root.require("input", "[input]\nage = \"int\"", document);
     let declared =
         Declarations { input: input?, constants: constants.unwrap_or_default(), timezone };
+    if root.table.contains_key("filter") && !root.table.contains_key("match") {
+        let (ruleset, ports) =
+            filter::read(&root.section("filter", document)?, declared, document)?;
+        return Some((ruleset, ports, timezone));
+    }
     root.require("match", "[match]\ntable = \"offers.csv\"\nwhen = \"...\"", document);
     let ruleset = match_table::read(&root.section("match", document)?, declared, document)?;
-    Some((ruleset, timezone))
+    Some((ruleset, Vec::new(), timezone))
 }
 
 /// Reads the IANA name of a time zone.

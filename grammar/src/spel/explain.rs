@@ -77,9 +77,7 @@ pub(super) fn unexpected(source: &str, (start, token, end): (usize, Token, usize
     let before = Before::place(source, start);
     let help = foreign(text, before.ends_in_value()).map(String::from);
     let help = help.unwrap_or_else(|| misplaced(source, token, text, &before));
-    let is_visible = text.chars().all(|c| !c.is_whitespace() && !c.is_control());
-    let shown = if is_visible { text.to_owned() } else { text.escape_default().to_string() };
-    SyntaxError::new(span, format!("unexpected `{shown}`"), help)
+    SyntaxError::unexpected(source, span, help)
 }
 
 /// How SpEL writes what `text` means in other languages.

@@ -6,8 +6,9 @@ mod tree;
 
 use lalrpop_util::{ParseError, lalrpop_mod};
 
+pub use crate::Id;
 use crate::SyntaxError;
-pub use tree::{Action, Binary, Id, Literal, Member, Name, Syntax, Tree, Unary};
+pub use tree::{Action, Binary, Literal, Member, Name, Syntax, Tree, Unary};
 
 lalrpop_mod!(grammar, "/spel/grammar.rs");
 

@@ -1,24 +1,9 @@
-//! The syntax tree of SpEL. Nodes live in one vector, so that dropping a tree does not recurse.
+//! The constructs of SpEL.
 
-use crate::{MAX_NESTING, Span, SyntaxError};
+use crate::{Branch, Id, Span, SyntaxError};
 
-/// A node of a [`Tree`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Id(u32);
-
-/// A parsed expression, at most [`MAX_NESTING`] levels deep.
-#[derive(Debug, Default)]
-pub struct Tree<'a> {
-    nodes: Vec<Node<'a>>,
-}
-
-#[derive(Debug)]
-struct Node<'a> {
-    syntax: Syntax<'a>,
-    span: Span,
-    /// How many levels lie below the node.
-    depth: usize,
-}
+/// A parsed SpEL expression.
+pub type Tree<'a> = crate::Tree<Syntax<'a>>;
 
 /// One construct.
 #[derive(Debug)]
@@ -136,9 +121,8 @@ pub enum Binary {
     Power,
 }
 
-impl Syntax<'_> {
-    /// The direct sub-expressions, from left to right.
-    pub fn children(&self) -> impl Iterator<Item = Id> {
+impl Branch for Syntax<'_> {
+    fn children(&self) -> impl Iterator<Item = Id> {
         let (first, rest): (Option<Id>, &[Id]) = match self {
             Syntax::Literal(_) | Syntax::Variable(_) | Syntax::Implied => (None, &[]),
             Syntax::Member(member) => {
@@ -154,44 +138,6 @@ impl Syntax<'_> {
             Syntax::Ternary(operands) => (None, operands),
         };
         first.into_iter().chain(rest.iter().copied())
-    }
-}
-
-impl<'a> Tree<'a> {
-    /// The whole expression.
-    pub fn root(&self) -> Id {
-        Id(self.nodes.len() as u32 - 1)
-    }
-
-    /// What a node is.
-    pub fn syntax(&self, id: Id) -> &Syntax<'a> {
-        &self.nodes[id.0 as usize].syntax
-    }
-
-    /// Where a node is, with any parentheses around it.
-    pub fn span(&self, id: Id) -> Span {
-        self.nodes[id.0 as usize].span.clone()
-    }
-
-    pub(super) fn add(&mut self, span: Span, syntax: Syntax<'a>) -> Result<Id, SyntaxError> {
-        let depths = syntax.children().map(|child| self.nodes[child.0 as usize].depth + 1);
-        let depth = depths.max().unwrap_or(0);
-        self.nodes.push(Node { syntax, span, depth });
-        self.within_limit(self.root())
-    }
-
-    pub(super) fn parenthesize(&mut self, span: Span, id: Id) -> Result<Id, SyntaxError> {
-        let node = &mut self.nodes[id.0 as usize];
-        (node.span, node.depth) = (span, node.depth + 1);
-        self.within_limit(id)
-    }
-
-    fn within_limit(&self, id: Id) -> Result<Id, SyntaxError> {
-        let Node { span, depth, .. } = &self.nodes[id.0 as usize];
-        match *depth > MAX_NESTING {
-            true => Err(SyntaxError::too_deep(span.start..span.start + 1)),
-            false => Ok(id),
-        }
     }
 }
 

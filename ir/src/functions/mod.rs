@@ -36,6 +36,7 @@ mod native;
 mod number;
 mod pattern;
 mod special;
+mod streambase;
 mod text;
 mod time;
 
@@ -46,6 +47,7 @@ pub use display::concatenation;
 use native::Native;
 pub use native::Shape;
 pub use special::Special;
+pub use streambase::{streambase_names, streambase_overloads};
 pub use time::read_time;
 
 use crate::{Function, Op, Value};

@@ -62,7 +62,7 @@ pub(super) fn definitions() -> Vec<Definition> {
     all
 }
 
-fn length(text: &str) -> i32 {
+pub(super) fn length(text: &str) -> i32 {
     if text.is_ascii() {
         text.len() as i32
     } else {
@@ -117,7 +117,7 @@ pub(super) fn cut_in_half() -> Fault {
     )
 }
 
-fn substring(text: &str, start: i32, end: i32) -> Result<&str, Fault> {
+pub(super) fn substring(text: &str, start: i32, end: i32) -> Result<&str, Fault> {
     text.get(offset(text, start)?..offset(text, end)?).ok_or_else(|| {
         Fault::new(FaultKind::Index, format!("the start, {start}, is after the end, {end}"))
     })

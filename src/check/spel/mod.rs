@@ -9,21 +9,19 @@ mod operators;
 
 use std::sync::Arc;
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashSet;
 use rowmatch_grammar::Span;
 use rowmatch_grammar::spel::{self, Id, Literal, Syntax, Tree};
 use rowmatch_ir::functions::Special;
-use rowmatch_ir::{Comparison, Expr, Kind, Node, Op, Program, Value};
+use rowmatch_ir::{Comparison, Expr, Kind, Program, Value};
 
 pub use infer::infer;
 
-use super::Scope;
 use super::builder::{Builder, Mismatch};
 use super::kinds::{self, described};
+use super::places::Places;
+use super::{MAX_DIAGNOSTICS, Scope};
 use crate::diagnostic::Diagnostic;
-
-/// Checking stops after this many errors.
-const MAX_DIAGNOSTICS: usize = 100;
 
 /// Checks a SpEL expression of any type. Weekdays, zones and the like are given as text.
 pub fn expression(
@@ -69,14 +67,14 @@ fn run(
         build: Builder { program, timezone: scope.timezone },
         elements: Vec::new(),
         is_in_index: false,
-        spans: HashMap::new(),
+        places: Places::new(source),
         diagnostics: Vec::new(),
     };
     let Some(result) = task(&mut checker, tree.root()) else {
         checker.diagnostics.sort_by_key(|diagnostic| diagnostic.span.start);
         return Err(checker.diagnostics);
     };
-    checker.locate(result, &tree.span(tree.root()));
+    checker.places.locate(checker.build.program, result, &tree.span(tree.root()));
     Ok(result)
 }
 
@@ -91,7 +89,7 @@ struct Checker<'a> {
     elements: Vec<Option<Expr>>,
     /// Whether an index lies between here and the innermost of those.
     is_in_index: bool,
-    spans: HashMap<Expr, Span>,
+    places: Places,
     diagnostics: Vec<Diagnostic>,
 }
 
@@ -115,7 +113,7 @@ impl Checker<'_> {
             Syntax::Or(items) => self.junction(false, items),
             Syntax::Ternary(operands) => self.ternary(id, *operands),
         }?;
-        self.locate(expr, &self.tree.span(id));
+        self.places.locate(self.build.program, expr, &self.tree.span(id));
         Some(expr)
     }
 
@@ -187,25 +185,5 @@ impl Checker<'_> {
 
     fn placed_at<T>(&mut self, span: Span, outcome: Result<T, Mismatch>) -> Option<T> {
         outcome.map_err(|mismatch| self.diagnostics.push(mismatch.at(span))).ok()
-    }
-
-    /// Ties what was just built for the text at `span` to that text, for run-time errors to quote.
-    fn locate(&mut self, expr: Expr, span: &Span) {
-        let mut pending = vec![expr];
-        while let Some(expr) = pending.pop() {
-            if self.spans.contains_key(&expr) {
-                continue;
-            }
-            let node = self.build.program.node(expr);
-            pending.extend(node.operands());
-            // What is null is the operand, so that is what to quote.
-            let span = match node {
-                Node::Apply(Op::Require, operand) => self.spans.get(&operand[0]).unwrap_or(span),
-                _ => span,
-            }
-            .clone();
-            self.build.program.locate(expr, &self.source, span.clone());
-            self.spans.insert(expr, span);
-        }
     }
 }

@@ -71,18 +71,12 @@ impl<'a> Checker<'a> {
                     fields.map(|(at, field)| (&*field.name, self.read(&owner, at))).collect();
                 self.build.record(&members)
             }
-            None => {
-                self.named_value(name).ok_or_else(|| advice::unknown_variable(name, self.scope))
-            }
+            None => self
+                .scope
+                .named(name, self.build.program)
+                .ok_or_else(|| advice::unknown_variable(name, self.scope)),
         };
         self.placed(id, value)
-    }
-
-    fn named_value(&mut self, name: &str) -> Option<Expr> {
-        self.field_of(&Owner::Event, name).or_else(|| {
-            let (_, kind, value) = self.scope.constants.iter().find(|(known, ..)| known == name)?;
-            Some(self.build.program.constant(value.get(), kind.clone()))
-        })
     }
 
     /// `#this`, or the value whose member a bare name is.

@@ -6,6 +6,7 @@ mod format;
 mod helpers;
 mod iso;
 mod point;
+pub(super) mod timestamps;
 mod zone;
 
 use chrono::{DateTime, Month, NaiveDate, NaiveDateTime, NaiveTime, Utc, Weekday};

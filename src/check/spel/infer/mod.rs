@@ -3,6 +3,7 @@
 mod calls;
 
 use hashbrown::HashSet;
+use rowmatch_grammar::Branch;
 use rowmatch_grammar::spel::{self, Action, Binary, Id, Literal, Member, Syntax, Tree, Unary};
 use rowmatch_ir::functions;
 use rowmatch_ir::{Field, Kind};
@@ -18,9 +19,6 @@ const MAX_PASSES: usize = 6;
 const TIMES: [Kind; 5] = [Kind::Date, Kind::DateTime, Kind::Time, Kind::Instant, Kind::Duration];
 
 /// The input that a SpEL condition needs, given the columns and constants in `scope`.
-///
-/// `scope.input` holds what a sample of events showed, if anything, with [`Kind::Nothing`] for
-/// what it left open. Only a syntax error is reported here; checking the result finds the rest.
 pub fn infer(source: &str, scope: &Scope<'_>) -> Result<Inference, Diagnostic> {
     let tree = spel::parse(source)?;
     let evidence = Evidence::new(scope.input);

@@ -1,0 +1,33 @@
+//! The StreamBase expression language.
+
+mod explain;
+mod syntax;
+mod token;
+
+use lalrpop_util::{ParseError, lalrpop_mod};
+
+use crate::SyntaxError;
+pub use syntax::{Argument, Binary, Literal, Name, Syntax, Unary};
+pub use token::is_plain_name;
+
+/// A parsed StreamBase expression.
+pub type Tree = crate::Tree<Syntax>;
+
+lalrpop_mod!(grammar, "/streambase/grammar.rs");
+
+/// Parses an expression.
+pub fn parse(source: &str) -> Result<Tree, SyntaxError> {
+    SyntaxError::check_length(source)?;
+    let mut tree = Tree::default();
+    let tokens = token::tokens(source).map(Ok);
+    match grammar::ExpressionParser::new().parse(source, &mut tree, tokens) {
+        Ok(_) => Ok(tree),
+        Err(ParseError::User { error }) => Err(error),
+        Err(ParseError::InvalidToken { .. } | ParseError::UnrecognizedEof { .. }) => {
+            Err(explain::early_end(source))
+        }
+        Err(ParseError::UnrecognizedToken { token, .. } | ParseError::ExtraToken { token }) => {
+            Err(explain::unexpected(source, token))
+        }
+    }
+}

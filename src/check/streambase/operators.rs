@@ -1,0 +1,153 @@
+//! Prefix, infix and conditional operators.
+
+use rowmatch_grammar::Id;
+use rowmatch_grammar::streambase::{Binary, Unary};
+use rowmatch_ir::{Arithmetic, Comparison, Expr, Kind, Op, Relation, Value};
+
+use super::term::{Guards, Term};
+use super::{Checked, Checker, advice};
+use crate::check::builder::{Built, Mismatch};
+use crate::check::kinds::{common_kind, described};
+
+impl Checker<'_> {
+    pub(super) fn junction(&mut self, is_and: bool, ids: &[Id], items: Vec<Term>) -> Checked {
+        let role = if is_and { "each side of `and`" } else { "each side of `or`" };
+        let items = items.into_iter().zip(ids).map(|(item, &id)| self.bool(item, id, role));
+        Ok(Term::Junction(is_and, items.collect::<Checked<_>>()?))
+    }
+
+    /// A null condition gives null, and not the `else` branch.
+    pub(super) fn choice(&mut self, id: Id, [condition, then, otherwise]: [Term; 3]) -> Checked {
+        let condition = self.bool(condition, id, "the test of `if`")?;
+        let mut guards = Guards::default();
+        let condition = Term::Plain(guards.pass(condition, self.build.program));
+        let condition = condition.is(true, self.build.program);
+        if self.kind(&then) == Kind::Bool && self.kind(&otherwise) == Kind::Bool {
+            return Ok(guards.around(Term::Choice(condition, [then, otherwise].into())));
+        }
+        let [then, otherwise] = [then, otherwise].map(|branch| branch.value(self.build.program));
+        Ok(guards.around(self.build.choose(condition, then, otherwise)?))
+    }
+
+    pub(super) fn unary(&mut self, operator: Unary, id: Id, [operand]: [Term; 1]) -> Checked {
+        let kind = self.kind(&operand);
+        match operator {
+            Unary::Not => Ok(Term::Not(self.bool(operand, id, advice::NEGATED)?.into())),
+            _ if !kind.is_number() && kind != Kind::Duration => Err(Mismatch::new(format!(
+                "a sign needs a number, but this is {}",
+                described(&kind)
+            ))),
+            Unary::Plus => Ok(operand),
+            Unary::Minus => {
+                let minus_one = self.build.program.constant(Value::Int(-1), Kind::Int);
+                self.binary(Binary::Multiply, [operand, minus_one.into()])
+            }
+        }
+    }
+
+    pub(super) fn binary(&mut self, operator: Binary, operands: [Term; 2]) -> Checked {
+        let mut guards = Guards::default();
+        let [a, b] = operands.map(|operand| guards.pass(operand, self.build.program));
+        let result = match operator {
+            Binary::In => return Ok(guards.around(self.membership(a, b)?)),
+            Binary::Equal => self.compare(Comparison::Equal, a, b),
+            Binary::NotEqual => self.compare(Comparison::NotEqual, a, b),
+            Binary::Less => self.compare(Comparison::Less, a, b),
+            Binary::LessOrEqual => self.compare(Comparison::LessOrEqual, a, b),
+            Binary::Greater => self.compare(Comparison::Greater, a, b),
+            Binary::GreaterOrEqual => self.compare(Comparison::GreaterOrEqual, a, b),
+            Binary::Add => self.calculate(Arithmetic::Add, a, b),
+            Binary::Subtract => self.calculate(Arithmetic::Subtract, a, b),
+            Binary::Multiply => self.calculate(Arithmetic::Multiply, a, b),
+            Binary::Divide => self.calculate(Arithmetic::Divide, a, b),
+            Binary::Remainder => self.calculate(Arithmetic::Remainder, a, b),
+        };
+        Ok(guards.around(result?))
+    }
+
+    fn compare(&mut self, comparison: Comparison, a: Expr, b: Expr) -> Built {
+        let help = advice::to_compare(&self.build.kind(a), &self.build.kind(b));
+        self.build.compare(comparison, a, b).map_err(|mismatch| mismatch.or_help(help))
+    }
+
+    fn calculate(&mut self, operator: Arithmetic, mut a: Expr, b: Expr) -> Built {
+        let kinds = [a, b].map(|operand| self.build.kind(operand));
+        match common_kind(&kinds[0], &kinds[1]) {
+            Some(kind) if kind.is_number() => {
+                if operator == Arithmetic::Divide && kind.is_integer() {
+                    a = self.build.demand(a, &Kind::Double.into());
+                }
+                self.build.arithmetic(operator, a, b)
+            }
+            // Otherwise a constant string would be read as a time, which hides a mistake.
+            None if kinds.contains(&Kind::String) => Err(advice::not_calculable(operator, &kinds)),
+            _ => self
+                .builtin(operator.symbol(), &[a, b])
+                .unwrap_or_else(|| Err(advice::not_calculable(operator, &kinds))),
+        }
+    }
+
+    /// `value >= low and value <= high`, so a null bound matters only if the other is met.
+    pub(super) fn between(&mut self, [value, low, high]: [Term; 3]) -> Checked {
+        let mut guards = Guards::default();
+        let value = guards.pass(value, self.build.program);
+        let mut tests = Vec::new();
+        for (comparison, bound) in
+            [(Comparison::GreaterOrEqual, low), (Comparison::LessOrEqual, high)]
+        {
+            let mut guards = Guards::default();
+            let bound = guards.pass(bound, self.build.program);
+            tests.push(guards.around(self.compare(comparison, value, bound)?));
+        }
+        Ok(guards.around(Term::Shared(value, Term::Junction(true, tests).into())))
+    }
+
+    /// A chain of `==` and `or` in effect: a value that is not found is null if an element is.
+    fn membership(&mut self, value: Expr, list: Expr) -> Checked {
+        let (kind, list) = (self.build.kind(value), self.times_in(list, &self.build.kind(value))?);
+        let Kind::List(element) = self.build.kind(list) else {
+            let message =
+                format!("`in` needs a list, but has {}", described(&self.build.kind(list)));
+            return Err(Mismatch::new(message).with_help("write it like `x in [1, 2]`"));
+        };
+        let common = common_kind(&kind, &element.kind).ok_or_else(|| {
+            let (value, element_kind) = (described(&kind), &element.kind);
+            Mismatch::new(format!("cannot look for {value} in a list of {element_kind}"))
+                .or_help(advice::to_compare(&kind, element_kind))
+        })?;
+        let value = self.build.coerce(value, &common);
+        let elements = Kind::list(rowmatch_ir::Type { kind: common, nullable: element.nullable });
+        let list = self.build.demand(list, &elements.into());
+        let (null, program) = (self.build.null(), &mut *self.build.program);
+        let null = program.convert(null, &program.ty(value).kind.clone());
+        let [found, has_null] = [value, null].map(|sought| {
+            program.apply(Op::Relate(Relation::HasElement), &[list, sought], Kind::Bool)
+        });
+        if !element.nullable {
+            return Ok(found.into());
+        }
+        let (unknown, no) = (program.constant(Value::Null, Kind::Bool), program.bool(false));
+        let otherwise = Term::Choice(has_null, [unknown.into(), no.into()].into());
+        Ok(Term::Shared(list, Term::Junction(false, vec![found.into(), otherwise]).into()))
+    }
+
+    /// A constant list of strings, read as times if `kind` is one.
+    fn times_in(&mut self, list: Expr, kind: &Kind) -> Built {
+        let texts: Option<Vec<String>> = match self.build.program.value(list) {
+            Some(Value::List(items)) if crate::check::kinds::is_time(kind) => {
+                let text = |item: &Value<'_>| {
+                    if let Value::String(text) = item { Some(text.to_string()) } else { None }
+                };
+                items.iter().map(text).collect()
+            }
+            _ => None,
+        };
+        let Some(texts) = texts else { return Ok(list) };
+        let mut times = Vec::new();
+        for text in texts {
+            let text = self.build.string(&text);
+            times.push(self.build.read_as(text, kind)?);
+        }
+        self.build.list(&times)
+    }
+}

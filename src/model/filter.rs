@@ -1,0 +1,98 @@
+//! `[filter]`: ordered predicates, of which the first that is true picks the port.
+
+use std::sync::Arc;
+
+use rowmatch_ir::{Expr, Field, Hit, Program, Ruleset, Table, tabulate};
+
+use super::Declarations;
+use super::document::{Document, Section, Text};
+use crate::check::{self, Dialect, Scope};
+use crate::diagnostic::{Diagnostic, Severity};
+
+const KEYS: [&str; 4] = ["predicates", "non_matching", "ports", "dialect"];
+
+/// The filter, and the names of its ports.
+pub fn read(
+    section: &Section<'_>,
+    declared: Declarations,
+    document: &mut Document<'_>,
+) -> Option<(Ruleset, Vec<String>)> {
+    section.allow(&KEYS, document);
+    section.require("predicates", "predicates = [\"quantity >= 10000\"]", document);
+    let scope = Scope { dialect: dialect(section, document), ..declared.scope(None) };
+    let non_matching = section.flag("non_matching", document).unwrap_or(false);
+    let sources = section.texts("predicates", document)?;
+    if sources.is_empty() {
+        document
+            .error(Diagnostic::new(section.span.clone(), "a filter needs at least one predicate"));
+    }
+    let mut program = Program::default();
+    let mut predicates = Vec::new();
+    for source in &sources {
+        let predicate = check::condition(source.value, &scope, &mut program);
+        let predicate = document.checked(source, predicate);
+        if predicate == Some(program.bool(false)) {
+            let problem = Diagnostic::new(source.span.clone(), "this predicate is never true");
+            let help = source.value.to_lowercase().contains("null").then(|| {
+                "a comparison with null is null; write `isnull(x)` or `notnull(x)`".to_owned()
+            });
+            document.note(Severity::Warning, problem.with_help(help));
+        }
+        predicates.push(predicate);
+    }
+    let ports = port_names(section, sources.len() + usize::from(non_matching), document);
+    let mut predicates = predicates.into_iter().collect::<Option<Vec<_>>>()?;
+    predicates.extend(non_matching.then(|| program.bool(true)));
+    Some((assemble(declared.input, program, predicates), ports?))
+}
+
+/// The language of a section's expressions.
+pub fn dialect(section: &Section<'_>, document: &mut Document<'_>) -> Dialect {
+    section.choice("dialect", &Dialect::CHOICES, document).unwrap_or(Dialect::StreamBase)
+}
+
+/// A table with a row per port.
+fn assemble(input: Vec<Field>, mut program: Program, ports: Vec<Expr>) -> Ruleset {
+    let mut table = Table { rows: ports.len(), ..Table::default() };
+    let entries: Arc<[u32]> = (0..ports.len() as u32).collect();
+    let condition = tabulate(&mut program, &mut table, "port", &ports, &entries);
+    Ruleset { input, table, program, condition, hit: Hit::First, ports }
+}
+
+/// The names of `count` ports: those under `ports`, or else their numbers.
+fn port_names(
+    section: &Section<'_>,
+    count: usize,
+    document: &mut Document<'_>,
+) -> Option<Vec<String>> {
+    let Some(written) = section.table.get("ports") else {
+        return Some((1..=count).map(|number| number.to_string()).collect());
+    };
+    let names = section.texts("ports", document)?;
+    if names.len() != count {
+        let message = format!("`ports` needs {count} names, but has {}", names.len());
+        let help = "there is a port per predicate, and a last one if `non_matching = true`";
+        document.error(Diagnostic::new(written.span(), message).with_help(help.to_owned()));
+        return None;
+    }
+    distinct_names(&names, document)
+}
+
+/// Names for ports or streams. Each may become the name of a file, on any system.
+pub fn distinct_names(names: &[Text<'_>], document: &mut Document<'_>) -> Option<Vec<String>> {
+    let mut seen = hashbrown::HashSet::new();
+    let mut valid = Vec::new();
+    for Text { value, span } in names {
+        let is_fit = |c: char| c.is_alphanumeric() || "_- ".contains(c);
+        let message = if value.trim().is_empty() || !value.chars().all(is_fit) {
+            "a name is made of letters, digits, spaces, `_` and `-`".to_owned()
+        } else if !seen.insert(value.to_lowercase()) {
+            format!("the name `{value}` is there twice, whatever its letter case")
+        } else {
+            valid.push(value.to_string());
+            continue;
+        };
+        document.error(Diagnostic::new(span.clone(), message));
+    }
+    (valid.len() == names.len()).then_some(valid)
+}

@@ -1,0 +1,91 @@
+//! `[filter]` models.
+
+use rowmatch::check::{self, Dialect, Scope};
+use rowmatch::{Field, Kind, Matcher, Model, Scratch, Value};
+
+use crate::ENGINES;
+
+fn parse(filter: &str) -> Result<Model, String> {
+    let text = format!("[input]\nq = 'int?'\n[constants]\nLARGE = 100\n[filter]\n{filter}");
+    Model::parse(&text, "model.toml").map_err(|report| report.to_string())
+}
+
+/// The ports or the error of each event, on which the engines agree.
+fn ports(model: &Model, events: &[Option<i32>]) -> Vec<String> {
+    let outcomes = ENGINES.map(|engine| {
+        let matcher = Matcher::new(model.ruleset().clone(), engine).unwrap();
+        let outcome = |&q: &Option<i32>| match matcher.find(&[q.into()], &mut Scratch::default()) {
+            Ok(ports) => format!("{ports:?}"),
+            Err(error) => error.to_string(),
+        };
+        events.iter().map(outcome).collect::<Vec<_>>()
+    });
+    assert!(outcomes.iter().all(|outcome| *outcome == outcomes[0]), "{outcomes:?}");
+    outcomes[0].clone()
+}
+
+#[test]
+fn the_first_true_predicate_takes_the_event() {
+    let events = [Some(500), Some(50), Some(5), None];
+    let model = parse("predicates = ['q >= LARGE', 'q >= 10']\nnon_matching = true").unwrap();
+    assert_eq!(ports(&model, &events), ["[1]", "[2]", "[3]", "[3]"]);
+    let model = parse("predicates = ['q < 10']").unwrap();
+    assert_eq!(ports(&model, &events), ["[]", "[]", "[1]", "[]"]);
+    let model = parse("predicates = ['#q < 10']\ndialect = 'spel'").unwrap();
+    assert_eq!(ports(&model, &events), ["[]", "[]", "[1]", "[1]"]);
+}
+
+#[test]
+fn only_a_predicate_that_is_reached_can_fail() {
+    let model = parse("predicates = ['q < 0', '10 % (q * (q + 1)) == 0']").unwrap();
+    let failure = "predicate 2: `10 % (q * (q + 1))`: division by zero";
+    assert_eq!(ports(&model, &[Some(-1), Some(0), Some(1), None]), ["[1]", failure, "[2]", "[]"]);
+}
+
+#[test]
+fn hundreds_of_predicates_get_an_index() {
+    let ranges: Vec<String> =
+        (0..400).map(|n| format!("q between {} and {}", 10 * n, 10 * n + 4)).collect();
+    let model = parse(&format!("predicates = {ranges:?}\nnon_matching = true")).unwrap();
+    assert_eq!(ports(&model, &[Some(3994), Some(3995), None]), ["[400]", "[401]", "[401]"]);
+    assert!(model.compile().unwrap().index_bytes() > 0);
+}
+
+#[test]
+fn a_chain_of_ten_thousand_tests_is_ordinary() {
+    let tests: Vec<String> = (0..10_000).map(|n| format!("q == {}", 2 * n)).collect();
+    let model = parse(&format!("predicates = ['{}']", tests.join(" or "))).unwrap();
+    let matcher = model.compile().unwrap();
+    assert_eq!(matcher.find(&[Value::Int(19_998)], &mut Scratch::default()), Ok(&[1][..]));
+    assert_eq!(matcher.find(&[Value::Int(7)], &mut Scratch::default()), Ok(&[][..]));
+}
+
+#[test]
+fn mistakes_are_reported_together() {
+    let report = parse("predicates = ['q', 'p > 1']\nports = ['a']").unwrap_err();
+    for phrase in ["a predicate must be true or false", "no field `p`", "needs 2 names"] {
+        assert!(report.contains(phrase), "{report}");
+    }
+    let report =
+        parse("predicates = ['q > 1', 'q > 2', 'q > 3']\nports = ['../a', 'b', 'B']").unwrap_err();
+    assert!(
+        report.contains("a name is made of") && report.contains("`B` is there twice"),
+        "{report}"
+    );
+    let warnings = parse("predicates = ['q != null']").unwrap().warnings().to_string();
+    assert!(warnings.contains("never true") && warnings.contains("notnull(x)"), "{warnings}");
+}
+
+#[test]
+fn types_are_inferred_from_use_and_then_from_a_sample() {
+    let sample = [("zip", Kind::Long), ("price", Kind::Double), ("id", Kind::Long)];
+    let sample = sample.map(|(name, kind)| Field::new(name, kind));
+    let scope = Scope { dialect: Dialect::StreamBase, ..Scope::new(&sample) };
+    let source = "zip in ['01234'] && price * input.id > 5 && (isnull(note) || startswith(note, 'a')) \
+        && at > now() - hours(1) && user.active && tags[0] == 'x'";
+    let input = check::infer(source, &scope).unwrap().input;
+    assert_eq!(
+        Kind::Record(input.into()).to_string(),
+        "{zip: string, price: double, id: long, note: string?, at: instant, user: {active: bool}, tags: list<string>}"
+    );
+}
