@@ -3,6 +3,7 @@
 
     compare.py limit              the five table workloads beside indexes written by hand
     compare.py scale [NAME...]    workloads at 1,000, 100,000 and 1,000,000 rows
+    compare.py rules [NAME...]    workloads as rule tables beside their match tables
 
 Workloads are generated once, under target/workloads. Times are nanoseconds per event.
 """
@@ -34,9 +35,9 @@ def workload(name: str, rows: int | None = None) -> Path:
     return folder
 
 
-def measure(program: Path, folder: Path) -> dict[str, Any]:
+def measure(program: Path, folder: Path, model: str = "model.toml") -> dict[str, Any]:
     """What `bench` reports, once `run` has given the right answers."""
-    files = folder / "model.toml", folder / "events.jsonl"
+    files = folder / model, folder / "events.jsonl"
     expected = (folder / "expected.jsonl").read_text(encoding="utf-8")
     if not output(program, "run", *files, "--emit", "ids").startswith(expected):
         sys.exit(f"wrong answers for {folder}")
@@ -91,18 +92,50 @@ def by_size(program: Path, names: list[str], sizes: list[int]) -> None:
                       report["load_ms"], report["compile_ms"])
 
 
+def first_last_and_miss(program: Path, folder: Path) -> list[float]:
+    """With `hit = "first"`, the times of the events that match earliest, latest and not at all."""
+    model, events = folder / "first.toml", folder / "events.jsonl"
+    ids = map(json.loads, output(program, "run", model, events, "--emit", "ids").splitlines())
+    answers = sorted(zip(ids, events.read_text(encoding="utf-8").splitlines(keepends=True)))
+    matches = [event for found, event in answers if found]
+    times = []
+    for chosen in matches[:200], matches[-200:], [e for found, e in answers if not found][:200]:
+        (folder / "chosen.jsonl").write_text("".join(chosen), encoding="utf-8")
+        report = output(program, "bench", model, folder / "chosen.jsonl", "--json")
+        times.append(json.loads(report)["ns_per_event"]["compiled"])
+    return times
+
+
+def as_rules(program: Path, names: list[str]) -> None:
+    print_header("workload", "rules", "compiled", "/ match table", "batch", "/ match table",
+                 "load ms", "compile ms", "first", "last", "miss")
+    for name in names:
+        folder = workload(name)
+        output(sys.executable, BENCHES / "workloads" / "rule_table.py", folder)
+        rounds = [[measure(program, folder, model) for model in ("model.toml", "rules.toml")]
+                  for _ in range(ROUNDS)]
+        rows, rules = ({key: min(report[key] for report in reports)
+                        for key in reports[0] if key != "ns_per_event"} for reports in zip(*rounds))
+        print_row(name, f"{rules['rows']:,}", rules["compiled"],
+                  f"{rules['compiled'] / rows['compiled']:.2f}", rules["batch"],
+                  f"{rules['batch'] / rows['batch']:.2f}", rules["load_ms"], rules["compile_ms"],
+                  *first_last_and_miss(program, folder))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("comparison", choices=["limit", "scale"])
-    parser.add_argument("names", nargs="*", default=["tariff", *RANGES, *OTHERS])
+    parser.add_argument("comparison", choices=["limit", "scale", "rules"])
+    parser.add_argument("names", nargs="*")
     parser.add_argument("--rows", type=int, nargs="+", default=[1_000, 100_000, 1_000_000])
     parser.add_argument("--program", type=Path, default=TARGET / "release" / "rowmatch")
     args = parser.parse_args()
     if args.comparison == "limit":
         beside_limit(args.program)
+    elif args.comparison == "rules":
+        as_rules(args.program, args.names or ["tariff", "risk", "addresses", "zones"])
     else:
-        by_size(args.program, args.names, args.rows)
+        by_size(args.program, args.names or ["tariff", *RANGES, *OTHERS], args.rows)
 
 
 if __name__ == "__main__":

@@ -10,10 +10,12 @@ pub mod formats;
 mod matcher;
 mod model;
 mod plan;
+pub mod rules;
 mod table;
 
 pub use matcher::{
-    CompileError, Engine, Evaluator, EventError, Matcher, Matches, Ports, Scratch, Show, explain,
+    CellError, CompileError, Decider, Decision, Engine, Evaluator, EventError, Matcher, Matches,
+    Ports, Record, Scratch, Show, explain,
 };
 pub use model::{Model, ModelBuilder, ModelError};
 pub use rowmatch_ir::batch::{Batch, BatchColumn, BatchError};

@@ -1,5 +1,6 @@
 //! The syntax of rowmatch's rule languages: text in, syntax trees with spans out.
 
+pub mod cell;
 mod error;
 pub mod spel;
 pub mod streambase;

@@ -12,8 +12,6 @@ use crate::{Column, Comparison, Expr, Field, Kind, Node, Op, Pool, Program, Tabl
 
 /// So few cases are quickest with their constants in the code.
 const MOST_INLINE_CASES: usize = 4;
-/// Each slot is a column, so a case with more constants than this keeps the rest to itself.
-const MOST_SLOTS: usize = 64;
 
 /// The bool that is `cases[entries[row]]` on each row of `table`. The cases read only the event.
 /// The columns that this takes are added to `table`, with names that begin with `name`.
@@ -24,101 +22,150 @@ pub fn tabulate(
     cases: &[Expr],
     entries: &Arc<[u32]>,
 ) -> Expr {
-    let mut builder = Builder { program, first_column: table.columns.len() + 1, slots: Vec::new() };
-    let (mut templates, mut numbers, mut shapes) = (Vec::new(), HashMap::new(), Pool::default());
-    for (case, &expr) in cases.iter().enumerate() {
-        let template =
-            if cases.len() > MOST_INLINE_CASES { builder.template(expr, case) } else { expr };
-        let number = *numbers.entry(template).or_insert_with(|| {
-            templates.push(template);
-            templates.len() - 1
-        });
-        shapes.push(Value::Int(number as i32));
-    }
-
-    let Builder { program, slots, .. } = builder;
-    let mut add = |name: String, ty: Type, dictionary: Pool| {
-        table.fields.push(Field { name, ty });
-        table
-            .columns
-            .push(Column { dictionary: Arc::new(dictionary), entries: Arc::clone(entries) });
-        table.columns.len() as u32 - 1
-    };
-    let shape = add(format!("{name}.form"), Kind::Int.into(), shapes);
-    for (number, Slot { ty, mut constants }) in (1..).zip(slots) {
-        // A case that does not use a slot never reads it, so any value that occurs there will do.
-        constants.resize(cases.len(), constants[0]);
-        let mut dictionary = Pool::default();
-        for value in constants.iter().filter_map(|&constant| program.value(constant)) {
-            dictionary.push(value);
+    let mut tabulation = Tabulation::new(table);
+    for &case in cases {
+        if cases.len() > MOST_INLINE_CASES {
+            tabulation.push_expr(program, case);
+        } else {
+            let template = tabulation.template(case);
+            tabulation.push(&template, &[]);
         }
-        add(format!("{name}.{number}"), ty, dictionary);
     }
-    let shape = program.add(Node::Cell(shape), Kind::Int);
-    switch(program, shape, &templates, 0)
+    tabulation.finish(program, table, name, entries)
 }
 
-struct Builder<'p> {
-    program: &'p mut Program,
+/// [`tabulate`] step by step. A caller that knows which of its cases share a template builds IR
+/// once per template, and gives just the constants of each case.
+pub struct Tabulation {
     first_column: usize,
     slots: Vec<Slot>,
+    /// The slots that the template being built has taken.
+    taken: Vec<usize>,
+    templates: Vec<Expr>,
+    numbers: HashMap<Expr, i32>,
+    /// The number of each case's template.
+    shapes: Pool,
+}
+
+/// A bool with parameters in place of constants.
+pub struct Template {
+    number: i32,
+    slots: Vec<usize>,
 }
 
 /// A column of constants, shared by all templates.
 struct Slot {
     ty: Type,
-    /// One for each case so far.
-    constants: Vec<Expr>,
+    /// One for each case, up to the last that uses the slot.
+    values: Pool,
 }
 
-impl Builder<'_> {
-    /// `expr` with a cell in place of each constant that one of its tests compares with.
-    fn template(&mut self, expr: Expr, case: usize) -> Expr {
-        let node = self.program.node(expr).clone();
-        let is_test = matches!(node, Node::Apply(Op::Compare(_) | Op::Relate(_), _));
-        let operands = |builder: &mut Self| -> Box<[Expr]> {
-            let replace = |&operand: &Expr| match builder.program.value(operand) {
-                Some(value) if is_test && !value.is_null() => builder.cell(operand, case),
-                _ if is_test => operand,
-                _ => builder.template(operand, case),
-            };
-            node.operands().iter().map(replace).collect()
+impl Tabulation {
+    /// Each parameter is a column, so a case with more constants than this keeps them to itself.
+    pub const MOST_PARAMETERS: usize = 64;
+
+    /// Starts on columns that will follow those that `table` has now.
+    pub fn new(table: &Table) -> Tabulation {
+        let (slots, taken, templates, numbers, shapes) = Default::default();
+        let first_column = table.columns.len() + 1;
+        Tabulation { first_column, slots, taken, templates, numbers, shapes }
+    }
+
+    /// The next parameter of the template that is being built.
+    pub fn parameter(&mut self, program: &mut Program, ty: Type) -> Expr {
+        let is_free = |&at: &usize| self.slots[at].ty == ty && !self.taken.contains(&at);
+        let position = (0..self.slots.len()).find(is_free).unwrap_or_else(|| {
+            self.slots.push(Slot { ty: ty.clone(), values: Pool::default() });
+            self.slots.len() - 1
+        });
+        self.taken.push(position);
+        program.add(Node::Cell((self.first_column + position) as u32), ty)
+    }
+
+    /// Ends a template, which is `expr` over the parameters made since the last one ended.
+    pub fn template(&mut self, expr: Expr) -> Template {
+        let number = *self.numbers.entry(expr).or_insert_with(|| {
+            self.templates.push(expr);
+            self.templates.len() as i32 - 1
+        });
+        Template { number, slots: std::mem::take(&mut self.taken) }
+    }
+
+    /// Adds the case that is `template` with a constant for each parameter.
+    pub fn push(&mut self, template: &Template, constants: &[Value<'_>]) {
+        let case = self.shapes.push(Value::Int(template.number)) as usize;
+        for (&slot, &constant) in template.slots.iter().zip(constants) {
+            let values = &mut self.slots[slot].values;
+            // A case that does not use a slot never reads it, so any value that occurs will do.
+            values.push(constant);
+            values.repeat_last(case + 1);
+        }
+    }
+
+    /// Adds a case that is a whole expression.
+    pub fn push_expr(&mut self, program: &mut Program, case: Expr) {
+        let mut constants = Vec::new();
+        let expr = self.generalise(program, case, &mut constants);
+        let template = self.template(expr);
+        let values = constants.iter().filter_map(|&constant| program.value(constant));
+        self.push(&template, &values.collect::<Vec<_>>());
+    }
+
+    /// Adds the columns to `table`, and gives the bool that is case `entries[row]` on each row.
+    pub fn finish(
+        self,
+        program: &mut Program,
+        table: &mut Table,
+        name: &str,
+        entries: &Arc<[u32]>,
+    ) -> Expr {
+        let cases = self.shapes.values().len();
+        let mut add = |name: String, ty: Type, dictionary: Pool| {
+            let column = Column { dictionary: Arc::new(dictionary), entries: Arc::clone(entries) };
+            table.fields.push(Field { name, ty });
+            table.columns.push(column);
         };
-        let rebuilt = match &node {
-            _ if *self.program.ty(expr) != Kind::Bool.into() => return expr,
-            Node::All(_) => Node::All(operands(self)),
-            Node::Any(_) => Node::Any(operands(self)),
-            Node::Apply(op, _) if is_test || *op == Op::Not => {
-                Node::Apply(op.clone(), operands(self))
+        add(format!("{name}.form"), Kind::Int.into(), self.shapes);
+        for (number, Slot { ty, mut values }) in (1..).zip(self.slots) {
+            values.repeat_last(cases);
+            add(format!("{name}.{number}"), ty, values);
+        }
+        let shape = program.add(Node::Cell(self.first_column as u32 - 1), Kind::Int);
+        switch(program, shape, &self.templates, 0)
+    }
+
+    /// `expr` with a parameter in place of each constant that one of its tests compares with.
+    fn generalise(&mut self, program: &mut Program, expr: Expr, constants: &mut Vec<Expr>) -> Expr {
+        if *program.ty(expr) != Kind::Bool.into() {
+            return expr;
+        }
+        let node = program.node(expr).clone();
+        let is_test = matches!(node, Node::Apply(Op::Compare(_) | Op::Relate(_), _));
+        let mut replace = |program: &mut Program, operand: Expr| match program.value(operand) {
+            _ if !is_test => self.generalise(program, operand, constants),
+            Some(value) if !value.is_null() && constants.len() < Self::MOST_PARAMETERS => {
+                constants.push(operand);
+                self.parameter(program, program.ty(operand).clone())
             }
-            Node::If(branches) => Node::If(branches.map(|branch| self.template(branch, case))),
+            _ => operand,
+        };
+        let mut operands = || node.operands().iter().map(|&at| replace(program, at)).collect();
+        let rebuilt = match &node {
+            Node::All(_) => Node::All(operands()),
+            Node::Any(_) => Node::Any(operands()),
+            Node::Apply(op, _) if is_test || *op == Op::Not => Node::Apply(op.clone(), operands()),
+            Node::If(branches) => Node::If(branches.map(|branch| replace(program, branch))),
             Node::Let(items) => {
                 let (shared, body) = items.split_at(items.len() - 1);
                 // A shared bool is mentioned many times, and would be copied for each.
-                if shared.iter().any(|&item| self.program.ty(item).kind == Kind::Bool) {
+                if shared.iter().any(|&item| program.ty(item).kind == Kind::Bool) {
                     return expr;
                 }
-                Node::Let(shared.iter().copied().chain([self.template(body[0], case)]).collect())
+                Node::Let(shared.iter().copied().chain([replace(program, body[0])]).collect())
             }
             _ => return expr,
         };
-        self.program.add(rebuilt, Kind::Bool)
-    }
-
-    /// The first column of the constant's type that `case` has not used yet.
-    fn cell(&mut self, constant: Expr, case: usize) -> Expr {
-        let ty = self.program.ty(constant).clone();
-        let is_free = |slot: &Slot| slot.ty == ty && slot.constants.len() <= case;
-        let position = match self.slots.iter().position(is_free) {
-            Some(position) => position,
-            None if self.slots.len() == MOST_SLOTS => return constant,
-            None => {
-                self.slots.push(Slot { ty: ty.clone(), constants: Vec::new() });
-                self.slots.len() - 1
-            }
-        };
-        self.slots[position].constants.resize(case + 1, constant);
-        self.program.add(Node::Cell((self.first_column + position) as u32), ty)
+        program.add(rebuilt, Kind::Bool)
     }
 }
 

@@ -4,6 +4,7 @@
 //! holds what all dialects share: widening, arithmetic, comparison and calls.
 
 mod builder;
+pub(crate) mod cell;
 mod evidence;
 mod kinds;
 mod notation;

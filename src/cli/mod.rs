@@ -11,10 +11,12 @@ use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
+use chrono::{DateTime, Utc};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::diagnostic::Report;
 use crate::{CompileError, Model};
+use options::Clock;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -115,8 +117,14 @@ pub fn main() -> ExitCode {
 }
 
 /// Loads a model, and shows its warnings.
-fn load(path: &Path) -> Result<Model, Stop> {
-    Ok(Model::load(path).inspect(|model| show(model.warnings()))?)
+fn load(path: &Path, clock: &Clock) -> Result<Model, Stop> {
+    // A time that cannot be read is reported once the model's zone is known, not as an expiry.
+    let now =
+        |zone| clock.as_of(zone).map_or(DateTime::UNIX_EPOCH, |at| at.unwrap_or_else(Utc::now));
+    let model = Model::load_at(path, &now)?;
+    clock.as_of(model.timezone())?;
+    show(model.warnings());
+    Ok(model)
 }
 
 /// Writes a result to standard output.

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 use clap::builder::PossibleValue;
 
+use super::options::Clock;
 use super::{Stop, load, print};
 use crate::{Show, explain};
 
@@ -17,10 +18,12 @@ pub struct Arguments {
     /// The stage of the compiler to show
     #[arg(long, value_name = "STAGE", default_value = "plan")]
     show: Show,
+    #[command(flatten)]
+    clock: Clock,
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Stop> {
-    print(explain(load(&arguments.model)?.ruleset(), arguments.show)?)
+    print(explain(load(&arguments.model, &arguments.clock)?.ruleset(), arguments.show)?)
 }
 
 impl ValueEnum for Show {

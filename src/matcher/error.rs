@@ -3,6 +3,8 @@
 use rowmatch_ir::{EventFailure, Expr, Failure, Fault, Kind, Names, Program, Type, Value};
 use rowmatch_jit::CodegenError;
 
+use crate::rules::Policy;
+
 /// The most rows that a message lists.
 const MOST_LISTED_ROWS: usize = 10;
 
@@ -10,6 +12,12 @@ const MOST_LISTED_ROWS: usize = 10;
 #[derive(Debug, thiserror::Error)]
 #[error("cannot compile the rules: {0}")]
 pub struct CompileError(String);
+
+impl CompileError {
+    pub(crate) fn new(why: &str) -> CompileError {
+        CompileError(why.into())
+    }
+}
 
 impl From<Fault> for CompileError {
     fn from(fault: Fault) -> Self {
@@ -61,6 +69,47 @@ pub enum EventError {
     /// Several rows match where only one may.
     #[error("rows {} match, but the hit policy is `unique`", listed(.0))]
     NotUnique(Vec<u32>),
+    /// A cell of a rule table failed.
+    #[error(transparent)]
+    Cell(Box<CellError>),
+    /// Rules fire together where the hit policy forbids it.
+    #[error("rules {} fire{}, but the hit policy is `{policy}`", listed(.rules),
+        if *.policy == Policy::Any { " with different actions" } else { "" })]
+    Conflict {
+        /// Their ids.
+        rules: Vec<i64>,
+        /// The policy.
+        policy: Policy,
+    },
+    /// The actions of the rules that fire have no sum.
+    #[error("the sum of `{field}`: {fault}")]
+    Total {
+        /// The action.
+        field: Box<str>,
+        /// Why it has none.
+        fault: Fault,
+    },
+    /// The results pass a limit.
+    #[error("{0}")]
+    Results(Fault),
+    /// The rule table is not effective yet, or has expired.
+    #[error("{0}")]
+    Period(String),
+}
+
+/// Why a cell of a rule table has no value for an event.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}, column `{column}`: `{cell}`: {fault}",
+    .rule.map_or("the default".into(), |id| format!("rule {id}")))]
+pub struct CellError {
+    /// The id of its rule, unless it is a default action.
+    pub rule: Option<i64>,
+    /// The name of its column.
+    pub column: String,
+    /// Its text.
+    pub cell: String,
+    /// The cause.
+    pub fault: Fault,
 }
 
 impl EventError {
@@ -116,8 +165,8 @@ fn misfit(path: &str, ty: &Type, value: Value<'_>) -> String {
     })
 }
 
-fn listed(rows: &[u32]) -> String {
-    let mut items: Vec<String> = rows.iter().take(MOST_LISTED_ROWS).map(u32::to_string).collect();
+fn listed<T: ToString>(rows: &[T]) -> String {
+    let mut items: Vec<String> = rows.iter().take(MOST_LISTED_ROWS).map(T::to_string).collect();
     let last = match rows.len() - items.len() {
         0 => items.pop().unwrap_or_default(),
         more => format!("{more} more"),

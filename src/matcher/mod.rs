@@ -1,6 +1,8 @@
 //! Matching events against a ruleset, with any engine.
 
 mod batch;
+mod decider;
+mod decision;
 mod error;
 mod evaluator;
 mod inspect;
@@ -8,11 +10,13 @@ mod ports;
 
 use std::sync::Arc;
 
-use rowmatch_ir::{EventFailure, Field, Hit, Ruleset, Table, Value};
+use rowmatch_ir::{Context, EventFailure, Field, Hit, Ruleset, Table, Value};
 use rowmatch_jit::{Native, Outcome, Workspace};
 
 pub use batch::Matches;
-pub use error::{CompileError, EventError};
+pub use decider::Decider;
+pub use decision::{Decision, Record};
+pub use error::{CellError, CompileError, EventError};
 pub use evaluator::Evaluator;
 pub use inspect::{Show, explain};
 pub use ports::Ports;
@@ -111,32 +115,49 @@ impl Matcher {
         event: &[Value<'_>],
         scratch: &'s mut EventScratch,
     ) -> Result<&'s [u32], EventError> {
+        self.find_with_context(event, scratch).0
+    }
+
+    /// The rows, and the context in which to evaluate more for the same event.
+    #[inline]
+    fn find_with_context<'s>(
+        &self,
+        event: &[Value<'_>],
+        scratch: &'s mut EventScratch,
+    ) -> (Result<&'s [u32], EventError>, &'s Context) {
         let outcome = match &self.native {
             Some(native) => native.find(event, &mut scratch.workspace),
             None => Outcome::Unsure,
         };
-        match outcome {
+        let found = match outcome {
             Outcome::Rows(count) if count <= self.most_rows => Ok(scratch.workspace.rows(count)),
-            outcome => self.settle(event, outcome, scratch).map_err(|failure| {
-                let Ruleset { program, ports, .. } = &*self.ruleset;
-                match EventError::new(failure, event, program, self.ruleset.names()) {
-                    EventError::Row { row, expression, fault } if !ports.is_empty() => {
-                        EventError::Predicate { port: row, expression, fault }
-                    }
-                    error => error,
-                }
-            }),
+            outcome => match self.settle(event, outcome, scratch) {
+                Ok(()) => Ok(&scratch.interpreted[..]),
+                Err(failure) => Err(self.error(failure, event)),
+            },
+        };
+        (found, &scratch.workspace.context)
+    }
+
+    #[cold]
+    fn error(&self, failure: EventFailure, event: &[Value<'_>]) -> EventError {
+        let Ruleset { program, ports, .. } = &*self.ruleset;
+        match EventError::new(failure, event, program, self.ruleset.names()) {
+            EventError::Row { row, expression, fault } if !ports.is_empty() => {
+                EventError::Predicate { port: row, expression, fault }
+            }
+            error => error,
         }
     }
 
     /// Generated code only says that an event has no plain answer. The interpreter says why.
     #[cold]
-    fn settle<'s>(
+    fn settle(
         &self,
         event: &[Value<'_>],
         outcome: Outcome,
-        scratch: &'s mut EventScratch,
-    ) -> Result<&'s [u32], EventFailure> {
+        scratch: &mut EventScratch,
+    ) -> Result<(), EventFailure> {
         let EventScratch { workspace, interpreted } = scratch;
         match outcome {
             Outcome::Rows(count) => {
@@ -149,7 +170,6 @@ impl Matcher {
             Outcome::Unsure => workspace.context.next_event(),
         }
         interpreted.clear();
-        self.ruleset.interpret(event, &mut workspace.context, interpreted)?;
-        Ok(interpreted)
+        self.ruleset.interpret(event, &mut workspace.context, interpreted)
     }
 }

@@ -123,6 +123,7 @@ impl ModelBuilder {
             Ok(ruleset) => Ok(Model {
                 ruleset: Arc::new(ruleset),
                 ports: Vec::new(),
+                rules: None,
                 timezone,
                 warnings: report,
                 files: Vec::new(),

@@ -3,6 +3,7 @@
 use bumpalo::Bump;
 use chrono_tz::Tz;
 use rowmatch_ir::{Constant, Field, Kind, Type};
+use toml::Spanned;
 use toml::de::{DeInteger, DeValue};
 
 use super::document::{Document, Section};
@@ -30,13 +31,28 @@ pub fn read(
     constants
 }
 
+/// `value` as a value of `ty`, unless it is reported as none.
+pub fn typed(
+    value: &Spanned<DeValue<'_>>,
+    ty: &Type,
+    timezone: Tz,
+    document: &mut Document<'_>,
+) -> Option<Constant> {
+    let read = convert(value.get_ref(), ty, &Notation { timezone, ..Notation::default() });
+    read.map_err(|why| document.error(Diagnostic::new(value.span(), why))).ok()
+}
+
+fn convert(value: &DeValue<'_>, ty: &Type, notation: &Notation) -> Result<Constant, String> {
+    Ok(Constant::new(json::parse(&to_json(value), ty, notation, &Bump::new())?))
+}
+
 fn constant(value: &DeValue<'_>, notation: &Notation) -> Result<(Kind, Constant), String> {
     let declared = value.get("type").and_then(|ty| ty.get_ref().as_str()).zip(value.get("value"));
     let (ty, value): (Type, _) = match declared {
         Some((ty, value)) => (check::parse_type(ty).map_err(|e| e.message)?, value.get_ref()),
         None => (kind(value)?.into(), value),
     };
-    let constant = Constant::new(json::parse(&to_json(value), &ty, notation, &Bump::new())?);
+    let constant = convert(value, &ty, notation)?;
     Ok((ty.kind, constant))
 }
 

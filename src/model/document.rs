@@ -20,7 +20,11 @@ pub struct Document<'d> {
     pub files: Vec<PathBuf>,
     /// Names whose declarations are in error, so that their uses are not reported too.
     pub undeclared: Vec<String>,
+    pub now: Now<'d>,
 }
+
+/// The time as of which a model is loaded. It may be written in the model's own zone.
+pub type Now<'n> = &'n dyn Fn(chrono_tz::Tz) -> chrono::DateTime<chrono::Utc>;
 
 /// A string in the model.
 pub struct Text<'t> {
@@ -30,10 +34,10 @@ pub struct Text<'t> {
 }
 
 impl<'d> Document<'d> {
-    pub fn new(path: &'d Path, text: &'d str) -> Document<'d> {
+    pub fn new(path: &'d Path, text: &'d str, now: Now<'d>) -> Document<'d> {
         let text = text.trim_start_matches('\u{feff}');
         let files = vec![path.to_owned()];
-        Document { path, text, report: Report::default(), files, undeclared: Vec::new() }
+        Document { path, text, report: Report::default(), files, undeclared: Vec::new(), now }
     }
 
     pub fn parse(&mut self) -> Option<Spanned<DeTable<'d>>> {
@@ -192,10 +196,18 @@ impl<'t> Section<'t> {
     }
 
     pub fn section(&self, key: &str, document: &mut Document<'_>) -> Option<Section<'t>> {
-        let name = if self.name.is_empty() { key.into() } else { format!("{}.{key}", self.name) };
-        let wanted = format!("a section, headed [{name}]");
+        let wanted = format!("a section, headed [{}]", self.name_of(key));
         let (table, span) = self.get(key, &wanted, DeValue::as_table, document)?;
-        Some(Section { table, name, span })
+        Some(self.within(key, table, span))
+    }
+
+    /// A table that is written at `span`, under `key`.
+    pub fn within(&self, key: &str, table: &'t DeTable<'t>, span: Range<usize>) -> Section<'t> {
+        Section { table, name: self.name_of(key), span }
+    }
+
+    fn name_of(&self, key: &str) -> String {
+        if self.name.is_empty() { key.into() } else { format!("{}.{key}", self.name) }
     }
 
     /// The meaning of a string that must be one of several words.

@@ -6,19 +6,26 @@ mod constants;
 mod document;
 mod filter;
 mod match_table;
+mod rule_table;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use chrono::{DateTime, Utc};
 use chrono_tz::Tz;
 use rowmatch_ir::{Constant, Field, Kind, Ruleset};
+use toml::Spanned;
 
 pub use builder::ModelBuilder;
-use document::{Document, Section};
+use document::{Document, Now, Section};
 
 use crate::check::Scope;
 use crate::diagnostic::{Diagnostic, Report, Severity, did_you_mean};
-use crate::{CompileError, Engine, Matcher};
+use crate::rules::RuleTable;
+use crate::{CompileError, Decider, Engine, Matcher};
+
+/// The sections that hold rules, of which a model has one.
+const KINDS: [&str; 3] = ["match", "rules", "filter"];
 
 /// Why a model is invalid: every error that it has.
 pub type ModelError = Report;
@@ -28,6 +35,7 @@ pub type ModelError = Report;
 pub struct Model {
     ruleset: Arc<Ruleset>,
     ports: Vec<String>,
+    rules: Option<Arc<RuleTable>>,
     timezone: Tz,
     warnings: Report,
     files: Vec<PathBuf>,
@@ -53,29 +61,36 @@ impl Declarations {
 impl Model {
     /// Reads a model file and its table.
     pub fn load(path: impl AsRef<Path>) -> Result<Model, ModelError> {
-        let path = path.as_ref();
+        Model::load_at(path.as_ref(), &|_| Utc::now())
+    }
+
+    /// [`load`](Model::load), for a table that may have expired since `time`. To decide events as
+    /// of that time, also call [`Scratch::set_as_of`](crate::Scratch::set_as_of).
+    pub fn load_as_of(path: impl AsRef<Path>, time: DateTime<Utc>) -> Result<Model, ModelError> {
+        Model::load_at(path.as_ref(), &|_| time)
+    }
+
+    pub(crate) fn load_at(path: &Path, now: Now<'_>) -> Result<Model, ModelError> {
         let text = std::fs::read_to_string(path).map_err(|error| {
             let mut report = Report::default();
             report.error(&path.display().to_string(), format!("cannot read the model: {error}"));
             report
         })?;
-        Model::parse(&text, path)
+        Model::parse_at(&text, path, now)
     }
 
     /// Reads a model from `text`, as if that were the content of the file at `path`.
     pub fn parse(text: &str, path: impl AsRef<Path>) -> Result<Model, ModelError> {
-        let mut document = Document::new(path.as_ref(), text);
+        Model::parse_at(text, path.as_ref(), &|_| Utc::now())
+    }
+
+    fn parse_at(text: &str, path: &Path, now: Now<'_>) -> Result<Model, ModelError> {
+        let mut document = Document::new(path, text, now);
         let root = document.parse();
         let loaded = root.as_ref().and_then(|root| read(&Section::root(root), &mut document));
         match loaded {
-            Some((ruleset, ports, timezone)) if document.report.count(Severity::Error) == 0 => {
-                Ok(Model {
-                    ruleset: Arc::new(ruleset),
-                    ports,
-                    timezone,
-                    warnings: document.report,
-                    files: document.files,
-                })
+            Some(model) if document.report.count(Severity::Error) == 0 => {
+                Ok(Model { warnings: document.report, files: document.files, ..model })
             }
             _ => Err(document.report),
         }
@@ -89,6 +104,18 @@ impl Model {
     /// Compiles the rules to native code.
     pub fn compile(&self) -> Result<Matcher, CompileError> {
         Matcher::new(self.ruleset.clone(), Engine::Compiled)
+    }
+
+    /// Compiles a rule table to native code.
+    pub fn decider(&self) -> Result<Decider, CompileError> {
+        let rules =
+            self.rules.clone().ok_or_else(|| CompileError::new("the model has no [rules]"))?;
+        Decider::new(rules, Engine::Compiled)
+    }
+
+    /// The rule table, if the model is one.
+    pub fn rule_table(&self) -> Option<&Arc<RuleTable>> {
+        self.rules.as_ref()
     }
 
     /// The typed rules.
@@ -117,8 +144,8 @@ impl Model {
     }
 }
 
-fn read(root: &Section<'_>, document: &mut Document<'_>) -> Option<(Ruleset, Vec<String>, Tz)> {
-    root.allow(&["timezone", "input", "constants", "match", "filter"], document);
+fn read(root: &Section<'_>, document: &mut Document<'_>) -> Option<Model> {
+    root.allow(&[&["timezone", "input", "constants"][..], &KINDS].concat(), document);
     let timezone = root.text("timezone", document).and_then(|name| {
         let zone = parse_timezone(name.value);
         zone.map_err(|problem| document.error_inside(&name, problem)).ok()
@@ -130,14 +157,28 @@ fn read(root: &Section<'_>, document: &mut Document<'_>) -> Option<(Ruleset, Vec
     root.require("input", "[input]\nage = \"int\"", document);
     let declared =
         Declarations { input: input?, constants: constants.unwrap_or_default(), timezone };
-    if root.table.contains_key("filter") && !root.table.contains_key("match") {
-        let (ruleset, ports) =
-            filter::read(&root.section("filter", document)?, declared, document)?;
-        return Some((ruleset, ports, timezone));
-    }
-    root.require("match", "[match]\ntable = \"offers.csv\"\nwhen = \"...\"", document);
-    let ruleset = match_table::read(&root.section("match", document)?, declared, document)?;
-    Some((ruleset, Vec::new(), timezone))
+    let kinds: Vec<&str> =
+        KINDS.into_iter().filter(|&kind| root.table.contains_key(kind)).collect();
+    let [kind] = kinds[..] else {
+        let span = kinds.last().and_then(|&kind| root.table.get(kind)).map(Spanned::span);
+        let message = format!("the model needs exactly one of [{}]", KINDS.join("], ["));
+        document.error(Diagnostic::new(span.unwrap_or_default(), message));
+        return None;
+    };
+    let (section, mut ports, mut rules) = (root.section(kind, document)?, Vec::new(), None);
+    let ruleset = match kind {
+        "match" => Arc::new(match_table::read(&section, declared, document)?),
+        "rules" => {
+            let table = rule_table::read(&section, &[], &declared, document)?;
+            rules.insert(Arc::new(table)).ruleset.clone()
+        }
+        _ => {
+            let ruleset;
+            (ruleset, ports) = filter::read(&section, declared, document)?;
+            Arc::new(ruleset)
+        }
+    };
+    Some(Model { ruleset, ports, rules, timezone, warnings: Report::default(), files: Vec::new() })
 }
 
 /// Reads the IANA name of a time zone.

@@ -1,4 +1,5 @@
 //! The `rowmatch` command, run as users run it.
 
+mod rules;
 mod run;
 mod support;

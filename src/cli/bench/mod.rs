@@ -54,7 +54,7 @@ struct Times {
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Stop> {
-    let (model, load_time) = timed(|| load(&arguments.model));
+    let (model, load_time) = timed(|| load(&arguments.model, &arguments.clock));
     let model = model?;
     let (compiled, compile_time) = timed(|| model.compile());
     let compiled = compiled?;

@@ -4,10 +4,11 @@ use std::borrow::Cow;
 use std::fmt::Display;
 use std::ops::Range;
 
+use bumpalo::Bump;
 use chrono::{DateTime, Utc};
 
 use crate::formats::events::Block;
-use crate::{Batch, Matcher, Scratch, Value};
+use crate::{Batch, CompileError, Decision, Engine, Matcher, Model, Scratch, Value};
 
 /// About how many matches are held at once. Events that match many rows are taken a few at a time.
 const MATCHES: usize = 1 << 14;
@@ -19,25 +20,85 @@ pub struct Answer<'a> {
     pub event: usize,
     /// The numbers of its rows, or where it is and why it failed.
     pub rows: Result<&'a [u32], &'a str>,
+    /// What its rows leave unsaid, if there is anything.
+    pub details: Option<&'a Details<'a>>,
+}
+
+/// What a rule table decided besides its rows.
+pub struct Details<'a> {
+    /// The rows of the rules that fired, or that of the defaults.
+    fired: &'a [u32],
+    is_default: bool,
+    /// Row after row, the values of the computed columns.
+    computed: &'a [Value<'a>],
+}
+
+impl<'a> Answer<'a> {
+    fn of(event: usize, decision: Decision<'_>, arena: &'a Bump) -> Answer<'a> {
+        let (rows, is_default) = (&*arena.alloc_slice_copy(decision.rows), decision.is_default());
+        let details = (is_default || !decision.computed.is_empty()).then(|| {
+            let computed = decision.computed.iter().map(|value| value.copy_into(arena));
+            let computed = arena.alloc_slice_fill_iter(computed);
+            &*arena.alloc(Details {
+                fired: arena.alloc_slice_copy(decision.fired),
+                is_default,
+                computed,
+            })
+        });
+        Answer { event, rows: Ok(rows), details }
+    }
+
+    /// The rows that matched. Those of a total differ from its one row of output.
+    pub fn fired(&self) -> &'a [u32] {
+        self.details.map_or(self.rows.unwrap_or_default(), |details| details.fired)
+    }
+
+    pub fn is_match(&self) -> bool {
+        !self.fired().is_empty() && !self.details.is_some_and(|details| details.is_default)
+    }
+
+    /// The value at `position` among those that are computed. Without rows, all are null.
+    pub fn computed(&self, position: usize) -> Value<'a> {
+        self.details.map_or(Value::Null, |details| details.computed[position])
+    }
 }
 
 pub struct Decider {
-    pub matcher: Matcher,
-    pub as_of: Option<DateTime<Utc>>,
+    compiled: Compiled,
+    as_of: Option<DateTime<Utc>>,
+}
+
+enum Compiled {
+    Rows(Matcher),
+    Rules(crate::Decider),
 }
 
 /// One thread's working memory.
 pub struct Desk {
     scratch: Scratch,
+    /// The answers of one step.
+    arena: Bump,
     /// How many events to take next.
     step: usize,
 }
 
 impl Decider {
+    pub fn new(
+        model: &Model,
+        engine: Engine,
+        as_of: Option<DateTime<Utc>>,
+    ) -> Result<Decider, CompileError> {
+        let compiled = match model.rule_table() {
+            Some(rules) => Compiled::Rules(crate::Decider::new(rules.clone(), engine)?),
+            None => Compiled::Rows(Matcher::new(model.ruleset().clone(), engine)?),
+        };
+        Ok(Decider { compiled, as_of })
+    }
+
     pub fn desk(&self) -> Desk {
         let mut scratch = Scratch::default();
         scratch.set_as_of(self.as_of);
-        Desk { scratch, step: 1 }
+        Desk { scratch, arena: Bump::new(), step: 1 }
     }
 
     /// Hands the answer to every event of a block to `each`, in order.
@@ -50,7 +111,7 @@ impl Decider {
         let mut start = 0;
         while start < block.len {
             let events = start..block.len.min(start + desk.step);
-            let matches = self.step(block, events.clone(), &mut desk.scratch, &mut each)?;
+            let matches = self.step(block, events.clone(), desk, &mut each)?;
             desk.step =
                 (MATCHES * events.len() / matches.max(1)).clamp(1, (desk.step * 4).min(MATCHES));
             start = events.end;
@@ -63,7 +124,7 @@ impl Decider {
         &self,
         block: &Block<'_>,
         events: Range<usize>,
-        scratch: &mut Scratch,
+        Desk { scratch, arena, .. }: &mut Desk,
         each: &mut impl FnMut(&[Answer<'_>]) -> Result<(), E>,
     ) -> Result<usize, E> {
         let fit: Vec<usize> =
@@ -75,19 +136,31 @@ impl Decider {
         let columns: Vec<Cow<'_, [Value<'_>]>> = columns.collect();
         let batch = Batch::new(fit.len(), columns.iter().map(|column| column[..].into()).collect());
         let batch = batch.expect("the columns of a block have one length");
-        let (found, mut next, mut matches) = (self.matcher.find_batch(&batch, scratch), 0, 0);
-        let answers = events.map(|event| {
-            let fail = |why: &dyn Display| {
-                &*block.arena.alloc_str(&format!("{}: {why}", block.place(event)))
-            };
-            if fit.get(next) != Some(&event) {
-                return Answer { event, rows: Err(fail(&block.failures[&event])) };
+        let failed = |event, why: &dyn Display| {
+            let why = block.arena.alloc_str(&format!("{}: {why}", block.place(event)));
+            Answer { event, rows: Err(why), details: None }
+        };
+        let mut answers = Vec::with_capacity(events.len());
+        arena.reset();
+        match &self.compiled {
+            Compiled::Rows(matcher) => {
+                let found = matcher.find_batch(&batch, scratch).iter().zip(&fit);
+                answers.extend(found.map(|(rows, &event)| match rows {
+                    Ok(rows) => Answer { event, rows: Ok(rows), details: None },
+                    Err(error) => failed(event, error),
+                }));
             }
-            let rows = found.get(next).map_err(|error| fail(error));
-            next += 1;
-            matches += rows.map_or(0, <[u32]>::len);
-            Answer { event, rows }
-        });
-        each(&answers.collect::<Vec<_>>()).map(|()| matches)
+            Compiled::Rules(decider) => decider.decide_batch(&batch, scratch, |at, outcome| {
+                answers.push(match outcome {
+                    Ok(decision) => Answer::of(fit[at], decision, arena),
+                    Err(error) => failed(fit[at], &error),
+                });
+            }),
+        }
+        if fit.len() < events.len() {
+            answers.extend(block.failures.range(events).map(|(&event, why)| failed(event, why)));
+            answers.sort_by_key(|answer| answer.event);
+        }
+        each(&answers).map(|()| answers.iter().map(|answer| answer.fired().len()).sum())
     }
 }

@@ -5,6 +5,7 @@ mod decide;
 mod destination;
 mod output;
 mod pipeline;
+mod results;
 mod terminal;
 mod write;
 
@@ -15,11 +16,12 @@ use decide::Decider;
 use destination::Destination;
 use output::Output;
 use pipeline::{Job, Route, Takes};
+use results::Results;
 
 use super::options::{Clock, Reading};
 use super::{Stop, counted, load, tell};
+use crate::Engine;
 use crate::formats::events::{Decoder, Events, Request};
-use crate::{Engine, Matcher};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -59,7 +61,7 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<(), Stop> {
     let Arguments { output, rejects, .. } = &arguments;
-    let model = load(&arguments.model)?;
+    let model = load(&arguments.model, &arguments.clock)?;
     let path = arguments.events.as_deref().filter(|&path| path != Path::new("-"));
     let outputs: Vec<_> = [output.path()].into_iter().chain(rejects.as_deref().map(Some)).collect();
     destination::keep_apart(model.files(), path, &outputs)?;
@@ -72,7 +74,8 @@ pub fn run(arguments: Arguments) -> Result<(), Stop> {
     let keep_others = layout.shows_events() || rejects.is_some();
     let request = Request { path, format: arguments.reading.from, notation, wanted, keep_others };
     let mut events = Events::open(request)?;
-    if layout.needs_columns(&model.ruleset().table) {
+    let results = Results::of(&model);
+    if layout.needs_columns(results.table) {
         events.survey(request)?;
     }
     let mut decoder = Decoder::new(&events.schema, input, notation)?;
@@ -81,15 +84,14 @@ pub fn run(arguments: Arguments) -> Result<(), Stop> {
         tell(&format!("warning: {origin} has no column `{}`, so that field is null", field.name));
     }
 
-    let mut routes = vec![layout.route(&mut decoder, &model.ruleset().table)?];
+    let mut routes = vec![layout.route(&mut decoder, results)?];
     if let Some(path) = rejects {
         let writer = Box::new(write::Verbatim::new(&decoder.schema));
         let destination = Destination::open(Some(path), decoder.schema.format.into(), &*writer)?;
         routes.push((Route { takes: Takes::Failed, writer }, destination));
     }
     let (routes, destinations) = routes.into_iter().unzip();
-    let decider =
-        Decider { matcher: Matcher::new(model.ruleset().clone(), arguments.engine)?, as_of };
+    let decider = Decider::new(&model, arguments.engine, as_of)?;
     let job = Job { decoder, decider, routes, fail_fast: arguments.fail_fast };
     let cores = || std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
     let tally = pipeline::run(job, events, destinations, arguments.threads.unwrap_or_else(cores))?;

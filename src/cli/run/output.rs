@@ -8,6 +8,7 @@ use rowmatch_ir::Table;
 
 use super::destination::{Container, Destination};
 use super::pipeline::{Route, Takes};
+use super::results::Results;
 use super::write::{self, Style, Writer};
 use crate::cli::Stop;
 use crate::formats::events::Decoder;
@@ -25,7 +26,7 @@ pub struct Output {
     /// What to write for each event [default: rows in jsonl, and otherwise flat]
     #[arg(long, value_name = "WHAT")]
     emit: Option<Emit>,
-    /// Write only these columns, of the event or the row; `row` is the row's number
+    /// Write only these columns, of the event or the row; `row` is its number, `rule` a rule's id
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     select: Vec<String>,
     /// Write only these events
@@ -37,7 +38,7 @@ pub struct Output {
 enum Emit {
     /// A JSON array of its matching rows
     Rows,
-    /// A JSON array of their numbers
+    /// A JSON array of their numbers, or of the ids of its rules
     Ids,
     /// A line per match, with the event's columns and then the row's
     Flat,
@@ -114,20 +115,20 @@ impl Layout<'_> {
         }
     }
 
-    /// Opens the output, for answers whose row numbers refer to `table`.
+    /// Opens the output, for answers whose row numbers refer to `results`.
     pub fn route(
         &self,
         decoder: &mut Decoder,
-        table: &Table,
+        results: Results<'_>,
     ) -> Result<(Route, Destination), Stop> {
         let (select, mut container) = (&self.options.select, self.container);
         if self.emit == Emit::Flat && select.is_empty() {
             decoder.refuse_unknown_members();
         }
-        let columns = || write::choose(&decoder.schema, table, select, self.emit == Emit::Flat);
-        let lines = |style| write::Lines::new(style, &columns()?, decoder, table);
+        let columns = || write::choose(&decoder.schema, results, select, self.emit == Emit::Flat);
+        let lines = |style| write::Lines::new(style, &columns()?, decoder, results);
         let writer: Box<dyn Writer> = match (self.emit, container) {
-            (Emit::Ids, _) => Box::new(write::Ids),
+            (Emit::Ids, _) => Box::new(write::Ids(results.rules.cloned())),
             (Emit::Events, _) => {
                 container = decoder.schema.format.into();
                 if self.named.is_some_and(|named| named != container) {
@@ -139,7 +140,7 @@ impl Layout<'_> {
             (_, Container::File(Format::Json)) => Box::new(lines(Style::JsonObjects)?),
             (_, Container::File(Format::Tsv)) => Box::new(lines(Style::Delimited(b'\t'))?),
             (_, Container::File(Format::Parquet | Format::Arrow)) => {
-                Box::new(write::Batches::new(&columns()?, decoder, table)?)
+                Box::new(write::Batches::new(&columns()?, decoder, results)?)
             }
             _ => Box::new(lines(Style::Delimited(b','))?),
         };

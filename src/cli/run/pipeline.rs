@@ -50,8 +50,8 @@ impl Route {
         match (self.takes, answer.rows) {
             (takes, Err(_)) => takes == Takes::Failed || self.writer.shows_failures(),
             (Takes::All, _) => true,
-            (Takes::Matched, Ok(rows)) => !rows.is_empty(),
-            (Takes::Unmatched, Ok(rows)) => rows.is_empty(),
+            (Takes::Matched, _) => answer.is_match(),
+            (Takes::Unmatched, _) => !answer.is_match(),
             (Takes::Failed, _) => false,
         }
     }

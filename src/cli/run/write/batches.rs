@@ -6,12 +6,13 @@ use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchOptions, UInt32Array}
 use arrow_buffer::NullBuffer;
 use arrow_schema::{ArrowError, DataType, Field, Schema, SchemaRef};
 use arrow_select::take::take;
-use rowmatch_ir::{Kind, Table, Type, Value};
+use rowmatch_ir::{Kind, Type, Value};
 
 use super::columns::{Column, Source};
 use super::{Answer, Head, Part, Writer};
+use crate::cli::run::results::Results;
 use crate::formats::events::{Block, Decoder, Raw, Syntax, TextRows};
-use crate::formats::{Notation, arrow, json};
+use crate::formats::{Notation, arrow, json, text};
 
 pub struct Batches {
     schema: SchemaRef,
@@ -26,11 +27,18 @@ enum Maker {
     Input(usize, Kind),
     /// From the values of a table's dictionary, and the entry of each row.
     Row(ArrayRef, Arc<[u32]>),
+    /// From the computed values of this kind, which have this place among so many for each row.
+    Computed(Kind, usize, usize),
     Number,
 }
 
 impl Batches {
-    pub fn new(columns: &[Column], decoder: &Decoder, table: &Table) -> Result<Batches, String> {
+    pub fn new(
+        columns: &[Column],
+        decoder: &Decoder,
+        results: Results<'_>,
+    ) -> Result<Batches, String> {
+        let table = results.table;
         let (mut fields, mut makers) = (Vec::new(), Vec::new());
         for Column { name, source } in columns {
             let plain =
@@ -56,6 +64,17 @@ impl Batches {
                     let values =
                         arrow::array(column.dictionary.values(), &table.fields[at].ty.kind)?;
                     (values.data_type().clone(), Maker::Row(values, column.entries.clone()))
+                }
+                (Source::Computed(at, place), _) => {
+                    let kind = &table.fields[at].ty.kind;
+                    let data_type = plain(if is_uniform(kind) { kind } else { &Kind::String })?;
+                    (data_type, Maker::Computed(kind.clone(), place, results.computed().len()))
+                }
+                (Source::Number, _) if results.rules.is_some() => {
+                    let ids: Vec<_> =
+                        (1..=table.rows as u32).map(|row| results.identify(row)).collect();
+                    let ids = arrow::array(&ids, &Kind::Long)?;
+                    (DataType::Int64, Maker::Row(ids, (0..table.rows as u32).collect()))
                 }
                 (Source::Number, _) => (DataType::UInt32, Maker::Number),
             };
@@ -116,6 +135,21 @@ impl Writer for Batches {
                 let entry = |&row: &u32| row.checked_sub(1).map_or(0, |row| entries[row as usize]);
                 let entries = UInt32Array::new(rows.iter().map(entry).collect(), matched.clone());
                 take(values, &entries, None).map_err(failed)
+            }
+            (Maker::Computed(kind, place, width), _) => {
+                let values = answers.iter().flat_map(|answer| {
+                    let lines = 0..answer.rows.unwrap_or_default().len().max(1);
+                    lines.map(move |line| answer.computed(line * width + place))
+                });
+                let as_text = |value: Value<'_>| {
+                    (!value.is_null())
+                        .then(|| &*block.arena.alloc_str(&text::show(value, kind)))
+                        .into()
+                };
+                match is_uniform(kind) {
+                    true => arrow::array(&values.collect::<Vec<_>>(), kind),
+                    false => arrow::array(&values.map(as_text).collect::<Vec<_>>(), &Kind::String),
+                }
             }
             (Maker::Number, _) => {
                 Ok(Arc::new(UInt32Array::new(rows.clone().into(), matched.clone())) as _)

@@ -1,7 +1,6 @@
 //! Which columns the output has.
 
-use rowmatch_ir::Table;
-
+use crate::cli::run::results::Results;
 use crate::diagnostic::did_you_mean;
 use crate::formats::csv::same_name;
 use crate::formats::events::Schema;
@@ -18,7 +17,9 @@ pub enum Source {
     Event(usize),
     /// A column of the table.
     Row(usize),
-    /// The number of the row.
+    /// A column of the table whose values each answer has, at the second position among those.
+    Computed(usize, usize),
+    /// What identifies the row.
     Number,
 }
 
@@ -27,29 +28,33 @@ pub enum Source {
 /// In a flat output, a column of the table is `ROW.name` if the events have one of its name.
 pub fn choose(
     events: &Schema,
-    table: &Table,
+    results: Results<'_>,
     select: &[String],
     flat: bool,
 ) -> Result<Vec<Column>, String> {
     let of_event = events.names.iter().enumerate();
     let of_event =
         of_event.map(|(at, name)| Column { name: name.clone(), source: Source::Event(at) });
-    let of_row = table.fields.iter().enumerate().map(|(at, field)| {
+    let of_row = results.table.fields.iter().enumerate().map(|(at, field)| {
         let mut name = field.name.clone();
         while flat && events.names.contains(&name) {
             name.insert_str(0, "ROW.");
         }
-        Column { name, source: Source::Row(at) }
+        let computed = results.computed().binary_search(&at);
+        Column {
+            name,
+            source: computed.map_or(Source::Row(at), |place| Source::Computed(at, place)),
+        }
     });
     if select.is_empty() {
         return Ok(of_event.filter(|_| flat).chain(of_row).collect());
     }
-    let number = Column { name: "row".into(), source: Source::Number };
+    let number = Column { name: results.identifier().0.into(), source: Source::Number };
     let all: Vec<Column> = of_row.chain(of_event).chain([number]).collect();
     let mut chosen: Vec<Column> = Vec::new();
     for name in select.iter().map(|name| name.trim()) {
         let is_qualified = |column: &&Column| {
-            matches!(column.source, Source::Row(_))
+            matches!(column.source, Source::Row(_) | Source::Computed(..))
                 && name.strip_prefix("ROW.") == Some(&column.name)
         };
         let found = (all.iter().find(|column| column.name == name))

@@ -8,6 +8,7 @@ use super::cells::EventColumn;
 use super::columns::{Column, Source};
 use super::row_text::RowText;
 use super::{Answer, Head, Part, Writer, write_array, write_failure};
+use crate::cli::run::results::Results;
 use crate::formats::events::{Block, Decoder, Raw, Syntax};
 use crate::formats::{csv, json};
 
@@ -26,6 +27,8 @@ pub struct Lines {
     header: Vec<u8>,
     event_columns: Vec<EventColumn>,
     segments: Vec<Segment>,
+    /// How many values are computed for each row.
+    computed: usize,
     /// Whether there is just one column, whose empty cell would be an empty line.
     is_narrow: bool,
 }
@@ -37,6 +40,8 @@ enum Segment {
     /// Some of them that are neighbours in the input too, and in its dialect: one copy.
     Copied(Range<usize>),
     Row(RowText),
+    /// What comes before a computed value, its place among those of its row, and its kind.
+    Computed(Vec<u8>, usize, Kind),
 }
 
 impl Lines {
@@ -44,8 +49,9 @@ impl Lines {
         style: Style,
         columns: &[Column],
         decoder: &Decoder,
-        table: &Table,
+        results: Results<'_>,
     ) -> Result<Lines, String> {
+        let table = results.table;
         let copies = matches!(&decoder.schema.syntax, Syntax::Csv(header, _)
             if style == Style::Delimited(header.dialect.delimiter) && !header.dialect.padded);
         let (mut header, mut event_columns, mut segments) = (Vec::new(), Vec::new(), Vec::new());
@@ -55,7 +61,7 @@ impl Lines {
         header.extend((!header.is_empty()).then_some(b'\n'));
         let belong_together = |a: &(_, Source), b: &(_, Source)| match (a.1, b.1) {
             (Source::Event(a), Source::Event(b)) => a + 1 == b,
-            (a, b) => !matches!(a, Source::Event(_)) && !matches!(b, Source::Event(_)),
+            (a, b) => [a, b].iter().all(|source| matches!(source, Source::Row(_) | Source::Number)),
         };
         for run in columns.chunk_by(belong_together) {
             let (first, mut texts) = (event_columns.len(), Vec::new());
@@ -63,7 +69,11 @@ impl Lines {
                 match *source {
                     Source::Event(at) => event_columns.push(event_column(lead, at, decoder)?),
                     Source::Row(at) => texts.push(style.cells(lead, table, at)),
-                    Source::Number => texts.push(style.numbers(lead, table)),
+                    Source::Number => texts.push(style.numbers(lead, results)),
+                    Source::Computed(at, place) => {
+                        let kind = table.fields[at].ty.kind.clone();
+                        segments.push(Segment::Computed(lead.clone(), place, kind));
+                    }
                 }
             }
             match first..event_columns.len() {
@@ -73,7 +83,8 @@ impl Lines {
                 run => segments.push(Segment::Event(run)),
             }
         }
-        Ok(Lines { style, header, event_columns, segments, is_narrow: columns.len() == 1 })
+        let (computed, is_narrow) = (results.computed().len(), columns.len() == 1);
+        Ok(Lines { style, header, event_columns, segments, computed, is_narrow })
     }
 
     /// Appends the cells of one line. `rendered` remembers where the event's own are in `out`.
@@ -81,7 +92,7 @@ impl Lines {
     fn line(
         &self,
         out: &mut Vec<u8>,
-        event: &Event<'_, '_>,
+        event: &mut Event<'_, '_>,
         row: u32,
         rendered: &mut [Range<usize>],
     ) {
@@ -89,6 +100,12 @@ impl Lines {
             let run = match (segment, &event.block.raw) {
                 (Segment::Row(text), _) => {
                     out.extend(text.get(row));
+                    continue;
+                }
+                (Segment::Computed(lead, place, kind), _) => {
+                    out.extend(lead);
+                    let value = event.answer.computed(event.lines * self.computed + place);
+                    self.style.write_value(out, value, kind);
                     continue;
                 }
                 (Segment::Copied(run), Raw::Text(rows)) => {
@@ -121,6 +138,7 @@ impl Lines {
             }
             *rendered = start..out.len();
         }
+        event.lines += 1;
     }
 }
 
@@ -129,6 +147,9 @@ struct Event<'a, 'b> {
     /// The values of each of the writer's event columns, if the block has no text of them.
     values: &'a [Vec<Value<'b>>],
     position: usize,
+    answer: &'a Answer<'a>,
+    /// How many of its lines are written.
+    lines: usize,
 }
 
 impl Writer for Lines {
@@ -150,7 +171,7 @@ impl Writer for Lines {
         let values = &values.collect::<Result<Vec<_>, _>>()?;
         let (out, mut rendered) = (&mut part.text, vec![0..0; self.segments.len()]);
         for answer in answers {
-            let event = &Event { block, values, position: answer.event };
+            let event = &mut Event { block, values, position: answer.event, answer, lines: 0 };
             rendered.iter_mut().for_each(|range| range.end = 0);
             match (answer.rows, self.style) {
                 (Err(why), _) => write_failure(out, why),
@@ -205,10 +226,11 @@ impl Style {
         })
     }
 
-    fn numbers(self, lead: &[u8], table: &Table) -> RowText {
-        RowText::new(table.rows, None, |out, row| {
+    fn numbers(self, lead: &[u8], results: Results<'_>) -> RowText {
+        let (_, kind) = results.identifier();
+        RowText::new(results.table.rows, None, |out, row| {
             out.extend(lead);
-            self.write_value(out, row.map(|row| row as i32 + 1).into(), &Kind::Int);
+            self.write_value(out, row.map(|row| results.identify(row as u32 + 1)).into(), &kind);
         })
     }
 }

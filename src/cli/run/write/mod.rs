@@ -6,6 +6,8 @@ mod columns;
 mod lines;
 mod row_text;
 
+use std::sync::Arc;
+
 use arrow_array::{RecordBatch, UInt32Array};
 use arrow_schema::SchemaRef;
 
@@ -16,6 +18,7 @@ pub use lines::{Lines, Style};
 use super::decide::Answer;
 use crate::formats::events::{Block, Raw, Schema, Syntax};
 use crate::formats::json;
+use crate::rules::RuleTable;
 
 pub trait Writer: Send + Sync {
     /// What comes before the answers.
@@ -68,8 +71,8 @@ impl Part {
     }
 }
 
-/// A JSON array of row numbers per event.
-pub struct Ids;
+/// A JSON array of row numbers per event, or of the ids that these rules have.
+pub struct Ids(pub Option<Arc<RuleTable>>);
 
 impl Writer for Ids {
     fn shows_failures(&self) -> bool {
@@ -80,9 +83,10 @@ impl Writer for Ids {
         let (out, mut digits) = (&mut part.text, itoa::Buffer::new());
         for answer in answers {
             match answer.rows {
-                Ok(rows) => {
-                    write_array(out, rows, |out, row| out.extend(digits.format(row).as_bytes()))
-                }
+                Ok(_) => write_array(out, answer.fired(), |out, row| {
+                    let id = self.0.as_ref().map_or(Some(row.into()), |rules| rules.id(row));
+                    out.extend(id.map_or("\"default\"", |id| digits.format(id)).as_bytes());
+                }),
                 Err(why) => write_failure(out, why),
             }
         }

@@ -1,0 +1,114 @@
+//! The cells of a rule table's condition columns.
+
+mod doubts;
+mod form;
+mod operand;
+mod resolve;
+
+use bumpalo::Bump;
+use hashbrown::HashMap;
+use rowmatch_grammar::cell;
+use rowmatch_ir::{Expr, Program, Tabulation, Template, Type};
+
+use super::builder::Builder;
+use super::{Scope, condition, expression};
+use crate::diagnostic::Diagnostic;
+use crate::formats::Notation;
+use form::Form;
+use resolve::Resolver;
+
+/// What a column tests: a field of any name, a path to a nested one, or a StreamBase expression.
+pub fn subject(
+    text: &str,
+    scope: &Scope<'_>,
+    program: &mut Program,
+) -> Result<Expr, Vec<Diagnostic>> {
+    match operand::named(text, scope, program) {
+        Some(expr) => Ok(expr),
+        None => expression(text, scope, program),
+    }
+}
+
+/// A StreamBase expression as a value of `ty`, which fails on a null that `ty` does not allow.
+pub fn action(
+    text: &str,
+    ty: &Type,
+    scope: &Scope<'_>,
+    program: &mut Program,
+) -> Result<Expr, Diagnostic> {
+    let expr = subject(text, scope, program).map_err(first)?;
+    let mut builder = Builder { program, timezone: scope.timezone };
+    builder.assign(expr, ty).map_err(|found| {
+        Diagnostic::new(0..text.len(), format!("the column is of type {ty}, but this is {found}"))
+    })
+}
+
+/// A cell is reported once, by its first problem.
+fn first(mut problems: Vec<Diagnostic>) -> Diagnostic {
+    problems.swap_remove(0)
+}
+
+/// Checks the cells of one column, and makes each a case of a [`Tabulation`].
+pub struct ColumnChecker<'c> {
+    /// What the cells test, unless each is a whole predicate.
+    subject: Option<Expr>,
+    scope: &'c Scope<'c>,
+    notation: &'c Notation,
+    program: &'c mut Program,
+    tabulation: &'c mut Tabulation,
+    templates: HashMap<Form, Template>,
+    arena: Bump,
+}
+
+impl<'c> ColumnChecker<'c> {
+    pub fn new(
+        subject: Option<Expr>,
+        scope: &'c Scope<'c>,
+        notation: &'c Notation,
+        program: &'c mut Program,
+        tabulation: &'c mut Tabulation,
+    ) -> Self {
+        let (templates, arena) = Default::default();
+        ColumnChecker { subject, scope, notation, program, tabulation, templates, arena }
+    }
+
+    /// Adds a cell as the next case, unless it is invalid. Gives a warning if it deserves one.
+    pub fn push(&mut self, text: &str) -> Result<Option<&'static str>, Diagnostic> {
+        let ColumnChecker { scope, notation, program, tabulation, arena, .. } = self;
+        let subject = match self.subject {
+            Some(subject) if !cell::is_any(text) => subject,
+            _ => {
+                let case = match cell::is_any(text) {
+                    true => program.bool(true),
+                    false => condition(text, scope, program).map_err(first)?,
+                };
+                tabulation.push_expr(program, case);
+                return Ok(None);
+            }
+        };
+        arena.reset();
+        let builder = Builder { program, timezone: scope.timezone };
+        let mut resolver =
+            Resolver { subject, scope, notation, builder, arena, constants: Vec::new() };
+        let form = resolver.form(&cell::parse(text)?, true)?;
+        let constants = resolver.constants;
+        let verdict = form.verdict(subject, &constants);
+        if constants.len() > Tabulation::MOST_PARAMETERS {
+            let mut constants = constants.iter();
+            let case = form.build(program, &mut |program, kind| {
+                program.constant(*constants.next().expect("each test has its constant"), kind)
+            });
+            tabulation.push_expr(program, case);
+        } else {
+            let template = self.templates.entry(form).or_insert_with_key(|form| {
+                let expr = form.build(program, &mut |p, kind| tabulation.parameter(p, kind.into()));
+                tabulation.template(expr)
+            });
+            tabulation.push(template, &constants);
+        }
+        Ok(verdict.map(|always| match always {
+            true => "is true for every value; tests that must all hold are joined by `&&`",
+            false => "is never true, so its rule never fires",
+        }))
+    }
+}

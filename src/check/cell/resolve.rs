@@ -1,0 +1,165 @@
+//! Says what the tests of a cell mean, as a [`Form`] and its constants.
+
+use bumpalo::Bump;
+use rowmatch_grammar::cell::{self, Operand, Test};
+use rowmatch_ir::{Comparison, Expr, Kind, Value};
+
+use super::doubts;
+use super::form::{Form, guarded};
+use super::operand::Meaning;
+use crate::check::Scope;
+use crate::check::builder::Builder;
+use crate::check::kinds::{described, is_ordered};
+use crate::diagnostic::Diagnostic;
+use crate::formats::Notation;
+
+pub struct Resolver<'r, 'v> {
+    /// What the column tests.
+    pub subject: Expr,
+    pub scope: &'r Scope<'r>,
+    pub notation: &'r Notation,
+    pub builder: Builder<'r>,
+    pub arena: &'v Bump,
+    /// The constants of the forms made so far, in their order.
+    pub constants: Vec<Value<'v>>,
+}
+
+impl<'v> Resolver<'_, 'v> {
+    /// The form of `test` if it is `wanted`, and otherwise of its opposite.
+    pub fn form(&mut self, test: &Test<'v>, wanted: bool) -> Result<Form, Diagnostic> {
+        match test {
+            Test::Not(inner) => self.form(inner, !wanted),
+            Test::All(items) => {
+                let forms = items.iter().map(|item| self.form(item, wanted));
+                Ok(junction(wanted, forms.collect::<Result<_, _>>()?))
+            }
+            Test::List(items) => {
+                doubts::scope_of_not_equal(items)?;
+                self.alternatives(items, wanted)
+            }
+            Test::Any(items) => self.alternatives(items, wanted),
+            Test::Value(operand) if !operand.text.contains(',') => {
+                let meaning = self.meaning(*operand, self.subject, true)?;
+                self.compare(self.subject, Comparison::Equal, meaning, *operand, wanted)
+            }
+            Test::Value(_) => self.alternatives(std::slice::from_ref(test), wanted),
+            Test::Compare(comparison, operand) => {
+                let meaning = self.meaning(*operand, self.subject, false)?;
+                self.compare(self.subject, checked(*comparison), meaning, *operand, wanted)
+            }
+            Test::Chain(first, rest) => {
+                let lefts = [first].into_iter().chain(rest.iter().map(|(_, operand)| operand));
+                let links = lefts.zip(rest).map(|(&left, &(comparison, right))| {
+                    self.link(left, checked(comparison), right, wanted)
+                });
+                Ok(junction(wanted, links.collect::<Result<_, _>>()?))
+            }
+        }
+    }
+
+    /// Plain values among the alternatives become one list, so that lists of any length are alike.
+    fn alternatives(&mut self, items: &[Test<'v>], wanted: bool) -> Result<Form, Diagnostic> {
+        let (term, mut forms, mut values) = (self.subject, Vec::new(), Vec::new());
+        for item in items {
+            let Test::Value(operand) = item else {
+                forms.push(self.form(item, wanted)?);
+                continue;
+            };
+            for part in self.parts(*operand)? {
+                match self.meaning(part, term, true)? {
+                    Meaning::Value(value) if !value.is_null() => values.push(value),
+                    other => {
+                        forms.push(self.compare(term, Comparison::Equal, other, part, wanted)?)
+                    }
+                }
+            }
+        }
+        match values[..] {
+            [] => {}
+            [only] => {
+                self.constants.push(only);
+                forms.push(Form::Compare { term, comparison: Comparison::Equal, wanted });
+            }
+            _ => {
+                self.constants.push(Value::List(self.arena.alloc_slice_copy(&values)));
+                forms.push(Form::Among { term, wanted });
+            }
+        }
+        Ok(junction(!wanted, forms))
+    }
+
+    /// A comparison that names both its sides, of which at least one reads the event.
+    fn link(
+        &mut self,
+        left: Operand<'v>,
+        comparison: Comparison,
+        right: Operand<'v>,
+        wanted: bool,
+    ) -> Result<Form, Diagnostic> {
+        let (term, comparison, other) = match (self.is_term(left), self.is_term(right)) {
+            (false, true) => (right, comparison.swapped(), left),
+            (true, _) => (left, comparison, right),
+            _ => return Err(doubts::no_field(left, right, self.scope)),
+        };
+        let term = self.expression(term)?;
+        let meaning = self.meaning(other, term, false)?;
+        self.compare(term, comparison, meaning, other, wanted)
+    }
+
+    fn compare(
+        &mut self,
+        term: Expr,
+        comparison: Comparison,
+        meaning: Meaning<'v>,
+        operand: Operand<'_>,
+        wanted: bool,
+    ) -> Result<Form, Diagnostic> {
+        let is_equality = matches!(comparison, Comparison::Equal | Comparison::NotEqual);
+        let program = &mut *self.builder.program;
+        match meaning {
+            Meaning::Value(Value::Null) if is_equality => {
+                let null = program.is_null(term);
+                let is_wanted = wanted == (comparison == Comparison::Equal);
+                Ok(Form::Fixed(if is_wanted { null } else { program.not(null) }))
+            }
+            Meaning::Value(Value::Null) => {
+                let problem = Diagnostic::new(operand.span(), "nothing is above or below null");
+                Err(problem.with_help("write `null` or `!= null`".to_owned()))
+            }
+            Meaning::Value(value) => {
+                let kind = &program.ty(term).kind;
+                if !is_equality && (!is_ordered(kind) || *kind == Kind::Bool) {
+                    let message = format!("{} has no order", described(kind));
+                    return Err(Diagnostic::new(operand.span(), message));
+                }
+                self.constants.push(value);
+                Ok(match comparison {
+                    Comparison::NotEqual => {
+                        Form::Compare { term, comparison: Comparison::Equal, wanted: !wanted }
+                    }
+                    _ => Form::Compare { term, comparison, wanted },
+                })
+            }
+            Meaning::Expression(other) => {
+                let test = self.builder.compare(comparison, term, other);
+                let test = test.map_err(|mismatch| mismatch.at(operand.span()))?;
+                Ok(Form::Fixed(guarded(self.builder.program, [term, other], test, wanted)))
+            }
+        }
+    }
+}
+
+fn junction(all: bool, mut forms: Vec<Form>) -> Form {
+    if forms.len() == 1 { forms.remove(0) } else { Form::Junction(all, forms) }
+}
+
+fn checked(comparison: cell::Comparison) -> Comparison {
+    match comparison {
+        cell::Comparison::Equal => Comparison::Equal,
+        cell::Comparison::NotEqual => Comparison::NotEqual,
+        cell::Comparison::Less => Comparison::Less,
+        cell::Comparison::LessOrEqual => Comparison::LessOrEqual,
+        cell::Comparison::Greater => Comparison::Greater,
+        cell::Comparison::GreaterOrEqual => Comparison::GreaterOrEqual,
+    }
+}

@@ -1,0 +1,37 @@
+//! What the row numbers of answers refer to.
+
+use std::sync::Arc;
+
+use rowmatch_ir::{Kind, Table, Value};
+
+use crate::Model;
+use crate::rules::RuleTable;
+
+/// The rows of a match table, or the actions of a rule table.
+#[derive(Clone, Copy)]
+pub struct Results<'m> {
+    pub table: &'m Table,
+    pub rules: Option<&'m Arc<RuleTable>>,
+}
+
+impl<'m> Results<'m> {
+    pub fn of(model: &'m Model) -> Results<'m> {
+        let rules = model.rule_table();
+        Results { table: rules.map_or(&model.ruleset().table, |rules| &rules.results), rules }
+    }
+
+    /// The columns whose values come with each answer, and not from the table.
+    pub fn computed(self) -> &'m [usize] {
+        self.rules.map_or(&[], |rules| &rules.computed)
+    }
+
+    /// The name and kind of what identifies a row.
+    pub fn identifier(self) -> (&'static str, Kind) {
+        if self.rules.is_some() { ("rule", Kind::Long) } else { ("row", Kind::Int) }
+    }
+
+    /// What identifies the row of this number. Defaults and totals have nothing.
+    pub fn identify(self, number: u32) -> Value<'static> {
+        self.rules.map_or(Value::Int(number as i32), |rules| rules.id(number).into())
+    }
+}

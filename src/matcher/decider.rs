@@ -1,0 +1,237 @@
+//! Running a rule table: a matcher finds the rules, and the hit policy makes results of them.
+
+use std::sync::Arc;
+
+use rowmatch_ir::batch::Batch;
+use rowmatch_ir::{Column, Context, Fault, Field, Interpreter, Value};
+
+use super::{CellError, CompileError, Decision, Engine, EventError, Matcher, Scratch};
+use crate::rules::{Aggregate, Period, Policy, RuleTable, cell_text};
+
+/// A compiled rule table: immutable, and safe to share between threads.
+///
+/// ```
+/// use rowmatch::{Model, Scratch, Value};
+///
+/// let decider = Model::load("examples/credit/model.toml")?.decider()?;
+/// let (event, mut scratch) = ([Value::Int(17), Value::Int(700), Value::Null], Scratch::default());
+/// let decision = decider.decide(&event, &mut scratch)?;
+/// assert_eq!(decision.first().and_then(|result| result.get("status")), Some("declined".into()));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Decider {
+    table: Arc<RuleTable>,
+    matcher: Matcher,
+    default_row: [u32; 1],
+    /// Whether the results are just the constants of the rows that the matcher finds.
+    is_plain: bool,
+}
+
+impl Decider {
+    /// Compiles `table` for `engine`.
+    pub fn new(table: Arc<RuleTable>, engine: Engine) -> Result<Decider, CompileError> {
+        let matcher = Matcher::new(table.ruleset.clone(), engine)?;
+        let is_plain = table.computed.is_empty()
+            && table.policy != Policy::Any
+            && table.period == Period::default();
+        Ok(Decider { default_row: [table.default_row()], table, matcher, is_plain })
+    }
+
+    /// The fields of an event, in the order in which [`decide`](Self::decide) takes their values.
+    pub fn input(&self) -> &[Field] {
+        self.matcher.input()
+    }
+
+    /// The rules.
+    pub fn table(&self) -> &Arc<RuleTable> {
+        &self.table
+    }
+
+    /// The memory that the indexes take, in bytes.
+    pub fn index_bytes(&self) -> usize {
+        self.matcher.index_bytes()
+    }
+
+    /// The results of `event`.
+    #[inline]
+    pub fn decide<'a>(
+        &'a self,
+        event: &'a [Value<'a>],
+        scratch: &'a mut Scratch,
+    ) -> Result<Decision<'a>, EventError> {
+        if !self.is_plain {
+            scratch.event.workspace.context.next_event();
+        }
+        let (found, context) = self.matcher.find_with_context(event, &mut scratch.event);
+        match found {
+            Ok(fired) if self.is_plain => Ok(self.plainly(fired)),
+            found => self.conclude(event, found, context),
+        }
+    }
+
+    /// Hands `each` the position and the outcome of every event of `batch`, in order.
+    pub fn decide_batch(
+        &self,
+        batch: &Batch<'_>,
+        scratch: &mut Scratch,
+        mut each: impl FnMut(usize, Result<Decision<'_>, EventError>),
+    ) {
+        self.matcher.find_batch(batch, scratch);
+        let (context, mut event) = (&mut scratch.event.workspace.context, Vec::new());
+        let reads_event = self.table.actions.iter().any(|action| action.expressions.is_some());
+        for (position, found) in scratch.matches.iter().enumerate() {
+            let outcome = match found {
+                Ok(fired) if self.is_plain => Ok(self.plainly(fired)),
+                found => {
+                    context.next_event();
+                    if reads_event || found.is_err() {
+                        event.clear();
+                        event.extend(batch.event(position));
+                    }
+                    self.conclude(&event, found.map_err(EventError::clone), context)
+                }
+            };
+            each(position, outcome);
+        }
+    }
+
+    /// The constants of the rules that fired, or else those of the defaults.
+    #[inline]
+    fn plainly<'a>(&'a self, fired: &'a [u32]) -> Decision<'a> {
+        let fired =
+            if self.table.has_default && fired.is_empty() { &self.default_row } else { fired };
+        Decision { table: &self.table, fired, rows: fired, computed: &[] }
+    }
+
+    fn conclude<'a>(
+        &'a self,
+        event: &'a [Value<'a>],
+        found: Result<&'a [u32], EventError>,
+        context: &'a Context,
+    ) -> Result<Decision<'a>, EventError> {
+        let table = &*self.table;
+        if table.period != Period::default()
+            && let Some(why) = table.period.objection(context.now())
+        {
+            return Err(EventError::Period(why));
+        }
+        let actions = Actions { table, event, context };
+        let mut decision = self.plainly(found.map_err(|error| actions.blame(error))?);
+        let fired = decision.fired;
+        if let Policy::Aggregate(aggregate) = table.policy
+            && !decision.is_default()
+        {
+            let computed = actions.totals(aggregate, fired)?;
+            return Ok(Decision { rows: &self.default_row, computed, ..decision });
+        }
+        if table.policy == Policy::Any && fired.len() > 1 {
+            actions.agree(fired)?;
+            (decision.fired, decision.rows) = (&fired[..1], &fired[..1]);
+        }
+        Ok(Decision { computed: actions.computed(decision.rows)?, ..decision })
+    }
+}
+
+/// The actions of a table, for one event. Rows are given by their numbers.
+struct Actions<'a> {
+    table: &'a RuleTable,
+    event: &'a [Value<'a>],
+    context: &'a Context,
+}
+
+impl<'a> Actions<'a> {
+    #[inline]
+    fn value(&self, number: u32, column: usize) -> Result<Value<'a>, EventError> {
+        let row = number as usize - 1;
+        let action = self.table.actions.get(column);
+        let Some((action, expressions)) = action.and_then(|a| Some((a, a.expressions.as_ref()?)))
+        else {
+            return Ok(self.table.results.columns[column].get(row));
+        };
+        Interpreter::new(&self.table.ruleset.program, self.context, self.event)
+            .evaluate(expressions[action.cells.entries[row] as usize])
+            .map_err(|failure| self.in_cell(number, &action.name, &action.cells, failure.fault))
+    }
+
+    fn room(&self, len: usize) -> Result<&'a mut [Value<'a>], EventError> {
+        self.context.values(len).map_err(EventError::Results)
+    }
+
+    fn computed(&self, rows: &[u32]) -> Result<&'a [Value<'a>], EventError> {
+        let columns = &self.table.computed;
+        let values = self.room(rows.len() * columns.len())?;
+        for (values, &row) in values.chunks_mut(columns.len().max(1)).zip(rows) {
+            for (value, &column) in values.iter_mut().zip(columns) {
+                *value = self.value(row, column)?;
+            }
+        }
+        Ok(values)
+    }
+
+    fn totals(&self, aggregate: Aggregate, rows: &[u32]) -> Result<&'a [Value<'a>], EventError> {
+        let totals = self.room(self.table.computed.len())?;
+        if aggregate == Aggregate::Count {
+            totals[0] = Value::Int(rows.len() as i32);
+            return Ok(totals);
+        }
+        for (column, (total, field)) in totals.iter_mut().zip(self.table.output()).enumerate() {
+            for &row in rows {
+                let added = aggregate.add(*total, self.value(row, column)?);
+                *total = added.map_err(|fault| EventError::Total {
+                    field: field.name.as_str().into(),
+                    fault,
+                })?;
+            }
+        }
+        Ok(totals)
+    }
+
+    /// Fails unless all these rules have the same actions.
+    fn agree(&self, rows: &[u32]) -> Result<(), EventError> {
+        for column in 0..self.table.actions.len() {
+            let first = self.value(rows[0], column)?;
+            for &row in &rows[1..] {
+                if !self.value(row, column)?.is_like(first) {
+                    return Err(self.conflict(rows));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A matcher's error, in terms of rules and columns.
+    #[cold]
+    fn blame(&self, error: EventError) -> EventError {
+        let ruleset = &self.table.ruleset;
+        match error {
+            EventError::NotUnique(rows) => self.conflict(&rows),
+            EventError::Row { row, ref fault, .. } => {
+                let interpreter = Interpreter::new(&ruleset.program, self.context, self.event);
+                let mut interpreter = interpreter.at_row(&ruleset.table.columns, row as usize - 1);
+                match self.table.conditions.iter().find(|at| interpreter.evaluate(at.test).is_err())
+                {
+                    Some(column) => self.in_cell(row, &column.name, &column.cells, fault.clone()),
+                    None => error,
+                }
+            }
+            _ => error,
+        }
+    }
+
+    #[cold]
+    fn conflict(&self, rows: &[u32]) -> EventError {
+        let rules = rows.iter().filter_map(|&row| self.table.id(row)).collect();
+        EventError::Conflict { rules, policy: self.table.policy }
+    }
+
+    #[cold]
+    fn in_cell(&self, number: u32, column: &str, cells: &Column, fault: Fault) -> EventError {
+        let (rule, cell) = (self.table.id(number), cell_text(cells.get(number as usize - 1)));
+        EventError::Cell(Box::new(CellError {
+            rule,
+            column: column.into(),
+            cell: cell.into(),
+            fault,
+        }))
+    }
+}

@@ -1,0 +1,75 @@
+//! Finding the columns of a rule table in its sheet.
+
+use rowmatch_ir::Field;
+
+use crate::diagnostic::{Report, Severity};
+use crate::formats::csv::same_name;
+use crate::formats::text::quoted;
+use crate::table::Sheet;
+
+/// The columns that any rule table may have.
+pub const OPTIONAL: [&str; 4] = ["id", "priority", "enabled", "description"];
+
+/// Positions in the sheet.
+pub struct Layout {
+    /// The conditions, and then the actions.
+    pub declared: Vec<usize>,
+    /// Each of [`OPTIONAL`].
+    pub optional: [Option<usize>; 4],
+}
+
+pub fn find(sheet: &Sheet, headers: &[&str], report: &mut Report) -> Option<Layout> {
+    if let Some((_, twice)) =
+        headers.iter().enumerate().find(|&(at, name)| headers[..at].contains(name))
+    {
+        let help = "give one of them another heading, and name it with `column = \"...\"`".into();
+        report.at(
+            Severity::Error,
+            &sheet.origin,
+            format!("the model uses the column `{twice}` twice"),
+            Some(help),
+        );
+        return None;
+    }
+    let declared = sheet.find_columns(headers, report)?;
+    // `rule priority` serves where a condition or an action is called `priority`.
+    let optional = OPTIONAL.map(|name| {
+        [format!("rule {name}"), name.to_owned()].iter().find_map(|name| {
+            let is_it = |at: &usize| !declared.contains(at) && same_name(&sheet.header[*at], name);
+            (0..sheet.header.len()).find(is_it)
+        })
+    });
+    Some(Layout { declared, optional })
+}
+
+impl Layout {
+    /// Reports the columns with cells that nothing reads. Rules would fire in spite of them.
+    pub fn report_unused(
+        &self,
+        sheet: &Sheet,
+        ignored: &[&str],
+        input: &[Field],
+        report: &mut Report,
+    ) {
+        for (at, header) in sheet.header.iter().enumerate() {
+            let is_known = self.declared.contains(&at)
+                || self.optional.contains(&Some(at))
+                || ignored.iter().any(|name| same_name(name, header));
+            if is_known || sheet.blank_rows(&[at]).len() == sheet.rows() {
+                continue;
+            }
+            let is_field = input.iter().any(|field| same_name(&field.name, header));
+            let (severity, what) = match is_field {
+                true => (Severity::Error, "is named after an input field, but is not a condition"),
+                false => (Severity::Warning, "is neither a condition nor an action"),
+            };
+            let help = format!("declare it in the model, or set `ignore = [{header:?}]`");
+            report.at(
+                severity,
+                &sheet.origin,
+                format!("the column {} {what}", quoted(header)),
+                Some(help),
+            );
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! `[rules]`: a table with a test in each condition cell and a value in each action cell.
+
+mod actions;
+mod columns;
+mod conditions;
+mod rows;
+
+use std::sync::Arc;
+
+use chrono_tz::Tz;
+use rowmatch_ir::{Column, Kind, Program, Ruleset, Table, Value};
+
+use super::blank::{self, BlankRows};
+use super::document::{Document, Section};
+use super::{Declarations, constants};
+use crate::check::{Dialect, Scope};
+use crate::diagnostic::{Diagnostic, Report, Severity};
+use crate::formats::Notation;
+use crate::formats::text::quoted;
+use crate::rules::{Period, Policy, RuleTable, cell_text};
+use crate::table::Sheet;
+use rows::Ties;
+
+const KEYS: [&str; 10] = [
+    "table",
+    "conditions",
+    "actions",
+    "default",
+    "hit",
+    "ties",
+    "effective",
+    "expires",
+    "ignore",
+    "blank_rows",
+];
+
+/// Reads a rule table. The section may also have the keys `others`, which are the caller's.
+pub fn read(
+    section: &Section<'_>,
+    others: &[&str],
+    declared: &Declarations,
+    document: &mut Document<'_>,
+) -> Option<RuleTable> {
+    section.allow(&[&KEYS[..], &Notation::SETTINGS, others].concat(), document);
+    section.require("table", "table = \"credit.csv\"", document);
+    section.require("conditions", "conditions = [\"age\", \"income\"]", document);
+    let scope = &Scope { dialect: Dialect::StreamBase, ..declared.scope(None) };
+    let mut program = Program::default();
+    let policy = section.choice("hit", &Policy::CHOICES, document).unwrap_or_default();
+    let ties = section.choice("ties", &Ties::CHOICES, document).unwrap_or_default();
+    let blank_rows = section.choice("blank_rows", &BlankRows::CHOICES, document);
+    let period = period(section, declared.timezone, document);
+    let notation = section.notation(declared.timezone, document);
+    let conditions = conditions::declare(section, scope, &mut program, document);
+    let (actions, has_default) = actions::declare(section, policy, scope, &mut program, document);
+    let ignored = section.texts("ignore", document).unwrap_or_default();
+    let ignored: Vec<&str> = ignored.iter().map(|name| name.value).collect();
+
+    let headers = conditions.iter().map(|column| column.header);
+    let headers: Vec<&str> = headers.chain(actions.iter().map(|column| column.header)).collect();
+    let path = section.text("table", document).map(|name| document.file(name.value))?;
+    let is_complete = document.report.count(Severity::Error) == 0;
+    let report = &mut document.report;
+    let mut sheet = Sheet::read(&path, &headers, &notation, report)?;
+    let layout = columns::find(&sheet, &headers, report)?;
+    if is_complete {
+        layout.report_unused(&sheet, &ignored, scope.input, report);
+    }
+    // A blank row has no actions, so it is a stray unless the model says otherwise.
+    blank::settle(&mut sheet, &layout.declared, blank_rows, || false, report);
+    let rules = rows::enabled_rules(&mut sheet, &layout, report);
+
+    let (of_conditions, of_actions) = layout.declared.split_at(conditions.len());
+    let actions = actions.into_iter().zip(of_actions);
+    let actions: Vec<_> =
+        actions.map(|(column, &at)| column.load(&sheet, at, scope, &mut program, report)).collect();
+    let order = rows::order(&rules, &actions, ties);
+    let mut table = Table { rows: order.len(), ..Table::default() };
+    let conditions = conditions.into_iter().zip(of_conditions).map(|(column, &position)| {
+        let cells = Cells { sheet: &sheet, position };
+        column.load(cells, &order, scope, &mut program, &mut table, report)
+    });
+    let conditions: Vec<_> = conditions.collect();
+    let conditions: Vec<_> = conditions.into_iter().collect::<Option<_>>()?;
+    if report.count(Severity::Error) > 0 {
+        return None;
+    }
+
+    let condition = program.all(conditions.iter().map(|column| column.test));
+    let (actions, results, computed) =
+        actions::assemble(actions, &order, policy, &program, has_default);
+    let input = declared.input.clone();
+    Some(RuleTable {
+        ruleset: Arc::new(Ruleset {
+            input,
+            table,
+            program,
+            condition,
+            hit: policy.hit(),
+            ports: Vec::new(),
+        }),
+        rules: order.iter().map(|&row| rules[row as usize]).collect(),
+        conditions,
+        actions,
+        results,
+        computed,
+        has_default,
+        policy,
+        period,
+    })
+}
+
+fn period(section: &Section<'_>, timezone: Tz, document: &mut Document<'_>) -> Period {
+    let mut instant = |key: &str| {
+        let value = section.table.get(key)?;
+        match constants::typed(value, &Kind::Instant.into(), timezone, document)?.get() {
+            Value::Instant(moment) => Some((moment, value.span())),
+            _ => None,
+        }
+    };
+    let (effective, expires) = (instant("effective"), instant("expires"));
+    let period = Period {
+        effective: effective.map(|(moment, _)| moment),
+        expires: expires.as_ref().map(|&(moment, _)| moment),
+    };
+    if let Some((expires, span)) = expires {
+        if period.effective.is_some_and(|effective| expires <= effective) {
+            let message = "`expires` is not after `effective`, so the table would never apply";
+            document.error(Diagnostic::new(span, message));
+        } else if expires <= (document.now)(timezone).into() {
+            let problem =
+                Diagnostic::new(span, format!("the table expired at {}", Value::Instant(expires)));
+            document.error(problem.with_help("`--as-of TIME` replays an earlier time".to_owned()));
+        }
+    }
+    period
+}
+
+/// One column of the sheet.
+#[derive(Clone, Copy)]
+struct Cells<'s> {
+    sheet: &'s Sheet,
+    position: usize,
+}
+
+impl<'s> Cells<'s> {
+    fn raw(self) -> &'s Column {
+        &self.sheet.columns[self.position]
+    }
+
+    /// The outcome of `read` for each distinct text. Its problems are reported in every row that
+    /// has that text, and leave `None`.
+    fn read<T>(
+        self,
+        report: &mut Report,
+        mut read: impl FnMut(&'s str) -> Result<T, Diagnostic>,
+    ) -> Vec<Option<T>> {
+        let mut problems = hashbrown::HashMap::new();
+        let outcomes = (0u32..).zip(self.raw().dictionary.values()).map(|(entry, &cell)| {
+            let text = cell_text(cell);
+            read(text).map_err(|problem| problems.insert(entry, explain(text, problem))).ok()
+        });
+        let outcomes = outcomes.collect();
+        if !problems.is_empty() {
+            let problem = |entry| problems.get(&entry).cloned();
+            self.sheet.report_cells(Severity::Error, self.position, problem, report);
+        }
+        outcomes
+    }
+}
+
+/// A problem in a cell as one sentence, which quotes the cell.
+fn explain(cell: &str, Diagnostic { message, help, .. }: Diagnostic) -> String {
+    let help = help.map(|help| format!("; {help}")).unwrap_or_default();
+    match cell.is_empty() || message.contains(&quoted(cell)) {
+        true => format!("{message}{help}"),
+        false => format!("in {}, {message}{help}", quoted(cell)),
+    }
+}

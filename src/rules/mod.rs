@@ -1,0 +1,122 @@
+//! A rule table once it is checked: its rules, their actions, and how results are chosen.
+//!
+//! The enabled rules are the rows of a [`Ruleset`], sorted into the order of their results.
+
+mod period;
+mod policy;
+
+use std::sync::Arc;
+
+use rowmatch_ir::{Column, Expr, Field, Ruleset, Table, Value};
+
+pub use period::Period;
+pub use policy::{Aggregate, Policy};
+
+/// Rules with a test in each condition cell and a value in each action cell.
+#[derive(Debug)]
+pub struct RuleTable {
+    pub(crate) ruleset: Arc<Ruleset>,
+    pub(crate) rules: Vec<Rule>,
+    pub(crate) conditions: Vec<Condition>,
+    pub(crate) actions: Vec<Action>,
+    /// The fields of a result, and their constants: a row per rule, and then one of defaults.
+    pub(crate) results: Table,
+    /// The fields of a result that are worked out for each event, in place of those constants.
+    pub(crate) computed: Vec<usize>,
+    pub(crate) has_default: bool,
+    pub(crate) policy: Policy,
+    pub(crate) period: Period,
+}
+
+/// What is known of an enabled rule besides its cells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Rule {
+    /// Its `id`, or else its number among the rules of the file.
+    pub id: i64,
+    /// From 1, which comes first, to 10.
+    pub priority: u8,
+    /// Its row as a spreadsheet numbers it.
+    pub sheet_row: u32,
+}
+
+/// A column of conditions.
+#[derive(Debug)]
+pub struct Condition {
+    /// The column's name.
+    pub name: String,
+    /// What its cells test, unless each is a whole predicate.
+    pub subject: Option<Expr>,
+    /// Whether a rule's cell passes: a bool over the event and the rule's row of the ruleset.
+    pub test: Expr,
+    /// Each rule's cell as it is written, or null if it is empty.
+    pub cells: Column,
+}
+
+/// A column of actions.
+#[derive(Debug)]
+pub struct Action {
+    /// The column's name.
+    pub name: String,
+    /// Each rule's cell as it is written, and then the default.
+    pub cells: Column,
+    /// The expression of each entry in the dictionary of `cells`, unless they are constants.
+    pub expressions: Option<Vec<Expr>>,
+}
+
+impl RuleTable {
+    /// The conditions as one formula, with a row for each of [`rules`](Self::rules). Its program
+    /// holds every expression of the table.
+    pub fn ruleset(&self) -> &Arc<Ruleset> {
+        &self.ruleset
+    }
+
+    /// The enabled rules, in the order of their results.
+    pub fn rules(&self) -> &[Rule] {
+        &self.rules
+    }
+
+    /// The condition columns, in the order in which they are tested.
+    pub fn conditions(&self) -> &[Condition] {
+        &self.conditions
+    }
+
+    /// The action columns.
+    pub fn actions(&self) -> &[Action] {
+        &self.actions
+    }
+
+    /// The fields of a result.
+    pub fn output(&self) -> &[Field] {
+        &self.results.fields
+    }
+
+    /// Whether default actions apply when no rule fires.
+    pub fn has_default(&self) -> bool {
+        self.has_default
+    }
+
+    /// Which of the rules that fire give results.
+    pub fn policy(&self) -> Policy {
+        self.policy
+    }
+
+    /// When the table applies.
+    pub fn period(&self) -> Period {
+        self.period
+    }
+
+    /// The number of the row of defaults.
+    pub(crate) fn default_row(&self) -> u32 {
+        self.rules.len() as u32 + 1
+    }
+
+    /// The id of the rule in the row of this number, unless that is the row of defaults.
+    pub(crate) fn id(&self, number: u32) -> Option<i64> {
+        self.rules.get(number as usize - 1).map(|rule| rule.id)
+    }
+}
+
+/// The text of a raw cell.
+pub(crate) fn cell_text(cell: Value<'_>) -> &str {
+    if let Value::String(text) = cell { text.trim() } else { "" }
+}

@@ -1,0 +1,81 @@
+//! Hit policies: what becomes of the rules that fire.
+
+use std::fmt;
+
+use rowmatch_ir::{Arithmetic, Fault, Hit, Value};
+
+/// Which of the rules that fire give results.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Policy {
+    /// Each gives one.
+    #[default]
+    All,
+    /// The first does. Later rules are not tested.
+    First,
+    /// The only one does. An event that fires several fails.
+    Unique,
+    /// The first does. An event fails if others fire that have different actions.
+    Any,
+    /// Together they give one.
+    Aggregate(Aggregate),
+}
+
+/// How the actions of several rules become one result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Aggregate {
+    /// The sum of each action.
+    Sum,
+    /// The least value of each action.
+    Min,
+    /// The greatest value of each action.
+    Max,
+    /// How many rules fire.
+    Count,
+}
+
+impl Policy {
+    /// Each policy with its name in a model.
+    pub(crate) const CHOICES: [(&str, Policy); 8] = [
+        ("all", Policy::All),
+        ("first", Policy::First),
+        ("unique", Policy::Unique),
+        ("any", Policy::Any),
+        ("sum", Policy::Aggregate(Aggregate::Sum)),
+        ("min", Policy::Aggregate(Aggregate::Min)),
+        ("max", Policy::Aggregate(Aggregate::Max)),
+        ("count", Policy::Aggregate(Aggregate::Count)),
+    ];
+
+    /// The rows that a matcher has to find.
+    pub(crate) fn hit(self) -> Hit {
+        match self {
+            Policy::First => Hit::First,
+            Policy::Unique => Hit::Unique,
+            _ => Hit::All,
+        }
+    }
+}
+
+/// Writes the name that a model has for the policy.
+impl fmt::Display for Policy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let named = Policy::CHOICES.iter().find(|(_, policy)| policy == self);
+        f.write_str(named.map_or("", |(name, _)| name))
+    }
+}
+
+impl Aggregate {
+    /// Takes one more value into a sum, minimum or maximum. Nulls are left out, and NaN stays.
+    #[inline]
+    pub(crate) fn add<'a>(self, total: Value<'a>, next: Value<'a>) -> Result<Value<'a>, Fault> {
+        Ok(match (self, total, next) {
+            (_, Value::Null, value) | (_, value, Value::Null) => value,
+            (Aggregate::Sum, ..) => Arithmetic::Add.apply(total, next)?,
+            _ => match next.compare(total) {
+                None => Value::Double(f64::NAN),
+                Some(order) if order.is_ne() && order.is_lt() == (self == Aggregate::Min) => next,
+                Some(_) => total,
+            },
+        })
+    }
+}

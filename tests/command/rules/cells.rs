@@ -1,0 +1,319 @@
+//! What a condition cell means, and which cells are refused.
+
+use super::{brief, events_of, run, table};
+use crate::support::Folder;
+
+/// A table of one column `x`, with `other` and `limit` for its cells to mention.
+fn column(ty: &str, settings: &str, cells: &[&str]) -> Folder {
+    let rows = cells.iter().map(|cell| format!("\"{}\",a\n", cell.replace('"', "\"\"")));
+    let input = format!("x = '{ty}'\nother = 'string?'\nlimit = 'int?'");
+    let rules = format!("conditions = ['x']\n{settings}\nactions.out = 'string'");
+    table(&input, &rules, &format!("x,out\n{}", rows.collect::<String>()))
+}
+
+/// Checks each cell against its pattern, which has `+` for each value that passes.
+#[track_caller]
+fn passes(ty: &str, values: &str, cases: &[(&str, &str)]) {
+    passes_events(ty, "", &events_of(values), cases);
+}
+
+#[track_caller]
+fn passes_events(ty: &str, settings: &str, events: &str, cases: &[(&str, &str)]) {
+    let cells: Vec<&str> = cases.iter().map(|&(cell, _)| cell).collect();
+    let answers = super::parsed(&run(&column(ty, settings, &cells), "--emit ids", events).ok());
+    for (id, (cell, wanted)) in (1..).zip(cases) {
+        let fired = answers.iter().map(|ids| ids.as_array().unwrap().contains(&id.into()));
+        let got: String = fired.map(|fired| if fired { '+' } else { '.' }).collect();
+        assert_eq!(got, *wanted, "the cell `{cell}`");
+    }
+}
+
+/// Each cell is followed by a catch-all, which must not get to answer.
+#[track_caller]
+fn refused(ty: &str, cases: &[(&str, &str)]) {
+    for (cell, phrase) in cases {
+        let ran = column(ty, "", &[cell, "*"]).run("check model.toml");
+        ran.fails(2, &["rules.csv, row 2, column `x`", cell, phrase]);
+    }
+}
+
+#[test]
+fn numbers() {
+    passes(
+        "int?",
+        "[-4, 1, 3, 5, 7, null]",
+        &[
+            ("", "++++++"),
+            ("*", "++++++"),
+            (" - ", "++++++"),
+            ("3", "..+..."),
+            ("=3", "..+..."),
+            ("== 3.0", "..+..."),
+            ("-4", "+....."),
+            ("!= 3", "++.++."),
+            ("<> 3", "++.++."),
+            ("not(3)", "++.++."),
+            ("< 3", "++...."),
+            ("<=3", "+++..."),
+            ("> 3", "...++."),
+            ("≥ 3", "..+++."),
+            ("[1..5)", ".++..."),
+            ("(1..5]", "..++.."),
+            ("]1..5[", "..+..."),
+            ("[-4..1]", "++...."),
+            (">= 1 && < 5", ".++..."),
+            (">= 1 and < 5", ".++..."),
+            ("< 3 || 7", "++..+."),
+            ("< 0 || > 1 && < 5", "+.+..."),
+            ("(< 0 || > 1) && < 5", "+.+..."),
+            ("(1) or (7)", ".+..+."),
+            ("1, 7", ".+..+."),
+            ("1,3,7", ".++.+."),
+            ("<0, [3..5], null", "+.++.+"),
+            ("not([1..5])", "+...+."),
+            ("not(1, > 3)", "+.+..."),
+            ("not(not(1))", ".+...."),
+            ("null", ".....+"),
+            ("!= null", "+++++."),
+            ("not(null)", "+++++."),
+            ("not(null, 1)", "+.+++."),
+            ("x < 3", "++...."),
+            ("? < 3", "++...."),
+            ("1 < x <= 5", "..++.."),
+            ("x % 2 = 0", "+....."),
+            ("(x + 1) * 2 > 10", "...++."),
+        ],
+    );
+    passes(
+        "double",
+        r#"[1.2, -0.0, "NaN", 0.15]"#,
+        &[("[1..3]", "+..."), ("0", ".+.."), ("0, 1.2", "++.."), ("15%", "...+"), ("> -1", "++.+")],
+    );
+    passes("long", "[9007199254740992, 9007199254740993]", &[("9007199254740993", ".+")]);
+    passes("decimal", "[5, 5.0, 5e0, 0.3]", &[("5", "+++."), ("5.00, 7", "+++."), ("0.3", "...+")]);
+}
+
+#[test]
+fn text_and_booleans() {
+    let values =
+        r#"["gold", "DE", "", "Trinidad and Tobago", "O'Brien (Jr.)", "a, \"b\"", "null", null]"#;
+    passes(
+        "string?",
+        values,
+        &[
+            ("gold", "+......."),
+            (" gold ", "+......."),
+            ("Gold", "........"),
+            ("'gold'", "+......."),
+            ("gold, DE", "++......"),
+            ("\"gold\" or \"DE\"", "++......"),
+            ("\"\"", "..+....."),
+            ("!= \"DE\"", "+.+++++."),
+            ("not(\"DE\")", "+.+++++."),
+            ("not(gold, DE)", "..+++++."),
+            ("Trinidad and Tobago", "...+...."),
+            ("O'Brien (Jr.)", "....+..."),
+            (r#""a, \"b\"""#, ".....+.."),
+            ("\"null\"", "......+."),
+            ("null", ".......+"),
+            ("[A..E)", ".+......"),
+            ("x", "........"),
+            ("limit", "........"),
+        ],
+    );
+    passes(
+        "string",
+        r#"["NA", "01234", "1E5", "1-5"]"#,
+        &[("NA", "+..."), ("01234", ".+.."), ("1E5", "..+."), ("1-5", "...+"), ("1234", "....")],
+    );
+    passes(
+        "bool?",
+        "[true, false, null]",
+        &[("true", "+.."), ("FALSE", ".+."), ("", "+++"), ("!= true", ".+.")],
+    );
+}
+
+#[test]
+fn times() {
+    passes(
+        "date",
+        r#"["2022-04-05", "2024-01-01", "2024-04-04"]"#,
+        &[
+            (">= 2024-01-01", ".++"),
+            ("> 2022-04-05", ".++"),
+            ("[2022-04-05..2024-04-04)", "++."),
+            ("2024-01-01,2024-04-04", ".++"),
+            ("< \"1 March 2024\"", "++."),
+        ],
+    );
+    passes(
+        "instant",
+        r#"["2025-06-01T10:00Z", "2025-06-01T12:00Z"]"#,
+        &[("2025-06-01T12:00+02:00", "+."), (">= 2025-06-01 11:00:00", ".+")],
+    );
+    passes("duration", r#"["PT4M", "PT5M"]"#, &[("< PT300S", "+.")]);
+    let folder = column("instant", "", &["2025-06-01 12:00"]);
+    let in_warsaw = |folder: &Folder| {
+        folder.write(
+            "model.toml",
+            format!("timezone = 'Europe/Warsaw'\n{}", folder.read("model.toml")),
+        );
+    };
+    in_warsaw(&folder);
+    assert_eq!(
+        brief(run(&folder, "--emit ids", &events_of(r#"["2025-06-01T10:00Z"]"#)).ok()),
+        "[1]"
+    );
+    let skipped = column("instant", "", &["> 2025-03-30 02:30"]);
+    in_warsaw(&skipped);
+    skipped.run("check model.toml").fails(2, &["a clock change skips"]);
+}
+
+#[test]
+fn operands_may_read_other_fields() {
+    let events =
+        r#"{"x": 5, "limit": 3} {"x": 5, "limit": 5} {"x": 5} {"limit": 5}"#.replace("} ", "}\n");
+    passes_events(
+        "int?",
+        "",
+        &events,
+        &[
+            ("> limit", "+..."),
+            ("limit", ".+.."),
+            ("!= limit", "+..."),
+            ("not(limit)", "+..."),
+            ("< limit * 2 - 1", ".+.."),
+            ("[limit..(limit + 1)]", ".+.."),
+            ("= max(limit, 5)", "++.."),
+            ("limit / x < 0.8", "+..."),
+        ],
+    );
+    let events =
+        r#"{"x": "a", "other": "a"} {"x": "other", "other": "b"} {"x": "a"}"#.replace("} ", "}\n");
+    passes_events(
+        "string",
+        "",
+        &events,
+        &[("= other", "+.."), ("!= other", ".+."), ("\"other\"", ".+."), ("= lower(other)", "+..")],
+    );
+}
+
+#[test]
+fn a_declared_decimal_mark_settles_commas() {
+    let events = events_of("[5, 12.5, 1001]");
+    passes_events(
+        "decimal",
+        "decimal = ','",
+        &events,
+        &[("12,50", ".+."), ("[5,5..1.000]", ".+."), ("5, 12,5", "++.")],
+    );
+    passes_events("decimal", "decimal = '.'", &events, &[("> 1,000", "..+"), ("5, 1,001", "+.+")]);
+}
+
+#[test]
+fn unreadable_and_ambiguous_cells_refuse_the_table() {
+    refused(
+        "int",
+        &[
+            (">= 1O", "is not an int"),
+            ("[1..5", "both brackets"),
+            ("=> 5", "write `>=`"),
+            ("> 1,000", "ambiguous"),
+            ("1,000", "write `1000`"),
+            ("100,200,300", "ambiguous"),
+            ("12,50", "ambiguous"),
+            ("1-5", "`[1..5]`"),
+            ("1 to 5", "`[1..5]`"),
+            ("18+", "`>= 18`"),
+            ("1..5", "`[1..5]`"),
+            ("[1...5]", "too many dots"),
+            ("[1,5]", "a range is written"),
+            ("> 1 < 5", "`&&`"),
+            ("!= 1, 2", "`not(1, 2)`"),
+            ("< null", "`!= null`"),
+            ("> limt", "did you mean `limit`"),
+            ("> other", "cannot compare"),
+            ("1 or 2", "`||`"),
+            ("wieght < 3", "neither is a field"),
+        ],
+    );
+    refused("decimal", &[("12,50", "write `12.50`"), ("1,5", "ambiguous")]);
+    refused(
+        "string",
+        &[
+            ("“gold”", "straight quotes"),
+            ("\"gold", "not closed"),
+            ("other", "`= other`"),
+            ("gold or silver", "`a, b`"),
+            ("not gold", "`not(gold)`"),
+            ("gold|silver", "ambiguous"),
+            ("startsWith(\"g\")", "ambiguous"),
+            ("in (a, b)", "ambiguous"),
+        ],
+    );
+    refused("date", &[("< 2024-02-30", "is not a date"), ("03/04/2025", "date_format")]);
+    refused("bool", &[("maybe", "true or false"), ("> true", "no order")]);
+    refused("list<int>", &[("5", "predicates")]);
+}
+
+#[test]
+fn every_bad_cell_is_reported_at_once() {
+    let ran = column("int", "", &["1-5", "7", "=> 2", "1-5"]).run("check model.toml");
+    ran.fails(2, &["row 2,", "row 4,", "row 5,"]);
+}
+
+#[test]
+fn cells_with_one_outcome_get_a_warning() {
+    let ran = column("int", "", &["[10..1]", "> 10 and < 5", "> 5, < 10", "[1..1]"])
+        .run("check model.toml");
+    assert_eq!(ran.stderr.matches("warning").count(), 3);
+    ran.fails(
+        0,
+        &[
+            "`[10..1]` is never true",
+            "`> 10 and < 5` is never true",
+            "`> 5, < 10` is true for every",
+        ],
+    );
+}
+
+#[test]
+fn long_and_deep_cells() {
+    let numbers = || (0..10_000).map(|n| n * 3);
+    let list = numbers().map(|n| n.to_string()).collect::<Vec<_>>().join(", ");
+    let ranges =
+        numbers().take(200).map(|n| format!("[{n}..{}]", n + 1)).collect::<Vec<_>>().join(", ");
+    let deep = format!("{}4{}", "not(".repeat(250), ")".repeat(250));
+    passes("int", "[4, 5, 29997]", &[(&list, "..+"), (&ranges, "+.."), (&deep, "+..")]);
+    for open in ["(", "not(", "(1..2] && ("] {
+        let cell = format!("{}4{}", open.repeat(5000), ")".repeat(5000));
+        column("int", "", &[&cell]).run("check model.toml").fails(2, &["limit of 256"]);
+    }
+}
+
+#[test]
+fn columns_of_nested_fields_expressions_and_predicates() {
+    let folder = table(
+        "buyer = '{home town: string}?'\ndebt = 'int?'\nincome = 'int'",
+        "conditions = ['buyer.home town', { column = 'ratio', expression = 'debt / income' }, \
+         { column = 'also', predicates = true }]",
+        "buyer.home town,ratio,also\nOslo,*,\nnull,,\n-,< 0.2,\n*,,debt > income || income == 7\n",
+    );
+    let events = "{\"buyer\": {\"home town\": \"Oslo\"}, \"debt\": 1, \"income\": 10}\n{\"income\": 7}\n{\"income\": 8}";
+    assert_eq!(brief(run(&folder, "--emit ids", events).ok()), "[1,3] [2,4] [2]");
+}
+
+#[test]
+fn columns_are_held_to_the_model() {
+    let check = |rules: &str, csv: &str| {
+        table("weight = 'int'\nzone = 'int'", rules, csv).run("check model.toml")
+    };
+    check("conditions = ['wieght']", "wieght\n1\n").fails(2, &["did you mean `weight`"]);
+    check("conditions = ['weight']", "wieght\n1\n").fails(2, &["no column `weight`"]);
+    check("conditions = ['weight']", "weight,zone\n1,2\n").fails(2, &["`zone`", "not a condition"]);
+    check("conditions = ['weight']", "weight,prio\n1,2\n").fails(0, &["warning", "`prio`"]);
+    assert_eq!(
+        check("conditions = ['weight']\nignore = ['zone']", "weight,zone\n1,2\n").stderr,
+        ""
+    );
+}
