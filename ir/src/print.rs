@@ -61,6 +61,7 @@ impl Printer<'_> {
                 self.call(name, operands);
             }
             Node::Recover([operand, _]) => self.operand(*operand),
+            Node::Fails(_) if let Some(wording) = self.program.source(expr) => self.text += wording,
             Node::Fails(operand) => self.call("fails", &[*operand]),
         }
     }

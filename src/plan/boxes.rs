@@ -234,7 +234,12 @@ impl Folder<'_> {
                 self.is_loose = true;
                 continue;
             }
-            *own = intersection(own, set);
+            match (&mut own[..], set) {
+                ([own], [other]) if own.start < other.end && other.start < own.end => {
+                    *own = Span { start: own.start.max(other.start), end: own.end.min(other.end) };
+                }
+                _ => *own = intersection(own, set),
+            }
             if own.is_empty() {
                 region.sets.drain(position * width..(position + 1) * width);
                 region.count -= 1;

@@ -12,6 +12,7 @@ use super::cost::{self, Tally};
 use super::domain::Values;
 use super::sample::{Events, Meetings, Sample};
 use super::space::{Design, Part, Space, tested_in_blocks};
+use super::tree::{LEAF_BOXES, Tree};
 
 /// Each partition has code of its own.
 const MOST_PARTITIONS: usize = 24;
@@ -25,15 +26,14 @@ const LEAST_BYTES_PER_BOX: f64 = 48.0;
 const COPY_LIMITS: usize = 9;
 const MOST_PASSES: usize = 4;
 
-/// The partitions of `space`, for a table of `rows`.
-pub fn partition(space: &Space<'_>, rows: usize) -> Vec<Part> {
+/// The partitions of `space`, estimated to fit in `budget` bytes.
+pub fn partition(space: &Space<'_>, mut budget: f64) -> Vec<Part> {
     let mut rest: Vec<u32> = (0..space.boxes.len() as u32).collect();
     if rest.is_empty() {
         return Vec::new();
     }
     let mut rng = Rng::with_seed(0);
     let events = Events::new(space, &mut rng);
-    let mut budget = budget(space, &rest, rows);
 
     let (mut parts, mut spent): (Vec<Part>, f64) = (Vec::new(), 0.0);
     // The cheapest whole plan so far: its cost, how many of `parts` it has, and its last partition.
@@ -50,11 +50,19 @@ pub fn partition(space: &Space<'_>, rows: usize) -> Vec<Part> {
         else {
             break;
         };
-        let matches = round.matches;
         let (members, left) = split(space, &rest, &design.axes, limit);
+        // A tree can only be judged by building it, so it is not tried where it could hardly win.
+        let projected = design.nanos
+            * if left.is_empty() { 1.0 } else { 1.0 + rest.len() as f64 / members.len() as f64 };
+        if parts.is_empty()
+            && cost::of_ideal_tree(rest.len()) < projected.min(best.0)
+            && let Some(design) = round.tree(&rest).filter(|tree| tree.nanos < best.0)
+        {
+            best = (design.nanos, 0, Some(Part { members: rest.clone(), design }));
+        }
         spent += design.nanos;
         if parts.is_empty() && !left.is_empty() && !space.first_only {
-            spent += cost::SORTING * matches;
+            spent += cost::SORTING * round.matches;
         }
         budget -= design.bytes;
         parts.push(Part { members, design });
@@ -67,21 +75,24 @@ pub fn partition(space: &Space<'_>, rows: usize) -> Vec<Part> {
     parts
 }
 
-fn budget(space: &Space<'_>, all: &[u32], rows: usize) -> f64 {
+/// The bytes that the partitions of `space` may take, for a table of `rows`.
+pub fn budget(space: &Space<'_>, rows: usize) -> f64 {
+    let is_plain = space.boxes.shapes.iter().all(|shape| shape.is_plain());
     let rows = rows as f64;
     let encoder = |dimension: usize| {
         let domain = &space.terms[dimension].domain;
         let per_code = match domain.values {
             Values::Numbers(_) if space.compared_term(dimension).is_some() => 0.0,
+            Values::Estimated(_) => 0.0,
             Values::Numbers(_) => 16.0,
             Values::Texts(..) | Values::Met(_) => 32.0,
         };
         per_code * f64::from(domain.codes)
     };
     let encoders: f64 = (0..space.terms.len()).map(encoder).sum();
-    let records =
-        if space.boxes.shape_of(all).is_plain() { 0.0 } else { space.record_bytes * rows };
-    let spans = all.len() + space.boxes.sets.iter().map(|sets| sets.extra_spans()).sum::<usize>();
+    let records = if is_plain { 0.0 } else { space.record_bytes * rows };
+    let spans =
+        space.boxes.len() + space.boxes.sets.iter().map(|sets| sets.extra_spans()).sum::<usize>();
     let small = (4096.0 + BYTES_PER_SMALL_TABLE_ROW * rows).min(SMALL_TABLE_BYTES);
     small + (BYTES_PER_ROW * rows - encoders - records).max(LEAST_BYTES_PER_BOX * spans as f64)
 }
@@ -131,8 +142,8 @@ impl<'r> Round<'r> {
     fn without_grid(&mut self) -> Design {
         let (space, whole) = (self.space, self.whole);
         let scan = cost::of_grid(space, &[], whole, |nanos, _| nanos);
-        let single = space.each(whole.shape.bounded).filter(|&at| !space.is_multiple(at));
-        let mut axes: Vec<Axis> = single.map(|at| space.axis(at, 0)).collect();
+        let mut axes: Vec<Axis> =
+            space.each(space.single(whole.shape)).map(|at| space.axis(at, 0)).collect();
         let budget = self.bytes_per_box * whole.boxes;
         while cost::bitmap_bytes(space, &axes, whole.boxes as usize, whole.shape) > budget {
             let largest = axes.iter_mut().filter(|axis| axis.size > 2).max_by_key(|axis| axis.size);
@@ -145,6 +156,18 @@ impl<'r> Round<'r> {
         let load = self.sample.load(axes.iter().copied());
         let bitmaps = cost::of_bitmaps(space, axes, Tally { load, ..whole });
         if bitmaps.nanos < scan.nanos { bitmaps } else { scan }
+    }
+
+    /// A tree of all the boxes, if one fits the budget.
+    fn tree(&self, boxes: &[u32]) -> Option<Design> {
+        let (space, whole) = (self.space, self.whole);
+        let dimensions = space.single(whole.shape);
+        let lane_bytes = space.each(dimensions).map(|at| space.lane_bytes(at, LEAF_BOXES as u32));
+        // Leaves are about two thirds full.
+        let entry_bytes = 1.5 * f64::from(8 + 2 * lane_bytes.sum::<u32>());
+        let budget = self.bytes_per_box * whole.boxes;
+        let tree = Tree::new(space, boxes, dimensions, budget / entry_bytes);
+        cost::of_tree(space, tree, whole).filter(|design| design.bytes <= budget)
     }
 
     /// Improves one axis at a time, starting from no axes and from all of them. The second start
@@ -169,7 +192,7 @@ impl<'r> Round<'r> {
                 break;
             }
             unchanged += 1;
-            axes.retain(|axis| axis.dimension != dimension);
+            axes.retain(|&axis| space.origin(axis) != dimension);
             let others = self.sample.meetings(axes.iter().copied());
             for axis in [None].into_iter().chain(space.axes(dimension).map(Some)) {
                 let (mut grid, mut meetings) = (axes.clone(), others.clone());
@@ -213,9 +236,11 @@ impl<'r> Round<'r> {
             let inside = self.matches.max(self.whole.inside * tally.load / self.whole.load / share);
             tally.inside = (inside * share).min(tally.load);
             let allowance = self.bytes_per_box * tally.boxes;
+            // The rest would take as much per box, and at least most of another partition.
+            let partitions = 1.0 / share + if share < 0.9999 { 0.7 } else { 0.0 };
             // Memory is worth a little, so that no axis takes it all before the next is tried.
             let score = |nanos: f64, bytes: f64| match axes.is_empty() || bytes <= allowance {
-                true => nanos * (1.0 + 0.5 * bytes / allowance) / tally.boxes,
+                true => nanos * (1.0 + 0.5 * bytes / allowance) * partitions,
                 false => f64::INFINITY,
             };
             let design = cost::of_grid(space, axes, tally, score);

@@ -64,7 +64,10 @@ pub fn runs(set: &[Span], shift: u32) -> impl Iterator<Item = Span> + Clone {
 
 /// How many runs of `2^shift` codes `set` touches.
 pub fn run_count(set: &[Span], shift: u32) -> u32 {
-    runs(set, shift).map(Span::len).sum()
+    match set {
+        [only] => ((only.end - 1) >> shift) - (only.start >> shift) + 1,
+        _ => runs(set, shift).map(Span::len).sum(),
+    }
 }
 
 /// `set` as one span of a circle of `codes`, whose start may lie after its end.

@@ -1,12 +1,15 @@
 //! Estimates, in nanoseconds, of what each kind of index costs per event. They only have to rank
 //! the alternatives; the constants are rough figures for a current x86-64 core.
 
-use rowmatch_ir::plan::{Axis, Leaf};
+use rowmatch_ir::plan::{Axis, Blocks, Leaf};
 use rowmatch_ir::{Expr, Kind, Node, Op, Program};
 
 use super::boxes::Shape;
 use super::formula::Dimensions;
-use super::space::{Clause, Design, LeafDesign, Space, cell_count, exact, tested_in_blocks};
+use super::space::{
+    Clause, Design, LeafDesign, Lookup, Space, cell_count, exact, tested_in_blocks,
+};
+use super::tree::{LEAF_BOXES, Tree};
 
 /// A branch that the processor cannot predict.
 const MISPREDICTION: f64 = 5.0;
@@ -30,9 +33,15 @@ pub struct Tally {
     pub shape: Shape,
 }
 
-/// What reading at random from this much memory costs, beyond a hit in the nearest cache.
+/// What reading at random from this much memory costs, beyond a hit in the nearest cache. It is less
+/// than the latency, since the processor runs ahead into the next event.
 fn cache_miss(bytes: f64) -> f64 {
-    2.0 * (bytes / 1e6).sqrt()
+    40.0 * bytes / (bytes + 1e7)
+}
+
+/// The same for a part of the index, which shares the cache with the parts for the other boxes.
+fn shared_miss(space: &Space<'_>, tally: Tally, bytes: f64) -> f64 {
+    cache_miss(bytes * space.boxes.len() as f64 / tally.boxes)
 }
 
 /// Evaluating a clause on one row.
@@ -60,7 +69,11 @@ fn checks<'c>(
     // Most candidates fail early, so later clauses count for less.
     let nanos: f64 = clauses.zip(1..).map(|(clause, at)| clause.nanos / f64::from(at).sqrt()).sum();
     let record = cache_miss(space.record_bytes * space.boxes.len() as f64);
-    if nanos == 0.0 { 0.0 } else { MISPREDICTION + candidates * (1.5 + nanos + record) }
+    if nanos == 0.0 {
+        0.0
+    } else {
+        candidates.min(2.0) * (MISPREDICTION + 2.0 * record) + candidates * (1.5 + nanos + record)
+    }
 }
 
 /// The best directory and leaf for a grid, by `worth`, which is lower for better designs.
@@ -75,67 +88,100 @@ pub fn of_grid(
     // A term with few codes is encoded whatever the plan; one with many only as finely as needed.
     let large_axes = axes.iter().filter(|axis| space.compared_term(axis.dimension).is_some());
     let encoders = large_axes.map(|axis| 12.0 * f64::from(axis.size));
-    let (encoding, encoder_bytes) = encoders
-        .fold((0.0, 0.0), |(nanos, sum), bytes| (nanos + 2.0 * cache_miss(bytes), sum + bytes));
+    let encoding = PROBE
+        + 0.3 * axes.len() as f64
+        + encoders.clone().map(|bytes| 2.0 + 1.5 * cache_miss(bytes)).sum::<f64>();
+    let encoder_bytes: f64 = encoders.sum();
 
-    let directories = [(false, 0.0, 4.0 * cells), (true, 3.0, 21.0 * used_cells)];
-    let leaves = [None, Some(4), Some(8), Some(16)].map(|lanes| match lanes {
-        None => Some(list(space, axes, tally)),
-        Some(lanes) => blocks(space, axes, tally, used_cells, lanes),
+    let lookups = [
+        (Lookup::None, 0.0, 0.0),
+        (Lookup::Direct, 0.5, 4.0 * cells),
+        (Lookup::Hashed, 5.0 + cache_miss(used_cells), 18.0 * used_cells),
+    ];
+    let designs = lookups.into_iter().flat_map(|(lookup, hashing, directory_bytes)| {
+        let probe =
+            encoding + hashing + shared_miss(space, tally, directory_bytes.min(64.0 * used_cells));
+        let empty_cells = if lookup == Lookup::None { cells - used_cells } else { 0.0 };
+        let blocks =
+            [4, 8, 16].map(|lanes| blocks(space, axes, tally, [used_cells, empty_cells], lanes));
+        let list = (lookup != Lookup::None).then(|| list(space, axes, tally));
+        let leaves = list.into_iter().chain(blocks.into_iter().flatten());
+        leaves.map(move |(leaf, nanos, bytes)| {
+            (lookup, leaf, probe + nanos, encoder_bytes + directory_bytes + bytes)
+        })
     });
-    let mut best = (f64::INFINITY, false, LeafDesign::List, f64::INFINITY, f64::INFINITY);
-    for (hashed, hashing, directory_bytes) in directories {
-        let touched = directory_bytes.min(64.0 * used_cells);
-        let probe = PROBE + 0.3 * axes.len() as f64 + encoding + hashing + cache_miss(touched);
-        for (leaf, nanos, bytes) in leaves.iter().flatten() {
-            let (nanos, bytes) = (probe + nanos, encoder_bytes + directory_bytes + bytes);
-            if best.0.is_infinite() || worth(nanos, bytes) < best.0 {
-                best = (worth(nanos, bytes).min(f64::MAX), hashed, leaf.clone(), nanos, bytes);
-            }
-        }
-    }
-    let (_, hashed, leaf, nanos, bytes) = best;
-    Design { axes: axes.to_vec(), hashed, leaf, nanos, bytes }
+    let best = designs.min_by(|a, b| worth(a.2, a.3).total_cmp(&worth(b.2, b.3)));
+    let (lookup, leaf, nanos, bytes) = best.expect("a list is always possible");
+    Design { axes: axes.to_vec(), tree: None, lookup, leaf, nanos, bytes }
 }
 
-fn list(space: &Space<'_>, axes: &[Axis], tally: Tally) -> (LeafDesign, f64, f64) {
+/// `tree`, over all the boxes of `whole`, with blocks in its leaves.
+pub fn of_tree(space: &Space<'_>, tree: Tree, whole: Tally) -> Option<Design> {
+    let tally = Tally { entries: tree.entries.len() as f64, load: tree.load, ..whole };
+    let leaves = [(tree.starts.len() - 1) as f64, 0.0];
+    let (leaf, nanos, bytes) = blocks(space, &[], tally, leaves, LEAF_BOXES as u32)?;
+    let node_bytes = 10.0 * tree.nodes.len() as f64;
+    let (nanos, bytes) = (descent(tree.depth, node_bytes) + nanos, node_bytes + bytes);
+    Some(Design { axes: Vec::new(), tree: Some(tree), lookup: Lookup::None, leaf, nanos, bytes })
+}
+
+/// The least that a tree over this many boxes could cost.
+pub fn of_ideal_tree(boxes: usize) -> f64 {
+    let leaves = (boxes / LEAF_BOXES + 1) as f64;
+    descent(leaves.log2(), 20.0 * leaves) + cache_miss(150.0 * leaves)
+}
+
+fn descent(depth: f64, node_bytes: f64) -> f64 {
+    PROBE + MISPREDICTION + 3.5 * depth + 3.0 * cache_miss(node_bytes)
+}
+
+/// A leaf, its time and its size.
+type Priced = (LeafDesign, f64, f64);
+
+fn list(space: &Space<'_>, axes: &[Axis], tally: Tally) -> Priced {
     let checks = checks(space, tally.load, space.pending(tally.shape, exact(axes)));
     let copied = if space.first_only { 0.0 } else { tally.load };
     let bytes = 4.0 * tally.entries;
     let records = if checks > 0.0 { unbudgeted_records(space, tally.shape) } else { 0.0 };
-    (LeafDesign::List, checks + 0.1 * copied + cache_miss(bytes), bytes + records)
+    (LeafDesign::List, checks + 0.1 * copied + shared_miss(space, tally, bytes), bytes + records)
 }
 
 fn blocks(
     space: &Space<'_>,
     axes: &[Axis],
     tally: Tally,
-    used_cells: f64,
+    [used_cells, empty_cells]: [f64; 2],
     lanes: u32,
-) -> Option<(LeafDesign, f64, f64)> {
+) -> Option<Priced> {
     let tested = tested_in_blocks(tally.shape, axes);
     let pending = || space.pending(tally.shape, exact(axes) | tested);
     let bound_bytes: u32 = space.each(tested).map(|at| space.lane_bytes(at, lanes)).sum();
-    let filters = pending().filter_map(|clause| clause.vectorised);
-    let (loaded, worked) = filters
-        .fold((2 * bound_bytes, 3 * bound_bytes), |(loaded, worked), filter| {
-            (loaded + filter.loaded_bytes, worked + filter.worked_bytes)
-        });
-    if loaded == 0 {
-        return None;
+    let (mut loaded, mut worked) = (2 * bound_bytes, 3 * bound_bytes);
+    for filter in pending().filter_map(|clause| clause.vectorised) {
+        (loaded, worked) = (loaded + filter.loaded_bytes, worked + filter.worked_bytes);
     }
-    let lanes_f = f64::from(lanes);
-    let entry_bytes = f64::from(loaded + 4) + 4.0 / lanes_f;
-    let bytes =
-        entry_bytes * (tally.entries + used_cells * (lanes_f - 1.0).min(lanes_f / 2.0 + 1.0));
-    let full_blocks = tally.load / lanes_f;
-    let streaming = cache_miss(bytes) * entry_bytes * lanes_f / 400.0;
-    let per_block = 1.2 + VECTOR * f64::from(worked + loaded / 2) * lanes_f / 16.0 + streaming;
-    let varies = if axes.is_empty() { 0.0 } else { full_blocks.min(1.0) * MISPREDICTION };
-    let scalar = pending().filter(|clause| clause.vectorised.is_none());
-    let checks = checks(space, tally.inside, scalar);
-    let nanos = (full_blocks + 0.6).max(1.0) * per_block + varies + cache_miss(bytes);
-    Some((LeafDesign::Blocks { lanes }, 1.0 + nanos + tally.inside + checks, bytes))
+    (loaded > 0).then_some(())?;
+    let block_bytes = f64::from(Blocks::ROWS + (4 + loaded) * lanes);
+    // The boxes per cell vary, so a cell may need further blocks even if the average does not.
+    let fill = tally.load / f64::from(lanes);
+    let further = if axes.is_empty() && used_cells <= 1.0 {
+        fill.ceil() - 1.0
+    } else {
+        (0.35 * fill.powi(4)).min(fill)
+    };
+    let filled = tally.entries / f64::from(lanes) + 0.5 * used_cells;
+    let bytes = block_bytes * (filled.max(used_cells * (1.0 + further.min(0.5))) + empty_cells);
+
+    let miss = shared_miss(space, tally, bytes);
+    let per_block = 1.2
+        + VECTOR * f64::from((worked + loaded / 2) * lanes) / 16.0
+        + miss * block_bytes / 1000.0;
+    let varies =
+        if used_cells <= 1.0 { 0.0 } else { further.min(1.0) * (MISPREDICTION + 2.0 * miss) };
+    let checks =
+        checks(space, tally.inside, pending().filter(|clause| clause.vectorised.is_none()));
+    let nanos = 1.0 + (1.0 + further) * per_block + varies + miss + tally.inside + checks;
+    Some((LeafDesign::Blocks { lanes }, nanos, bytes))
 }
 
 /// The words in each bitmap of this many boxes.
@@ -161,7 +207,14 @@ pub fn of_bitmaps(space: &Space<'_>, axes: Vec<Axis>, tally: Tally) -> Design {
     let checks = checks(space, tally.load, space.pending(tally.shape, decided));
     let emitting = if boxes > 64 { MISPREDICTION + 3.0 * VECTOR * vectors } else { 1.0 };
     let nanos = PROBE + per_axis * axes.len() as f64 + emitting + tally.load + checks;
-    Design { axes: Vec::new(), hashed: false, leaf: LeafDesign::Bitmaps(axes), nanos, bytes }
+    Design {
+        axes: Vec::new(),
+        tree: None,
+        lookup: Lookup::None,
+        leaf: LeafDesign::Bitmaps(axes),
+        nanos,
+        bytes,
+    }
 }
 
 /// Stored cells are already in the budget of boxes that are likely to need checks.

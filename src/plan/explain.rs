@@ -2,7 +2,9 @@
 
 use std::fmt::{self, Write};
 
-use rowmatch_ir::plan::{Axis, Directory, Encoder, Finder, Leaf, Partition, Plan, Search, Unit};
+use rowmatch_ir::plan::{
+    Axis, Cells, Directory, Encoder, Finder, Leaf, Partition, Plan, Search, Unit,
+};
 use rowmatch_ir::{Expr, Names, Node, Op, Value};
 
 /// The indexes of `plan`, their size, and what is left to test row by row.
@@ -57,7 +59,9 @@ impl Report<'_> {
         match encoder {
             Encoder::Dense(_) => "direct lookup",
             Encoder::Sorted(..) => "sorted bounds",
+            Encoder::Interpolated(..) => "interpolation",
             Encoder::Hashed(_) | Encoder::Text(_) => "perfect hash",
+            Encoder::Numeral(..) => "sorted bounds on its bytes",
             Encoder::Trie(trie) if trie.backward => "suffix trie",
             Encoder::Trie(_) => "prefix trie",
             Encoder::Finder(at) => match self.unit.finders[*at as usize] {
@@ -69,7 +73,7 @@ impl Report<'_> {
     }
 
     fn partition(&mut self, search: &Search, number: usize, partition: &Partition) -> fmt::Result {
-        let Partition { axes, directory, leaf, boxes, largest_cell, bytes, estimate, .. } =
+        let Partition { cells, directory, leaf, boxes, largest_cell, bytes, estimate, .. } =
             partition;
         let boxes = counted(*boxes, "box");
         writeln!(
@@ -77,10 +81,19 @@ impl Report<'_> {
             "  part {number}: {boxes}, {}, estimated at {estimate:.0} ns",
             size(*bytes)
         )?;
-        if !axes.is_empty() {
-            let kind = if let Directory::Hashed(_) = directory { "hashed" } else { "direct" };
-            let axes = self.axes(search, axes.iter());
-            writeln!(self.out, "    {kind} grid on {axes}; at most {largest_cell} in a cell")?;
+        let division = match (cells, directory) {
+            (Cells::Grid(axes), _) if axes.is_empty() => None,
+            (Cells::Grid(axes), Directory::Hashed(_)) => {
+                Some(format!("hashed grid on {}", self.axes(search, axes.iter())))
+            }
+            (Cells::Grid(axes), _) => Some(format!("grid on {}", self.axes(search, axes.iter()))),
+            (Cells::Tree(tree), _) => {
+                let terms = tree.coordinates.iter().map(|it| self.term(search, it.dimension));
+                Some(format!("tree on {}", terms.collect::<Vec<_>>().join(", ")))
+            }
+        };
+        if let Some(division) = division {
+            writeln!(self.out, "    {division}; at most {largest_cell} in a cell")?;
         }
         match leaf {
             Leaf::Single | Leaf::List(_) => {}
@@ -89,7 +102,8 @@ impl Report<'_> {
                 writeln!(self.out, "    bitmaps on {axes}")?;
             }
             Leaf::Blocks(blocks) => {
-                let bounds = blocks.bounds.iter().map(|bound| self.term(search, bound.dimension));
+                let bounds =
+                    blocks.bounds.iter().map(|bound| self.term(search, bound.coordinate.dimension));
                 let tests: Vec<String> = bounds.chain(self.unless_true(blocks.filter)).collect();
                 writeln!(
                     self.out,

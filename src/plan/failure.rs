@@ -40,6 +40,12 @@ impl Planner<'_> {
                 shared.truncate(outer);
                 self.program.any(cases)
             }
+            Node::Apply(Op::Arithmetic(_), _) => {
+                let mut cases = vec![self.overflow(expr)];
+                self.calculation(expr, shared, &mut cases);
+                let any = self.program.any(cases);
+                self.normalise(any)
+            }
             Node::Apply(op, operands) => {
                 let mut cases: Vec<_> = operands.iter().map(|&e| self.failure(e, shared)).collect();
                 cases.push(self.own(expr, &op, &operands));
@@ -80,31 +86,37 @@ impl Planner<'_> {
         let formula = match (op, operands) {
             _ if !op.can_fail(operand_kind, &kind) => self.program.bool(false),
             (Op::Require, &[operand]) => self.program.is_null(operand),
-            (Op::Arithmetic(op), &[a, b]) => self.arithmetic(expr, *op, [a, b], &kind),
             _ => self.program.fails(expr),
         };
         self.normalise(formula)
     }
 
-    fn arithmetic(&mut self, expr: Expr, op: Arithmetic, [a, b]: [Expr; 2], kind: &Kind) -> Expr {
-        let mut equals = |operand: Expr, number: i64| {
-            let number = self.program.constant(Value::Long(number), Kind::Long);
-            let wide = if *kind == Kind::Decimal { Kind::Decimal } else { Kind::Long };
-            let [operand, number] = [operand, number].map(|side| self.program.convert(side, &wide));
-            self.program.compare(Comparison::Equal, operand, number)
-        };
-        let least = if *kind == Kind::Int { i32::MIN.into() } else { i64::MIN };
-        let (by_zero, by_minus_one, of_least) = (equals(b, 0), equals(b, -1), equals(a, least));
-        let overflows = match op {
-            Arithmetic::Remainder if kind.is_integer() => self.program.bool(false),
-            Arithmetic::Divide if kind.is_integer() => self.program.all([by_minus_one, of_least]),
-            _ => {
-                let tests = [self.might_overflow(expr), self.program.fails(expr)];
-                self.program.all(tests)
+    /// Where a whole calculation overflows. One guard serves for all its steps.
+    fn overflow(&mut self, expr: Expr) -> Expr {
+        if self.program.ty(expr).kind == Kind::Double {
+            return self.program.bool(false);
+        }
+        let tests = [self.might_overflow(expr), self.program.fails(expr)];
+        self.program.all(tests)
+    }
+
+    /// Adds the other ways in which a calculation fails: by its operands, or by dividing by zero.
+    fn calculation(&mut self, expr: Expr, shared: &mut Vec<Expr>, cases: &mut Vec<Expr>) {
+        let (op, sides) = match self.program.node(expr).clone() {
+            Node::Apply(Op::Arithmetic(op), sides)
+                if self.is_mixed(expr) && !shared.contains(&expr) =>
+            {
+                (op, sides)
             }
+            _ => return cases.push(self.failure(expr, shared)),
         };
-        let divides = matches!(op, Arithmetic::Divide | Arithmetic::Remainder);
-        self.program.any(divides.then_some(by_zero).into_iter().chain([overflows]))
+        sides.iter().for_each(|&side| self.calculation(side, shared, cases));
+        let kind = self.program.ty(expr).kind.clone();
+        if matches!(op, Arithmetic::Divide | Arithmetic::Remainder) && kind != Kind::Double {
+            let zero = self.program.constant(Value::Int(0), Kind::Int);
+            let zero = self.program.convert(zero, &kind);
+            cases.push(self.program.compare(Comparison::Equal, sides[1], zero));
+        }
     }
 
     fn fails(&mut self, expr: Expr) -> Expr {

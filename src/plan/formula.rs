@@ -11,7 +11,7 @@ use super::domain::{Accepted, Domain};
 use super::test::{Reading, Test};
 use super::{Indexing, Planner};
 
-/// Sets of dimensions are bit masks.
+/// Sets of dimensions are bit masks, with room for an estimate of each.
 const MOST_DIMENSIONS: usize = 32;
 /// A formula is a graph, so as a tree it can be far larger than its text.
 const MOST_NODES: usize = 1 << 17;
@@ -19,7 +19,7 @@ const MOST_NODES: usize = 1 << 17;
 const MOST_FOLDS: usize = 1 << 28;
 
 /// A set of dimensions.
-pub type Dimensions = u32;
+pub type Dimensions = u64;
 
 /// One part of a formula.
 pub enum Formula {

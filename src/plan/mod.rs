@@ -5,7 +5,7 @@
 //! 2. [`test`] recognises the tests that compare a term of the event with a cell, and [`domain`]
 //!    numbers each term's values so that every such test accepts ranges of codes.
 //! 3. [`boxes`] folds each row's cells into the formula, which leaves boxes in the space of codes.
-//! 4. [`choose`] splits the boxes among grids, by what a [`sample`] of events would [`cost`].
+//! 4. [`choose`] splits the boxes among grids or a [`tree`], by what a [`sample`] of events would [`cost`].
 //! 5. [`layout`] writes all that as flat bytes.
 
 mod boxes;
@@ -14,6 +14,7 @@ mod codes;
 mod columns;
 mod cost;
 mod domain;
+mod estimate;
 mod explain;
 mod failure;
 mod formula;
@@ -25,6 +26,7 @@ mod sample;
 mod search;
 mod space;
 mod test;
+mod tree;
 mod vector;
 
 use rowmatch_ir::plan::{Data, Finder, Plan, Unit};

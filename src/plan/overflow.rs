@@ -15,6 +15,9 @@ const MOST_STEPS: usize = 400;
 const DECIMAL_DIGITS: i32 = 38;
 const QUOTIENT_DIGITS: i32 = 19;
 
+/// How plans show the test.
+const GUARD: &str = "the extremes of the columns overflow";
+
 impl Planner<'_> {
     /// A test of the event that is true, at least, if `expr` overflows on some row.
     pub(super) fn might_overflow(&mut self, expr: Expr) -> Expr {
@@ -26,7 +29,9 @@ impl Planner<'_> {
             }),
             _ => self.extremes(expr, &mut steps).map(|[low, _]| {
                 let all = self.program.sharing(&steps, low);
-                self.program.fails(all)
+                let fails = self.program.fails(all);
+                self.program.locate(fails, &GUARD.into(), 0..GUARD.len());
+                fails
             }),
         };
         match test {
@@ -54,13 +59,14 @@ impl Planner<'_> {
             }
             Node::If([_, a, b]) => [self.extremes(a, steps)?, self.extremes(b, steps)?].concat(),
             Node::Apply(Op::Arithmetic(op), operands) => {
-                let a = self.extremes(operands[0], steps)?;
+                let (a, b) =
+                    (self.extremes(operands[0], steps)?, self.extremes(operands[1], steps)?);
                 let pairs = if let Arithmetic::Divide | Arithmetic::Remainder = op {
                     // Dividing an integer never moves it away from zero.
                     let signs = [self.int(1), self.int(-1)];
                     (Arithmetic::Multiply, signs.map(|sign| self.program.convert(sign, &kind)))
                 } else {
-                    (op, self.extremes(operands[1], steps)?)
+                    (op, b)
                 };
                 let corners = a.into_iter().flat_map(|a| pairs.1.map(|b| [a, b]));
                 let apply = |pair: [Expr; 2]| {

@@ -4,11 +4,11 @@
 use fastrand::Rng;
 use rowmatch_ir::plan::Axis;
 
-use super::space::{Design, LeafDesign, Part, Space, cell_count};
+use super::space::{Design, LeafDesign, Lookup, Part, Space, cell_count};
+use super::tree::Tree;
 
-pub fn partition(space: &mut Space<'_>, seed: u64) -> Vec<Part> {
+pub fn partition(space: &Space<'_>, seed: u64) -> Vec<Part> {
     let mut rng = Rng::with_seed(seed);
-    space.most_codes = rng.u32(..8);
     let mut rest: Vec<u32> = (0..space.boxes.len() as u32).collect();
     let mut parts = Vec::new();
     while !rest.is_empty() {
@@ -29,8 +29,19 @@ pub fn partition(space: &mut Space<'_>, seed: u64) -> Vec<Part> {
         let members;
         (members, rest) = rest.iter().partition(|&&member| space.copies_in(member, &axes) <= limit);
         if !members.is_empty() {
-            let hashed = rng.bool() || cell_count(&axes) > 1e5;
-            let design = Design { axes, hashed, leaf, nanos: 0.0, bytes: f64::INFINITY };
+            let mut lookup =
+                if rng.bool() || cell_count(&axes) > 1e4 { Lookup::Hashed } else { Lookup::Direct };
+            let mut tree = None;
+            if let LeafDesign::Blocks { .. } = leaf {
+                let shape = space.boxes.shape_of(&members);
+                let room = 3.0 * members.len() as f64;
+                tree = (axes.is_empty() && rng.bool())
+                    .then(|| Tree::new(space, &members, space.single(shape), room));
+                if tree.is_some() || (lookup == Lookup::Direct && rng.bool()) {
+                    lookup = Lookup::None;
+                }
+            }
+            let design = Design { axes, tree, lookup, leaf, nanos: 0.0, bytes: 0.0 };
             parts.push(Part { members, design });
         }
     }
@@ -38,6 +49,10 @@ pub fn partition(space: &mut Space<'_>, seed: u64) -> Vec<Part> {
 }
 
 fn some_axes(space: &Space<'_>, rng: &mut Rng) -> Vec<Axis> {
-    let pick = |dimension| space.axes(dimension).nth([0, 0, 0, 1, 2, usize::MAX][rng.usize(..6)]);
+    let pick = |dimension| {
+        let axes: Vec<Axis> = space.axes(dimension).collect();
+        let anywhere = rng.usize(..=axes.len());
+        axes.get([0, 0, 0, anywhere, anywhere, usize::MAX][rng.usize(..6)]).copied()
+    };
     (0..space.terms.len()).filter_map(pick).collect()
 }

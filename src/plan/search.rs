@@ -1,12 +1,15 @@
 //! Plans one search, from formula to bytes.
 
 use bumpalo::Bump;
-use rowmatch_ir::plan::Search;
+use rowmatch_ir::plan::{Partition, Search};
 use rowmatch_ir::{Expr, Fault, Node};
 
 use super::boxes::Boxes;
-use super::space::{Clause, Space};
+use super::space::{Clause, Part, Space};
 use super::{Indexing, Planner, choose, random};
+
+/// Beyond this many codes, the tables that find the exact one no longer stay in cache.
+const MOST_CODES: u32 = 1 << 15;
 
 impl Planner<'_> {
     /// A search for those of `rows` for which `formula` holds.
@@ -35,13 +38,34 @@ impl Planner<'_> {
             nanos: super::cost::of_check(&self.program, expr),
         });
         let clauses = clauses.collect();
-        let mut space = Space::new(&self.program, terms, boxes, clauses, first_only);
-
-        let parts = match self.indexing {
-            Indexing::Random(seed) => random::partition(&mut space, seed),
-            Indexing::Fastest | Indexing::None => choose::partition(&space, self.columns.rows()),
+        let most_codes = match self.indexing {
+            Indexing::Random(seed) => seed as u32 % 8,
+            Indexing::Fastest | Indexing::None => MOST_CODES,
         };
-        Ok(self.lay_out(space, &parts, gate))
+        let space = Space::new(&self.program, terms, boxes, clauses, first_only, most_codes);
+
+        let (parts, partitions) = self.partitions(&space);
+        Ok(self.assemble(space, &parts, partitions, gate))
+    }
+
+    /// Chooses and writes the partitions. Their size is only estimated beforehand, so a choice
+    /// that turns out too large is made again with less to spend.
+    fn partitions(&mut self, space: &Space<'_>) -> (Vec<Part>, Vec<Partition>) {
+        let (start, budget) = (self.data.bytes().len(), choose::budget(space, self.columns.rows()));
+        let mut written = (Vec::new(), Vec::new());
+        for share in [1.0, 0.5, 0.2] {
+            self.data.truncate(start);
+            let parts = match self.indexing {
+                Indexing::Random(seed) => random::partition(space, seed),
+                Indexing::Fastest | Indexing::None => choose::partition(space, share * budget),
+            };
+            let partitions = parts.iter().map(|part| self.partition(space, part)).collect();
+            written = (parts, partitions);
+            if (self.data.bytes().len() - start) as f64 <= budget {
+                break;
+            }
+        }
+        written
     }
 
     /// What the event must satisfy for `formula` to hold on any row.

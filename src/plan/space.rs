@@ -1,12 +1,14 @@
 //! The problem that indexes solve, and the vocabulary in which a solution is written down.
 
-use rowmatch_ir::plan::Axis;
+use rowmatch_ir::plan::{Axis, Coordinate};
 use rowmatch_ir::{Expr, Kind, Node, Op, Program};
 
 use super::boxes::{Boxes, Clauses, Shape, clause_bit};
 use super::codes::run_count;
-use super::domain::{Keys, Values};
+use super::domain::{Domain, Keys, Values};
+use super::estimate::Estimate;
 use super::formula::{Dimensions, Term};
+use super::tree::Tree;
 use super::vector::Vectorised;
 
 /// Boxes in the space of codes, and the formula that they came from.
@@ -15,11 +17,11 @@ pub struct Space<'a> {
     pub boxes: Boxes,
     pub clauses: Vec<Clause>,
     pub first_only: bool,
-    /// Beyond this many codes, finding the exact one misses the cache so often that blocks are
-    /// better off comparing the term itself.
-    pub most_codes: u32,
-    /// For each dimension in which they can, the size of a lane.
+    /// For each dimension whose term blocks compare instead of its code, the size of a lane.
     term_lanes: Vec<Option<u32>>,
+    /// For each dimension, the one that it is an estimate of, or itself. No box is bounded in an
+    /// estimate, which decides nothing and only serves as an axis.
+    origins: Vec<usize>,
     /// Roughly what a row's stored cells take, if it has to be checked.
     pub record_bytes: f64,
 }
@@ -37,11 +39,21 @@ pub struct Clause {
 #[derive(Clone, Debug)]
 pub struct Design {
     pub axes: Vec<Axis>,
-    pub hashed: bool,
+    /// Takes the place of the grid.
+    pub tree: Option<Tree>,
+    pub lookup: Lookup,
     pub leaf: LeafDesign,
     /// Estimates of one probe, and of the size.
     pub nanos: f64,
     pub bytes: f64,
+}
+
+/// The kinds of [`Directory`](rowmatch_ir::plan::Directory).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lookup {
+    None,
+    Direct,
+    Hashed,
 }
 
 #[derive(Clone, Debug)]
@@ -58,17 +70,38 @@ pub struct Part {
 }
 
 impl<'a> Space<'a> {
+    /// A term with over `most_codes` is compared as it is, and gets an estimate if it can.
     pub fn new(
         program: &Program,
-        terms: Vec<Term<'a>>,
-        boxes: Boxes,
+        mut terms: Vec<Term<'a>>,
+        mut boxes: Boxes,
         clauses: Vec<Clause>,
         first_only: bool,
+        most_codes: u32,
     ) -> Space<'a> {
-        let term_lanes = terms.iter().map(|term| term_lane(program, term)).collect();
+        let (mut term_lanes, mut origins) =
+            (vec![None; terms.len()], Vec::from_iter(0..terms.len()));
+        for dimension in 0..terms.len() {
+            let Term { expr, ref domain, .. } = terms[dimension];
+            let Values::Numbers(Keys::Cuts { cuts, first: 0 }) = &domain.values else { continue };
+            if domain.codes <= most_codes {
+                continue;
+            }
+            term_lanes[dimension] = Some(term_lane(program, expr, cuts));
+            let Some(estimate) = Estimate::new(cuts) else { continue };
+            boxes.sets.push(estimate.of_sets(&boxes.sets[dimension], boxes.len(), cuts));
+            let (codes, values) = (estimate.codes(), Values::Estimated(estimate));
+            terms.push(Term {
+                expr,
+                domain: Domain { codes, values, ..*domain },
+                tests: Vec::new(),
+            });
+            term_lanes.push(None);
+            origins.push(dimension);
+        }
         let columns: usize = clauses.iter().map(|c| program.columns_read(c.expr).len()).sum();
         let record_bytes = 9.0 * columns as f64;
-        Space { terms, boxes, clauses, first_only, most_codes: 1 << 16, term_lanes, record_bytes }
+        Space { terms, boxes, clauses, first_only, term_lanes, origins, record_bytes }
     }
 
     /// The members of a set of dimensions.
@@ -81,15 +114,46 @@ impl<'a> Space<'a> {
         Axis { dimension, shift, size: ((self.terms[dimension].domain.codes - 1) >> shift) + 1 }
     }
 
-    /// Every axis of a dimension that tells some codes apart, finest first.
-    pub fn axes(&self, dimension: usize) -> impl Iterator<Item = Axis> {
-        let shifts = if self.is_multiple(dimension) { 0..1 } else { 0..u32::BITS };
-        shifts.map(move |shift| self.axis(dimension, shift)).take_while(|axis| axis.size > 1)
+    /// Every axis, along a dimension or its estimate, that tells some codes apart.
+    pub fn axes(&self, origin: usize) -> impl Iterator<Item = Axis> {
+        let shifts = if self.is_multiple(origin) { 0..1 } else { 0..u32::BITS };
+        let dimensions = (0..self.terms.len()).filter(move |&at| self.origins[at] == origin);
+        dimensions.flat_map(move |at| {
+            shifts.clone().map(move |shift| self.axis(at, shift)).take_while(|axis| axis.size > 1)
+        })
+    }
+
+    /// The dimension that an axis runs along, exactly or by estimate.
+    pub fn origin(&self, axis: Axis) -> usize {
+        self.origins[axis.dimension]
+    }
+
+    /// What blocks and trees compare in a dimension.
+    pub fn coordinate(&self, dimension: usize) -> Coordinate {
+        Coordinate { dimension, is_term: self.term_lanes[dimension].is_some() }
+    }
+
+    /// The least coordinate that has a code. Past the last code it wraps around to the first.
+    pub fn start_of(&self, dimension: usize, code: u32) -> i64 {
+        match (&self.terms[dimension].domain.values, self.term_lanes[dimension]) {
+            (Values::Numbers(Keys::Cuts { cuts, .. }), Some(bytes)) => {
+                let least = i64::MIN >> (64 - 8 * bytes);
+                cuts.get((code as usize).wrapping_sub(1)).copied().unwrap_or(least)
+            }
+            _ => code.into(),
+        }
     }
 
     /// Whether an event has any number of codes in a dimension.
     pub fn is_multiple(&self, dimension: usize) -> bool {
         self.terms[dimension].domain.is_multiple()
+    }
+
+    /// The dimensions that bound boxes of this shape, and in which an event has exactly one code.
+    pub fn single(&self, shape: Shape) -> Dimensions {
+        self.each(shape.bounded)
+            .filter(|&at| !self.is_multiple(at))
+            .fold(0, |set, at| set | 1 << at)
     }
 
     /// Whether these can form a grid: cell numbers fit, and probing takes at most one loop.
@@ -134,7 +198,7 @@ impl<'a> Space<'a> {
 
     /// The lane size of a dimension's term, if blocks compare that instead of its code.
     pub fn compared_term(&self, dimension: usize) -> Option<u32> {
-        self.term_lanes[dimension].filter(|_| self.terms[dimension].domain.codes > self.most_codes)
+        self.term_lanes[dimension]
     }
 }
 
@@ -152,12 +216,13 @@ pub fn cell_count(axes: &[Axis]) -> f64 {
     axes.iter().map(|axis| f64::from(axis.size)).product()
 }
 
-fn term_lane(program: &Program, term: &Term<'_>) -> Option<u32> {
-    let Values::Numbers(Keys::Cuts { cuts, first: 0 }) = &term.domain.values else { return None };
-    let has_32_bits = matches!(
-        program.node(term.expr),
-        Node::Apply(Op::OrderKey { .. }, of) if matches!(program.ty(of[0]).kind, Kind::Int | Kind::Date)
-    );
+fn term_lane(program: &Program, term: Expr, cuts: &[i64]) -> u32 {
+    let has_32_bits = match program.node(term) {
+        Node::Apply(Op::OrderKey { .. }, of) => {
+            matches!(program.ty(of[0]).kind, Kind::Int | Kind::Date)
+        }
+        _ => false,
+    };
     let fits = |cut: &i64| i32::try_from(*cut).is_ok_and(|cut| cut > i32::MIN);
-    Some(if has_32_bits && cuts.iter().all(fits) { 4 } else { 8 })
+    if has_32_bits && cuts.iter().all(fits) { 4 } else { 8 }
 }

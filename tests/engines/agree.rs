@@ -76,7 +76,9 @@ fn column<'a>(kind: &Kind, values: Vec<Value<'a>>) -> BatchColumn<'a> {
         Kind::Int => typed!(Int, 7).into(),
         Kind::Long => typed!(Long, 7).into(),
         Kind::Double => typed!(Double, 7.0).into(),
-        Kind::String if values[0].to_string().len() % 2 == 0 => typed!(String, "ab").into(),
+        Kind::String if values[0].to_string().len().is_multiple_of(2) => {
+            typed!(String, "ab").into()
+        }
         Kind::String => {
             let texts = typed!(String, "ab");
             let ends = texts

@@ -61,6 +61,13 @@ impl Data {
         (offset, bytemuck::cast_slice_mut(bytes))
     }
 
+    /// Forgets all but the first `len` bytes.
+    pub fn truncate(&mut self, len: usize) {
+        self.lines.truncate(len.div_ceil(LINE));
+        bytemuck::cast_slice_mut::<_, u8>(&mut self.lines)[len..].fill(0);
+        self.len = len;
+    }
+
     /// Appends `items` on a new cache line.
     pub fn array<T: Pod>(&mut self, items: &[T]) -> Offset {
         let (offset, room) = self.zeroed(items.len());

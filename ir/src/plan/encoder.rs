@@ -9,12 +9,18 @@ pub enum Encoder {
     Dense(Dense),
     /// A long that is tested for order. Its code is its rank plus this number.
     Sorted(Sorted, u32),
+    /// An estimate of a long's rank. Each bucket has a 32-bit code for its start, and the codes
+    /// within it rise evenly from there to that of the next.
+    Interpolated(Buckets, Offset),
     /// A long that is only tested for equality. A slot is a 64-bit key and a 32-bit code.
     Hashed(PerfectHash),
     /// A string that is only tested for equality.
     Text(TextHash),
     /// A string that is tested for order, prefixes or suffixes.
     Trie(Trie),
+    /// The same, where the cells are short and have few different bytes, as phone prefixes do. Its
+    /// code is the rank of its numeral plus this number.
+    Numeral(Numeral, Sorted, u32),
     /// A term that has any number of codes, given by the plan's finder at this position.
     Finder(u32),
 }
@@ -43,15 +49,39 @@ pub struct Sorted {
     pub steps: u32,
 }
 
+/// Divides a range of longs evenly. Those beyond it count as its ends.
+#[derive(Clone, Copy, Debug)]
+pub struct Buckets {
+    /// The first long.
+    pub low: i64,
+    /// The last long.
+    pub high: i64,
+    /// A bucket holds `2^shift` longs.
+    pub shift: u32,
+}
+
+impl Buckets {
+    /// How far `key` is from the start.
+    pub fn distance(self, key: i64) -> u64 {
+        key.clamp(self.low, self.high).abs_diff(self.low)
+    }
+
+    /// The bucket of `key`.
+    pub fn of(self, key: i64) -> usize {
+        (self.distance(key) >> self.shift) as usize
+    }
+
+    /// How many buckets there are.
+    pub fn count(self) -> usize {
+        self.of(self.high) + 1
+    }
+}
+
 /// Maps the leading bits of a long to the first key that shares them.
 #[derive(Debug)]
 pub struct Radix {
-    /// Longs are clamped to `low..=high` and counted from `low`.
-    pub low: i64,
-    /// See `low`.
-    pub high: i64,
-    /// The count shifted right by this is a bucket.
-    pub shift: u32,
+    /// The buckets.
+    pub buckets: Buckets,
     /// For unevenly spread keys: per bucket, a 32-bit position in `starts`, and a 32-bit shift
     /// that turns the remaining bits into a distance from there.
     pub refinements: Option<Offset>,
@@ -86,6 +116,24 @@ pub struct TextHash {
     pub table: PerfectHash,
     /// Which of [`LENGTH_CLASSES`](super::hash::LENGTH_CLASSES) occur among the strings.
     pub classes: [bool; 4],
+}
+
+/// Reads the first bytes of a string as the digits of a number, which then sorts as it does.
+#[derive(Debug)]
+pub struct Numeral {
+    /// Whether strings are read from their end.
+    pub backward: bool,
+    /// The digit of each of the 256 bytes, and then [`Numeral::END`] itself.
+    pub digits: Offset,
+    /// How many different digits there are.
+    pub base: u32,
+    /// How many digits a number has.
+    pub length: u32,
+}
+
+impl Numeral {
+    /// A byte that is in no UTF-8 text. It pads short strings, and its digit is 0.
+    pub const END: u8 = 0xFE;
 }
 
 /// Finds the rank of a string among sorted strings, [seven bytes](Trie::chunk) at a time.

@@ -17,9 +17,11 @@ mod partition;
 use hashbrown::HashMap;
 
 pub use data::{Data, Image, Offset};
-pub use encoder::{Dense, Encoder, PerfectHash, Radix, Sorted, TextHash, Trie};
+pub use encoder::{Buckets, Dense, Encoder, Numeral, PerfectHash, Radix, Sorted, TextHash, Trie};
 pub use finder::{Finder, Found};
-pub use partition::{Axis, Bitmap, Blocks, Bound, Directory, Leaf, Partition};
+pub use partition::{
+    Axis, Bitmap, Blocks, Bound, Cells, Coordinate, Directory, Leaf, Partition, Tree,
+};
 
 use crate::{Expr, Field, Hit, Pool, Program};
 

@@ -3,12 +3,12 @@
 use super::{Offset, PerfectHash};
 use crate::Expr;
 
-/// Some of the boxes, under one index: a grid whose cells all hold the same kind of leaf. A box
-/// is entered in every cell that it touches.
+/// Some of the boxes, under one index: cells that all hold the same kind of leaf. A box is entered
+/// in every cell that it touches.
 #[derive(Debug)]
 pub struct Partition {
-    /// The grid. Without axes it has one cell. Cells are numbered with the last axis fastest.
-    pub axes: Vec<Axis>,
+    /// How the space of codes is divided.
+    pub cells: Cells,
     /// Finds the slot of a cell.
     pub directory: Directory,
     /// What a slot leads to.
@@ -25,6 +25,44 @@ pub struct Partition {
     pub estimate: f64,
 }
 
+/// A division of the space of codes into numbered cells.
+#[derive(Debug)]
+pub enum Cells {
+    /// A grid, numbered with the last axis fastest. Without axes it has one cell.
+    Grid(Vec<Axis>),
+    /// The leaves of a tree.
+    Tree(Tree),
+}
+
+impl Cells {
+    /// The axes of a grid. A tree has none.
+    pub fn axes(&self) -> &[Axis] {
+        if let Cells::Grid(axes) = self { axes } else { &[] }
+    }
+}
+
+/// A binary tree. A node is a 32-bit link and a signed threshold. The link's low five bits choose
+/// one of `coordinates`, and its others a node, or the one after it if the coordinate is at or
+/// above the threshold. A leaf has the link 0, and its cell in the low half of its threshold.
+#[derive(Debug)]
+pub struct Tree {
+    /// What the nodes compare.
+    pub coordinates: Vec<Coordinate>,
+    /// The nodes, root first.
+    pub nodes: Offset,
+    /// The size of a threshold: 4 or 8.
+    pub threshold_bytes: u32,
+}
+
+/// A number that places the event in one dimension.
+#[derive(Clone, Copy, Debug)]
+pub struct Coordinate {
+    /// The position of the dimension in its search.
+    pub dimension: usize,
+    /// Whether it is the term itself rather than its code.
+    pub is_term: bool,
+}
+
 /// A dimension, with its codes gathered into runs of a power of two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Axis {
@@ -36,11 +74,13 @@ pub struct Axis {
     pub size: u32,
 }
 
-/// Finds the slot of a cell. A slot is a row for [`Leaf::Single`], and otherwise the start and end
-/// of the cell's entries, all of 32 bits.
+/// Finds the slot of a cell. A slot is of 32-bit numbers: a row for [`Leaf::Single`], a start and
+/// an end for [`Leaf::List`], and the first block for [`Leaf::Blocks`].
 #[derive(Debug)]
 pub enum Directory {
-    /// Four bytes for every cell, so that one cell's end is the next one's start.
+    /// There are no slots: the number of a cell is that of its first block.
+    None,
+    /// Four bytes for every cell, so that one list's end is the next one's start.
     Direct(Offset),
     /// The slots of the cells that are in use, each after its 64-bit cell number.
     Hashed(PerfectHash),
@@ -82,8 +122,9 @@ pub struct Bitmap {
     pub table: Offset,
 }
 
-/// Boxes side by side, a lane each. A block is a 32-bit mask of the lanes in use, a 32-bit row per
-/// lane, and then the arrays that `bounds` and `columns` point to.
+/// Boxes side by side, a lane each. A block is a 32-bit mask of the lanes in use, the 32-bit start
+/// and end of the cell's further blocks, a 32-bit row per lane, and then the arrays that `bounds`
+/// and `columns` point to. Even an empty cell has a block, so the usual probe takes no branch.
 #[derive(Debug)]
 pub struct Blocks {
     /// The first block.
@@ -103,7 +144,9 @@ pub struct Blocks {
 
 impl Blocks {
     /// Where the rows lie in a block.
-    pub const ROWS: u32 = 4;
+    pub const ROWS: u32 = 12;
+    /// Where the start and end of the further blocks lie.
+    pub const FURTHER: u32 = 4;
 }
 
 /// One range per lane, as an array of starts and an array of lengths less one. Both have their top
@@ -111,10 +154,8 @@ impl Blocks {
 /// how it says "anything but".
 #[derive(Debug)]
 pub struct Bound {
-    /// The position of the dimension in its search.
-    pub dimension: usize,
-    /// Whether the range is of the term itself rather than its code.
-    pub of_term: bool,
+    /// What must lie in the range.
+    pub coordinate: Coordinate,
     /// The size of a lane.
     pub lane_bytes: u32,
     /// Where the starts lie in a block. The lengths follow them.

@@ -1,7 +1,7 @@
 //! Lowers the lookups that turn a term into its code.
 
 use rowmatch_ir::plan::hash::{self, LENGTH_CLASSES, LENGTH_WEIGHT, MULTIPLIER};
-use rowmatch_ir::plan::{Dense, Encoder, PerfectHash, Sorted, TextHash, Trie};
+use rowmatch_ir::plan::{Buckets, Dense, Encoder, Numeral, PerfectHash, Sorted, TextHash, Trie};
 
 use super::Lowering;
 use super::text::Text;
@@ -17,9 +17,18 @@ impl<'e> Lowering<'e> {
                 self.at(codes).element(position, Width::Unsigned(code_bytes.into()))
             }
             Encoder::Sorted(sorted, first) => self.rank(sorted, term.word()) + *first,
+            &Encoder::Interpolated(buckets, ranks) => {
+                let distance = distance(buckets, term.word());
+                let [start, end] = [0, 4]
+                    .map(|next| self.at(ranks + next).element(distance >> buckets.shift, U32));
+                start + (distance << (64 - buckets.shift)).mul_high(end - start)
+            }
             Encoder::Hashed(table) => self.payload(table, term.word()).load(U32),
             Encoder::Text(table) => self.text_code(table, Text::of(term)),
             Encoder::Trie(trie) => self.trie_code(trie, Text::of(term)),
+            Encoder::Numeral(numeral, sorted, first) => {
+                self.rank(sorted, self.number(numeral, Text::of(term))) + *first
+            }
             Encoder::Finder(_) => unreachable!("a finder gives many codes"),
         }
     }
@@ -44,11 +53,11 @@ impl<'e> Lowering<'e> {
 
     fn rank(&self, sorted: &Sorted, key: Reg<'e>) -> Reg<'e> {
         let start = sorted.radix.as_ref().map_or(self.e.int(0), |radix| {
-            let distance = key.max(radix.low).min(radix.high) - radix.low;
-            let mut bucket = distance >> radix.shift;
+            let distance = distance(radix.buckets, key);
+            let mut bucket = distance >> radix.buckets.shift;
             if let Some(refinements) = radix.refinements {
                 let refinement = self.at(refinements) + bucket * 8;
-                let rest = distance & ((1u64 << radix.shift) - 1);
+                let rest = distance & ((1u64 << radix.buckets.shift) - 1);
                 bucket = refinement.load(U32) + (rest >> (refinement + 4).load(U32));
             }
             self.at(radix.starts).element(bucket, U32)
@@ -112,6 +121,19 @@ impl<'e> Lowering<'e> {
         same.get().select(slot.load(U32), 0)
     }
 
+    fn number(
+        &self,
+        &Numeral { backward, digits, base, length }: &Numeral,
+        text: Text<'e>,
+    ) -> Reg<'e> {
+        (0..length).fold(self.e.int(0), |number, place| {
+            let byte =
+                if backward { text.start + text.len - 1 - place } else { text.start + place };
+            let byte = text.len.greater(place).select(byte, self.at(digits + 256)).load(U8);
+            number + self.at(digits).element(byte, U8) * i64::from(base).pow(length - 1 - place)
+        })
+    }
+
     fn trie_code(&self, trie: &Trie, text: Text<'e>) -> Reg<'e> {
         let e = self.e;
         let (chunk, is_tiny, read) = (e.var(e.int(0)), e.label(), e.label());
@@ -173,6 +195,11 @@ fn chunk_at<'e>(text: Text<'e>, depth: Reg<'e>, backward: bool) -> Reg<'e> {
         false => (text.start + near).load(WORD).swap_bytes(),
     };
     word << ((depth - near) * 8) >> 8 << 4 | rest
+}
+
+/// See [`Buckets::distance`].
+fn distance(buckets: Buckets, key: Reg<'_>) -> Reg<'_> {
+    key.max(buckets.low).min(buckets.high) - buckets.low
 }
 
 /// See [`hash::fold`].

@@ -1,38 +1,22 @@
 //! Lowers the leaves of a partition: from a cell's slot to its rows.
 
 use cranelift_codegen::ir::types::I64X2;
-use rowmatch_ir::plan::{Bitmap, Blocks, Bound, Leaf, Offset};
+use rowmatch_ir::plan::{Bitmap, Blocks, Bound, Leaf};
 
 use super::Lowering;
-use super::search::{Coordinate, Probe, Sink};
+use super::search::{Probe, Sink};
 use super::vector::{Lanes, Vectors};
 use crate::emit::{Reg, U32, WORD};
 
 impl<'e> Lowering<'e> {
-    pub(super) fn leaf(&mut self, leaf: &'e Leaf, slot: Reg<'e>, probe: &Probe<'_, 'e>) {
-        let range = |start: Offset, stride: u32| {
-            [0, 4].map(|end| self.at(start) + (slot + end).load(U32) * stride)
-        };
-        match leaf {
-            Leaf::Single => self.single(slot.load(U32), probe),
-            Leaf::List(rows) => self.list(range(*rows, 4), probe),
-            Leaf::Blocks(blocks) => {
-                self.blocks(blocks, range(blocks.start, blocks.block_bytes), probe)
-            }
-            Leaf::Bitmaps { bitmaps, words, rows } => {
-                self.bitmaps(bitmaps, *words, self.at(*rows), probe)
-            }
-        }
-    }
-
-    fn single(&mut self, row: Reg<'e>, probe: &Probe<'_, 'e>) {
+    pub(super) fn single(&mut self, row: Reg<'e>, probe: &Probe<'_, 'e>) {
         match probe.check {
             None => probe.sink.offer(row, row.differs(0)),
             Some(_) => self.e.when(row, || self.candidate(row, probe)),
         }
     }
 
-    fn list(&mut self, [start, end]: [Reg<'e>; 2], probe: &Probe<'_, 'e>) {
+    pub(super) fn list(&mut self, [start, end]: [Reg<'e>; 2], probe: &Probe<'_, 'e>) {
         let e = self.e;
         let (Sink::All(out), None) = (probe.sink, probe.check) else {
             return e.each(start, end, 4, |row| self.candidate(row.load(U32), probe));
@@ -47,19 +31,26 @@ impl<'e> Lowering<'e> {
         out.set(end + distance);
     }
 
-    fn blocks(&mut self, blocks: &'e Blocks, [start, end]: [Reg<'e>; 2], probe: &Probe<'_, 'e>) {
-        self.e.each(start, end, blocks.block_bytes, |block| {
-            let hits = self.test_block(blocks, block, probe.point);
-            self.each_bit(hits, blocks.lanes, block + Blocks::ROWS, probe);
+    pub(super) fn blocks(&mut self, blocks: &'e Blocks, first: Reg<'e>, probe: &Probe<'_, 'e>) {
+        let (e, start) = (self.e, self.at(blocks.start));
+        let block = e.var(start + first * blocks.block_bytes);
+        let further =
+            |at: u32| start + (block.get() + (Blocks::FURTHER + at)).load(U32) * blocks.block_bytes;
+        let (next, end) = (e.var(further(0)), further(4));
+        e.repeat(|| {
+            let hits = self.test_block(blocks, block.get(), probe);
+            let goes_on = self.each_bit(hits, blocks.lanes, block.get() + Blocks::ROWS, probe);
+            let has_more = block.set(next.get()).below(end);
+            next.add(blocks.block_bytes);
+            has_more & goes_on
         });
     }
 
-    /// A bit for each box of the block at `block` that holds `point` and passes the filter.
-    fn test_block(&mut self, blocks: &Blocks, block: Reg<'e>, point: &[Coordinate<'e>]) -> Reg<'e> {
+    /// A bit for each box of the block at `block` that holds the event and passes the filter.
+    fn test_block(&mut self, blocks: &Blocks, block: Reg<'e>, probe: &Probe<'_, 'e>) -> Reg<'e> {
         let count = blocks.lanes;
-        let outside = |&Bound { dimension, of_term, lane_bytes, offset }: &Bound| {
-            let Coordinate { term, code, .. } = point[dimension];
-            let here = Lanes::splat(if of_term { term } else { code }.narrowed(lane_bytes), count);
+        let outside = |&Bound { coordinate, lane_bytes, offset }: &Bound| {
+            let here = Lanes::splat(probe.coordinate(coordinate).narrowed(lane_bytes), count);
             let starts = Lanes::load(block + offset, count, lane_bytes);
             let lengths = Lanes::load(block + (offset + count * lane_bytes), count, lane_bytes);
             here.zip(&starts, |here, start| here - start).zip(&lengths, Reg::greater)
@@ -86,7 +77,13 @@ impl<'e> Lowering<'e> {
         hits & vectors.lanes(blocks.filter).to_bits()
     }
 
-    fn bitmaps(&mut self, bitmaps: &[Bitmap], words: u32, rows: Reg<'e>, probe: &Probe<'_, 'e>) {
+    pub(super) fn bitmaps(
+        &mut self,
+        bitmaps: &[Bitmap],
+        words: u32,
+        rows: Reg<'e>,
+        probe: &Probe<'_, 'e>,
+    ) {
         let e = self.e;
         let chosen = |bitmap: &Bitmap| self.at(bitmap.table) + probe.run(bitmap.axis) * (words * 8);
         let chosen: Vec<Reg<'e>> = bitmaps.iter().map(chosen).collect();
@@ -94,7 +91,8 @@ impl<'e> Lowering<'e> {
             chosen[1..].iter().fold(load(chosen[0]), |all, &bitmap| all & load(bitmap))
         };
         if words == 1 {
-            return self.each_bit(all(&|bitmap| bitmap.load(WORD)), 64, rows, probe);
+            self.each_bit(all(&|bitmap| bitmap.load(WORD)), 64, rows, probe);
+            return;
         }
         // Intersect up to 64 words, noting which are not empty, then visit only those.
         let (results, bytes, step) =
@@ -114,7 +112,8 @@ impl<'e> Lowering<'e> {
                 e.repeat(|| {
                     let word = occupied.get().trailing_zeros();
                     let rows = rows + (start + word * 8) * 32;
-                    self.each_bit(results.element(word, WORD), 64, rows, probe);
+                    let goes_on = self.each_bit(results.element(word, WORD), 64, rows, probe);
+                    e.jump_unless(goes_on, probe.done);
                     occupied.set(without_lowest(occupied.get()))
                 });
             });
@@ -122,7 +121,14 @@ impl<'e> Lowering<'e> {
     }
 
     /// Passes on the row, from the array `rows`, of each bit that is set among the low `width`.
-    fn each_bit(&mut self, bits: Reg<'e>, width: u32, rows: Reg<'e>, probe: &Probe<'_, 'e>) {
+    /// Gives whether later rows still matter.
+    fn each_bit(
+        &mut self,
+        bits: Reg<'e>,
+        width: u32,
+        rows: Reg<'e>,
+        probe: &Probe<'_, 'e>,
+    ) -> Reg<'e> {
         let e = self.e;
         let left = e.var(bits);
         if probe.check.is_none() {
@@ -130,7 +136,7 @@ impl<'e> Lowering<'e> {
             let first = (bits | 1u64 << (width - 1)).trailing_zeros();
             probe.sink.offer(rows.element(first, U32), bits.differs(0));
             if let Sink::First(_) = probe.sink {
-                return e.jump_if(bits, probe.done);
+                return bits.equals(0);
             }
             left.set(without_lowest(bits));
         }
@@ -140,6 +146,7 @@ impl<'e> Lowering<'e> {
                 left.set(without_lowest(left.get()))
             });
         });
+        e.bool(true)
     }
 
     /// Passes on `row` if it passes the check. Rows come in order, so a first one ends the probe.

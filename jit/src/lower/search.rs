@@ -1,11 +1,13 @@
 //! Lowers a search: its gate, its codes, and a probe of each partition.
 
 use rowmatch_ir::Expr;
-use rowmatch_ir::plan::{Axis, Dimension, Directory, Encoder, Leaf, Partition, Search};
+use rowmatch_ir::plan::{
+    Axis, Cells, Coordinate, Dimension, Directory, Encoder, Leaf, Partition, Search, Tree,
+};
 
 use super::Lowering;
 use crate::abi::VALUE_BYTES;
-use crate::emit::{Label, Reg, U32, Var, WORD};
+use crate::emit::{Label, Reg, U32, Var, WORD, Width};
 use crate::runtime::Helper;
 
 /// Where the rows that a search finds go.
@@ -19,17 +21,17 @@ pub enum Sink<'e> {
 
 /// What the event has in one dimension.
 #[derive(Clone, Copy)]
-pub struct Coordinate<'e> {
-    pub term: Reg<'e>,
+pub struct Place<'e> {
+    term: Reg<'e>,
     /// Its code. With a finder, that is the one being probed.
-    pub code: Reg<'e>,
+    code: Reg<'e>,
     /// With a finder, where all its codes start and end.
     found: Option<[Reg<'e>; 2]>,
 }
 
 /// The probe of one cell of a partition.
 pub struct Probe<'p, 'e> {
-    pub point: &'p [Coordinate<'e>],
+    point: &'p [Place<'e>],
     pub sink: Sink<'e>,
     /// What each row must pass, unless that is nothing.
     pub check: Option<Expr>,
@@ -51,6 +53,10 @@ impl<'e> Sink<'e> {
 }
 
 impl<'e> Probe<'_, 'e> {
+    pub fn coordinate(&self, Coordinate { dimension, is_term }: Coordinate) -> Reg<'e> {
+        if is_term { self.point[dimension].term } else { self.point[dimension].code }
+    }
+
     /// The run of `axis` that the event lies in.
     pub fn run(&self, axis: Axis) -> Reg<'e> {
         self.point[axis.dimension].code >> axis.shift
@@ -69,12 +75,15 @@ impl<'e> Lowering<'e> {
         let (e, done) = (self.e, self.e.label());
         self.branch(search.gate, false, done);
         let point: Vec<_> =
-            search.dimensions.iter().map(|dimension| self.coordinate(dimension)).collect();
+            search.dimensions.iter().map(|dimension| self.place(dimension)).collect();
         self.evaluate_ahead(search);
 
         for partition in &search.partitions {
-            let mut found =
-                partition.axes.iter().map(|axis| (axis.dimension, point[axis.dimension].found));
+            let mut found = partition
+                .cells
+                .axes()
+                .iter()
+                .map(|axis| (axis.dimension, point[axis.dimension].found));
             match found.find(|(_, found)| found.is_some()) {
                 Some((dimension, Some([start, end]))) => e.each(start, end, 4, |code| {
                     let mut point = point.clone();
@@ -88,7 +97,7 @@ impl<'e> Lowering<'e> {
         e.place(done);
     }
 
-    fn coordinate(&mut self, dimension: &Dimension) -> Coordinate<'e> {
+    fn place(&mut self, dimension: &Dimension) -> Place<'e> {
         let e = self.e;
         let (value, mut found) = (self.expr(dimension.term), None);
         let code = match &dimension.encoder {
@@ -106,7 +115,7 @@ impl<'e> Lowering<'e> {
                 value.null.map_or(code, |null| null.select(e.int(dimension.null_code.into()), code))
             }
         };
-        Coordinate { term: value.word(), code, found }
+        Place { term: value.word(), code, found }
     }
 
     /// Evaluates once, before any row, the parts of checks and filters that read only the event.
@@ -124,18 +133,53 @@ impl<'e> Lowering<'e> {
         }
     }
 
-    fn probe(&mut self, partition: &'e Partition, point: &[Coordinate<'e>], sink: Sink<'e>) {
+    fn probe(&mut self, partition: &'e Partition, point: &[Place<'e>], sink: Sink<'e>) {
         let e = self.e;
         let check = Some(partition.check).filter(|&check| !self.is_true(check));
         let probe = Probe { point, sink, check, done: e.label() };
-        let cell =
-            partition.axes.iter().fold(e.int(0), |cell, &axis| cell * axis.size + probe.run(axis));
-        let slot = match &partition.directory {
-            Directory::Direct(slots) => self.at(*slots) + cell * 4,
-            Directory::Hashed(table) => self.payload(table, cell),
+        let cell = match &partition.cells {
+            Cells::Grid(axes) => {
+                axes.iter().fold(e.int(0), |cell, &axis| cell * axis.size + probe.run(axis))
+            }
+            Cells::Tree(tree) => self.descend(tree, &probe),
         };
-        self.leaf(&partition.leaf, slot, &probe);
+        let slot = match &partition.directory {
+            Directory::None => None,
+            Directory::Direct(slots) => Some(self.at(*slots) + cell * 4),
+            Directory::Hashed(table) => Some(self.payload(table, cell)),
+        };
+        let numbers = [0, 4].map(|at| move || slot.map_or(cell, |slot| (slot + at).load(U32)));
+        match &partition.leaf {
+            Leaf::Single => self.single(numbers[0](), &probe),
+            Leaf::List(rows) => {
+                self.list(numbers.map(|number| self.at(*rows) + number() * 4), &probe)
+            }
+            Leaf::Blocks(blocks) => self.blocks(blocks, numbers[0](), &probe),
+            Leaf::Bitmaps { bitmaps, words, rows } => {
+                self.bitmaps(bitmaps, *words, self.at(*rows), &probe)
+            }
+        }
         e.place(probe.done);
+    }
+
+    /// The cell of the leaf that the event lies in.
+    fn descend(&self, tree: &Tree, probe: &Probe<'_, 'e>) -> Reg<'e> {
+        let e = self.e;
+        let coordinates = e.stack(8 * tree.coordinates.len() as u32);
+        for (position, &coordinate) in tree.coordinates.iter().enumerate() {
+            (coordinates + 8 * position).store(WORD, probe.coordinate(coordinate));
+        }
+        let (node, node_bytes) = (e.var(self.at(tree.nodes)), 4 + tree.threshold_bytes);
+        let link = e.var(node.get().load(U32));
+        e.when(link.get(), || {
+            e.repeat(|| {
+                let threshold = (node.get() + 4).load(Width::Signed(tree.threshold_bytes));
+                let is_left = coordinates.element(link.get() & 31, WORD).less(threshold);
+                let left = self.at(tree.nodes) + (link.get() >> 5) * node_bytes;
+                link.set(node.set(is_left.select(left, left + node_bytes)).load(U32))
+            });
+        });
+        (node.get() + 4).load(U32)
     }
 
     pub(super) fn is_true(&self, expr: Expr) -> bool {

@@ -12,6 +12,7 @@ use rowmatch_ir::{Comparison, Fault, Kind, Relation, Type, Value};
 
 use super::codes::{CodeSet, CodeSets, Span, union};
 use super::columns::Computed;
+use super::estimate::Estimate;
 use super::test::{Reading, TestOp};
 use accepted::{Accepts, Cut, Numbers, Texts};
 
@@ -32,6 +33,8 @@ pub enum Values<'a> {
     Numbers(Keys<i64>),
     /// Strings as bytes, reversed if the flag is set.
     Texts(Keys<&'a [u8]>, bool),
+    /// Estimates of the codes of another dimension.
+    Estimated(Estimate),
     /// The cells that a finder knows, and a last code that it never gives.
     Met(Finder),
 }

@@ -1,14 +1,15 @@
 //! Writes the boxes of each cell as blocks, for vector instructions to test.
 
+use std::ops::Range;
+
 use rowmatch_ir::plan::{Blocks, Bound};
 use rowmatch_ir::{Expr, Reads, Value};
 
 use super::grid::Grid;
 use crate::plan::Planner;
 use crate::plan::codes::as_arc;
-use crate::plan::domain::{Keys, Values};
 use crate::plan::formula::Dimensions;
-use crate::plan::space::Space;
+use crate::plan::space::{Lookup, Space};
 use crate::plan::vector::lane_bytes;
 
 impl Planner<'_> {
@@ -17,6 +18,7 @@ impl Planner<'_> {
         &mut self,
         space: &Space<'_>,
         grid: &Grid,
+        lookup: Lookup,
         lanes: u32,
         tested: Dimensions,
         filter: Expr,
@@ -29,8 +31,11 @@ impl Planner<'_> {
         };
         let bound = |dimension: usize| {
             let lane_bytes = space.lane_bytes(dimension, lanes);
-            let of_term = space.compared_term(dimension).is_some();
-            Bound { dimension, of_term, lane_bytes, offset: reserve(2 * lane_bytes) }
+            Bound {
+                coordinate: space.coordinate(dimension),
+                lane_bytes,
+                offset: reserve(2 * lane_bytes),
+            }
         };
         let bounds: Vec<Bound> = space.each(tested).map(bound).collect();
         let (mut columns, mut values) = (Vec::new(), Vec::new());
@@ -42,36 +47,58 @@ impl Planner<'_> {
             }
         }
 
-        let mut starts = vec![0];
-        for cell in grid.cells() {
-            starts.push(starts[starts.len() - 1] + (cell.len() as u32).div_ceil(lanes));
-        }
-        let count = starts[starts.len() - 1] as usize;
-        let (start, bytes) = self.data.zeroed::<u8>(count * block_bytes as usize);
-        let contents = grid.cells().flat_map(|cell| cell.chunks(lanes as usize));
-        for (block, members) in bytes.chunks_exact_mut(block_bytes as usize).zip(contents) {
+        // A block that starts on a cache line touches fewer of them, which is worth a little room.
+        let aligned = block_bytes.next_multiple_of(64);
+        let block_bytes =
+            if aligned <= block_bytes + block_bytes / 8 { aligned } else { block_bytes };
+        let (firsts, contents) = arrange(grid, lookup, lanes as usize);
+        let (start, bytes) = self.data.zeroed::<u8>(contents.len() * block_bytes as usize);
+        for (block, (members, further)) in
+            bytes.chunks_exact_mut(block_bytes as usize).zip(contents)
+        {
             put(block, 0, 4, (1 << members.len()) - 1);
+            put(block, Blocks::FURTHER, 8, i64::from(further.end) << 32 | i64::from(further.start));
             for (lane, &member) in (0..).zip(members) {
                 let row = space.boxes.rows[member as usize];
                 put(block, Blocks::ROWS + 4 * lane, 4, (row + 1).into());
-                for &Bound { dimension, of_term, lane_bytes: size, offset } in &bounds {
-                    let (first, last) = ends(space, member, dimension, of_term);
-                    let top_bit = 1 << (8 * size - 1);
-                    put(block, offset + lane * size, size, first ^ top_bit);
-                    put(
-                        block,
-                        offset + (lanes + lane) * size,
-                        size,
-                        last.wrapping_sub(first) ^ top_bit,
-                    );
+                for &Bound { coordinate, lane_bytes: size, offset } in &bounds {
+                    let [first, length] =
+                        range(space, member, coordinate.dimension).map(|n| n ^ 1 << (8 * size - 1));
+                    put(block, offset + lane * size, size, first);
+                    put(block, offset + (lanes + lane) * size, size, length);
                 }
                 for (&(_, offset, size), values) in columns.iter().zip(&values) {
                     put(block, offset + lane * size, size, lane_bits(values.at(row)));
                 }
             }
         }
-        (starts, Blocks { start, lanes, block_bytes, bounds, filter, columns })
+        (firsts, Blocks { start, lanes, block_bytes, bounds, filter, columns })
     }
+}
+
+/// The boxes of a block, and the further blocks of its cell.
+type Contents<'g> = (&'g [u32], Range<u32>);
+
+/// The first block of each cell, and all the blocks.
+fn arrange(grid: &Grid, lookup: Lookup, lanes: usize) -> (Vec<u32>, Vec<Contents<'_>>) {
+    // Behind a directory, all empty cells share block 0.
+    let reserved = if lookup == Lookup::None { grid.cells().count() } else { 1 };
+    let mut blocks: Vec<Contents<'_>> = vec![(&[], 0..0); reserved];
+    let mut firsts = Vec::new();
+    for (cell, members) in grid.cells().enumerate() {
+        let first = match lookup {
+            Lookup::None => cell,
+            _ if members.is_empty() => 0,
+            _ => blocks.len(),
+        };
+        blocks.resize(blocks.len().max(first + 1), (&[], 0..0));
+        let (mut chunks, further) = (members.chunks(lanes), blocks.len() as u32);
+        let own = chunks.next().unwrap_or_default();
+        blocks.extend(chunks.map(|chunk| (chunk, 0..0)));
+        blocks[first] = (own, further..blocks.len() as u32);
+        firsts.push(first as u32);
+    }
+    (firsts, blocks)
 }
 
 /// The estimate is of the cells that events meet. Many others may be too small for wide blocks.
@@ -82,21 +109,12 @@ fn affordable(grid: &Grid, lanes: u32) -> u32 {
     if wide <= narrow + narrow / 2 + 4096 { lanes } else { affordable(grid, lanes / 2) }
 }
 
-/// The first and last code, or order key, that a box accepts in a dimension.
-fn ends(space: &Space<'_>, member: u32, dimension: usize, of_term: bool) -> (i64, i64) {
-    let domain = &space.terms[dimension].domain;
-    let arc = as_arc(space.boxes.set(member, dimension), domain.codes);
+/// The first coordinate that a box accepts in a dimension, and how many more follow it.
+fn range(space: &Space<'_>, member: u32, dimension: usize) -> [i64; 2] {
+    let arc = as_arc(space.boxes.set(member, dimension), space.terms[dimension].domain.codes);
     let arc = arc.expect("blocks do not test ragged dimensions");
-    match &domain.values {
-        Values::Numbers(Keys::Cuts { cuts, .. }) if of_term => {
-            let least =
-                if space.compared_term(dimension) == Some(4) { i32::MIN.into() } else { i64::MIN };
-            let key =
-                |code: u32| cuts.get((code as usize).wrapping_sub(1)).copied().unwrap_or(least);
-            (key(arc.start), key(arc.end).wrapping_sub(1))
-        }
-        _ => (arc.start.into(), (arc.end - 1).into()),
-    }
+    let [start, end] = [arc.start, arc.end].map(|code| space.start_of(dimension, code));
+    [start, end.wrapping_sub(start).wrapping_sub(1)]
 }
 
 fn lane_bits(value: Option<Value<'_>>) -> i64 {

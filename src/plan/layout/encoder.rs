@@ -3,7 +3,7 @@
 use rowmatch_ir::plan::hash::{self, LENGTH_CLASSES};
 use rowmatch_ir::plan::{Data, Dense, Encoder, TextHash};
 
-use super::{perfect, sorted, trie};
+use super::{numeral, perfect, sorted, trie};
 use crate::plan::domain::Keys;
 
 /// A dense table may have this many entries, and this many more for each key.
@@ -57,7 +57,8 @@ fn dense(first: i64, codes: &[u32], data: &mut Data) -> Encoder {
 
 pub fn of_texts(keys: Keys<&[u8]>, backward: bool, data: &mut Data) -> Encoder {
     match keys {
-        Keys::Cuts { cuts, first } => Encoder::Trie(trie::write(&cuts, first, backward, data)),
+        Keys::Cuts { cuts, first } => numeral::write(&cuts, first, backward, data)
+            .unwrap_or_else(|| Encoder::Trie(trie::write(&cuts, first, backward, data))),
         Keys::Points(points) => Encoder::Text(text_hash(&points, data)),
     }
 }

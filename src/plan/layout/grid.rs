@@ -6,6 +6,7 @@ use rowmatch_ir::plan::{Axis, Data, Directory, Leaf};
 use super::perfect;
 use crate::plan::codes::runs;
 use crate::plan::space::{Space, cell_count};
+use crate::plan::tree::Tree;
 
 /// The boxes of each cell, in order.
 pub struct Grid {
@@ -44,6 +45,10 @@ impl Grid {
         Grid { numbers: hashed.then_some(numbers), starts, entries }
     }
 
+    pub fn of_tree(tree: &Tree) -> Grid {
+        Grid { numbers: None, starts: tree.starts.clone(), entries: tree.entries.clone() }
+    }
+
     pub fn cells(&self) -> impl Iterator<Item = &[u32]> + Clone {
         self.starts.windows(2).map(|ends| &self.entries[ends[0] as usize..ends[1] as usize])
     }
@@ -70,28 +75,29 @@ impl Grid {
         }
         (self.starts, self.entries) = (starts, rows);
 
-        if self.largest_cell() > 1 {
-            let list = data.array(&self.entries);
-            data.packed(&[0; 4 * Leaf::OVERSHOOT]);
-            return (self.write_ranges(&self.starts, data), Leaf::List(list));
+        if self.largest_cell() <= 1 {
+            let only: Vec<u32> =
+                self.cells().map(|cell| cell.first().copied().unwrap_or(0)).collect();
+            return (self.write_slots(&only, data), Leaf::Single);
         }
-        let only: Vec<u32> = self.cells().map(|cell| cell.first().copied().unwrap_or(0)).collect();
+        let (starts, list) = (&self.starts, data.array(&self.entries));
+        data.packed(&[0; 4 * Leaf::OVERSHOOT]);
         let directory = match &self.numbers {
-            None => Directory::Direct(data.array(&only)),
-            Some(numbers) => Directory::Hashed(perfect::of_keys(numbers, |at| [only[at]], data)),
-        };
-        (directory, Leaf::Single)
-    }
-
-    /// Writes a directory in which each cell runs from its start to that of the next.
-    pub fn write_ranges(&self, starts: &[u32], data: &mut Data) -> Directory {
-        match &self.numbers {
             None => Directory::Direct(data.array(starts)),
             Some(numbers) => Directory::Hashed(perfect::of_keys(
                 numbers,
                 |at| [starts[at], starts[at + 1]],
                 data,
             )),
+        };
+        (directory, Leaf::List(list))
+    }
+
+    /// Writes a directory with one number for each cell.
+    pub fn write_slots(&self, slots: &[u32], data: &mut Data) -> Directory {
+        match &self.numbers {
+            None => Directory::Direct(data.array(slots)),
+            Some(numbers) => Directory::Hashed(perfect::of_keys(numbers, |at| [slots[at]], data)),
         }
     }
 }

@@ -4,30 +4,36 @@ mod bitmaps;
 mod blocks;
 mod encoder;
 mod grid;
+mod numeral;
 mod perfect;
 mod sorted;
 mod stored;
+mod tree;
 mod trie;
 
 use rowmatch_ir::Expr;
-use rowmatch_ir::plan::{Axis, Dimension, Directory, Encoder, Leaf, Partition, Search};
+use rowmatch_ir::plan::{Axis, Cells, Dimension, Directory, Encoder, Leaf, Partition, Search};
 
 use super::Planner;
 use super::domain::Values;
 use super::formula::Term;
-use super::space::{LeafDesign, Part, Space, exact, tested_in_blocks};
+use super::space::{LeafDesign, Lookup, Part, Space, exact, tested_in_blocks};
 use grid::Grid;
+pub use sorted::buckets;
 
 impl Planner<'_> {
-    /// The search that probes `parts`.
-    pub(super) fn lay_out(&mut self, space: Space<'_>, parts: &[Part], gate: Expr) -> Search {
-        let mut partitions: Vec<_> =
-            parts.iter().map(|part| self.partition(&space, part)).collect();
-
+    /// The search that probes `partitions`, which were written for `parts`.
+    pub(super) fn assemble(
+        &mut self,
+        space: Space<'_>,
+        parts: &[Part],
+        mut partitions: Vec<Partition>,
+        gate: Expr,
+    ) -> Search {
         let loops = |axes: &[Axis]| axes.iter().any(|axis| space.is_multiple(axis.dimension));
         let most_rows = parts.iter().zip(&partitions).map(|(part, partition)| {
-            let entries = |&member: &u32| space.copies_in(member, &partition.axes) as usize;
-            match loops(&partition.axes) {
+            let entries = |&member: &u32| space.copies_in(member, &part.design.axes) as usize;
+            match loops(&part.design.axes) {
                 true => part.members.iter().map(entries).sum(),
                 false => partition.largest_cell,
             }
@@ -36,7 +42,7 @@ impl Planner<'_> {
         let has_twins = space.boxes.rows.windows(2).any(|pair| pair[0] == pair[1]);
         let needs_sorting = match &partitions[..] {
             [] => false,
-            [only] if loops(&only.axes) => true,
+            [only] if loops(only.cells.axes()) => true,
             [only] => has_twins && !matches!(only.leaf, Leaf::Single | Leaf::List(_)),
             _ => true,
         };
@@ -49,7 +55,11 @@ impl Planner<'_> {
         Search { gate, dimensions, partitions, first_only, needs_sorting, most_rows }
     }
 
-    fn partition(&mut self, space: &Space<'_>, Part { members, design }: &Part) -> Partition {
+    pub(super) fn partition(
+        &mut self,
+        space: &Space<'_>,
+        Part { members, design }: &Part,
+    ) -> Partition {
         let start = self.data.bytes().len();
         let (shape, axes) = (space.boxes.shape_of(members), design.axes.clone());
         let decided = match &design.leaf {
@@ -67,22 +77,35 @@ impl Planner<'_> {
         let takes_first = space.first_only && checks.is_empty();
         let (filter, check) = (self.program.all(filters), self.program.all(checks));
 
-        let mut grid = Grid::new(space, members, &axes, design.hashed);
+        let (cells, mut grid) = match &design.tree {
+            Some(tree) => {
+                (Cells::Tree(tree::write(space, tree, &mut self.data)), Grid::of_tree(tree))
+            }
+            None => (
+                Cells::Grid(axes.clone()),
+                Grid::new(space, members, &axes, design.lookup == Lookup::Hashed),
+            ),
+        };
         let (directory, leaf) = match &design.leaf {
             LeafDesign::List => grid.write_lists(space, takes_first, &mut self.data),
             &LeafDesign::Blocks { lanes } => {
                 let tested = tested_in_blocks(shape, &axes);
-                let (starts, blocks) = self.blocks(space, &grid, lanes, tested, filter);
-                (grid.write_ranges(&starts, &mut self.data), Leaf::Blocks(blocks))
+                let (firsts, blocks) =
+                    self.blocks(space, &grid, design.lookup, lanes, tested, filter);
+                let directory = match design.lookup {
+                    Lookup::None => Directory::None,
+                    Lookup::Direct | Lookup::Hashed => grid.write_slots(&firsts, &mut self.data),
+                };
+                (directory, Leaf::Blocks(blocks))
             }
             LeafDesign::Bitmaps(axes) => {
-                (Directory::Direct(0), bitmaps::write(space, members, axes, &mut self.data))
+                (Directory::None, bitmaps::write(space, members, axes, &mut self.data))
             }
         };
         let (boxes, largest_cell) = (members.len(), grid.largest_cell());
         let bytes = self.data.bytes().len() - start;
         Partition {
-            axes,
+            cells,
             directory,
             leaf,
             check,
@@ -95,19 +118,23 @@ impl Planner<'_> {
 
     /// Encodes a term only as finely as some partition needs, and adjusts the axes to that.
     fn dimension(&mut self, at: usize, term: Term<'_>, partitions: &mut [Partition]) -> Dimension {
-        let (mut axes, mut needs_codes) = (Vec::new(), false);
-        for Partition { axes: grid, leaf, .. } in partitions {
-            axes.extend(grid);
+        let (mut axes, mut coordinates) = (Vec::new(), Vec::new());
+        for Partition { cells, leaf, .. } in partitions {
+            match cells {
+                Cells::Grid(grid) => axes.extend(grid),
+                Cells::Tree(tree) => coordinates.extend(&tree.coordinates),
+            }
             match leaf {
                 Leaf::Bitmaps { bitmaps, .. } => {
                     axes.extend(bitmaps.iter_mut().map(|b| &mut b.axis))
                 }
                 Leaf::Blocks(blocks) => {
-                    needs_codes |= blocks.bounds.iter().any(|b| b.dimension == at && !b.of_term);
+                    coordinates.extend(blocks.bounds.iter().map(|b| b.coordinate))
                 }
                 Leaf::Single | Leaf::List(_) => {}
             }
         }
+        let needs_codes = coordinates.iter().any(|it| it.dimension == at && !it.is_term);
         axes.retain(|axis| axis.dimension == at);
         let finest = axes.iter().map(|axis| axis.shift).chain(needs_codes.then_some(0)).min();
         let shift = finest.filter(|_| term.domain.is_ordered()).unwrap_or(0);
@@ -118,6 +145,9 @@ impl Planner<'_> {
             Values::Numbers(keys) => encoder::of_numbers(keys.coarsened(shift), &mut self.data),
             Values::Texts(keys, backward) => {
                 encoder::of_texts(keys.coarsened(shift), backward, &mut self.data)
+            }
+            Values::Estimated(estimate) => {
+                Encoder::Interpolated(estimate.buckets, self.data.array(&estimate.ranks))
             }
             Values::Met(finder) => {
                 self.finders.push(finder);

@@ -1,6 +1,6 @@
 //! Writes sorted keys, behind as many levels of radix table as make the search shortest.
 
-use rowmatch_ir::plan::{Data, Radix, Sorted};
+use rowmatch_ir::plan::{Buckets, Data, Radix, Sorted};
 
 /// What a level of table costs, in steps of binary search.
 const STEPS_PER_LEVEL: u32 = 2;
@@ -20,13 +20,20 @@ pub fn write(cuts: &[i64], data: &mut Data) -> Sorted {
     room.fill(i64::MAX);
     room[..keys.len()].copy_from_slice(&keys);
     let radix = table.map(|table| Radix {
-        low: table.low,
-        high: table.high,
-        shift: table.shift,
+        buckets: table.buckets,
         refinements: table.is_refined().then(|| data.array(&table.refinements)),
         starts: data.array(&table.starts),
     });
     Sorted { keys: offset, radix, steps }
+}
+
+/// At most `2^bits` buckets over sorted `keys`, unless there are very few.
+pub fn buckets(keys: &[i64], bits: u32) -> Option<Buckets> {
+    let [low, .., high] = *keys.get(OUTLIERS..keys.len().checked_sub(OUTLIERS)?)? else {
+        return None;
+    };
+    let shift = (u64::BITS - high.abs_diff(low).leading_zeros()).saturating_sub(bits);
+    Some(Buckets { low, high, shift })
 }
 
 /// The steps that a binary search among this many keys takes.
@@ -40,9 +47,7 @@ fn table_bits(keys: usize, of: usize) -> u32 {
 }
 
 struct Table {
-    low: i64,
-    high: i64,
-    shift: u32,
+    buckets: Buckets,
     refinements: Vec<[u32; 2]>,
     starts: Vec<u32>,
     steps: u32,
@@ -50,14 +55,11 @@ struct Table {
 
 impl Table {
     fn new(keys: &[i64], refined: bool) -> Option<Table> {
-        let [low, .., high] = *keys.get(OUTLIERS..keys.len().checked_sub(OUTLIERS)?)? else {
-            return None;
-        };
-        let distance = |key: i64| key.clamp(low, high).abs_diff(low);
         let bits = table_bits(keys.len(), keys.len()).min(if refined { MOST_TOP_BITS } else { 32 });
-        let shift = (u64::BITS - distance(high).leading_zeros()).saturating_sub(bits);
-        let mut populations = vec![0; (distance(high) >> shift) as usize + 1];
-        keys.iter().for_each(|&key| populations[(distance(key) >> shift) as usize] += 1);
+        let buckets = buckets(keys, bits)?;
+        let shift = buckets.shift;
+        let mut populations = vec![0; buckets.count()];
+        keys.iter().for_each(|&key| populations[buckets.of(key)] += 1);
 
         let mut refinements = Vec::new();
         if refined {
@@ -69,8 +71,9 @@ impl Table {
             }
             populations = vec![0; next as usize];
             for &key in keys {
-                let [start, fine] = refinements[(distance(key) >> shift) as usize];
-                populations[start as usize + ((distance(key) % (1 << shift)) >> fine) as usize] +=
+                let [start, fine] = refinements[buckets.of(key)];
+                populations
+                    [start as usize + ((buckets.distance(key) % (1 << shift)) >> fine) as usize] +=
                     1;
             }
         }
@@ -78,7 +81,7 @@ impl Table {
             |sum: &mut usize, more: &usize| Some(std::mem::replace(sum, *sum + more) as u32);
         let starts = populations.iter().scan(0, before).collect();
         let steps = steps(populations.iter().copied().max()?);
-        Some(Table { low, high, shift, refinements, starts, steps })
+        Some(Table { buckets, refinements, starts, steps })
     }
 
     fn is_refined(&self) -> bool {
