@@ -6,6 +6,7 @@ pub mod check;
 #[doc(hidden)]
 pub mod cli;
 pub mod diagnostic;
+mod flow;
 pub mod formats;
 mod matcher;
 mod model;
@@ -13,6 +14,7 @@ mod plan;
 pub mod rules;
 mod table;
 
+pub use flow::{Emitted, Flow, FlowError, FlowScratch, Router, Stream};
 pub use matcher::{
     CellError, CompileError, Decider, Decision, Engine, Evaluator, EventError, Matcher, Matches,
     Ports, Record, Scratch, Show, explain,

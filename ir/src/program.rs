@@ -71,6 +71,10 @@ pub enum Loop {
 }
 
 impl Node {
+    fn reads_clock(&self) -> bool {
+        matches!(self, Node::Apply(Op::Call(function), _) if function.reads_clock())
+    }
+
     /// The direct sub-expressions, in the order of evaluation.
     pub fn operands(&self) -> &[Expr] {
         match self {
@@ -146,6 +150,11 @@ impl Program {
     /// Whether some event or row might make `expr` fail.
     pub fn can_fail(&self, expr: Expr) -> bool {
         self.entry(expr).can_fail
+    }
+
+    /// Whether any expression depends on the time of day.
+    pub fn reads_clock(&self) -> bool {
+        self.entries.iter().any(|entry| entry.node.reads_clock())
     }
 
     /// The value of `expr`, if it is a constant.
@@ -383,8 +392,7 @@ impl Program {
 
     fn reads_of(&self, node: &Node) -> Reads {
         let mut reads = Reads {
-            input: matches!(node, Node::Input(_))
-                || matches!(node, Node::Apply(Op::Call(function), _) if function.reads_clock()),
+            input: matches!(node, Node::Input(_)) || node.reads_clock(),
             row: matches!(node, Node::Cell(_)),
             element: if let Node::Element(level) = node { Some(*level) } else { None },
         };

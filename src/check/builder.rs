@@ -13,7 +13,7 @@ use crate::diagnostic::Diagnostic;
 
 /// Why operands do not fit an operation. The dialect knows where they are written.
 #[derive(Debug)]
-pub(super) struct Mismatch(Box<Diagnostic>);
+pub(crate) struct Mismatch(Box<Diagnostic>);
 
 pub(super) type Built = Result<Expr, Mismatch>;
 
@@ -39,7 +39,7 @@ impl Mismatch {
     }
 
     /// The problem of the construct at `span`.
-    pub(super) fn at(self, span: Range<usize>) -> Diagnostic {
+    pub(crate) fn at(self, span: Range<usize>) -> Diagnostic {
         if self.0.span.is_empty() { Diagnostic { span, ..*self.0 } } else { *self.0 }
     }
 }

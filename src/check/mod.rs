@@ -7,6 +7,7 @@ mod builder;
 pub(crate) mod cell;
 mod evidence;
 mod kinds;
+mod mapping;
 mod notation;
 mod overload;
 mod places;
@@ -15,6 +16,7 @@ mod streambase;
 
 use chrono_tz::Tz;
 pub use evidence::Inference;
+pub(crate) use mapping::{Edit, Mapped, Mapping, united};
 pub use notation::parse_type;
 use rowmatch_grammar::SyntaxError;
 use rowmatch_ir::{Constant, Expr, Field, Kind, Node, Program};

@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 
 use super::options::Clock;
-use super::{Stop, counted, load, print};
+use super::{Stop, counted, load_any, print};
+use crate::model::Loaded;
+use crate::{Flow, Model};
 
 /// Typecheck a model and its table, and report every error at once
 #[derive(clap::Args)]
@@ -16,18 +18,37 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Stop> {
-    let model = load(&arguments.model, &arguments.clock)?;
-    let table = &model.ruleset().table;
-    let size = match model.rule_table() {
-        Some(rules) => format!(
+    let summary = match load_any(&arguments.model, &arguments.clock)? {
+        Loaded::Rules(model) => of_rules(&model),
+        Loaded::Flow(flow) => of_flow(&flow),
+    };
+    print(format!("{} is valid: {summary}\n", arguments.model.display()))
+}
+
+fn of_rules(model: &Model) -> String {
+    if let Some(rules) = model.rule_table() {
+        return format!(
             "{} with {} and {}",
             counted(rules.rules().len(), "rule"),
             counted(rules.conditions().len(), "condition"),
             counted(rules.actions().len(), "action")
-        ),
-        None => {
+        );
+    }
+    let table = &model.ruleset().table;
+    match model.ports() {
+        [] => {
             format!("{} of {}", counted(table.rows, "row"), counted(table.fields.len(), "column"))
         }
-    };
-    print(format!("{} is valid: {size}\n", arguments.model.display()))
+        ports => format!("a filter with {}", counted(ports.len(), "port")),
+    }
+}
+
+fn of_flow(flow: &Flow) -> String {
+    let (inputs, outputs) = (flow.inputs(), flow.outputs());
+    let schemas: String = outputs.iter().map(|output| format!("\n  {output}")).collect();
+    format!(
+        "a flow from {} to {}{schemas}",
+        counted(inputs.len(), "input"),
+        counted(outputs.len(), "output")
+    )
 }

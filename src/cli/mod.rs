@@ -15,6 +15,7 @@ use chrono::{DateTime, Utc};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::diagnostic::Report;
+use crate::model::Loaded;
 use crate::{CompileError, Model};
 use options::Clock;
 
@@ -116,15 +117,30 @@ pub fn main() -> ExitCode {
     ExitCode::from(2)
 }
 
-/// Loads a model, and shows its warnings.
+/// Loads a table or a filter, and shows its warnings.
 fn load(path: &Path, clock: &Clock) -> Result<Model, Stop> {
+    match load_any(path, clock)? {
+        Loaded::Rules(model) => Ok(model),
+        Loaded::Flow(_) => {
+            Err(format!("{} is a flow, but this command takes one table or filter", path.display())
+                .into())
+        }
+    }
+}
+
+/// Loads a model that may be a flow, and shows its warnings.
+fn load_any(path: &Path, clock: &Clock) -> Result<Loaded, Stop> {
     // A time that cannot be read is reported once the model's zone is known, not as an expiry.
     let now =
         |zone| clock.as_of(zone).map_or(DateTime::UNIX_EPOCH, |at| at.unwrap_or_else(Utc::now));
-    let model = Model::load_at(path, &now)?;
-    clock.as_of(model.timezone())?;
-    show(model.warnings());
-    Ok(model)
+    let loaded = Loaded::load(path, &now)?;
+    let (timezone, warnings) = match &loaded {
+        Loaded::Rules(model) => (model.timezone(), model.warnings()),
+        Loaded::Flow(flow) => (flow.timezone(), flow.warnings()),
+    };
+    clock.as_of(timezone)?;
+    show(warnings);
+    Ok(loaded)
 }
 
 /// Writes a result to standard output.

@@ -6,7 +6,8 @@ use clap::ValueEnum;
 use clap::builder::PossibleValue;
 
 use super::options::Clock;
-use super::{Stop, load, print};
+use super::{Stop, load_any, print};
+use crate::model::Loaded;
 use crate::{Show, explain};
 
 /// Show the indexes that a model gets, and what is left to scan
@@ -18,12 +19,22 @@ pub struct Arguments {
     /// The stage of the compiler to show
     #[arg(long, value_name = "STAGE", default_value = "plan")]
     show: Show,
+    /// Draw a flow as a Mermaid flowchart
+    #[arg(long, conflicts_with = "show")]
+    mermaid: bool,
     #[command(flatten)]
     clock: Clock,
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Stop> {
-    print(explain(load(&arguments.model, &arguments.clock)?.ruleset(), arguments.show)?)
+    print(match (load_any(&arguments.model, &arguments.clock)?, arguments.mermaid) {
+        (Loaded::Flow(flow), true) => flow.mermaid(),
+        (Loaded::Flow(flow), false) => flow.explain(arguments.show)?,
+        (Loaded::Rules(_), true) => {
+            return Err("--mermaid draws a flow, and this model has no [steps]".to_owned().into());
+        }
+        (Loaded::Rules(model), false) => explain(model.ruleset(), arguments.show)?,
+    })
 }
 
 impl ValueEnum for Show {

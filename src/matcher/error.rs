@@ -1,6 +1,8 @@
 //! Why rules do not compile, and why an event has no answer.
 
-use rowmatch_ir::{EventFailure, Expr, Failure, Fault, Kind, Names, Program, Type, Value};
+use rowmatch_ir::{
+    EventFailure, Expr, Failure, Fault, Field, Kind, Names, Program, Type, Value, validate,
+};
 use rowmatch_jit::CodegenError;
 
 use crate::rules::Policy;
@@ -113,6 +115,14 @@ pub struct CellError {
 }
 
 impl EventError {
+    /// Checks that `event` has a value of the right type for each of the fields `input`.
+    #[inline]
+    pub(crate) fn check(input: &[Field], event: &[Value<'_>]) -> Result<(), EventError> {
+        validate(input, event).map_err(|failure| {
+            EventError::new(failure, event, &Program::default(), Names { input, columns: &[] })
+        })
+    }
+
     #[cold]
     pub(super) fn new(
         failure: EventFailure,

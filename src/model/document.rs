@@ -21,12 +21,15 @@ pub struct Document<'d> {
     /// Names whose declarations are in error, so that their uses are not reported too.
     pub undeclared: Vec<String>,
     pub now: Now<'d>,
+    /// What each message starts with, to say which part of the model it is about.
+    pub subject: String,
 }
 
 /// The time as of which a model is loaded. It may be written in the model's own zone.
 pub type Now<'n> = &'n dyn Fn(chrono_tz::Tz) -> chrono::DateTime<chrono::Utc>;
 
 /// A string in the model.
+#[derive(Clone)]
 pub struct Text<'t> {
     pub value: &'t str,
     /// Where it is written, quotes included.
@@ -37,7 +40,15 @@ impl<'d> Document<'d> {
     pub fn new(path: &'d Path, text: &'d str, now: Now<'d>) -> Document<'d> {
         let text = text.trim_start_matches('\u{feff}');
         let files = vec![path.to_owned()];
-        Document { path, text, report: Report::default(), files, undeclared: Vec::new(), now }
+        Document {
+            path,
+            text,
+            report: Report::default(),
+            files,
+            undeclared: Vec::new(),
+            now,
+            subject: String::new(),
+        }
     }
 
     pub fn parse(&mut self) -> Option<Spanned<DeTable<'d>>> {
@@ -49,7 +60,8 @@ impl<'d> Document<'d> {
     }
 
     /// Reports a problem whose span is in the file.
-    pub fn note(&mut self, severity: Severity, problem: Diagnostic) {
+    pub fn note(&mut self, severity: Severity, mut problem: Diagnostic) {
+        problem.message.insert_str(0, &self.subject);
         self.report.in_text(severity, &self.path.display().to_string(), self.text, problem);
     }
 
@@ -128,15 +140,18 @@ pub struct Section<'t> {
     name: String,
     /// Where its name is written.
     pub span: Range<usize>,
+    /// Keys that it may have besides those that its reader knows.
+    pub further_keys: &'static [&'static str],
 }
 
 impl<'t> Section<'t> {
     pub fn root(table: &'t Spanned<DeTable<'t>>) -> Section<'t> {
-        Section { table: table.get_ref(), name: String::new(), span: 0..0 }
+        Section { table: table.get_ref(), name: String::new(), span: 0..0, further_keys: &[] }
     }
 
     /// Reports each key that is not among `known`.
     pub fn allow(&self, known: &[&str], document: &mut Document<'_>) {
+        let known = [self.further_keys, known].concat();
         for key in self.table.keys().filter(|key| !known.contains(&key.get_ref().as_ref())) {
             let help = did_you_mean(key.get_ref(), known.iter().copied())
                 .unwrap_or_else(|| format!("the keys here are `{}`", known.join("`, `")));
@@ -179,6 +194,20 @@ impl<'t> Section<'t> {
         Some(Text { value, span })
     }
 
+    /// The keys, in the order in which they are written.
+    pub fn keys(&self) -> Vec<Text<'t>> {
+        let keys = self.table.keys().map(|key| Text { value: key.get_ref(), span: key.span() });
+        let mut keys: Vec<Text<'t>> = keys.collect();
+        keys.sort_by_key(|key| key.span.start);
+        keys
+    }
+
+    /// Every key, as the name of a section.
+    pub fn sections(&self, document: &mut Document<'_>) -> Vec<(Text<'t>, Section<'t>)> {
+        let section = |name: Text<'t>| Some((name.clone(), self.section(name.value, document)?));
+        self.keys().into_iter().filter_map(section).collect()
+    }
+
     /// A list of strings, or one string for a list of one.
     pub fn texts(&self, key: &str, document: &mut Document<'_>) -> Option<Vec<Text<'t>>> {
         let text = |value: &'t Spanned<DeValue<'t>>| {
@@ -189,6 +218,11 @@ impl<'t> Section<'t> {
             None => Some(vec![text(self.table.get(key)?)?]),
         };
         Some(self.get(key, "a list of strings in quotes", cast, document)?.0)
+    }
+
+    /// Whether the value of `key` is a section.
+    pub fn has_section(&self, key: &str) -> bool {
+        self.table.get(key).is_some_and(|value| value.get_ref().is_table())
     }
 
     pub fn flag(&self, key: &str, document: &mut Document<'_>) -> Option<bool> {
@@ -203,7 +237,7 @@ impl<'t> Section<'t> {
 
     /// A table that is written at `span`, under `key`.
     pub fn within(&self, key: &str, table: &'t DeTable<'t>, span: Range<usize>) -> Section<'t> {
-        Section { table, name: self.name_of(key), span }
+        Section { table, name: self.name_of(key), span, further_keys: &[] }
     }
 
     fn name_of(&self, key: &str) -> String {

@@ -5,6 +5,7 @@ mod builder;
 mod constants;
 mod document;
 mod filter;
+mod flow;
 mod match_table;
 mod rule_table;
 
@@ -42,10 +43,11 @@ pub struct Model {
 }
 
 /// What a model declares for every kind of rule.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Declarations {
     input: Vec<Field>,
     constants: Vec<(String, Kind, Constant)>,
+    schemas: Vec<(String, Vec<Field>)>,
     timezone: Tz,
 }
 
@@ -54,7 +56,24 @@ impl Declarations {
         let mut scope = Scope::new(&self.input);
         (scope.columns, scope.constants, scope.timezone) =
             (columns, &self.constants, self.timezone);
-        scope
+        Scope { schemas: &self.schemas, ..scope }
+    }
+
+    /// All but the input, which a flow may have several of.
+    fn read(root: &Section<'_>, document: &mut Document<'_>) -> Declarations {
+        let timezone = root.text("timezone", document).and_then(|name| {
+            let zone = parse_timezone(name.value);
+            zone.map_err(|problem| document.error_inside(&name, problem)).ok()
+        });
+        let timezone = timezone.unwrap_or_default();
+        let constants = root.section("constants", document);
+        let constants = constants.map(|section| constants::read(&section, timezone, document));
+        let schemas = root.section("schemas", document).map(|all| all.sections(document));
+        let schemas = schemas.into_iter().flatten();
+        let schemas =
+            schemas.map(|(name, schema)| (name.value.to_owned(), schema.fields(document)));
+        let (constants, schemas) = (constants.unwrap_or_default(), schemas.collect());
+        Declarations { input: Vec::new(), constants, schemas, timezone }
     }
 }
 
@@ -70,13 +89,8 @@ impl Model {
         Model::load_at(path.as_ref(), &|_| time)
     }
 
-    pub(crate) fn load_at(path: &Path, now: Now<'_>) -> Result<Model, ModelError> {
-        let text = std::fs::read_to_string(path).map_err(|error| {
-            let mut report = Report::default();
-            report.error(&path.display().to_string(), format!("cannot read the model: {error}"));
-            report
-        })?;
-        Model::parse_at(&text, path, now)
+    fn load_at(path: &Path, now: Now<'_>) -> Result<Model, ModelError> {
+        Model::parse_at(&read_file(path)?, path, now)
     }
 
     /// Reads a model from `text`, as if that were the content of the file at `path`.
@@ -145,18 +159,19 @@ impl Model {
 }
 
 fn read(root: &Section<'_>, document: &mut Document<'_>) -> Option<Model> {
-    root.allow(&[&["timezone", "input", "constants"][..], &KINDS].concat(), document);
-    let timezone = root.text("timezone", document).and_then(|name| {
-        let zone = parse_timezone(name.value);
-        zone.map_err(|problem| document.error_inside(&name, problem)).ok()
-    });
-    let timezone = timezone.unwrap_or_default();
-    let input = root.section("input", document).map(|input| input.fields(document));
-    let constants = root.section("constants", document);
-    let constants = constants.map(|section| constants::read(&section, timezone, document));
+    if flow::is_flow(root) {
+        let problem =
+            Diagnostic::new(0..0, "this is a flow, but one table or filter is needed here");
+        document.error(
+            problem.with_help("a flow is for `run`, `check`, `plan` and `Flow::load`".to_owned()),
+        );
+        return None;
+    }
+    root.allow(&[&["timezone", "input", "constants", "schemas"][..], &KINDS].concat(), document);
+    let declared = Declarations::read(root, document);
     root.require("input", "[input]\nage = \"int\"", document);
-    let declared =
-        Declarations { input: input?, constants: constants.unwrap_or_default(), timezone };
+    let input = root.section("input", document)?.fields(document);
+    let (timezone, declared) = (declared.timezone, Declarations { input, ..declared });
     let kinds: Vec<&str> =
         KINDS.into_iter().filter(|&kind| root.table.contains_key(kind)).collect();
     let [kind] = kinds[..] else {
@@ -179,6 +194,33 @@ fn read(root: &Section<'_>, document: &mut Document<'_>) -> Option<Model> {
         }
     };
     Some(Model { ruleset, ports, rules, timezone, warnings: Report::default(), files: Vec::new() })
+}
+
+/// Either kind of model file.
+#[cfg(feature = "cli")]
+pub(crate) enum Loaded {
+    Rules(Model),
+    Flow(crate::Flow),
+}
+
+#[cfg(feature = "cli")]
+impl Loaded {
+    pub(crate) fn load(path: &Path, now: Now<'_>) -> Result<Loaded, ModelError> {
+        let text = read_file(path)?;
+        let root = Document::new(path, &text, now).parse();
+        match root.is_some_and(|root| flow::is_flow(&Section::root(&root))) {
+            true => crate::Flow::parse_at(&text, path, now).map(Loaded::Flow),
+            false => Model::parse_at(&text, path, now).map(Loaded::Rules),
+        }
+    }
+}
+
+fn read_file(path: &Path) -> Result<String, ModelError> {
+    std::fs::read_to_string(path).map_err(|error| {
+        let mut report = Report::default();
+        report.error(&path.display().to_string(), format!("cannot read the model: {error}"));
+        report
+    })
 }
 
 /// Reads the IANA name of a time zone.

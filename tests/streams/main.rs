@@ -2,6 +2,7 @@
 
 mod expressions;
 mod filters;
+mod flows;
 mod logic;
 
 use rowmatch::Engine;

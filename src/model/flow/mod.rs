@@ -1,0 +1,292 @@
+//! A flow's model: its inputs, `[steps]` and `[outputs]`, checked from the inputs downstream.
+
+mod map;
+mod steps;
+
+use std::path::Path;
+
+use chrono::Utc;
+use rowmatch_ir::Field;
+use steps::Step;
+
+use super::document::{Document, Now, Section, Text};
+use super::filter::distinct_names;
+use super::{Declarations, ModelError};
+use crate::check::Mapped;
+use crate::diagnostic::{Diagnostic, Severity, did_you_mean};
+use crate::flow::{Action, Flow, Node, Stream};
+
+const KEYS: [&str; 7] = ["timezone", "input", "inputs", "constants", "schemas", "steps", "outputs"];
+/// The most steps of one flow.
+const MOST_STEPS: usize = 1000;
+
+impl Flow {
+    /// Reads a flow's model file and its tables.
+    pub fn load(path: impl AsRef<Path>) -> Result<Flow, ModelError> {
+        Flow::parse(&super::read_file(path.as_ref())?, path)
+    }
+
+    /// Reads a flow from `text`, as if that were the content of the file at `path`.
+    pub fn parse(text: &str, path: impl AsRef<Path>) -> Result<Flow, ModelError> {
+        Flow::parse_at(text, path.as_ref(), &|_| Utc::now())
+    }
+
+    pub(super) fn parse_at(text: &str, path: &Path, now: Now<'_>) -> Result<Flow, ModelError> {
+        let mut document = Document::new(path, text, now);
+        let root = document.parse();
+        match root.as_ref().and_then(|root| read(&Section::root(root), &mut document)) {
+            Some(flow) if document.report.count(Severity::Error) == 0 => {
+                Ok(Flow { warnings: document.report, files: document.files, ..flow })
+            }
+            _ => Err(document.report),
+        }
+    }
+}
+
+/// Whether a model is meant as a flow.
+pub fn is_flow(root: &Section<'_>) -> bool {
+    ["steps", "outputs"].iter().any(|&key| root.table.contains_key(key))
+}
+
+/// A flow as far as it has been checked.
+struct Reader<'r, 'd> {
+    flow: Flow,
+    declared: Declarations,
+    /// The inputs and steps that are done, each with its streams unless it has an error.
+    done: Vec<(String, Option<Vec<usize>>)>,
+    document: &'r mut Document<'d>,
+}
+
+fn read(root: &Section<'_>, document: &mut Document<'_>) -> Option<Flow> {
+    root.allow(&KEYS, document);
+    root.require("outputs", "[outputs]\nBigTrades = \"size.big\"", document);
+    let declared = Declarations::read(root, document);
+    let inputs = inputs(root, document)?;
+    let steps = root.section("steps", document).map(|steps| steps.sections(document));
+    let steps = steps.unwrap_or_default();
+    if let Some((name, _)) = steps.get(MOST_STEPS) {
+        document.error(Diagnostic::new(
+            name.span.clone(),
+            format!("a flow has at most {MOST_STEPS} steps"),
+        ));
+        return None;
+    }
+    let names: Vec<Text<'_>> = inputs.iter().chain(&steps).map(|(name, _)| name.clone()).collect();
+    distinct_names(&names, document)?;
+
+    let flow = Flow { input_count: inputs.len(), timezone: declared.timezone, ..Flow::default() };
+    let mut reader = Reader { flow, declared, done: Vec::new(), document };
+    for (name, section) in &inputs {
+        let fields = section.fields(reader.document);
+        let stream = reader.stream(name.value.to_owned(), fields);
+        reader.done.push((name.value.to_owned(), Some(vec![stream])));
+    }
+    let mut previous = (inputs.len() == 1).then(|| inputs[0].0.value);
+    let step = |(name, section)| Step::read(name, section, &mut previous, reader.document);
+    let steps: Vec<Step<'_>> = steps.into_iter().map(step).collect();
+    reader.steps(&steps);
+    let outputs = root.section("outputs", reader.document)?;
+    reader.outputs(&outputs);
+    reader.warn_of_dead_ends(&steps);
+    Some(reader.flow)
+}
+
+/// `[input]`, which is called `input`, or else each `[inputs.NAME]`.
+fn inputs<'t>(
+    root: &Section<'t>,
+    document: &mut Document<'_>,
+) -> Option<Vec<(Text<'t>, Section<'t>)>> {
+    let Some(named) = root.section("inputs", document) else {
+        root.require("input", "[input]\nquantity = \"int\"", document);
+        let section = root.section("input", document)?;
+        return Some(vec![(Text { value: "input", span: section.span.clone() }, section)]);
+    };
+    if root.table.contains_key("input") || named.table.is_empty() {
+        let message = "a flow has either one [input], or an [inputs.NAME] for each of its inputs";
+        document.error(Diagnostic::new(named.span.clone(), message));
+    }
+    Some(named.sections(document))
+}
+
+/// The input or step that a source such as `size.big` names.
+fn owner(source: &str) -> &str {
+    source.split_once('.').map_or(source, |(owner, _)| owner)
+}
+
+impl Reader<'_, '_> {
+    fn stream(&mut self, name: String, fields: Vec<Field>) -> usize {
+        self.flow.streams.push(Stream { name, fields });
+        self.flow.streams.len() - 1
+    }
+
+    /// Checks each step after those that feed it.
+    fn steps(&mut self, steps: &[Step<'_>]) {
+        let mut waiting: Vec<&Step<'_>> = steps.iter().collect();
+        while !waiting.is_empty() {
+            let is_waiting = |source: &Text<'_>| {
+                waiting.iter().any(|step| step.name.value == owner(source.value))
+            };
+            let Some(ready) = waiting.iter().position(|step| !step.sources.iter().any(is_waiting))
+            else {
+                let cycle = self.report_cycle(&waiting);
+                waiting.retain(|step| !cycle.contains(&step.name.value));
+                self.done.extend(cycle.into_iter().map(|name| (name.to_owned(), None)));
+                continue;
+            };
+            let step = waiting.remove(ready);
+            let ports = self.within("step", &step.name, |reader| {
+                let sources: Vec<_> =
+                    step.sources.iter().map(|source| reader.source(source)).collect();
+                reader.step(step, &sources.into_iter().collect::<Option<Vec<_>>>()?)
+            });
+            self.done.push((step.name.value.to_owned(), ports));
+        }
+        let order = |node: &Node| steps.iter().position(|step| step.name.value == node.name);
+        self.flow.nodes.sort_by_cached_key(order);
+    }
+
+    /// Reports one cycle among steps that all wait for another, and gives its steps.
+    fn report_cycle<'t>(&mut self, waiting: &[&Step<'t>]) -> Vec<&'t str> {
+        let mut path = vec![waiting[0]];
+        let start = loop {
+            let feeds = |source: &Text<'_>| {
+                waiting.iter().find(|step| step.name.value == owner(source.value))
+            };
+            let next =
+                path[path.len() - 1].sources.iter().find_map(feeds).expect("every step waits");
+            match path.iter().position(|step| step.name.value == next.name.value) {
+                Some(start) => break start,
+                None => path.push(next),
+            }
+        };
+        let cycle: Vec<&str> = path[start..].iter().rev().map(|step| step.name.value).collect();
+        let first = &path[start].name;
+        let message =
+            format!("these steps form a cycle: {} -> {}", first.value, cycle.join(" -> "));
+        let help = "events only move forward, so no step can feed one before it".to_owned();
+        self.document.error(Diagnostic::new(first.span.clone(), message).with_help(help));
+        cycle
+    }
+
+    /// Runs the check of a step or an output, whose problems then name it.
+    fn within<T>(
+        &mut self,
+        role: &str,
+        name: &Text<'_>,
+        check: impl FnOnce(&mut Self) -> Option<T>,
+    ) -> Option<T> {
+        let errors = self.document.report.count(Severity::Error);
+        self.document.subject = format!("{role} `{}`: ", name.value);
+        let outcome = check(self);
+        self.document.subject.clear();
+        outcome.filter(|_| self.document.report.count(Severity::Error) == errors)
+    }
+
+    /// The stream that `source` names: an input, a step, or one of its ports by name or number.
+    fn source(&mut self, source: &Text<'_>) -> Option<usize> {
+        let problem = |message: String| Diagnostic::new(source.span.clone(), message);
+        let name = owner(source.value);
+        let Some((_, ports)) = self.done.iter().find(|(known, _)| known == name) else {
+            let known = self.done.iter().map(|(known, _)| known.as_str());
+            let help = did_you_mean(name, known);
+            self.document
+                .error(problem(format!("there is no input or step `{name}`")).with_help(help));
+            return None;
+        };
+        let Some(ports) = ports else {
+            let message = format!("unchecked, until `{name}` before it is right");
+            self.document.note(Severity::Warning, problem(message));
+            return None;
+        };
+        let named = |port: &usize| self.flow.streams[*port].name.as_str();
+        let found = ports.iter().find(|port| named(port) == source.value).or_else(|| match &source
+            .value[name.len()..]
+        {
+            "" => ports.first().filter(|_| ports.len() == 1),
+            number => ports.get(number[1..].parse::<usize>().ok()?.checked_sub(1)?),
+        });
+        if found.is_none() {
+            let names: Vec<&str> = ports.iter().take(10).map(named).collect();
+            let help = format!("name one of `{}`", names.join("`, `"));
+            self.document.error(
+                problem(format!("`{}` is not a port of `{name}`", source.value)).with_help(help),
+            );
+        }
+        found.copied()
+    }
+
+    /// `event` in the schema that `section` declares, if it declares one.
+    fn conform(&mut self, event: Mapped, section: &Section<'_>) -> Option<Mapped> {
+        let Some(name) = section.text("schema", self.document) else { return Some(event) };
+        let schemas = &self.declared.schemas;
+        let outcome = match schemas.iter().find(|(known, _)| known == name.value) {
+            Some((_, fields)) => {
+                event.conform(fields, false).map_err(|misfit| misfit.at(name.span))
+            }
+            None => {
+                Err(Diagnostic::new(name.span, format!("there is no [schemas.{}]", name.value))
+                    .with_help(did_you_mean(
+                        name.value,
+                        schemas.iter().map(|(known, _)| known.as_str()),
+                    )))
+            }
+        };
+        outcome.map_err(|problem| self.document.error(problem)).ok()
+    }
+
+    fn outputs(&mut self, outputs: &Section<'_>) {
+        let names = outputs.keys();
+        distinct_names(&names, self.document);
+        if names.is_empty() {
+            self.document
+                .error(Diagnostic::new(outputs.span.clone(), "a flow needs at least one output"));
+        }
+        for name in &names {
+            self.within("output", name, |reader| reader.output(name.value, outputs));
+        }
+    }
+
+    /// `Name = "source"`, or a section with `from` and `schema`.
+    fn output(&mut self, name: &str, outputs: &Section<'_>) -> Option<()> {
+        let section =
+            outputs.has_section(name).then(|| outputs.section(name, self.document)).flatten();
+        let source = match &section {
+            Some(section) => {
+                section.allow(&["from", "schema"], self.document);
+                section.require("from", "from = \"size.big\"", self.document);
+                section.text("from", self.document)
+            }
+            None => outputs.text(name, self.document),
+        };
+        let source = self.source(&source?)?;
+        let mut event = Mapped::identity(&self.flow.streams[source].fields);
+        if let Some(section) = &section {
+            event = self.conform(event, section)?;
+        }
+        self.flow.outputs.push(Stream { name: name.to_owned(), fields: event.fields.clone() });
+        let action = Action::Output(event.into(), self.flow.outputs.len() - 1);
+        self.flow.nodes.push(Node {
+            name: name.to_owned(),
+            kind: "output",
+            source,
+            action,
+            ports: Vec::new(),
+        });
+        Some(())
+    }
+
+    fn warn_of_dead_ends(&mut self, steps: &[Step<'_>]) {
+        if self.document.report.count(Severity::Error) > 0 {
+            return;
+        }
+        let is_read = |port: &usize| self.flow.nodes.iter().any(|node| node.source == *port);
+        for (name, ports) in &self.done {
+            let step = steps.iter().find(|step| step.name.value == name);
+            if let Some(step) = step.filter(|_| !ports.iter().flatten().any(is_read)) {
+                let message = format!("nothing reads the step `{name}`, so its events are dropped");
+                self.document
+                    .note(Severity::Warning, Diagnostic::new(step.name.span.clone(), message));
+            }
+        }
+    }
+}
