@@ -8,6 +8,7 @@ pub mod cli;
 pub mod diagnostic;
 mod flow;
 pub mod formats;
+pub mod import;
 mod matcher;
 mod model;
 mod plan;

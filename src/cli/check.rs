@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::options::Clock;
-use super::{Stop, counted, load_any, print};
+use super::{Stop, counted, load_any, print, show};
 use crate::model::Loaded;
 use crate::{Flow, Model};
 
@@ -19,7 +19,10 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<(), Stop> {
     let summary = match load_any(&arguments.model, &arguments.clock)? {
-        Loaded::Rules(model) => of_rules(&model),
+        Loaded::Rules(model) => {
+            show(&model.review());
+            of_rules(&model)
+        }
         Loaded::Flow(flow) => of_flow(&flow),
     };
     print(format!("{} is valid: {summary}\n", arguments.model.display()))

@@ -3,6 +3,7 @@
 mod bench;
 mod check;
 mod eval;
+mod import;
 mod options;
 mod plan;
 mod run;
@@ -46,6 +47,7 @@ enum Command {
     Eval(eval::Arguments),
     Plan(plan::Arguments),
     Bench(bench::Arguments),
+    Import(import::Arguments),
     /// Print a script that completes this command in a shell
     #[command(after_help = "Example:\n  source <(rowmatch completions bash)")]
     Completions {
@@ -99,6 +101,7 @@ pub fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Run(arguments) => run::run(*arguments),
         Command::Check(arguments) => check::run(arguments),
+        Command::Import(arguments) => import::run(arguments),
         Command::Eval(arguments) => eval::run(arguments),
         Command::Plan(arguments) => plan::run(arguments),
         Command::Bench(arguments) => bench::run(arguments),

@@ -49,7 +49,24 @@ pub fn settle(
 
 /// Whether `condition` may be true of some event when every cell is null. In doubt, it may.
 pub fn may_match(program: &Program, condition: Expr) -> bool {
-    Outcomes { program, known: HashMap::new() }.of(condition) & TRUE != 0
+    prospect(program, condition, &|_| true) == Prospect::MayMatch
+}
+
+/// The best that can come of a test.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Prospect {
+    MayMatch,
+    NeverMatches,
+    AlwaysFails,
+}
+
+/// The prospect of `test` on a row whose null cells are those of the columns that are `empty`.
+pub fn prospect(program: &Program, test: Expr, empty: &dyn Fn(u32) -> bool) -> Prospect {
+    match (Outcomes { program, empty, known: HashMap::new() }).of(test) {
+        0 => Prospect::AlwaysFails,
+        set if set & TRUE == 0 => Prospect::NeverMatches,
+        _ => Prospect::MayMatch,
+    }
 }
 
 /// A set of outcomes. An expression that can only fail has none.
@@ -62,6 +79,7 @@ const SOME: Set = FALSE | TRUE;
 
 struct Outcomes<'p> {
     program: &'p Program,
+    empty: &'p dyn Fn(u32) -> bool,
     known: HashMap<Expr, Set>,
 }
 
@@ -74,7 +92,8 @@ impl Outcomes<'_> {
         let sets: Vec<Set> = node.operands().iter().map(|&operand| self.of(operand)).collect();
         let when = |condition: bool, set: Set| if condition { set } else { 0 };
         let set = match (node, &sets[..]) {
-            (Node::Cell(_), _) => NULL,
+            (Node::Cell(column), _) if (self.empty)(*column) => NULL,
+            (Node::Cell(_), _) => SOME,
             (Node::Constant(constant), _) => match constant.get() {
                 Value::Null => NULL,
                 Value::Bool(value) => {

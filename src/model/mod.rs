@@ -8,6 +8,7 @@ mod filter;
 mod flow;
 mod match_table;
 mod rule_table;
+mod review;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -150,6 +151,15 @@ impl Model {
     /// What is probably a mistake, although the model is valid.
     pub fn warnings(&self) -> &Report {
         &self.warnings
+    }
+
+    /// Looks for rows that their cells keep from matching any event, which takes a pass over the
+    /// table.
+    pub fn review(&self) -> Report {
+        let origin = self.files.last().map_or("table".into(), |path| path.display().to_string());
+        let mut report = Report::default();
+        review::review(&self.ruleset, &origin, &mut report);
+        report
     }
 
     /// The files that the model was read from.

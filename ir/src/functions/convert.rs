@@ -2,7 +2,7 @@
 
 use super::native::Native;
 use super::{Special, display, number, pattern, time};
-use crate::decimal::short_text;
+use crate::decimal::real_text;
 use crate::{Context, Fault, Function, Kind, Op, Type, Value};
 
 /// The operation that makes a value of `from` one of `to`. Null stays null.
@@ -97,7 +97,7 @@ fn convert<'a>(
         (_, _, Kind::Long) => Value::Long(number::narrow(value, "long")?),
         (Value::Decimal(value), _, Kind::Double) => Value::Double(value.to_double()),
         (Value::Double(float), Kind::Nominal(_), Kind::Decimal) => {
-            Value::Decimal(short_text(format_args!("{:?}", float as f32)).parse()?)
+            Value::Decimal(real_text(float as f32).parse()?)
         }
         _ => match (value, Special::of(to)) {
             (_, Some(Special::Float)) => Value::Double(number::to_float(value).into()),

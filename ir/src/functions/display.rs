@@ -1,10 +1,8 @@
 //! Values as Java's `toString` writes them.
 
-use std::fmt::LowerExp;
-
 use super::{Special, number, text, time};
 use crate::context::Text;
-use crate::decimal::short_text;
+use crate::decimal::real_text;
 use crate::{Decimal, Fault, FaultKind, Function, Kind, Op, Type, Value};
 
 /// The operation that joins the texts of values of these types. Null is written as `null`, but
@@ -37,8 +35,8 @@ fn has_char(kind: &Kind) -> bool {
 pub(super) fn write(out: &mut Text<'_>, value: Value<'_>, kind: &Kind) -> Result<(), Fault> {
     match (value, kind, Special::of(kind)) {
         (Value::String(text), ..) => out.push(text),
-        (Value::Double(value), _, Some(Special::Float)) => write_real(out, value as f32),
-        (Value::Double(value), ..) => write_real(out, value),
+        (Value::Double(value), _, Some(Special::Float)) => out.push(&real_text(value as f32)),
+        (Value::Double(value), ..) => out.push(&real_text(value)),
         (Value::Decimal(value), ..) => write_decimal(out, value),
         (Value::Int(unit), _, Some(Special::Char)) => {
             write!(out, "{}", char::from_u32(unit as u32).ok_or_else(text::cut_in_half)?)
@@ -65,25 +63,6 @@ pub(super) fn write(out: &mut Text<'_>, value: Value<'_>, kind: &Kind) -> Result
         }
         (_, _, special) => time::write(out, value, special),
     }
-}
-
-fn write_real<T: Copy + Into<f64> + LowerExp + std::fmt::Debug>(
-    out: &mut Text<'_>,
-    real: T,
-) -> Result<(), Fault> {
-    let value: f64 = real.into();
-    if value.is_infinite() {
-        return out.push(if value > 0.0 { "Infinity" } else { "-Infinity" });
-    }
-    if value == 0.0 || value.is_nan() || (1e-3..1e7).contains(&value.abs()) {
-        return write!(out, "{real:?}");
-    }
-    let mut text = short_text(format_args!("{real:e}"));
-    if !text.contains('.') {
-        text = short_text(format_args!("{real:.1e}"));
-    }
-    let (digits, exponent) = text.split_once('e').expect("the format has an exponent");
-    write!(out, "{digits}E{exponent}")
 }
 
 fn write_decimal(out: &mut Text<'_>, value: Decimal) -> Result<(), Fault> {

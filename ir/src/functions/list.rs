@@ -10,6 +10,8 @@ use crate::{Context, Fault, FaultKind, Op, Relation, Value};
 pub(super) fn definitions() -> Vec<Definition> {
     let mut all = define! { cx;
         "size"(list: List) -> i32 = list.0.len() as i32;
+        // What `split` gives is an array in Java.
+        "length"(list: List) -> i32 = list.0.len() as i32;
         "isEmpty"(list: List) -> bool = list.0.is_empty();
         fails "get"(list: List, index: i32) -> Value = get(list.0, index)?;
         "indexOf"(list: List, value: Value) -> i32 =

@@ -105,7 +105,8 @@ pub(super) fn definitions() -> Vec<Definition> {
         "java.math.BigDecimal.ZERO"() -> Decimal = 0.into();
         "java.math.BigDecimal.ONE"() -> Decimal = 1.into();
         "java.math.BigDecimal.TEN"() -> Decimal = 10.into();
-        "java.math.BigDecimal.valueOf"(n: Decimal) -> Decimal = n;
+        "java.math.BigDecimal.valueOf"(n: i64) -> Decimal = n.into();
+        fails "java.math.BigDecimal.valueOf"(n: f64) -> Decimal = Decimal::from_double(n)?;
         fails "java.lang.Math.abs"(n: Number) -> Number = absolute(n)?;
         "java.lang.Math.min"(a: Number, b: Number) -> Number = extreme(Some(a), Some(b), Ordering::Less).unwrap_or(a);
         "java.lang.Math.max"(a: Number, b: Number) -> Number = extreme(Some(a), Some(b), Ordering::Greater).unwrap_or(a);

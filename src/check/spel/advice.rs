@@ -12,7 +12,7 @@ use crate::check::{Scope, overload};
 use crate::diagnostic::did_you_mean;
 
 /// How a field is reached from `owner`, which is `#ROW` or the like.
-pub(super) fn path(owner: &str, name: &str) -> String {
+pub(crate) fn field_path(owner: &str, name: &str) -> String {
     let is_word = !name.starts_with(|c: char| c.is_ascii_digit())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '$'));
     if is_word {
@@ -41,7 +41,7 @@ fn names(fields: &[Field]) -> impl Iterator<Item = &str> + Clone {
 
 fn as_column(name: &str, scope: &Scope<'_>) -> Option<String> {
     let column = names(scope.columns?).find(|column| *column == name)?;
-    Some(format!("write `{}` for the column", path("#ROW", column)))
+    Some(format!("write `{}` for the column", field_path("#ROW", column)))
 }
 
 pub(super) fn unknown_variable(name: &str, scope: &Scope<'_>) -> Mismatch {
@@ -128,9 +128,9 @@ pub(super) fn unknown_field(name: &str, owner: Option<&Owner>, fields: &[Field])
         None => ("the record", "field"),
     };
     let nearest = did_you_mean(name, names(fields)).map(|suggestion| {
-        let mut unusual = names(fields).filter(|name| path("", name).starts_with('['));
+        let mut unusual = names(fields).filter(|name| field_path("", name).starts_with('['));
         match unusual.find(|name| suggestion.contains(&format!("`{name}`"))) {
-            Some(name) => format!("did you mean `{}`?", path("", name)),
+            Some(name) => format!("did you mean `{}`?", field_path("", name)),
             None => suggestion,
         }
     });
@@ -146,7 +146,6 @@ pub(super) fn unknown_member(member: &Member<'_>, owner: Option<&Owner>, kind: &
         (_, Kind::Nothing) => Some("remove this step, or put a value before it".into()),
         ("equals", _) => Some("write `==`".into()),
         ("size", Kind::String) => Some("did you mean `length`?".into()),
-        ("length", Kind::List(_)) => Some("did you mean `size`?".into()),
         ("stream" | "filter" | "map", Kind::List(_)) => Some("write `.?[test]` to filter, and `.![value]` to map".into()),
         (_, Kind::List(element)) if matches!(&element.kind, Kind::Record(fields) if names(fields).any(|field| field == name)) => {
             Some(format!("write `.![{name}]` for that field of every element, or `[0].{name}` for the first"))

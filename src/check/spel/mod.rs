@@ -15,6 +15,7 @@ use rowmatch_grammar::spel::{self, Id, Literal, Syntax, Tree};
 use rowmatch_ir::functions::Special;
 use rowmatch_ir::{Comparison, Expr, Kind, Program, Value};
 
+pub(crate) use advice::field_path;
 pub use infer::infer;
 
 use super::builder::{Builder, Mismatch};

@@ -425,7 +425,8 @@ impl<'a> Translator<'a> {
 }
 
 fn write_char(out: &mut String, c: char) {
-    if c.is_control() {
+    // A bare colon could start a POSIX class such as `[:alpha:]`, which Java does not have.
+    if c.is_control() || c == ':' {
         write!(out, r"\x{:02X}", c as u32).expect("writing to memory cannot fail");
     } else {
         regex_syntax::escape_into(c.encode_utf8(&mut [0; 4]), out);

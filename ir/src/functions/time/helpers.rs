@@ -42,9 +42,9 @@ pub(super) fn definitions() -> Vec<Definition> {
         fails "java.time.LocalDateTime.of"(year: i32, month: i32, day: i32, hour: i32, minute: i32) -> NaiveDateTime =
             date(year, month, day)?.and_time(time(hour, minute, 0)?);
         fails "java.time.LocalDateTime.ofInstant"(instant: Instant, zone: Zone) -> NaiveDateTime = zone.at(instant)?.local;
-        "java.time.ZoneId.of"(zone: Zone) -> Zone = zone;
+        fails "java.time.ZoneId.of"(id: &str) -> Zone = id.parse()?;
         "java.time.ZoneId.systemDefault"(model: ModelZone) -> Zone = model.0;
-        "java.time.ZoneOffset.of"(offset: Offset) -> Offset = offset;
+        fails "java.time.ZoneOffset.of"(id: &str) -> Offset = id.parse()?;
         "java.time.ZoneOffset.UTC"() -> Offset = Offset(0);
     };
     let enums = [

@@ -32,27 +32,27 @@ pub fn read_time(text: &str, kind: &Kind, zone: Tz) -> Result<Value<'static>, Fa
 }
 
 pub(super) fn date(text: &str) -> Result<NaiveDate, Fault> {
-    whole(text, "a date such as 2024-01-31", Reader::date)
+    whole(text, "a date; write it like 2024-01-31", Reader::date)
 }
 
 pub(super) fn time(text: &str) -> Result<NaiveTime, Fault> {
-    whole(text, "a time such as 09:30 or 09:30:15", Reader::time)
+    whole(text, "a time; write it like 09:30 or 09:30:15", Reader::time)
 }
 
 pub(super) fn datetime(text: &str) -> Result<NaiveDateTime, Fault> {
-    whole(text, "a datetime such as 2024-01-31T09:30", Reader::datetime)
+    whole(text, "a datetime; write it like 2024-01-31T09:30", Reader::datetime)
 }
 
 pub(super) fn zoned(text: &str) -> Result<Zoned, Fault> {
-    whole(text, "a datetime with an offset, such as 2024-01-31T09:30:00Z", Reader::zoned)
+    whole(text, "a datetime with an offset; write it like 2024-01-31T09:30:00Z", Reader::zoned)
 }
 
 pub(super) fn duration(text: &str) -> Result<Duration, Fault> {
-    whole(text, "a duration such as PT1H30M or P2D", Reader::duration)
+    whole(text, "a duration; write it like PT1H30M or P2D", Reader::duration)
 }
 
 pub(super) fn period(text: &str) -> Result<Period, Fault> {
-    whole(text, "a period such as P1Y2M3D", Reader::period)
+    whole(text, "a period; write it like P1Y2M3D", Reader::period)
 }
 
 fn whole<'a, T>(

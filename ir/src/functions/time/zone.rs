@@ -136,7 +136,7 @@ impl FromStr for Offset {
             Some(if *sign == b'-' { -total } else { total })
         };
         read().map(Offset).ok_or_else(|| {
-            Fault::argument(format!("`{id}` is not an offset such as `+02:00` or `Z`"))
+            Fault::argument(format!("`{id}` is not an offset; write it like `+02:00` or `Z`"))
         })
     }
 }
@@ -159,7 +159,7 @@ impl FromStr for Zone {
         };
         id.parse().ok().map(Zone::Named).or_else(fixed).ok_or_else(|| {
             Fault::argument(format!(
-                "`{id}` is not a time zone such as `Europe/Warsaw`, `UTC` or `+02:00`"
+                "`{id}` is not a time zone; name one such as `Europe/Warsaw`, `UTC` or `+02:00`"
             ))
         })
     }

@@ -108,7 +108,11 @@ pub(super) fn definitions() -> Vec<Definition> {
         writers::<NaiveDateTime>(),
         others,
     ];
-    families.into_iter().flatten().collect()
+    // Java reads an instant by a formatter only through the helper.
+    let exists = |definition: &Definition| {
+        definition.spel != "java.time.Instant.parse" || definition.parameters.len() == 1
+    };
+    families.into_iter().flatten().filter(exists).collect()
 }
 
 fn writers<T: Point>() -> Vec<Definition> {

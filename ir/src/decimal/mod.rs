@@ -1,11 +1,14 @@
 //! Exact decimals: an integer of up to 38 digits and a scale.
 
+mod rounding;
+
 use std::cmp::Ordering;
 use std::fmt;
 use std::str::FromStr;
 
 use arrayvec::ArrayString;
 use ethnum::I256;
+pub use rounding::Rounding;
 
 use crate::{Fault, FaultKind};
 
@@ -20,52 +23,6 @@ const QUOTIENT_SCALE: i32 = 18;
 pub struct Decimal {
     scale: i16,
     mantissa: i128,
-}
-
-/// Where a value goes that has more digits than are kept.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Rounding {
-    /// Away from zero.
-    Up,
-    /// Towards zero.
-    Down,
-    /// Towards positive infinity.
-    Ceiling,
-    /// Towards negative infinity.
-    Floor,
-    /// To the nearest, and a tie away from zero.
-    HalfUp,
-    /// To the nearest, and a tie towards zero.
-    HalfDown,
-    /// To the nearest, and a tie to the even neighbour.
-    HalfEven,
-    /// Nowhere: it is a fault.
-    Unnecessary,
-}
-
-impl Rounding {
-    /// `to_half` says how the part that is cut off, which is not zero, compares with one half.
-    fn moves_away_from_zero(
-        self,
-        negative: bool,
-        odd: bool,
-        to_half: Ordering,
-    ) -> Result<bool, Fault> {
-        Ok(match self {
-            Rounding::Up => true,
-            Rounding::Down => false,
-            Rounding::Ceiling => !negative,
-            Rounding::Floor => negative,
-            Rounding::HalfUp => to_half.is_ge(),
-            Rounding::HalfDown => to_half.is_gt(),
-            Rounding::HalfEven => to_half.is_gt() || (to_half.is_eq() && odd),
-            Rounding::Unnecessary => {
-                let message = "the result needs rounding; pass a rounding mode, such as \
-                               `T(java.math.RoundingMode).HALF_UP`";
-                return Err(Fault::new(FaultKind::Arithmetic, message));
-            }
-        })
-    }
 }
 
 impl Decimal {
@@ -89,7 +46,7 @@ impl Decimal {
         if !value.is_finite() {
             return Err(Fault::new(FaultKind::Arithmetic, format!("{value} is not a decimal")));
         }
-        short_text(format_args!("{value:?}")).parse()
+        real_text(value).parse()
     }
 
     /// The nearest double.
@@ -173,7 +130,13 @@ impl Decimal {
             return Err(Fault::division_by_zero());
         }
         let (a, b, scale) = self.aligned(other);
-        if a.abs() == I256::MAX { Err(overflow()) } else { Decimal::fit(a % b, scale) }
+        if a.abs() == I256::MAX {
+            return Err(overflow());
+        }
+        // As in Java, each zero that ends the whole quotient spares the result a fraction digit.
+        let ends_in_zeros = |zeros: &i32| a / b % scaled(1, *zeros) == 0;
+        let spared = (1..=scale - self.scale()).take_while(ends_in_zeros).count() as i32;
+        Decimal::trimmed(a % b, scale, scale - spared)
     }
 
     /// The same digits with the other sign.
@@ -284,6 +247,25 @@ pub(crate) fn short_text(number: fmt::Arguments<'_>) -> ArrayString<80> {
     number.try_into().expect("no number has 80 characters")
 }
 
+/// A float or double as Java writes it, which also decides the scale of its decimal.
+pub(crate) fn real_text(
+    real: impl Copy + Into<f64> + fmt::LowerExp + fmt::Debug,
+) -> ArrayString<80> {
+    let value: f64 = real.into();
+    if value.is_infinite() {
+        return short_text(format_args!("{}Infinity", if value < 0.0 { "-" } else { "" }));
+    }
+    if value == 0.0 || value.is_nan() || (1e-3..1e7).contains(&value.abs()) {
+        return short_text(format_args!("{real:?}"));
+    }
+    let mut text = short_text(format_args!("{real:e}"));
+    if !text.contains('.') {
+        text = short_text(format_args!("{real:.1e}"));
+    }
+    text.make_ascii_uppercase();
+    text
+}
+
 fn overflow() -> Fault {
     Fault::new(FaultKind::Overflow, "decimal overflow: the exact value needs more than 38 digits")
 }
@@ -330,3 +312,6 @@ impl fmt::Display for Decimal {
         write!(f, "{sign}{whole}{}{fraction}", if places > 0 { "." } else { "" })
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,109 @@
+//! `rowmatch import`.
+
+use std::fs;
+use std::io::{self, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use chrono_tz::Tz;
+use rowmatch_ir::Field;
+
+use super::{Stop, options, show, tell};
+use crate::Model;
+use crate::formats::source::{Bytes, Source};
+use crate::formats::{Notation, text};
+use crate::import::{self, Imported};
+
+/// The most events that are read for a sample.
+const SAMPLE_SIZE: usize = 10_000;
+
+/// Write a model for each decision table of a Nussknacker scenario export
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  rowmatch import scenario.json --out plans --sample events.jsonl"
+)]
+pub struct Arguments {
+    /// The exported scenario
+    file: PathBuf,
+    /// The folder for the models and their tables
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Events in JSON Lines, to settle the types that the conditions leave open
+    #[arg(long, value_name = "EVENTS")]
+    sample: Option<PathBuf>,
+    /// The time zone in which the rules ran [default: UTC]
+    #[arg(long, value_name = "ZONE", value_parser = options::timezone)]
+    timezone: Option<Tz>,
+    /// Replace files that are in the way
+    #[arg(long)]
+    force: bool,
+}
+
+pub fn run(arguments: Arguments) -> Result<(), Stop> {
+    let Arguments { file, out, sample, timezone, force } = arguments;
+    let mut json = String::new();
+    open(&file)
+        .and_then(|mut bytes| bytes.read_to_string(&mut json))
+        .map_err(|error| unreadable(&file, error))?;
+    let sample = sample.as_deref().map(read_sample).transpose()?;
+    let origin = file.display().to_string();
+    let models =
+        import::nussknacker(&origin, &json, sample.as_deref().unwrap_or_default(), timezone)?;
+    write(&models, &out, force)?;
+
+    let mut outcome = Ok(());
+    for Imported { title, files, notes } in &models {
+        let path = out.join(&files[0].0);
+        tell(&format!("wrote {} from {}", path.display(), text::quoted(title)));
+        notes.iter().for_each(|note| tell(&format!("note: {}", text::printable(note.chars()))));
+        if let Err(report) = Model::load(&path) {
+            show(&report);
+            outcome = Err(Stop::Failed);
+        }
+    }
+    if sample.is_none()
+        && models.iter().flat_map(|model| &model.notes).any(|note| note.contains("is taken to be"))
+    {
+        tell("help: correct the types under [input], or import again with --sample EVENTS");
+    }
+    outcome
+}
+
+/// Writes nothing if that would lose a file's content.
+fn write(models: &[Imported], folder: &Path, force: bool) -> Result<(), Stop> {
+    let files = || {
+        models.iter().flat_map(|model| &model.files).map(|(name, text)| (folder.join(name), text))
+    };
+    let differs = |(path, text): &(PathBuf, &String)| {
+        path.exists() && fs::read(path).ok().as_deref() != Some(text.as_bytes())
+    };
+    if let Some((path, _)) = files().find(differs).filter(|_| !force) {
+        return Err(format!(
+            "{} exists; choose another --out, or pass --force to replace it",
+            path.display()
+        )
+        .into());
+    }
+    let unwritable = |path: &Path, error| Stop::unwritable(&path.display().to_string(), error);
+    fs::create_dir_all(folder).map_err(|error| unwritable(folder, error))?;
+    files().try_for_each(|(path, text)| {
+        fs::write(&path, text).map_err(|error| unwritable(&path, error))
+    })
+}
+
+fn read_sample(path: &Path) -> Result<Vec<Field>, Stop> {
+    let bytes = BufReader::new(open(path).map_err(|error| unreadable(path, error))?);
+    let events = serde_json::Deserializer::from_reader(bytes).into_iter::<serde_json::Map<_, _>>();
+    let events: Result<Vec<_>, _> =
+        events.take(SAMPLE_SIZE).map(|event| event.map(Into::into)).collect();
+    let events = events
+        .map_err(|error| format!("{} is not JSON Lines of events: {error}", path.display()))?;
+    Ok(import::sample_fields(&events))
+}
+
+fn open(path: &Path) -> io::Result<Bytes> {
+    Ok(Source::open(Box::new(fs::File::open(path)?), &Notation::default())?.bytes)
+}
+
+fn unreadable(path: &Path, error: io::Error) -> Stop {
+    format!("cannot read {}: {error}", path.display()).into()
+}

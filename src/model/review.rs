@@ -1,0 +1,141 @@
+//! Rows that are valid but cannot do what their author meant.
+
+use hashbrown::HashMap;
+use rowmatch_ir::{Context, Expr, FaultKind, Interpreter, Node, Op, Reads, Ruleset};
+
+use super::blank::{Prospect, prospect};
+use crate::check::field_path;
+use crate::diagnostic::{Report, Severity};
+
+/// The most combinations of empty cells that are looked at. Each costs a pass over the condition.
+const MAX_PATTERNS: usize = 4096;
+/// The most rows that a warning lists.
+const MAX_LISTED: usize = 5;
+
+/// Warns of rows that their cells keep from matching any event. `origin` names the table.
+pub fn review(ruleset: &Ruleset, origin: &str, report: &mut Report) {
+    empty_cells(ruleset, origin, report);
+    unusable_cells(ruleset, origin, report);
+}
+
+fn empty_cells(ruleset: &Ruleset, origin: &str, report: &mut Report) {
+    let Ruleset { table, program, condition, .. } = ruleset;
+    let mut read = cells(ruleset, *condition);
+    read.retain(|&column| table.fields[column as usize].ty.nullable);
+    let with_empty =
+        |columns: &[u32]| prospect(program, *condition, &|column| columns.contains(&column));
+    if read.is_empty() || with_empty(&[]) != Prospect::MayMatch {
+        return;
+    }
+    let mut patterns = HashMap::<Vec<u32>, Vec<usize>>::new();
+    for row in 0..table.rows {
+        let empty: Vec<u32> = read
+            .iter()
+            .copied()
+            .filter(|&column| table.columns[column as usize].get(row).is_null())
+            .collect();
+        if patterns.len() < MAX_PATTERNS || patterns.contains_key(&empty) {
+            patterns.entry(empty).or_default().push(row);
+        }
+    }
+    let mut blamed = std::collections::BTreeMap::<Vec<u32>, Vec<usize>>::new();
+    for (mut empty, rows) in
+        patterns.into_iter().filter(|(empty, _)| with_empty(empty) != Prospect::MayMatch)
+    {
+        // Blame no cell that could be filled in without helping.
+        for at in (0..empty.len()).rev() {
+            let column = empty.remove(at);
+            if with_empty(&empty) == Prospect::MayMatch {
+                empty.insert(at, column);
+            }
+        }
+        blamed.entry(empty).or_default().extend(rows);
+    }
+    for (columns, rows) in blamed {
+        let name = |&column: &u32| table.fields[column as usize].name.as_str();
+        let names: Vec<&str> = columns.iter().map(name).collect();
+        let fails = |&term: &Expr| {
+            prospect(program, term, &|column| columns.contains(&column)) == Prospect::AlwaysFails
+        };
+        let effect = match terms(ruleset).iter().any(fails) {
+            true => "can never match, and can make events fail",
+            false => "can never match",
+        };
+        let verb = if names.len() == 1 { "is" } else { "are" };
+        let message =
+            format!("{} {effect}, because `{}` {verb} empty", listed(rows), names.join("` and `"));
+        let help = format!(
+            "an empty cell is null, which is below every value and equals none; if it means \"any\", write `({} == null or {})`",
+            field_path("#ROW", names[0]),
+            test_of(ruleset, columns[0]).unwrap_or("..."),
+        );
+        report.at(Severity::Warning, origin, message, Some(help));
+    }
+}
+
+/// The tests that the condition joins with `and`.
+fn terms(ruleset: &Ruleset) -> &[Expr] {
+    match ruleset.program.node(ruleset.condition) {
+        Node::All(terms) => terms,
+        _ => std::slice::from_ref(&ruleset.condition),
+    }
+}
+
+/// The text of the condition's first term that reads `column` and no other.
+fn test_of(ruleset: &Ruleset, column: u32) -> Option<&str> {
+    let term = terms(ruleset).iter().find(|&&term| cells(ruleset, term) == [column])?;
+    ruleset
+        .program
+        .source(*term)
+        .filter(|text| text.matches("#ROW").count() == 1 && text.len() < 100)
+}
+
+/// The columns that `expr` reads.
+fn cells(ruleset: &Ruleset, expr: Expr) -> Vec<u32> {
+    let mut columns = Vec::new();
+    ruleset.program.walk([expr], |part| {
+        if let Node::Cell(column) = ruleset.program.node(part) {
+            columns.push(*column);
+        }
+        true
+    });
+    columns.sort_unstable();
+    columns
+}
+
+/// Cells that a function refuses whatever the event is, such as a pattern that is not one.
+fn unusable_cells(ruleset: &Ruleset, origin: &str, report: &mut Report) {
+    let Ruleset { table, program, condition, .. } = ruleset;
+    let mut context = Context::default();
+    for part in program.parts([*condition], Reads::is_column) {
+        if !matches!(program.node(part), Node::Apply(Op::Call(_), _)) || !program.can_fail(part) {
+            continue;
+        }
+        let faults = (0..table.rows).filter_map(|row| {
+            context.release();
+            let failure = Interpreter::new(program, &context, &[])
+                .at_row(&table.columns, row)
+                .evaluate(part)
+                .err()?;
+            (failure.fault.kind() == FaultKind::Argument).then_some((row, failure.fault))
+        });
+        for (row, fault) in faults.take(MAX_LISTED) {
+            let place = program.source(part).unwrap_or_default();
+            let message =
+                format!("{} fails each event that gets as far as `{place}`", listed(vec![row]));
+            report.at(Severity::Warning, origin, message, Some(fault.to_string()));
+        }
+    }
+}
+
+/// Rows by the numbers that results give them.
+fn listed(mut rows: Vec<usize>) -> String {
+    rows.sort_unstable();
+    let numbers: Vec<String> =
+        rows.iter().take(MAX_LISTED).map(|row| (row + 1).to_string()).collect();
+    match rows.len() {
+        1 => format!("data row {}", numbers[0]),
+        ..=MAX_LISTED => format!("data rows {}", numbers.join(", ")),
+        count => format!("data rows {} and {} more", numbers.join(", "), count - MAX_LISTED),
+    }
+}

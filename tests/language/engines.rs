@@ -1,0 +1,77 @@
+//! Every engine gives Spring's recorded outcomes, and the interpreter's on random expressions.
+
+use bumpalo::Bump;
+use rowmatch::formats::{Notation, json};
+use rowmatch::{Engine, Kind, Matcher, Model, Scratch, Value};
+
+use crate::case::{Case, Verdict, nullable};
+use crate::generate::Generator;
+
+#[test]
+fn recorded_outcomes_of_spring() {
+    let mut refused = Vec::new();
+    for line in include_str!("recorded.jsonl").lines() {
+        let case: Case = serde_json::from_str(line).unwrap();
+        match case.verdict() {
+            Verdict::Same => {}
+            Verdict::Overflow if line.contains(r#""overflows":true"#) => {}
+            Verdict::Overflow => refused.push(format!("{}: {}: overflow", case.id, case.expr)),
+            Verdict::Refused(why) => refused.push(format!("{}: {}: {why}", case.id, case.expr)),
+            Verdict::Wrong(value) => panic!("{value} for {line}"),
+        }
+    }
+    insta::assert_snapshot!("refused", refused.join("\n"));
+}
+
+#[test]
+fn random_expressions() {
+    let values = (0..1000).filter(|&seed| Generator::new(seed, false).case().outcome().is_ok());
+    assert!(values.count() > 650, "too many of the expressions fail to show much");
+}
+
+#[test]
+fn random_conditions_over_tables() {
+    let compiled = (0..300).filter(|&seed| table_agrees(seed).is_some());
+    assert!(compiled.count() > 200);
+}
+
+/// `None` if the condition is refused, as one with a bad constant pattern is.
+fn table_agrees(seed: u64) -> Option<()> {
+    let mut generator = Generator::new(seed, false);
+    generator.prefix = "#ROW.";
+    let tests = [(); 2].map(|()| generator.expr(&Kind::Bool, 2));
+    let condition = tests.join(if seed.is_multiple_of(3) { " or " } else { " and " });
+    let variables = generator.variables.clone();
+    let (columns, input): (Vec<_>, Vec<_>) =
+        variables.iter().partition(|(name, _)| name.ends_with('1'));
+
+    let arena = Bump::new();
+    let mut values = |fields: &[(&String, &Kind)]| -> Vec<Value<'_>> {
+        let value = |&(_, kind): &(_, &Kind)| {
+            let text = arena.alloc_str(&generator.value(kind).to_string());
+            json::parse(text, &nullable(kind), &Notation::default(), &arena).unwrap()
+        };
+        fields.iter().map(value).collect()
+    };
+    let mut builder = Model::builder(&condition);
+    for (name, kind) in &input {
+        builder = builder.input(*name, nullable(kind));
+    }
+    for (name, kind) in &columns {
+        builder = builder.column(*name, nullable(kind).kind);
+    }
+    let rows = [1, 3, 40, 150][seed as usize % 4];
+    let model = builder.rows((0..rows).map(|_| values(&columns))).build().ok()?;
+    let engines = [Engine::Interpreter, Engine::Scan, Engine::Compiled];
+    let matchers = engines.map(|engine| Matcher::new(model.ruleset().clone(), engine).unwrap());
+    let mut scratch = Scratch::default();
+    scratch.set_as_of(Some("2024-10-27T00:30:00Z".parse().unwrap()));
+    for _ in 0..8 {
+        let event = values(&input);
+        let [expected, scanned, indexed] = matchers
+            .each_ref()
+            .map(|matcher| matcher.find(&event, &mut scratch).map(<[u32]>::to_vec));
+        assert_eq!([&scanned, &indexed], [&expected; 2], "seed {seed}: {condition} on {event:?}");
+    }
+    Some(())
+}
