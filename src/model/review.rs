@@ -65,7 +65,8 @@ fn empty_cells(ruleset: &Ruleset, origin: &str, report: &mut Report) {
         let message =
             format!("{} {effect}, because `{}` {verb} empty", listed(rows), names.join("` and `"));
         let help = format!(
-            "an empty cell is null, which is below every value and equals none; if it means \"any\", write `({} == null or {})`",
+            "an empty cell is null, which is below every value and equals none; \
+             if it means \"any\", write `({} == null or {})`",
             field_path("#ROW", names[0]),
             test_of(ruleset, columns[0]).unwrap_or("..."),
         );

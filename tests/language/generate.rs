@@ -10,12 +10,14 @@ use serde_json::{Value as Json, json};
 use super::case::{Case, Variable};
 
 const INTS: &str = "0 1 2 3 -1 -2 5 7 12 23 29 31 59 100 366 2024 46341 2147483647 -2147483648";
-const LONGS: &str = "0 1 -1 3 24 90 1000 86400 4294967296 9007199254740993 9223372036854775807 -9223372036854775808";
+const LONGS: &str = "0 1 -1 3 24 90 1000 86400 4294967296 \
+    9007199254740993 9223372036854775807 -9223372036854775808";
 const DOUBLES: &str =
     r#"0.0 -0.0 0.1 0.5 1.0 -1.5 2.5 3.0 100.25 1e7 1e-4 123456.789 "NaN" "Infinity" "-Infinity""#;
 const DECIMALS: &str =
     "0 0.00 1 1.0 -1.50 2.5 0.1 3 19.99 1.005 -0.125 1E+3 0.0000001 123456789012.345678";
-const DATES: &str = "2024-01-31 2024-02-29 2023-02-28 2023-12-31 2024-03-31 2024-10-27 1999-06-15 1969-12-31 2150-07-04";
+const DATES: &str = "2024-01-31 2024-02-29 2023-02-28 2023-12-31 2024-03-31 2024-10-27 \
+    1999-06-15 1969-12-31 2150-07-04";
 const TIMES: &str =
     "00:00:00 02:30:00 09:05:00 12:00:00 17:45:30.25 23:59:59.999999999 01:15:07.000001";
 const ZONES: &str = "UTC Europe/Warsaw America/New_York Australia/Lord_Howe +05:30 GMT-3 Z";
@@ -66,7 +68,11 @@ const DATE_PATTERNS: [(&str, &str); 10] = [
     ("yyyy-MM-dd''T''HH:mm:ssXXX", "2024-01-31T09:30:00+05:30"),
     ("yyyyMMdd HH Z X VV", "20240701 09 +0200 +02 Europe/Warsaw"),
 ];
-const PATTERN_ATOMS: &str = r"a a b b A . . - ż k (a) (a|b) (?:ab) (b*) (|a) \d \D \w \W \s \S \h \R \n \. \Qa-\E [a-c] [^a] [a-] []a] [[:a:]] [\w&&[^b]] [^\d[b]] \p{L} \p{Lu} \P{Alpha} \p{Punct} \p{IsGreek} \x61 \u017c \0141";
+const PATTERN_ATOMS: &str = concat!(
+    r"a a b b A . . - ż k (a) (a|b) (?:ab) (b*) (|a) \d \D \w \W \s \S \h \R \n \. \Qa-\E",
+    r" [a-c] [^a] [a-] []a] [[:a:]] [\w&&[^b]] [^\d[b]] \p{L}",
+    r" \p{Lu} \P{Alpha} \p{Punct} \p{IsGreek} \x61 \u017c \0141",
+);
 const PATTERN_MARKS: &str = r"| | .* .* (?i) (?i) (?s) (?iu) (?x) ^ $ \z \b";
 
 pub struct Generator {
@@ -189,6 +195,16 @@ impl Generator {
         let numbers = [Kind::Int, Kind::Long, Special::Float.kind(), Kind::Double, Kind::Decimal];
         let (left, symbol, right) = match (kind, self.random.u32(..8)) {
             (Kind::Bool, 0) => return Some(format!("(not {})", self.expr(kind, depth))),
+            (Kind::Bool, 1) if self.random.bool() => {
+                let element = self.element_kind();
+                let (list, wanted) =
+                    (self.expr(&Kind::list(element.clone()), depth), self.expr(&element, depth));
+                return Some(format!(
+                    "({list}.{}[#this == {wanted}] {} null)",
+                    self.word("^ $"),
+                    self.word("== !=")
+                ));
+            }
             (Kind::Bool, 1) => (Kind::Bool, self.word("and or == !="), Kind::Bool),
             (Kind::Bool, 2 | 3) => (Kind::String, "matches", Special::WholePattern.kind()),
             (Kind::Bool, 4) => {

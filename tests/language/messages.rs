@@ -12,7 +12,8 @@ fn fields(record: &str) -> Vec<Field> {
 
 fn problems(condition: &str) -> Vec<Diagnostic> {
     let input = fields(
-        "{age: int, name: string, day: date, at: instant, tags: list<string>, items: list<{qty: int}>}",
+        "{age: int, name: string, day: date, at: instant, \
+          tags: list<string>, items: list<{qty: int}>}",
     );
     let columns = fields("{MinAge: int?, Client type: string, From: datetime}");
     let scope = Scope { columns: Some(&columns), ..Scope::new(&input) };

@@ -115,6 +115,7 @@ fn misplaced(source: &str, token: Token, text: &str, before: &Before) -> String 
         (_, Stray) if text.starts_with(|c: char| c.is_ascii_digit()) => {
             "an exponent needs digits, as in `1e3`"
         }
+        (_, Stray) if text.trim().is_empty() => "replace it with an ordinary space",
         (_, Stray) => "put text in quotes, and write an unusual name as `#ROW['name']`",
         (Name, _) if last_text == "new" => "`new` is not available; use a helper such as `#DATE`",
         (Hash, _) => {

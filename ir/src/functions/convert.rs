@@ -8,7 +8,8 @@ use crate::{Context, Fault, Function, Kind, Op, Type, Value};
 /// The operation that makes a value of `from` one of `to`. Null stays null.
 ///
 /// Numbers are cut towards zero to make integers, and fail if they do not fit. A string becomes a
-/// zone, an offset or a pattern, and a [`Special`] becomes its text. Records are matched by field name.
+/// zone, an offset or a pattern, and a [`Special`] becomes its text. Records are matched by field
+/// name.
 pub fn conversion(from: &Kind, to: &Kind) -> Op {
     if is_same_value(from, to) || is_widening(from, to) {
         return Op::Convert;

@@ -18,32 +18,43 @@ pub(super) fn definitions() -> Vec<Definition> {
             list.iter().position(|item| item.is_like(value)).map_or(-1, |at| at as i32);
         "lastIndexOf"(list: List, value: Value) -> i32 =
             list.iter().rposition(|item| item.is_like(value)).map_or(-1, |at| at as i32);
-        "containsAll"(list: List, wanted: List) -> bool = wanted.iter().all(|item| has(list.0, item));
-        fails "two bounds"(list: List) -> List = match list.0.len() {
-            2 => list,
-            size => return Err(Fault::argument(format!("`between` needs 2 bounds, but the list has {size}"))),
-        };
+        "containsAll"(list: List, wanted: List) -> bool =
+            wanted.iter().all(|item| has(list.0, item));
+        fails "two bounds"(list: List) -> List = pair(list)?;
         "look up"(keys: List<&str>, values: List, key: Option<&str>) -> Option<Value> =
             keys.iter().position(|known| Some(known) == key).map(|at| values.0[at]);
 
         fails "#COLLECTION.min"(list: List<Ordered>) -> Ordered = extreme(list, Ordering::Less)?;
         fails "#COLLECTION.max"(list: List<Ordered>) -> Ordered = extreme(list, Ordering::Greater)?;
-        "#COLLECTION.concat"(a: List, b: List) -> List = List::collect(cx, a.iter().chain(b.iter()))?;
-        "#COLLECTION.flatten"(lists: List<List>) -> List = List::collect(cx, lists.iter().flat_map(|list| list.iter()))?;
+        "#COLLECTION.concat"(a: List, b: List) -> List =
+            List::collect(cx, a.iter().chain(b.iter()))?;
+        "#COLLECTION.flatten"(lists: List<List>) -> List =
+            List::collect(cx, lists.iter().flat_map(|list| list.iter()))?;
         "#COLLECTION.reverse"(list: List) -> List = List::collect(cx, list.iter().rev())?;
         "#COLLECTION.slice"(list: List, from: i32, until: i32) -> List = slice(list, from, until);
         "#COLLECTION.take"(list: List, count: i32) -> List = slice(list, 0, count);
         "#COLLECTION.takeLast"(list: List, count: i32) -> List =
             slice(list, list.0.len() as i32 - count.max(0), i32::MAX);
-        "#COLLECTION.sortedAsc"(list: List<Ordered>) -> List<Ordered> = sorted(cx, list, |order| order)?;
-        "#COLLECTION.sortedDesc"(list: List<Ordered>) -> List<Ordered> = sorted(cx, list, Ordering::reverse)?;
+        "#COLLECTION.sortedAsc"(list: List<Ordered>) -> List<Ordered> =
+            sorted(cx, list, |order| order)?;
+        "#COLLECTION.sortedDesc"(list: List<Ordered>) -> List<Ordered> =
+            sorted(cx, list, Ordering::reverse)?;
         "#COLLECTION.distinct"(list: List) -> List = distinct(cx, list.iter())?;
-        "#COLLECTION.diff"(a: List, b: List) -> List = List::collect(cx, a.iter().filter(|&item| !has(b.0, item)))?;
-        "#COLLECTION.intersect"(a: List, b: List) -> List = distinct(cx, a.iter().filter(|&item| has(b.0, item)))?;
+        "#COLLECTION.diff"(a: List, b: List) -> List =
+            List::collect(cx, a.iter().filter(|&item| !has(b.0, item)))?;
+        "#COLLECTION.intersect"(a: List, b: List) -> List =
+            distinct(cx, a.iter().filter(|&item| has(b.0, item)))?;
     };
     let contains = Op::Relate(Relation::HasElement);
     all.push(Definition::operator::<List, Value, bool>("contains", contains));
     all
+}
+
+fn pair(list: List<'_>) -> Result<List<'_>, Fault> {
+    match list.0.len() {
+        2 => Ok(list),
+        size => Err(Fault::argument(format!("`between` needs 2 bounds, but the list has {size}"))),
+    }
 }
 
 fn has(items: &[Value<'_>], value: Value<'_>) -> bool {

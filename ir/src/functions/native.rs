@@ -38,7 +38,9 @@ pub(super) trait Native<'a>: Sized {
 
 /// Implements [`Native`] from a pattern that unwraps a value and an expression that wraps one.
 macro_rules! native {
-    ($($rust:ty: $shape:expr, $pattern:pat => $unwrap:expr, |$this:ident, $context:tt| $wrap:expr;)*) => {$(
+    ($(
+        $rust:ty: $shape:expr, $pattern:pat => $unwrap:expr, |$this:ident, $context:tt| $wrap:expr;
+    )*) => {$(
         impl<'a> $crate::functions::Native<'a> for $rust {
             fn shape() -> $crate::functions::Shape {
                 $shape.into()
@@ -52,7 +54,10 @@ macro_rules! native {
                 }
             }
 
-            fn into_value(self, $context: &'a $crate::Context) -> Result<$crate::Value<'a>, $crate::Fault> {
+            fn into_value(
+                self,
+                $context: &'a $crate::Context,
+            ) -> Result<$crate::Value<'a>, $crate::Fault> {
                 let $this = self;
                 Ok($wrap)
             }

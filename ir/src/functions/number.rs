@@ -19,7 +19,8 @@ const ROUNDINGS: [(&str, Rounding); 8] = [
 ];
 
 native! {
-    Rounding: Special::Rounding, Value::Int(at) => ROUNDINGS[at as usize].1, |this, _| Value::Int(this as i32);
+    Rounding: Special::Rounding,
+        Value::Int(at) => ROUNDINGS[at as usize].1, |this, _| Value::Int(this as i32);
 }
 
 pub(super) fn rounding_name(mode: i32) -> &'static str {
@@ -41,11 +42,7 @@ pub(super) fn definitions() -> Vec<Definition> {
         "compareTo"(a: Decimal, b: Decimal) -> i32 = a.compare(b) as i32;
         "booleanValue"(value: bool) -> bool = value;
 
-        fails "to the power"(base: i32, exponent: i32) -> i64 = match integer_power(base.into(), exponent.into())? {
-            // SpEL widens a power that is too large for an int, but not one that is too small.
-            exact if exact < i32::MIN.into() => return Err(overflow(format_args!("{base} ^ {exponent} is no int"))),
-            exact => exact,
-        };
+        fails "to the power"(base: i32, exponent: i32) -> i64 = int_power(base, exponent)?;
         fails "to the power"(base: i64, exponent: i64) -> i64 = integer_power(base, exponent)?;
         fails "to the power"(base: i64, exponent: Decimal) -> i64 =
             match exponent.rounded(0, Rounding::Unnecessary) {
@@ -53,7 +50,8 @@ pub(super) fn definitions() -> Vec<Definition> {
                 Err(_) => narrow(power(base as f64, exponent.to_double()).into(), "long")?,
             };
         "to the power"(base: f64, exponent: f64) -> f64 = power(base, exponent);
-        fails "to the power"(base: Decimal, exponent: i32) -> Decimal = decimal_power(base, exponent)?;
+        fails "to the power"(base: Decimal, exponent: i32) -> Decimal =
+            decimal_power(base, exponent)?;
 
         "scale"(n: Decimal) -> i32 = n.scale();
         "precision"(n: Decimal) -> i32 = n.precision();
@@ -66,17 +64,25 @@ pub(super) fn definitions() -> Vec<Definition> {
         "toPlainString"(n: Decimal) -> &str = cx.text(|out| write!(out, "{n}"))?;
         fails "pow"(base: Decimal, exponent: i32) -> Decimal = decimal_power(base, exponent)?;
         fails "divide"(a: Decimal, b: Decimal) -> Decimal = a.divided_exactly(b)?;
-        fails "divide"(a: Decimal, b: Decimal, how: Rounding) -> Decimal = a.divided_to(b, a.scale(), how)?;
-        fails "divide"(a: Decimal, b: Decimal, scale: i32, how: Rounding) -> Decimal = a.divided_to(b, scale, how)?;
-        fails "setScale"(n: Decimal, scale: i32) -> Decimal = n.rounded(scale, Rounding::Unnecessary)?;
+        fails "divide"(a: Decimal, b: Decimal, how: Rounding) -> Decimal =
+            a.divided_to(b, a.scale(), how)?;
+        fails "divide"(a: Decimal, b: Decimal, scale: i32, how: Rounding) -> Decimal =
+            a.divided_to(b, scale, how)?;
+        fails "setScale"(n: Decimal, scale: i32) -> Decimal =
+            n.rounded(scale, Rounding::Unnecessary)?;
         fails "setScale"(n: Decimal, scale: i32, how: Rounding) -> Decimal = n.rounded(scale, how)?;
         fails "movePointLeft"(n: Decimal, places: i32) -> Decimal = move_point_left(n, places)?;
-        fails "movePointRight"(n: Decimal, places: i32) -> Decimal = move_point_left(n, places.saturating_neg())?;
-        fails "intValueExact"(n: Decimal) -> i32 = narrow(n.rounded(0, Rounding::Unnecessary)?.into(), "int")?;
-        fails "longValueExact"(n: Decimal) -> i64 = narrow(n.rounded(0, Rounding::Unnecessary)?.into(), "long")?;
+        fails "movePointRight"(n: Decimal, places: i32) -> Decimal =
+            move_point_left(n, places.saturating_neg())?;
+        fails "intValueExact"(n: Decimal) -> i32 =
+            narrow(n.rounded(0, Rounding::Unnecessary)?.into(), "int")?;
+        fails "longValueExact"(n: Decimal) -> i64 =
+            narrow(n.rounded(0, Rounding::Unnecessary)?.into(), "long")?;
 
-        "#NUMERIC.min"(a: Option<Number>, b: Option<Number>) -> Option<Number> = extreme(a, b, Ordering::Less);
-        "#NUMERIC.max"(a: Option<Number>, b: Option<Number>) -> Option<Number> = extreme(a, b, Ordering::Greater);
+        "#NUMERIC.min"(a: Option<Number>, b: Option<Number>) -> Option<Number> =
+            extreme(a, b, Ordering::Less);
+        "#NUMERIC.max"(a: Option<Number>, b: Option<Number>) -> Option<Number> =
+            extreme(a, b, Ordering::Greater);
         fails "#NUMERIC.abs"(n: Number) -> Number = absolute(n)?;
         fails "#NUMERIC.negate"(n: Number) -> Number = negate(n)?;
         "#NUMERIC.pow"(base: f64, exponent: f64) -> f64 = power(base, exponent);
@@ -108,8 +114,10 @@ pub(super) fn definitions() -> Vec<Definition> {
         "java.math.BigDecimal.valueOf"(n: i64) -> Decimal = n.into();
         fails "java.math.BigDecimal.valueOf"(n: f64) -> Decimal = Decimal::from_double(n)?;
         fails "java.lang.Math.abs"(n: Number) -> Number = absolute(n)?;
-        "java.lang.Math.min"(a: Number, b: Number) -> Number = extreme(Some(a), Some(b), Ordering::Less).unwrap_or(a);
-        "java.lang.Math.max"(a: Number, b: Number) -> Number = extreme(Some(a), Some(b), Ordering::Greater).unwrap_or(a);
+        "java.lang.Math.min"(a: Number, b: Number) -> Number =
+            extreme(Some(a), Some(b), Ordering::Less).unwrap_or(a);
+        "java.lang.Math.max"(a: Number, b: Number) -> Number =
+            extreme(Some(a), Some(b), Ordering::Greater).unwrap_or(a);
         "java.lang.Math.floor"(n: f64) -> f64 = n.floor();
         "java.lang.Math.ceil"(n: f64) -> f64 = n.ceil();
         "java.lang.Math.sqrt"(n: f64) -> f64 = n.sqrt();
@@ -234,6 +242,14 @@ fn integer_power(base: i64, exponent: i64) -> Result<i64, Fault> {
         _ => u32::try_from(exponent).ok().and_then(|exponent| base.checked_pow(exponent)),
     }
     .ok_or_else(|| overflow(format_args!("{base} ^ {exponent} is no long")))
+}
+
+/// SpEL widens a power that is too large for an int, but not one that is too small.
+fn int_power(base: i32, exponent: i32) -> Result<i64, Fault> {
+    let exact = Some(integer_power(base.into(), exponent.into())?);
+    exact
+        .filter(|&exact| exact >= i32::MIN.into())
+        .ok_or_else(|| overflow(format_args!("{base} ^ {exponent} is no int")))
 }
 
 fn decimal_power(base: Decimal, exponent: i32) -> Result<Decimal, Fault> {

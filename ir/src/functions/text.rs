@@ -38,12 +38,12 @@ pub(super) fn definitions() -> Vec<Definition> {
             let folded = |c: char| fold_case(c) as i32;
             first_difference(a.chars().map(folded).zip(b.chars().map(folded)), a, b)
         };
-        "fold case"(text: Option<&str>) -> Option<&str> = match text {
-            Some(text) => Some(recase(cx, text, u8::to_ascii_lowercase, |text| text.chars().map(fold_case).collect())?),
-            None => None,
-        };
-        "toLowerCase"(text: &str) -> &str = recase(cx, text, u8::to_ascii_lowercase, str::to_lowercase)?;
-        "toUpperCase"(text: &str) -> &str = recase(cx, text, u8::to_ascii_uppercase, str::to_uppercase)?;
+        "fold case"(text: Option<&str>) -> Option<&str> =
+            text.map(|text| recase(cx, text, u8::to_ascii_lowercase, fold_all)).transpose()?;
+        "toLowerCase"(text: &str) -> &str =
+            recase(cx, text, u8::to_ascii_lowercase, str::to_lowercase)?;
+        "toUpperCase"(text: &str) -> &str =
+            recase(cx, text, u8::to_ascii_uppercase, str::to_uppercase)?;
         "trim"(text: &str) -> &str = text.trim_matches(|c| c <= ' ');
         "strip"(text: &str) -> &str = text.trim_matches(is_whitespace);
         "stripLeading"(text: &str) -> &str = text.trim_start_matches(is_whitespace);
@@ -161,6 +161,10 @@ fn fold_case(c: char) -> char {
     let mut upper = c.to_uppercase();
     let upper = if upper.len() == 1 { upper.next().unwrap_or(c) } else { c };
     upper.to_lowercase().next().unwrap_or(upper)
+}
+
+fn fold_all(text: &str) -> String {
+    text.chars().map(fold_case).collect()
 }
 
 fn recase<'a>(

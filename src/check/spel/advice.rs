@@ -7,6 +7,7 @@ use rowmatch_ir::{Field, Kind};
 use super::members::method_names;
 use super::names::{Owner, helpers};
 use crate::check::builder::Mismatch;
+use crate::check::evidence::{element_kind, field_kind};
 use crate::check::kinds::{described, is_time, rank};
 use crate::check::{Scope, overload};
 use crate::diagnostic::did_you_mean;
@@ -117,7 +118,14 @@ pub(super) fn unknown_function(prefix: &str, name: &str) -> Mismatch {
             .or_else(|| listing("classes", classes));
         return Mismatch::new(format!("the class `{owner}` is not available")).or_help(help);
     }
-    let help = did_you_mean(name, known.iter().copied()).or_else(|| listing("functions", known));
+    let is_constant = |name: &str| !name.contains(char::is_lowercase);
+    let alike = known.iter().copied().filter(|other| {
+        is_constant(other) == is_constant(name) || other.eq_ignore_ascii_case(name)
+    });
+    let help = match (owner, name) {
+        ("#DATE", "today") => Some("write `#DATE.nowAtDefaultTimeZone.toLocalDate`".into()),
+        _ => did_you_mean(name, alike).or_else(|| listing("functions", known)),
+    };
     Mismatch::new(format!("`{owner}` has no function `{name}`")).or_help(help)
 }
 
@@ -140,29 +148,38 @@ pub(super) fn unknown_field(name: &str, owner: Option<&Owner>, fields: &[Field])
 
 pub(super) fn unknown_member(member: &Member<'_>, owner: Option<&Owner>, kind: &Kind) -> Mismatch {
     let name = member.name.text;
-    let help = match (name, kind) {
-        (_, Kind::Record(fields)) if member.arguments.is_none() => return unknown_field(name, owner, fields),
-        (_, Kind::Record(fields)) if names(fields).any(|field| field == name) => Some("it is a field; remove the parentheses".into()),
-        (_, Kind::Nothing) => Some("remove this step, or put a value before it".into()),
-        ("equals", _) => Some("write `==`".into()),
-        ("size", Kind::String) => Some("did you mean `length`?".into()),
-        ("stream" | "filter" | "map", Kind::List(_)) => Some("write `.?[test]` to filter, and `.![value]` to map".into()),
-        (_, Kind::List(element)) if matches!(&element.kind, Kind::Record(fields) if names(fields).any(|field| field == name)) => {
-            Some(format!("write `.![{name}]` for that field of every element, or `[0].{name}` for the first"))
-        }
-        _ if *kind != Kind::String && method_names(&Kind::String).any(|method| method == name) && kind.is_number() => {
-            Some("add `.toString` before it, or declare the value as a string".into())
-        }
-        _ if *kind == Kind::String && method_names(&Kind::DateTime).any(|method| method == name) => {
-            Some("declare the value as a date or time, or read it with `#DATE_FORMAT.parseLocalDate`".into())
-        }
-        _ => {
-            let getter = format!("get{name}");
-            let exact = method_names(kind).find(|method| method.eq_ignore_ascii_case(&getter));
-            did_you_mean(exact.unwrap_or(name), method_names(kind)).or_else(|| listing("methods", method_names(kind)))
-        }
-    };
+    if let (Kind::Record(fields), None) = (kind, &member.arguments) {
+        return unknown_field(name, owner, fields);
+    }
+    let getter = format!("get{name}");
+    let meant = method_names(kind).find(|method| method.eq_ignore_ascii_case(&getter));
+    let help = other_way(name, kind)
+        .or_else(|| did_you_mean(meant.unwrap_or(name), method_names(kind)))
+        .or_else(|| listing("methods", method_names(kind)));
     Mismatch::new(format!("{} has no method `{name}`", described(kind))).or_help(help)
+}
+
+/// What to write for a method that `kind` lacks, where that is more than a matter of spelling.
+fn other_way(name: &str, kind: &Kind) -> Option<String> {
+    let is_method_of = |kind| method_names(&kind).any(|method| method == name);
+    let help = match (name, kind) {
+        _ if field_kind(kind, name).is_some() => "it is a field; remove the parentheses",
+        _ if field_kind(&element_kind(kind), name).is_some() => {
+            return Some(format!("write `.![{name}]` for that of every element, or `[0].{name}`"));
+        }
+        (_, Kind::Nothing) => "remove this step, or put a value before it",
+        ("equals", _) => "write `==`",
+        ("size", Kind::String) => "did you mean `length`?",
+        ("stream" | "filter" | "map", Kind::List(_)) => "`.?[test]` filters, and `.![value]` maps",
+        _ if kind.is_number() && is_method_of(Kind::String) => {
+            "add `.toString` before it, or declare the value as a string"
+        }
+        (_, Kind::String) if is_method_of(Kind::DateTime) => {
+            "declare the value as a date or time, or read it with `#DATE_FORMAT.parseLocalDate`"
+        }
+        _ => return None,
+    };
+    Some(help.into())
 }
 
 /// The parameter lists of `overloads`, after their `receiver` if they are methods.
@@ -256,7 +273,8 @@ pub(super) fn to_compare(a: &Kind, b: &Kind) -> Option<String> {
                 "write `true` and `false` without quotes, and declare both as bool"
             }
             (Kind::String, _) if rank(b).is_some() => {
-                "declare both as numbers and write numbers without quotes, or add `.toString` to the number"
+                "declare both as numbers and write numbers without quotes, \
+                 or add `.toString` to the number"
             }
             (_, Kind::Int) if is_time(a) => "put a time in quotes, as in `'2024-01-31'`",
             _ => return None,

@@ -93,7 +93,8 @@ impl Checker<'_> {
         }
         let Some(kind) = receiver.map(|receiver| self.build.kind(receiver)) else { return Ok(()) };
         let is_field = matches!(&kind, Kind::Record(fields)
-            if member.arguments.is_none() && fields.iter().any(|field| field.name == member.name.text));
+            if member.arguments.is_none()
+                && fields.iter().any(|field| field.name == member.name.text));
         match is_field || method_names(&kind).any(|name| spells(member, name)) {
             true => Ok(()),
             false => Err(advice::unknown_member(member, owner, &kind)),

@@ -1,7 +1,7 @@
 //! Prefix, infix and conditional operators.
 
 use rowmatch_grammar::spel::{Binary, Id, Syntax, Unary};
-use rowmatch_ir::{Arithmetic, Comparison, Expr, Kind, Node, Op, Value};
+use rowmatch_ir::{Arithmetic, Comparison, Expr, Kind, Loop, Node, Op, Relation, Value};
 
 use super::{Checker, advice};
 use crate::check::builder::{Built, Mismatch};
@@ -112,6 +112,12 @@ impl Checker<'_> {
         if let Some([b, a]) = self.compared_with_zero(b, a) {
             return self.build.compare_totally(comparison, a, b);
         }
+        if let Some(test) = self
+            .search_for_null(comparison, a, b)
+            .or_else(|| self.search_for_null(comparison, b, a))
+        {
+            return Ok(test);
+        }
         let test = self.build.compare(comparison, a, b);
         test.map_err(|mismatch| self.advise_comparing(mismatch, a, b))
     }
@@ -128,6 +134,41 @@ impl Checker<'_> {
             }
             _ => None,
         }
+    }
+
+    /// `list.^[#this == x] != null` as `list.contains(x)`, which can be indexed.
+    fn search_for_null(
+        &mut self,
+        comparison: Comparison,
+        search: Expr,
+        null: Expr,
+    ) -> Option<Expr> {
+        let program = &mut *self.build.program;
+        let &Node::Each { action: Loop::First | Loop::Last, level, operands: [list, test] } =
+            program.node(search)
+        else {
+            return None;
+        };
+        let Node::Apply(Op::Compare(Comparison::Equal), sides) = program.node(test) else {
+            return None;
+        };
+        let element = sides.iter().position(|&side| *program.node(side) == Node::Element(level))?;
+        let wanted = sides[1 - element];
+        // `contains` evaluates its argument even for an empty list, and finds NaN.
+        let is_same = matches!(comparison, Comparison::Equal | Comparison::NotEqual)
+            && program.value(null)?.is_null()
+            && program.reads(wanted).element.is_none()
+            && !program.can_fail(wanted)
+            && *program.ty(wanted).kind.plain() != Kind::Double;
+        if !is_same {
+            return None;
+        }
+        let may_find_null = program.ty(sides[element]).nullable;
+        let has = program.apply(Op::Relate(Relation::HasElement), &[list, wanted], Kind::Bool);
+        let is_null = if may_find_null { program.is_null(wanted) } else { program.bool(false) };
+        let is_present = program.not(is_null);
+        let found = program.all([has, is_present]);
+        Some(if comparison == Comparison::Equal { program.not(found) } else { found })
     }
 
     fn advise_comparing(&self, mismatch: Mismatch, a: Expr, b: Expr) -> Mismatch {

@@ -102,7 +102,11 @@ fn model(
     if timezone.is_none()
         && ["efaultTimeZone", "systemDefault", ").now"].iter().any(|name| condition.contains(name))
     {
-        notes.push("the export does not say what the default time zone is, so it is UTC until `timezone` is set".into());
+        notes.push(
+            "the export does not say what the default time zone is, \
+            so it is UTC until `timezone` is set"
+                .into(),
+        );
     }
     notes.extend(table.notes.iter().cloned());
 

@@ -1,6 +1,5 @@
 //! Regular expressions: `matches`, `split`, `replaceAll` and `replaceFirst`.
 
-mod class;
 mod translate;
 
 use std::ops::Range;

@@ -29,24 +29,31 @@ pub(super) fn definitions() -> Vec<Definition> {
         fails "abs"(length: Duration) -> Duration = Duration::of(length.nanos().abs())?;
         fails "plus"(a: Duration, b: Duration) -> Duration = Duration::of(a.nanos() + b.nanos())?;
         fails "minus"(a: Duration, b: Duration) -> Duration = Duration::of(a.nanos() - b.nanos())?;
-        fails "multipliedBy"(length: Duration, factor: i64) -> Duration = Duration::of(length.nanos().saturating_mul(factor.into()))?;
-        fails "dividedBy"(length: Duration, divisor: i64) -> Duration =
-            Duration::of(length.nanos().checked_div(divisor.into()).ok_or_else(Fault::division_by_zero)?)?;
+        fails "multipliedBy"(length: Duration, factor: i64) -> Duration =
+            Duration::of(length.nanos().saturating_mul(factor.into()))?;
+        fails "dividedBy"(length: Duration, divisor: i64) -> Duration = match divisor {
+            0 => return Err(Fault::division_by_zero()),
+            _ => Duration::of(length.nanos() / i128::from(divisor))?,
+        };
         fails "java.time.Duration.parse"(text: &str) -> Duration = iso::duration(text)?;
         "java.time.Duration.ZERO"() -> Duration = Duration::of(0)?;
 
         "getYears"(period: Period) -> i32 = period.years;
         "getMonths"(period: Period) -> i32 = period.months;
         "getDays"(period: Period) -> i32 = period.days;
-        "toTotalMonths"(period: Period) -> i64 = i64::from(period.years) * 12 + i64::from(period.months);
+        "toTotalMonths"(period: Period) -> i64 =
+            i64::from(period.years) * 12 + i64::from(period.months);
         "isZero"(period: Period) -> bool = period.parts() == [0; 3];
         "isNegative"(period: Period) -> bool = period.parts().iter().any(|&part| part < 0);
-        "java.time.Period.between"(from: NaiveDate, to: NaiveDate) -> Period = Period::between(from, to);
-        "java.time.Period.of"(years: i32, months: i32, days: i32) -> Period = Period { years, months, days };
+        "java.time.Period.between"(from: NaiveDate, to: NaiveDate) -> Period =
+            Period::between(from, to);
+        "java.time.Period.of"(years: i32, months: i32, days: i32) -> Period =
+            Period { years, months, days };
         "java.time.Period.ofYears"(years: i32) -> Period = Period { years, months: 0, days: 0 };
         "java.time.Period.ofMonths"(months: i32) -> Period = Period { years: 0, months, days: 0 };
         "java.time.Period.ofDays"(days: i32) -> Period = Period { years: 0, months: 0, days };
-        fails "java.time.Period.ofWeeks"(weeks: i32) -> Period = Period { years: 0, months: 0, days: fit(i128::from(weeks) * 7)? };
+        fails "java.time.Period.ofWeeks"(weeks: i32) -> Period =
+            Period { years: 0, months: 0, days: fit(i128::from(weeks) * 7)? };
         fails "java.time.Period.parse"(text: &str) -> Period = iso::period(text)?;
     };
     let units = [

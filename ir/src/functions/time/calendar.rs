@@ -50,7 +50,8 @@ fn comparisons<T: Point>(count: usize) -> Vec<Definition> {
 fn of_points<T: Point>(units: &[&str]) -> Vec<Definition> {
     let mut all = define! { cx;
         fails "plus"(point: T, amount: i64, unit: Unit) -> T = point.plus(amount.into(), unit)?;
-        fails "minus"(point: T, amount: i64, unit: Unit) -> T = point.plus(-i128::from(amount), unit)?;
+        fails "minus"(point: T, amount: i64, unit: Unit) -> T =
+            point.plus(-i128::from(amount), unit)?;
         fails "until"(point: T, end: T, unit: Unit) -> i64 = point.until(end, unit)?;
         fails "between"(unit: Unit, point: T, end: T) -> i64 = point.until(end, unit)?;
     };
@@ -58,10 +59,14 @@ fn of_points<T: Point>(units: &[&str]) -> Vec<Definition> {
         all.extend(define! { cx;
             "getNano"(point: T) -> i32 = point.local().nanosecond() as i32;
             fails "truncatedTo"(point: T, unit: Unit) -> T = point.truncated(unit)?;
-            fails "plus"(point: T, length: Duration) -> T = point.plus_nanos(length.0.total_nanos())?;
-            fails "minus"(point: T, length: Duration) -> T = point.plus_nanos(-length.0.total_nanos())?;
-            "java.time.Duration.between"(from: T, to: T) -> Duration = Duration::of(to.nanos() - from.nanos())?;
-            "#DATE.durationBetween"(from: T, to: T) -> Duration = Duration::of(to.nanos() - from.nanos())?;
+            fails "plus"(point: T, length: Duration) -> T =
+                point.plus_nanos(length.0.total_nanos())?;
+            fails "minus"(point: T, length: Duration) -> T =
+                point.plus_nanos(-length.0.total_nanos())?;
+            "java.time.Duration.between"(from: T, to: T) -> Duration =
+                Duration::of(to.nanos() - from.nanos())?;
+            "#DATE.durationBetween"(from: T, to: T) -> Duration =
+                Duration::of(to.nanos() - from.nanos())?;
         });
     }
     for (name, unit) in UNITS.into_iter().filter(|(name, _)| units.contains(name)) {
@@ -93,14 +98,18 @@ fn of_dates<T: Point>() -> Vec<Definition> {
         "getDayOfMonth"(point: T) -> i32 = point.local().day() as i32;
         "getDayOfYear"(point: T) -> i32 = point.local().ordinal() as i32;
         "getDayOfWeek"(point: T) -> Weekday = point.local().weekday();
-        fails "withYear"(point: T, year: i32) -> T = point.with_date(clamped(year, point.local().month(), point.local().day()))?;
+        fails "withYear"(point: T, year: i32) -> T =
+            point.with_date(clamped(year, point.local().month(), point.local().day()))?;
         fails "withMonth"(point: T, month: i32) -> T =
             point.with_date(clamped(point.local().year(), month as u32, point.local().day()))?;
-        fails "withDayOfMonth"(point: T, day: i32) -> T = point.with_date(point.local().date().with_day(day as u32))?;
-        fails "withDayOfYear"(point: T, day: i32) -> T = point.with_date(point.local().date().with_ordinal(day as u32))?;
+        fails "withDayOfMonth"(point: T, day: i32) -> T =
+            point.with_date(point.local().date().with_day(day as u32))?;
+        fails "withDayOfYear"(point: T, day: i32) -> T =
+            point.with_date(point.local().date().with_ordinal(day as u32))?;
         fails "plus"(point: T, period: Period) -> T = point.plus_period(period, 1)?;
         fails "minus"(point: T, period: Period) -> T = point.plus_period(period, -1)?;
-        "#DATE.periodBetween"(from: T, to: T) -> Period = Period::between(from.local().date(), to.local().date());
+        "#DATE.periodBetween"(from: T, to: T) -> Period =
+            Period::between(from.local().date(), to.local().date());
     }
 }
 
@@ -140,9 +149,11 @@ fn particular() -> Vec<Definition> {
         "toEpochDay"(date: NaiveDate) -> i64 = date.to_epoch_days().into();
         "until"(from: NaiveDate, to: NaiveDate) -> Period = Period::between(from, to);
         "atStartOfDay"(date: NaiveDate) -> NaiveDateTime = date.into();
-        fails "atStartOfDay"(date: NaiveDate, zone: Zone) -> Zoned = zone.resolve(date.into(), None)?;
+        fails "atStartOfDay"(date: NaiveDate, zone: Zone) -> Zoned =
+            zone.resolve(date.into(), None)?;
         "atTime"(date: NaiveDate, time: NaiveTime) -> NaiveDateTime = date.and_time(time);
-        fails "atTime"(date: NaiveDate, hour: i32, minute: i32) -> NaiveDateTime = date.local().with_time(time_of(hour, minute, 0, 0))?;
+        fails "atTime"(date: NaiveDate, hour: i32, minute: i32) -> NaiveDateTime =
+            date.local().with_time(time_of(hour, minute, 0, 0))?;
         fails "atTime"(date: NaiveDate, hour: i32, minute: i32, second: i32) -> NaiveDateTime =
             date.local().with_time(time_of(hour, minute, second, 0))?;
 
@@ -153,15 +164,19 @@ fn particular() -> Vec<Definition> {
 
         "compareTo"(a: NaiveDateTime, b: NaiveDateTime) -> i32 = compare(a, b);
         fails "atZone"(local: NaiveDateTime, zone: Zone) -> Zoned = zone.resolve(local, None)?;
-        fails "atOffset"(local: NaiveDateTime, offset: Offset) -> Zoned = Zone::from(offset).resolve(local, None)?;
-        fails "toInstant"(local: NaiveDateTime, offset: Offset) -> Instant = Zone::from(offset).resolve(local, None)?.instant;
-        "toEpochSecond"(local: NaiveDateTime, offset: Offset) -> i64 = local.and_utc().timestamp() - i64::from(offset.0);
+        fails "atOffset"(local: NaiveDateTime, offset: Offset) -> Zoned =
+            Zone::from(offset).resolve(local, None)?;
+        fails "toInstant"(local: NaiveDateTime, offset: Offset) -> Instant =
+            Zone::from(offset).resolve(local, None)?.instant;
+        "toEpochSecond"(local: NaiveDateTime, offset: Offset) -> i64 =
+            local.and_utc().timestamp() - i64::from(offset.0);
 
         "compareTo"(a: Instant, b: Instant) -> i32 = Duration(a.into()).compare(Duration(b.into()));
         "getEpochSecond"(instant: Instant) -> i64 = instant.timestamp();
         "toEpochMilli"(instant: Instant) -> i64 = instant.timestamp_millis();
         fails "atZone"(instant: Instant, zone: Zone) -> Zoned = zone.at(instant)?;
-        fails "atOffset"(instant: Instant, offset: Offset) -> Zoned = Zone::from(offset).at(instant)?;
+        fails "atOffset"(instant: Instant, offset: Offset) -> Zoned =
+            Zone::from(offset).at(instant)?;
 
         "isBefore"(a: Zoned, b: Zoned) -> bool = a.instant < b.instant;
         "isAfter"(a: Zoned, b: Zoned) -> bool = a.instant > b.instant;
@@ -171,9 +186,11 @@ fn particular() -> Vec<Definition> {
         "toInstant"(zoned: Zoned) -> Instant = zoned.instant;
         "toEpochSecond"(zoned: Zoned) -> i64 = zoned.instant.timestamp();
         "toLocalDateTime"(zoned: Zoned) -> NaiveDateTime = zoned.local;
-        fails "toOffsetDateTime"(zoned: Zoned) -> Zoned = Zone::from(zoned.offset()).at(zoned.instant)?;
+        fails "toOffsetDateTime"(zoned: Zoned) -> Zoned =
+            Zone::from(zoned.offset()).at(zoned.instant)?;
         fails "withZoneSameInstant"(zoned: Zoned, zone: Zone) -> Zoned = zone.at(zoned.instant)?;
-        fails "withZoneSameLocal"(zoned: Zoned, zone: Zone) -> Zoned = zone.resolve(zoned.local, Some(zoned.offset()))?;
+        fails "withZoneSameLocal"(zoned: Zoned, zone: Zone) -> Zoned =
+            zone.resolve(zoned.local, Some(zoned.offset()))?;
         "getId"(zone: Zone) -> &str = Native::from_value(zone.into_value(cx)?);
         "getId"(offset: Offset) -> &str = Native::from_value(offset.into_value(cx)?);
         "getTotalSeconds"(offset: Offset) -> i32 = offset.0;

@@ -18,30 +18,46 @@ pub(super) fn definitions() -> Vec<Definition> {
         "#DATE.zone"(zone: Zone) -> Zone = zone;
         "#DATE.zoneOffset"(offset: Offset) -> Offset = offset;
         "#DATE.UTCOffset"() -> Offset = Offset(0);
-        "#DATE.localDateTime"(date: NaiveDate, time: NaiveTime) -> NaiveDateTime = date.and_time(time);
+        "#DATE.localDateTime"(date: NaiveDate, time: NaiveTime) -> NaiveDateTime =
+            date.and_time(time);
         "#DATE.toEpochMilli"(zoned: Zoned) -> i64 = zoned.instant.timestamp_millis();
-        fails "#DATE.toEpochMilli"(local: NaiveDateTime, zone: Zone) -> i64 = zone.resolve(local, None)?.instant.timestamp_millis();
+        fails "#DATE.toEpochMilli"(local: NaiveDateTime, zone: Zone) -> i64 =
+            zone.resolve(local, None)?.instant.timestamp_millis();
         fails "#DATE.toInstant"(millis: i64) -> Instant = instant(i128::from(millis) * 1_000_000)?;
-        fails "#DATE.toInstantAtDefaultTimeZone"(local: NaiveDateTime, model: ModelZone) -> Instant = model.0.resolve(local, None)?.instant;
+        fails "#DATE.toInstantAtDefaultTimeZone"(local: NaiveDateTime, model: ModelZone)
+            -> Instant =
+            model.0.resolve(local, None)?.instant;
 
         clock "java.time.Instant.now"() -> Instant = utc(cx.now());
-        clock "java.time.LocalDate.now"(model: ModelZone) -> NaiveDate = now(cx, model.0).local.date();
-        clock "java.time.LocalTime.now"(model: ModelZone) -> NaiveTime = now(cx, model.0).local.time();
-        clock "java.time.LocalDateTime.now"(model: ModelZone) -> NaiveDateTime = now(cx, model.0).local;
+        clock "java.time.LocalDate.now"(model: ModelZone) -> NaiveDate =
+            now(cx, model.0).local.date();
+        clock "java.time.LocalTime.now"(model: ModelZone) -> NaiveTime =
+            now(cx, model.0).local.time();
+        clock "java.time.LocalDateTime.now"(model: ModelZone) -> NaiveDateTime =
+            now(cx, model.0).local;
         clock "java.time.ZonedDateTime.now"(model: ModelZone) -> Zoned = now(cx, model.0);
         "java.time.Instant.EPOCH"() -> Instant = Instant::UNIX_EPOCH;
-        fails "java.time.Instant.ofEpochMilli"(millis: i64) -> Instant = instant(i128::from(millis) * 1_000_000)?;
-        fails "java.time.Instant.ofEpochSecond"(seconds: i64) -> Instant = instant(i128::from(seconds) * SECOND)?;
-        fails "java.time.LocalDate.ofEpochDay"(days: i64) -> NaiveDate = instant(i128::from(days) * DAY)?.date_naive();
-        fails "java.time.LocalDate.of"(year: i32, month: i32, day: i32) -> NaiveDate = date(year, month, day)?;
-        fails "java.time.LocalTime.of"(hour: i32, minute: i32) -> NaiveTime = time(hour, minute, 0)?;
-        fails "java.time.LocalTime.of"(hour: i32, minute: i32, second: i32) -> NaiveTime = time(hour, minute, second)?;
+        fails "java.time.Instant.ofEpochMilli"(millis: i64) -> Instant =
+            instant(i128::from(millis) * 1_000_000)?;
+        fails "java.time.Instant.ofEpochSecond"(seconds: i64) -> Instant =
+            instant(i128::from(seconds) * SECOND)?;
+        fails "java.time.LocalDate.ofEpochDay"(days: i64) -> NaiveDate =
+            instant(i128::from(days) * DAY)?.date_naive();
+        fails "java.time.LocalDate.of"(year: i32, month: i32, day: i32) -> NaiveDate =
+            date(year, month, day)?;
+        fails "java.time.LocalTime.of"(hour: i32, minute: i32) -> NaiveTime =
+            time(hour, minute, 0)?;
+        fails "java.time.LocalTime.of"(hour: i32, minute: i32, second: i32) -> NaiveTime =
+            time(hour, minute, second)?;
         "java.time.LocalTime.MIDNIGHT"() -> NaiveTime = NaiveTime::MIN;
         "java.time.LocalTime.NOON"() -> NaiveTime = time(12, 0, 0)?;
-        "java.time.LocalDateTime.of"(date: NaiveDate, time: NaiveTime) -> NaiveDateTime = date.and_time(time);
-        fails "java.time.LocalDateTime.of"(year: i32, month: i32, day: i32, hour: i32, minute: i32) -> NaiveDateTime =
+        "java.time.LocalDateTime.of"(date: NaiveDate, time: NaiveTime) -> NaiveDateTime =
+            date.and_time(time);
+        fails "java.time.LocalDateTime.of"(year: i32, month: i32, day: i32, hour: i32, minute: i32)
+            -> NaiveDateTime =
             date(year, month, day)?.and_time(time(hour, minute, 0)?);
-        fails "java.time.LocalDateTime.ofInstant"(instant: Instant, zone: Zone) -> NaiveDateTime = zone.at(instant)?.local;
+        fails "java.time.LocalDateTime.ofInstant"(instant: Instant, zone: Zone) -> NaiveDateTime =
+            zone.at(instant)?.local;
         fails "java.time.ZoneId.of"(id: &str) -> Zone = id.parse()?;
         "java.time.ZoneId.systemDefault"(model: ModelZone) -> Zone = model.0;
         fails "java.time.ZoneOffset.of"(id: &str) -> Offset = id.parse()?;

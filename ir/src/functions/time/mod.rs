@@ -46,9 +46,11 @@ native! {
     NaiveTime: Kind::Time, Value::Time(time) => time.to_chrono(), |this, _| this.into();
     Unit: Special::Unit, Value::Int(at) => UNITS[at as usize].1,
         |this, _| Value::Int(UNITS.iter().take_while(|(_, unit)| *unit != this).count() as i32);
-    NaiveDateTime: Kind::DateTime, Value::DateTime(moment) => utc(moment).naive_utc(), |this, _| this.into();
+    NaiveDateTime: Kind::DateTime,
+        Value::DateTime(moment) => utc(moment).naive_utc(), |this, _| this.into();
     Instant: Kind::Instant, Value::Instant(moment) => utc(moment), |this, _| this.into();
-    Duration: Kind::Duration, Value::Duration(length) => Duration(length), |this, _| Value::Duration(this.0);
+    Duration: Kind::Duration,
+        Value::Duration(length) => Duration(length), |this, _| Value::Duration(this.0);
     Weekday: Special::Weekday,
         Value::Int(day) => Weekday::try_from(day as u8 - 1).expect("a weekday is from 1 to 7"),
         |this, _| Value::Int(this.number_from_monday() as i32);
@@ -56,8 +58,10 @@ native! {
         Value::Int(month) => Month::try_from(month as u8).expect("a month is from 1 to 12"),
         |this, _| Value::Int(this.number_from_month() as i32);
     Period: Special::Period,
-        Value::Record(&[Value::Int(years), Value::Int(months), Value::Int(days)]) => Period { years, months, days },
-        |this, context| Value::Record(context.copy(&[this.years, this.months, this.days].map(Value::Int))?);
+        Value::Record(&[Value::Int(years), Value::Int(months), Value::Int(days)]) =>
+            Period { years, months, days },
+        |this, context|
+            Value::Record(context.copy(&[this.years, this.months, this.days].map(Value::Int))?);
 }
 
 impl Duration {

@@ -38,18 +38,22 @@ pub(super) struct Zoned {
 }
 
 native! {
-    Offset: Special::Offset, Value::String(id) => id.parse().expect("an offset is checked when it is made"),
+    Offset: Special::Offset,
+        Value::String(id) => id.parse().expect("an offset is checked when it is made"),
         |this, context| context.text(|out| write!(out, "{this}"))?.into();
-    Zone: Special::Zone, Value::String(id) => id.parse().expect("a zone is checked when it is made"),
+    Zone: Special::Zone,
+        Value::String(id) => id.parse().expect("a zone is checked when it is made"),
         |this, context| match this {
             Zone::Named(zone) => zone.name().into(),
             Zone::Fixed(..) => context.text(|out| write!(out, "{this}"))?.into(),
         };
-    ModelZone: Shape::ModelZone, id => ModelZone(Zone::from_value(id)), |this, context| this.0.into_value(context)?;
+    ModelZone: Shape::ModelZone,
+        id => ModelZone(Zone::from_value(id)), |this, context| this.0.into_value(context)?;
     Zoned: Special::Zoned,
         Value::Record(&[instant, zone]) => Zone::from_value(zone).at(Instant::from_value(instant))
             .expect("a zoned date-time is checked when it is made"),
-        |this, context| Value::Record(context.copy(&[this.instant.into(), this.zone.into_value(context)?])?);
+        |this, context|
+            Value::Record(context.copy(&[this.instant.into(), this.zone.into_value(context)?])?);
 }
 
 impl From<Offset> for Zone {

@@ -41,14 +41,14 @@ impl Reader<'_> {
     /// `arguments` start with the receiver.
     fn method(&mut self, member: &Member<'_>, arguments: &[Term]) -> Term {
         let receiver = &arguments[0];
+        if receiver.slot() == Some(Evidence::EVENT) && member.arguments.is_none() {
+            return self.field(receiver, member.name.text);
+        }
         self.allow_null_if(member.safe, receiver);
         let mut kind = self.kind(receiver);
         let has_method = |kind: &Kind| method_names(kind).any(|name| spells(member, name));
         let is_field = match &kind {
-            Kind::Record(_) => {
-                let is_event = receiver.slot() == Some(Evidence::EVENT);
-                is_event || field_kind(&kind, member.name.text).is_some() || !has_method(&kind)
-            }
+            Kind::Record(_) => field_kind(&kind, member.name.text).is_some() || !has_method(&kind),
             _ => kind == Kind::Nothing && !is_surely_method(member),
         };
         if member.arguments.is_none() && is_field {

@@ -197,7 +197,7 @@ impl Reader<'_> {
     fn calculate(&mut self, operator: Binary, sides: [Term; 2]) -> Term {
         for slot in sides.iter().filter_map(Term::slot) {
             if operator == Binary::Divide || self.evidence.kind(slot) == Kind::Nothing {
-                let doubt = "it could be another kind of number, and whole numbers divide without a fraction";
+                let doubt = "it could be another kind of number, which divides differently";
                 self.evidence.guess(slot, Kind::Double, doubt.into());
             }
         }

@@ -22,7 +22,8 @@ struct Formatter<'a> {
 
 native! {
     Formatter<'a>: Special::Formatter,
-        Value::Record(&[Value::String(pattern), Value::Bool(lenient)]) => Formatter { pattern, lenient },
+        Value::Record(&[Value::String(pattern), Value::Bool(lenient)]) =>
+            Formatter { pattern, lenient },
         |this, context| Value::Record(context.copy(&[this.pattern.into(), this.lenient.into()])?);
 }
 
@@ -39,7 +40,8 @@ macro_rules! readers {
         define! { cx;
             fails $helper(text: &str) -> $ty = $iso(text)?;
             fails $class(text: &str) -> $ty = $iso(text)?;
-            fails $helper(text: &str, pattern: &str) -> $ty = Formatter::new(pattern, false)?.read(text, $take)?;
+            fails $helper(text: &str, pattern: &str) -> $ty =
+                Formatter::new(pattern, false)?.read(text, $take)?;
             fails $helper(text: &str, formatter: Formatter) -> $ty = formatter.read(text, $take)?;
             fails $class(text: &str, formatter: Formatter) -> $ty = formatter.read(text, $take)?;
         }
@@ -49,16 +51,25 @@ macro_rules! readers {
 pub(super) fn definitions() -> Vec<Definition> {
     use read::Parts;
     let others = define! { cx;
-        fails "#DATE_FORMAT.formatter"(pattern: &str) -> Formatter = Formatter::new(pattern, false)?;
-        fails "#DATE_FORMAT.lenientFormatter"(pattern: &str) -> Formatter = Formatter::new(pattern, true)?;
-        fails "java.time.format.DateTimeFormatter.ofPattern"(pattern: &str) -> Formatter = Formatter::new(pattern, false)?;
+        fails "#DATE_FORMAT.formatter"(pattern: &str) -> Formatter =
+            Formatter::new(pattern, false)?;
+        fails "#DATE_FORMAT.lenientFormatter"(pattern: &str) -> Formatter =
+            Formatter::new(pattern, true)?;
+        fails "java.time.format.DateTimeFormatter.ofPattern"(pattern: &str) -> Formatter =
+            Formatter::new(pattern, false)?;
         "#DATE_FORMAT.format"(date: NaiveDate) -> &str = cx.text(|out| write!(out, "{date}"))?;
-        "#DATE_FORMAT.format"(time: NaiveTime) -> &str = cx.text(|out| iso::write_time(out, time, true))?;
-        "#DATE_FORMAT.format"(local: NaiveDateTime) -> &str = cx.text(|out| iso::write_datetime(out, local, true))?;
-        "#DATE_FORMAT.format"(zoned: Zoned) -> &str = cx.text(|out| iso::write_zoned(out, zoned, true))?;
-        "#DATE_FORMAT.format"(instant: Instant) -> &str = cx.text(|out| write!(out, "{instant:?}"))?;
-        fails "format"(zoned: Zoned, formatter: Formatter) -> &str = formatter.write(cx, zoned, Some(zoned))?;
-        fails "format"(formatter: Formatter, zoned: Zoned) -> &str = formatter.write(cx, zoned, Some(zoned))?;
+        "#DATE_FORMAT.format"(time: NaiveTime) -> &str =
+            cx.text(|out| iso::write_time(out, time, true))?;
+        "#DATE_FORMAT.format"(local: NaiveDateTime) -> &str =
+            cx.text(|out| iso::write_datetime(out, local, true))?;
+        "#DATE_FORMAT.format"(zoned: Zoned) -> &str =
+            cx.text(|out| iso::write_zoned(out, zoned, true))?;
+        "#DATE_FORMAT.format"(instant: Instant) -> &str =
+            cx.text(|out| write!(out, "{instant:?}"))?;
+        fails "format"(zoned: Zoned, formatter: Formatter) -> &str =
+            formatter.write(cx, zoned, Some(zoned))?;
+        fails "format"(formatter: Formatter, zoned: Zoned) -> &str =
+            formatter.write(cx, zoned, Some(zoned))?;
     };
     let families = [
         readers!(

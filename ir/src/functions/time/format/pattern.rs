@@ -111,7 +111,7 @@ pub(super) fn spelled(name: &str, full: bool) -> arrayvec::ArrayString<9> {
 
 fn unsupported(pattern: &str, what: &str) -> Fault {
     Fault::argument(format!(
-        "the date pattern `{pattern}` has {what}; \
+        "the date pattern `{pattern}` has {what}, which is not supported; \
          it may use the letters y u M L d D E H h a m s S X x Z VV, and other text in quotes"
     ))
 }
