@@ -92,7 +92,7 @@ impl Case {
             let value =
                 evaluator.evaluate(&event, &mut scratch).map_err(|error| error.to_string())?;
             assert!(ty.admits(value), "{value} is no {ty}: {self:?}");
-            Ok(encoded(value, &ty.kind))
+            Ok::<_, String>(encoded(value, &ty.kind))
         });
         assert_eq!(interpreted, compiled, "{self:?}");
         let is_fault = interpreted.as_ref().is_err_and(|error| !error.contains("256 MB"));

@@ -35,7 +35,12 @@ pub(super) fn definitions() -> Vec<Definition> {
             first_difference(units, a, b)
         };
         "compareToIgnoreCase"(a: &str, b: &str) -> i32 = {
-            let folded = |c: char| fold_case(c) as i32;
+            // Java looks at whole characters only if neither string is Latin-1.
+            let by_unit = [a, b].iter().any(|text| text.chars().all(|c| c <= '\u{FF}'));
+            let folded = |c: char| match by_unit {
+                true => fold_case(c).encode_utf16(&mut [0; 2])[0].into(),
+                false => fold_case(c) as i32,
+            };
             first_difference(a.chars().map(folded).zip(b.chars().map(folded)), a, b)
         };
         "fold case"(text: Option<&str>) -> Option<&str> =

@@ -32,6 +32,11 @@ pub(super) trait Point: for<'a> Native<'a> + Copy + 'static {
         Ok(other.local())
     }
 
+    /// How many times `size` nanoseconds pass from here to `end`.
+    fn elapsed(self, end: Self, size: i128) -> i128 {
+        (end.nanos() - self.nanos()) / size
+    }
+
     /// Whether it can count in `unit`.
     fn supports(unit: Unit) -> bool {
         if let Unit::Nanos(_) = unit { Self::HAS_TIME } else { Self::HAS_DATE }
@@ -76,7 +81,7 @@ pub(super) trait Point: for<'a> Native<'a> + Copy + 'static {
     fn until(self, end: Self, unit: Unit) -> Result<i64, Fault> {
         let (from, to) = (self.local(), self.local_of(end)?);
         let count = match Self::supported(unit)? {
-            Unit::Nanos(size) => (end.nanos() - self.nanos()) / size,
+            Unit::Nanos(size) => self.elapsed(end, size),
             Unit::Days(size) => (to.nanos() - from.nanos()) / (DAY * i128::from(size)),
             Unit::Months(size) => {
                 // The last day does not count unless it is complete.
@@ -154,6 +159,14 @@ impl Point for Instant {
 
     fn with_local(self, local: NaiveDateTime) -> Result<Self, Fault> {
         Ok(local.and_utc())
+    }
+
+    /// Java 11 and 17 count the milliseconds that begin, not those that are complete.
+    fn elapsed(self, end: Self, size: i128) -> i128 {
+        match size {
+            1_000_000 => (end.timestamp_millis() - self.timestamp_millis()).into(),
+            _ => (end.nanos() - self.nanos()) / size,
+        }
     }
 
     fn supports(unit: Unit) -> bool {
