@@ -20,9 +20,7 @@ pub(crate) use mapping::{Edit, Mapped, Mapping, united};
 pub use notation::parse_type;
 use rowmatch_grammar::SyntaxError;
 use rowmatch_ir::{Constant, Expr, Field, Kind, Node, Program};
-use rowmatch_ir::{Constant, Field, Kind};
 pub(crate) use spel::field_path;
-pub use spel::{condition, expression, infer};
 
 use crate::diagnostic::Diagnostic;
 

@@ -2,7 +2,7 @@
 
 use bumpalo::Bump;
 use chrono_tz::Tz;
-use rowmatch_ir::{Context, Field, Interpreter, Names, Program, Value};
+use rowmatch_ir::{Context, Field, Interpreter, Program, Value};
 
 use super::options::{self, Clock};
 use super::{Stop, print, tell};
@@ -50,7 +50,7 @@ pub fn run(arguments: Arguments) -> Result<(), Stop> {
     let mut context = Context::default();
     context.set_as_of(clock.as_of(timezone)?.map(Into::into));
     let value = Interpreter::new(&program, &context, &event).evaluate(root).map_err(|failure| {
-        let place = program.show(failure.expr, Names { input: &input, columns: &[] });
+        let place = program.source(failure.expr).unwrap_or(&expression);
         tell(&format!("error: {}, in `{place}`", failure.fault));
         Stop::Failed
     })?;

@@ -153,12 +153,14 @@ impl Model {
         &self.warnings
     }
 
-    /// Looks for rows that their cells keep from matching any event, which takes a pass over the
-    /// table.
+    /// Looks for rows of a match table that their cells keep from matching any event, which takes
+    /// a pass over the table.
     pub fn review(&self) -> Report {
         let origin = self.files.last().map_or("table".into(), |path| path.display().to_string());
         let mut report = Report::default();
-        review::review(&self.ruleset, &origin, &mut report);
+        if self.ports.is_empty() {
+            review::review(&self.ruleset, &origin, &mut report);
+        }
         report
     }
 

@@ -9,7 +9,7 @@ use crate::decimal::short_text;
 use crate::{Decimal, Fault, FaultKind, Rounding, Value};
 
 /// The name in StreamBase, and in SpEL.
-const SHARED: [(&str, &str); 27] = [
+const SHARED: [(&str, &str); 26] = [
     ("+", "concat"),
     ("[]", "get"),
     ("abs", "#NUMERIC.abs"),
@@ -23,7 +23,6 @@ const SHARED: [(&str, &str); 27] = [
     ("join", "#COLLECTION.join"),
     ("lastindexof", "lastIndexOf"),
     ("length", "length"),
-    ("length", "size"),
     ("lower", "toLowerCase"),
     ("max", "java.lang.Math.max"),
     ("min", "java.lang.Math.min"),
