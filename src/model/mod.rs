@@ -7,8 +7,8 @@ mod document;
 mod filter;
 mod flow;
 mod match_table;
-mod rule_table;
 mod review;
+mod rule_table;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -158,7 +158,7 @@ impl Model {
     pub fn review(&self) -> Report {
         let origin = self.files.last().map_or("table".into(), |path| path.display().to_string());
         let mut report = Report::default();
-        if self.ports.is_empty() {
+        if self.ports.is_empty() && self.rule_table().is_none() {
             review::review(&self.ruleset, &origin, &mut report);
         }
         report

@@ -1,7 +1,7 @@
 //! The `rowmatch` command, run as users run it.
 
-mod rules;
 mod import;
 mod review;
+mod rules;
 mod run;
 mod support;

@@ -321,6 +321,7 @@ impl Generator {
         if definition.parameters.len() == 1 {
             text = self.pick(READABLE.iter().find(|(part, _)| name.contains(part))?.1);
         }
+        let sets_scale = self.like_spring && *kind == Kind::Decimal;
         let mut arguments = Vec::new();
         for (at, shape) in definition.parameters.iter().enumerate() {
             let Some(kind) = filled(shape, &open) else { continue };
@@ -331,11 +332,11 @@ impl Generator {
                 Kind::Nominal(_) if reads => {
                     format!("T(java.time.format.DateTimeFormatter).ofPattern('{pattern}')")
                 }
-                // Most positions and parts of dates are small.
-                Kind::Int | Kind::Long if !self.chance(3) => {
+                // Most positions and parts of dates are small, and a scale must stay below 38.
+                Kind::Int | Kind::Long if sets_scale || !self.chance(3) => {
                     format!(
                         "{}{}",
-                        self.word("1 1 2 3 12"),
+                        self.word(if sets_scale { "0 1 2" } else { "1 1 2 3 12" }),
                         if kind == Kind::Long { "L" } else { "" }
                     )
                 }
