@@ -1,9 +1,9 @@
 //! Run-time searchers, for tests in which one event can meet many different cells.
 
-use aho_corasick::AhoCorasick;
 use hashbrown::{Equivalent, HashMap};
 use regex_automata::{Input, MatchKind, PatternSet, meta};
 
+use super::substrings::Substrings;
 use crate::{Constant, Fault, FaultKind, Value};
 
 /// Larger sets of patterns outgrow the cache of their lazily built automaton.
@@ -13,7 +13,7 @@ const PATTERNS_PER_SET: usize = 256;
 #[derive(Debug)]
 pub enum Finder {
     /// The strings that occur in a string.
-    Substrings(AhoCorasick),
+    Substrings(Substrings),
     /// The patterns that match a string.
     Patterns(Vec<meta::Regex>),
     /// The values that are elements of a list.
@@ -31,7 +31,7 @@ pub struct Found {
 impl Finder {
     /// A finder of `parts` in a string.
     pub fn substrings(parts: &[&str]) -> Result<Finder, Fault> {
-        AhoCorasick::new(parts).map(Finder::Substrings).map_err(too_large)
+        Substrings::new(parts).map(Finder::Substrings).map_err(too_large)
     }
 
     /// A finder of the `patterns` that match a string.
@@ -64,11 +64,7 @@ impl Finder {
             }
         };
         match (self, value) {
-            (Finder::Substrings(automaton), Value::String(text)) => {
-                automaton
-                    .find_overlapping_iter(text)
-                    .for_each(|at| insert(at.pattern().as_usize()));
-            }
+            (Finder::Substrings(searcher), Value::String(text)) => searcher.find(text, insert),
             (Finder::Patterns(sets), Value::String(text)) => {
                 let matching = patterns.get_or_insert_with(|| PatternSet::new(PATTERNS_PER_SET));
                 for (first, set) in (0..).step_by(PATTERNS_PER_SET).zip(sets) {
@@ -91,7 +87,7 @@ impl Finder {
     /// The memory that the finder takes, in bytes.
     pub fn bytes(&self) -> usize {
         match self {
-            Finder::Substrings(automaton) => automaton.memory_usage(),
+            Finder::Substrings(searcher) => searcher.bytes(),
             Finder::Patterns(sets) => sets.iter().map(meta::Regex::memory_usage).sum(),
             Finder::Elements(known) => known.allocation_size(),
         }

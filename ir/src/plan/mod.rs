@@ -13,6 +13,7 @@ mod encoder;
 mod finder;
 pub mod hash;
 mod partition;
+mod substrings;
 
 use hashbrown::HashMap;
 
