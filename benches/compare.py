@@ -2,6 +2,7 @@
 """Check rowmatch's answers on the benchmark workloads, then time it.
 
     compare.py limit              the five table workloads beside indexes written by hand
+    compare.py filters            the trades workloads beside a closure, arrow-rs and Polars
     compare.py scale [NAME...]    workloads at 1,000, 100,000 and 1,000,000 rows
     compare.py rules [NAME...]    workloads as rule tables beside their match tables
 
@@ -20,6 +21,8 @@ TARGET = BENCHES.parent / "target"
 TABLES = ["offers", "tariff", "risk", "prefix", "quote"]
 RANGES = ["addresses", "campaigns", "zones", "scorecard"]
 OTHERS = ["catalogue", "discounts", "hosts", "keywords", "postcodes", "sanctions", "freight"]
+TRADES = [f"trades-{name}{nulls}" for nulls in ("", "-nulls")
+          for name in ("simple", "compound", "ports")]
 ROUNDS = 3
 
 
@@ -30,8 +33,10 @@ def output(*command: str | Path) -> str:
 def workload(name: str, rows: int | None = None) -> Path:
     folder = TARGET / "workloads" / (f"{name}-{rows}" if rows else name)
     if not (folder / "expected.jsonl").exists():
-        script = BENCHES / "workloads" / ("generate.py" if name in TABLES else "shapes.py")
-        output(sys.executable, script, name, folder, *(["--rows", str(rows)] if rows else []))
+        script = ("nulls.py" if name.endswith("-nulls")
+                  else "shapes.py" if name in RANGES + OTHERS else "generate.py")
+        output(sys.executable, BENCHES / "workloads" / script, name, folder,
+               *(["--rows", str(rows)] if rows else []))
     return folder
 
 
@@ -46,7 +51,7 @@ def measure(program: Path, folder: Path, model: str = "model.toml") -> dict[str,
 
 
 def print_row(*cells: object) -> None:
-    texts = (f"{c:,.{1 if c < 100 else 0}f}" if isinstance(c, float) else str(c) for c in cells)
+    texts = (f"{c:,.{(c < 100) + (c < 1)}f}" if isinstance(c, float) else str(c) for c in cells)
     print(f"| {' | '.join(texts)} |", flush=True)
 
 
@@ -77,6 +82,26 @@ def beside_limit(program: Path) -> None:
         print_row(name, f"{best['rows']:,}", best["interpreter"], best["scan"], best["compiled"],
                   best["batch"], hand, f"{best['compiled'] / hand:.2f}", best["load_ms"],
                   best["compile_ms"])
+
+
+def beside_filter_peers(program: Path) -> None:
+    manifest = BENCHES / "peers" / "filters" / "Cargo.toml"
+    output("cargo", "build", "--quiet", "--release", "--manifest-path", manifest, "--target-dir",
+           TARGET / "peers", "--config", "build.rustflags=['-C', 'target-cpu=native']")
+    peers: list[list[str | Path]] = [[TARGET / "peers" / "release" / "filter-peers"],
+                                     [sys.executable, BENCHES / "peers" / "polars_filters.py"]]
+    print_header("workload", "compiled", "closure", "batch", "arrow-rs", "Polars",
+                 "arrow-rs / batch", "Polars / batch")
+    for name in TRADES:
+        folder, rounds = workload(name), []
+        for _ in range(ROUNDS):
+            lines = [json.loads(line) for peer in peers
+                     for line in output(*peer, folder).splitlines()]
+            rounds.append(measure(program, folder) | {x["peer"]: x["ns_per_event"] for x in lines})
+        one, closure, batch, arrow, polars = (
+            min(figures[key] for figures in rounds)
+            for key in ("compiled", "closure", "batch", "arrow-rs", "Polars"))
+        print_row(name, one, closure, batch, arrow, polars, arrow / batch, polars / batch)
 
 
 def by_size(program: Path, names: list[str], sizes: list[int]) -> None:
@@ -134,6 +159,8 @@ def main() -> None:
         beside_limit(args.program)
     elif args.comparison == "rules":
         as_rules(args.program, args.names or ["tariff", "risk", "addresses", "zones"])
+    elif args.comparison == "filters":
+        beside_filter_peers(args.program)
     else:
         by_size(args.program, args.names or ["tariff", *RANGES, *OTHERS], args.rows)
 

@@ -16,6 +16,8 @@ pub mod rules;
 mod table;
 
 pub use flow::{Emitted, Flow, FlowError, FlowScratch, Router, Stream};
+#[cfg(feature = "arrow")]
+pub use formats::arrow::ArrowReader;
 pub use matcher::{
     CellError, CompileError, Decider, Decision, Engine, Evaluator, EventError, Matcher, Matches,
     Ports, Record, Scratch, Show, explain,

@@ -128,6 +128,12 @@ impl Model {
         Decider::new(rules, Engine::Compiled)
     }
 
+    /// A reader of Arrow record batches that hold this model's input.
+    #[cfg(feature = "arrow")]
+    pub fn arrow_reader(&self) -> crate::ArrowReader {
+        crate::ArrowReader::new(self.ruleset.input.clone(), self.timezone)
+    }
+
     /// The rule table, if the model is one.
     pub fn rule_table(&self) -> Option<&Arc<RuleTable>> {
         self.rules.as_ref()

@@ -35,6 +35,8 @@ use rowmatch_ir::{Expr, Fault, FaultKind, Field, Hit, Program, Ruleset, Table};
 use columns::Columns;
 pub use explain::explain;
 
+const MOST_SIFTED_NODES: usize = 150;
+
 /// Whether a plan may skip rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Indexing {
@@ -68,15 +70,26 @@ pub fn plan(ruleset: &Ruleset, indexing: Indexing) -> Result<(Unit, Plan), Fault
     let matches = planner.search(ruleset.condition, &rows, ruleset.hit == Hit::First)?;
 
     let searches = failures.iter().chain([&matches]);
-    let roots = searches.flat_map(|search| planner.scalar_expressions(search)).collect();
-    let plan = Plan {
-        rows: rows.len() as u32,
-        hit: ruleset.hit,
-        failures,
-        matches,
-        predicates: Vec::new(),
+    let mut roots: Vec<Expr> =
+        searches.flat_map(|search| planner.scalar_expressions(search)).collect();
+    let predicates = if indexing == Indexing::Fastest && is_small(ruleset) {
+        ruleset.ports.clone()
+    } else {
+        Vec::new()
     };
+    roots.extend(&predicates);
+    let plan = Plan { rows: rows.len() as u32, hit: ruleset.hit, failures, matches, predicates };
     Ok((planner.finish(&ruleset.input, roots)?, plan))
+}
+
+/// Whether testing every predicate of a filter on a whole batch beats a search for each event.
+fn is_small(filter: &Ruleset) -> bool {
+    let mut nodes = 0;
+    filter.program.walk(filter.ports.iter().copied(), |_| {
+        nodes += 1;
+        true
+    });
+    nodes <= MOST_SIFTED_NODES
 }
 
 /// What generated code needs in order to evaluate `expr`, which reads only the event.

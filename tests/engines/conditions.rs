@@ -15,13 +15,27 @@ pub struct Writer<'p> {
     /// A few kinds, so that tests often share a field.
     kinds: Vec<Kind>,
     nulls_in_eight: u8,
+    has_table: bool,
 }
 
 impl<'p> Writer<'p> {
     pub fn new(mut rng: Rng, palette: &'p Palette) -> Self {
         let kinds = rng.choose_multiple(KINDS.into_iter().chain([Kind::String, Kind::Int]), 3);
         let nulls_in_eight = rng.u8(..4);
-        Writer { rng, palette, input: Vec::new(), columns: Vec::new(), kinds, nulls_in_eight }
+        Writer {
+            rng,
+            palette,
+            input: Vec::new(),
+            columns: Vec::new(),
+            kinds,
+            nulls_in_eight,
+            has_table: true,
+        }
+    }
+
+    /// A writer that uses further fields in place of cells.
+    pub fn without_table(rng: Rng, palette: &'p Palette) -> Self {
+        Writer { has_table: false, ..Writer::new(rng, palette) }
     }
 
     /// The input fields and the columns.
@@ -184,6 +198,9 @@ impl<'p> Writer<'p> {
     }
 
     fn cell(&mut self, kind: &Kind, is_wild: bool) -> String {
+        if !self.has_table {
+            return self.field(kind);
+        }
         let nullable = is_wild || self.rng.u8(..8) < self.nulls_in_eight;
         format!("#ROW.{}", name(&mut self.columns, kind, nullable, self.rng.u8(..5) == 0))
     }

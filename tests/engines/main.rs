@@ -3,6 +3,8 @@
 //! The cases are seeded. `ROWMATCH_CASES` runs more of them, and `ROWMATCH_SEED` starts elsewhere.
 
 mod agree;
+#[cfg(feature = "arrow")]
+mod batches;
 mod conditions;
 mod plans;
 mod values;

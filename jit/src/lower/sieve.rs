@@ -115,9 +115,11 @@ impl<'e> Sifter<'e> {
                     | self.mask(otherwise, live.and_not(test)).and_not(test)
             }
             Node::Let(items)
-                if items[..items.len() - 1]
-                    .iter()
-                    .all(|&item| !program.can_fail(item) && self.is_vector(item)) =>
+                if items[..items.len() - 1].iter().all(|&item| {
+                    !program.can_fail(item)
+                        && program.ty(item).kind != Kind::Bool
+                        && self.is_vector(item)
+                }) =>
             {
                 self.mask(items[items.len() - 1], live)
             }

@@ -96,10 +96,13 @@ pub fn run(arguments: Arguments) -> Result<(), Stop> {
             scan: best(|| one_by_one(&scan, &sample, scratch)),
             compiled: best(|| one_by_one(&compiled, &sample, scratch)),
             batch: best(|| {
-                batches
-                    .iter()
-                    .map(|batch| black_box(compiled.find_batch(batch, scratch)).len())
-                    .sum()
+                for batch in &batches {
+                    match model.ports() {
+                        [] => _ = black_box(compiled.find_batch(batch, scratch)),
+                        _ => _ = black_box(compiled.route(batch, scratch)),
+                    }
+                }
+                events.len()
             }),
         },
     };

@@ -1,0 +1,88 @@
+//! Lends Arrow record batches to a matcher.
+
+use arrow_array::{Array, RecordBatch};
+use bumpalo::Bump;
+use chrono_tz::Tz;
+use rowmatch_ir::{Field, Value};
+
+use super::{convert, kind_of, values};
+use crate::formats::{Notation, csv};
+use crate::{Batch, BatchColumn, BatchError};
+
+/// Turns Arrow record batches into [`Batch`]es of a model's input. Get one from
+/// [`Model::arrow_reader`](crate::Model::arrow_reader), and reuse it.
+///
+/// Columns bind by name. Bools, integers, doubles, decimals, strings, dates, times and dictionaries
+/// of these are read where they lie, however they are sliced. Others, such as lists and structs,
+/// are copied first. A value that does not fit its field fails its own event.
+///
+/// ```
+/// use std::sync::Arc;
+///
+/// use arrow_array::{ArrayRef, Int64Array, RecordBatch};
+/// use rowmatch::{Model, Scratch};
+///
+/// let text = "[input]\nquantity = 'int'\n[filter]\npredicates = ['quantity >= 10000']";
+/// let model = Model::parse(text, "model.toml")?;
+/// let (matcher, mut reader) = (model.compile()?, model.arrow_reader());
+///
+/// let quantity: ArrayRef = Arc::new(Int64Array::from(vec![500, 25_000, 10_000]));
+/// let trades = RecordBatch::try_from_iter([("quantity", quantity)])?;
+/// let mut scratch = Scratch::default();
+/// assert_eq!(matcher.route(&reader.batch(&trades)?, &mut scratch).bitmap(1), [0b110]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct ArrowReader {
+    input: Vec<Field>,
+    notation: Notation,
+    copies: Bump,
+}
+
+impl ArrowReader {
+    pub(crate) fn new(input: Vec<Field>, timezone: Tz) -> ArrowReader {
+        let notation = Notation { timezone, ..Notation::default() };
+        ArrowReader { input, notation, copies: Bump::new() }
+    }
+
+    /// The events of `records`. Fails if a required column is missing or one cannot be read.
+    pub fn batch<'a>(&'a mut self, records: &'a RecordBatch) -> Result<Batch<'a>, BatchError> {
+        self.copies.reset();
+        let reader = &*self;
+        let header: Vec<String> =
+            records.schema().fields().iter().map(|it| it.name().clone()).collect();
+        let wanted: Vec<&str> = reader.input.iter().map(|field| field.name.as_str()).collect();
+        let positions = csv::bind(&header, &wanted, |field| !reader.input[field].ty.nullable)
+            .map_err(|problems| BatchError(problems.join("\n")))?;
+        let columns = reader.input.iter().zip(positions).map(|(field, position)| match position {
+            Some(position) => reader.column(records.column(position), field),
+            None => {
+                Ok((&*reader.copies.alloc_slice_fill_copy(records.num_rows(), Value::Null)).into())
+            }
+        });
+        Batch::new(records.num_rows(), columns.collect::<Result<_, _>>()?)
+    }
+
+    fn column<'a>(
+        &'a self,
+        array: &'a dyn Array,
+        field: &Field,
+    ) -> Result<BatchColumn<'a>, BatchError> {
+        if let Some(column) = BatchColumn::borrowing(array, &field.ty.kind) {
+            return Ok(column);
+        }
+        let unreadable = |why| BatchError(format!("the column `{}`: {why}", field.name));
+        let kind = kind_of(array.data_type());
+        let kind =
+            kind.ok_or_else(|| unreadable(format!("{} cannot be read", array.data_type())))?;
+        let converted = values(array, &self.copies).map_err(unreadable)?.into_iter().map(|value| {
+            // A value of another type fails its event, and the error shows it.
+            let misfit = || match field.ty.admits(value) {
+                true => Value::String(self.copies.alloc_str(&value.to_string())),
+                false => value,
+            };
+            convert(value, &kind, &field.ty, &self.notation, &self.copies)
+                .unwrap_or_else(|_| misfit())
+        });
+        Ok((&*self.copies.alloc_slice_fill_iter(converted)).into())
+    }
+}
