@@ -2,8 +2,10 @@
 
 mod bench;
 mod check;
+mod draft;
 mod eval;
 mod import;
+mod init;
 mod options;
 mod plan;
 mod run;
@@ -43,6 +45,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Run(Box<run::Arguments>),
+    Init(Box<init::Arguments>),
     Check(check::Arguments),
     Eval(eval::Arguments),
     Plan(plan::Arguments),
@@ -100,6 +103,7 @@ impl Stop {
 pub fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Run(arguments) => run::run(*arguments),
+        Command::Init(arguments) => init::run(*arguments),
         Command::Check(arguments) => check::run(arguments),
         Command::Import(arguments) => import::run(arguments),
         Command::Eval(arguments) => eval::run(arguments),

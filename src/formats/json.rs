@@ -1,14 +1,11 @@
 //! Values as JSON. Numbers are read from their text, so longs and decimals stay exact.
 
-use std::borrow::Cow;
-use std::fmt;
-
 use bumpalo::Bump;
 use rowmatch_ir::{Field, Kind, Type, Value};
-use serde::Deserialize;
-use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use super::members::invalid;
+pub use super::members::members;
 use super::text::{self, not_a, quoted};
 use super::{Notation, number, time};
 
@@ -112,7 +109,7 @@ pub fn repeated(key: &str) -> String {
 
 /// The inside of a JSON string that has no escapes.
 #[inline]
-fn unescaped(json: &str) -> Option<&str> {
+pub(super) fn unescaped(json: &str) -> Option<&str> {
     let inside = json.strip_prefix('"')?.strip_suffix('"')?;
     (!inside.bytes().any(|byte| byte == b'\\')).then_some(inside)
 }
@@ -135,44 +132,6 @@ pub fn as_text<'a>(json: &'a str, arena: &'a Bump) -> Option<&'a str> {
         b'"' => Some(string(json, arena).unwrap_or(&json[1..json.len() - 1])),
         _ => Some(json),
     }
-}
-
-/// Checks that `json` is one object, and hands each key and the JSON of its value to `member`.
-pub fn members<'a>(
-    json: &'a str,
-    member: impl FnMut(&str, &'a str) -> Result<(), String>,
-) -> Result<(), String> {
-    #[derive(Deserialize)]
-    struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
-    struct Members<F>(F);
-
-    impl<'a, F: FnMut(&str, &'a str) -> Result<(), String>> Visitor<'a> for Members<F> {
-        type Value = Result<(), String>;
-
-        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-            f.write_str("an object")
-        }
-
-        fn visit_map<M: MapAccess<'a>>(mut self, mut map: M) -> Result<Self::Value, M::Error> {
-            let mut outcome = Ok(());
-            while let Some((Key(key), value)) = map.next_entry::<Key<'a>, &'a RawValue>()? {
-                outcome = outcome.and_then(|()| (self.0)(&key, value.get()));
-            }
-            Ok(outcome)
-        }
-    }
-
-    let mut parser = serde_json::Deserializer::from_str(json);
-    let outcome = parser.deserialize_map(Members(member));
-    outcome.and_then(|outcome| parser.end().map(|()| outcome)).map_err(|e| invalid(json, &e))?
-}
-
-fn invalid(json: &str, error: &serde_json::Error) -> String {
-    if error.is_data() {
-        return format!("{} is not a JSON object", quoted(json));
-    }
-    let why = error.to_string().replace(" at line 1 column", " at column");
-    format!("{} is not JSON: {why}", quoted(json))
 }
 
 /// Appends a value as JSON.

@@ -2,6 +2,7 @@
 
 pub mod csv;
 pub mod json;
+mod members;
 mod notation;
 mod number;
 pub mod source;
@@ -12,5 +13,7 @@ mod time;
 pub mod arrow;
 #[cfg(feature = "cli")]
 pub(crate) mod events;
+#[cfg(feature = "cli")]
+pub(crate) mod guess;
 
 pub use notation::{Notation, Origin};

@@ -11,7 +11,8 @@ use crate::formats::{Notation, text};
 use crate::table::{Sheet, read_column};
 
 const KEYS: [&str; 6] = ["table", "when", "hit", "columns", "blank_rows", "empty_string"];
-const HITS: [(&str, Hit); 3] = [("all", Hit::All), ("first", Hit::First), ("unique", Hit::Unique)];
+pub const HITS: [(&str, Hit); 3] =
+    [("all", Hit::All), ("first", Hit::First), ("unique", Hit::Unique)];
 
 pub fn read(
     section: &Section<'_>,

@@ -4,6 +4,8 @@ mod blank;
 mod builder;
 mod constants;
 mod document;
+#[cfg(feature = "cli")]
+mod draft;
 mod filter;
 mod flow;
 mod match_table;
@@ -20,6 +22,8 @@ use toml::Spanned;
 
 pub use builder::ModelBuilder;
 use document::{Document, Now, Section};
+#[cfg(feature = "cli")]
+pub(crate) use {blank::BlankRows, draft::Draft, match_table::HITS};
 
 use crate::check::Scope;
 use crate::diagnostic::{Diagnostic, Report, Severity, did_you_mean};

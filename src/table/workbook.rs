@@ -47,6 +47,7 @@ pub fn read(
     let name = choose_worksheet(&mut workbook, wanted, notation)?;
     let mut grid = cells(&mut workbook, &name, notation, usize::MAX)?;
     let (header_row, _) = find_header(&grid, wanted).ok_or("the worksheet is empty")?;
+    pad_codes(&mut workbook, &name, &mut grid)?;
     fill_merged(&mut workbook, &name, &mut grid, header_row)?;
     let body = grid.split_off(&(header_row + 1));
     sheet.origin += &format!(", sheet `{name}`");
@@ -155,6 +156,27 @@ fn put(grid: &mut Grid, (row, column): (u32, u32), cell: Cell) -> Result<(), Str
     let cells = grid.entry(row).or_default();
     cells.resize(cells.len().max(column as usize + 1), Cell::Empty);
     cells[column as usize] = cell;
+    Ok(())
+}
+
+/// Gives a number the leading zeros that a format such as `00000` shows it with.
+fn pad_codes(workbook: &mut Workbook<'_>, name: &str, grid: &mut Grid) -> Result<(), String> {
+    let mut reader = workbook.worksheet_cells_reader(name).map_err(damaged)?;
+    let widths = reader.styles().iter().map(|style| {
+        let pattern = &style.number_format.as_ref()?.format_code;
+        (pattern.len() > 1 && pattern.bytes().all(|byte| byte == b'0')).then_some(pattern.len())
+    });
+    let widths: Vec<Option<usize>> = widths.collect();
+    if widths.iter().all(Option::is_none) {
+        return Ok(());
+    }
+    while let Some((cell, style)) = reader.next_cell_with_style_id().map_err(damaged)? {
+        if let (&DataRef::Float(code), Some(&Some(width))) = (cell.get_value(), widths.get(style))
+            && code.fract() == 0.0
+        {
+            put(grid, cell.get_position(), Cell::Stored(format!("{code:0width$}")))?;
+        }
+    }
     Ok(())
 }
 

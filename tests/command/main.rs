@@ -1,7 +1,12 @@
 //! The `rowmatch` command, run as users run it.
 
+mod events;
 mod import;
+mod inference;
+mod model;
 mod review;
 mod rules;
 mod run;
 mod support;
+mod tables;
+mod values;

@@ -90,3 +90,32 @@ impl Ran {
         self.stdout
     }
 }
+
+/// A plain CSV file as people and their programs also save it.
+pub fn resaved(csv: &str) -> Vec<(&'static str, Vec<u8>)> {
+    let (header, body) = csv.split_once('\n').unwrap();
+    let each_line =
+        |change: &dyn Fn(&str) -> String| csv.lines().map(|line| change(line) + "\n").collect();
+    let texts: [(&str, String); 14] = [
+        ("byte-order mark", format!("\u{feff}{csv}")),
+        ("CRLF", csv.replace('\n', "\r\n")),
+        ("CR", csv.replace('\n', "\r")),
+        ("no last line end", csv.trim_end().into()),
+        ("semicolons", format!("sep=;\n{}", csv.replace(',', ";"))),
+        ("tabs", csv.replace(',', "\t")),
+        ("spaces", csv.replace(',', ", ")),
+        ("letter case", format!("{}\n{}", header.to_uppercase(), body.replace("true", "TRUE"))),
+        ("title", format!("Offers, spring\n\n{csv}")),
+        ("blank rows", format!("{header}\n\n,,,\n{body}\n \n")),
+        ("whole numbers with a point", csv.replace("30,", "30.0,")),
+        ("all quoted", each_line(&|line| format!("\"{}\"", line.replace(',', "\",\"")))),
+        ("trailing delimiter", each_line(&|line| format!("{line},"))),
+        ("other order", each_line(&|line| line.rsplit(',').collect::<Vec<_>>().join(","))),
+    ];
+    let utf16 = format!("\u{feff}{csv}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    texts
+        .into_iter()
+        .map(|(name, text)| (name, text.into_bytes()))
+        .chain([("UTF-16", utf16)])
+        .collect()
+}

@@ -1,27 +1,16 @@
 //! Where output goes. A file appears whole or not at all, and is never one of the inputs.
 
 use std::fs::{self, File};
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use arrow_ipc::writer::{FileWriter, StreamWriter};
-use arrow_schema::ArrowError;
-use arrow_select::concat::concat_batches;
-use flate2::write::GzEncoder;
-use parquet::arrow::ArrowWriter;
-use parquet::basic::Compression;
-use parquet::errors::ParquetError;
-use parquet::file::properties::WriterProperties;
 use same_file::Handle;
 use tempfile::TempPath;
 
-use super::terminal::Aligner;
-use super::write::{Head, Part, Writer};
+use super::sink::{Sink, Stream};
+use super::write::{Part, Writer};
 use crate::cli::Stop;
 use crate::formats::source::Format;
-
-/// How much of a Parquet row group is held in memory, at most.
-const ROW_GROUP_BYTES: usize = 16 << 20;
 
 /// How a destination stores what a writer makes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,14 +34,6 @@ pub struct Destination {
     is_terminal: bool,
 }
 
-enum Sink {
-    Text(Stream),
-    Table(Stream, Aligner),
-    Parquet(Box<ArrowWriter<Stream>>),
-    ArrowFile(Box<FileWriter<Stream>>),
-    ArrowStream(Box<StreamWriter<Stream>>),
-}
-
 impl Destination {
     /// Opens a file, or standard output, for what `writer` makes.
     pub fn open(
@@ -65,7 +46,7 @@ impl Destination {
         if is_terminal && matches!(container, Container::File(Format::Parquet | Format::Arrow)) {
             return Err("binary output needs a file or a pipe: give -o FILE".to_owned().into());
         }
-        let opened = Stream::open(path).and_then(|(stream, draft)| {
+        let opened = open_stream(path).and_then(|(stream, draft)| {
             let is_stream = path.is_none_or(|path| path.extension().is_some_and(|e| e == "arrows"));
             Ok((Sink::new(stream, container, writer.head(), is_stream)?, draft))
         });
@@ -99,146 +80,25 @@ impl Destination {
     }
 }
 
-impl Sink {
-    fn new(
-        mut stream: Stream,
-        container: Container,
-        head: Head,
-        is_stream: bool,
-    ) -> io::Result<Sink> {
-        Ok(match (head, container) {
-            (Head::Text(header), Container::Table) => Sink::Table(stream, Aligner::new(header)),
-            (Head::Text(header), _) => {
-                stream.write_all(&header)?;
-                Sink::Text(stream)
+/// Opens the stream of a destination, and its draft if it is a file.
+fn open_stream(path: Option<&Path>) -> io::Result<(Stream, Option<(TempPath, PathBuf)>)> {
+    let Some(path) = path else { return Ok((Stream::Plain(Box::new(io::stdout())), None)) };
+    let (file, draft) = match fs::metadata(path) {
+        // A device or a named pipe cannot be replaced.
+        Ok(existing) if !existing.is_file() => (File::create(path)?, None),
+        existing => {
+            let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+            let draft = tempfile::Builder::new()
+                .prefix(".rowmatch-")
+                .make_in(target.parent().unwrap_or(Path::new("")), |path| File::create_new(path))?;
+            if let Ok(existing) = existing {
+                draft.as_file().set_permissions(existing.permissions())?;
             }
-            (Head::Arrow(schema), Container::File(Format::Parquet)) => {
-                let properties = WriterProperties::builder()
-                    .set_compression(Compression::SNAPPY)
-                    .set_max_row_group_bytes(Some(ROW_GROUP_BYTES));
-                let writer = ArrowWriter::try_new(stream, schema, Some(properties.build()));
-                Sink::Parquet(writer.map_err(from_parquet)?.into())
-            }
-            (Head::Arrow(schema), _) if is_stream => Sink::ArrowStream(
-                StreamWriter::try_new(stream, &schema).map_err(from_arrow)?.into(),
-            ),
-            (Head::Arrow(schema), _) => {
-                Sink::ArrowFile(FileWriter::try_new(stream, &schema).map_err(from_arrow)?.into())
-            }
-        })
-    }
-
-    fn write(&mut self, part: &Part, flush: bool) -> io::Result<()> {
-        let joined =
-            || part.batches.first().map(|first| concat_batches(first.schema_ref(), &part.batches));
-        let stream = match self {
-            Sink::Text(stream) => stream.write_all(&part.text).map(|()| stream)?,
-            Sink::Table(stream, aligner) => {
-                stream.write_all(&aligner.align(&part.text)).map(|()| stream)?
-            }
-            Sink::Parquet(writer) => {
-                return part
-                    .batches
-                    .iter()
-                    .try_for_each(|batch| writer.write(batch))
-                    .map_err(from_parquet);
-            }
-            Sink::ArrowFile(writer) => {
-                return joined().map_or(Ok(()), |batch| writer.write(&batch?)).map_err(from_arrow);
-            }
-            Sink::ArrowStream(writer) => {
-                joined().map_or(Ok(()), |batch| writer.write(&batch?)).map_err(from_arrow)?;
-                writer.get_mut()
-            }
-        };
-        if flush { stream.flush() } else { Ok(()) }
-    }
-
-    fn finish(self) -> io::Result<()> {
-        let stream = match self {
-            Sink::Text(stream) | Sink::Table(stream, _) => stream,
-            Sink::Parquet(writer) => writer.into_inner().map_err(from_parquet)?,
-            Sink::ArrowFile(writer) => writer.into_inner().map_err(from_arrow)?,
-            Sink::ArrowStream(writer) => writer.into_inner().map_err(from_arrow)?,
-        };
-        match stream {
-            Stream::Plain(mut plain) => plain.flush(),
-            Stream::Gzip(encoder) => encoder.finish().map(drop),
-            Stream::Zstd(encoder) => encoder.finish().map(drop),
+            let (file, draft) = draft.into_parts();
+            (file, Some((draft, target)))
         }
-    }
-}
-
-/// Keeps the kind of an I/O error, by which a closed pipe is known.
-fn from_arrow(error: ArrowError) -> io::Error {
-    match error {
-        ArrowError::IoError(_, error) => error,
-        other => io::Error::other(other),
-    }
-}
-
-fn from_parquet(error: ParquetError) -> io::Error {
-    match error {
-        ParquetError::External(cause) => {
-            cause.downcast().map_or_else(io::Error::other, |error| *error)
-        }
-        other => io::Error::other(other),
-    }
-}
-
-enum Stream {
-    Plain(Box<dyn Write + Send>),
-    Gzip(Box<GzEncoder<File>>),
-    Zstd(zstd::Encoder<'static, File>),
-}
-
-impl Stream {
-    fn open(path: Option<&Path>) -> io::Result<(Stream, Option<(TempPath, PathBuf)>)> {
-        let Some(path) = path else { return Ok((Stream::Plain(Box::new(io::stdout())), None)) };
-        let (file, draft) = match fs::metadata(path) {
-            // A device or a named pipe cannot be replaced.
-            Ok(existing) if !existing.is_file() => (File::create(path)?, None),
-            existing => {
-                let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-                let draft = tempfile::Builder::new()
-                    .prefix(".rowmatch-")
-                    .make_in(target.parent().unwrap_or(Path::new("")), |path| {
-                        File::create_new(path)
-                    })?;
-                if let Ok(existing) = existing {
-                    draft.as_file().set_permissions(existing.permissions())?;
-                }
-                let (file, draft) = draft.into_parts();
-                (file, Some((draft, target)))
-            }
-        };
-        let stream = match path.extension().map(|extension| extension.to_ascii_lowercase()) {
-            Some(extension) if extension == "gz" => {
-                Stream::Gzip(GzEncoder::new(file, Default::default()).into())
-            }
-            Some(extension) if extension == "zst" => Stream::Zstd(zstd::Encoder::new(file, 0)?),
-            _ => Stream::Plain(Box::new(file)),
-        };
-        Ok((stream, draft))
-    }
-
-    fn inner(&mut self) -> &mut dyn Write {
-        match self {
-            Stream::Plain(plain) => plain,
-            Stream::Gzip(encoder) => encoder,
-            Stream::Zstd(encoder) => encoder,
-        }
-    }
-}
-
-impl Write for Stream {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.inner().write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.inner().flush()
-    }
+    };
+    Ok((Stream::new(file, path)?, draft))
 }
 
 /// Fails if an output is one of the model's `files`, the events or another output.

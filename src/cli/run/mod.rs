@@ -6,6 +6,7 @@ mod destination;
 mod output;
 mod pipeline;
 mod results;
+mod sink;
 mod terminal;
 mod write;
 
@@ -18,10 +19,11 @@ use output::Output;
 use pipeline::{Job, Route, Takes};
 use results::Results;
 
+use super::draft::Inline;
 use super::options::{Clock, Reading};
-use super::{Stop, counted, load, tell};
-use crate::Engine;
+use super::{Stop, counted, load, show, tell};
 use crate::formats::events::{Decoder, Events, Request};
+use crate::{Engine, Model};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -35,8 +37,8 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// The model file
-    model: PathBuf,
+    /// The model file, unless the rules are given as options
+    model: Option<PathBuf>,
     /// CSV, TSV, JSON Lines, a JSON array, Parquet or Arrow, perhaps in gzip or zstd [default: standard input]
     events: Option<PathBuf>,
     /// Keep the events that fail in this file, as they came
@@ -57,26 +59,53 @@ pub struct Arguments {
     output: Output,
     #[command(flatten)]
     reading: Reading,
+    #[command(flatten)]
+    inline: Inline,
+}
+
+impl Arguments {
+    /// The model, and the events if they had to be opened to infer it.
+    fn model(&self, keep_others: bool) -> Result<(Model, Option<Events>), Stop> {
+        match (self.inline.draft(&self.reading)?, &self.model) {
+            (Some(_), _) if self.events.is_some() => {
+                Err("give either a model or --table, and one file of events".to_owned().into())
+            }
+            (Some(mut draft), _) => {
+                let events =
+                    self.inline.open(&mut draft, self.events(), &self.reading, keep_others)?;
+                Ok((draft.model().inspect(|model| show(model.warnings()))?, Some(events)))
+            }
+            (None, Some(path)) => Ok((load(path, &self.clock)?, None)),
+            (None, None) => {
+                Err("give a model, or --table FILE and --when CONDITION".to_owned().into())
+            }
+        }
+    }
+
+    /// The file of events, unless they are on standard input.
+    fn events(&self) -> Option<&Path> {
+        let path = if self.inline.table.is_some() { &self.model } else { &self.events };
+        path.as_deref().filter(|&path| path != "-")
+    }
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Stop> {
     let Arguments { output, rejects, .. } = &arguments;
-    let model = load(&arguments.model, &arguments.clock)?;
-    let path = arguments.events.as_deref().filter(|&path| path != Path::new("-"));
+    let (layout, path) = (output.layout()?, arguments.events());
+    let keep_others = layout.shows_events() || rejects.is_some();
+    let (model, opened) = arguments.model(keep_others)?;
     let outputs: Vec<_> = [output.path()].into_iter().chain(rejects.as_deref().map(Some)).collect();
     destination::keep_apart(model.files(), path, &outputs)?;
     let as_of = arguments.clock.as_of(model.timezone())?;
     let notation = &arguments.reading.notation(model.timezone())?;
-    let layout = output.layout()?;
 
     let input = &model.ruleset().input;
     let wanted: &Vec<&str> = &input.iter().map(|field| field.name.as_str()).collect();
-    let keep_others = layout.shows_events() || rejects.is_some();
     let request = Request { path, format: arguments.reading.from, notation, wanted, keep_others };
-    let mut events = Events::open(request)?;
+    let mut events = opened.map_or_else(|| Events::open(request), Ok)?;
     let results = Results::of(&model);
     if layout.needs_columns(results.table) {
-        events.survey(request)?;
+        events.survey(request, layout.event_names(results.table).as_deref())?;
     }
     let mut decoder = Decoder::new(&events.schema, input, notation)?;
     for (field, _) in input.iter().zip(&decoder.positions).filter(|(_, at)| at.is_none()) {

@@ -115,6 +115,16 @@ impl Layout<'_> {
         }
     }
 
+    /// The columns that the events must have, if the output needs to know of no others, nor types.
+    pub fn event_names(&self, table: &Table) -> Option<Vec<&str>> {
+        let is_typed = matches!(self.container, Container::File(Format::Parquet | Format::Arrow));
+        let names =
+            self.options.select.iter().map(String::as_str).filter(|&name| {
+                name != "row" && table.fields.iter().all(|field| field.name != name)
+            });
+        (!is_typed && !self.options.select.is_empty()).then(|| names.collect())
+    }
+
     /// Opens the output, for answers whose row numbers refer to `results`.
     pub fn route(
         &self,

@@ -230,9 +230,13 @@ impl Job {
                 (Takes::All, None) => route.writer.write(block, answers, part)?,
                 (Takes::Failed, None) => {}
                 _ => {
-                    let mut taken = answers.to_vec();
-                    taken.retain(|answer| route.takes(answer));
-                    route.writer.write(block, &taken, part)?;
+                    // Which answers are taken is hard to predict, so nothing branches on it.
+                    let (mut taken, mut count) = (answers.to_vec(), 0);
+                    for answer in answers {
+                        taken[count] = *answer;
+                        count += usize::from(route.takes(answer));
+                    }
+                    route.writer.write(block, &taken[..count], part)?;
                 }
             }
         }

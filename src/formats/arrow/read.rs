@@ -112,10 +112,16 @@ fn each<'a, T: ArrowPrimitiveType>(
     array: &dyn Array,
     value: impl Fn(T::Native) -> Option<Value<'a>>,
 ) -> Values<'a> {
-    let mut values = Vec::with_capacity(array.len());
-    for element in array.as_primitive::<T>() {
-        let out_of_range = || format!("a value of the type {} is out of range", array.data_type());
-        values.push(element.map_or(Some(Value::Null), &value).ok_or_else(out_of_range)?);
+    // Values are written in place, which is several times faster than moving them there.
+    let mut values = vec![Value::Null; array.len()];
+    for (slot, element) in values.iter_mut().zip(array.as_primitive::<T>()) {
+        match element.map(&value) {
+            Some(Some(value)) => *slot = value,
+            Some(None) => {
+                return Err(format!("a value of the type {} is out of range", array.data_type()));
+            }
+            None => {}
+        }
     }
     Ok(values)
 }
@@ -161,29 +167,32 @@ fn unless_null<'a>(array: &dyn Array, value: impl Fn(usize) -> Value<'a>) -> Vec
     (0..array.len()).map(|at| if array.is_null(at) { Value::Null } else { value(at) }).collect()
 }
 
-/// A value of `kind` as a value of `ty`, if its JSON would be read as one.
+/// Turns a value of `kind` into one of `ty`, if its JSON would be read as one.
 #[inline]
 pub fn convert<'a>(
-    value: Value<'a>,
+    value: &mut Value<'a>,
     kind: &Kind,
     ty: &Type,
     notation: &Notation,
     arena: &'a Bump,
-) -> Result<Value<'a>, String> {
-    Ok(match (value, &ty.kind) {
-        (Value::Bool(_), Kind::Bool)
-        | (Value::Int(_), Kind::Int)
-        | (Value::Long(_), Kind::Long)
-        | (Value::Double(_), Kind::Double)
-        | (Value::String(_), Kind::String)
-        | (Value::Date(_), Kind::Date) => value,
-        (Value::Int(n), Kind::Long) => Value::Long(n.into()),
-        (Value::Int(n), Kind::Double) => Value::Double(n.into()),
-        (Value::Long(n), Kind::Double) => Value::Double(n as f64),
-        (Value::Long(n), Kind::Int) if let Ok(n) = n.try_into() => Value::Int(n),
-        _ if *kind == ty.kind && ty.admits(value) => value,
-        _ => return through_json(value, kind, ty, notation, arena),
-    })
+) -> Result<(), String> {
+    match (&*value, &ty.kind) {
+        (&Value::Int(n), Kind::Long) => *value = Value::Long(n.into()),
+        (&Value::Int(n), Kind::Double) => *value = Value::Double(n.into()),
+        (&Value::Long(n), Kind::Double) => *value = Value::Double(n as f64),
+        (&Value::Long(n), Kind::Int) if let Ok(n) = n.try_into() => *value = Value::Int(n),
+        // Records of one shape may still differ in the names of their fields.
+        _ if !has_record(kind) && ty.admits(*value) => {}
+        _ => *value = through_json(*value, kind, ty, notation, arena)?,
+    }
+    Ok(())
+}
+
+fn has_record(kind: &Kind) -> bool {
+    match kind {
+        Kind::List(element) => has_record(&element.kind),
+        _ => matches!(kind, Kind::Record(_)),
+    }
 }
 
 fn through_json<'a>(

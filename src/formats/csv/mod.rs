@@ -21,7 +21,7 @@ pub struct Dialect {
 
 impl Dialect {
     /// The text of a cell as [`Splitter`] found it, without its quotes.
-    #[inline]
+    #[inline(always)]
     pub fn content<'a>(&self, cell: &'a str, arena: &'a Bump) -> &'a str {
         match cell.as_bytes() {
             [b'"', .., b'"'] => match &cell[1..cell.len() - 1] {

@@ -8,11 +8,11 @@ use bumpalo::Bump;
 use rowmatch_ir::{Field, Value};
 
 use super::object::Members;
-use super::{Block, Chunk, MAX_EVENT, Raw, Schema, Syntax, TextChunk, TextRows};
+use super::{Block, Chunk, MAX_EVENT, Raw, Schema, Syntax, TextChunk, TextRows, quick};
 use crate::formats::csv::{self, Header, Record, Span, Splitter};
 use crate::formats::{Notation, arrow, json, text};
 
-/// The most events of a block of text.
+/// The most events of a block of text, which then stays in the cache. Arrow takes half the room.
 const EVENTS: usize = 1024;
 /// The most cells of a block, unless one event has more.
 const CELLS: usize = 1 << 16;
@@ -87,7 +87,12 @@ impl Decoder {
     ) -> Result<(), E> {
         match chunk {
             Chunk::Text(chunk) => self.text_blocks(chunk, each),
-            Chunk::Arrow(batch, row) => each(self.arrow_block(batch, *row, &Bump::new())?),
+            Chunk::Arrow(batch, row) => {
+                (0..batch.num_rows()).step_by(2 * EVENTS).try_for_each(|start| {
+                    let slice = batch.slice(start, (batch.num_rows() - start).min(2 * EVENTS));
+                    each(self.arrow_block(&slice, row + start as u64, &Bump::new())?)
+                })
+            }
         }
     }
 
@@ -184,21 +189,24 @@ impl Decoder {
         arena: &'a Bump,
     ) -> Block<'a> {
         let (len, notation) = (rows.events.len(), &self.notation);
-        let columns = self.input.iter().zip(&self.positions).map(|(field, &position)| {
-            let Some(at) = position else { return vec![Value::Null; len] };
-            let cells =
-                rows.cells.chunks_exact(rows.width).map(|cells| &rows.text[cells[at].range()]);
-            let ty = &field.ty;
-            match rows.dialect {
-                Some(dialect) => column(cells, field, &mut failures, |cell| {
-                    text::read(dialect.content(cell, arena), ty, notation, arena)
-                }),
-                None => column(cells, field, &mut failures, |cell| {
-                    json::read(cell, ty, notation, arena)
-                }),
+        let mut columns = vec![vec![Value::Null; len]; self.input.len()];
+        for ((field, &position), values) in self.input.iter().zip(&self.positions).zip(&mut columns)
+        {
+            let Some(at) = position else { continue };
+            for event in quick::read(&rows, at, &field.ty.kind, notation, values) {
+                let cell = rows.cell(event, at);
+                match rows.dialect {
+                    Some(dialect) => {
+                        text::read(dialect.content(cell, arena), &field.ty, notation, arena)
+                    }
+                    None => json::read(cell, &field.ty, notation, arena),
+                }
+                .map_or_else(
+                    |why| fail(&mut failures, event, field, &why),
+                    |read| values[event] = read,
+                );
             }
-        });
-        let columns = columns.collect();
+        }
         Block { len, raw: Raw::Text(rows), columns, failures, arena }
     }
 
@@ -216,30 +224,25 @@ impl Decoder {
                 columns.push(vec![Value::Null; len]);
                 continue;
             };
-            let values = arrow::values(array, arena).map_err(|why| json::in_field(field, &why))?;
-            columns.push(column(values.into_iter(), field, &mut failures, |value| {
-                arrow::convert(value, kind, &field.ty, &self.notation, arena)
-            }));
+            let mut values =
+                arrow::values(array, arena).map_err(|why| json::in_field(field, &why))?;
+            if *kind != field.ty.kind || !field.ty.nullable && array.logical_null_count() > 0 {
+                for (event, value) in values.iter_mut().enumerate() {
+                    if let Err(why) = arrow::convert(value, kind, &field.ty, &self.notation, arena)
+                    {
+                        fail(&mut failures, event, field, &why);
+                    }
+                }
+            }
+            columns.push(values);
         }
         Ok(Block { len, raw: Raw::Arrow(batch, row), columns, failures, arena })
     }
 }
 
-/// Reads one field of every event, and notes the first failure of each.
-#[inline]
-fn column<'a, T>(
-    cells: impl Iterator<Item = T>,
-    field: &Field,
-    failures: &mut BTreeMap<usize, String>,
-    read: impl Fn(T) -> Result<Value<'a>, String>,
-) -> Vec<Value<'a>> {
-    let values = cells.enumerate().map(|(event, cell)| {
-        read(cell).unwrap_or_else(|why| {
-            failures.entry(event).or_insert_with(|| json::in_field(field, &why));
-            Value::Null
-        })
-    });
-    values.collect()
+/// Notes why a field of an event cannot be read, unless the event has failed already.
+fn fail(failures: &mut BTreeMap<usize, String>, event: usize, field: &Field, why: &str) {
+    failures.entry(event).or_insert_with(|| json::in_field(field, why));
 }
 
 /// The bytes as text of the same length, with `?` for each that is not UTF-8.

@@ -7,6 +7,8 @@ mod decode;
 mod framing;
 mod object;
 mod open;
+mod quick;
+mod sample;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -19,6 +21,7 @@ use rowmatch_ir::Kind;
 pub use block::{Block, Raw, TextRows};
 pub use decode::Decoder;
 pub use open::Request;
+pub use sample::Sample;
 
 use super::csv::{Header, Span};
 use super::source::Format;

@@ -109,6 +109,10 @@ impl Survey {
         }
     }
 
+    pub fn has(&self, key: &str) -> bool {
+        self.positions.contains_key(key)
+    }
+
     fn position(&mut self, key: &str) -> usize {
         *self.positions.entry_ref(key).or_insert_with(|| {
             self.columns.push((key.to_owned(), Some(Kind::Nothing)));

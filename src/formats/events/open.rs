@@ -36,17 +36,19 @@ impl Events {
     }
 
     /// Finds the columns of JSON, which has no header: in all of a file, or the start of a pipe.
-    pub fn survey(&mut self, request: Request<'_>) -> Result<(), String> {
+    ///
+    /// The start of a file will do if it has the columns that are `enough`.
+    pub fn survey(&mut self, request: Request<'_>, enough: Option<&[&str]>) -> Result<(), String> {
         let Syntax::Json = self.schema.syntax else { return Ok(()) };
         let mut survey = Survey::default();
-        let is_whole = self.progress.total.is_some();
+        self.sample(1)?.for_each(|chunk| survey.add(chunk));
+        let is_enough = enough.is_some_and(|names| names.iter().all(|name| survey.has(name)));
+        let is_whole = self.progress.total.is_some() && !is_enough;
         if is_whole {
             let mut again = Events::open(request)?;
             while let Some(chunk) = again.next_chunk()? {
                 survey.add(&chunk);
             }
-        } else {
-            self.sample(1)?.for_each(|chunk| survey.add(chunk));
         }
         (self.schema.names, self.schema.stored) = survey.finish(request.wanted);
         if !is_whole {

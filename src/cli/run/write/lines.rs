@@ -88,7 +88,7 @@ impl Lines {
     }
 
     /// Appends the cells of one line. `rendered` remembers where the event's own are in `out`.
-    #[inline]
+    #[inline(always)]
     fn line(
         &self,
         out: &mut Vec<u8>,
@@ -170,6 +170,11 @@ impl Writer for Lines {
         let values = self.event_columns.iter().map(|column| column.values(block));
         let values = &values.collect::<Result<Vec<_>, _>>()?;
         let (out, mut rendered) = (&mut part.text, vec![0..0; self.segments.len()]);
+        for segment in &self.segments {
+            if let Segment::Row(text) = segment {
+                text.fetch(answers.iter().flat_map(|answer| answer.rows.unwrap_or_default()));
+            }
+        }
         for answer in answers {
             let event = &mut Event { block, values, position: answer.event, answer, lines: 0 };
             rendered.iter_mut().for_each(|range| range.end = 0);

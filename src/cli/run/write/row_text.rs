@@ -5,6 +5,9 @@ use std::sync::Arc;
 /// The most text that is laid out row by row. A larger table is written cell by cell.
 const JOINED_BYTES: usize = 32 << 20;
 
+/// So many texts stay in the cache by themselves.
+const CACHED: usize = 4096;
+
 /// A text for each row number, where row 0 stands for no match.
 pub struct RowText {
     bytes: Vec<u8>,
@@ -41,6 +44,16 @@ impl RowText {
             let number = row.map_or(0, |row| row as u32 + 1);
             columns.iter().for_each(|column| out.extend(column.get(number)));
         })]
+    }
+
+    /// Brings the texts of these rows into the cache. In a loop that does nothing else, the
+    /// processor waits for many of them at once.
+    pub fn fetch<'r>(&self, numbers: impl Iterator<Item = &'r u32>) {
+        if self.offsets.len().max(self.entries.as_ref().map_or(0, |entries| entries.len())) > CACHED
+        {
+            let ends = |text: &[u8]| text.first().unwrap_or(&0) ^ text.last().unwrap_or(&0);
+            std::hint::black_box(numbers.fold(0, |all, &number| all ^ ends(self.get(number))));
+        }
     }
 
     #[inline]

@@ -1,0 +1,62 @@
+//! `rowmatch init`.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Component, Path, PathBuf};
+
+use super::draft::Inline;
+use super::options::Reading;
+use super::{Stop, print, show};
+
+const EXAMPLE: &str = "\
+Example:
+  rowmatch init --table offers.xlsx --when '#age > #ROW.MinAge' events.csv -o model.toml";
+
+/// Write the model that `run --table` would infer, to keep and edit
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLE)]
+pub struct Arguments {
+    /// Events that show the types of their fields, or - for standard input
+    events: Option<PathBuf>,
+    /// Write to this new file [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    inline: Inline,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+pub fn run(arguments: Arguments) -> Result<(), Stop> {
+    let Arguments { events, output, inline, reading } = arguments;
+    let (Some(mut draft), Some(table)) = (inline.draft(&reading)?, &inline.table) else {
+        return Err("init needs --table FILE and --when CONDITION".to_owned().into());
+    };
+    if let Some(path) = &events {
+        inline.open(
+            &mut draft,
+            Some(path.as_path()).filter(|&path| path != "-"),
+            &reading,
+            false,
+        )?;
+    }
+    show(draft.model()?.warnings());
+    let Some(output) = output else {
+        return print(draft.to_toml(&table.to_string_lossy(), inline.settings(&reading)));
+    };
+    let written = relative(table, &output).and_then(|table| {
+        let text = draft.to_toml(&table.to_string_lossy(), inline.settings(&reading));
+        File::create_new(&output)?.write_all(text.as_bytes())
+    });
+    written.map_err(|error| Stop::unwritable(&output.display().to_string(), error))
+}
+
+/// The path of `table` from the folder of `model`.
+fn relative(table: &Path, model: &Path) -> io::Result<PathBuf> {
+    let folder =
+        |file: &Path| fs::canonicalize(std::path::absolute(file)?.parent().unwrap_or(file));
+    let (to, from) = (folder(table)?, folder(model)?);
+    let shared = to.components().zip(from.components()).take_while(|(a, b)| a == b).count();
+    let up = from.components().skip(shared).map(|_| Component::ParentDir);
+    Ok(up.chain(to.components().skip(shared)).chain(table.components().next_back()).collect())
+}

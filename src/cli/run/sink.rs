@@ -1,0 +1,194 @@
+//! Storing what a writer makes: its framing in a file, and its compression.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
+
+use arrow_array::RecordBatch;
+use arrow_array::cast::AsArray;
+use arrow_ipc::writer::{FileWriter, StreamWriter};
+use arrow_schema::{ArrowError, Schema};
+use arrow_select::concat::concat_batches;
+use arrow_select::take::take;
+use flate2::write::GzEncoder;
+use parquet::arrow::ArrowWriter;
+use parquet::basic::Compression;
+use parquet::errors::ParquetError;
+use parquet::file::properties::{EnabledStatistics, WriterProperties};
+
+use super::destination::Container;
+use super::terminal::Aligner;
+use super::write::{Head, Part};
+use crate::Kind;
+use crate::formats::arrow::kind_of;
+use crate::formats::source::Format;
+
+/// How much of a Parquet row group is held in memory, at most.
+const ROW_GROUP_BYTES: usize = 16 << 20;
+
+pub enum Sink {
+    Text(Stream),
+    Table(Stream, Aligner),
+    Parquet(Box<ArrowWriter<Stream>>),
+    ArrowFile(Box<FileWriter<Stream>>),
+    ArrowStream(Box<StreamWriter<Stream>>),
+}
+
+impl Sink {
+    pub fn new(
+        mut stream: Stream,
+        container: Container,
+        head: Head,
+        is_stream: bool,
+    ) -> io::Result<Sink> {
+        Ok(match (head, container) {
+            (Head::Text(header), Container::Table) => Sink::Table(stream, Aligner::new(header)),
+            (Head::Text(header), _) => {
+                stream.write_all(&header)?;
+                Sink::Text(stream)
+            }
+            (Head::Arrow(schema), Container::File(Format::Parquet)) => {
+                let writer =
+                    ArrowWriter::try_new(stream, schema.clone(), Some(properties(&schema)));
+                Sink::Parquet(writer.map_err(from_parquet)?.into())
+            }
+            (Head::Arrow(schema), _) if is_stream => Sink::ArrowStream(
+                StreamWriter::try_new(stream, &schema).map_err(from_arrow)?.into(),
+            ),
+            (Head::Arrow(schema), _) => {
+                let empty =
+                    without_dictionaries(RecordBatch::new_empty(schema)).map_err(from_arrow)?;
+                Sink::ArrowFile(
+                    FileWriter::try_new(stream, empty.schema_ref()).map_err(from_arrow)?.into(),
+                )
+            }
+        })
+    }
+
+    pub fn write(&mut self, part: &Part, flush: bool) -> io::Result<()> {
+        let joined =
+            || part.batches.first().map(|first| concat_batches(first.schema_ref(), &part.batches));
+        let stream = match self {
+            Sink::Text(stream) => stream.write_all(&part.text).map(|()| stream)?,
+            Sink::Table(stream, aligner) => {
+                stream.write_all(&aligner.align(&part.text)).map(|()| stream)?
+            }
+            Sink::Parquet(writer) => {
+                return part
+                    .batches
+                    .iter()
+                    .try_for_each(|batch| writer.write(batch))
+                    .map_err(from_parquet);
+            }
+            Sink::ArrowFile(writer) => {
+                return joined()
+                    .map_or(Ok(()), |batch| writer.write(&without_dictionaries(batch?)?))
+                    .map_err(from_arrow);
+            }
+            Sink::ArrowStream(writer) => {
+                joined().map_or(Ok(()), |batch| writer.write(&batch?)).map_err(from_arrow)?;
+                writer.get_mut()
+            }
+        };
+        if flush { stream.flush() } else { Ok(()) }
+    }
+
+    pub fn finish(self) -> io::Result<()> {
+        let stream = match self {
+            Sink::Text(stream) | Sink::Table(stream, _) => stream,
+            Sink::Parquet(writer) => writer.into_inner().map_err(from_parquet)?,
+            Sink::ArrowFile(writer) => writer.into_inner().map_err(from_arrow)?,
+            Sink::ArrowStream(writer) => writer.into_inner().map_err(from_arrow)?,
+        };
+        match stream {
+            Stream::Plain(mut plain) => plain.flush(),
+            Stream::Gzip(encoder) => encoder.finish().map(drop),
+            Stream::Zstd(encoder) => encoder.finish().map(drop),
+        }
+    }
+}
+
+/// Doubles rarely repeat, so they get no dictionary. Statistics of text cost more than they tell.
+fn properties(schema: &Schema) -> WriterProperties {
+    let usual = WriterProperties::builder()
+        .set_compression(Compression::SNAPPY)
+        .set_max_row_group_bytes(Some(ROW_GROUP_BYTES));
+    let tuned = schema.fields().iter().fold(usual, |properties, field| {
+        let column = field.name().as_str().into();
+        match kind_of(field.data_type()) {
+            Some(Kind::Double) => properties.set_column_dictionary_enabled(column, false),
+            Some(Kind::String) => {
+                properties.set_column_statistics_enabled(column, EnabledStatistics::None)
+            }
+            _ => properties,
+        }
+    });
+    tuned.build()
+}
+
+/// An Arrow file has one dictionary per column for all its batches, which a stream need not have.
+fn without_dictionaries(batch: RecordBatch) -> Result<RecordBatch, ArrowError> {
+    let columns = batch.schema_ref().fields().iter().zip(batch.columns()).map(|(field, column)| {
+        let plain = match column.as_any_dictionary_opt() {
+            Some(column) => take(column.values(), column.keys(), None)?,
+            None => column.clone(),
+        };
+        Ok((field.as_ref().clone().with_data_type(plain.data_type().clone()), plain))
+    });
+    let (fields, columns): (Vec<_>, _) = columns.collect::<Result<_, ArrowError>>()?;
+    RecordBatch::try_new(Schema::new(fields).into(), columns)
+}
+
+/// Keeps the kind of an I/O error, by which a closed pipe is known.
+fn from_arrow(error: ArrowError) -> io::Error {
+    match error {
+        ArrowError::IoError(_, error) => error,
+        other => io::Error::other(other),
+    }
+}
+
+fn from_parquet(error: ParquetError) -> io::Error {
+    match error {
+        ParquetError::External(cause) => {
+            cause.downcast().map_or_else(io::Error::other, |error| *error)
+        }
+        other => io::Error::other(other),
+    }
+}
+
+pub enum Stream {
+    Plain(Box<dyn Write + Send>),
+    Gzip(Box<GzEncoder<File>>),
+    Zstd(zstd::Encoder<'static, File>),
+}
+
+impl Stream {
+    /// Writes to `file`, compressed if `path` ends in `.gz` or `.zst`.
+    pub fn new(file: File, path: &Path) -> io::Result<Stream> {
+        Ok(match path.extension().map(|extension| extension.to_ascii_lowercase()) {
+            Some(extension) if extension == "gz" => {
+                Stream::Gzip(GzEncoder::new(file, Default::default()).into())
+            }
+            Some(extension) if extension == "zst" => Stream::Zstd(zstd::Encoder::new(file, 0)?),
+            _ => Stream::Plain(Box::new(file)),
+        })
+    }
+
+    fn inner(&mut self) -> &mut dyn Write {
+        match self {
+            Stream::Plain(plain) => plain,
+            Stream::Gzip(encoder) => encoder,
+            Stream::Zstd(encoder) => encoder,
+        }
+    }
+}
+
+impl Write for Stream {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.inner().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.inner().flush()
+    }
+}

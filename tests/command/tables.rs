@@ -1,0 +1,135 @@
+//! Tables as people save them.
+
+use std::io::{Cursor, Write};
+
+use rust_xlsxwriter::{ExcelDateTime, Format, Formula, Workbook, Worksheet};
+
+use crate::support::{Folder, Ran, resaved};
+
+const MODEL: &str = r##"
+[input]
+region = "string"
+[match]
+table = "TABLE"
+when = "#ROW.Region == null OR #region == #ROW.Region"
+[match.columns]
+Region = "string"
+Code = "string"
+Rate = "decimal"
+Limit = "int"
+From = "date"
+"##;
+const ROWS: &str = r#"[{"Region":"NA","Code":"01234","Rate":0.15,"Limit":6600,"From":"2025-04-03"},{"Region":"NA","Code":"1E5","Rate":0.3,"Limit":1,"From":null}]
+"#;
+
+fn run(folder: &Folder, table: &str, setting: &str) -> Ran {
+    let model = MODEL.replace("TABLE\"", &format!("{table}\"\n{setting}"));
+    folder.write("m.toml", model).pipe("run m.toml", "{\"region\":\"NA\"}")
+}
+
+#[test]
+fn resaved_tables_give_the_clean_result() {
+    let folder = Folder::offers();
+    let clean = folder.run("run model.toml events.jsonl").ok();
+    for (name, bytes) in resaved(&folder.read("offers.csv")) {
+        assert_eq!(
+            folder.write("offers.csv", bytes).run("run model.toml events.jsonl").ok(),
+            clean,
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn settings_settle_an_ambiguous_table() {
+    let folder = Folder::new();
+    folder.write(
+        "t.csv",
+        b"Code;Region;Rate;Limit;From;Note\n01234;NA;15%;6.600;03/04/2025;\xe9\n1E5;NA;0,3;1;;\n",
+    );
+    run(&folder, "t.csv", "").fails(2, &["line 2", "encoding = \"windows-1252\""]);
+    let settings = "encoding = 'windows-1252'";
+    run(&folder, "t.csv", settings)
+        .fails(2, &["`0,3`", "`6.600`", "decimal = \",\"", "date_format"]);
+    assert_eq!(
+        run(&folder, "t.csv", &format!("{settings}\ndecimal = ','\ndate_format = '%d/%m/%Y'")).ok(),
+        ROWS
+    );
+}
+
+#[test]
+fn doubtful_headers_and_cells_are_named() {
+    let folder = Folder::new();
+    let with = |table: &str| run(folder.write("t.csv", table), "t.csv", "");
+    with("Region,Code,Rate,Limt,From\n").fails(2, &["no column `Limit`; did you mean `Limt`"]);
+    with("Region,Code,Rate,Limit,From,Code\n").fails(2, &["`Code` twice"]);
+    with("Region,Code,Rate,Limit,From\nNA,1\n").fails(2, &["row 2", "2 cells"]);
+    with("Region,Code,Rate,Limit,From\nDE ,1,1,1,\n").fails(0, &["warning: `DE ` has a space"]);
+}
+
+fn workbook(folder: &Folder, copies: usize, change: impl Fn(&mut Worksheet)) {
+    let mut workbook = Workbook::new();
+    workbook.add_worksheet().write(0, 0, "Notes").unwrap();
+    for _ in 0..copies {
+        let sheet = workbook.add_worksheet();
+        let shown = |pattern: &str| Format::new().set_num_format(pattern);
+        sheet.merge_range(0, 1, 0, 5, "Rates", &Format::new()).unwrap();
+        sheet.write_row(2, 1, ["Region", "code ", "Rate", "Limit", "From"]).unwrap();
+        sheet.merge_range(3, 1, 4, 1, "NA", &Format::new()).unwrap();
+        sheet.write_with_format(3, 2, 1234, &shown("00000")).unwrap().write(4, 2, "1E5").unwrap();
+        sheet.write_with_format(3, 3, 0.15, &shown("0%")).unwrap().write(4, 3, 0.1 + 0.2).unwrap();
+        sheet.write(3, 4, 6600.0).unwrap().write(4, 4, Formula::new("=1").set_result("1")).unwrap();
+        let date = ExcelDateTime::from_ymd(2025, 4, 3).unwrap();
+        sheet.write_with_format(3, 5, &date, &shown("dd/mm/yyyy")).unwrap();
+        change(sheet);
+    }
+    workbook.save(folder.path("t.xlsx")).unwrap();
+}
+
+#[test]
+fn a_workbook_is_read_as_it_is_shown() {
+    let folder = Folder::new();
+    workbook(&folder, 1, |_| {});
+    assert_eq!(run(&folder, "t.xlsx", "").ok(), ROWS);
+    workbook(&folder, 2, |_| {});
+    run(&folder, "t.xlsx", "").fails(2, &["`Sheet2`, `Sheet3`", "sheet = \"Sheet2\""]);
+    assert_eq!(run(&folder, "t.xlsx", "sheet = 'Sheet3'\ndecimal = ','").ok(), ROWS);
+}
+
+/// Leaves formulas as libraries write them that do not compute: with no type and no value.
+fn forget_text_results(folder: &Folder) {
+    let bytes = std::fs::read(folder.path("t.xlsx")).unwrap();
+    let mut before = zip::ZipArchive::new(Cursor::new(bytes)).unwrap();
+    let mut after = zip::ZipWriter::new(std::fs::File::create(folder.path("t.xlsx")).unwrap());
+    for position in 0..before.len() {
+        let part = before.by_index(position).unwrap();
+        after.start_file(part.name().unwrap(), zip::write::SimpleFileOptions::default()).unwrap();
+        let xml = std::io::read_to_string(part).unwrap().replace(" t=\"str\"", "");
+        after.write_all(xml.as_bytes()).unwrap();
+    }
+    after.finish().unwrap();
+}
+
+#[test]
+fn a_formula_without_a_value_is_never_read_as_any() {
+    let folder = Folder::new();
+    for (result, said) in [("", "no stored value"), ("#N/A", "#N/A")] {
+        workbook(&folder, 1, |sheet| {
+            sheet.set_formula_result_default("").write(5, 2, "x").unwrap();
+            sheet.write(5, 1, Formula::new("=B4").set_result(result)).unwrap();
+        });
+        forget_text_results(&folder);
+        run(&folder, "t.xlsx", "").fails(2, &["row 6, column `Region`", said]);
+    }
+}
+
+#[test]
+fn a_table_can_be_parquet() {
+    let folder = Folder::new();
+    workbook(&folder, 1, |_| {});
+    run(&folder, "t.xlsx", "").ok();
+    folder
+        .pipe("run m.toml -o t.parquet --select Region,Code,Rate,Limit,From", "region\nNA\n")
+        .ok();
+    assert_eq!(run(&folder, "t.parquet", "").ok(), ROWS.replace("0.3", "0.30"));
+}
