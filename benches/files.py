@@ -19,10 +19,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import polars as pl
 from compare import TABLES, TARGET, print_header, print_row, workload
-
-os.environ["POLARS_MAX_THREADS"] = "1"
-import polars as pl  # noqa: E402
 
 FILTERS = ["trades-simple", "trades-compound", "trades-ports"]
 TYPES: dict[str, Any] = {"int": pl.Int32, "double": pl.Float64, "date": pl.Date,
@@ -153,6 +151,9 @@ def main() -> None:
     parser.add_argument("--events", type=int, default=2_000_000)
     parser.add_argument("--program", type=Path, default=TARGET / "release" / "rowmatch")
     args = parser.parse_args()
+    if os.environ.get("POLARS_MAX_THREADS") != "1":
+        # Polars reads this when it is imported.
+        os.execve(sys.executable, sys.orig_argv, {**os.environ, "POLARS_MAX_THREADS": "1"})
     print_header("workload", "format", "rowmatch", "Polars", "Polars / rowmatch",
                  "speed-up on 2 threads")
     for form in args.formats:
