@@ -80,8 +80,9 @@ impl ArrowReader {
                 true => Value::String(self.copies.alloc_str(&value.to_string())),
                 false => value,
             };
-            convert(value, &kind, &field.ty, &self.notation, &self.copies)
-                .unwrap_or_else(|_| misfit())
+            let mut converted = value;
+            convert(&mut converted, &kind, &field.ty, &self.notation, &self.copies)
+                .map_or_else(|_| misfit(), |()| converted)
         });
         Ok((&*self.copies.alloc_slice_fill_iter(converted)).into())
     }
