@@ -2,6 +2,7 @@
 
 mod bench;
 mod check;
+mod compiled;
 mod draft;
 mod eval;
 mod import;

@@ -59,6 +59,9 @@ impl Flow {
                 Action::Match(ruleset) => {
                     (Some(&self.streams[node.ports[0]]), explain(ruleset, show)?)
                 }
+                Action::Rules(table) => {
+                    (Some(&self.streams[node.ports[0]]), explain(table.ruleset(), show)?)
+                }
                 Action::Map(mapped) => {
                     let names = Names { input: &source.fields, columns: &[] };
                     let computed = mapped.fields.iter().zip(&mapped.values);

@@ -14,6 +14,7 @@ use rowmatch_ir::{Field, Kind, Ruleset};
 
 use crate::check::Mapped;
 use crate::diagnostic::Report;
+use crate::rules::RuleTable;
 use crate::{CompileError, Engine};
 
 /// A flow that has been read and typechecked.
@@ -82,6 +83,8 @@ pub(crate) enum Action {
     Filter(Arc<Ruleset>),
     /// Passes it to the first port once per match, with the row as a last field, or to the second.
     Match(Arc<Ruleset>),
+    /// Does the same with each result of a rule table.
+    Rules(Arc<RuleTable>),
     /// Passes on a new event.
     Map(Arc<Mapped>),
     /// Passes the event to every port in turn.

@@ -7,7 +7,8 @@ use rowmatch_ir::{Field, Value};
 
 use super::mapper::Mapper;
 use super::{Action, Flow};
-use crate::{CompileError, Engine, EventError, Matcher, Scratch};
+use crate::rules::Period;
+use crate::{CompileError, Decider, Engine, EventError, Matcher, Scratch};
 
 /// The most steps that one event and its copies may pass. Splits and tables can multiply it.
 const MOST_VISITS: usize = 1 << 24;
@@ -32,6 +33,7 @@ struct Station {
 enum Work {
     Filter(Matcher),
     Match(Matcher),
+    Rules(Decider),
     Map(Mapper),
     Split,
     Output(Mapper, usize),
@@ -90,6 +92,7 @@ impl Router {
             let work = match &node.action {
                 Action::Filter(ruleset) => Work::Filter(Matcher::new(ruleset.clone(), engine)?),
                 Action::Match(ruleset) => Work::Match(Matcher::new(ruleset.clone(), engine)?),
+                Action::Rules(table) => Work::Rules(Decider::new(table.clone(), engine)?),
                 Action::Map(mapped) => Work::Map(mapper(mapped)?),
                 Action::Split => Work::Split,
                 Action::Output(mapped, output) => Work::Output(mapper(mapped)?, *output),
@@ -100,6 +103,9 @@ impl Router {
         let reads_clock = flow.nodes.iter().any(|node| match &node.action {
             Action::Filter(ruleset) | Action::Match(ruleset) => ruleset.program.reads_clock(),
             Action::Map(mapped) | Action::Output(mapped, _) => mapped.program.reads_clock(),
+            Action::Rules(table) => {
+                table.period != Period::default() || table.ruleset.program.reads_clock()
+            }
             Action::Split => false,
         });
         let inputs = flow.inputs().iter().map(|input| input.fields.clone()).collect();
@@ -163,6 +169,27 @@ impl<'a> Trip<'a> {
         }
     }
 
+    /// Sends `event` to the first port with each of a table's results, or else to the second.
+    #[inline]
+    fn join(
+        &mut self,
+        ports: &[usize],
+        event: &'a [Value<'a>],
+        results: impl DoubleEndedIterator<Item: ExactSizeIterator<Item = Value<'a>>> + ExactSizeIterator,
+    ) {
+        if results.len() == 0 {
+            self.send(ports[1], event);
+        }
+        for result in results.rev() {
+            let cells = self.arena.alloc_slice_fill_iter(result);
+            let value = |at| event.get(at).copied().unwrap_or(Value::Record(cells));
+            self.send(ports[0], self.arena.alloc_slice_fill_with(event.len() + 1, value));
+            if self.is_too_large() {
+                break;
+            }
+        }
+    }
+
     /// The arena keeps its memory from event to event, so what is free in it does not count.
     fn is_too_large(&self) -> bool {
         self.arena.allocated_bytes() - self.arena.chunk_capacity() > MOST_BYTES
@@ -183,18 +210,16 @@ impl<'a> Trip<'a> {
                 }
             }
             Work::Match(matcher) => {
-                let rows = matcher.find(event, scratch)?;
-                if rows.is_empty() {
-                    self.send(ports[1], event);
-                }
-                for &row in rows.iter().rev() {
-                    let cells = arena.alloc_slice_fill_iter(matcher.table().row(row as usize - 1));
-                    let value = |at| event.get(at).copied().unwrap_or(Value::Record(cells));
-                    self.send(ports[0], arena.alloc_slice_fill_with(event.len() + 1, value));
-                    if self.is_too_large() {
-                        break;
-                    }
-                }
+                let rows = matcher.find(event, scratch)?.iter();
+                self.join(ports, event, rows.map(|&row| matcher.table().row(row as usize - 1)));
+            }
+            Work::Rules(decider) => {
+                let records = decider.decide(event, scratch)?.records();
+                self.join(
+                    ports,
+                    event,
+                    records.map(|at| at.values().map(|value| value.copy_into(arena))),
+                );
             }
             Work::Map(mapper) => self.send(ports[0], mapper.apply(event, scratch, arena)?),
             Work::Split => ports.iter().rev().for_each(|&port| self.send(port, event)),

@@ -21,7 +21,7 @@ use crate::rules::{Aggregate, Period, Policy, RuleTable, cell_text};
 /// ```
 pub struct Decider {
     table: Arc<RuleTable>,
-    matcher: Matcher,
+    pub(crate) matcher: Matcher,
     default_row: [u32; 1],
     /// Whether the results are just the constants of the rows that the matcher finds.
     is_plain: bool,

@@ -27,7 +27,7 @@ pub struct Record<'a> {
 impl<'a> Decision<'a> {
     /// The results, in order. There are none if no rule fired, unless defaults or a total apply.
     #[inline]
-    pub fn records(self) -> impl ExactSizeIterator<Item = Record<'a>> {
+    pub fn records(self) -> impl ExactSizeIterator<Item = Record<'a>> + DoubleEndedIterator {
         let (table, width) = (self.table, self.table.computed.len());
         self.rows.iter().enumerate().map(move |(at, &row)| Record {
             table,

@@ -206,7 +206,7 @@ fn read(root: &Section<'_>, document: &mut Document<'_>) -> Option<Model> {
     let ruleset = match kind {
         "match" => Arc::new(match_table::read(&section, declared, document)?),
         "rules" => {
-            let table = rule_table::read(&section, &[], &declared, document)?;
+            let table = rule_table::read(&section, &declared, document)?;
             rules.insert(Arc::new(table)).ruleset.clone()
         }
         _ => {

@@ -9,9 +9,10 @@ use std::time::{Duration, Instant};
 use sample::{Columns, Sample};
 use serde::Serialize;
 
+use super::compiled::Compiled;
 use super::options::{Clock, Reading};
 use super::{Stop, counted, load, print, tell};
-use crate::{Batch, Engine, Matcher, Scratch, Value};
+use crate::{Batch, Decision, Engine, EventError, Matcher, Model, Scratch, Value};
 
 /// How long an engine may take over one pass, or over being compared with another.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -56,14 +57,15 @@ struct Times {
 pub fn run(arguments: Arguments) -> Result<(), Stop> {
     let (model, load_time) = timed(|| load(&arguments.model, &arguments.clock));
     let model = model?;
-    let (compiled, compile_time) = timed(|| model.compile());
+    let (compiled, compile_time) = timed(|| Compiled::new(&model, Engine::Compiled));
     let compiled = compiled?;
-    let scan = Matcher::new(model.ruleset().clone(), Engine::Scan)?;
-    let interpreter = Matcher::new(model.ruleset().clone(), Engine::Interpreter)?;
+    let matcher = compiled.matcher();
+    let scan = Compiled::new(&model, Engine::Scan)?;
+    let interpreter = Compiled::new(&model, Engine::Interpreter)?;
 
     let sample = Sample::read(&arguments.events, &arguments.reading, &model)?;
     let events: Vec<&[Value<'_>]> = sample.events().collect();
-    let columns = Columns::of(&events, compiled.input());
+    let columns = Columns::of(&events, matcher.input());
     let batches: Vec<Batch<'_>> = columns.iter().map(Columns::batch).collect();
     // The engines can only agree if they all see one "now".
     let as_of = arguments.clock.as_of(model.timezone())?;
@@ -75,7 +77,9 @@ pub fn run(arguments: Arguments) -> Result<(), Stop> {
     let now = as_of.or(Some(chrono::Utc::now()));
     for (name, other) in [("compiled", &compiled), ("scan", &scan), ("interpreter", &interpreter)] {
         let (mut a, mut b) = (scratch(now), scratch(now));
-        if let Some(event) = first_difference(&compiled, &batches, &mut a, other, &events, &mut b) {
+        if let Some(event) =
+            first_difference(matcher, &batches, &mut a, other.matcher(), &events, &mut b)
+        {
             tell(&format!(
                 "error: `batch` and `{name}` disagree on event {event}: a fault in rowmatch"
             ));
@@ -86,23 +90,17 @@ pub fn run(arguments: Arguments) -> Result<(), Stop> {
     let scratch = &mut scratch(as_of);
     let milliseconds = |time: Duration| rounded(time.as_secs_f64() * 1e3);
     let figures = Figures {
-        rows: compiled.table().rows,
+        rows: matcher.table().rows,
         events: events.len(),
         load_ms: milliseconds(load_time),
         compile_ms: milliseconds(compile_time),
-        index_bytes: compiled.index_bytes(),
+        index_bytes: matcher.index_bytes(),
         ns_per_event: Times {
             interpreter: best(|| one_by_one(&interpreter, &sample, scratch)),
             scan: best(|| one_by_one(&scan, &sample, scratch)),
             compiled: best(|| one_by_one(&compiled, &sample, scratch)),
             batch: best(|| {
-                for batch in &batches {
-                    match model.ports() {
-                        [] => _ = black_box(compiled.find_batch(batch, scratch)),
-                        _ => _ = black_box(compiled.route(batch, scratch)),
-                    }
-                }
-                events.len()
+                batches.iter().map(|batch| at_once(&model, &compiled, batch, scratch)).sum()
             }),
         },
     };
@@ -134,17 +132,42 @@ fn first_difference(
 }
 
 /// Matches the events until they or its patience end, and says how many it matched.
-fn one_by_one(matcher: &Matcher, sample: &Sample, scratch: &mut Scratch) -> usize {
+fn one_by_one(compiled: &Compiled, sample: &Sample, scratch: &mut Scratch) -> usize {
     let (start, mut done) = (Instant::now(), 0);
     while done < sample.len() && start.elapsed() < PATIENCE {
         // The steps grow, so that a fast engine hardly ever reads the clock.
         let step = (done / 4 + 1).min(sample.len() - done);
-        for event in sample.events().skip(done).take(step) {
-            black_box(matcher.find(event, scratch).ok());
+        let events = sample.events().skip(done).take(step);
+        match compiled {
+            Compiled::Rows(matcher) => {
+                events.for_each(|event| _ = black_box(matcher.find(event, scratch).ok()))
+            }
+            Compiled::Rules(decider) => {
+                events.for_each(|event| consume(decider.decide(event, scratch)))
+            }
         }
         done += step;
     }
     done
+}
+
+/// Matches a batch, and says how many events it has.
+fn at_once(model: &Model, compiled: &Compiled, batch: &Batch<'_>, scratch: &mut Scratch) -> usize {
+    match compiled {
+        Compiled::Rows(matcher) if !model.ports().is_empty() => {
+            _ = black_box(matcher.route(batch, scratch))
+        }
+        Compiled::Rows(matcher) => _ = black_box(matcher.find_batch(batch, scratch)),
+        Compiled::Rules(decider) => {
+            decider.decide_batch(batch, scratch, |_, outcome| consume(outcome))
+        }
+    }
+    batch.len()
+}
+
+#[inline]
+fn consume(outcome: Result<Decision<'_>, EventError>) {
+    black_box(outcome.ok().map(|decision| decision.rows));
 }
 
 /// The nanoseconds per event of the best pass, where a pass says how many events it took.

@@ -7,8 +7,9 @@ use std::ops::Range;
 use bumpalo::Bump;
 use chrono::{DateTime, Utc};
 
+use crate::cli::compiled::Compiled;
 use crate::formats::events::Block;
-use crate::{Batch, CompileError, Decision, Engine, Matcher, Model, Scratch, Value};
+use crate::{Batch, CompileError, Decision, Engine, Model, Scratch, Value};
 
 /// About how many matches are held at once. Events that match many rows are taken a few at a time.
 const MATCHES: usize = 1 << 14;
@@ -68,11 +69,6 @@ pub struct Decider {
     as_of: Option<DateTime<Utc>>,
 }
 
-enum Compiled {
-    Rows(Matcher),
-    Rules(crate::Decider),
-}
-
 /// One thread's working memory.
 pub struct Desk {
     scratch: Scratch,
@@ -88,11 +84,7 @@ impl Decider {
         engine: Engine,
         as_of: Option<DateTime<Utc>>,
     ) -> Result<Decider, CompileError> {
-        let compiled = match model.rule_table() {
-            Some(rules) => Compiled::Rules(crate::Decider::new(rules.clone(), engine)?),
-            None => Compiled::Rows(Matcher::new(model.ruleset().clone(), engine)?),
-        };
-        Ok(Decider { compiled, as_of })
+        Ok(Decider { compiled: Compiled::new(model, engine)?, as_of })
     }
 
     pub fn desk(&self) -> Desk {

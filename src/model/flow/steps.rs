@@ -7,13 +7,19 @@ use crate::check::{Mapped, united};
 use crate::diagnostic::Diagnostic;
 use crate::flow::{Action, Node};
 use crate::model::document::{Document, Section, Text};
-use crate::model::{Declarations, filter, match_table};
+use crate::model::{Declarations, filter, match_table, rule_table};
 
 /// Checks a step that reads these streams, and gives the streams of its ports.
 type Check = fn(&mut Reader<'_, '_>, &Step<'_>, &[usize]) -> Option<Vec<usize>>;
 
-const TYPES: [(&str, Check); 5] =
-    [("filter", filter), ("map", map), ("union", union), ("split", split), ("match", table)];
+const TYPES: [(&str, Check); 6] = [
+    ("filter", filter),
+    ("map", map),
+    ("union", union),
+    ("split", split),
+    ("match", table),
+    ("rules", rules),
+];
 
 /// A step as it is written.
 pub struct Step<'t> {
@@ -34,7 +40,7 @@ impl<'t> Step<'t> {
         section.require("type", "type = \"filter\"", document);
         let kind = section.choice("type", &TYPES.map(|kind| (kind.0, kind)), document);
         section.further_keys = match kind {
-            Some(("match", _)) => &["type", "from", "into"],
+            Some(("match" | "rules", _)) => &["type", "from", "into"],
             _ => &["type", "from"],
         };
         let sources = match previous.replace(name.value) {
@@ -154,6 +160,13 @@ fn table(reader: &mut Reader<'_, '_>, step: &Step<'_>, sources: &[usize]) -> Opt
     let row = Kind::Record(ruleset.table.fields.as_slice().into());
     let ports = result_ports(reader, step, &ruleset.input, row)?;
     reader.node(step, sources[0], Action::Match(ruleset.into()), ports)
+}
+
+fn rules(reader: &mut Reader<'_, '_>, step: &Step<'_>, sources: &[usize]) -> Option<Vec<usize>> {
+    let table = rule_table::read(&step.section, &reader.declared_for(sources[0]), reader.document)?;
+    let ports =
+        result_ports(reader, step, &table.ruleset.input, Kind::Record(table.output().into()))?;
+    reader.node(step, sources[0], Action::Rules(table.into()), ports)
 }
 
 /// The ports of a table: events with a last field for the `result`, and those without a match.

@@ -34,14 +34,13 @@ const KEYS: [&str; 10] = [
     "blank_rows",
 ];
 
-/// Reads a rule table. The section may also have the keys `others`, which are the caller's.
 pub fn read(
     section: &Section<'_>,
-    others: &[&str],
     declared: &Declarations,
     document: &mut Document<'_>,
 ) -> Option<RuleTable> {
-    section.allow(&[&KEYS[..], &Notation::SETTINGS, others].concat(), document);
+    let earlier_errors = document.report.count(Severity::Error);
+    section.allow(&[&KEYS[..], &Notation::SETTINGS].concat(), document);
     section.require("table", "table = \"credit.csv\"", document);
     section.require("conditions", "conditions = [\"age\", \"income\"]", document);
     let scope = &Scope { dialect: Dialect::StreamBase, ..declared.scope(None) };
@@ -59,7 +58,7 @@ pub fn read(
     let headers = conditions.iter().map(|column| column.header);
     let headers: Vec<&str> = headers.chain(actions.iter().map(|column| column.header)).collect();
     let path = section.text("table", document).map(|name| document.file(name.value))?;
-    let is_complete = document.report.count(Severity::Error) == 0;
+    let is_complete = document.report.count(Severity::Error) == earlier_errors;
     let report = &mut document.report;
     let mut sheet = Sheet::read(&path, &headers, &notation, report)?;
     let layout = columns::find(&sheet, &headers, report)?;
@@ -82,7 +81,7 @@ pub fn read(
     });
     let conditions: Vec<_> = conditions.collect();
     let conditions: Vec<_> = conditions.into_iter().collect::<Option<_>>()?;
-    if report.count(Severity::Error) > 0 {
+    if report.count(Severity::Error) > earlier_errors {
         return None;
     }
 

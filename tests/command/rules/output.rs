@@ -1,5 +1,7 @@
 //! Decisions in each form of output, and the examples.
 
+use rowmatch::{Decimal, Flow, FlowScratch, Value};
+
 use super::{brief, events_of, run, table};
 use crate::support::Folder;
 
@@ -16,6 +18,22 @@ fn the_credit_example() {
         example("credit", &["--to", "csv", "--select", "age,rule,status,limit"]),
         "age,rule,status,limit 17,10,declined,0 22,40,approved,1500 41,60,approved,21000.00 35,30,review, 58,,review,"
     );
+}
+
+#[test]
+fn the_loans_example_chains_two_tables() {
+    let flow =
+        Flow::load(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/loans/model.toml")).unwrap();
+    let (router, mut scratch) = (flow.compile().unwrap(), FlowScratch::default());
+    let mut outcome = |score: i32, debt: f64, amount: i64| {
+        let event =
+            [score.into(), debt.into(), Value::Double(60_000.0), Decimal::from(amount).into()];
+        let &[emitted] = router.route(0, &event, &mut scratch).unwrap() else { panic!() };
+        format!("{} {}", flow.outputs()[emitted.output].name, Value::List(&emitted.values[4..]))
+    };
+    assert_eq!(outcome(780, 9000.0, 20_000), "Offers {{'A'}, {0.049, 0}}");
+    assert_eq!(outcome(700, 20_000.0, 40_000), "Offers {{'B'}, {0.07, 400.00}}");
+    assert_eq!(outcome(610, 45_000.0, 5000), "Declined {{'D'}}");
 }
 
 #[test]
