@@ -30,11 +30,6 @@ impl Pool {
         (self.values.len() - 1) as u32
     }
 
-    /// Repeats the last value until there are `len` values.
-    pub(crate) fn repeat_last(&mut self, len: usize) {
-        self.values.resize(len, self.values.last().copied().unwrap_or(Value::Null));
-    }
-
     /// The values, in the order in which they were pushed.
     pub fn values(&self) -> &[Value<'_>] {
         &self.values

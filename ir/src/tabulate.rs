@@ -42,22 +42,24 @@ pub struct Tabulation {
     /// The slots that the template being built has taken.
     taken: Vec<usize>,
     templates: Vec<Expr>,
-    numbers: HashMap<Expr, i32>,
+    numbers: HashMap<Expr, u32>,
     /// The number of each case's template.
-    shapes: Pool,
+    shapes: Vec<u32>,
 }
 
 /// A bool with parameters in place of constants.
 pub struct Template {
-    number: i32,
+    number: u32,
     slots: Vec<usize>,
 }
 
 /// A column of constants, shared by all templates.
 struct Slot {
     ty: Type,
-    /// One for each case, up to the last that uses the slot.
     values: Pool,
+    /// The entry in `values` of each case, up to the last that uses the slot. The other cases
+    /// never read it, so any entry will do for them.
+    entries: Vec<u32>,
 }
 
 impl Tabulation {
@@ -75,7 +77,7 @@ impl Tabulation {
     pub fn parameter(&mut self, program: &mut Program, ty: Type) -> Expr {
         let is_free = |&at: &usize| self.slots[at].ty == ty && !self.taken.contains(&at);
         let position = (0..self.slots.len()).find(is_free).unwrap_or_else(|| {
-            self.slots.push(Slot { ty: ty.clone(), values: Pool::default() });
+            self.slots.push(Slot { ty: ty.clone(), values: Pool::default(), entries: Vec::new() });
             self.slots.len() - 1
         });
         self.taken.push(position);
@@ -86,20 +88,19 @@ impl Tabulation {
     pub fn template(&mut self, expr: Expr) -> Template {
         let number = *self.numbers.entry(expr).or_insert_with(|| {
             self.templates.push(expr);
-            self.templates.len() as i32 - 1
+            self.templates.len() as u32 - 1
         });
         Template { number, slots: std::mem::take(&mut self.taken) }
     }
 
     /// Adds the case that is `template` with a constant for each parameter.
     pub fn push(&mut self, template: &Template, constants: &[Value<'_>]) {
-        let case = self.shapes.push(Value::Int(template.number)) as usize;
         for (&slot, &constant) in template.slots.iter().zip(constants) {
-            let values = &mut self.slots[slot].values;
-            // A case that does not use a slot never reads it, so any value that occurs will do.
-            values.push(constant);
-            values.repeat_last(case + 1);
+            let Slot { values, entries, .. } = &mut self.slots[slot];
+            entries.resize(self.shapes.len(), 0);
+            entries.push(values.push(constant));
         }
+        self.shapes.push(template.number);
     }
 
     /// Adds a case that is a whole expression.
@@ -117,18 +118,22 @@ impl Tabulation {
         program: &mut Program,
         table: &mut Table,
         name: &str,
-        entries: &Arc<[u32]>,
+        entries: &[u32],
     ) -> Expr {
-        let cases = self.shapes.values().len();
-        let mut add = |name: String, ty: Type, dictionary: Pool| {
-            let column = Column { dictionary: Arc::new(dictionary), entries: Arc::clone(entries) };
+        let mut add = |name: String, ty: Type, dictionary: Pool, of_case: &[u32]| {
+            let entry = |&case: &u32| of_case.get(case as usize).copied().unwrap_or(0);
+            let column = Column {
+                dictionary: Arc::new(dictionary),
+                entries: entries.iter().map(entry).collect(),
+            };
             table.fields.push(Field { name, ty });
             table.columns.push(column);
         };
-        add(format!("{name}.form"), Kind::Int.into(), self.shapes);
-        for (number, Slot { ty, mut values }) in (1..).zip(self.slots) {
-            values.repeat_last(cases);
-            add(format!("{name}.{number}"), ty, values);
+        let mut numbers = Pool::default();
+        (0..self.templates.len()).for_each(|number| _ = numbers.push(Value::Int(number as i32)));
+        add(format!("{name}.form"), Kind::Int.into(), numbers, &self.shapes);
+        for (number, Slot { ty, values, entries }) in (1..).zip(self.slots) {
+            add(format!("{name}.{number}"), ty, values, &entries);
         }
         let shape = program.add(Node::Cell(self.first_column as u32 - 1), Kind::Int);
         switch(program, shape, &self.templates, 0)
