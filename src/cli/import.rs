@@ -4,6 +4,7 @@ use std::fs;
 use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 
+use chrono::{DateTime, Utc};
 use chrono_tz::Tz;
 use rowmatch_ir::Field;
 
@@ -16,13 +17,13 @@ use crate::import::{self, Imported};
 /// The most events that are read for a sample.
 const SAMPLE_SIZE: usize = 10_000;
 
-/// Write a model for each decision table of a Nussknacker scenario export
+/// Write a model from a Nussknacker scenario, a TIBCO decision table or a DMN file
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  rowmatch import scenario.json --out plans --sample events.jsonl"
 )]
 pub struct Arguments {
-    /// The exported scenario
+    /// The scenario as JSON, or a .sbdt, .rulefunctionimpl or .dmn file
     file: PathBuf,
     /// The folder for the models and their tables
     #[arg(long, value_name = "DIR")]
@@ -30,6 +31,9 @@ pub struct Arguments {
     /// Events in JSON Lines, to settle the types that the conditions leave open
     #[arg(long, value_name = "EVENTS")]
     sample: Option<PathBuf>,
+    /// The decision to import, if a DMN file has several
+    #[arg(long, value_name = "NAME")]
+    decision: Option<String>,
     /// The time zone in which the rules ran [default: UTC]
     #[arg(long, value_name = "ZONE", value_parser = options::timezone)]
     timezone: Option<Tz>,
@@ -39,15 +43,19 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Stop> {
-    let Arguments { file, out, sample, timezone, force } = arguments;
-    let mut json = String::new();
+    let Arguments { file, out, sample, decision, timezone, force } = arguments;
+    let mut source = String::new();
     open(&file)
-        .and_then(|mut bytes| bytes.read_to_string(&mut json))
+        .and_then(|mut bytes| bytes.read_to_string(&mut source))
         .map_err(|error| unreadable(&file, error))?;
     let sample = sample.as_deref().map(read_sample).transpose()?;
     let origin = file.display().to_string();
-    let models =
-        import::nussknacker(&origin, &json, sample.as_deref().unwrap_or_default(), timezone)?;
+    let models = match source.trim_start_matches('\u{feff}').trim_start().starts_with('<') {
+        true => vec![import::decision_table(&origin, &source, decision.as_deref(), timezone)?],
+        false => {
+            import::nussknacker(&origin, &source, sample.as_deref().unwrap_or_default(), timezone)?
+        }
+    };
     write(&models, &out, force)?;
 
     let mut outcome = Ok(());
@@ -55,9 +63,19 @@ pub fn run(arguments: Arguments) -> Result<(), Stop> {
         let path = out.join(&files[0].0);
         tell(&format!("wrote {} from {}", path.display(), text::quoted(title)));
         notes.iter().for_each(|note| tell(&format!("note: {}", text::printable(note.chars()))));
-        if let Err(report) = Model::load(&path) {
-            show(&report);
-            outcome = Err(Stop::Failed);
+        // A table that has expired is still worth having, to replay the past.
+        match Model::load_as_of(&path, DateTime::<Utc>::MIN_UTC) {
+            Ok(model) => {
+                show(model.warnings());
+                let period = model.rule_table().map(|table| table.period()).unwrap_or_default();
+                if let Some(why) = period.objection(Utc::now().into()) {
+                    tell(&format!("note: {why}; `run --as-of TIME` runs it as of another time"));
+                }
+            }
+            Err(report) => {
+                show(&report);
+                outcome = Err(Stop::Failed);
+            }
         }
     }
     if sample.is_none()

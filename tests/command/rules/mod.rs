@@ -1,6 +1,7 @@
 //! Rule tables.
 
 mod cells;
+mod import;
 mod output;
 mod policies;
 mod properties;

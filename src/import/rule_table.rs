@@ -1,0 +1,269 @@
+//! A rule table on its way from another product's file to a model and a CSV file.
+
+use chrono_tz::Tz;
+use rowmatch_grammar::cell::{self, Operand, Test};
+use rowmatch_ir::{Field, Kind};
+use toml::{Table, Value};
+
+use super::Imported;
+use crate::diagnostic::Report;
+use crate::formats::csv::{same_name, write_cell};
+use crate::formats::text::printable;
+use crate::rules::Policy;
+
+#[derive(Default)]
+pub struct Draft {
+    /// The path and kind of each field that the rules read.
+    fields: Vec<(Vec<String>, Kind)>,
+    /// The field that each condition column tests.
+    pub conditions: Vec<String>,
+    pub actions: Vec<Action>,
+    pub rules: Vec<Rule>,
+    pub policy: Policy,
+    /// Further keys of `[rules]`.
+    pub settings: Table,
+    /// Whether the source says that its times are in UTC.
+    pub is_in_utc: bool,
+    /// What cannot be carried over.
+    pub refusals: Vec<String>,
+    /// What the user should know.
+    pub notes: Vec<String>,
+}
+
+pub struct Action {
+    pub name: String,
+    pub kind: Kind,
+    pub holds_expressions: bool,
+    pub rank: Vec<Value>,
+    pub default: Option<Value>,
+}
+
+#[derive(Default)]
+pub struct Rule {
+    pub id: String,
+    pub priority: String,
+    pub is_disabled: bool,
+    pub description: String,
+    /// The conditions, and then the actions.
+    pub cells: Vec<String>,
+}
+
+impl Action {
+    pub fn new(name: &str, kind: Kind) -> Action {
+        Action {
+            name: name.into(),
+            kind,
+            holds_expressions: false,
+            rank: Vec::new(),
+            default: None,
+        }
+    }
+}
+
+impl Draft {
+    /// Declares a field, which is nested if its path has several names.
+    pub fn read_field(&mut self, path: Vec<String>, kind: Kind) {
+        let overlaps = |other: &[String]| other.starts_with(&path) || path.starts_with(other);
+        match self.fields.iter().find(|(other, _)| overlaps(other)) {
+            None => self.fields.push((path, kind)),
+            Some(known) if known.0 == path && known.1 == kind => {}
+            Some(_) => self.refusals.push(format!("`{}` is used with two types", path.join("."))),
+        }
+    }
+
+    /// A model of this table alone, unless something is refused.
+    pub fn model(
+        mut self,
+        origin: &str,
+        title: &str,
+        timezone: Option<Tz>,
+    ) -> Result<Imported, Report> {
+        if !self.refusals.is_empty() {
+            return Err(refusal(origin, &self.refusals));
+        }
+        let has_instants = self.fields.iter().any(|(_, kind)| *kind == Kind::Instant)
+            || ["effective", "expires"].iter().any(|&key| self.settings.contains_key(key));
+        if has_instants && timezone.is_none() && !self.is_in_utc {
+            self.notes.push(
+                "times without an offset are read as UTC; pass --timezone if they are not".into(),
+            );
+        }
+        let zone = timezone.filter(|_| !self.is_in_utc);
+        let mut model = Table::from_iter(zone.map(|zone| ("timezone".into(), zone.name().into())));
+        let (rules, csv) = self.write("table.csv");
+        model.extend(table([("input", self.input().into()), ("rules", rules.into())]));
+        let files = vec![("model.toml".into(), model.to_string()), ("table.csv".into(), csv)];
+        Ok(Imported { title: title.into(), files, notes: self.notes })
+    }
+
+    /// The `[input]` of a model. In the source's engine any field may be null, and so it may here.
+    fn input(&self) -> Table {
+        let paths: Vec<_> = self.fields.iter().map(|(path, kind)| (&path[..], kind)).collect();
+        nested(&paths).into_iter().map(|field| (field.name, field.ty.to_string().into())).collect()
+    }
+
+    /// The keys of `[rules]`, and the text of the table, which they say is in `file`.
+    pub fn write(&self, file: &str) -> (Table, String) {
+        let mut headers = Vec::new();
+        let mut conditions = Vec::new();
+        for name in &self.conditions {
+            conditions.push(match unused(name, &mut headers) {
+                header if header == *name => Value::from(header),
+                header => {
+                    table([("column", header.into()), ("expression", name.as_str().into())]).into()
+                }
+            });
+        }
+        let actions =
+            self.actions.iter().map(|action| action.keys(unused(&action.name, &mut headers)));
+        let actions: Vec<Table> = actions.collect();
+        // TOML writes plain values before sections, so a mixture would lose the actions' order.
+        let are_plain = actions.iter().all(|keys| keys.len() == 1);
+        let actions = self.actions.iter().zip(actions).map(|(action, keys)| {
+            (action.name.clone(), if are_plain { keys["type"].clone() } else { keys.into() })
+        });
+        let actions: Table = actions.collect();
+        let defaults =
+            self.actions.iter().filter_map(|at| Some((at.name.clone(), at.default.clone()?)));
+        let defaults: Table = defaults.collect();
+
+        let mut keys = table([
+            ("table", file.into()),
+            ("conditions", conditions.into()),
+            ("hit", self.policy.to_string().into()),
+            ("blank_rows", "keep".into()),
+        ]);
+        keys.extend(self.settings.clone());
+        keys.insert("actions".into(), actions.into());
+        keys.extend((!defaults.is_empty()).then(|| ("default".into(), defaults.into())));
+        (keys, self.csv(&headers))
+    }
+
+    fn csv(&self, headers: &[String]) -> String {
+        let own = |name: &str, cell: fn(&Rule) -> &str| {
+            let is_taken = headers.iter().any(|header| same_name(header, name));
+            let header = if is_taken { format!("rule {name}") } else { name.to_owned() };
+            self.rules.iter().any(|rule| !cell(rule).is_empty()).then_some((header, cell))
+        };
+        let before = [
+            own("id", |rule| &rule.id),
+            own("priority", |rule| &rule.priority),
+            own("enabled", |rule| if rule.is_disabled { "false" } else { "" }),
+        ];
+        let (before, after) =
+            (before.iter().flatten(), own("description", |rule| &rule.description));
+        let names = before
+            .clone()
+            .map(|(name, _)| name)
+            .chain(headers)
+            .chain(after.iter().map(|(name, _)| name));
+        let mut out = Vec::new();
+        write_line(&mut out, names.map(String::as_str));
+        for rule in &self.rules {
+            let cells = before
+                .clone()
+                .map(|(_, cell)| cell(rule))
+                .chain(rule.cells.iter().map(String::as_str));
+            write_line(&mut out, cells.chain(after.iter().map(|(_, cell)| cell(rule))));
+        }
+        String::from_utf8(out).expect("cells are text")
+    }
+}
+
+impl Action {
+    fn keys(&self, header: String) -> Table {
+        let ty = if self.holds_expressions {
+            self.kind.clone().or_null()
+        } else {
+            self.kind.clone().into()
+        };
+        let mut keys = table([("type", ty.to_string().into())]);
+        keys.extend((header != self.name).then(|| ("column".into(), header.into())));
+        keys.extend(self.holds_expressions.then(|| ("expressions".into(), true.into())));
+        keys.extend((!self.rank.is_empty()).then(|| ("rank".into(), self.rank.clone().into())));
+        keys
+    }
+}
+
+/// The report of what cannot be carried over from `origin`.
+pub fn refusal(origin: &str, reasons: &[String]) -> Report {
+    const MOST_LISTED: usize = 50;
+    let mut report = Report::default();
+    reasons.iter().take(MOST_LISTED).for_each(|why| report.error(origin, printable(why.chars())));
+    if let more @ 1.. = reasons.len().saturating_sub(MOST_LISTED) {
+        report.error(origin, format!("and {more} more"));
+    }
+    report
+}
+
+fn table<const N: usize>(keys: [(&str, Value); N]) -> Table {
+    keys.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
+}
+
+/// The fields that these paths start with.
+fn nested(paths: &[(&[String], &Kind)]) -> Vec<Field> {
+    let mut fields: Vec<Field> = Vec::new();
+    for &(path, kind) in paths {
+        if fields.iter().all(|field| field.name != path[0]) {
+            let inner = paths.iter().filter(|(other, _)| other[0] == path[0]);
+            let inner: Vec<_> = inner.map(|&(other, kind)| (&other[1..], kind)).collect();
+            let kind =
+                if path.len() == 1 { kind.clone() } else { Kind::Record(nested(&inner).into()) };
+            fields.push(Field::new(&path[0], kind.or_null()));
+        }
+    }
+    fields
+}
+
+/// Adds `name` to `headers`, with a number if it is taken.
+fn unused(name: &str, headers: &mut Vec<String>) -> String {
+    let mut candidates =
+        [name.to_owned()].into_iter().chain((2..).map(|n| format!("{name} ({n})")));
+    let header = candidates.find(|header| !headers.contains(header)).unwrap_or_default();
+    headers.push(header.clone());
+    header
+}
+
+/// A space keeps a spreadsheet from taking a cell for a formula, and means nothing in a rule table.
+fn write_line<'c>(out: &mut Vec<u8>, cells: impl Iterator<Item = &'c str>) {
+    for (at, cell) in cells.enumerate() {
+        let is_formula = cell.starts_with(['=', '+', '-', '@']) && cell.parse::<f64>().is_err();
+        out.extend((at > 0).then_some(b','));
+        write_cell(out, format!("{}{cell}", if is_formula { " " } else { "" }).as_bytes(), b',');
+    }
+    out.push(b'\n');
+}
+
+/// `text` as an action cell. A spreadsheet would turn `007` or `1-5` into something else.
+pub fn action_cell(text: &str) -> String {
+    let is_plain = text.starts_with(char::is_alphabetic) && text.trim() == text && text != "null";
+    if is_plain { text.into() } else { cell::quote(text) }
+}
+
+/// `text` as a condition cell that means just this text: bare if it can be, or else quoted.
+pub fn condition_cell(text: &str, names: &[String]) -> String {
+    const RESERVED: [&str; 4] = ["null", "not", "or", "and"];
+    let is_word = |word: &str| {
+        word.starts_with(char::is_alphanumeric)
+            && word.chars().all(|c| c.is_alphanumeric() || "_-/".contains(c))
+            && !RESERVED.iter().any(|reserved| word.eq_ignore_ascii_case(reserved))
+    };
+    let is_plain = text.starts_with(char::is_alphabetic) && text.split(' ').all(is_word);
+    if is_plain && !names.iter().any(|name| name == text) { text.into() } else { cell::quote(text) }
+}
+
+/// `source`, which was parsed as `test`, with each operand replaced.
+pub fn rewrite<'s>(
+    source: &'s str,
+    test: &Test<'s>,
+    mut replace: impl FnMut(Operand<'s>) -> Result<String, String>,
+) -> Result<String, String> {
+    let (mut operands, mut rewritten, mut end) = (Vec::new(), String::new(), 0);
+    test.each_operand(&mut |operand| operands.push(operand));
+    for operand in operands {
+        rewritten += &source[end..operand.start];
+        rewritten += &replace(operand)?;
+        end = operand.span().end;
+    }
+    Ok(rewritten + &source[end..])
+}
