@@ -4,15 +4,15 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
-use super::draft::Inline;
+use super::draft::{Drafted, Inline};
 use super::options::Reading;
-use super::{Stop, print, show};
+use super::{Stop, print};
 
 const EXAMPLE: &str = "\
 Example:
   rowmatch init --table offers.xlsx --when '#age > #ROW.MinAge' events.csv -o model.toml";
 
-/// Write the model that `run --table` would infer, to keep and edit
+/// Write the model that `run --table` or `run --where` would infer, to keep and edit
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLE)]
 pub struct Arguments {
@@ -29,8 +29,10 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<(), Stop> {
     let Arguments { events, output, inline, reading } = arguments;
-    let (Some(mut draft), Some(table)) = (inline.draft(&reading)?, &inline.table) else {
-        return Err("init needs --table FILE and --when CONDITION".to_owned().into());
+    let Some(mut draft) = inline.draft(&reading)? else {
+        return Err("init needs --table FILE and --when CONDITION, or --where PREDICATE"
+            .to_owned()
+            .into());
     };
     if let Some(path) = &events {
         inline.open(
@@ -40,14 +42,16 @@ pub fn run(arguments: Arguments) -> Result<(), Stop> {
             false,
         )?;
     }
-    show(draft.model()?.warnings());
-    let Some(output) = output else {
-        return print(draft.to_toml(&table.to_string_lossy(), inline.settings(&reading)));
+    draft.model()?;
+    let text = |table: Option<&Path>| match &draft {
+        Drafted::Table(draft) => draft
+            .to_toml(&table.unwrap_or(Path::new("")).to_string_lossy(), inline.settings(&reading)),
+        Drafted::Filter(draft) => draft.to_toml(),
     };
-    let written = relative(table, &output).and_then(|table| {
-        let text = draft.to_toml(&table.to_string_lossy(), inline.settings(&reading));
-        File::create_new(&output)?.write_all(text.as_bytes())
-    });
+    let Some(output) = output else { return print(text(inline.table.as_deref())) };
+    let table = inline.table.as_deref().map(|table| relative(table, &output)).transpose();
+    let written = table
+        .and_then(|table| File::create_new(&output)?.write_all(text(table.as_deref()).as_bytes()));
     written.map_err(|error| Stop::unwritable(&output.display().to_string(), error))
 }
 

@@ -31,19 +31,22 @@ pub fn read(
     for source in &sources {
         let predicate = check::condition(source.value, &scope, &mut program);
         let predicate = document.checked(source, predicate);
-        if predicate == Some(program.bool(false)) {
-            let problem = Diagnostic::new(source.span.clone(), "this predicate is never true");
-            let help = source.value.to_lowercase().contains("null").then(|| {
-                "a comparison with null is null; write `isnull(x)` or `notnull(x)`".to_owned()
-            });
-            document.note(Severity::Warning, problem.with_help(help));
+        if let Some(doubt) = predicate.and_then(|it| never_true(source.value, it, &program)) {
+            document.note_inside(Severity::Warning, source, doubt);
         }
         predicates.push(predicate);
     }
     let ports = port_names(section, sources.len() + usize::from(non_matching), document);
-    let mut predicates = predicates.into_iter().collect::<Option<Vec<_>>>()?;
-    predicates.extend(non_matching.then(|| program.bool(true)));
-    Some((assemble(declared.input, program, predicates), ports?))
+    let predicates = predicates.into_iter().collect::<Option<Vec<_>>>()?;
+    Some((assemble(declared.input, program, predicates, non_matching), ports?))
+}
+
+/// The warning for a predicate that no event can pass.
+pub fn never_true(source: &str, predicate: Expr, program: &Program) -> Option<Diagnostic> {
+    program.value(predicate).filter(|value| !value.is_true())?;
+    let help = "a comparison with null is null; write `isnull(x)` or `notnull(x)`";
+    let help = source.to_lowercase().contains("null").then(|| help.to_owned());
+    Some(Diagnostic::new(0..source.len(), "this predicate is never true").with_help(help))
 }
 
 /// The language of a section's expressions.
@@ -52,7 +55,13 @@ pub fn dialect(section: &Section<'_>, document: &mut Document<'_>) -> Dialect {
 }
 
 /// A table with a row per port.
-fn assemble(input: Vec<Field>, mut program: Program, ports: Vec<Expr>) -> Ruleset {
+pub fn assemble(
+    input: Vec<Field>,
+    mut program: Program,
+    mut ports: Vec<Expr>,
+    non_matching: bool,
+) -> Ruleset {
+    ports.extend(non_matching.then(|| program.bool(true)));
     let mut table = Table { rows: ports.len(), ..Table::default() };
     let entries: Arc<[u32]> = (0..ports.len() as u32).collect();
     let condition = tabulate(&mut program, &mut table, "port", &ports, &entries);

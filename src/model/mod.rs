@@ -23,7 +23,7 @@ use toml::Spanned;
 pub use builder::ModelBuilder;
 use document::{Document, Now, Section};
 #[cfg(feature = "cli")]
-pub(crate) use {blank::BlankRows, draft::Draft, match_table::HITS};
+pub(crate) use {blank::BlankRows, draft::Draft, draft::FilterDraft, match_table::HITS};
 
 use crate::check::Scope;
 use crate::diagnostic::{Diagnostic, Report, Severity, did_you_mean};

@@ -1,6 +1,7 @@
 //! The `rowmatch` command, run as users run it.
 
 mod events;
+mod filters;
 mod import;
 mod inference;
 mod model;

@@ -90,8 +90,22 @@ impl Reader<'_> {
                 | Syntax::Unary(..),
                 _,
             ) => self.calculate(operands),
-            (Syntax::Binary(..) | Syntax::Between(_), _) => {
+            (Syntax::Binary(Binary::Equal | Binary::NotEqual, _), _) => {
                 self.unify(operands);
+                Kind::Bool
+            }
+            (Syntax::Binary(..) | Syntax::Between(_), _) => {
+                if self.unify(operands) == Kind::Nothing {
+                    for &(operand, _) in operands {
+                        if let Some(slot) = self.slot(operand) {
+                            self.evidence.guess(
+                                slot,
+                                Kind::Double,
+                                "it is only put in order".into(),
+                            );
+                        }
+                    }
+                }
                 Kind::Bool
             }
             (Syntax::Call(name, _), _) => self.call(&name.text, operands),

@@ -9,7 +9,9 @@ use chrono::{DateTime, Utc};
 
 use crate::cli::compiled::Compiled;
 use crate::formats::events::Block;
-use crate::{Batch, CompileError, Decision, Engine, Model, Scratch, Value};
+use crate::{
+    Batch, CompileError, Decision, Emitted, Engine, FlowScratch, Model, Router, Scratch, Value,
+};
 
 /// About how many matches are held at once. Events that match many rows are taken a few at a time.
 const MATCHES: usize = 1 << 14;
@@ -25,13 +27,15 @@ pub struct Answer<'a> {
     pub details: Option<&'a Details<'a>>,
 }
 
-/// What a rule table decided besides its rows.
+/// What a rule table or a flow decided besides its rows.
 pub struct Details<'a> {
     /// The rows of the rules that fired, or that of the defaults.
     fired: &'a [u32],
     is_default: bool,
     /// Row after row, the values of the computed columns.
     computed: &'a [Value<'a>],
+    /// The events that left a flow, whose rows are the numbers of their outputs.
+    emitted: &'a [Emitted<'a>],
 }
 
 impl<'a> Answer<'a> {
@@ -44,9 +48,25 @@ impl<'a> Answer<'a> {
                 fired: arena.alloc_slice_copy(decision.fired),
                 is_default,
                 computed,
+                emitted: &[],
             })
         });
         Answer { event, rows: Ok(rows), details }
+    }
+
+    fn of_flow(event: usize, emitted: &[Emitted<'_>], arena: &'a Bump) -> Answer<'a> {
+        let fired = &*arena.alloc_slice_fill_iter(emitted.iter().map(|it| it.output as u32 + 1));
+        let emitted = arena.alloc_slice_fill_iter(emitted.iter().map(|it| Emitted {
+            output: it.output,
+            values:
+                arena.alloc_slice_fill_iter(it.values.iter().map(|value| value.copy_into(arena))),
+        }));
+        let details = arena.alloc(Details { fired, is_default: false, computed: &[], emitted });
+        Answer { event, rows: Ok(fired), details: Some(details) }
+    }
+
+    pub fn emitted(&self) -> &'a [Emitted<'a>] {
+        self.details.map_or(&[], |details| details.emitted)
     }
 
     /// The rows that matched. Those of a total differ from its one row of output.
@@ -65,13 +85,20 @@ impl<'a> Answer<'a> {
 }
 
 pub struct Decider {
-    compiled: Compiled,
+    subject: Subject,
     as_of: Option<DateTime<Utc>>,
+}
+
+enum Subject {
+    Model(Compiled),
+    /// A flow, and the input on which the events arrive.
+    Flow(Router, usize),
 }
 
 /// One thread's working memory.
 pub struct Desk {
     scratch: Scratch,
+    flow: FlowScratch,
     /// The answers of one step.
     arena: Bump,
     /// How many events to take next.
@@ -84,13 +111,19 @@ impl Decider {
         engine: Engine,
         as_of: Option<DateTime<Utc>>,
     ) -> Result<Decider, CompileError> {
-        Ok(Decider { compiled: Compiled::new(model, engine)?, as_of })
+        Ok(Decider { subject: Subject::Model(Compiled::new(model, engine)?), as_of })
+    }
+
+    pub fn of_flow(router: Router, input: usize, as_of: Option<DateTime<Utc>>) -> Decider {
+        Decider { subject: Subject::Flow(router, input), as_of }
     }
 
     pub fn desk(&self) -> Desk {
         let mut scratch = Scratch::default();
         scratch.set_as_of(self.as_of);
-        Desk { scratch, arena: Bump::new(), step: 1 }
+        let mut flow = FlowScratch::default();
+        flow.set_as_of(self.as_of);
+        Desk { scratch, flow, arena: Bump::new(), step: 1 }
     }
 
     /// Hands the answer to every event of a block to `each`, in order.
@@ -116,7 +149,7 @@ impl Decider {
         &self,
         block: &Block<'_>,
         events: Range<usize>,
-        Desk { scratch, arena, .. }: &mut Desk,
+        Desk { scratch, flow, arena, .. }: &mut Desk,
         each: &mut impl FnMut(&[Answer<'_>]) -> Result<(), E>,
     ) -> Result<usize, E> {
         let fit: Vec<usize> =
@@ -134,20 +167,33 @@ impl Decider {
         };
         let mut answers = Vec::with_capacity(events.len());
         arena.reset();
-        match &self.compiled {
-            Compiled::Rows(matcher) => {
+        match &self.subject {
+            Subject::Model(Compiled::Rows(matcher)) => {
                 let found = matcher.find_batch(&batch, scratch).iter().zip(&fit);
                 answers.extend(found.map(|(rows, &event)| match rows {
                     Ok(rows) => Answer { event, rows: Ok(rows), details: None },
                     Err(error) => failed(event, error),
                 }));
             }
-            Compiled::Rules(decider) => decider.decide_batch(&batch, scratch, |at, outcome| {
-                answers.push(match outcome {
-                    Ok(decision) => Answer::of(fit[at], decision, arena),
-                    Err(error) => failed(fit[at], &error),
-                });
-            }),
+            Subject::Flow(router, input) => {
+                let mut values = Vec::new();
+                for (at, &event) in fit.iter().enumerate() {
+                    values.clear();
+                    values.extend(batch.event(at));
+                    answers.push(match router.route(*input, &values, flow) {
+                        Ok(emitted) => Answer::of_flow(event, emitted, arena),
+                        Err(error) => failed(event, &error),
+                    });
+                }
+            }
+            Subject::Model(Compiled::Rules(decider)) => {
+                decider.decide_batch(&batch, scratch, |at, outcome| {
+                    answers.push(match outcome {
+                        Ok(decision) => Answer::of(fit[at], decision, arena),
+                        Err(error) => failed(fit[at], &error),
+                    });
+                })
+            }
         }
         if fit.len() < events.len() {
             answers.extend(block.failures.range(events).map(|(&event, why)| failed(event, why)));

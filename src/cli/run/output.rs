@@ -10,6 +10,7 @@ use super::destination::{Container, Destination};
 use super::pipeline::{Route, Takes};
 use super::results::Results;
 use super::write::{self, Style, Writer};
+use crate::Stream;
 use crate::cli::Stop;
 use crate::formats::events::Decoder;
 use crate::formats::source::Format;
@@ -20,6 +21,9 @@ pub struct Output {
     /// Write to this file, in the format of its extension [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Write a file for each port of a filter or output of a flow, by default in the input's format
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["output", "emit", "only"])]
+    out_dir: Option<PathBuf>,
     /// The format of the output [default: a table on a terminal, and otherwise jsonl]
     #[arg(long, value_name = "FORMAT", aliases = ["format", "output-format"])]
     to: Option<Container>,
@@ -66,6 +70,12 @@ impl ValueEnum for Container {
     }
 }
 
+/// A file or standard output, and the one port that goes there unless all do.
+pub struct Target {
+    port: Option<u32>,
+    pub path: Option<PathBuf>,
+}
+
 /// The output options, with their defaults worked out.
 pub struct Layout<'a> {
     options: &'a Output,
@@ -73,11 +83,17 @@ pub struct Layout<'a> {
     named: Option<Container>,
     container: Container,
     emit: Emit,
+    only: Option<Only>,
 }
 
 impl Output {
-    pub fn path(&self) -> Option<&Path> {
+    fn path(&self) -> Option<&Path> {
         self.output.as_deref().filter(|&path| path != Path::new("-"))
+    }
+
+    /// Whether the options leave it to the model what is written for each event.
+    pub fn is_open(&self) -> bool {
+        self.emit.is_none()
     }
 
     pub fn layout(&self) -> Result<Layout<'_>, String> {
@@ -95,13 +111,62 @@ impl Output {
                 "--emit rows and --emit ids write JSON Lines; in other formats, --select row gives row numbers"
             }
             Emit::Ids | Emit::Events if !self.select.is_empty() => "--select needs --emit rows or --emit flat",
-            _ => return Ok(Layout { options: self, named, container, emit }),
+            _ => return Ok(Layout { options: self, named, container, emit, only: self.only }),
         }
         .into())
     }
 }
 
 impl Layout<'_> {
+    /// Takes the defaults of a filter with this many ports, for events in `format`.
+    pub fn for_ports(&mut self, count: usize, format: Format) {
+        let is_apart = self.options.out_dir.is_some();
+        let is_plain = is_apart || count == 1;
+        if self.options.is_open() {
+            if is_plain && self.named.is_none() {
+                self.container = format.into();
+            }
+            let is_verbatim =
+                is_plain && self.container == format.into() && self.options.select.is_empty();
+            self.emit = if is_verbatim { Emit::Events } else { Emit::Flat };
+        }
+        if let Emit::Events | Emit::Flat = self.emit {
+            self.only.get_or_insert(Only::Matched);
+        }
+    }
+
+    /// Takes the defaults of a flow, for events in `format`.
+    pub fn for_flow(&mut self, format: Format) {
+        if self.options.out_dir.is_some() && self.named.is_none() {
+            self.container = format.into();
+        }
+    }
+
+    /// Whether the output has to say which of this many ports each event took.
+    pub fn shows_port(&self, count: usize) -> bool {
+        let is_mixed = count > 1 && self.options.out_dir.is_none();
+        is_mixed || self.emit == Emit::Rows || !self.options.select.is_empty()
+    }
+
+    /// Where the output goes: to a file for each of `ports` in the folder, if there is one.
+    pub fn targets(&self, ports: &[String]) -> Result<Vec<Target>, Stop> {
+        let Some(folder) = &self.options.out_dir else {
+            return Ok(vec![Target { port: None, path: self.options.path().map(Into::into) }]);
+        };
+        if ports.is_empty() {
+            return Err("--out-dir is for filters and flows; give -o FILE".to_owned().into());
+        }
+        std::fs::create_dir_all(folder)
+            .map_err(|error| Stop::unwritable(&folder.display().to_string(), error))?;
+        let format = self.container.to_possible_value();
+        let extension = format.as_ref().map_or("", |format| format.get_name());
+        let target = |(port, name)| Target {
+            port: Some(port),
+            path: Some(folder.join(format!("{name}.{extension}"))),
+        };
+        Ok((1..).zip(ports).map(target).collect())
+    }
+
     /// Whether the output may hold fields of the events.
     pub fn shows_events(&self) -> bool {
         matches!(self.emit, Emit::Flat | Emit::Events) || !self.options.select.is_empty()
@@ -130,6 +195,7 @@ impl Layout<'_> {
         &self,
         decoder: &mut Decoder,
         results: Results<'_>,
+        target: &Target,
     ) -> Result<(Route, Destination), Stop> {
         let (select, mut container) = (&self.options.select, self.container);
         if self.emit == Emit::Flat && select.is_empty() {
@@ -154,12 +220,41 @@ impl Layout<'_> {
             }
             _ => Box::new(lines(Style::Delimited(b','))?),
         };
-        let takes = match self.options.only {
-            None => Takes::All,
-            Some(Only::Matched) => Takes::Matched,
-            Some(Only::Unmatched) => Takes::Unmatched,
+        let takes = match (target.port, self.only) {
+            (Some(port), _) => Takes::Port(port),
+            (_, None) => Takes::All,
+            (_, Some(Only::Matched)) => Takes::Matched,
+            (_, Some(Only::Unmatched)) => Takes::Unmatched,
         };
-        let destination = Destination::open(self.options.path(), container, &*writer)?;
+        let destination = Destination::open(target.path.as_deref(), container, &*writer)?;
         Ok((Route { takes, writer }, destination))
+    }
+
+    /// Opens the output, for what leaves a flow by `outputs`.
+    pub fn route_flow(
+        &self,
+        outputs: &[Stream],
+        target: &Target,
+    ) -> Result<(Route, Destination), Stop> {
+        let style = match self.container {
+            Container::File(Format::Json) => Some(Style::JsonObjects),
+            Container::File(Format::Tsv) => Some(Style::Delimited(b'\t')),
+            Container::File(Format::Parquet | Format::Arrow) => None,
+            _ => Some(Style::Delimited(b',')),
+        };
+        let writer: Box<dyn Writer> = match (self.options.emit, self.options.only) {
+            (Some(Emit::Ids), None) => Box::new(write::Ids(None)),
+            (None | Some(Emit::Flat), None) => {
+                let only = target.port.map(|port| port as usize - 1);
+                Box::new(write::Streams::new(outputs, only, &self.options.select, style)?)
+            }
+            _ => {
+                return Err("a flow takes no --only, and --emit only as flat or ids"
+                    .to_owned()
+                    .into());
+            }
+        };
+        let destination = Destination::open(target.path.as_deref(), self.container, &*writer)?;
+        Ok((Route { takes: target.port.map_or(Takes::All, Takes::Port), writer }, destination))
     }
 }

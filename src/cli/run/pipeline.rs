@@ -43,6 +43,8 @@ pub enum Takes {
     Matched,
     Unmatched,
     Failed,
+    /// Those that leave by the port of this number.
+    Port(u32),
 }
 
 impl Route {
@@ -52,7 +54,7 @@ impl Route {
             (Takes::All, _) => true,
             (Takes::Matched, _) => answer.is_match(),
             (Takes::Unmatched, _) => !answer.is_match(),
-            (Takes::Failed, _) => false,
+            (Takes::Failed | Takes::Port(_), _) => false,
         }
     }
 }
@@ -210,6 +212,21 @@ impl Shared {
 }
 
 impl Job {
+    /// The answers of each port that has a destination, found in one pass however many there are.
+    fn by_port<'a>(&self, answers: &[Answer<'a>]) -> Vec<Vec<Answer<'a>>> {
+        let ports = self.routes.iter().filter(|route| matches!(route.takes, Takes::Port(_)));
+        let mut by_port = vec![Vec::<Answer<'_>>::new(); ports.count()];
+        for answer in if by_port.is_empty() { &[] } else { answers } {
+            for &port in answer.rows.unwrap_or_default() {
+                let taken = &mut by_port[port as usize - 1];
+                if taken.last().is_none_or(|last| last.event != answer.event) {
+                    taken.push(*answer);
+                }
+            }
+        }
+        by_port
+    }
+
     /// Writes answers for every destination that takes them.
     fn write(
         &self,
@@ -225,8 +242,13 @@ impl Job {
             answers[first_failure.unwrap_or(answers.len())..].iter().filter_map(|a| a.rows.err());
         held.complaints
             .extend(failures.map(|why| format!("error: {}, {why}", self.decoder.schema.origin)));
+        let by_port = self.by_port(answers);
         for (route, part) in self.routes.iter().zip(&mut held.parts) {
             match (route.takes, first_failure) {
+                (Takes::Port(port), _) => match &by_port[port as usize - 1][..] {
+                    [] => {}
+                    taken => route.writer.write(block, taken, part)?,
+                },
                 (Takes::All, None) => route.writer.write(block, answers, part)?,
                 (Takes::Failed, None) => {}
                 _ => {

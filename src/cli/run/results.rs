@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rowmatch_ir::{Kind, Table, Value};
+use rowmatch_ir::{Column, Kind, Pool, Table, Value};
 
 use crate::Model;
 use crate::rules::RuleTable;
@@ -34,4 +34,16 @@ impl<'m> Results<'m> {
     pub fn identify(self, number: u32) -> Value<'static> {
         self.rules.map_or(Value::Int(number as i32), |rules| rules.id(number).into())
     }
+}
+
+/// A row for each port of a filter, with a column `port` if it is `shown`.
+pub fn port_table(ports: &[String], shown: bool) -> Table {
+    let is_numbered = (1..).zip(ports).all(|(number, name)| name.parse::<i32>() == Ok(number));
+    let mut names = Pool::default();
+    for (number, name) in (1..).zip(ports) {
+        names.push(if is_numbered { Value::Int(number) } else { Value::String(name) });
+    }
+    let column = Column { dictionary: names.into(), entries: (0..ports.len() as u32).collect() };
+    let kind = if is_numbered { Kind::Int } else { Kind::String };
+    Table::new(ports.len(), shown.then(|| ("port".to_owned(), kind, column)))
 }

@@ -2,11 +2,13 @@
 //! way in which the condition uses them.
 
 mod candidates;
+mod filter;
 mod uses;
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
+pub use filter::FilterDraft;
 use rowmatch_ir::{Field, Hit, Kind, Program};
 
 use super::blank::BlankRows;
@@ -156,10 +158,7 @@ impl Draft {
         let Some(table) = loader.load(self.sheet.clone(), &mut report) else { return Err(report) };
         match match_table::assemble(declared, table, condition, self.hit) {
             Ok(ruleset) if report.count(Severity::Error) == 0 => {
-                for guess in &self.inference.guesses {
-                    let help = "`rowmatch init` writes a model in which to say so".to_owned();
-                    report.at(Severity::Warning, ORIGIN, guess.clone(), Some(help));
-                }
+                warn_of_guesses(&self.inference, ORIGIN, &mut report);
                 Ok(Model {
                     ruleset: ruleset.into(),
                     timezone,
@@ -218,5 +217,12 @@ impl Draft {
             self.columns.iter().map(|f| (f.name.as_str(), f.ty.kind.to_string())).collect(),
         );
         text
+    }
+}
+
+fn warn_of_guesses(inference: &Inference, origin: &str, report: &mut Report) {
+    for guess in &inference.guesses {
+        let help = "`rowmatch init` writes a model in which to say so".to_owned();
+        report.at(Severity::Warning, origin, guess.clone(), Some(help));
     }
 }

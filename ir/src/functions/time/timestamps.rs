@@ -47,6 +47,10 @@ pub(in crate::functions) fn definitions() -> Vec<Definition> {
         fails "get_day_of_month"(at: Instant, zone: ModelZone) -> i32 = clock(at, zone)?.day() as i32;
         fails "get_hour"(at: Instant, zone: ModelZone) -> i32 = clock(at, zone)?.hour() as i32;
         fails "get_minute"(at: Instant, zone: ModelZone) -> i32 = clock(at, zone)?.minute() as i32;
+        fails "set_hour"(at: Instant, hour: i32, zone: ModelZone) -> Instant = set(at, zone, hour, Timelike::with_hour)?;
+        fails "set_minute"(at: Instant, minute: i32, zone: ModelZone) -> Instant = set(at, zone, minute, Timelike::with_minute)?;
+        fails "set_second"(at: Instant, second: i32, zone: ModelZone) -> Instant =
+            set(at, zone, second, |local, second| local.with_second(second)?.with_nanosecond(0))?;
     }
 }
 
@@ -74,6 +78,20 @@ fn scaled(nanos: i128, factor: f64) -> Result<Duration, Fault> {
 
 fn clock(at: Instant, zone: ModelZone) -> Result<NaiveDateTime, Fault> {
     Ok(zone.0.at(at)?.local)
+}
+
+/// `at` with one part of its time of day changed. Where clocks go back, it keeps its offset.
+fn set(
+    at: Instant,
+    ModelZone(zone): ModelZone,
+    value: i32,
+    change: fn(&NaiveDateTime, u32) -> Option<NaiveDateTime>,
+) -> Result<Instant, Fault> {
+    let old = zone.at(at)?;
+    let local = u32::try_from(value).ok().and_then(|value| change(&old.local, value));
+    let local =
+        local.ok_or_else(|| Fault::argument(format!("a clock never shows {value} there")))?;
+    Ok(zone.resolve(local, Some(old.offset()))?.instant)
 }
 
 fn at_clock(local: NaiveDateTime, zone: Zone) -> Result<Instant, Fault> {

@@ -88,7 +88,7 @@ impl Batches {
 /// Whether one Arrow type holds every value of `kind`, and all that its text says.
 ///
 /// Decimals differ in scale, and a record's text may have more fields. These stay text.
-fn is_uniform(kind: &Kind) -> bool {
+pub(super) fn is_uniform(kind: &Kind) -> bool {
     match kind {
         Kind::Decimal | Kind::Record(_) => false,
         Kind::List(element) => is_uniform(&element.kind),

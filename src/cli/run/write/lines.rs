@@ -210,7 +210,7 @@ impl Writer for Lines {
 
 impl Style {
     /// What comes before each cell of a column. The column is also added to `header`.
-    fn lead(self, is_first: bool, name: &str, header: &mut Vec<u8>) -> Vec<u8> {
+    pub(super) fn lead(self, is_first: bool, name: &str, header: &mut Vec<u8>) -> Vec<u8> {
         let separator = if let Style::Delimited(delimiter) = self { delimiter } else { b',' };
         let mut lead = Vec::from_iter((!is_first).then_some(separator));
         if let Style::Delimited(delimiter) = self {

@@ -5,6 +5,7 @@ mod cells;
 mod columns;
 mod lines;
 mod row_text;
+mod streams;
 
 use std::sync::Arc;
 
@@ -14,6 +15,7 @@ use arrow_schema::SchemaRef;
 pub use batches::Batches;
 pub use columns::choose;
 pub use lines::{Lines, Style};
+pub use streams::Streams;
 
 use super::decide::Answer;
 use crate::formats::events::{Block, Raw, Schema, Syntax};

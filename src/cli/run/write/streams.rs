@@ -1,0 +1,217 @@
+//! The events that leave a flow.
+
+use std::sync::Arc;
+
+use arrow_array::{Array, RecordBatch, RecordBatchOptions};
+use arrow_schema::{Schema, SchemaRef};
+use rowmatch_ir::{Field, Kind, Value};
+
+use super::batches::is_uniform;
+use super::{Answer, Head, Part, Style, Writer, write_failure};
+use crate::Stream;
+use crate::formats::events::Block;
+use crate::formats::{arrow, text};
+
+/// The column that names the output, where several share a file.
+const TAG: &str = "stream";
+
+pub struct Streams {
+    /// For each output of the flow, its columns if it is written here.
+    outputs: Vec<Option<Vec<Cell>>>,
+    head: Head,
+    /// How lines are written. Without it, there are batches of `columns`.
+    style: Option<Style>,
+    columns: Vec<Field>,
+}
+
+/// One column of one output.
+struct Cell {
+    /// What comes before it in a line: a delimiter, or a key.
+    lead: Vec<u8>,
+    kind: Kind,
+    source: Source,
+}
+
+enum Source {
+    Field(usize),
+    Tag(String),
+    Absent,
+}
+
+impl Streams {
+    /// Writes the output `only`, or all of them, with the columns of `select` or all.
+    pub fn new(
+        outputs: &[Stream],
+        only: Option<usize>,
+        select: &[String],
+        style: Option<Style>,
+    ) -> Result<Streams, String> {
+        let is_written = |output: usize| only.is_none_or(|only| only == output);
+        let written = || (0..outputs.len()).filter(|&at| is_written(at)).map(|at| &outputs[at]);
+        let mut tag = TAG.to_owned();
+        while outputs.iter().flat_map(|output| &output.fields).any(|field| field.name == tag) {
+            tag.insert(0, '_');
+        }
+        let mut columns =
+            Vec::from_iter((written().count() > 1).then(|| Field::new(&tag, Kind::String)));
+        for field in written().flat_map(|output| &output.fields) {
+            match columns.iter().find(|known| known.name == field.name) {
+                Some(known) if style.is_none() && known.ty.kind != field.ty.kind => {
+                    return Err(format!(
+                        "the outputs differ in the type of `{}`; give each a file with --out-dir",
+                        field.name
+                    ));
+                }
+                Some(_) => {}
+                None => columns.push(field.clone()),
+            }
+        }
+        if !select.is_empty() {
+            let is_known = |name: &str| {
+                name == tag || outputs.iter().flat_map(|it| &it.fields).any(|it| it.name == name)
+            };
+            let select: Vec<&str> = select.iter().map(|name| name.trim()).collect();
+            if let Some(name) = select.iter().find(|name| !is_known(name)) {
+                return Err(format!("--select: no output has a field `{name}`"));
+            }
+            columns.retain(|column| select.contains(&column.name.as_str()));
+            columns.sort_by_key(|column| select.iter().position(|name| *name == column.name));
+        }
+
+        let mut header = Vec::new();
+        let mut cells = |output: &Stream| {
+            let sources = columns.iter().map(|column| {
+                match output.fields.iter().position(|it| it.name == column.name) {
+                    Some(at) => (&output.fields[at], Source::Field(at)),
+                    None if column.name == tag => (column, Source::Tag(output.name.clone())),
+                    None => (column, Source::Absent),
+                }
+            });
+            let sources = sources.filter(|(_, source)| {
+                style != Some(Style::JsonObjects) || !matches!(source, Source::Absent)
+            });
+            header.clear();
+            let cells = sources.enumerate().map(|(at, (field, source))| {
+                let lead = style.map(|style| style.lead(at == 0, &field.name, &mut header));
+                Cell { lead: lead.unwrap_or_default(), kind: field.ty.kind.clone(), source }
+            });
+            cells.collect()
+        };
+        let outputs = outputs
+            .iter()
+            .enumerate()
+            .map(|(at, output)| is_written(at).then(|| cells(output)))
+            .collect();
+        header.extend((!header.is_empty()).then_some(b'\n'));
+        let head =
+            if style.is_some() { Head::Text(header) } else { Head::Arrow(schema(&columns)?) };
+        Ok(Streams { outputs, head, style, columns })
+    }
+
+    /// The events that an answer has for this writer, each with its columns.
+    fn events<'a>(
+        &'a self,
+        answer: &Answer<'a>,
+    ) -> impl Iterator<Item = (&'a [Cell], &'a [Value<'a>])> + use<'a> {
+        answer
+            .emitted()
+            .iter()
+            .filter_map(|it| Some((self.outputs[it.output].as_deref()?, it.values)))
+    }
+
+    fn lines(&self, style: Style, answers: &[Answer<'_>], out: &mut Vec<u8>) {
+        let is_json = style == Style::JsonObjects;
+        for answer in answers {
+            if let Err(why) = answer.rows {
+                write_failure(out, why);
+            }
+            for (cells, values) in self.events(answer) {
+                let start = out.len();
+                out.extend(is_json.then_some(b'{'));
+                for cell in cells {
+                    out.extend(&cell.lead);
+                    style.write_value(out, cell.value(values), &cell.kind);
+                }
+                match is_json {
+                    true => out.extend(b"}\n"),
+                    // An empty line would not be read back as an event.
+                    false if out.len() == start => out.extend(b"\"\"\n"),
+                    false => out.push(b'\n'),
+                }
+            }
+        }
+    }
+
+    fn batch(
+        &self,
+        schema: &SchemaRef,
+        block: &Block<'_>,
+        answers: &[Answer<'_>],
+    ) -> Result<RecordBatch, String> {
+        let events: Vec<_> = answers.iter().flat_map(|answer| self.events(answer)).collect();
+        let columns = self.columns.iter().enumerate().map(|(at, column)| {
+            let (kind, is_text) = (&column.ty.kind, !is_uniform(&column.ty.kind));
+            let values = events.iter().map(|(cells, values)| match cells[at].value(values) {
+                value if is_text && !value.is_null() => {
+                    Value::String(block.arena.alloc_str(&text::show(value, kind)))
+                }
+                value => value,
+            });
+            arrow::array(&values.collect::<Vec<_>>(), stored(kind))
+        });
+        let options = RecordBatchOptions::new().with_row_count(Some(events.len()));
+        RecordBatch::try_new_with_options(
+            schema.clone(),
+            columns.collect::<Result<_, _>>()?,
+            &options,
+        )
+        .map_err(|error| error.to_string())
+    }
+}
+
+impl Cell {
+    fn value<'a>(&'a self, event: &[Value<'a>]) -> Value<'a> {
+        match &self.source {
+            Source::Field(at) => event[*at],
+            Source::Tag(name) => Value::String(name),
+            Source::Absent => Value::Null,
+        }
+    }
+}
+
+/// The kind in which Arrow holds values of `kind`.
+fn stored(kind: &Kind) -> &Kind {
+    if is_uniform(kind) { kind } else { &Kind::String }
+}
+
+fn schema(columns: &[Field]) -> Result<SchemaRef, String> {
+    let field = |column: &Field| {
+        let empty = arrow::array(&[], stored(&column.ty.kind))?;
+        Ok(arrow_schema::Field::new(&column.name, empty.data_type().clone(), true))
+    };
+    Ok(Arc::new(Schema::new(columns.iter().map(field).collect::<Result<Vec<_>, String>>()?)))
+}
+
+impl Writer for Streams {
+    fn head(&self) -> Head {
+        self.head.clone()
+    }
+
+    fn shows_failures(&self) -> bool {
+        self.style == Some(Style::JsonObjects)
+    }
+
+    fn write(
+        &self,
+        block: &Block<'_>,
+        answers: &[Answer<'_>],
+        part: &mut Part,
+    ) -> Result<(), String> {
+        match (self.style, &self.head) {
+            (Some(style), _) => self.lines(style, answers, &mut part.text),
+            (None, Head::Arrow(schema)) => part.push(self.batch(schema, block, answers)?),
+            (None, Head::Text(_)) => unreachable!("text has a style"),
+        }
+        Ok(())
+    }
+}
