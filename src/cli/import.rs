@@ -9,21 +9,21 @@ use chrono_tz::Tz;
 use rowmatch_ir::Field;
 
 use super::{Stop, options, show, tell};
-use crate::Model;
 use crate::formats::source::{Bytes, Source};
 use crate::formats::{Notation, text};
-use crate::import::{self, Imported};
+use crate::import::{self, Imported, ModuleOptions};
+use crate::model::Loaded;
 
 /// The most events that are read for a sample.
 const SAMPLE_SIZE: usize = 10_000;
 
-/// Write a model from a Nussknacker scenario, a TIBCO decision table or a DMN file
+/// Write a model from a Nussknacker scenario, a TIBCO decision table or EventFlow module, or DMN
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  rowmatch import scenario.json --out plans --sample events.jsonl"
 )]
 pub struct Arguments {
-    /// The scenario as JSON, or a .sbdt, .rulefunctionimpl or .dmn file
+    /// The scenario as JSON, or a .sbdt, .rulefunctionimpl, .sbapp or .dmn file
     file: PathBuf,
     /// The folder for the models and their tables
     #[arg(long, value_name = "DIR")]
@@ -34,6 +34,12 @@ pub struct Arguments {
     /// The decision to import, if a DMN file has several
     #[arg(long, value_name = "NAME")]
     decision: Option<String>,
+    /// The value of a parameter of a .sbapp module; may be repeated
+    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = parameter)]
+    parameters: Vec<(String, String)>,
+    /// Import only this operator of a .sbapp module
+    #[arg(long = "box", value_name = "NAME")]
+    only: Option<String>,
     /// The time zone in which the rules ran [default: UTC]
     #[arg(long, value_name = "ZONE", value_parser = options::timezone)]
     timezone: Option<Tz>,
@@ -43,18 +49,24 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Stop> {
-    let Arguments { file, out, sample, decision, timezone, force } = arguments;
+    let Arguments { file, out, sample, decision, parameters, only, timezone, force } = arguments;
     let mut source = String::new();
     open(&file)
         .and_then(|mut bytes| bytes.read_to_string(&mut source))
         .map_err(|error| unreadable(&file, error))?;
     let sample = sample.as_deref().map(read_sample).transpose()?;
     let origin = file.display().to_string();
-    let models = match source.trim_start_matches('\u{feff}').trim_start().starts_with('<') {
-        true => vec![import::decision_table(&origin, &source, decision.as_deref(), timezone)?],
-        false => {
-            import::nussknacker(&origin, &source, sample.as_deref().unwrap_or_default(), timezone)?
-        }
+    let models = if file.extension().is_some_and(|found| found.eq_ignore_ascii_case("sbapp")) {
+        let open = &|name: &str| read_import(&file, name);
+        let options =
+            ModuleOptions { parameters: &parameters, only: only.as_deref(), timezone, open };
+        vec![import::sbapp(&origin, &source, options)?]
+    } else if only.is_some() || !parameters.is_empty() {
+        return Err("--param and --box are for .sbapp files".to_owned().into());
+    } else if source.trim_start_matches('\u{feff}').trim_start().starts_with('<') {
+        vec![import::decision_table(&origin, &source, decision.as_deref(), timezone)?]
+    } else {
+        import::nussknacker(&origin, &source, sample.as_deref().unwrap_or_default(), timezone)?
     };
     write(&models, &out, force)?;
 
@@ -64,8 +76,9 @@ pub fn run(arguments: Arguments) -> Result<(), Stop> {
         tell(&format!("wrote {} from {}", path.display(), text::quoted(title)));
         notes.iter().for_each(|note| tell(&format!("note: {}", text::printable(note.chars()))));
         // A table that has expired is still worth having, to replay the past.
-        match Model::load_as_of(&path, DateTime::<Utc>::MIN_UTC) {
-            Ok(model) => {
+        match Loaded::load(&path, &|_| DateTime::<Utc>::MIN_UTC) {
+            Ok(Loaded::Flow(flow)) => show(flow.warnings()),
+            Ok(Loaded::Rules(model)) => {
                 show(model.warnings());
                 let period = model.rule_table().map(|table| table.period()).unwrap_or_default();
                 if let Some(why) = period.objection(Utc::now().into()) {
@@ -106,6 +119,21 @@ fn write(models: &[Imported], folder: &Path, force: bool) -> Result<(), Stop> {
     files().try_for_each(|(path, text)| {
         fs::write(&path, text).map_err(|error| unwritable(&path, error))
     })
+}
+
+fn parameter(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("write NAME=VALUE")?;
+    Ok((name.trim().into(), value.into()))
+}
+
+/// The text of a file that `module` names: beside it, or by its path from an enclosing folder.
+fn read_import(module: &Path, name: &str) -> Option<Result<String, String>> {
+    let (module, name) = (std::path::absolute(module).ok()?, Path::new(name));
+    let beside = module.with_file_name(name.file_name()?);
+    let by_path =
+        module.ancestors().skip(1).filter(|_| name.is_relative()).map(|folder| folder.join(name));
+    let path = by_path.chain([beside]).find(|path| path.is_file())?;
+    Some(open(&path).and_then(io::read_to_string).map_err(|error| error.to_string()))
 }
 
 fn read_sample(path: &Path) -> Result<Vec<Field>, Stop> {

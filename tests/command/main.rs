@@ -8,6 +8,7 @@ mod model;
 mod review;
 mod rules;
 mod run;
+mod sbapp;
 mod support;
 mod tables;
 mod values;

@@ -89,6 +89,7 @@ pub struct Decider {
     as_of: Option<DateTime<Utc>>,
 }
 
+#[allow(clippy::large_enum_variant, reason = "there is one per run")]
 enum Subject {
     Model(Compiled),
     /// A flow, and the input on which the events arrive.

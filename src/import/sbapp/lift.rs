@@ -1,0 +1,122 @@
+//! One operator, lifted out of a module that may hold anything else.
+
+use rowmatch_ir::{Field, Kind, Type};
+
+use super::map::input_field;
+use super::model::Model;
+use super::operators::{Operator, Step};
+use super::{Module, name};
+use crate::Flow;
+use crate::check::{self, Dialect, Scope};
+use crate::diagnostic::{Report, Severity, did_you_mean};
+
+pub fn lift<'a>(module: &'a Module<'a>, wanted: &str) -> Result<Model<'a>, Report> {
+    let mut model = Model::new(module);
+    let Some(operator) = module.operators.iter().find(|operator| operator.name == wanted) else {
+        let help = did_you_mean(wanted, module.operators.iter().map(|operator| operator.name));
+        model.report.at(
+            Severity::Error,
+            module.origin,
+            format!("the module has no box `{wanted}`"),
+            help,
+        );
+        return Err(model.report);
+    };
+    let step = match operator.translate(&module.parameters) {
+        Ok(step) => step,
+        Err(why) => {
+            model.refuse(operator.element, &why);
+            return Err(model.report);
+        }
+    };
+    for &stream in &operator.inputs {
+        let known =
+            module.declared(stream).and_then(Result::ok).or_else(|| derived(module, stream));
+        match known.map_or_else(|| inferred(module, &step, &mut model.notes), Ok) {
+            Ok(fields) => model.input(stream, fields),
+            Err(why) => model.refuse(operator.element, &why),
+        }
+    }
+    model.is_filter = operator.kind == "filter" && operator.inputs.len() == 1;
+    model.steps(&[operator]);
+    let streams: Vec<&str> = operator.outputs.iter().map(|&(_, stream)| stream).collect();
+    streams.iter().for_each(|stream| model.output(stream, stream));
+    let is_output =
+        |stream: &&str| module.body.all("output-stream").any(|output| name(output) == *stream);
+    if model.is_filter && streams.len() == step.ports.len() && streams.iter().all(is_output) {
+        let filter = model.steps.iter_mut().find_map(|(_, step)| step.as_table_mut());
+        filter
+            .into_iter()
+            .for_each(|keys| drop(keys.insert("ports".into(), streams.clone().into())));
+    }
+    model.checked()
+}
+
+/// The schema of a stream, if the operators between it and declared streams can be imported.
+fn derived<'a>(module: &'a Module<'a>, stream: &'a str) -> Option<Vec<Field>> {
+    let (mut model, mut upstream) = (Model::new(module), Vec::<&Operator<'_>>::new());
+    let mut streams = vec![stream];
+    for at in 0.. {
+        let Some(&stream) = streams.get(at) else { break };
+        if let Some(fields) = module.declared(stream) {
+            model.input(stream, fields.ok()?);
+            continue;
+        }
+        let writer = module.writer(stream)?;
+        if upstream.iter().all(|known| known.name != writer.name) {
+            upstream.push(writer);
+        }
+        for input in &writer.inputs {
+            if !streams.contains(input) {
+                streams.push(input);
+            }
+        }
+    }
+    model.steps(&upstream);
+    model.output("wanted", stream);
+    let flow = Flow::parse(&model.checked().ok()?.to_toml().ok()?, "").ok()?;
+    Some(flow.outputs()[0].fields.iter().map(optional).collect())
+}
+
+/// The fields that a step reads, by the way that they use them.
+fn inferred(
+    module: &Module<'_>,
+    step: &Step,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Field>, String> {
+    let listed = ["keep", "drop"].into_iter().filter_map(|key| step.keys.get(key)?.as_array());
+    let listed = listed.flatten().filter_map(toml::Value::as_str);
+    let replaced = step.keys.get("replace").and_then(toml::Value::as_table).into_iter().flatten();
+    let named =
+        listed.chain(replaced.map(|(name, _)| name.as_str())).filter(|name| !name.contains('*'));
+    let expressions: Vec<String> =
+        named.map(input_field).chain(step.expressions.iter().cloned()).collect();
+    if expressions.is_empty() {
+        return Err("the module does not show the schema that arrives".into());
+    }
+    let (schemas, constants) = &module.definitions.valid();
+    let scope = Scope { dialect: Dialect::StreamBase, schemas, constants, ..Scope::new(&[]) };
+    let all = format!("tuple({}\n)", expressions.join("\n, "));
+    let inference = check::infer(&all, &scope).map_err(|problem| problem.message)?;
+    let mut variables =
+        module.body.all("dynamic-variables").flat_map(|all| &all.children).map(name);
+    if let Some(variable) =
+        variables.find(|variable| inference.input.iter().any(|field| field.name == *variable))
+    {
+        return Err(format!(
+            "it reads the dynamic variable `{variable}`, and a flow holds no state"
+        ));
+    }
+    notes.push("the module does not show the schema that arrives, so the input has only the fields that the operator reads, typed by their use".into());
+    notes.extend(inference.guesses);
+    // A field that is compared with a whole number may well hold fractions.
+    let widened = |field: &Field| match field.ty.kind {
+        Kind::Long => Field::new(&field.name, Kind::Double.or_null()),
+        _ => optional(field),
+    };
+    Ok(inference.input.iter().map(widened).collect())
+}
+
+fn optional(field: &Field) -> Field {
+    Field::new(&field.name, Type { nullable: true, ..field.ty.clone() })
+}
