@@ -98,7 +98,8 @@ class Query:
 def spent(command: list[str | Path]) -> tuple[float, float]:
     """The processor time and the wall time of a command."""
     start = time.perf_counter()
-    _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
+    process = subprocess.Popen(command)
+    _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"failed: {command}")
     return usage.ru_utime + usage.ru_stime, time.perf_counter() - start
