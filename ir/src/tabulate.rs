@@ -12,6 +12,9 @@ use crate::{Column, Comparison, Expr, Field, Kind, Node, Op, Pool, Program, Tabl
 
 /// So few cases are quickest with their constants in the code.
 const MOST_INLINE_CASES: usize = 4;
+/// A test of `x + 1` can be indexed and one of `x + cell` often cannot, but each template is code.
+/// Past this many, the constants inside calculations become parameters too.
+const MANY_TEMPLATES: usize = 16;
 
 /// The bool that is `cases[entries[row]]` on each row of `table`. The cases read only the event.
 /// The columns that this takes are added to `table`, with names that begin with `name`.
@@ -103,10 +106,21 @@ impl Tabulation {
         self.shapes.push(template.number);
     }
 
+    /// Whether a case that needs a new template should go to [`push_expr`](Self::push_expr).
+    pub fn is_crowded(&self) -> bool {
+        self.templates.len() >= MANY_TEMPLATES
+    }
+
     /// Adds a case that is a whole expression.
     pub fn push_expr(&mut self, program: &mut Program, case: Expr) {
-        let mut constants = Vec::new();
-        let expr = self.generalise(program, case, &mut constants);
+        let (mut constants, slots) = (Vec::new(), self.slots.len());
+        let mut expr = self.generalise(program, case, &mut constants);
+        if self.is_crowded() && !self.numbers.contains_key(&expr) {
+            self.slots.truncate(slots);
+            self.taken.clear();
+            constants.clear();
+            expr = self.generalise_fully(program, case, &mut constants, &mut HashMap::new());
+        }
         let template = self.template(expr);
         let values = constants.iter().filter_map(|&constant| program.value(constant));
         self.push(&template, &values.collect::<Vec<_>>());
@@ -171,6 +185,42 @@ impl Tabulation {
             _ => return expr,
         };
         program.add(rebuilt, Kind::Bool)
+    }
+
+    /// `expr` with a parameter in place of each constant that it compares or calculates with.
+    fn generalise_fully(
+        &mut self,
+        program: &mut Program,
+        expr: Expr,
+        constants: &mut Vec<Expr>,
+        done: &mut HashMap<Expr, Expr>,
+    ) -> Expr {
+        if let Some(&known) = done.get(&expr) {
+            return known;
+        }
+        let mut node = program.node(expr).clone();
+        let takes_parameters =
+            matches!(node, Node::Apply(Op::Compare(_) | Op::Relate(_) | Op::Arithmetic(_), _));
+        let operands = match &mut node {
+            Node::Apply(_, items) | Node::All(items) | Node::Any(items) | Node::Let(items) => {
+                &mut items[..]
+            }
+            Node::If(branches) => branches,
+            _ => return expr,
+        };
+        for operand in operands {
+            let is_constant = program.value(*operand).is_some_and(|value| !value.is_null());
+            *operand = if is_constant && takes_parameters && constants.len() < Self::MOST_PARAMETERS
+            {
+                constants.push(*operand);
+                self.parameter(program, program.ty(*operand).clone())
+            } else {
+                self.generalise_fully(program, *operand, constants, done)
+            };
+        }
+        let rebuilt = program.add(node, program.ty(expr).clone());
+        done.insert(expr, rebuilt);
+        rebuilt
     }
 }
 

@@ -78,7 +78,6 @@ pub fn tokens(cell: &str) -> Result<Vec<(usize, Token<'_>, usize)>, SyntaxError>
                 return Err(SyntaxError::new(span.clone(), "there are too many dots", help));
             }
             Piece::Bracket(mark) if mark != '(' || !cell.opens_operand(at, before) => {
-                depth = if "([".contains(mark) { depth + 1 } else { depth.saturating_sub(1) };
                 Token::Bracket(mark)
             }
             _ => cell.keyword(at, before).unwrap_or_else(|| {
@@ -86,6 +85,15 @@ pub fn tokens(cell: &str) -> Result<Vec<(usize, Token<'_>, usize)>, SyntaxError>
                 let text = &cell.text[span.start..cell.pieces[next - 1].1.end];
                 Token::Operand(Operand { text, start: span.start })
             }),
+        };
+        // The brackets of a range need not be alike, and enclose no test.
+        depth = match (tokens.iter().nth_back(1).map(|&(_, token, _)| token), token) {
+            (Some(Token::Dots), Token::Bracket(')')) => depth,
+            (Some(Token::Bracket('(')), Token::Dots) | (_, Token::Bracket(')')) => {
+                depth.saturating_sub(1)
+            }
+            (_, Token::Bracket('(')) => depth + 1,
+            _ => depth,
         };
         if depth > MAX_NESTING {
             return Err(SyntaxError::too_deep(span.clone()));

@@ -1,6 +1,6 @@
 //! Cells that could be read in two ways, and what their writers probably meant.
 
-use rowmatch_grammar::cell::{Comparison, Operand, Test, quote};
+use rowmatch_grammar::cell::{Comparison, Operand, Test, quote, unquote};
 use rowmatch_ir::Kind;
 
 use crate::check::Scope;
@@ -95,6 +95,18 @@ pub fn unquoted_text(operand: Operand<'_>, is_call: bool) -> Result<(), Diagnost
     };
     let help = format!("write {meant}, or {} for this text", quoted(&quote(text)));
     Err(doubt(operand, "is ambiguous: it could be text or a test", help))
+}
+
+/// Refuses a cell of text such as `(none)`, whose parentheses may be part of the value.
+pub fn parenthesised_text(cell: &str, test: &Test<'_>) -> Result<(), Diagnostic> {
+    match test {
+        Test::Value(inner) if cell.starts_with('(') && unquote(inner.text).is_none() => {
+            let help = format!("write {} or {}", quoted(inner.text), quoted(&quote(cell)));
+            let what = "is ambiguous: the parentheses may be part of the text";
+            Err(doubt(Operand { text: cell, start: 0 }, what, help))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// What to write in place of `text`, which is no value of `kind`.

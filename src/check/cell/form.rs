@@ -47,6 +47,15 @@ impl Form {
         guarded(program, (null_passes == wanted).then_some(term), test, wanted)
     }
 
+    /// Whether it may have constants of its own, inside an expression.
+    pub fn has_expressions(&self, subject: Expr) -> bool {
+        match self {
+            Form::Fixed(_) => true,
+            Form::Compare { term, .. } | Form::Among { term, .. } => *term != subject,
+            Form::Junction(_, items) => items.iter().any(|item| item.has_expressions(subject)),
+        }
+    }
+
     /// The outcome of comparisons of `subject` alone, if it is the same for every value.
     pub fn verdict(&self, subject: Expr, constants: &[Value<'_>]) -> Option<bool> {
         if !(2..=MOST_JUDGED_CONSTANTS).contains(&constants.len()) {

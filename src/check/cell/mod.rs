@@ -8,7 +8,7 @@ mod resolve;
 use bumpalo::Bump;
 use hashbrown::HashMap;
 use rowmatch_grammar::cell;
-use rowmatch_ir::{Expr, Program, Tabulation, Template, Type};
+use rowmatch_ir::{Expr, Kind, Program, Tabulation, Template, Type};
 
 use super::builder::Builder;
 use super::{Scope, condition, expression};
@@ -86,14 +86,21 @@ impl<'c> ColumnChecker<'c> {
                 return Ok(None);
             }
         };
+        let test = cell::parse(text)?;
+        if program.ty(subject).kind == Kind::String {
+            doubts::parenthesised_text(text, &test)?;
+        }
         arena.reset();
         let builder = Builder { program, timezone: scope.timezone };
         let mut resolver =
             Resolver { subject, scope, notation, builder, arena, constants: Vec::new() };
-        let form = resolver.form(&cell::parse(text)?, true)?;
+        let form = resolver.form(&test, true)?;
         let constants = resolver.constants;
         let verdict = form.verdict(subject, &constants);
-        if constants.len() > Tabulation::MOST_PARAMETERS {
+        let is_one_of_many = tabulation.is_crowded()
+            && form.has_expressions(subject)
+            && !self.templates.contains_key(&form);
+        if is_one_of_many || constants.len() > Tabulation::MOST_PARAMETERS {
             let mut constants = constants.iter();
             let case = form.build(program, &mut |program, kind| {
                 program.constant(*constants.next().expect("each test has its constant"), kind)

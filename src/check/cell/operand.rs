@@ -71,12 +71,18 @@ impl<'v> Resolver<'_, 'v> {
     ) -> Result<Meaning<'v>, Diagnostic> {
         let text = operand.text;
         let other = named(text, self.scope, self.builder.program);
-        match other.filter(|&other| other != term && self.builder.kind(other) == Kind::String) {
-            Some(_) if bare => return Err(doubts::name_or_text(operand)),
-            Some(other) => return Ok(Meaning::Expression(other)),
-            None => {}
+        match other.filter(|&other| other != term) {
+            Some(other) if !bare => return Ok(Meaning::Expression(other)),
+            Some(other) if self.builder.kind(other) == Kind::String => {
+                return Err(doubts::name_or_text(operand));
+            }
+            _ => {}
         }
-        let calculates = text.contains(['(', '[', '+', '"']) || text.starts_with("input.");
+        let input = self.scope.input;
+        let is_path = leading_field(text, input)
+            .is_some_and(|(at, _)| matches!(input[at].ty.kind, Kind::Record(_)));
+        let calculates =
+            text.contains(['(', '[', '+', '"']) || text.starts_with("input.") || is_path;
         if !bare && calculates && self.is_term(operand) {
             return self.expression(operand).map(Meaning::Expression);
         }

@@ -1,5 +1,7 @@
 //! What a condition cell means, and which cells are refused.
 
+use rowmatch::{Model, Scratch, Value};
+
 use super::{brief, events_of, run, table};
 use crate::support::Folder;
 
@@ -199,6 +201,17 @@ fn operands_may_read_other_fields() {
 }
 
 #[test]
+fn many_calculations_that_differ_in_a_constant_share_their_code() {
+    let cells: Vec<String> = (0..300).map(|n| format!("[limit + {n}..limit + {n} * 2)")).collect();
+    let folder = column("int", "", &cells.iter().map(String::as_str).collect::<Vec<_>>());
+    let events =
+        "{\"x\": 1595, \"limit\": 1000}\n{\"x\": 5}\n{\"x\": 2147483647, \"limit\": 2147483447}";
+    let output = run(&folder, "--emit ids", events).fails(1, &["rule 102, column `x`", "overflow"]);
+    assert!(output.starts_with("[299,300]\n[]\n"), "{output}");
+    assert!(folder.run("plan model.toml --show ir").ok().matches("limit +").count() < 100);
+}
+
+#[test]
 fn a_declared_decimal_mark_settles_commas() {
     let events = events_of("[5, 12.5, 1001]");
     passes_events(
@@ -249,6 +262,8 @@ fn unreadable_and_ambiguous_cells_refuse_the_table() {
             ("gold|silver", "ambiguous"),
             ("startsWith(\"g\")", "ambiguous"),
             ("in (a, b)", "ambiguous"),
+            ("(none)", "parentheses"),
+            ("= limit", "cannot compare"),
         ],
     );
     refused("date", &[("< 2024-02-30", "is not a date"), ("03/04/2025", "date_format")]);
@@ -285,10 +300,25 @@ fn long_and_deep_cells() {
         numbers().take(200).map(|n| format!("[{n}..{}]", n + 1)).collect::<Vec<_>>().join(", ");
     let deep = format!("{}4{}", "not(".repeat(250), ")".repeat(250));
     passes("int", "[4, 5, 29997]", &[(&list, "..+"), (&ranges, "+.."), (&deep, "+..")]);
-    for open in ["(", "not(", "(1..2] && ("] {
+    for open in ["(", "not(", "(1..2] && (", "(]1..2] && "] {
         let cell = format!("{}4{}", open.repeat(5000), ")".repeat(5000));
         column("int", "", &[&cell]).run("check model.toml").fails(2, &["limit of 256"]);
     }
+}
+
+#[test]
+fn the_deepest_cell_fits_a_small_stack() {
+    let cell = format!("{}4{}", "(> 0 && (9 || ".repeat(128), ")".repeat(256));
+    let model = Model::load(column("int?", "", &[&cell]).path("model.toml")).unwrap();
+    let (decider, mut scratch) = (model.decider().unwrap(), Scratch::default());
+    let mut fires = |x: i32| {
+        decider
+            .decide(&[x.into(), Value::Null, Value::Null], &mut scratch)
+            .unwrap()
+            .first()
+            .is_some()
+    };
+    assert_eq!([fires(4), fires(5)], [true, false]);
 }
 
 #[test]
