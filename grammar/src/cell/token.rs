@@ -161,11 +161,12 @@ impl<'a> Pieces<'a> {
 
     /// The bracket that closes the one at `open`, unless a range lies between them.
     fn closing(&self, open: usize) -> Option<usize> {
-        let mut depth = 0;
+        let is_round = self.piece(open) == Some(Piece::Bracket('('));
+        let (partner, mut depth) = (Piece::Bracket(if is_round { ')' } else { ']' }), 0);
         for (at, &(piece, _)) in self.pieces.iter().enumerate().skip(open) {
             match piece {
                 Piece::Bracket('(' | '[') if depth < MAX_NESTING => depth += 1,
-                Piece::Bracket(')' | ']') if depth == 1 => return Some(at),
+                Piece::Bracket(')' | ']') if depth == 1 => return (piece == partner).then_some(at),
                 Piece::Bracket(')' | ']') => depth -= 1,
                 Piece::Bracket(_) | Piece::Dots => break,
                 _ => {}
