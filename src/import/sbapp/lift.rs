@@ -22,7 +22,7 @@ pub fn lift<'a>(module: &'a Module<'a>, wanted: &str) -> Result<Model<'a>, Repor
         );
         return Err(model.report);
     };
-    let step = match operator.translate(&module.parameters) {
+    let step = match operator.translate(module) {
         Ok(step) => step,
         Err(why) => {
             model.refuse(operator.element, &why);

@@ -6,6 +6,7 @@ mod map;
 mod model;
 mod operators;
 mod parameters;
+mod table;
 
 use chrono_tz::Tz;
 use definitions::{Definitions, Importer};
@@ -66,7 +67,15 @@ pub fn sbapp(origin: &str, xml: &str, options: ModuleOptions<'_>) -> Result<Impo
     }
     let definitions = Importer::new(options.open).definitions(&body, &parameters, 0);
     let operators = body.all("box").map(Operator::of).collect();
-    let module = Module { origin, body: &body, operators, parameters, definitions };
+    let module =
+        Module { origin, body: &body, operators, parameters, definitions, open: options.open };
+    let is_lifted_table =
+        |at: &&Operator<'_>| at.kind == table::KIND && Some(at.name) == options.only;
+    if let Some(operator) = module.operators.iter().find(is_lifted_table) {
+        let refuse = |why| refuse(format!("the box `{}` cannot be imported: {why}", operator.name));
+        let draft = table::rules(operator, &module).map_err(refuse)?;
+        return draft.model(origin, operator.name, options.timezone);
+    }
     let model = match options.only {
         Some(name) => lift::lift(&module, name)?,
         None => module.whole()?,
@@ -81,6 +90,7 @@ struct Module<'a> {
     operators: Vec<Operator<'a>>,
     parameters: Parameters,
     definitions: Definitions,
+    open: Open<'a>,
 }
 
 impl<'a> Module<'a> {
@@ -103,8 +113,10 @@ impl<'a> Module<'a> {
                     }
                 }
                 _ if is_known || child.name == "property" => {}
-                _ => model
-                    .refuse(child, "only streams, Filter, Map, Union and Split can be imported"),
+                _ => model.refuse(
+                    child,
+                    "only streams, Filter, Map, Union, Split and Decision Table can be imported",
+                ),
             }
         }
         for stream in self.body.all("stream").filter(|stream| self.writer(name(stream)).is_none()) {

@@ -25,6 +25,8 @@ pub struct Model<'a> {
     /// The names of inputs and steps, in lower case.
     taken: Vec<String>,
     expressions: Vec<String>,
+    /// The tables of its steps.
+    files: Vec<(String, String)>,
     /// Whether it is written as one `[filter]`, and not as a flow.
     pub is_filter: bool,
     pub notes: Vec<String>,
@@ -45,6 +47,7 @@ impl<'a> Model<'a> {
             sources,
             taken,
             expressions,
+            files: Vec::new(),
             is_filter: false,
             notes,
             report,
@@ -82,7 +85,7 @@ impl<'a> Model<'a> {
     pub fn steps(&mut self, operators: &[&Operator<'a>]) {
         let mut named = Vec::new();
         for operator in operators {
-            match operator.translate(&self.module.parameters) {
+            match operator.translate(self.module) {
                 Ok(step) => {
                     let name = self.new_name(operator.name);
                     self.steps.insert(name.clone(), Table::new().into());
@@ -114,6 +117,7 @@ impl<'a> Model<'a> {
             keys.extend(step.keys);
             self.steps.insert(name, keys.into());
             self.expressions.extend(step.expressions);
+            self.files.extend(step.files);
         }
     }
 
@@ -226,7 +230,8 @@ impl<'a> Model<'a> {
             self.notes.iter().map(|note| format!("# To check: {}.\n", printable(note.chars()))),
         );
         text.extend(timezone.map(|zone| format!("timezone = \"{zone}\"\n")));
-        let files = vec![("model.toml".to_owned(), format!("{text}\n{model}"))];
+        let files =
+            [vec![("model.toml".to_owned(), format!("{text}\n{model}"))], self.files].concat();
         Ok(Imported { title: title.to_owned(), files, notes: self.notes })
     }
 }

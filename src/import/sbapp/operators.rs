@@ -2,8 +2,7 @@
 
 use toml::{Table, Value};
 
-use super::map;
-use super::parameters::Parameters;
+use super::{Module, map, table};
 use crate::import::xml::Element;
 
 /// A `box` of a module.
@@ -23,6 +22,8 @@ pub struct Step {
     /// What to put after the step's name for each output port.
     pub ports: Vec<String>,
     pub expressions: Vec<String>,
+    /// The name and content of each file that its keys mention.
+    pub files: Vec<(String, String)>,
 }
 
 /// The `param`s of a component. One that nothing takes would be lost, so it is refused.
@@ -88,15 +89,28 @@ impl<'e> Operator<'e> {
     }
 
     /// The step that does the same, or what stands in the way.
-    pub fn translate(&self, parameters: &Parameters) -> Result<Step, String> {
+    pub fn translate(&self, module: &Module<'_>) -> Result<Step, String> {
         if self.element.attribute("disabled").is_some_and(|disabled| disabled != "false") {
             return Err("it is disabled; remove or enable it first".into());
         }
+        let step =
+            if self.kind == table::KIND { table::step(self, module) } else { self.plain(module) }?;
+        match self.outputs.iter().find(|(port, _)| !(1..=step.ports.len()).contains(port)) {
+            Some((port, _)) => {
+                Err(format!("its output {port} is an error port, or has no meaning"))
+            }
+            None if self.inputs.is_empty() => Err("it has no input".into()),
+            None => Ok(step),
+        }
+    }
+
+    /// A step that its own settings describe in full.
+    fn plain(&self, module: &Module<'_>) -> Result<Step, String> {
         let mut settings = Settings::of(self.element);
-        let mut step =
-            Step { keys: Table::new(), ports: vec![String::new()], expressions: Vec::new() };
+        let (keys, expressions, files) = Default::default();
+        let mut step = Step { keys, ports: vec![String::new()], expressions, files };
         let mut expression = |source: &str| {
-            let filled = parameters.fill(source.trim())?;
+            let filled = module.parameters.fill(source.trim())?;
             step.expressions.push(filled.clone());
             Ok::<_, String>(filled)
         };
@@ -127,19 +141,17 @@ impl<'e> Operator<'e> {
                 step.ports = names.iter().map(|name| format!(".{name}")).collect();
                 step.keys.insert("ports".into(), Value::from(names));
             }
-            _ => return Err("only Filter, Map, Union and Split can be imported".into()),
+            _ => {
+                return Err(
+                    "only Filter, Map, Union, Split and Decision Table can be imported".into()
+                );
+            }
         }
         settings.finish()?;
         expect_only(
             self.element,
             &["input", "output", if self.kind == "map" { "target-list" } else { "input" }],
         )?;
-        match self.outputs.iter().find(|(port, _)| !(1..=step.ports.len()).contains(port)) {
-            Some((port, _)) => {
-                Err(format!("its output {port} is an error port, or has no meaning"))
-            }
-            None if self.inputs.is_empty() => Err("it has no input".into()),
-            None => Ok(step),
-        }
+        Ok(step)
     }
 }

@@ -133,6 +133,30 @@ fn what_tibco_tables_cannot_carry_is_refused() {
     import("t.sbdt", &"<a>".repeat(100_000), "").1.fails(2, &["limit of 256"]);
 }
 
+#[test]
+fn a_decision_table_box_is_a_step_or_a_table_of_its_own() {
+    let module = "<modify><add>\
+        <stream name='In'><schema><field name='n' type='int'/></schema></stream>\
+        <box name='Decide' type='decision-table'><input port='1' stream='In'/><output port='1' stream='s'/>\
+          <param name='default-rule-file' value='t.sbdt'/><param name='emit-non-matching-tuples' value='false'/>\
+          <schema><field name='size' type='string'/></schema></box>\
+        <box name='Keep' type='filter'><input port='1' stream='s'/><output port='1' stream='Out'/>\
+          <param name='expression.0' value='action.size == \"big\"'/></box>\
+        <output-stream name='Out'/></add></modify>";
+    let (folder, ran) = import("m.sbapp", module, "");
+    ran.fails(2, &["`Decide`", "`t.sbdt` is missing"]);
+    let rules: [(&str, &[&str]); 2] = [("id='1'", &["> 0", "some"]), ("id='2'", &["> 9", "big"])];
+    folder.write("t.sbdt", tibco(&[], &["n:1:CONDITION", "size:0:ACTION"], &rules));
+    let events = "{\"n\": 5}\n{\"n\": 10}";
+    folder.run("import m.sbapp --out flow").ok();
+    let output = brief(folder.pipe("run flow/model.toml", events).ok());
+    assert!(output.contains("n:10,action:{size:big}") && !output.contains("some"), "{output}");
+    folder.run("import m.sbapp --box Decide --out table").ok();
+    assert_eq!(brief(folder.pipe("run table/model.toml --emit ids", events).ok()), "[1] [2,1]");
+    let emitting = folder.write("m.sbapp", module.replace("'false'", "'true'"));
+    emitting.run("import m.sbapp --out other").fails(2, &["emit-non-matching-tuples"]);
+}
+
 /// Inputs are `name:type`, and the last entry of a rule is its output.
 fn decision(
     name: &str,
