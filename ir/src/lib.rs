@@ -33,7 +33,7 @@ pub use print::Names;
 pub use program::{Expr, Loop, Node, Program, Reads};
 pub use ruleset::{EventFailure, Hit, Ruleset, validate};
 pub use table::{Column, Table};
-pub use tabulate::{Tabulation, Template, tabulate};
+pub use tabulate::{Tabulation, Template, switch, tabulate};
 pub use time::{Date, Moment, MomentUnit, Time};
 pub use types::{Field, Kind, Nominal, Type};
 pub use value::Value;

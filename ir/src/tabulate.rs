@@ -224,8 +224,8 @@ impl Tabulation {
     }
 }
 
-/// Picks among `templates`, numbered from `first`, by halving.
-fn switch(program: &mut Program, shape: Expr, templates: &[Expr], first: usize) -> Expr {
+/// The one of `templates`, numbered from `first`, that the int `shape` picks. It tests by halving.
+pub fn switch(program: &mut Program, shape: Expr, templates: &[Expr], first: usize) -> Expr {
     match templates {
         [] => program.bool(false),
         [only] => *only,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rowmatch_ir::batch::Batch;
 use rowmatch_ir::{Column, Context, Fault, Field, Interpreter, Value};
 
+use super::formulas::Formulas;
 use super::{CellError, CompileError, Decision, Engine, EventError, Matcher, Scratch};
 use crate::rules::{Aggregate, Period, Policy, RuleTable, cell_text};
 
@@ -22,6 +23,8 @@ use crate::rules::{Aggregate, Period, Policy, RuleTable, cell_text};
 pub struct Decider {
     table: Arc<RuleTable>,
     pub(crate) matcher: Matcher,
+    /// For each action, its native code if it has any.
+    formulas: Vec<Option<Formulas>>,
     default_row: [u32; 1],
     /// Whether the results are just the constants of the rows that the matcher finds.
     is_plain: bool,
@@ -34,7 +37,9 @@ impl Decider {
         let is_plain = table.computed.is_empty()
             && table.policy != Policy::Any
             && table.period == Period::default();
-        Ok(Decider { default_row: [table.default_row()], table, matcher, is_plain })
+        let formulas = table.actions.iter().map(|action| Formulas::new(&table, action, engine));
+        let formulas = formulas.collect::<Result<_, _>>()?;
+        Ok(Decider { default_row: [table.default_row()], table, matcher, formulas, is_plain })
     }
 
     /// The fields of an event, in the order in which [`decide`](Self::decide) takes their values.
@@ -65,7 +70,7 @@ impl Decider {
         let (found, context) = self.matcher.find_with_context(event, &mut scratch.event);
         match found {
             Ok(fired) if self.is_plain => Ok(self.plainly(fired)),
-            found => self.conclude(event, found, context),
+            found => self.conclude(event, found, context, scratch.actions.get_or_insert_default()),
         }
     }
 
@@ -88,7 +93,12 @@ impl Decider {
                         event.clear();
                         event.extend(batch.event(position));
                     }
-                    self.conclude(&event, found.map_err(EventError::clone), context)
+                    self.conclude(
+                        &event,
+                        found.map_err(EventError::clone),
+                        context,
+                        scratch.actions.get_or_insert_default(),
+                    )
                 }
             };
             each(position, outcome);
@@ -108,6 +118,7 @@ impl Decider {
         event: &'a [Value<'a>],
         found: Result<&'a [u32], EventError>,
         context: &'a Context,
+        scratch: &mut Scratch,
     ) -> Result<Decision<'a>, EventError> {
         let table = &*self.table;
         if table.period != Period::default()
@@ -115,7 +126,14 @@ impl Decider {
         {
             return Err(EventError::Period(why));
         }
-        let actions = Actions { table, event, context };
+        let mut actions = Actions {
+            table,
+            formulas: &self.formulas,
+            event,
+            arguments: &mut [],
+            context,
+            scratch,
+        };
         let mut decision = self.plainly(found.map_err(|error| actions.blame(error))?);
         let fired = decision.fired;
         if let Policy::Aggregate(aggregate) = table.policy
@@ -133,31 +151,51 @@ impl Decider {
 }
 
 /// The actions of a table, for one event. Rows are given by their numbers.
-struct Actions<'a> {
+struct Actions<'a, 's> {
     table: &'a RuleTable,
+    formulas: &'a [Option<Formulas>],
     event: &'a [Value<'a>],
+    /// A copy of the event with room for one more value, once a formula has needed it.
+    arguments: &'a mut [Value<'a>],
     context: &'a Context,
+    scratch: &'s mut Scratch,
 }
 
-impl<'a> Actions<'a> {
+impl<'a> Actions<'a, '_> {
     #[inline]
-    fn value(&self, number: u32, column: usize) -> Result<Value<'a>, EventError> {
+    fn value(&mut self, number: u32, column: usize) -> Result<Value<'a>, EventError> {
         let row = number as usize - 1;
         let action = self.table.actions.get(column);
         let Some((action, expressions)) = action.and_then(|a| Some((a, a.expressions.as_ref()?)))
         else {
             return Ok(self.table.results.columns[column].get(row));
         };
+        let cell = action.cells.entries[row];
+        if let Some(value) = self.calculate(column, cell) {
+            return Ok(value);
+        }
         Interpreter::new(&self.table.ruleset.program, self.context, self.event)
-            .evaluate(expressions[action.cells.entries[row] as usize])
+            .evaluate(expressions[cell as usize])
             .map_err(|failure| self.in_cell(number, &action.name, &action.cells, failure.fault))
+    }
+
+    /// The value of a cell by native code, if there is any. The interpreter explains a failure.
+    #[inline]
+    fn calculate(&mut self, column: usize, cell: u32) -> Option<Value<'a>> {
+        let (formulas, fields) = (self.formulas[column].as_ref()?, self.event.len());
+        if self.arguments.is_empty() {
+            self.arguments = self.context.values(fields + 1).ok()?;
+            self.arguments[..fields].copy_from_slice(self.event);
+        }
+        self.arguments[fields] = Value::Int(cell as i32);
+        formulas.evaluate(self.arguments, self.scratch)
     }
 
     fn room(&self, len: usize) -> Result<&'a mut [Value<'a>], EventError> {
         self.context.values(len).map_err(EventError::Results)
     }
 
-    fn computed(&self, rows: &[u32]) -> Result<&'a [Value<'a>], EventError> {
+    fn computed(&mut self, rows: &[u32]) -> Result<&'a [Value<'a>], EventError> {
         let columns = &self.table.computed;
         let values = self.room(rows.len() * columns.len())?;
         for (values, &row) in values.chunks_mut(columns.len().max(1)).zip(rows) {
@@ -168,7 +206,11 @@ impl<'a> Actions<'a> {
         Ok(values)
     }
 
-    fn totals(&self, aggregate: Aggregate, rows: &[u32]) -> Result<&'a [Value<'a>], EventError> {
+    fn totals(
+        &mut self,
+        aggregate: Aggregate,
+        rows: &[u32],
+    ) -> Result<&'a [Value<'a>], EventError> {
         let totals = self.room(self.table.computed.len())?;
         if aggregate == Aggregate::Count {
             totals[0] = Value::Int(rows.len() as i32);
@@ -187,7 +229,7 @@ impl<'a> Actions<'a> {
     }
 
     /// Fails unless all these rules have the same actions.
-    fn agree(&self, rows: &[u32]) -> Result<(), EventError> {
+    fn agree(&mut self, rows: &[u32]) -> Result<(), EventError> {
         for column in 0..self.table.actions.len() {
             let first = self.value(rows[0], column)?;
             for &row in &rows[1..] {

@@ -5,6 +5,7 @@ mod decider;
 mod decision;
 mod error;
 mod evaluator;
+mod formulas;
 mod inspect;
 mod ports;
 
@@ -43,6 +44,8 @@ pub enum Engine {
 pub struct Scratch {
     event: EventScratch,
     matches: Matches,
+    /// For a rule table's actions, which run while its rows are still in use.
+    actions: Option<Box<Scratch>>,
     ports: Ports,
 }
 
