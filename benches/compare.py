@@ -150,7 +150,7 @@ def as_rules(program: Path, names: list[str]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("comparison", choices=["limit", "scale", "rules"])
+    parser.add_argument("comparison", choices=["limit", "filters", "scale", "rules"])
     parser.add_argument("names", nargs="*")
     parser.add_argument("--rows", type=int, nargs="+", default=[1_000, 100_000, 1_000_000])
     parser.add_argument("--program", type=Path, default=TARGET / "release" / "rowmatch")

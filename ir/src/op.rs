@@ -19,6 +19,8 @@ pub enum Op {
     IsNull,
     /// The argument, or a failure if it is null.
     Require,
+    /// A scalar that is known not to be null where it matters. Null gives any value of the kind.
+    Assume,
     /// Widens a number to the node's kind, and renames any other value. Null stays null.
     Convert,
     /// Calculates with two numbers of one kind.
@@ -107,7 +109,8 @@ impl Op {
             (Op::Require, &[Value::Null]) => {
                 return Err(Fault::new(FaultKind::Null, "a value is needed, but this is null"));
             }
-            (Op::Require, &[value]) => value,
+            (Op::Assume, &[Value::Null]) => Value::zero(kind),
+            (Op::Require | Op::Assume, &[value]) => value,
             (Op::Convert, &[value]) => convert(value, kind)?,
             (Op::Arithmetic(op), &[a, b]) => op.apply(a, b)?,
             (Op::Compare(op), &[a, b]) => Value::Bool(op.accepts(a.compare(b))),
@@ -124,7 +127,7 @@ impl Op {
     /// Whether vector instructions can do this to numbers and bools, for a result of `kind`.
     pub fn has_vector_form(&self, kind: &Kind) -> bool {
         match self {
-            Op::Not | Op::Convert | Op::Require | Op::Compare(_) => true,
+            Op::Not | Op::Convert | Op::Require | Op::Assume | Op::Compare(_) => true,
             Op::Arithmetic(Arithmetic::Divide) => *kind == Kind::Double,
             Op::Arithmetic(op) => *op != Arithmetic::Remainder,
             _ => false,
@@ -279,6 +282,20 @@ impl Relation {
 }
 
 impl Value<'_> {
+    fn zero(kind: &Kind) -> Value<'static> {
+        let epoch = chrono::NaiveDateTime::default();
+        match kind.plain() {
+            Kind::Bool => Value::Bool(false),
+            Kind::String => Value::String(""),
+            Kind::Date => epoch.date().into(),
+            Kind::Time => epoch.time().into(),
+            Kind::DateTime => Value::DateTime(epoch.into()),
+            Kind::Instant => Value::Instant(epoch.into()),
+            Kind::Duration => Value::Duration(epoch.into()),
+            number => convert(Value::Int(0), number).unwrap_or(Value::Null),
+        }
+    }
+
     /// The result of [`Op::OrderKey`], or `None` for null and for kinds that have no key.
     pub fn order_key(self, scale: i8) -> Option<i64> {
         Some(match self {

@@ -71,6 +71,7 @@ impl Printer<'_> {
             Op::Not => self.call("not", operands),
             Op::IsNull => self.call("isNull", operands),
             Op::Require => self.call("required", operands),
+            Op::Assume => self.operand(operands[0]),
             Op::Convert => self.call(&kind.to_string(), operands),
             Op::Arithmetic(op) => self.infix(op.symbol(), operands),
             Op::Compare(op) => self.infix(op.symbol(), operands),

@@ -359,6 +359,15 @@ impl<'e> Reg<'e> {
         self.e.with(|builder| builder.func.dfg.value_type(self.value))
     }
 
+    /// Whether this is plainly `number`, on every path.
+    pub fn is_constant(self, number: i64) -> bool {
+        self.e.with(|builder| {
+            let dfg = &builder.func.dfg;
+            let made_by = dfg.value_def(dfg.resolve_aliases(self.value)).inst().map(|inst| dfg.insts[inst]);
+            matches!(made_by, Some(ir::InstructionData::UnaryImm { imm, .. }) if imm.bits() == number)
+        })
+    }
+
     pub fn compare(self, condition: IntCC, other: impl Operand<'e>) -> Reg<'e> {
         let other = other.beside(self);
         self.e.op(|ins| ins.icmp(condition, self.value, other.value))

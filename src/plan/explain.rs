@@ -57,7 +57,7 @@ impl Report<'_> {
 
     fn encoder(&self, encoder: &Encoder) -> &'static str {
         match encoder {
-            Encoder::Dense(_) => "direct lookup",
+            Encoder::Bool(_) | Encoder::Dense(_) => "direct lookup",
             Encoder::Sorted(..) => "sorted bounds",
             Encoder::Interpolated(..) => "interpolation",
             Encoder::Hashed(_) | Encoder::Text(_) => "perfect hash",

@@ -24,16 +24,18 @@ mod overflow;
 mod random;
 mod sample;
 mod search;
+mod simplify;
 mod space;
 mod test;
 mod tree;
 mod vector;
 
 use rowmatch_ir::plan::{Data, Finder, Plan, Unit};
-use rowmatch_ir::{Expr, Fault, FaultKind, Field, Hit, Program, Ruleset, Table};
+use rowmatch_ir::{Expr, Fault, FaultKind, Field, Hit, Node, Program, Ruleset, Table};
 
 use columns::Columns;
 pub use explain::explain;
+use simplify::simplify;
 
 const MOST_SIFTED_NODES: usize = 150;
 
@@ -61,22 +63,22 @@ struct Planner<'r> {
 pub fn plan(ruleset: &Ruleset, indexing: Indexing) -> Result<(Unit, Plan), Fault> {
     let mut planner = Planner::new(&ruleset.program, &ruleset.table, indexing);
 
-    let failure = planner.failure_formula(ruleset.condition);
+    let condition = simplify(&mut planner.program, ruleset.condition);
+    let failure = planner.failure_formula(condition);
     let rows = planner.columns.distinct_rows(&planner.program, failure);
     let failures = Some(planner.search(failure, &rows, true)?);
     let failures = failures.filter(|search| !search.partitions.is_empty());
 
     let rows: Vec<u32> = (0..ruleset.table.rows as u32).collect();
-    let matches = planner.search(ruleset.condition, &rows, ruleset.hit == Hit::First)?;
+    let matches = planner.search(condition, &rows, ruleset.hit == Hit::First)?;
 
     let searches = failures.iter().chain([&matches]);
     let mut roots: Vec<Expr> =
         searches.flat_map(|search| planner.scalar_expressions(search)).collect();
-    let predicates = if indexing == Indexing::Fastest && is_small(ruleset) {
-        ruleset.ports.clone()
-    } else {
-        Vec::new()
-    };
+    let sifted =
+        if indexing == Indexing::Fastest && is_small(ruleset) { &ruleset.ports[..] } else { &[] };
+    let predicates: Vec<Expr> =
+        sifted.iter().map(|&port| simplify(&mut planner.program, port)).collect();
     roots.extend(&predicates);
     let plan = Plan { rows: rows.len() as u32, hit: ruleset.hit, failures, matches, predicates };
     Ok((planner.finish(&ruleset.input, roots)?, plan))
@@ -105,12 +107,19 @@ impl<'r> Planner<'r> {
 
     /// The unit for code that evaluates `roots`.
     fn finish(mut self, input: &[Field], roots: Vec<Expr>) -> Result<Unit, Fault> {
+        let mut is_read = vec![false; input.len()];
+        self.program.walk(roots.iter().copied(), |expr| {
+            if let Node::Input(field) = self.program.node(expr) {
+                is_read[*field as usize] = true;
+            }
+            true
+        });
         let stored = self.store(roots);
         let Planner { program, columns, data, finders, .. } = self;
         columns.finish()?;
         if data.bytes().len() > Data::LIMIT {
             return Err(Fault::new(FaultKind::Limit, "the table needs over 4 GB of indexes"));
         }
-        Ok(Unit { program, input: input.to_vec(), stored, data: data.finish(), finders })
+        Ok(Unit { program, input: input.to_vec(), is_read, stored, data: data.finish(), finders })
     }
 }

@@ -8,13 +8,12 @@ use hashbrown::HashSet;
 use rowmatch_ir::{Comparison, Expr, Kind, Node, Op, Relation, Value};
 
 use super::Planner;
+use super::simplify::LEAST_SET;
 
 /// Lifting a choice out of a test copies the test, so nested choices need a limit.
 const MOST_LIFTS: usize = 200;
 /// Splitting a choice in two copies its condition, which may itself have been a choice.
 const MOST_COPIED_ATOMS: usize = 32;
-/// From this many equalities on one term, a lookup beats testing them in turn.
-const LEAST_SET: usize = 8;
 
 impl Planner<'_> {
     /// The normal form of `expr`.
@@ -136,6 +135,7 @@ impl Planner<'_> {
     fn reapply(&mut self, expr: Expr, op: &Op, operands: &[Expr]) -> Expr {
         match (op, operands) {
             (Op::Require, &[operand]) => self.program.require(operand),
+            (Op::Assume, &[operand]) if !self.program.ty(operand).nullable => operand,
             (Op::IsNull, &[operand]) => self.program.is_null(operand),
             // `x == (#ROW.A ?: x)` is one way to say that an empty cell means "any".
             (Op::Compare(comparison), &[a, b])
@@ -196,7 +196,7 @@ impl Planner<'_> {
     /// `expr` without the wrappers that only decide what happens when it is null or fails.
     pub(super) fn unwrapped(&self, expr: Expr) -> Expr {
         match self.program.node(expr) {
-            Node::Apply(Op::Require, inner) => self.unwrapped(inner[0]),
+            Node::Apply(Op::Require | Op::Assume, inner) => self.unwrapped(inner[0]),
             Node::Recover([inner, _]) => self.unwrapped(*inner),
             _ => expr,
         }

@@ -54,7 +54,7 @@ impl Planner<'_> {
                 ends.map(|end| self.program.constant(end, kind.clone())).into()
             }
             Node::Let(items) => return self.extremes(items[items.len() - 1], steps),
-            Node::Apply(Op::Require | Op::Convert, operand) => {
+            Node::Apply(Op::Require | Op::Assume | Op::Convert, operand) => {
                 self.extremes(operand[0], steps)?.map(|end| self.program.convert(end, &kind)).into()
             }
             Node::If([_, a, b]) => [self.extremes(a, steps)?, self.extremes(b, steps)?].concat(),
@@ -106,7 +106,9 @@ impl Planner<'_> {
                 return Some(self.program.apply(count, &[expr], Kind::Int));
             }
             Node::Let(items) => return self.digits(items[items.len() - 1], steps),
-            Node::Apply(Op::Require, operand) => return self.digits(operand[0], steps),
+            Node::Apply(Op::Require | Op::Assume, operand) => {
+                return self.digits(operand[0], steps);
+            }
             Node::If([_, a, b]) => ([a, b], 0),
             Node::Apply(Op::Arithmetic(Arithmetic::Divide), sides) => {
                 ([sides[0], sides[1]], QUOTIENT_DIGITS)

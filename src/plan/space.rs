@@ -216,13 +216,16 @@ pub fn cell_count(axes: &[Axis]) -> f64 {
     axes.iter().map(|axis| f64::from(axis.size)).product()
 }
 
+/// The kind of the value whose order key `term` is.
+pub fn keyed_kind(program: &Program, term: Expr) -> Option<&Kind> {
+    match program.node(term) {
+        Node::Apply(Op::OrderKey { .. }, of) => Some(&program.ty(of[0]).kind),
+        _ => None,
+    }
+}
+
 fn term_lane(program: &Program, term: Expr, cuts: &[i64]) -> u32 {
-    let has_32_bits = match program.node(term) {
-        Node::Apply(Op::OrderKey { .. }, of) => {
-            matches!(program.ty(of[0]).kind, Kind::Int | Kind::Date)
-        }
-        _ => false,
-    };
+    let has_32_bits = matches!(keyed_kind(program, term), Some(Kind::Int | Kind::Date));
     let fits = |cut: &i64| i32::try_from(*cut).is_ok_and(|cut| cut > i32::MIN);
     if has_32_bits && cuts.iter().all(fits) { 4 } else { 8 }
 }

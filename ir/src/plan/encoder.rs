@@ -5,6 +5,8 @@ use super::Offset;
 /// How a term becomes a code.
 #[derive(Debug)]
 pub enum Encoder {
+    /// The codes of false and true.
+    Bool([u32; 2]),
     /// A long in a narrow range, looked up directly.
     Dense(Dense),
     /// A long that is tested for order. Its code is its rank plus this number.

@@ -33,6 +33,8 @@ pub struct Unit {
     pub program: Program,
     /// The fields of an event.
     pub input: Vec<Field>,
+    /// Whether any expression reads each field. The others only have their types checked.
+    pub is_read: Vec<bool>,
     /// What is known at compile time and read at run time.
     pub stored: Stored,
     /// The flat bytes that every [`Offset`] points into.

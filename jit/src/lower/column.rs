@@ -53,6 +53,11 @@ impl<'e> Source<'e> {
         }
     }
 
+    /// Whether every value is sure to have the type `ty`.
+    pub fn never_fails(self, ty: &Type) -> bool {
+        self.always_fits(ty.kind.plain()) && (ty.nullable || !self.form().has_validity)
+    }
+
     /// Whether every value that is not null is sure to be of `kind`.
     pub fn always_fits(self, kind: &Kind) -> bool {
         match self.form().storage {
@@ -125,7 +130,10 @@ impl<'e> Lowering<'e> {
             null.map_or(address, |null| null.select(self.zeros(), address))
         };
         let value = match storage {
-            StorageForm::Values => return self.checked_value(element(VALUE_BYTES), ty),
+            StorageForm::Values => {
+                self.check_value(element(VALUE_BYTES), ty);
+                return Held::read(element(VALUE_BYTES), ty, self.zeros());
+            }
             StorageForm::Dictionary(key) => {
                 return self.column(source.after(1), element(key.bytes).load(width(key)), null, ty);
             }

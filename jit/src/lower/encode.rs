@@ -12,6 +12,7 @@ impl<'e> Lowering<'e> {
     /// The code of a term, as if it were not null.
     pub(super) fn encode(&self, encoder: &Encoder, term: &Held<'e>) -> Reg<'e> {
         match encoder {
+            &Encoder::Bool([no, yes]) => term.word() * (i64::from(yes) - i64::from(no)) + no,
             &Encoder::Dense(Dense { first, last, codes, code_bytes }) => {
                 let position = term.word().max(first).min(last) - first;
                 self.at(codes).element(position, Width::Unsigned(code_bytes.into()))

@@ -9,14 +9,18 @@ use crate::emit::{Reg, U8};
 impl<'e> Lowering<'e> {
     /// Reads an array with a value for each field.
     pub(super) fn read_values(&mut self, values: Reg<'e>) {
-        for (position, field) in (0..).zip(&self.unit.input) {
-            let value = self.checked_value(values + position * VALUE_BYTES, &field.ty);
-            self.event.push(value);
+        for (position, field) in self.unit.input.iter().enumerate() {
+            let address = values + position * VALUE_BYTES as usize;
+            self.check_value(address, &field.ty);
+            self.event.push(match self.unit.is_read[position] {
+                true => Held::read(address, &field.ty, self.zeros()),
+                false => Held::blank(self.e, &field.ty),
+            });
         }
     }
 
-    /// The value at `address`, if it has the type `ty`.
-    pub(super) fn checked_value(&self, address: Reg<'e>, ty: &Type) -> Held<'e> {
+    /// Fails unless the value at `address` has the type `ty`.
+    pub(super) fn check_value(&self, address: Reg<'e>, ty: &Type) {
         let (e, tag) = (self.e, address.load(U8));
         let expected = tag.equals(layout(&ty.kind).0);
         let is_valid = match (ty.nullable, &ty.kind) {
@@ -25,22 +29,23 @@ impl<'e> Lowering<'e> {
             (false, _) => expected,
         };
         e.jump_unless(is_valid, self.on_failure);
-        let value = Held::read(address, ty, self.zeros());
+        let read = || Held::read(address, ty, self.zeros());
         match ty.kind.plain() {
             Kind::List(element) => {
+                let value = read();
                 let (items, len) = (value.words[0], value.words[1]);
                 e.each(items, items + len * VALUE_BYTES, VALUE_BYTES, |item| {
-                    self.checked_value(item, element);
+                    self.check_value(item, element);
                 });
             }
             Kind::Record(fields) => e.when(expected, || {
+                let value = read();
                 e.jump_unless(value.words[1].equals(fields.len()), self.on_failure);
                 for (position, field) in (0..).zip(fields.iter()) {
-                    self.checked_value(value.word() + position * VALUE_BYTES, &field.ty);
+                    self.check_value(value.word() + position * VALUE_BYTES, &field.ty);
                 }
             }),
             _ => {}
         }
-        value
     }
 }

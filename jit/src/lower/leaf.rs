@@ -11,6 +11,7 @@ use crate::emit::{Reg, U32, WORD};
 impl<'e> Lowering<'e> {
     pub(super) fn single(&mut self, row: Reg<'e>, probe: &Probe<'_, 'e>) {
         match probe.check {
+            None if let Sink::First(_) = probe.sink => probe.sink.offer(row, self.e.bool(true)),
             None => probe.sink.offer(row, row.differs(0)),
             Some(_) => self.e.when(row, || self.candidate(row, probe)),
         }
@@ -55,9 +56,12 @@ impl<'e> Lowering<'e> {
             let lengths = Lanes::load(block + (offset + count * lane_bytes), count, lane_bytes);
             here.zip(&starts, |here, start| here - start).zip(&lengths, Reg::greater)
         };
-        let outside = Lanes::any(blocks.bounds.iter().map(outside).collect());
-        let hits =
-            outside.iter().fold(block.load(U32), |hits, outside| hits.and_not(outside.to_bits()));
+        let mut hits = block.load(U32);
+        if !blocks.bounds.is_empty() {
+            hits = hits.and_not(
+                Lanes::junction(false, blocks.bounds.iter().map(outside).collect()).to_bits(),
+            );
+        }
         if self.is_true(blocks.filter) {
             return hits;
         }

@@ -121,7 +121,9 @@ impl Body for ManyEvents<'_> {
 
         e.repeat(|| {
             let mut lowering = Lowering::new(unit, [data, workspace, rules], stuck);
-            lowering.read_columns(&Source::all(addresses, forms), event.get(), |_| true);
+            let sources = Source::all(addresses, forms);
+            let needs_check = |at: usize| !sources[at].never_fails(&unit.input[at].ty);
+            lowering.read_columns(&sources, event.get(), |at| unit.is_read[at] || needs_check(at));
             let (end, _) = lowering.match_event(plan, out.get(), stuck);
             if plan.hit == Hit::Unique {
                 e.jump_if((end - out.get()).greater(U32.bytes()), stuck);

@@ -25,7 +25,7 @@ impl<'e> Lowering<'e> {
     pub(super) fn is_branch_free(&self, op: &Op, operands: &[Expr]) -> bool {
         let kind = self.program.ty(operands[0]).kind.plain();
         match op {
-            Op::Not | Op::IsNull => true,
+            Op::Not | Op::IsNull | Op::Assume => true,
             Op::Relate(Relation::HasElement) => self.unit.stored.sets.contains_key(&operands[0]),
             Op::Compare(Comparison::Equal | Comparison::NotEqual) if *kind == Kind::String => {
                 operands.iter().any(|&operand| self.short_constant(operand).is_some())
@@ -67,6 +67,11 @@ impl<'e> Lowering<'e> {
                 first.null.inspect(|&null| e.jump_if(null, self.on_failure));
                 Held { null: None, ..first.clone() }
             }
+            (Op::Assume, Kind::String) if let Some(null) = first.null => Held::of([
+                null.select(self.zeros(), first.word()),
+                null.negated().select(first.words[1], 0),
+            ]),
+            (Op::Assume, _) => Held { null: None, ..first.clone() },
             (Op::Field(position), _) => {
                 Held::read(first.word() + position * VALUE_BYTES, ty, self.zeros())
             }

@@ -15,7 +15,7 @@ use crate::runtime::Helper;
 pub enum Sink<'e> {
     /// To this address, which moves on.
     All(Var<'e>),
-    /// Into the least of them less one, which starts at the greatest unsigned number.
+    /// Into the least of them, which is 0 until there is one.
     First(Var<'e>),
 }
 
@@ -47,7 +47,10 @@ impl<'e> Sink<'e> {
                 end.get().store(U32, row);
                 end.add(is_real.widened() * 4)
             }
-            Sink::First(least) => least.set(least.get().min_unsigned(is_real.select(row, 0) - 1)),
+            Sink::First(first) if first.get().is_constant(0) => first.set(is_real.select(row, 0)),
+            Sink::First(first) => {
+                first.set((first.get() - 1).min_unsigned(is_real.select(row, 0) - 1) + 1)
+            }
         };
     }
 }
@@ -66,9 +69,9 @@ impl<'e> Probe<'_, 'e> {
 impl<'e> Lowering<'e> {
     /// The first row that `search` finds, or 0.
     pub(super) fn first_row(&mut self, search: &'e Search) -> Reg<'e> {
-        let least = self.e.var(self.e.int(-1));
-        self.search(search, Sink::First(least));
-        least.get() + 1
+        let first = self.e.var(self.e.int(0));
+        self.search(search, Sink::First(first));
+        first.get()
     }
 
     pub(super) fn search(&mut self, search: &'e Search, sink: Sink<'e>) {

@@ -63,28 +63,24 @@ impl<'e> Lanes<'e> {
         }
     }
 
-    /// Combines bools, in the narrower of their lanes.
-    pub fn join(self, other: Self, op: impl Fn(Reg<'e>, Reg<'e>) -> Reg<'e>) -> Self {
-        let vectors = self.0.len().min(other.0.len());
-        self.resized(vectors).zip(&other.resized(vectors), op)
-    }
-
-    /// The low halves of 64-bit lanes.
-    pub fn truncated(&self) -> Self {
+    /// The low (0) or high (1) `bytes` of lanes that are twice as wide.
+    pub fn halves(&self, bytes: u8, half: u8) -> Self {
         Lanes::new(self.0.chunks(2).map(|pair| {
-            let (e, [a, b]) =
-                (pair[0].emitter(), [pair[0], pair[1]].map(|vector| vector.cast(I8X16)));
-            let bytes: Vec<u8> = (0..32).filter(|byte| byte % 8 < 4).collect();
-            let picks = e.with(|builder| builder.func.dfg.immediates.push(bytes.into()));
-            e.op(|ins| ins.shuffle(a.value, b.value, picks)).cast(vector_of(I32))
+            let (e, [a, b]) = (pair[0].emitter(), [pair[0], pair[1]].map(|it| it.cast(I8X16)));
+            let picks: Vec<u8> = (0..32).filter(|byte| byte / bytes % 2 == half).collect();
+            let picks = e.with(|builder| builder.func.dfg.immediates.push(picks.into()));
+            e.op(|ins| ins.shuffle(a.value, b.value, picks)).cast(vector_of(integer(bytes.into())))
         }))
     }
 
-    /// Whether any of some bools is true.
-    pub fn any(mut bools: Vec<Self>) -> Option<Self> {
+    /// Whether all of some bools are true if `conjunction`, and otherwise whether any is.
+    pub fn junction(conjunction: bool, mut bools: Vec<Self>) -> Self {
         // Widest first, so that each size is narrowed only once.
         bools.sort_by_key(|lanes| std::cmp::Reverse(lanes.0.len()));
-        bools.into_iter().reduce(|a, b| a.join(b, |a, b| a | b))
+        let join = |a: Self, b: Self| {
+            a.resized(b.0.len()).zip(&b, |a, b| if conjunction { a & b } else { a | b })
+        };
+        bools.into_iter().reduce(join).expect("a junction has operands")
     }
 
     /// A bit for each bool.
@@ -136,14 +132,13 @@ impl<'e> Vectors<'e> {
         let (node, kind) = (self.program.node(expr), self.program.ty(expr).kind.plain());
         let operands: Vec<_> = node.operands().iter().map(|&operand| self.lanes(operand)).collect();
         let from = self.program.ty(node.operands()[0]).kind.plain();
-        let joined = |op: fn(_, _) -> _| operands.iter().cloned().reduce(|a, b| a.join(b, op));
         let lanes = match (node, &operands[..]) {
-            (Node::All(_), _) => joined(|a, b| a & b).expect("a junction has operands"),
-            (Node::Any(_), _) => joined(|a, b| a | b).expect("a junction has operands"),
+            (Node::All(_), _) => Lanes::junction(true, operands),
+            (Node::Any(_), _) => Lanes::junction(false, operands),
             (Node::If(_), [test, then, otherwise]) => choose(test, then, otherwise),
             (Node::Apply(Op::Not, _), [operand]) => operand.map(Reg::complement),
             (Node::Apply(Op::Convert, _), [operand]) if from != kind => self.widened(operand, kind),
-            (Node::Apply(Op::Require | Op::Convert, _), [operand]) => operand.clone(),
+            (Node::Apply(Op::Require | Op::Assume | Op::Convert, _), [operand]) => operand.clone(),
             (Node::Apply(Op::Compare(comparison), _), [a, b]) => a.zip(b, |a, b| match from {
                 Kind::Double => compare_doubles(*comparison, a, b),
                 _ => a.compare(integer_condition(*comparison), b),

@@ -10,6 +10,15 @@ use crate::plan::domain::Keys;
 const DENSE_ENTRIES: u64 = 4096;
 const DENSE_ENTRIES_PER_KEY: u64 = 4;
 
+pub fn of_bool(keys: &Keys<i64>) -> Encoder {
+    Encoder::Bool([0, 1].map(|key| match keys {
+        Keys::Cuts { cuts, first } => first + cuts.partition_point(|&cut| cut <= key) as u32,
+        Keys::Points(points) => {
+            points.iter().find(|point| point.0 == key).map_or(0, |point| point.1)
+        }
+    }))
+}
+
 pub fn of_numbers(keys: Keys<i64>, data: &mut Data) -> Encoder {
     match keys {
         Keys::Cuts { cuts, first } => {

@@ -11,13 +11,13 @@ mod stored;
 mod tree;
 mod trie;
 
-use rowmatch_ir::Expr;
 use rowmatch_ir::plan::{Axis, Cells, Dimension, Directory, Encoder, Leaf, Partition, Search};
+use rowmatch_ir::{Expr, Kind};
 
 use super::Planner;
 use super::domain::Values;
 use super::formula::Term;
-use super::space::{LeafDesign, Lookup, Part, Space, exact, tested_in_blocks};
+use super::space::{LeafDesign, Lookup, Part, Space, exact, keyed_kind, tested_in_blocks};
 use grid::Grid;
 pub use sorted::buckets;
 
@@ -141,7 +141,9 @@ impl Planner<'_> {
         axes.iter_mut().for_each(|axis| axis.shift -= shift);
 
         let (null_code, codes) = (term.domain.null_code, ((term.domain.codes - 1) >> shift) + 1);
+        let is_bool = keyed_kind(&self.program, term.expr) == Some(&Kind::Bool);
         let encoder = finest.map(|_| match term.domain.values {
+            Values::Numbers(keys) if is_bool => encoder::of_bool(&keys.coarsened(shift)),
             Values::Numbers(keys) => encoder::of_numbers(keys.coarsened(shift), &mut self.data),
             Values::Texts(keys, backward) => {
                 encoder::of_texts(keys.coarsened(shift), backward, &mut self.data)

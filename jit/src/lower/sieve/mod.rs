@@ -1,0 +1,237 @@
+//! Lowers a filter for batches: each predicate is tested on 64 events at once, giving a word of
+//! that port's bitmap.
+//!
+//! A mask of the events that the interpreter would still be evaluating goes along, so a lane that
+//! it would have skipped raises nothing. An event that may fail is marked as suspect, and left for
+//! the caller to match on its own. What vectors cannot do runs event by event, on live events only.
+
+mod compare;
+
+use std::mem::offset_of;
+
+use rowmatch_ir::plan::Unit;
+use rowmatch_ir::{Expr, Node, Op};
+
+use super::Lowering;
+use super::column::Source;
+use super::leaf::without_lowest;
+use crate::columns::{Form, StorageForm};
+use crate::emit::{Emitter, Reg, U8, Var, WORD};
+use crate::executable::Body;
+use crate::runtime::Helper;
+
+/// Sorts whole chunks of 64 events, given as columns of these forms, among these predicates.
+pub struct Sieve<'p>(pub &'p Unit, pub &'p [Expr], pub &'p [Form]);
+
+/// The shape of the bitmaps: one for each predicate, and then one of the suspects.
+#[repr(C)]
+pub struct Chunks {
+    /// The words to fill in each bitmap, at least one.
+    pub count: usize,
+    /// The words from one bitmap to the next.
+    pub stride: usize,
+}
+
+impl Body for Sieve<'_> {
+    fn emit<'e>(&'e self, e: &'e Emitter<'e>) {
+        let Sieve(unit, predicates, forms) = *self;
+        let [data, addresses, bitmaps, workspace, rules, chunks] = e.enter();
+        let [count, stride] = [offset_of!(Chunks, count), offset_of!(Chunks, stride)]
+            .map(|at| (chunks + at).load(WORD));
+        let unused = e.label();
+        e.each_from_first(e.int(0), count, 1, |chunk| {
+            let lowering = Lowering::new(unit, [data, workspace, rules], unused);
+            let sources = Source::all(addresses, forms);
+            let mut sifter =
+                Sifter { lowering, sources, first: chunk * 64, suspects: e.var(e.int(0)) };
+            let word = |bitmap: usize| bitmaps + (stride * bitmap + chunk) * 8;
+            sifter.validate();
+            let mut live = e.int(-1);
+            for (port, &predicate) in predicates.iter().enumerate() {
+                let passed = sifter.mask(predicate, live) & live;
+                word(port).store(WORD, passed);
+                live = live ^ passed;
+            }
+            word(predicates.len()).store(WORD, sifter.suspects.get());
+        });
+        e.ret(e.int(0));
+    }
+}
+
+struct Sifter<'e> {
+    lowering: Lowering<'e>,
+    sources: Vec<Source<'e>>,
+    /// The position of the chunk's first event.
+    first: Reg<'e>,
+    suspects: Var<'e>,
+}
+
+/// One of the bit arrays of a field.
+enum Bits {
+    Nulls(usize),
+    Values(usize),
+}
+
+impl<'e> Sifter<'e> {
+    fn suspect(&self, events: Reg<'e>) {
+        self.suspects.set(self.suspects.get() | events);
+    }
+
+    /// Marks the events in which some field does not have its type.
+    fn validate(&mut self) {
+        let (e, unit) = (self.lowering.e, self.lowering.unit);
+        let mut one_by_one = Vec::new();
+        for (at, field) in unit.input.iter().enumerate() {
+            if !self.sources[at].always_fits(field.ty.kind.plain()) {
+                match self.misfits(at) {
+                    Some(misfits) => self.suspect(misfits.and_not(self.nulls(at))),
+                    None => one_by_one.push(at),
+                }
+            }
+            if !field.ty.nullable {
+                self.suspect(self.nulls(at));
+            }
+        }
+        if !one_by_one.is_empty() {
+            self.one_by_one(&one_by_one, e.int(-1), |lowering| lowering.e.bool(false));
+        }
+    }
+
+    /// A bit for each event for which `expr` is true. Only those that are `live` mean anything.
+    fn mask(&mut self, expr: Expr, live: Reg<'e>) -> Reg<'e> {
+        let (e, program) = (self.lowering.e, self.lowering.program);
+        match program.node(expr) {
+            Node::Constant(constant) => e.int(-i64::from(constant.get().is_true())),
+            _ if !self.is_worth_splitting(expr) => {
+                self.one_by_one(&program.fields_read(expr), live, |lowering| {
+                    lowering.expr(expr).word()
+                })
+            }
+            Node::Apply(Op::Not, operand) => self.mask(operand[0], live).complement(),
+            Node::All(items) => self.survivors(expr, items, true, live),
+            Node::Any(items) => self.survivors(expr, items, false, live).complement(),
+            &Node::If([test, then, otherwise]) => {
+                let test = self.mask(test, live);
+                let (then, otherwise) =
+                    (self.mask(then, live & test), self.mask(otherwise, live.and_not(test)));
+                (then & test) | otherwise.and_not(test)
+            }
+            Node::Let(items) => self.mask(items[items.len() - 1], live),
+            _ => match self.as_bits(expr) {
+                Some(Bits::Nulls(field)) => self.nulls(field),
+                Some(Bits::Values(field)) => {
+                    if program.can_fail(expr) {
+                        self.suspect(live & self.nulls(field));
+                    }
+                    self.word(self.sources[field].values())
+                }
+                None => self.compare_nullable(expr, live),
+            },
+        }
+    }
+
+    /// Whether any part of `expr` can be spared from running event by event.
+    fn is_worth_splitting(&self, expr: Expr) -> bool {
+        let program = self.lowering.program;
+        match program.node(expr) {
+            Node::Let(items) => {
+                // The body computes again what is shared, so that must be cheap and harmless.
+                let (shared, body) = items.split_at(items.len() - 1);
+                shared.iter().all(|&item| !program.can_fail(item) && self.is_number(item))
+                    && self.is_worth_splitting(body[0])
+            }
+            node @ (Node::All(_) | Node::Any(_) | Node::If(_) | Node::Apply(Op::Not, _)) => {
+                node.operands().iter().any(|&item| self.is_worth_splitting(item))
+            }
+            _ => self.as_bits(expr).is_some() || self.is_comparison(expr),
+        }
+    }
+
+    /// The live events for which every one of `items` is `outcome`.
+    fn survivors(
+        &mut self,
+        expr: Expr,
+        items: &[Expr],
+        outcome: bool,
+        mut live: Reg<'e>,
+    ) -> Reg<'e> {
+        let mut items = items.to_vec();
+        // Where order cannot matter, vectors go first and leave fewer events for the rest.
+        if !self.lowering.program.can_fail(expr) {
+            let plain: Vec<Expr> = items.extract_if(.., |item| self.is_plain(*item)).collect();
+            if !plain.is_empty() {
+                live = live & self.compare(&plain, outcome, live);
+            }
+            items.sort_by_key(|&item| !self.is_worth_splitting(item));
+        }
+        items.into_iter().fold(live, |live, item| {
+            let mask = self.mask(item, live);
+            if outcome { live & mask } else { live.and_not(mask) }
+        })
+    }
+
+    /// Where a column has the mask of `expr` already.
+    fn as_bits(&self, expr: Expr) -> Option<Bits> {
+        let (op, operand) = match self.lowering.program.node(expr) {
+            Node::Apply(op @ (Op::IsNull | Op::Require | Op::Assume), operand) => {
+                (Some(op), operand[0])
+            }
+            _ => (None, expr),
+        };
+        let field = self.field(operand)?;
+        match (op, self.sources[field].form().storage) {
+            (_, StorageForm::Values | StorageForm::Dictionary(_)) => None,
+            (Some(Op::IsNull), _) => Some(Bits::Nulls(field)),
+            (_, storage) => (storage == StorageForm::Bits).then_some(Bits::Values(field)),
+        }
+    }
+
+    /// Runs `test` on each live event, with only `fields` read, and gathers its results.
+    fn one_by_one(
+        &mut self,
+        fields: &[usize],
+        live: Reg<'e>,
+        test: impl FnOnce(&mut Lowering<'e>) -> Reg<'e>,
+    ) -> Reg<'e> {
+        let e = self.lowering.e;
+        let (left, passed) = (e.var(live), e.var(e.int(0)));
+        e.when(live, || {
+            e.repeat(|| {
+                let (lane, failed, next) = (left.get().trailing_zeros(), e.cold_label(), e.label());
+                self.lowering.on_failure = failed;
+                self.lowering
+                    .read_columns(&self.sources, self.first + lane, |at| fields.contains(&at));
+                passed.set(passed.get() | test(&mut self.lowering).widened() << lane);
+                e.jump(next);
+                e.place(failed);
+                self.suspect(e.int(1) << lane);
+                e.place(next);
+                left.set(without_lowest(left.get()))
+            });
+            if e.calls_helpers() {
+                self.suspect(e.call(Helper::Release, &[self.lowering.workspace]) * -1);
+            }
+        });
+        passed.get()
+    }
+
+    fn field(&self, expr: Expr) -> Option<usize> {
+        match self.lowering.program.node(expr) {
+            Node::Input(field) => Some(*field as usize),
+            _ => None,
+        }
+    }
+
+    fn nulls(&self, field: usize) -> Reg<'e> {
+        let validity = self.sources[field].validity();
+        validity.map_or(self.lowering.e.int(0), |validity| self.word(validity).complement())
+    }
+
+    /// The chunk's 64 bits of a bit array.
+    fn word(&self, [bytes, offset]: [Reg<'e>; 2]) -> Reg<'e> {
+        let (start, shift) = (bytes + ((offset + self.first) >> 3), offset & 7);
+        // A ninth byte exists only if the bits are not aligned.
+        let last = (start + ((shift + 63) >> 3)).load(U8);
+        start.load(WORD) >> shift | last << 1 << (shift ^ 63)
+    }
+}
