@@ -438,6 +438,12 @@ impl<'e> Reg<'e> {
         self.e.op(|ins| ins.load(ty, ACCESS, self.value, 0))
     }
 
+    /// A load of memory that never changes, from an address that is always valid. It is done where
+    /// the value is used; ordinary loads all stay ahead of the arithmetic, and spill.
+    pub fn load_lazily(self, ty: Type) -> Reg<'e> {
+        self.e.op(|ins| ins.load(ty, ACCESS.with_readonly().with_can_move(), self.value, 0))
+    }
+
     /// Writes `value` at this address.
     pub fn store(self, width: Width, value: Reg<'e>) {
         let is_integer = matches!(width, Width::Signed(_) | Width::Unsigned(_));

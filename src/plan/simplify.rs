@@ -65,7 +65,9 @@ impl Simplifier<'_> {
             _ => return expr,
         }
         self.present.truncate(outer);
-        self.comparisons(&node).unwrap_or_else(|| self.program.add(node, ty))
+        self.comparisons(&node)
+            .or_else(|| self.strict(&node))
+            .unwrap_or_else(|| self.program.add(node, ty))
     }
 
     fn is_present(&self, expr: Expr) -> bool {
@@ -101,6 +103,23 @@ impl Simplifier<'_> {
             }
             _ => {}
         }
+    }
+
+    /// `x >= 5` as `x > 4`, which takes one vector instruction instead of two.
+    fn strict(&mut self, node: &Node) -> Option<Expr> {
+        let Node::Apply(Op::Compare(comparison), sides) = node else { return None };
+        let (strict, step) = match comparison {
+            Comparison::GreaterOrEqual => (Comparison::Greater, -1),
+            Comparison::LessOrEqual => (Comparison::Less, 1),
+            _ => return None,
+        };
+        let bound = match self.program.value(sides[1])? {
+            Value::Int(bound) => Value::Int(bound.checked_add(step)?),
+            Value::Long(bound) => Value::Long(bound.checked_add(step.into())?),
+            _ => return None,
+        };
+        let bound = self.program.constant(bound, self.program.ty(sides[1]).kind.clone());
+        Some(self.program.compare(strict, sides[0], bound))
     }
 
     /// `{1, 2}.contains(x)` as `x == 1 or x == 2`.

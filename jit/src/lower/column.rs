@@ -43,7 +43,7 @@ impl<'e> Source<'e> {
     }
 
     fn pair(self, offset: usize) -> [Reg<'e>; 2] {
-        [offset, offset + 8].map(|offset| (self.addresses + offset).load(WORD))
+        [offset, offset + 8].map(|offset| (self.addresses + offset).load_lazily(WORD.register()))
     }
 
     fn after(self, columns: usize) -> Source<'e> {

@@ -25,7 +25,7 @@ impl<'e> Lanes<'e> {
 
     pub fn load(address: Reg<'e>, count: u32, lane_bytes: u32) -> Self {
         let ty = vector_of(integer(lane_bytes));
-        Lanes::new((0..count * lane_bytes).step_by(16).map(|at| (address + at).load_as(ty)))
+        Lanes::new((0..count * lane_bytes).step_by(16).map(|at| (address + at).load_lazily(ty)))
     }
 
     pub fn map(&self, op: impl Fn(Reg<'e>) -> Reg<'e>) -> Self {
@@ -42,11 +42,10 @@ impl<'e> Lanes<'e> {
         match self.0.len().cmp(&vectors) {
             std::cmp::Ordering::Equal => self,
             std::cmp::Ordering::Less => {
-                let halves = |vector: &Reg<'e>| {
-                    [
-                        e.op(|ins| ins.swiden_low(vector.value)),
-                        e.op(|ins| ins.swiden_high(vector.value)),
-                    ]
+                // Only widening a low half fuses with a conversion to doubles.
+                let halves = |&vector: &Reg<'e>| {
+                    let high = shuffle(vector, vector, (8..16).chain(8..16)).cast(vector.ty());
+                    [vector, high].map(|half| e.op(|ins| ins.swiden_low(half.value)))
                 };
                 Lanes::new(self.0.iter().flat_map(halves)).resized(vectors)
             }
@@ -65,12 +64,10 @@ impl<'e> Lanes<'e> {
 
     /// The low (0) or high (1) `bytes` of lanes that are twice as wide.
     pub fn halves(&self, bytes: u8, half: u8) -> Self {
-        Lanes::new(self.0.chunks(2).map(|pair| {
-            let (e, [a, b]) = (pair[0].emitter(), [pair[0], pair[1]].map(|it| it.cast(I8X16)));
-            let picks: Vec<u8> = (0..32).filter(|byte| byte / bytes % 2 == half).collect();
-            let picks = e.with(|builder| builder.func.dfg.immediates.push(picks.into()));
-            e.op(|ins| ins.shuffle(a.value, b.value, picks)).cast(vector_of(integer(bytes.into())))
-        }))
+        let picks = (0..32).filter(|byte| byte / bytes % 2 == half);
+        let pick = |pair: &[Reg<'e>]| shuffle(pair[0], pair[1], picks.clone());
+        Lanes::new(self.0.chunks(2).map(pick))
+            .map(|vector| vector.cast(vector_of(integer(bytes.into()))))
     }
 
     /// Whether all of some bools are true if `conjunction`, and otherwise whether any is.
@@ -185,6 +182,13 @@ impl<'e> Vectors<'e> {
         self.overflows.push(overflow);
         result
     }
+}
+
+/// The bytes at these positions in `a` followed by `b`.
+fn shuffle<'e>(a: Reg<'e>, b: Reg<'e>, picks: impl Iterator<Item = u8>) -> Reg<'e> {
+    let (e, [a, b]) = (a.emitter(), [a, b].map(|vector| vector.cast(I8X16)));
+    let picks = e.with(|builder| builder.func.dfg.immediates.push(picks.collect()));
+    e.op(|ins| ins.shuffle(a.value, b.value, picks))
 }
 
 fn choose<'e>(test: &Lanes<'e>, then: &Lanes<'e>, otherwise: &Lanes<'e>) -> Lanes<'e> {

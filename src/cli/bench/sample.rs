@@ -1,16 +1,20 @@
 //! Events decoded beforehand, by event and by column, as a program would hold them.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use rowmatch_ir::{Date, Pool};
+use arrow_array::cast::AsArray;
+use arrow_array::{ArrayRef, StringViewArray};
+use rowmatch_ir::Pool;
 
 use crate::cli::Stop;
 use crate::cli::options::Reading;
+use crate::formats::arrow;
 use crate::formats::events::{Decoder, Events, Request};
 use crate::{Batch, BatchColumn, Field, Kind, Model, Value};
 
 /// The events of a batch.
-const BATCH: usize = 4096;
+const BATCH: usize = 8192;
 
 pub struct Sample {
     /// The values of each event in turn.
@@ -59,34 +63,20 @@ impl Sample {
     }
 }
 
-/// The owned columns of one batch.
+/// The columns of one batch: as Arrow arrays where those can be read in place, or else as values.
 pub struct Columns<'a> {
     len: usize,
-    columns: Vec<Column<'a>>,
-}
-
-struct Column<'a> {
-    elements: Elements<'a>,
-    /// A bit per value that is not null, if the field may be null.
-    validity: Option<Vec<u8>>,
-}
-
-enum Elements<'a> {
-    Bools(Vec<bool>),
-    Ints(Vec<i32>),
-    Longs(Vec<i64>),
-    Doubles(Vec<f64>),
-    Dates(Vec<Date>),
-    Strings(Vec<&'a str>),
-    Values(Vec<Value<'a>>),
+    columns: Vec<(&'a Kind, Vec<Value<'a>>, Option<ArrayRef>)>,
 }
 
 impl<'a> Columns<'a> {
     /// The events, cut into batches.
-    pub fn of(events: &[&[Value<'a>]], input: &[Field]) -> Vec<Columns<'a>> {
+    pub fn of(events: &[&[Value<'a>]], input: &'a [Field]) -> Vec<Columns<'a>> {
         let batches = events.chunks(BATCH).map(|events| {
-            let columns = input.iter().enumerate().map(|(at, field)| {
-                Column::new(events.iter().map(|event| event[at]).collect(), field)
+            let columns = input.iter().enumerate().map(|(at, Field { ty, .. })| {
+                let values: Vec<_> = events.iter().map(|event| event[at]).collect();
+                let array = arrow::array(&values, &ty.kind).ok().map(with_views);
+                (&ty.kind, values, array)
             });
             Columns { len: events.len(), columns: columns.collect() }
         });
@@ -94,50 +84,18 @@ impl<'a> Columns<'a> {
     }
 
     pub fn batch(&self) -> Batch<'_> {
-        let columns = self.columns.iter().map(Column::borrowed).collect();
-        Batch::new(self.len, columns).expect("each column has a value per event")
+        let columns = self.columns.iter().map(|(kind, values, array)| {
+            let borrowed = array.as_ref().and_then(|array| BatchColumn::borrowing(array, kind));
+            borrowed.unwrap_or_else(|| values[..].into())
+        });
+        Batch::new(self.len, columns.collect()).expect("each column has a value per event")
     }
 }
 
-impl<'a> Column<'a> {
-    fn new(values: Vec<Value<'a>>, field: &Field) -> Column<'a> {
-        macro_rules! plain {
-            ($variant:ident, $for_null:expr) => {
-                values
-                    .iter()
-                    .map(|&v| if let Value::$variant(v) = v { v } else { $for_null })
-                    .collect()
-            };
-        }
-        let bits = |values: &[Value<'_>]| {
-            values.iter().rfold(0, |bits, v| bits << 1 | u8::from(!v.is_null()))
-        };
-        let validity = field.ty.nullable.then(|| values.chunks(8).map(bits).collect());
-        let elements = match field.ty.kind {
-            Kind::Bool => Elements::Bools(plain!(Bool, false)),
-            Kind::Int => Elements::Ints(plain!(Int, 0)),
-            Kind::Long => Elements::Longs(plain!(Long, 0)),
-            Kind::Double => Elements::Doubles(plain!(Double, 0.0)),
-            Kind::Date => Elements::Dates(plain!(Date, chrono::NaiveDate::default().into())),
-            Kind::String => Elements::Strings(plain!(String, "")),
-            _ => Elements::Values(values),
-        };
-        Column { elements, validity }
-    }
-
-    fn borrowed(&self) -> BatchColumn<'_> {
-        let column: BatchColumn<'_> = match &self.elements {
-            Elements::Bools(values) => values[..].into(),
-            Elements::Ints(values) => values[..].into(),
-            Elements::Longs(values) => values[..].into(),
-            Elements::Doubles(values) => values[..].into(),
-            Elements::Dates(values) => values[..].into(),
-            Elements::Strings(values) => values[..].into(),
-            Elements::Values(values) => values[..].into(),
-        };
-        match &self.validity {
-            Some(bits) => column.with_validity(bits).expect("there is a bit per value"),
-            None => column,
-        }
+/// Strings in the layout that Polars uses.
+fn with_views(array: ArrayRef) -> ArrayRef {
+    match array.as_string_opt::<i32>() {
+        Some(strings) => Arc::new(StringViewArray::from(strings)),
+        None => array,
     }
 }

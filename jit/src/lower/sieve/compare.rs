@@ -67,23 +67,20 @@ impl<'e> Sifter<'e> {
             leaves.extend(is_leaf.then_some(part));
             !is_leaf
         });
-        let (mut bits, mut overflowed) = (self.lowering.e.int(0), self.lowering.e.int(0));
-        for group in 0..64 / LANES {
+        let [bits, overflowed] = self.by_groups(|sifter, first| {
             let mut vectors = Vectors::new(program, LANES);
             for &leaf in &leaves {
-                match (self.field(leaf), self.view_test(leaf)) {
-                    (Some(field), _) => vectors.set(leaf, self.lanes(field, group)),
-                    (_, Some(test)) => vectors.set(leaf, self.test_views(test, group)),
-                    _ => vectors.set_uniform(leaf, self.lowering.expr(leaf).word()),
+                match (sifter.field(leaf), sifter.view_test(leaf)) {
+                    (Some(field), _) => vectors.set(leaf, sifter.lanes(field, first)),
+                    (_, Some(test)) => vectors.set(leaf, sifter.test_views(test, first)),
+                    _ => vectors.set_uniform(leaf, sifter.lowering.expr(leaf).word()),
                 }
             }
             let results = tests.iter().map(|&test| vectors.lanes(test)).collect();
-            bits = bits | Lanes::junction(outcome, results).to_bits() << (group * LANES);
-            if !vectors.overflows.is_empty() {
-                overflowed = overflowed
-                    | Lanes::junction(false, vectors.overflows).to_bits() << (group * LANES);
-            }
-        }
+            let overflows =
+                (!vectors.overflows.is_empty()).then(|| Lanes::junction(false, vectors.overflows));
+            [Some(Lanes::junction(outcome, results)), overflows]
+        });
         self.suspect(live & overflowed);
         if outcome { bits } else { bits.complement() }
     }
@@ -101,18 +98,39 @@ impl<'e> Sifter<'e> {
     }
 
     /// The events in which a field of integers is out of its range, if vectors can tell.
-    pub(super) fn misfits(&self, field: usize) -> Option<Reg<'e>> {
+    pub(super) fn misfits(&mut self, field: usize) -> Option<Reg<'e>> {
         let StorageForm::Integers(Integer { bytes, .. }, meaning) =
             self.sources[field].form().storage
         else {
             return None;
         };
         let (least, most) = meaning.range().into_inner();
-        let of_group = |group: u32| {
-            let lanes = self.raw_lanes(field, group, bytes);
-            lanes.map(|lanes| lanes.less(least) | lanes.greater(most)).to_bits() << (group * LANES)
-        };
-        self.has_lanes(field).then(|| (0..64 / LANES).map(of_group).reduce(|a, b| a | b))?
+        self.has_lanes(field).then_some(())?;
+        let [misfits] = self.by_groups(|sifter, first| {
+            [Some(
+                sifter.raw_lanes(field, first, bytes).map(|it| it.less(least) | it.greater(most)),
+            )]
+        });
+        Some(misfits)
+    }
+
+    /// Gathers into words the bools that `group` gives for the events from some position on.
+    fn by_groups<const N: usize>(
+        &mut self,
+        group: impl FnOnce(&mut Self, Reg<'e>) -> [Option<Lanes<'e>>; N],
+    ) -> [Reg<'e>; N] {
+        let (e, first) = (self.lowering.e, self.first);
+        let (words, mut is_used) = ([(); N].map(|()| e.var(e.int(0))), [false; N]);
+        e.each_from_first(first, first + 64, LANES, |position| {
+            for (at, bools) in group(self, position).into_iter().enumerate() {
+                is_used[at] = bools.is_some();
+                // A shift takes its count modulo 64.
+                bools.inspect(|bools| {
+                    _ = words[at].set(words[at].get() | bools.to_bits() << position)
+                });
+            }
+        });
+        std::array::from_fn(|at| if is_used[at] { words[at].get() } else { e.int(0) })
     }
 
     fn has_lanes(&self, field: usize) -> bool {
@@ -127,21 +145,20 @@ impl<'e> Sifter<'e> {
         }
     }
 
-    /// The values of a field that [has lanes](Self::has_lanes), for one group of the chunk.
-    fn lanes(&self, field: usize, group: u32) -> Lanes<'e> {
+    /// The values of a field that [has lanes](Self::has_lanes), from the event at `first` on.
+    fn lanes(&self, field: usize, first: Reg<'e>) -> Lanes<'e> {
         match self.sources[field].form().storage {
             StorageForm::Integers(Integer { bytes, .. }, Meaning::Long) => {
-                self.raw_lanes(field, group, bytes).resized(LANES as usize / 2)
+                self.raw_lanes(field, first, bytes).resized(LANES as usize / 2)
             }
-            StorageForm::Integers(Integer { bytes: 4, .. }, _) => self.raw_lanes(field, group, 4),
-            StorageForm::Integers(..) => self.raw_lanes(field, group, 8).halves(4, 0),
-            _ => self.raw_lanes(field, group, 8),
+            StorageForm::Integers(Integer { bytes: 4, .. }, _) => self.raw_lanes(field, first, 4),
+            StorageForm::Integers(..) => self.raw_lanes(field, first, 8).halves(4, 0),
+            _ => self.raw_lanes(field, first, 8),
         }
     }
 
-    fn raw_lanes(&self, field: usize, group: u32, bytes: u32) -> Lanes<'e> {
-        let start = self.sources[field].values()[0] + self.first * bytes;
-        Lanes::load(start + group * LANES * bytes, LANES, bytes)
+    fn raw_lanes(&self, field: usize, first: Reg<'e>, bytes: u32) -> Lanes<'e> {
+        Lanes::load(self.sources[field].values()[0] + first * bytes, LANES, bytes)
     }
 
     /// `expr` as a test of a column of string views against a constant that a view can hold.
@@ -167,11 +184,11 @@ impl<'e> Sifter<'e> {
     fn test_views(
         &self,
         ViewTest { field, text, is_equal }: ViewTest<'e>,
-        group: u32,
+        first: Reg<'e>,
     ) -> Lanes<'e> {
         let view = text.iter().rfold(0, |view, &byte| view << 8 | u128::from(byte)) << 32
             | text.len() as u128;
-        let views = self.raw_lanes(field, group, 16);
+        let views = self.raw_lanes(field, first, 16);
         // Where the first half has all of the string, the second is only padding.
         let halves = 0..if text.len() > 4 { 2 } else { 1 };
         let same = halves.map(|half| {
