@@ -75,6 +75,16 @@ impl Node {
         matches!(self, Node::Apply(Op::Call(function), _) if function.reads_clock())
     }
 
+    pub(crate) fn operands_mut(&mut self) -> &mut [Expr] {
+        match self {
+            Node::Constant(_) | Node::Input(_) | Node::Cell(_) | Node::Element(_) => &mut [],
+            Node::Apply(_, items) | Node::All(items) | Node::Any(items) | Node::Let(items) => items,
+            Node::If(operands) => operands,
+            Node::Each { operands, .. } | Node::Recover(operands) => operands,
+            Node::Fails(operand) => std::slice::from_mut(operand),
+        }
+    }
+
     /// The direct sub-expressions, in the order of evaluation.
     pub fn operands(&self) -> &[Expr] {
         match self {
@@ -349,6 +359,16 @@ impl Program {
                 pending.extend(self.node(expr).operands());
             }
         }
+    }
+
+    /// How many different expressions `roots` are made of.
+    pub fn size(&self, roots: impl IntoIterator<Item = Expr>) -> usize {
+        let mut size = 0;
+        self.walk(roots, |_| {
+            size += 1;
+            true
+        });
+        size
     }
 
     /// The positions of the fields that `expr` reads, in order.

@@ -78,9 +78,11 @@ impl Ruleset {
         context: &mut Context,
     ) -> Result<bool, EventFailure> {
         context.release();
+        // A port's own predicate has the user's wording, where the condition has only a template.
+        let condition = self.ports.get(number as usize - 1).unwrap_or(&self.condition);
         Interpreter::new(&self.program, context, event)
             .at_row(&self.table.columns, number as usize - 1)
-            .evaluate(self.condition)
+            .evaluate(*condition)
             .map(Value::is_true)
             .map_err(|failure| EventFailure::Row(number, failure))
     }

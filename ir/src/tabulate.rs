@@ -113,16 +113,16 @@ impl Tabulation {
 
     /// Adds a case that is a whole expression.
     pub fn push_expr(&mut self, program: &mut Program, case: Expr) {
-        let (mut constants, slots) = (Vec::new(), self.slots.len());
-        let mut expr = self.generalise(program, case, &mut constants);
+        let (mut walk, slots) = (Walk::default(), self.slots.len());
+        let mut expr = self.generalise(program, case, &mut walk);
         if self.is_crowded() && !self.numbers.contains_key(&expr) {
             self.slots.truncate(slots);
             self.taken.clear();
-            constants.clear();
-            expr = self.generalise_fully(program, case, &mut constants, &mut HashMap::new());
+            walk = Walk { is_deep: true, ..Walk::default() };
+            expr = self.generalise(program, case, &mut walk);
         }
         let template = self.template(expr);
-        let values = constants.iter().filter_map(|&constant| program.value(constant));
+        let values = walk.constants.iter().filter_map(|&constant| program.value(constant));
         self.push(&template, &values.collect::<Vec<_>>());
     }
 
@@ -154,74 +154,39 @@ impl Tabulation {
     }
 
     /// `expr` with a parameter in place of each constant that one of its tests compares with.
-    fn generalise(&mut self, program: &mut Program, expr: Expr, constants: &mut Vec<Expr>) -> Expr {
-        if *program.ty(expr) != Kind::Bool.into() {
-            return expr;
-        }
-        let node = program.node(expr).clone();
-        let is_test = matches!(node, Node::Apply(Op::Compare(_) | Op::Relate(_), _));
-        let mut replace = |program: &mut Program, operand: Expr| match program.value(operand) {
-            _ if !is_test => self.generalise(program, operand, constants),
-            Some(value) if !value.is_null() && constants.len() < Self::MOST_PARAMETERS => {
-                constants.push(operand);
-                self.parameter(program, program.ty(operand).clone())
-            }
-            _ => operand,
+    fn generalise(&mut self, program: &mut Program, expr: Expr, walk: &mut Walk) -> Expr {
+        let (mut node, ty) = (program.node(expr).clone(), program.ty(expr).clone());
+        let takes_parameters = match &node {
+            _ if let Some(&done) = walk.done.get(&expr) => return done,
+            _ if ty.kind != Kind::Bool && !walk.is_deep => return expr,
+            Node::Apply(Op::Compare(_) | Op::Relate(_) | Op::Arithmetic(_), _) => true,
+            Node::Each { .. } => return expr,
+            _ => false,
         };
-        let mut operands = || node.operands().iter().map(|&at| replace(program, at)).collect();
-        let rebuilt = match &node {
-            Node::All(_) => Node::All(operands()),
-            Node::Any(_) => Node::Any(operands()),
-            Node::Apply(op, _) if is_test || *op == Op::Not => Node::Apply(op.clone(), operands()),
-            Node::If(branches) => Node::If(branches.map(|branch| replace(program, branch))),
-            Node::Let(items) => {
-                let (shared, body) = items.split_at(items.len() - 1);
-                // A shared bool is mentioned many times, and would be copied for each.
-                if shared.iter().any(|&item| program.ty(item).kind == Kind::Bool) {
-                    return expr;
-                }
-                Node::Let(shared.iter().copied().chain([replace(program, body[0])]).collect())
-            }
-            _ => return expr,
-        };
-        program.add(rebuilt, Kind::Bool)
-    }
-
-    /// `expr` with a parameter in place of each constant that it compares or calculates with.
-    fn generalise_fully(
-        &mut self,
-        program: &mut Program,
-        expr: Expr,
-        constants: &mut Vec<Expr>,
-        done: &mut HashMap<Expr, Expr>,
-    ) -> Expr {
-        if let Some(&known) = done.get(&expr) {
-            return known;
-        }
-        let mut node = program.node(expr).clone();
-        let takes_parameters =
-            matches!(node, Node::Apply(Op::Compare(_) | Op::Relate(_) | Op::Arithmetic(_), _));
-        let operands = match &mut node {
-            Node::Apply(_, items) | Node::All(items) | Node::Any(items) | Node::Let(items) => {
-                &mut items[..]
-            }
-            Node::If(branches) => branches,
-            _ => return expr,
-        };
-        for operand in operands {
+        for operand in node.operands_mut() {
             let is_constant = program.value(*operand).is_some_and(|value| !value.is_null());
-            *operand = if is_constant && takes_parameters && constants.len() < Self::MOST_PARAMETERS
+            *operand = if takes_parameters
+                && is_constant
+                && walk.constants.len() < Self::MOST_PARAMETERS
             {
-                constants.push(*operand);
+                walk.constants.push(*operand);
                 self.parameter(program, program.ty(*operand).clone())
             } else {
-                self.generalise_fully(program, *operand, constants, done)
+                self.generalise(program, *operand, walk)
             };
         }
-        let rebuilt = program.add(node, program.ty(expr).clone());
-        done.insert(expr, rebuilt);
-        rebuilt
+        *walk.done.entry(expr).or_insert(program.add(node, ty))
     }
+}
+
+/// The state of generalising one case.
+#[derive(Default)]
+struct Walk {
+    /// Whether the constants inside calculations become parameters too.
+    is_deep: bool,
+    constants: Vec<Expr>,
+    /// What is shared stays shared.
+    done: HashMap<Expr, Expr>,
 }
 
 /// The one of `templates`, numbered from `first`, that the int `shape` picks. It tests by halving.

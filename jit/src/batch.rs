@@ -100,13 +100,13 @@ impl Native {
 
     /// Fills a bitmap of events for each of the plan's predicates, and then one of the events
     /// whose bits cannot be trusted. Each has a word per 64 events, and only whole words are
-    /// filled. Gives how many, or `None` if the plan has no predicates or does not fit.
+    /// filled. Gives whether any bit cannot be trusted, or `None` if the plan has no predicates or does not fit.
     pub fn sift(
         &self,
         batch: &Batch<'_>,
         workspace: &mut Workspace,
         bitmaps: &mut [u64],
-    ) -> Option<usize> {
+    ) -> Option<bool> {
         let predicates = &self.plan.predicates;
         let mut chunks = Chunks { count: batch.len() / 64, stride: batch.len().div_ceil(64) };
         let fits = batch.columns().len() == self.unit().input.len()
@@ -118,11 +118,11 @@ impl Native {
             .get(Purpose::Bitmaps, &forms, Sieve(self.unit(), predicates, &forms))
             .ok()?;
         // SAFETY: the code was made for these forms, and columns and bitmaps have these chunks.
-        unsafe {
+        let suspects = unsafe {
             self.rules.call(&code, addresses.as_ptr(), bitmaps.as_mut_ptr(), workspace, &mut chunks)
         };
         workspace.is_unsure = false;
-        Some(chunks.count)
+        Some(suspects != 0)
     }
 }
 

@@ -23,6 +23,9 @@ pub struct Emitter<'e> {
     /// Whether the current block still lacks its final jump.
     is_open: Cell<bool>,
     calls_helpers: Cell<bool>,
+    /// Every variable so far, with its type, of which the first `live_variables` are in use.
+    variables: RefCell<Vec<(Type, Variable)>>,
+    live_variables: Cell<usize>,
 }
 
 /// A value in a register.
@@ -111,7 +114,8 @@ number_operands!(i32, u32, i64, u64, usize);
 impl<'e> Emitter<'e> {
     pub fn new(builder: FunctionBuilder<'e>, module: &'e mut dyn Module) -> Self {
         let (builder, module) = (RefCell::new(Some(builder)), RefCell::new(module));
-        Emitter { builder, module, is_open: Cell::new(false), calls_helpers: Cell::new(false) }
+        let (is_open, calls_helpers, variables, live_variables) = Default::default();
+        Emitter { builder, module, is_open, calls_helpers, variables, live_variables }
     }
 
     /// Starts the function, and gives its parameters.
@@ -165,10 +169,27 @@ impl<'e> Emitter<'e> {
     }
 
     pub fn var(&'e self, initial: Reg<'e>) -> Var<'e> {
-        let ty = initial.ty();
-        let var = Var { e: self, variable: self.with(|builder| builder.declare_var(ty)) };
+        let (ty, live) = (initial.ty(), self.live_variables.get());
+        let mut variables = self.variables.borrow_mut();
+        let spare =
+            variables[live..].iter().position(|(spare, _)| *spare == ty).unwrap_or_else(|| {
+                variables.push((ty, self.with(|builder| builder.declare_var(ty))));
+                variables.len() - live - 1
+            });
+        variables.swap(live, live + spare);
+        self.live_variables.set(live + 1);
+        let var = Var { e: self, variable: variables[live].1 };
         var.set(initial);
         var
+    }
+
+    /// Runs `body`, and then reuses the variables that it made. Cranelift keeps a table of blocks
+    /// for each variable, so a long condition with fresh ones would take quadratic memory.
+    pub fn scope<T>(&self, body: impl FnOnce() -> T) -> T {
+        let live = self.live_variables.get();
+        let result = body();
+        self.live_variables.set(live);
+        result
     }
 
     /// The address of some bytes on the stack.

@@ -17,12 +17,20 @@ use crate::runtime::Helper;
 /// Every generated function takes the words that [`Rules::call`](crate::runtime::Rules::call) passes.
 const PARAMETERS: usize = 6;
 
-static HOST: LazyLock<Result<OwnedTargetIsa, CodegenError>> = LazyLock::new(|| {
+/// Optimising takes quadratic time on a huge condition, so a function this long goes without.
+const MOST_OPTIMISED_INSTRUCTIONS: usize = 20_000;
+
+type Target = LazyLock<Result<OwnedTargetIsa, CodegenError>>;
+
+static OPTIMISING: Target = LazyLock::new(|| host("speed", "backtracking"));
+static HASTY: Target = LazyLock::new(|| host("none", "single_pass"));
+
+fn host(opt_level: &str, allocator: &str) -> Result<OwnedTargetIsa, CodegenError> {
     let mut flags = settings::builder();
-    let verify = if cfg!(debug_assertions) { "true" } else { "false" };
     let choices = [
-        ("opt_level", "speed"),
-        ("enable_verifier", verify),
+        ("opt_level", opt_level),
+        ("regalloc_algorithm", allocator),
+        ("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }),
         ("unwind_info", "false"),
         ("enable_probestack", "true"),
         ("probestack_strategy", "inline"),
@@ -31,7 +39,7 @@ static HOST: LazyLock<Result<OwnedTargetIsa, CodegenError>> = LazyLock::new(|| {
         flags.set(name, value).map_err(error)?;
     }
     cranelift_native::builder().map_err(error)?.finish(settings::Flags::new(flags)).map_err(error)
-});
+}
 
 fn error(cause: impl std::fmt::Display) -> CodegenError {
     CodegenError(format!("{cause:#}"))
@@ -58,25 +66,15 @@ pub struct Executable {
 }
 
 impl Executable {
-    /// Compiles the function whose body `emit` writes.
-    pub fn new(emit: impl Body, listing: Option<&mut Listing>) -> Result<Executable, CodegenError> {
-        let mut builder = JITBuilder::with_isa(HOST.clone()?, default_libcall_names());
-        builder.symbols(Helper::ALL.map(|helper| (helper.symbol(), helper.address())));
-        let module = ManuallyDrop::new(Mutex::new(JITModule::new(builder)));
-        let mut executable = Executable { module, address: 0, calls_helpers: false };
+    /// Compiles the function that `body` emits.
+    pub fn new(body: impl Body, listing: Option<&mut Listing>) -> Result<Executable, CodegenError> {
+        let (mut executable, mut context) = Executable::emit(&OPTIMISING, &body)?;
+        if context.func.dfg.num_insts() > MOST_OPTIMISED_INSTRUCTIONS {
+            (executable, context) = Executable::emit(&HASTY, &body)?;
+        }
         let module = executable.module.get_mut().map_err(error)?;
-
-        let mut context = Context::new();
-        context.func.signature = word_signature(module, PARAMETERS);
         context.set_disasm(listing.is_some());
         let id = module.declare_anonymous_function(&context.func.signature).map_err(error)?;
-        executable.calls_helpers = {
-            let mut scratch = FunctionBuilderContext::new();
-            let emitter =
-                Emitter::new(FunctionBuilder::new(&mut context.func, &mut scratch), module);
-            emit.emit(&emitter);
-            emitter.finish()
-        };
         module
             .define_function(id, &mut context)
             .map_err(|cause| error(format_args!("{cause:?}")))?;
@@ -88,6 +86,21 @@ impl Executable {
                 context.compiled_code().and_then(|code| code.vcode.clone()).unwrap_or_default();
         }
         Ok(executable)
+    }
+
+    /// An empty module for `target`, and the function in Cranelift's IR.
+    fn emit(target: &Target, body: &impl Body) -> Result<(Executable, Context), CodegenError> {
+        let mut builder = JITBuilder::with_isa((**target).clone()?, default_libcall_names());
+        builder.symbols(Helper::ALL.map(|helper| (helper.symbol(), helper.address())));
+        let (mut module, mut context) = (JITModule::new(builder), Context::new());
+        context.func.signature = word_signature(&module, PARAMETERS);
+        let mut scratch = FunctionBuilderContext::new();
+        let emitter =
+            Emitter::new(FunctionBuilder::new(&mut context.func, &mut scratch), &mut module);
+        body.emit(&emitter);
+        let calls_helpers = emitter.finish();
+        let module = ManuallyDrop::new(Mutex::new(module));
+        Ok((Executable { module, address: 0, calls_helpers }, context))
     }
 }
 

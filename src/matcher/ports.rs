@@ -61,13 +61,14 @@ impl Matcher {
             .as_ref()
             .and_then(|native| native.sift(batch, workspace, &mut ports.bitmaps))
         {
-            Some(sifted) => {
+            Some(has_doubts) => {
                 // The events after the last whole word have not been looked at.
-                if sifted < words {
-                    (0..count).for_each(|port| ports.bitmaps[port * words + sifted] = 0);
-                    ports.bitmaps[count * words + sifted] = (1 << (batch.len() % 64)) - 1;
+                let (whole, rest) = (batch.len() / 64, batch.len() % 64);
+                if rest > 0 {
+                    (0..count).for_each(|port| ports.bitmaps[port * words + whole] = 0);
+                    ports.bitmaps[count * words + whole] = (1 << rest) - 1;
                 }
-                self.settle_doubts(batch, &mut ports, scratch);
+                self.settle_doubts(batch, if has_doubts { 0 } else { whole }, &mut ports, scratch);
             }
             None => {
                 ports.bitmaps.fill(0);
@@ -80,9 +81,16 @@ impl Matcher {
         &scratch.ports
     }
 
-    fn settle_doubts(&self, batch: &Batch<'_>, ports: &mut Ports, scratch: &mut Scratch) {
+    /// Matches on its own each event that is marked as doubtful, from this `word` on.
+    fn settle_doubts(
+        &self,
+        batch: &Batch<'_>,
+        mut word: usize,
+        ports: &mut Ports,
+        scratch: &mut Scratch,
+    ) {
         let (words, count) = (ports.words, self.table().rows);
-        let (mut event, mut word) = (smallvec::SmallVec::<[_; 16]>::new(), 0);
+        let mut event = smallvec::SmallVec::<[_; 16]>::new();
         while let Some(skipped) =
             ports.bitmaps[count * words + word..].iter().position(|&bits| bits != 0)
         {

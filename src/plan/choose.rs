@@ -14,8 +14,9 @@ use super::sample::{Events, Meetings, Sample};
 use super::space::{Design, Part, Space, tested_in_blocks};
 use super::tree::{LEAF_BOXES, Tree};
 
-/// Each partition has code of its own.
+/// Each partition has code of its own, which may repeat the whole condition.
 const MOST_PARTITIONS: usize = 24;
+const MOST_REPEATED_NANOS: f64 = 2000.0;
 /// The memory for indexes: linear in the rows, after an allowance that still fits in cache.
 const BYTES_PER_ROW: f64 = 170.0;
 const BYTES_PER_SMALL_TABLE_ROW: f64 = 1000.0;
@@ -35,6 +36,8 @@ pub fn partition(space: &Space<'_>, mut budget: f64) -> Vec<Part> {
     let mut rng = Rng::with_seed(0);
     let events = Events::new(space, &mut rng);
 
+    let condition: f64 = space.clauses.iter().map(|clause| clause.nanos).sum();
+    let most_partitions = ((MOST_REPEATED_NANOS / condition) as usize).clamp(2, MOST_PARTITIONS);
     let (mut parts, mut spent): (Vec<Part>, f64) = (Vec::new(), 0.0);
     // The cheapest whole plan so far: its cost, how many of `parts` it has, and its last partition.
     let mut best: (f64, usize, Option<Part>) = (f64::INFINITY, 0, None);
@@ -46,7 +49,7 @@ pub fn partition(space: &Space<'_>, mut budget: f64) -> Vec<Part> {
             best =
                 (spent + design.nanos, parts.len(), Some(Part { members: rest.clone(), design }));
         }
-        let Some((design, limit)) = round.best_grid().filter(|_| parts.len() + 1 < MOST_PARTITIONS)
+        let Some((design, limit)) = round.best_grid().filter(|_| parts.len() + 1 < most_partitions)
         else {
             break;
         };
@@ -85,7 +88,7 @@ pub fn budget(space: &Space<'_>, rows: usize) -> f64 {
             Values::Numbers(_) if space.compared_term(dimension).is_some() => 0.0,
             Values::Estimated(_) => 0.0,
             Values::Numbers(_) => 16.0,
-            Values::Texts(..) | Values::Met(_) => 32.0,
+            Values::Texts(..) | Values::Met(..) => 32.0,
         };
         per_code * f64::from(domain.codes)
     };

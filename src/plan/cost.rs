@@ -2,9 +2,10 @@
 //! the alternatives; the constants are rough figures for a current x86-64 core.
 
 use rowmatch_ir::plan::{Axis, Blocks, Leaf};
-use rowmatch_ir::{Expr, Kind, Node, Op, Program};
+use rowmatch_ir::{Expr, Kind, Node, Op, Program, Relation};
 
 use super::boxes::Shape;
+use super::domain::Values;
 use super::formula::Dimensions;
 use super::space::{
     Clause, Design, LeafDesign, Lookup, Space, cell_count, exact, tested_in_blocks,
@@ -52,6 +53,7 @@ pub fn of_check(program: &Program, clause: Expr) -> f64 {
         let is_per_row = reads.input && reads.row;
         nanos += match program.node(expr) {
             _ if !is_per_row => 0.2,
+            Node::Apply(Op::Relate(Relation::Matches), _) => 50.0,
             Node::Apply(Op::Call(_) | Op::Relate(_), _) | Node::Each { .. } => 12.0,
             Node::Apply(_, operands) if program.ty(operands[0]).kind == Kind::String => 3.0,
             _ => 0.5,
@@ -91,6 +93,7 @@ pub fn of_grid(
     let encoding = PROBE
         + 0.3 * axes.len() as f64
         + encoders.clone().map(|bytes| 2.0 + 1.5 * cache_miss(bytes)).sum::<f64>();
+    let encoding = encoding + axes.iter().map(|&axis| finding(space, axis)).sum::<f64>();
     let encoder_bytes: f64 = encoders.sum();
 
     let lookups = [
@@ -113,6 +116,15 @@ pub fn of_grid(
     let best = designs.min_by(|a, b| worth(a.2, a.3).total_cmp(&worth(b.2, b.3)));
     let (lookup, leaf, nanos, bytes) = best.expect("a list is always possible");
     Design { axes: axes.to_vec(), tree: None, lookup, leaf, nanos, bytes }
+}
+
+/// Finding an event's codes along an axis, where that takes a finder.
+fn finding(space: &Space<'_>, axis: Axis) -> f64 {
+    match space.terms[axis.dimension].domain.values {
+        Values::Met(Relation::Matches, _) => 30.0 + 0.2 * f64::from(axis.size),
+        Values::Met(..) => 20.0,
+        _ => 0.0,
+    }
 }
 
 /// `tree`, over all the boxes of `whole`, with blocks in its leaves.

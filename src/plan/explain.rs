@@ -7,6 +7,10 @@ use rowmatch_ir::plan::{
 };
 use rowmatch_ir::{Expr, Names, Node, Op, Value};
 
+const LEGEND: &str = "
+A group is a set of values that no cell tells apart. A box is a row, or one alternative of a row
+that has `or` across fields. Each part is probed once per event.";
+
 /// The indexes of `plan`, their size, and what is left to test row by row.
 pub fn explain(unit: &Unit, plan: &Plan, names: Names<'_>) -> String {
     let mut text = String::new();
@@ -29,7 +33,8 @@ impl Report<'_> {
         match &self.plan.failures {
             Some(failures) => self.search("Rows on which the condition fails", failures),
             None => writeln!(self.out, "\nThe condition cannot fail on this table."),
-        }
+        }?;
+        writeln!(self.out, "{LEGEND}")
     }
 
     fn search(&mut self, title: &str, search: &Search) -> fmt::Result {

@@ -7,10 +7,60 @@ use rowmatch_ir::{Arithmetic, Comparison, Expr, Kind, Node, Op, Value};
 
 use super::Planner;
 
+/// A formula repeats the tests that lead up to each failure, so a larger clause is not taken apart.
+const LARGEST_CLAUSE: usize = 400;
+const MOST_CLAUSES: usize = 32;
+/// How plans show the test that guards such a clause.
+const GATE: &str = "a part that reads only the event fails";
+
 impl Planner<'_> {
     /// The normal form of "evaluating `condition` fails".
     pub(super) fn failure_formula(&mut self, condition: Expr) -> Expr {
-        self.failure(condition, &mut Vec::new())
+        let clauses = match self.program.node(condition) {
+            Node::All(items)
+                if items.iter().filter(|&&item| self.program.can_fail(item)).count()
+                    <= MOST_CLAUSES =>
+            {
+                items.to_vec()
+            }
+            _ => vec![condition],
+        };
+        self.sequence(true, &clauses, &mut |planner, clause| match planner.program.size([clause]) {
+            ..=LARGEST_CLAUSE => planner.failure(clause, &mut Vec::new()),
+            _ => planner.as_a_whole(clause),
+        })
+    }
+
+    /// Where `expr` fails, found by evaluating it. If only its parts that read the event alone
+    /// can fail, those are tried first.
+    fn as_a_whole(&mut self, expr: Expr) -> Expr {
+        let (mut of_event, mut of_row, mut is_gated) = (Vec::new(), Vec::new(), true);
+        self.program.walk([expr], |part| {
+            let (node, reads) = (self.program.node(part), self.program.reads(part));
+            match node {
+                _ if !self.program.can_fail(part) => return false,
+                _ if reads.only_input() => of_event.push(part),
+                _ if reads.only_row() => of_row.push(part),
+                Node::Apply(op, operands) => {
+                    let operand = operands.first().map(|&operand| &self.program.ty(operand).kind);
+                    is_gated &= !op.can_fail(operand, &self.program.ty(part).kind);
+                    return true;
+                }
+                _ => return true,
+            }
+            false
+        });
+        let never = self.program.bool(false);
+        let gate = if is_gated && of_row.into_iter().all(|part| self.fails(part) == never) {
+            let parts = self.program.sharing(&of_event, never);
+            let fails = self.program.fails(parts);
+            self.program.locate(fails, &GATE.into(), 0..GATE.len());
+            fails
+        } else {
+            self.program.bool(true)
+        };
+        let fails = self.fails(expr);
+        self.program.all([gate, fails])
     }
 
     /// Once an operand fails, so does the whole. What the rest of the formula makes of that
@@ -19,8 +69,12 @@ impl Planner<'_> {
         match self.program.node(expr).clone() {
             _ if !self.program.can_fail(expr) || shared.contains(&expr) => self.program.bool(false),
             _ if !self.is_mixed(expr) => self.fails(expr),
-            Node::All(items) => self.sequence(true, &items, shared),
-            Node::Any(items) => self.sequence(false, &items, shared),
+            Node::All(items) => {
+                self.sequence(true, &items, &mut |planner, item| planner.failure(item, shared))
+            }
+            Node::Any(items) => {
+                self.sequence(false, &items, &mut |planner, item| planner.failure(item, shared))
+            }
             Node::If([test, then, otherwise]) => {
                 let otherwise_test = self.program.not(test);
                 let cases = [
@@ -55,17 +109,22 @@ impl Planner<'_> {
         }
     }
 
-    /// Halving keeps the formula of a chain of thousands shallow.
-    fn sequence(&mut self, conjunction: bool, items: &[Expr], shared: &mut Vec<Expr>) -> Expr {
+    /// Where one of `items` is reached and fails. Halving keeps the formula shallow.
+    fn sequence(
+        &mut self,
+        conjunction: bool,
+        items: &[Expr],
+        failure: &mut dyn FnMut(&mut Self, Expr) -> Expr,
+    ) -> Expr {
         if let [only] = items {
-            return self.failure(*only, shared);
+            return failure(self, *only);
         }
         let (early, late) = items.split_at(items.len() / 2);
         let outcome = self.program.junction(conjunction, early.iter().copied());
         let goes_on = if conjunction { outcome } else { self.program.not(outcome) };
         let cases = [
-            self.sequence(conjunction, early, shared),
-            self.when(goes_on, |planner| planner.sequence(conjunction, late, shared)),
+            self.sequence(conjunction, early, failure),
+            self.when(goes_on, |planner| planner.sequence(conjunction, late, failure)),
         ];
         self.program.any(cases)
     }

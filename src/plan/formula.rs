@@ -1,10 +1,11 @@
 //! A formula in normal form, with its atoms resolved to the codes that they accept.
 
+use std::cmp::Reverse;
 use std::rc::Rc;
 
 use bumpalo::Bump;
-use hashbrown::HashMap;
-use rowmatch_ir::{Expr, Fault, Node};
+use hashbrown::{HashMap, HashSet};
+use rowmatch_ir::{Expr, Node};
 
 use super::columns::Computed;
 use super::domain::{Accepted, Domain};
@@ -51,7 +52,11 @@ struct Found {
     dimensions: Vec<Vec<(Test, Rc<Computed>)>>,
     dimension_of: HashMap<(Expr, Reading), usize>,
     position_of: HashMap<Test, usize>,
+    /// The dimensions that some test of a cell needs.
+    with_cells: HashSet<(Expr, Reading)>,
     nodes: usize,
+    /// Whether a test may start a new dimension.
+    is_open: bool,
 }
 
 impl Formula {
@@ -73,16 +78,35 @@ impl Planner<'_> {
         &mut self,
         clauses: &[Expr],
         arena: &'a Bump,
-    ) -> Result<(Vec<Formula>, Vec<Term<'a>>), Fault> {
-        // Find the dimensions first, so as to number them by field, not by place in the text.
-        let mut found = Found::default();
+    ) -> (Vec<Formula>, Vec<Term<'a>>) {
+        let mut with_cells = HashSet::new();
+        let mut atoms = Vec::new();
+        self.program.walk(clauses.iter().copied(), |expr| {
+            let is_junction = matches!(self.program.node(expr), Node::All(_) | Node::Any(_));
+            atoms.extend((!is_junction && self.is_mixed(expr)).then_some(expr));
+            is_junction
+        });
+        for (test, _) in atoms.into_iter().filter_map(|atom| self.as_test(atom)) {
+            with_cells.insert((test.term, test.reading()));
+        }
+
+        // Find the candidates first, so as to keep those with the most cells, and to number them
+        // by field rather than by place in the text.
+        let mut found = Found { with_cells, is_open: true, ..Found::default() };
         clauses.iter().for_each(|&clause| _ = self.formula(clause, &mut found));
-        let mut keys: Vec<_> = found.dimension_of.into_keys().collect();
+        let cells = |at: usize| {
+            found.dimensions[at].iter().map(|(_, cells)| cells.values().count()).sum::<usize>()
+        };
+        let mut keys: Vec<_> =
+            found.dimension_of.iter().map(|(&key, &at)| (Reverse(cells(at)), key)).collect();
+        keys.sort_unstable();
+        let mut keys: Vec<_> = keys.into_iter().take(MOST_DIMENSIONS).map(|(_, key)| key).collect();
         keys.sort_by_cached_key(|&(term, reading)| (self.program.fields_read(term), term, reading));
         let dimensions = vec![Vec::new(); keys.len()];
         let mut found = Found {
             dimensions,
             dimension_of: keys.into_iter().zip(0..).collect(),
+            with_cells: found.with_cells,
             ..Found::default()
         };
 
@@ -92,10 +116,10 @@ impl Planner<'_> {
             let first = tests[0].0;
             let uses: Vec<_> = tests.iter().map(|(test, cells)| (test.op, &**cells)).collect();
             let ty = self.program.ty(first.term);
-            let (domain, tests) = Domain::new(ty, first.reading(), &uses, arena)?;
+            let (domain, tests) = Domain::new(ty, first.reading(), &uses, arena);
             terms.push(Term { expr: self.dimension_term(first.term, domain.scale), domain, tests });
         }
-        Ok((formulas, terms))
+        (formulas, terms)
     }
 
     fn formula(&mut self, expr: Expr, found: &mut Found) -> Formula {
@@ -121,8 +145,9 @@ impl Planner<'_> {
     /// The parts that read only the event become one test, and those that read only the row come
     /// first, where they can settle the rest.
     fn items(&mut self, conjunction: bool, items: &[Expr], found: &mut Found) -> Vec<Formula> {
-        let (of_event, mut others): (Vec<Expr>, Vec<Expr>) =
-            items.iter().partition(|&&item| self.program.reads(item).only_input());
+        let (of_event, mut others): (Vec<Expr>, Vec<Expr>) = items.iter().partition(|&&item| {
+            self.program.reads(item).only_input() && self.joining(item, found).is_none()
+        });
         others.sort_by_key(|&item| self.program.reads(item).input);
         if !of_event.is_empty() {
             others.push(self.program.junction(conjunction, of_event));
@@ -130,8 +155,15 @@ impl Planner<'_> {
         others.into_iter().map(|item| self.formula(item, found)).collect()
     }
 
+    /// A test of the event alone, such as `x == null`, as a test of a dimension that cells have
+    /// made. Beside `x == #ROW.X` it then widens that box instead of adding another.
+    fn joining(&mut self, expr: Expr, found: &Found) -> Option<(Test, bool)> {
+        let test = self.as_test_of_constant(expr)?;
+        found.with_cells.contains(&(test.0.term, test.0.reading())).then_some(test)
+    }
+
     fn test(&mut self, expr: Expr, found: &mut Found) -> Option<Formula> {
-        let (test, positive) = self.as_test(expr)?;
+        let (test, positive) = self.joining(expr, found).or_else(|| self.as_test(expr))?;
         // That an event meets some other cell does not show that it misses this one.
         if !positive && matches!(test.reading(), Reading::Meeting(_)) {
             return None;
@@ -139,7 +171,7 @@ impl Planner<'_> {
         let cells = self.columns.get(&self.program, test.cell)?;
         let dimension = match found.dimension_of.get(&(test.term, test.reading())) {
             Some(&dimension) => dimension,
-            None if found.dimensions.len() == MOST_DIMENSIONS => return None,
+            None if !found.is_open => return None,
             None => {
                 found.dimension_of.insert((test.term, test.reading()), found.dimensions.len());
                 found.dimensions.push(Vec::new());

@@ -35,8 +35,10 @@ use rowmatch_ir::{Expr, Fault, FaultKind, Field, Hit, Node, Program, Ruleset, Ta
 
 use columns::Columns;
 pub use explain::explain;
+use search::Goal;
 use simplify::simplify;
 
+/// Up to this size, testing every predicate of a filter on a whole batch beats a search per event.
 const MOST_SIFTED_NODES: usize = 150;
 
 /// Whether a plan may skip rows.
@@ -66,32 +68,23 @@ pub fn plan(ruleset: &Ruleset, indexing: Indexing) -> Result<(Unit, Plan), Fault
     let condition = simplify(&mut planner.program, ruleset.condition);
     let failure = planner.failure_formula(condition);
     let rows = planner.columns.distinct_rows(&planner.program, failure);
-    let failures = Some(planner.search(failure, &rows, true)?);
+    let failures = Some(planner.search(failure, &rows, Goal::FirstFailure)?);
     let failures = failures.filter(|search| !search.partitions.is_empty());
 
     let rows: Vec<u32> = (0..ruleset.table.rows as u32).collect();
-    let matches = planner.search(condition, &rows, ruleset.hit == Hit::First)?;
+    let goal = if ruleset.hit == Hit::First { Goal::FirstMatch } else { Goal::AllMatches };
+    let matches = planner.search(condition, &rows, goal)?;
 
     let searches = failures.iter().chain([&matches]);
     let mut roots: Vec<Expr> =
         searches.flat_map(|search| planner.scalar_expressions(search)).collect();
-    let sifted =
-        if indexing == Indexing::Fastest && is_small(ruleset) { &ruleset.ports[..] } else { &[] };
+    let is_small = ruleset.program.size(ruleset.ports.iter().copied()) <= MOST_SIFTED_NODES;
+    let sifted = if indexing == Indexing::Fastest && is_small { &ruleset.ports[..] } else { &[] };
     let predicates: Vec<Expr> =
         sifted.iter().map(|&port| simplify(&mut planner.program, port)).collect();
     roots.extend(&predicates);
     let plan = Plan { rows: rows.len() as u32, hit: ruleset.hit, failures, matches, predicates };
     Ok((planner.finish(&ruleset.input, roots)?, plan))
-}
-
-/// Whether testing every predicate of a filter on a whole batch beats a search for each event.
-fn is_small(filter: &Ruleset) -> bool {
-    let mut nodes = 0;
-    filter.program.walk(filter.ports.iter().copied(), |_| {
-        nodes += 1;
-        true
-    });
-    nodes <= MOST_SIFTED_NODES
 }
 
 /// What generated code needs in order to evaluate `expr`, which reads only the event.

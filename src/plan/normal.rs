@@ -105,6 +105,20 @@ impl Planner<'_> {
             let equalities: Vec<Expr> = items.iter().map(equal).collect();
             return Some(self.program.any(equalities));
         }
+        // `(test) == true` is how a test that may be null is written as a condition.
+        if let (
+            Op::Compare(comparison @ (Comparison::Equal | Comparison::NotEqual)),
+            &[test, outcome],
+        ) = (op, operands)
+            && let Some(Value::Bool(outcome)) = self.program.value(outcome)
+            && !self.program.ty(test).nullable
+        {
+            return Some(if outcome == (*comparison == Comparison::Equal) {
+                test
+            } else {
+                self.program.not(test)
+            });
+        }
         work.lifts += 1;
         let [test, then, otherwise] =
             self.lift_choice(expr).filter(|_| work.lifts <= MOST_LIFTS)?;

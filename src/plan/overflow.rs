@@ -15,8 +15,8 @@ const MOST_STEPS: usize = 400;
 const DECIMAL_DIGITS: i32 = 38;
 const QUOTIENT_DIGITS: i32 = 19;
 
-/// How plans show the test.
-const GUARD: &str = "the extremes of the columns overflow";
+/// How plans show the test of a calculation that has no source text.
+const GUARD: &str = "a calculation might overflow";
 
 impl Planner<'_> {
     /// A test of the event that is true, at least, if `expr` overflows on some row.
@@ -30,7 +30,11 @@ impl Planner<'_> {
             _ => self.extremes(expr, &mut steps).map(|[low, _]| {
                 let all = self.program.sharing(&steps, low);
                 let fails = self.program.fails(all);
-                self.program.locate(fails, &GUARD.into(), 0..GUARD.len());
+                let wording = self
+                    .program
+                    .source(expr)
+                    .map_or(GUARD.into(), |text| format!("`{text}` might overflow"));
+                self.program.locate(fails, &wording.as_str().into(), 0..wording.len());
                 fails
             }),
         };

@@ -3,6 +3,9 @@
 //! Nothing is known about real events, so they are taken to fall where the rows are: each sample
 //! event is a point in a random box. Sampled events and boxes are then compared pair by pair, as
 //! a bit matrix, so correlated columns mislead nobody.
+//!
+//! An event that matches half the table is slow under any index, and real ones seldom do. Such
+//! events count for less, or they would hide what an index gains on all the others.
 
 use fastrand::Rng;
 use hashbrown::HashMap;
@@ -10,6 +13,9 @@ use rowmatch_ir::plan::Axis;
 
 use super::codes::{CodeSets, Span, runs, union};
 use super::space::Space;
+
+/// Events with up to about this many matches all count alike.
+const FEW_MATCHES: f64 = 16.0;
 
 /// Enough pairs to see one box among all of them about sixteen times.
 fn sample_size(boxes: usize) -> usize {
@@ -31,25 +37,53 @@ struct Ladder {
 
 impl Events {
     pub fn new(space: &Space<'_>, rng: &mut Rng) -> Events {
-        let words = sample_size(space.boxes.len()).div_ceil(64);
-        let homes: Vec<u32> =
-            (0..words * 64).map(|_| rng.u32(..space.boxes.len() as u32)).collect();
-        let ladder = |dimension: usize| {
-            let point = |(event, &home): (usize, &u32)| {
+        let all: Vec<u32> = (0..space.boxes.len() as u32).collect();
+        let count = sample_size(all.len()).next_multiple_of(64);
+        let mut point = |_| {
+            let home = rng.u32(..all.len() as u32);
+            let code = |dimension| {
                 let set = space.boxes.set(home, dimension);
                 let span = set[rng.u32(..set.len() as u32) as usize];
-                (rng.u32(span.start..span.end), event)
+                rng.u32(span.start..span.end)
             };
-            let mut points: Vec<(u32, usize)> = homes.iter().enumerate().map(point).collect();
-            points.sort_unstable();
+            (0..space.terms.len()).map(code).collect()
+        };
+        let points: Vec<Vec<u32>> = (0..count).map(&mut point).collect();
+        let events = Events::at(&points.iter().collect::<Vec<_>>());
+
+        let mut sample = Sample::new(space, &events, &all, rng);
+        let inside = sample
+            .meetings(space.each(space.boxes.shape_of(&all).bounded).map(|at| space.axis(at, 0)));
+        // One meeting more or less is chance.
+        let mut matches = vec![FEW_MATCHES.max(2.0 * sample.weight); count];
+        for (at, &word) in inside.bitmaps.iter().enumerate().filter(|(_, word)| **word != 0) {
+            let bits = (0..64).filter(|bit| word >> bit & 1 != 0);
+            bits.for_each(|bit| matches[at % events.words * 64 + bit] += sample.weight);
+        }
+        let total: f64 = matches.iter().map(|matches| 1.0 / matches).sum();
+        let (mut chosen, mut due) = (Vec::new(), 0.5);
+        for (point, matches) in points.iter().zip(matches) {
+            due += count as f64 / matches / total;
+            chosen.resize((due as usize).min(count), point);
+        }
+        Events::at(&chosen)
+    }
+
+    /// The events at `points`, of which there is a multiple of 64.
+    fn at(points: &[&Vec<u32>]) -> Events {
+        let words = points.len() / 64;
+        let ladder = |dimension: usize| {
+            let mut order: Vec<(u32, usize)> =
+                points.iter().map(|point| point[dimension]).zip(0..).collect();
+            order.sort_unstable();
             let mut before = vec![0; words];
-            for (position, (_, event)) in points.iter().enumerate() {
+            for (position, (_, event)) in order.iter().enumerate() {
                 before.extend_from_within(position * words..);
                 before[(position + 1) * words + event / 64] |= 1 << (event % 64);
             }
-            Ladder { codes: points.iter().map(|&(code, _)| code).collect(), before }
+            Ladder { codes: order.iter().map(|&(code, _)| code).collect(), before }
         };
-        Events { words, ladders: (0..space.terms.len()).map(ladder).collect() }
+        Events { words, ladders: (0..points[0].len()).map(ladder).collect() }
     }
 }
 

@@ -11,25 +11,38 @@ use super::{Indexing, Planner, choose, random};
 /// Beyond this many codes, the tables that find the exact one no longer stay in cache.
 const MOST_CODES: u32 = 1 << 15;
 
+/// What a search is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Goal {
+    AllMatches,
+    FirstMatch,
+    FirstFailure,
+}
+
 impl Planner<'_> {
     /// A search for those of `rows` for which `formula` holds.
     pub(super) fn search(
         &mut self,
         formula: Expr,
         rows: &[u32],
-        first_only: bool,
+        goal: Goal,
     ) -> Result<Search, Fault> {
         let formula = self.normalise(formula);
-        let gate = self.gate(formula);
-        let rows = if gate == self.program.bool(false) { &[] } else { rows };
         let mut clauses = match self.program.node(formula) {
             Node::All(items) => items.to_vec(),
             _ => vec![formula],
         };
-        clauses.retain(|&clause| self.program.reads(clause).row);
+        let mut gates: Vec<Expr> =
+            clauses.extract_if(.., |it| !self.program.reads(*it).row).collect();
+        // Failures are rare, so there it pays to rule them out before looking at any dimension.
+        if goal == Goal::FirstFailure {
+            gates.extend(clauses.iter().map(|&clause| self.gate(clause)));
+        }
+        let gate = self.program.all(gates);
+        let rows = if gate == self.program.bool(false) { &[] } else { rows };
 
         let arena = Bump::new();
-        let (formulas, terms) = self.resolve(&clauses, &arena)?;
+        let (formulas, terms) = self.resolve(&clauses, &arena);
         let boxes = Boxes::new(&formulas, &terms, rows);
         let clauses = clauses.iter().zip(&formulas).map(|(&expr, formula)| Clause {
             expr,
@@ -42,10 +55,11 @@ impl Planner<'_> {
             Indexing::Random(seed) => seed as u32 % 8,
             Indexing::Fastest | Indexing::None => MOST_CODES,
         };
+        let first_only = goal != Goal::AllMatches;
         let space = Space::new(&self.program, terms, boxes, clauses, first_only, most_codes);
 
         let (parts, partitions) = self.partitions(&space);
-        Ok(self.assemble(space, &parts, partitions, gate))
+        self.assemble(space, &parts, partitions, gate)
     }
 
     /// Chooses and writes the partitions. Their size is only estimated beforehand, so a choice
@@ -77,6 +91,7 @@ impl Planner<'_> {
             _ => return self.program.bool(true),
         };
         let gates: Vec<Expr> = items.iter().map(|&item| self.gate(item)).collect();
-        self.program.junction(conjunction, gates)
+        let mut seen = hashbrown::HashSet::new();
+        self.program.junction(conjunction, gates.into_iter().filter(|&gate| seen.insert(gate)))
     }
 }

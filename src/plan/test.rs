@@ -61,15 +61,33 @@ impl Planner<'_> {
             let cell = self.program.bool(true);
             return Some((Test { term: expr, op: TestOp::Compare(Comparison::Equal), cell }, true));
         }
+        self.separated(expr)
+    }
+
+    /// `expr` as a test of a term against a constant, if it is one.
+    pub(super) fn as_test_of_constant(&mut self, expr: Expr) -> Option<(Test, bool)> {
+        match self.program.node(expr) {
+            Node::Apply(Op::Not, inner) => {
+                self.as_test_of_constant(inner[0]).map(|(test, positive)| (test, !positive))
+            }
+            _ => self.program.reads(expr).only_input().then(|| self.separated(expr))?,
+        }
+    }
+
+    fn separated(&mut self, expr: Expr) -> Option<(Test, bool)> {
         let Node::Apply(op, operands) = self.program.node(self.unwrapped(expr)).clone() else {
             return None;
         };
         let (test, positive) = match (op, &*operands) {
+            (Op::IsNull, &[term]) if self.bare(term) == term => {
+                let null = self.program.constant(Value::Null, Kind::Nothing);
+                (self.isolate(term, Comparison::Equal, null)?, true)
+            }
             (Op::Compare(Comparison::NotEqual), &[a, b]) => {
                 (self.isolate(a, Comparison::Equal, b)?, false)
             }
             (Op::Compare(comparison), &[a, b]) => (self.isolate(a, comparison, b)?, true),
-            (Op::Relate(relation), &[a, b]) if self.program.reads(a).only_input() => {
+            (Op::Relate(relation), &[a, b]) if self.program.reads(a).input => {
                 (Test { term: a, op: TestOp::Has(relation), cell: b }, true)
             }
             (Op::Relate(relation), &[a, b]) => {

@@ -107,7 +107,8 @@ fn flat_chains_of_thousands_are_ordinary() {
     assert_compiles(&chain(10_000, " or ", |n| format!("#x == {}", 2 * n)));
     assert_compiles(&chain(1000, " or ", |n| format!("#x == #ROW.Low + {}", 2 * n)));
     assert_compiles(&chain(1000, " and ", |n| format!("#x != #ROW.Low * {n}")));
-    assert_compiles(&chain(200, " or ", |n| format!("#x * #ROW.Low == {n}")));
+    assert_compiles(&chain(1000, " or ", |n| format!("#x + {n} == #ROW.Low")));
+    assert_compiles(&chain(1000, " or ", |n| format!("#x * #ROW.Low == {n}")));
 }
 
 #[test]

@@ -4,7 +4,7 @@ use hashbrown::{Equivalent, HashMap};
 use regex_automata::{Input, MatchKind, PatternSet, meta};
 
 use super::substrings::Substrings;
-use crate::{Constant, Fault, FaultKind, Value};
+use crate::{Constant, Fault, FaultKind, Relation, Value};
 
 /// Larger sets of patterns outgrow the cache of their lazily built automaton.
 const PATTERNS_PER_SET: usize = 256;
@@ -29,26 +29,31 @@ pub struct Found {
 }
 
 impl Finder {
-    /// A finder of `parts` in a string.
-    pub fn substrings(parts: &[&str]) -> Result<Finder, Fault> {
-        Substrings::new(parts).map(Finder::Substrings).map_err(too_large)
-    }
-
-    /// A finder of the `patterns` that match a string.
-    pub fn patterns(patterns: &[&str]) -> Result<Finder, Fault> {
-        let config = meta::Config::new().match_kind(MatchKind::All).nfa_size_limit(Some(1 << 28));
-        let compile =
-            |set| meta::Builder::new().configure(config.clone()).build_many(set).map_err(too_large);
-        patterns
-            .chunks(PATTERNS_PER_SET)
-            .map(compile)
-            .collect::<Result<_, _>>()
-            .map(Finder::Patterns)
-    }
-
-    /// A finder of `values` in a list.
-    pub fn elements(values: &[Value<'_>]) -> Finder {
-        Finder::Elements(values.iter().map(|&value| Constant::new(value)).zip(0..).collect())
+    /// A finder of the `cells` to which a value has this relation.
+    pub fn new(relation: Relation, cells: &[Value<'_>]) -> Result<Finder, Fault> {
+        let texts = cells
+            .iter()
+            .filter_map(|&cell| if let Value::String(text) = cell { Some(text) } else { None });
+        let texts: Vec<&str> = texts.collect();
+        Ok(match relation {
+            Relation::HasElement => {
+                Finder::Elements(cells.iter().map(|&cell| Constant::new(cell)).zip(0..).collect())
+            }
+            Relation::Matches => {
+                let config =
+                    meta::Config::new().match_kind(MatchKind::All).nfa_size_limit(Some(1 << 28));
+                let compile = |set| {
+                    meta::Builder::new()
+                        .configure(config.clone())
+                        .build_many(set)
+                        .map_err(too_large)
+                };
+                Finder::Patterns(
+                    texts.chunks(PATTERNS_PER_SET).map(compile).collect::<Result<_, _>>()?,
+                )
+            }
+            _ => Finder::Substrings(Substrings::new(&texts).map_err(too_large)?),
+        })
     }
 
     /// The numbers of the cells that `value` meets, each once, in any order.

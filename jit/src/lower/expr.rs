@@ -14,6 +14,10 @@ const MOST_EAGER_OPERATIONS: u32 = 24;
 impl<'e> Lowering<'e> {
     /// The value of `expr`.
     pub(super) fn expr(&mut self, expr: Expr) -> Held<'e> {
+        self.e.scope(|| self.value(expr))
+    }
+
+    fn value(&mut self, expr: Expr) -> Held<'e> {
         let (e, ty) = (self.e, self.program.ty(expr));
         if let Some(Known { value, failed }) = self.known.get(&expr) {
             failed.inspect(|&failed| e.jump_if(failed, self.on_failure));

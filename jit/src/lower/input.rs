@@ -6,6 +6,16 @@ use super::Lowering;
 use crate::abi::{Held, NULL_TAG, VALUE_BYTES, layout};
 use crate::emit::{Reg, U8};
 
+const MOST_LIST_DEPTH: usize = 8;
+
+fn list_depth(ty: &Type) -> usize {
+    match ty.kind.plain() {
+        Kind::List(element) => 1 + list_depth(element),
+        Kind::Record(fields) => fields.iter().map(|field| list_depth(&field.ty)).max().unwrap_or(0),
+        _ => 0,
+    }
+}
+
 impl<'e> Lowering<'e> {
     /// Reads an array with a value for each field.
     pub(super) fn read_values(&mut self, values: Reg<'e>) {
@@ -31,6 +41,10 @@ impl<'e> Lowering<'e> {
         e.jump_unless(is_valid, self.on_failure);
         let read = || Held::read(address, ty, self.zeros());
         match ty.kind.plain() {
+            // Loops nested so deeply compile slowly, so the interpreter takes such events.
+            Kind::List(_) if list_depth(ty) > MOST_LIST_DEPTH => {
+                e.jump_if(expected, self.on_failure)
+            }
             Kind::List(element) => {
                 let value = read();
                 let (items, len) = (value.words[0], value.words[1]);

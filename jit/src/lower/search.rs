@@ -10,6 +10,9 @@ use crate::abi::VALUE_BYTES;
 use crate::emit::{Label, Reg, U32, Var, WORD, Width};
 use crate::runtime::Helper;
 
+/// Each stays in a register or on the stack throughout, which slows register allocation.
+const MOST_EVALUATED_AHEAD: usize = 48;
+
 /// Where the rows that a search finds go.
 #[derive(Clone, Copy)]
 pub enum Sink<'e> {
@@ -128,11 +131,11 @@ impl<'e> Lowering<'e> {
             _ => None,
         });
         let tests = search.partitions.iter().map(|partition| partition.check).chain(filters);
-        for part in self.program.parts(tests, |reads| reads.only_input() || reads.only_row()) {
-            if self.program.reads(part).input {
-                let known = self.attempt(part);
-                self.known.insert(part, known);
-            }
+        let mut parts = self.program.parts(tests, |reads| reads.only_input() || reads.only_row());
+        parts.retain(|&part| self.program.reads(part).input);
+        for &part in parts.iter().take(MOST_EVALUATED_AHEAD) {
+            let known = self.attempt(part);
+            self.known.insert(part, known);
         }
     }
 

@@ -7,8 +7,7 @@ mod accepted;
 
 use bumpalo::Bump;
 use hashbrown::HashMap;
-use rowmatch_ir::plan::Finder;
-use rowmatch_ir::{Comparison, Fault, Kind, Relation, Type, Value};
+use rowmatch_ir::{Comparison, Kind, Pool, Relation, Type, Value};
 
 use super::codes::{CodeSet, CodeSets, Span, union};
 use super::columns::Computed;
@@ -36,7 +35,7 @@ pub enum Values<'a> {
     /// Estimates of the codes of another dimension.
     Estimated(Estimate),
     /// The cells that a finder knows, and a last code that it never gives.
-    Met(Finder),
+    Met(Relation, Pool),
 }
 
 /// How keys map to codes.
@@ -82,7 +81,7 @@ impl<'a> Domain<'a> {
         reading: Reading,
         uses: &[Use<'_>],
         arena: &'a Bump,
-    ) -> Result<(Domain<'a>, Vec<Accepted>), Fault> {
+    ) -> (Domain<'a>, Vec<Accepted>) {
         let (values, scale, (codes, null_code, accepted)) = match (reading, ty.kind.plain()) {
             (Reading::Meeting(relation), _) => return Domain::meeting(relation, uses),
             (_, Kind::String) => {
@@ -96,12 +95,12 @@ impl<'a> Domain<'a> {
                 (Values::Numbers(keys), numbers.scale, coded)
             }
         };
-        Ok((Domain { codes, null_code, scale, values }, accepted))
+        (Domain { codes, null_code, scale, values }, accepted)
     }
 
     /// Whether an event has any number of codes here, rather than exactly one.
     pub fn is_multiple(&self) -> bool {
-        matches!(self.values, Values::Met(_))
+        matches!(self.values, Values::Met(..))
     }
 
     /// Whether codes follow the order of the values, so that leaving out cuts gives runs of codes.
@@ -112,35 +111,22 @@ impl<'a> Domain<'a> {
         )
     }
 
-    fn meeting(relation: Relation, uses: &[Use<'_>]) -> Result<(Domain<'a>, Vec<Accepted>), Fault> {
-        let (mut cells, mut numbers) = (Vec::new(), HashMap::new());
+    fn meeting(relation: Relation, uses: &[Use<'_>]) -> (Domain<'a>, Vec<Accepted>) {
+        let (mut cells, mut numbers) = (Pool::default(), HashMap::new());
         let mut accepted = Vec::new();
         for (_, column) in uses {
             let mut sets = CodeSets::default();
             for cell in column.values() {
                 // A string test of null fails, so what it accepts has no effect.
                 let cell = cell.filter(|cell| !cell.is_null() || relation == Relation::HasElement);
-                let code = cell.map(|cell| {
-                    *numbers.entry(cell).or_insert_with(|| {
-                        cells.push(cell);
-                        cells.len() as u32 - 1
-                    })
-                });
+                let code =
+                    cell.map(|cell| *numbers.entry(cell).or_insert_with(|| cells.push(cell)));
                 sets.push(code.map(|start| Span { start, end: start + 1 }).as_slice());
             }
             accepted.push(Accepted { sets, inexact: Vec::new() });
         }
-        let texts = cells.iter().filter_map(|cell| match *cell {
-            Value::String(text) => Some(text),
-            _ => None,
-        });
-        let finder = match relation {
-            Relation::HasElement => Finder::elements(&cells),
-            Relation::Matches => Finder::patterns(&texts.collect::<Vec<_>>())?,
-            _ => Finder::substrings(&texts.collect::<Vec<_>>())?,
-        };
-        let (codes, values) = (cells.len() as u32 + 1, Values::Met(finder));
-        Ok((Domain { codes, null_code: 0, scale: 0, values }, accepted))
+        let (codes, values) = (numbers.len() as u32 + 1, Values::Met(relation, cells));
+        (Domain { codes, null_code: 0, scale: 0, values }, accepted)
     }
 }
 

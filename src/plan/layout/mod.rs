@@ -11,8 +11,10 @@ mod stored;
 mod tree;
 mod trie;
 
-use rowmatch_ir::plan::{Axis, Cells, Dimension, Directory, Encoder, Leaf, Partition, Search};
-use rowmatch_ir::{Expr, Kind};
+use rowmatch_ir::plan::{
+    Axis, Cells, Dimension, Directory, Encoder, Finder, Leaf, Partition, Search,
+};
+use rowmatch_ir::{Expr, Fault, Kind};
 
 use super::Planner;
 use super::domain::Values;
@@ -29,7 +31,7 @@ impl Planner<'_> {
         parts: &[Part],
         mut partitions: Vec<Partition>,
         gate: Expr,
-    ) -> Search {
+    ) -> Result<Search, Fault> {
         let loops = |axes: &[Axis]| axes.iter().any(|axis| space.is_multiple(axis.dimension));
         let most_rows = parts.iter().zip(&partitions).map(|(part, partition)| {
             let entries = |&member: &u32| space.copies_in(member, &part.design.axes) as usize;
@@ -49,10 +51,11 @@ impl Planner<'_> {
 
         let Space { terms, first_only, .. } = space;
         let dimensions = terms.into_iter().enumerate();
-        let dimensions =
-            dimensions.map(|(at, term)| self.dimension(at, term, &mut partitions)).collect();
+        let dimensions = dimensions
+            .map(|(at, term)| self.dimension(at, term, &mut partitions))
+            .collect::<Result<_, _>>()?;
         let needs_sorting = needs_sorting && !first_only;
-        Search { gate, dimensions, partitions, first_only, needs_sorting, most_rows }
+        Ok(Search { gate, dimensions, partitions, first_only, needs_sorting, most_rows })
     }
 
     pub(super) fn partition(
@@ -117,7 +120,12 @@ impl Planner<'_> {
     }
 
     /// Encodes a term only as finely as some partition needs, and adjusts the axes to that.
-    fn dimension(&mut self, at: usize, term: Term<'_>, partitions: &mut [Partition]) -> Dimension {
+    fn dimension(
+        &mut self,
+        at: usize,
+        term: Term<'_>,
+        partitions: &mut [Partition],
+    ) -> Result<Dimension, Fault> {
         let (mut axes, mut coordinates) = (Vec::new(), Vec::new());
         for Partition { cells, leaf, .. } in partitions {
             match cells {
@@ -142,20 +150,27 @@ impl Planner<'_> {
 
         let (null_code, codes) = (term.domain.null_code, ((term.domain.codes - 1) >> shift) + 1);
         let is_bool = keyed_kind(&self.program, term.expr) == Some(&Kind::Bool);
-        let encoder = finest.map(|_| match term.domain.values {
-            Values::Numbers(keys) if is_bool => encoder::of_bool(&keys.coarsened(shift)),
-            Values::Numbers(keys) => encoder::of_numbers(keys.coarsened(shift), &mut self.data),
-            Values::Texts(keys, backward) => {
-                encoder::of_texts(keys.coarsened(shift), backward, &mut self.data)
-            }
-            Values::Estimated(estimate) => {
-                Encoder::Interpolated(estimate.buckets, self.data.array(&estimate.ranks))
-            }
-            Values::Met(finder) => {
-                self.finders.push(finder);
-                Encoder::Finder(self.finders.len() as u32 - 1)
-            }
-        });
-        Dimension { term: term.expr, encoder, null_code, codes }
+        let encode = |_| {
+            Ok(match term.domain.values {
+                Values::Numbers(keys) if is_bool => encoder::of_bool(&keys.coarsened(shift)),
+                Values::Numbers(keys) => encoder::of_numbers(keys.coarsened(shift), &mut self.data),
+                Values::Texts(keys, backward) => {
+                    encoder::of_texts(keys.coarsened(shift), backward, &mut self.data)
+                }
+                Values::Estimated(estimate) => {
+                    Encoder::Interpolated(estimate.buckets, self.data.array(&estimate.ranks))
+                }
+                Values::Met(relation, cells) => {
+                    self.finders.push(Finder::new(relation, cells.values())?);
+                    Encoder::Finder(self.finders.len() as u32 - 1)
+                }
+            })
+        };
+        Ok(Dimension {
+            term: term.expr,
+            encoder: finest.map(encode).transpose()?,
+            null_code,
+            codes,
+        })
     }
 }

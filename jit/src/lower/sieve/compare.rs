@@ -67,7 +67,7 @@ impl<'e> Sifter<'e> {
             leaves.extend(is_leaf.then_some(part));
             !is_leaf
         });
-        let [bits, overflowed] = self.by_groups(|sifter, first| {
+        let [bits, overflowed] = self.by_groups(leaves.len(), |sifter, first| {
             let mut vectors = Vectors::new(program, LANES);
             for &leaf in &leaves {
                 match (sifter.field(leaf), sifter.view_test(leaf)) {
@@ -106,7 +106,7 @@ impl<'e> Sifter<'e> {
         };
         let (least, most) = meaning.range().into_inner();
         self.has_lanes(field).then_some(())?;
-        let [misfits] = self.by_groups(|sifter, first| {
+        let [misfits] = self.by_groups(1, |sifter, first| {
             [Some(
                 sifter.raw_lanes(field, first, bytes).map(|it| it.less(least) | it.greater(most)),
             )]
@@ -114,22 +114,25 @@ impl<'e> Sifter<'e> {
         Some(misfits)
     }
 
-    /// Gathers into words the bools that `group` gives for the events from some position on.
+    /// Gathers into words the bools that `group` gives for the events from some position on. It
+    /// reads this many `leaves`; with so few that a loop would cost as much as they do, there is none.
     fn by_groups<const N: usize>(
         &mut self,
-        group: impl FnOnce(&mut Self, Reg<'e>) -> [Option<Lanes<'e>>; N],
+        leaves: usize,
+        mut group: impl FnMut(&mut Self, Reg<'e>) -> [Option<Lanes<'e>>; N],
     ) -> [Reg<'e>; N] {
         let (e, first) = (self.lowering.e, self.first);
         let (words, mut is_used) = ([(); N].map(|()| e.var(e.int(0))), [false; N]);
-        e.each_from_first(first, first + 64, LANES, |position| {
-            for (at, bools) in group(self, position).into_iter().enumerate() {
+        let mut gather = |lane: Reg<'e>| {
+            for (at, bools) in group(self, first + lane).into_iter().enumerate() {
                 is_used[at] = bools.is_some();
-                // A shift takes its count modulo 64.
-                bools.inspect(|bools| {
-                    _ = words[at].set(words[at].get() | bools.to_bits() << position)
-                });
+                bools.inspect(|bools| _ = words[at].set(words[at].get() | bools.to_bits() << lane));
             }
-        });
+        };
+        match leaves {
+            ..=2 => (0..64).step_by(LANES as usize).for_each(|lane| gather(e.int(lane))),
+            _ => e.each_from_first(e.int(0), e.int(64), LANES, gather),
+        }
         std::array::from_fn(|at| if is_used[at] { words[at].get() } else { e.int(0) })
     }
 

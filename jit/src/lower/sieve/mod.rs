@@ -21,6 +21,7 @@ use crate::executable::Body;
 use crate::runtime::Helper;
 
 /// Sorts whole chunks of 64 events, given as columns of these forms, among these predicates.
+/// Returns 0 unless some event is suspect.
 pub struct Sieve<'p>(pub &'p Unit, pub &'p [Expr], pub &'p [Form]);
 
 /// The shape of the bitmaps: one for each predicate, and then one of the suspects.
@@ -38,7 +39,7 @@ impl Body for Sieve<'_> {
         let [data, addresses, bitmaps, workspace, rules, chunks] = e.enter();
         let [count, stride] = [offset_of!(Chunks, count), offset_of!(Chunks, stride)]
             .map(|at| (chunks + at).load(WORD));
-        let unused = e.label();
+        let (unused, any_suspects) = (e.label(), e.var(e.int(0)));
         e.each_from_first(e.int(0), count, 1, |chunk| {
             let lowering = Lowering::new(unit, [data, workspace, rules], unused);
             let sources = Source::all(addresses, forms);
@@ -53,8 +54,9 @@ impl Body for Sieve<'_> {
                 live = live ^ passed;
             }
             word(predicates.len()).store(WORD, sifter.suspects.get());
+            any_suspects.set(any_suspects.get() | sifter.suspects.get());
         });
-        e.ret(e.int(0));
+        e.ret(any_suspects.get());
     }
 }
 
