@@ -45,6 +45,11 @@ fn shared_miss(space: &Space<'_>, tally: Tally, bytes: f64) -> f64 {
     cache_miss(bytes * space.boxes.len() as f64 / tally.boxes)
 }
 
+/// The share of a cell's boxes that a probe looks at, since one for the first row stops there.
+fn reached(space: &Space<'_>, tally: Tally) -> f64 {
+    if space.first_only && tally.shape.is_plain() { 1.0 / tally.inside.max(1.0) } else { 1.0 }
+}
+
 /// Evaluating a clause on one row.
 pub fn of_check(program: &Program, clause: Expr) -> f64 {
     let mut nanos = 0.0;
@@ -151,7 +156,8 @@ fn descent(depth: f64, node_bytes: f64) -> f64 {
 type Priced = (LeafDesign, f64, f64);
 
 fn list(space: &Space<'_>, axes: &[Axis], tally: Tally) -> Priced {
-    let checks = checks(space, tally.load, space.pending(tally.shape, exact(axes)));
+    let checks =
+        checks(space, reached(space, tally) * tally.load, space.pending(tally.shape, exact(axes)));
     let copied = if space.first_only { 0.0 } else { tally.load };
     let bytes = 4.0 * tally.entries;
     let records = if checks > 0.0 { unbudgeted_records(space, tally.shape) } else { 0.0 };
@@ -175,7 +181,8 @@ fn blocks(
     (loaded > 0).then_some(())?;
     let block_bytes = f64::from(Blocks::ROWS + (4 + loaded) * lanes);
     // The boxes per cell vary, so a cell may need further blocks even if the average does not.
-    let fill = tally.load / f64::from(lanes);
+    let reached = reached(space, tally);
+    let fill = reached * tally.load / f64::from(lanes);
     let further = if axes.is_empty() && used_cells <= 1.0 {
         fill.ceil() - 1.0
     } else {
@@ -190,9 +197,12 @@ fn blocks(
         + miss * block_bytes / 1000.0;
     let varies =
         if used_cells <= 1.0 { 0.0 } else { further.min(1.0) * (MISPREDICTION + 2.0 * miss) };
-    let checks =
-        checks(space, tally.inside, pending().filter(|clause| clause.vectorised.is_none()));
-    let nanos = 1.0 + (1.0 + further) * per_block + varies + miss + tally.inside + checks;
+    let checks = checks(
+        space,
+        reached * tally.inside,
+        pending().filter(|clause| clause.vectorised.is_none()),
+    );
+    let nanos = 1.0 + (1.0 + further) * per_block + varies + miss + reached * tally.inside + checks;
     Some((LeafDesign::Blocks { lanes }, nanos, bytes))
 }
 
@@ -213,12 +223,13 @@ pub fn bitmap_bytes(space: &Space<'_>, axes: &[Axis], boxes: usize, shape: Shape
 pub fn of_bitmaps(space: &Space<'_>, axes: Vec<Axis>, tally: Tally) -> Design {
     let boxes = tally.boxes as usize;
     let bytes = bitmap_bytes(space, &axes, boxes, tally.shape);
-    let vectors = bitmap_words(boxes).div_ceil(2) as f64;
+    let (words, reached) = (bitmap_words(boxes) as f64, reached(space, tally));
+    let vectors = ((reached * words).max(words.min(64.0)) / 2.0).ceil();
     let per_axis = 0.5 + cache_miss(bytes) + vectors * (1.5 * VECTOR + cache_miss(bytes) / 50.0);
     let decided: Dimensions = exact(&axes);
-    let checks = checks(space, tally.load, space.pending(tally.shape, decided));
+    let checks = checks(space, reached * tally.load, space.pending(tally.shape, decided));
     let emitting = if boxes > 64 { MISPREDICTION + 3.0 * VECTOR * vectors } else { 1.0 };
-    let nanos = PROBE + per_axis * axes.len() as f64 + emitting + tally.load + checks;
+    let nanos = PROBE + per_axis * axes.len() as f64 + emitting + reached * tally.load + checks;
     Design {
         axes: Vec::new(),
         tree: None,
