@@ -55,9 +55,6 @@ impl Planner<'_> {
             return self.as_test(inner[0]).map(|(test, positive)| (test, !positive));
         }
         if self.program.reads(expr).only_input() {
-            if let Some(test) = self.null_test(expr) {
-                return Some((test, true));
-            }
             let cell = self.program.bool(true);
             return Some((Test { term: expr, op: TestOp::Compare(Comparison::Equal), cell }, true));
         }
@@ -99,15 +96,6 @@ impl Planner<'_> {
         let separate =
             self.program.reads(test.term).only_input() && self.program.reads(test.cell).only_row();
         (separate && self.has_codes(test)).then_some((test, positive))
-    }
-
-    /// `isNull(term)` as a comparison, so that it shares a dimension with the term's other tests.
-    fn null_test(&mut self, expr: Expr) -> Option<Test> {
-        let Node::Apply(Op::IsNull, operand) = self.program.node(expr) else { return None };
-        let term = operand[0];
-        let cell = self.program.constant(Value::Null, self.program.ty(term).kind.clone());
-        Some(Test { term, op: TestOp::Compare(Comparison::Equal), cell })
-            .filter(|&test| self.has_codes(test))
     }
 
     /// Moves all that reads the row to the right, where that is exact: `x - #ROW.A < 5` becomes
