@@ -1,5 +1,7 @@
 //! Why a text could not be parsed.
 
+use lalrpop_util::ParseError;
+
 use crate::{MAX_LENGTH, MAX_NESTING, Span};
 
 /// The first place at which a text stops making sense.
@@ -16,6 +18,24 @@ pub struct SyntaxError {
 impl SyntaxError {
     pub(crate) fn new(span: Span, message: impl Into<String>, help: impl Into<String>) -> Self {
         SyntaxError { message: message.into(), span, help: Some(help.into()) }
+    }
+
+    /// Why a parser stopped, as its language explains an early end and a token out of place.
+    pub(crate) fn of<Token>(
+        stop: ParseError<usize, Token, Self>,
+        source: &str,
+        early_end: fn(&str) -> Self,
+        unexpected: fn(&str, (usize, Token, usize)) -> Self,
+    ) -> Self {
+        match stop {
+            ParseError::User { error } => error,
+            ParseError::InvalidToken { .. } | ParseError::UnrecognizedEof { .. } => {
+                early_end(source)
+            }
+            ParseError::UnrecognizedToken { token, .. } | ParseError::ExtraToken { token } => {
+                unexpected(source, token)
+            }
+        }
     }
 
     /// The text at `span` cannot stand where it does.

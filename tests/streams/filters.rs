@@ -89,3 +89,10 @@ fn types_are_inferred_from_use_and_then_from_a_sample() {
         "{zip: string, price: double, id: long, note: string?, at: instant, user: {active: bool}, tags: list<string>}"
     );
 }
+
+#[test]
+fn numbers_are_not_ordered_as_text_to_suit_another_field() {
+    let sample = [Field::new("code", Kind::String), Field::new("limit", Kind::Long)];
+    let scope = Scope { dialect: Dialect::StreamBase, ..Scope::new(&sample) };
+    assert_eq!(check::infer("code < limit", &scope).unwrap().input, sample);
+}

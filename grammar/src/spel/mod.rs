@@ -4,7 +4,7 @@ mod explain;
 mod token;
 mod tree;
 
-use lalrpop_util::{ParseError, lalrpop_mod};
+use lalrpop_util::lalrpop_mod;
 
 pub use crate::Id;
 use crate::SyntaxError;
@@ -17,14 +17,8 @@ pub fn parse(source: &str) -> Result<Tree<'_>, SyntaxError> {
     SyntaxError::check_length(source)?;
     let mut tree = Tree::default();
     let tokens = token::tokens(source).map(Ok);
-    match grammar::ExpressionParser::new().parse(source, &mut tree, tokens) {
-        Ok(_) => Ok(tree),
-        Err(ParseError::User { error }) => Err(error),
-        Err(ParseError::InvalidToken { .. } | ParseError::UnrecognizedEof { .. }) => {
-            Err(explain::early_end(source))
-        }
-        Err(ParseError::UnrecognizedToken { token, .. } | ParseError::ExtraToken { token }) => {
-            Err(explain::unexpected(source, token))
-        }
-    }
+    let parsed = grammar::ExpressionParser::new().parse(source, &mut tree, tokens);
+    parsed
+        .map_err(|stop| SyntaxError::of(stop, source, explain::early_end, explain::unexpected))?;
+    Ok(tree)
 }

@@ -94,6 +94,14 @@ impl Reader<'_> {
                 self.unify(operands);
                 Kind::Bool
             }
+            // Text has an order too, so a field of numbers must not become text to suit another.
+            (Syntax::Binary(..) | Syntax::Between(_), _)
+                if operands
+                    .iter()
+                    .all(|(id, kind)| *kind != Kind::Nothing && self.slot(*id).is_some()) =>
+            {
+                Kind::Bool
+            }
             (Syntax::Binary(..) | Syntax::Between(_), _) => {
                 if self.unify(operands) == Kind::Nothing {
                     for &(operand, _) in operands {

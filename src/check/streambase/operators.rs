@@ -7,7 +7,7 @@ use rowmatch_ir::{Arithmetic, Comparison, Expr, Kind, Op, Relation, Value};
 use super::term::{Guards, Term};
 use super::{Checked, Checker, advice};
 use crate::check::builder::{Built, Mismatch};
-use crate::check::kinds::{common_kind, described};
+use crate::check::kinds::{common_kind, described, is_time};
 
 impl Checker<'_> {
     pub(super) fn junction(&mut self, is_and: bool, ids: &[Id], items: Vec<Term>) -> Checked {
@@ -66,6 +66,7 @@ impl Checker<'_> {
     }
 
     fn compare(&mut self, comparison: Comparison, a: Expr, b: Expr) -> Built {
+        let (a, b) = (self.read_as(a, &self.build.kind(b))?, self.read_as(b, &self.build.kind(a))?);
         let help = advice::to_compare(&self.build.kind(a), &self.build.kind(b));
         self.build.compare(comparison, a, b).map_err(|mismatch| mismatch.or_help(help))
     }
@@ -131,10 +132,20 @@ impl Checker<'_> {
         Ok(Term::Shared(list, Term::Junction(false, vec![found.into(), otherwise]).into()))
     }
 
+    /// A constant string read as a time, if `kind` is one. An instant is read as `timestamp` does.
+    fn read_as(&mut self, expr: Expr, kind: &Kind) -> Built {
+        if *kind != Kind::Instant || self.build.text_of(expr).is_none() {
+            return self.build.read_as(expr, kind);
+        }
+        let instant = self.builtin("timestamp", &[expr]).expect("`timestamp` takes a string")?;
+        self.build.certain_fault(instant)?;
+        Ok(instant)
+    }
+
     /// A constant list of strings, read as times if `kind` is one.
     fn times_in(&mut self, list: Expr, kind: &Kind) -> Built {
         let texts: Option<Vec<String>> = match self.build.program.value(list) {
-            Some(Value::List(items)) if crate::check::kinds::is_time(kind) => {
+            Some(Value::List(items)) if is_time(kind) => {
                 let text = |item: &Value<'_>| {
                     if let Value::String(text) = item { Some(text.to_string()) } else { None }
                 };
@@ -146,7 +157,7 @@ impl Checker<'_> {
         let mut times = Vec::new();
         for text in texts {
             let text = self.build.string(&text);
-            times.push(self.build.read_as(text, kind)?);
+            times.push(self.read_as(text, kind)?);
         }
         self.build.list(&times)
     }
