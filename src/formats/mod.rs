@@ -17,3 +17,4 @@ pub(crate) mod events;
 pub(crate) mod guess;
 
 pub use notation::{Notation, Origin};
+pub(crate) use time::day_alone;

@@ -53,12 +53,39 @@ fn read_any<'a>(
             "false" | "no" | "0" => Ok(Value::Bool(false)),
             _ => Err(not_a(text, kind)),
         },
+        (Kind::List(element), text) if Kind::SCALARS.contains(&element.kind) => {
+            json::parse(text, ty, notation, arena).map_err(|why| {
+                let is_array = serde_json::from_str::<Vec<serde::de::IgnoredAny>>(text).is_ok();
+                if is_array { why } else { not_a_list(text, &element.kind) }
+            })
+        }
         (Kind::List(_) | Kind::Record(_) | Kind::Nothing, text) => {
             json::parse(text, ty, notation, arena)
         }
         (_, text) if kind.is_number() => number::read(text, kind, notation),
         (_, text) => time::read(text, kind, notation),
     }
+}
+
+/// Whether people put this character between the items of a list.
+pub(crate) fn is_separator(character: char) -> bool {
+    ",;|\n\r\t，；、".contains(character)
+}
+
+/// The items that `text` has if it is meant as a list.
+pub(crate) fn items(text: &str) -> impl Iterator<Item = &str> {
+    text.split(is_separator).map(str::trim).filter(|item| !item.is_empty())
+}
+
+/// Says how to write the items of `text` in JSON.
+fn not_a_list(text: &str, element: &Kind) -> String {
+    let is_bare = element.is_number() || *element == Kind::Bool;
+    let spelt = items(text.trim_matches(['[', ']', '{', '}'])).map(|item| {
+        let item = item.trim_matches(['"', '\'']);
+        if is_bare { item.to_owned() } else { serde_json::Value::from(item).to_string() }
+    });
+    let list = format!("[{}]", spelt.collect::<Vec<_>>().join(","));
+    format!("{} is not a list; write it in JSON, as {}", quoted(text), quoted(&list))
 }
 
 /// Null, if the type allows it.

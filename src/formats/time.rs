@@ -70,6 +70,11 @@ pub fn read(text: &str, kind: &Kind, notation: &Notation) -> Result<Value<'stati
     }
 }
 
+/// The date that `text` is, if it has no time of day.
+pub(crate) fn day_alone(text: &str, notation: &Notation) -> Option<NaiveDate> {
+    date(text.trim(), notation).ok()?.filter(|(_, rest)| rest.is_empty()).map(|(day, _)| day)
+}
+
 /// The instant at which the clocks of the model's zone show `local`.
 fn in_zone(local: NaiveDateTime, notation: &Notation) -> Result<Value<'static>, String> {
     let zone = notation.timezone;

@@ -8,7 +8,8 @@ use toml::{Table, Value};
 use super::Imported;
 use crate::diagnostic::Report;
 use crate::formats::csv::{same_name, write_cell};
-use crate::formats::text::printable;
+use crate::formats::text::{is_separator, printable};
+use crate::formats::{Notation, day_alone};
 use crate::rules::Policy;
 
 #[derive(Default)]
@@ -139,6 +140,10 @@ impl Draft {
         (keys, self.csv(&headers))
     }
 
+    fn kind(&self, field: &str) -> Option<&Kind> {
+        self.fields.iter().find(|(path, _)| path.join(".") == field).map(|(_, kind)| kind)
+    }
+
     fn csv(&self, headers: &[String]) -> String {
         let own = |name: &str, cell: fn(&Rule) -> &str| {
             let is_taken = headers.iter().any(|header| same_name(header, name));
@@ -159,11 +164,18 @@ impl Draft {
             .chain(after.iter().map(|(name, _)| name));
         let mut out = Vec::new();
         write_line(&mut out, names.map(String::as_str));
+        let kinds: Vec<Option<&Kind>> =
+            self.conditions.iter().map(|name| self.kind(name)).collect();
         for rule in &self.rules {
-            let cells = before
-                .clone()
-                .map(|(_, cell)| cell(rule))
-                .chain(rule.cells.iter().map(String::as_str));
+            let spelt = rule.cells.iter().enumerate().map(|(at, cell)| {
+                kinds
+                    .get(at)
+                    .and_then(|&kind| unambiguous(cell, kind?))
+                    .unwrap_or_else(|| cell.clone())
+            });
+            let spelt: Vec<String> = spelt.collect();
+            let cells =
+                before.clone().map(|(_, cell)| cell(rule)).chain(spelt.iter().map(String::as_str));
             write_line(&mut out, cells.chain(after.iter().map(|(_, cell)| cell(rule))));
         }
         String::from_utf8(out).expect("cells are text")
@@ -242,7 +254,7 @@ pub fn action_cell(text: &str) -> String {
 
 /// `text` as a condition cell that means just this text: bare if it can be, or else quoted.
 pub fn condition_cell(text: &str, names: &[String]) -> String {
-    const RESERVED: [&str; 4] = ["null", "not", "or", "and"];
+    const RESERVED: [&str; 8] = ["null", "not", "or", "and", "any", "anything", "all", "otherwise"];
     let is_word = |word: &str| {
         word.starts_with(char::is_alphanumeric)
             && word.chars().all(|c| c.is_alphanumeric() || "_-/".contains(c))
@@ -250,6 +262,28 @@ pub fn condition_cell(text: &str, names: &[String]) -> String {
     };
     let is_plain = text.starts_with(char::is_alphabetic) && text.split(' ').all(is_word);
     if is_plain && !names.iter().any(|name| name == text) { text.into() } else { cell::quote(text) }
+}
+
+/// A condition that spells out what its source takes for granted: that a date alone is midnight,
+/// and that a semicolon or a line break is part of the text.
+fn unambiguous(source: &str, kind: &Kind) -> Option<String> {
+    let spelt = |Operand { text, .. }| {
+        let content = cell::unquote(text).unwrap_or(text.into());
+        Ok(match kind {
+            Kind::Instant | Kind::DateTime
+                if let Some(day) = day_alone(&content, &Notation::default()) =>
+            {
+                format!("{day}T00:00")
+            }
+            Kind::String
+                if text.contains(is_separator) && !text.contains(['"', '\'', '(', ',']) =>
+            {
+                cell::quote(text)
+            }
+            _ => text.into(),
+        })
+    };
+    rewrite(source, &cell::parse(source).ok()?, spelt).ok()
 }
 
 /// `source`, which was parsed as `test`, with each operand replaced.

@@ -1,11 +1,13 @@
 //! Cells that could be read in two ways, and what their writers probably meant.
 
+use bumpalo::Bump;
 use rowmatch_grammar::cell::{Comparison, Operand, Test, quote, unquote};
 use rowmatch_ir::Kind;
 
 use crate::check::Scope;
 use crate::diagnostic::{Diagnostic, did_you_mean};
-use crate::formats::text::quoted;
+use crate::formats::Notation;
+use crate::formats::text::{self, quoted};
 
 const CURLY_QUOTES: [char; 6] = ['“', '”', '„', '‘', '’', '«'];
 
@@ -85,16 +87,31 @@ pub fn unquoted_text(operand: Operand<'_>, is_call: bool) -> Result<(), Diagnost
         }
         () if let Some(rest) = negated => format!("`not({})`", rest.trim()),
         () if matches!(text, "*" | "-") => "it alone in its cell, for any value".into(),
-        () if text.contains([',', '|']) || text.contains(" or ") || text.contains(" OR ") => {
-            "a list as `a, b`".into()
-        }
+        () if text.contains(" or ") || text.contains(" OR ") => "a list as `a, b`".into(),
         () if is_call || text.contains('"') || text.starts_with('\'') => {
             "an expression after an operator such as `=`".into()
+        }
+        () if text.contains(text::is_separator) => {
+            format!("{} for a list", quoted(&text::items(text).collect::<Vec<_>>().join(", ")))
         }
         () => return Ok(()),
     };
     let help = format!("write {meant}, or {} for this text", quoted(&quote(text)));
     Err(doubt(operand, "is ambiguous: it could be text or a test", help))
+}
+
+/// Whether text without quotes looks as if it should stand for more than itself, as a warning.
+pub fn wildcard(text: &str) -> Option<&'static str> {
+    if text.contains('*') {
+        return Some(
+            "has a `*`, which is no wildcard here; test a prefix with \
+             `startswith(field, \"A\") = true`, or put the text in quotes",
+        );
+    }
+    ["any", "anything", "all", "otherwise"]
+        .iter()
+        .any(|word| text.eq_ignore_ascii_case(word))
+        .then_some("tests for that very word; write `*` for any value, or put the word in quotes")
 }
 
 /// Refuses a cell of text such as `(none)`, whose parentheses may be part of the value.
@@ -110,13 +127,19 @@ pub fn parenthesised_text(cell: &str, test: &Test<'_>) -> Result<(), Diagnostic>
 }
 
 /// What to write in place of `text`, which is no value of `kind`.
-pub fn fix(text: &str, kind: &Kind, scope: &Scope<'_>) -> Option<String> {
-    let is_value = |side: &str| side.starts_with(|c: char| c.is_ascii_digit() || c == '-');
-    let dashes: &[&str] = if kind.is_number() { &["-"] } else { &[] };
-    let range = [" to ", " - ", "\u{2013}"].iter().chain(dashes).find_map(|dash| {
-        let (low, high) = text.rsplit_once(dash)?;
-        Some((low.trim(), high.trim())).filter(|(low, high)| is_value(low) && is_value(high))
-    });
+pub fn fix(text: &str, kind: &Kind, notation: &Notation, scope: &Scope<'_>) -> Option<String> {
+    let (ty, arena) = (kind.clone().into(), Bump::new());
+    let is_range = |&(low, high): &(&str, &str)| match [low, high]
+        .map(|side| text::read(side, &ty, notation, &arena))
+    {
+        [Ok(low), Ok(high)] => low.compare(high).is_some_and(|order| order.is_le()),
+        _ => false,
+    };
+    let dashes = [" to ", "\u{2013}", "-"].into_iter().filter(|_| text.len() < 100);
+    let range = dashes
+        .flat_map(|dash| text.match_indices(dash))
+        .map(|(at, dash)| (text[..at].trim(), text[at + dash.len()..].trim()))
+        .find(is_range);
     Some(match (kind, range, text.strip_suffix('+')) {
         (Kind::List(_) | Kind::Record(_), ..) => {
             "test a field or an expression of it, or use a column of predicates".into()

@@ -1,5 +1,6 @@
 //! The cells of a rule table's condition columns.
 
+mod day;
 mod doubts;
 mod form;
 mod operand;
@@ -92,10 +93,17 @@ impl<'c> ColumnChecker<'c> {
         }
         arena.reset();
         let builder = Builder { program, timezone: scope.timezone };
-        let mut resolver =
-            Resolver { subject, scope, notation, builder, arena, constants: Vec::new() };
+        let mut resolver = Resolver {
+            subject,
+            scope,
+            notation,
+            builder,
+            arena,
+            constants: Vec::new(),
+            warning: None,
+        };
         let form = resolver.form(&test, true)?;
-        let constants = resolver.constants;
+        let Resolver { constants, warning, .. } = resolver;
         let verdict = form.verdict(subject, &constants);
         let is_one_of_many = tabulation.is_crowded()
             && form.has_expressions(subject)
@@ -113,9 +121,9 @@ impl<'c> ColumnChecker<'c> {
             });
             tabulation.push(template, &constants);
         }
-        Ok(verdict.map(|always| match always {
+        Ok(warning.or(verdict.map(|always| match always {
             true => "is true for every value; tests that must all hold are joined by `&&`",
             false => "is never true, so its rule never fires",
-        }))
+        })))
     }
 }

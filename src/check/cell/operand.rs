@@ -58,6 +58,7 @@ impl<'v> Resolver<'_, 'v> {
         Err(Diagnostic::new(operand.span(), why).with_help(doubts::fix(
             operand.text,
             &kind,
+            self.notation,
             self.scope,
         )))
     }
@@ -87,6 +88,7 @@ impl<'v> Resolver<'_, 'v> {
             return self.expression(operand).map(Meaning::Expression);
         }
         doubts::unquoted_text(operand, calls(text))?;
+        self.warning = self.warning.or(doubts::wildcard(text));
         Ok(Meaning::Value(text.into()))
     }
 

@@ -22,6 +22,8 @@ pub struct Resolver<'r, 'v> {
     pub arena: &'v Bump,
     /// The constants of the forms made so far, in their order.
     pub constants: Vec<Value<'v>>,
+    /// Why the cell is probably a mistake, although it is valid.
+    pub warning: Option<&'static str>,
 }
 
 impl<'v> Resolver<'_, 'v> {
@@ -30,6 +32,7 @@ impl<'v> Resolver<'_, 'v> {
         match test {
             Test::Not(inner) => self.form(inner, !wanted),
             Test::All(items) => {
+                self.whole_days(items)?;
                 let forms = items.iter().map(|item| self.form(item, wanted));
                 Ok(junction(wanted, forms.collect::<Result<_, _>>()?))
             }
@@ -67,7 +70,10 @@ impl<'v> Resolver<'_, 'v> {
             };
             for part in self.parts(*operand)? {
                 match self.meaning(part, term, true)? {
-                    Meaning::Value(value) if !value.is_null() => values.push(value),
+                    Meaning::Value(value) if !value.is_null() => {
+                        self.whole_day(term, Comparison::Equal, part)?;
+                        values.push(value);
+                    }
                     other => {
                         forms.push(self.compare(term, Comparison::Equal, other, part, wanted)?)
                     }
@@ -114,6 +120,7 @@ impl<'v> Resolver<'_, 'v> {
         operand: Operand<'_>,
         wanted: bool,
     ) -> Result<Form, Diagnostic> {
+        self.whole_day(term, comparison, operand)?;
         let is_equality = matches!(comparison, Comparison::Equal | Comparison::NotEqual);
         let program = &mut *self.builder.program;
         match meaning {

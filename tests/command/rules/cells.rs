@@ -273,6 +273,54 @@ fn unreadable_and_ambiguous_cells_refuse_the_table() {
 }
 
 #[test]
+fn a_date_alone_among_times_is_refused_where_it_could_be_the_whole_day() {
+    let cases = [
+        ("2025-01-31", "[2025-01-31..2025-02-01)", ".++."),
+        ("= 31 January 2025", "[2025-01-31..2025-02-01)", ".++."),
+        ("2025-01-31, 2025-03-01", "[2025-01-31..2025-02-01)", ".++."),
+        ("!= \"2025-01-31\"", "not([2025-01-31..2025-02-01))", "+..+"),
+        ("<= 2025-01-31", "< 2025-02-01", "+++."),
+        ("2025-01-31 >= ?", "< 2025-02-01", "+++."),
+        ("> 2025-01-31", ">= 2025-02-01", "...+"),
+        ("[2025-01-01..2025-01-31]", "[2025-01-01..2025-02-01)", "+++."),
+        ("(2025-01-30..2025-01-31]", "[2025-01-31..2025-02-01)", ".++."),
+        ("(2025-01-30..2025-01-31 06:00]", "[2025-01-31..2025-01-31 06:00]", ".+.."),
+    ];
+    let times =
+        r#"["2025-01-30T12:00", "2025-01-31T00:00", "2025-01-31T12:00", "2025-02-01T00:00"]"#;
+    for ty in ["instant", "datetime"] {
+        refused(ty, &cases.map(|(cell, fix, _)| (cell, fix)));
+        passes(ty, times, &cases.map(|(_, fix, pattern)| (fix, pattern)));
+        passes(ty, times, &[("2025-01-31T00:00", ".+..")]);
+    }
+}
+
+#[test]
+fn text_with_a_separator_is_refused_unless_it_is_quoted() {
+    for cell in ["DE;PL", "DE; PL;", "DE|PL", "DE\nPL", "DE\r\nPL", "DE\tPL", "not(DE;PL)"] {
+        column("string", "", &[cell]).run("check model.toml").fails(2, &["`DE, PL` for a list"]);
+    }
+    passes("string", r#"["DE", "DE;PL"]"#, &[("\"DE;PL\"", ".+"), ("PL,\nDE", "+.")]);
+}
+
+#[test]
+fn text_that_looks_like_a_wildcard_gets_a_warning() {
+    let ran = column("string", "", &["A*", "DE, *B", "Any", "\"A*\"", "'any'", "many"])
+        .run("check model.toml");
+    assert_eq!(ran.stderr.matches("warning").count(), 3);
+    ran.fails(0, &["`A*` has a `*`, which is no wildcard", "`Any` tests for that very word"]);
+    passes("string", r#"["AB", "B"]"#, &[("startswith(x, \"A\") = true", "+.")]);
+}
+
+#[test]
+fn only_a_range_that_can_be_true_is_suggested() {
+    let said = column("int", "", &["= 2024-01"]).run("check model.toml").stderr;
+    assert!(said.contains("is not an int") && !said.contains("range"), "{said}");
+    refused("int", &[("-5--1", "`[-5..-1]`")]);
+    refused("date", &[("2024-01-01 - 2024-02-01", "`[2024-01-01..2024-02-01]`")]);
+}
+
+#[test]
 fn every_bad_cell_is_reported_at_once() {
     let ran = column("int", "", &["1-5", "7", "=> 2", "1-5"]).run("check model.toml");
     ran.fails(2, &["row 2,", "row 4,", "row 5,"]);

@@ -271,3 +271,28 @@ fn what_dmn_files_cannot_carry_is_refused() {
     let (folder, _) = import("m.dmn", &three, "--decision B");
     assert_eq!(brief(super::run(&folder, "", "{\"A\": 1}").ok()), "[{B:2}]");
 }
+
+#[test]
+fn what_a_source_takes_for_granted_is_spelt_out() {
+    let column = |id, name, ty| {
+        format!(r#"<column id="{id}" name="{name}" propertyType="{ty}" columnType="CONDITION"/>"#)
+    };
+    let table = format!(
+        r#"<Table><decisionTable><rule id="1"><cond colId="1" expr="&lt;= 2025-01-31"/>
+        <cond colId="2" expr="!= a;b"/><cond colId="3" expr="any"/></rule>
+        <columns>{}{}{}</columns></decisionTable></Table>"#,
+        column(1, "at", 5),
+        column(2, "code", 0),
+        column(3, "word", 0),
+    );
+    let folder = Folder::new();
+    let ran = folder.write("t.sbdt", table).run("import t.sbdt --out out");
+    assert!(ran.status == 0 && !ran.stderr.contains("warning"), "{ran:#?}");
+    let events = [("00:00", "a"), ("12:00", "a"), ("00:00", "a;b")].map(|(time, code)| {
+        format!(r#"{{"at": "2025-01-31T{time}Z", "code": "{code}", "word": "any"}}"#)
+    });
+    assert_eq!(
+        folder.pipe("run out/model.toml --emit ids", events.join("\n")).ok(),
+        "[1]\n[]\n[]\n"
+    );
+}
