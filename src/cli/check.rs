@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use super::options::Clock;
-use super::{Stop, counted, load_any, print, show};
+use super::{Stop, counted, load_any, print, show, tell};
+use crate::diagnostic::Severity;
 use crate::model::Loaded;
 use crate::{Flow, Model};
 
@@ -18,14 +19,17 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Stop> {
-    let summary = match load_any(&arguments.model, &arguments.clock)? {
-        Loaded::Rules(model) => {
-            show(&model.review());
-            of_rules(&model)
-        }
-        Loaded::Flow(flow) => of_flow(&flow),
+    let (summary, findings) = match load_any(&arguments.model, &arguments.clock)? {
+        Loaded::Rules(model) => (of_rules(&model), model.review()),
+        Loaded::Flow(flow) => (of_flow(&flow), flow.review()),
     };
-    print(format!("{} is valid: {summary}\n", arguments.model.display()))
+    show(&findings);
+    let name = arguments.model.display();
+    if findings.count(Severity::Error) > 0 {
+        tell(&format!("\n{name} loads, but has rows that make events fail"));
+        return Err(Stop::Failed);
+    }
+    print(format!("{name} is valid: {summary}\n"))
 }
 
 fn of_rules(model: &Model) -> String {

@@ -32,7 +32,7 @@ Examples:
 
 Exit status:
   0  success
-  1  it ran, but an event or expression failed
+  1  it ran, but an event or expression failed, or `check` found a row that fails events
   2  the call, the model or a file is invalid";
 
 /// Compiles decision tables and stream filters to native code, and runs events through them.

@@ -14,6 +14,7 @@ use rowmatch_ir::{Field, Kind, Ruleset};
 
 use crate::check::Mapped;
 use crate::diagnostic::Report;
+use crate::model::{PlacedTable, review};
 use crate::rules::RuleTable;
 use crate::{CompileError, Engine};
 
@@ -45,6 +46,7 @@ pub struct Flow {
     pub(crate) timezone: Tz,
     pub(crate) warnings: Report,
     pub(crate) files: Vec<PathBuf>,
+    pub(crate) tables: Vec<PlacedTable>,
 }
 
 /// Events of one schema.
@@ -117,6 +119,11 @@ impl Flow {
     /// What is probably a mistake, although the flow is valid.
     pub fn warnings(&self) -> &Report {
         &self.warnings
+    }
+
+    /// What [`Model::review`](crate::Model::review) finds in each match table.
+    pub fn review(&self) -> Report {
+        review(&self.tables)
     }
 
     /// The files that the flow was read from.

@@ -120,14 +120,23 @@ impl ModelBuilder {
         let columns = columns.into_iter().map(|(f, cells)| (f.name, f.ty.kind, cells.finish()));
         let timezone = declared.timezone;
         match match_table::assemble(declared, Table::new(rows, columns), &condition, hit) {
-            Ok(ruleset) => Ok(Model {
-                ruleset: Arc::new(ruleset),
-                ports: Vec::new(),
-                rules: None,
-                timezone,
-                warnings: report,
-                files: Vec::new(),
-            }),
+            Ok(ruleset) => {
+                let (ruleset, row_numbers) = (Arc::new(ruleset), (1..=rows as u32).collect());
+                let table = super::PlacedTable {
+                    ruleset: ruleset.clone(),
+                    origin: "table".into(),
+                    row_numbers,
+                };
+                Ok(Model {
+                    ruleset,
+                    ports: Vec::new(),
+                    rules: None,
+                    timezone,
+                    warnings: report,
+                    files: Vec::new(),
+                    tables: vec![table],
+                })
+            }
             Err(problems) => Err(Report::of_text("condition", &condition, problems)),
         }
     }

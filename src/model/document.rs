@@ -7,6 +7,7 @@ use rowmatch_ir::Field;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use super::review::PlacedTable;
 use crate::check;
 use crate::diagnostic::{Diagnostic, Report, Severity, did_you_mean};
 use crate::formats::Notation;
@@ -18,6 +19,8 @@ pub struct Document<'d> {
     pub report: Report,
     /// The model file, and those that it names.
     pub files: Vec<PathBuf>,
+    /// The match tables that have been read.
+    pub(super) tables: Vec<PlacedTable>,
     /// Names whose declarations are in error, so that their uses are not reported too.
     pub undeclared: Vec<String>,
     pub now: Now<'d>,
@@ -45,6 +48,7 @@ impl<'d> Document<'d> {
             text,
             report: Report::default(),
             files,
+            tables: Vec::new(),
             undeclared: Vec::new(),
             now,
             subject: String::new(),

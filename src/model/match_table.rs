@@ -1,10 +1,13 @@
 //! `[match]`: a typed table, and one SpEL condition over an event and a row.
 
+use std::sync::Arc;
+
 use rowmatch_ir::{Field, Hit, Program, Ruleset, Table, Value};
 
 use super::Declarations;
 use super::blank::{self, BlankRows};
 use super::document::{Document, Section};
+use super::review::PlacedTable;
 use crate::check;
 use crate::diagnostic::{Diagnostic, Report, Severity};
 use crate::formats::{Notation, text};
@@ -18,7 +21,7 @@ pub fn read(
     section: &Section<'_>,
     declared: Declarations,
     document: &mut Document<'_>,
-) -> Option<Ruleset> {
+) -> Option<Arc<Ruleset>> {
     section.allow(&[&KEYS[..], &Notation::SETTINGS].concat(), document);
     section.require("table", "table = \"offers.csv\"", document);
     section.require("when", "when = \"#input.age > #ROW.MinAge\"", document);
@@ -34,24 +37,27 @@ pub fn read(
         blank_rows: section.choice("blank_rows", &BlankRows::CHOICES, document),
         empty_string: section.text("empty_string", document).map(|marker| marker.value),
     };
-    let table = section.text("table", document).and_then(|name| {
+    let mut sheet = section.text("table", document).and_then(|name| {
         let path = document.file(name.value);
-        let sheet = Sheet::read(&path, &loader.names(), &notation, &mut document.report)?;
-        loader.load(sheet, &mut document.report)
+        Sheet::read(&path, &loader.names(), &notation, &mut document.report)
     });
+    let table = sheet.as_mut().and_then(|sheet| loader.load(sheet, &mut document.report));
     // Without the table, the condition is still checked against the columns as declared.
     let known = table.as_ref().map_or(&columns, |table| &table.fields);
     let (when, mut program) = (when?, Program::default());
     let condition = check::condition(when.value, &declared.scope(Some(known)), &mut program);
     let condition = document.checked(&when, condition)?;
-    Some(Ruleset {
+    let ruleset = Arc::new(Ruleset {
         input: declared.input,
         table: table?,
         program,
         condition,
         hit,
         ports: Vec::new(),
-    })
+    });
+    let Sheet { origin, row_numbers, .. } = sheet?;
+    document.tables.push(PlacedTable { ruleset: ruleset.clone(), origin, row_numbers });
+    Some(ruleset)
 }
 
 /// Checks `condition` against a table that is already loaded.
@@ -82,12 +88,12 @@ impl Loader<'_> {
     }
 
     /// The declared columns of `sheet`. Cells that are reported as errors are null.
-    pub fn load(&self, mut sheet: Sheet, report: &mut Report) -> Option<Table> {
+    pub fn load(&self, sheet: &mut Sheet, report: &mut Report) -> Option<Table> {
         let positions = sheet.find_columns(&self.names(), report)?;
-        blank::settle(&mut sheet, &positions, self.blank_rows, || self.blank_may_match(), report);
+        blank::settle(sheet, &positions, self.blank_rows, || self.blank_may_match(), report);
         let columns = self.columns.iter().zip(positions).map(|(field, position)| {
             let kind = &field.ty.kind;
-            let column = read_column(&sheet, position, kind, self.empty_string, report);
+            let column = read_column(sheet, position, kind, self.empty_string, report);
             let spaced = |entry: u32| match column.dictionary.values()[entry as usize] {
                 Value::String(cell) if cell.starts_with(' ') || cell.ends_with(' ') => Some(
                     format!("{} has a space at its start or end, which counts", text::quoted(cell)),

@@ -22,6 +22,7 @@ use toml::Spanned;
 
 pub use builder::ModelBuilder;
 use document::{Document, Now, Section};
+pub(crate) use review::{PlacedTable, review};
 #[cfg(feature = "cli")]
 pub(crate) use {blank::BlankRows, draft::Draft, draft::FilterDraft, match_table::HITS};
 
@@ -45,6 +46,7 @@ pub struct Model {
     timezone: Tz,
     warnings: Report,
     files: Vec<PathBuf>,
+    tables: Vec<PlacedTable>,
 }
 
 /// What a model declares for every kind of rule.
@@ -108,9 +110,12 @@ impl Model {
         let root = document.parse();
         let loaded = root.as_ref().and_then(|root| read(&Section::root(root), &mut document));
         match loaded {
-            Some(model) if document.report.count(Severity::Error) == 0 => {
-                Ok(Model { warnings: document.report, files: document.files, ..model })
-            }
+            Some(model) if document.report.count(Severity::Error) == 0 => Ok(Model {
+                warnings: document.report,
+                files: document.files,
+                tables: document.tables,
+                ..model
+            }),
             _ => Err(document.report),
         }
     }
@@ -163,15 +168,10 @@ impl Model {
         &self.warnings
     }
 
-    /// Looks for rows of a match table that their cells keep from matching any event, which takes
-    /// a pass over the table.
+    /// Looks for rows of a match table that make events fail (errors) or cannot match any
+    /// (warnings), which takes a pass over the table.
     pub fn review(&self) -> Report {
-        let origin = self.files.last().map_or("table".into(), |path| path.display().to_string());
-        let mut report = Report::default();
-        if self.ports.is_empty() && self.rule_table().is_none() {
-            review::review(&self.ruleset, &origin, &mut report);
-        }
-        report
+        review(&self.tables)
     }
 
     /// The files that the model was read from.
@@ -204,7 +204,7 @@ fn read(root: &Section<'_>, document: &mut Document<'_>) -> Option<Model> {
     };
     let (section, mut ports, mut rules) = (root.section(kind, document)?, Vec::new(), None);
     let ruleset = match kind {
-        "match" => Arc::new(match_table::read(&section, declared, document)?),
+        "match" => match_table::read(&section, declared, document)?,
         "rules" => {
             let table = rule_table::read(&section, &declared, document)?;
             rules.insert(Arc::new(table)).ruleset.clone()
@@ -215,7 +215,15 @@ fn read(root: &Section<'_>, document: &mut Document<'_>) -> Option<Model> {
             Arc::new(ruleset)
         }
     };
-    Some(Model { ruleset, ports, rules, timezone, warnings: Report::default(), files: Vec::new() })
+    Some(Model {
+        ruleset,
+        ports,
+        rules,
+        timezone,
+        warnings: Report::default(),
+        files: Vec::new(),
+        tables: Vec::new(),
+    })
 }
 
 /// Either kind of model file.

@@ -1,5 +1,7 @@
 //! Rows that are valid but cannot do what their author meant.
 
+use std::sync::Arc;
+
 use hashbrown::HashMap;
 use rowmatch_ir::{Context, Expr, FaultKind, Interpreter, Node, Op, Reads, Ruleset};
 
@@ -12,13 +14,27 @@ const MAX_PATTERNS: usize = 4096;
 /// The most rows that a warning lists.
 const MAX_LISTED: usize = 5;
 
-/// Warns of rows that their cells keep from matching any event. `origin` names the table.
-pub fn review(ruleset: &Ruleset, origin: &str, report: &mut Report) {
-    empty_cells(ruleset, origin, report);
-    unusable_cells(ruleset, origin, report);
+/// A match table, and where its rows are written.
+#[derive(Clone, Debug)]
+pub(crate) struct PlacedTable {
+    pub ruleset: Arc<Ruleset>,
+    pub origin: String,
+    /// For each row, its number as a spreadsheet shows it.
+    pub row_numbers: Vec<u32>,
 }
 
-fn empty_cells(ruleset: &Ruleset, origin: &str, report: &mut Report) {
+/// Rows that make events fail, as errors, and those that only cannot match, as warnings.
+pub(crate) fn review(tables: &[PlacedTable]) -> Report {
+    let mut report = Report::default();
+    for table in tables {
+        empty_cells(table, &mut report);
+        unusable_cells(table, &mut report);
+    }
+    report
+}
+
+fn empty_cells(placed: &PlacedTable, report: &mut Report) {
+    let ruleset = &*placed.ruleset;
     let Ruleset { table, program, condition, .. } = ruleset;
     let mut read = cells(ruleset, *condition);
     read.retain(|&column| table.fields[column as usize].ty.nullable);
@@ -57,20 +73,21 @@ fn empty_cells(ruleset: &Ruleset, origin: &str, report: &mut Report) {
         let fails = |&term: &Expr| {
             prospect(program, term, &|column| columns.contains(&column)) == Prospect::AlwaysFails
         };
-        let effect = match terms(ruleset).iter().any(fails) {
-            true => "can never match, and can make events fail",
-            false => "can never match",
+        let (severity, effect) = match terms(ruleset).iter().any(fails) {
+            true => (Severity::Error, "can never match, and can make events fail"),
+            false => (Severity::Warning, "can never match"),
         };
+        let subject = if rows.len() == 1 { "this row" } else { "these rows" };
         let verb = if names.len() == 1 { "is" } else { "are" };
         let message =
-            format!("{} {effect}, because `{}` {verb} empty", listed(rows), names.join("` and `"));
+            format!("{subject} {effect}, because `{}` {verb} empty", names.join("` and `"));
         let help = format!(
             "an empty cell is null, which is below every value and equals none; \
              if it means \"any\", write `({} == null or {})`",
             field_path("#ROW", names[0]),
             test_of(ruleset, columns[0]).unwrap_or("..."),
         );
-        report.at(Severity::Warning, origin, message, Some(help));
+        report.at(severity, &placed.place(rows, &columns), message, Some(help));
     }
 }
 
@@ -105,7 +122,8 @@ fn cells(ruleset: &Ruleset, expr: Expr) -> Vec<u32> {
 }
 
 /// Cells that a function refuses whatever the event is, such as a pattern that is not one.
-fn unusable_cells(ruleset: &Ruleset, origin: &str, report: &mut Report) {
+fn unusable_cells(placed: &PlacedTable, report: &mut Report) {
+    let ruleset = &*placed.ruleset;
     let Ruleset { table, program, condition, .. } = ruleset;
     let mut context = Context::default();
     for part in program.parts([*condition], Reads::is_column) {
@@ -120,23 +138,30 @@ fn unusable_cells(ruleset: &Ruleset, origin: &str, report: &mut Report) {
                 .err()?;
             (failure.fault.kind() == FaultKind::Argument).then_some((row, failure.fault))
         });
+        let (source, columns) = (program.source(part).unwrap_or_default(), cells(ruleset, part));
         for (row, fault) in faults.take(MAX_LISTED) {
-            let place = program.source(part).unwrap_or_default();
-            let message =
-                format!("{} fails each event that gets as far as `{place}`", listed(vec![row]));
-            report.at(Severity::Warning, origin, message, Some(fault.to_string()));
+            let message = format!("this row fails each event that gets as far as `{source}`");
+            let place = placed.place(vec![row], &columns);
+            report.at(Severity::Error, &place, message, Some(fault.to_string()));
         }
     }
 }
 
-/// Rows by the numbers that results give them.
-fn listed(mut rows: Vec<usize>) -> String {
-    rows.sort_unstable();
-    let numbers: Vec<String> =
-        rows.iter().take(MAX_LISTED).map(|row| (row + 1).to_string()).collect();
-    match rows.len() {
-        1 => format!("data row {}", numbers[0]),
-        ..=MAX_LISTED => format!("data rows {}", numbers.join(", ")),
-        count => format!("data rows {} and {} more", numbers.join(", "), count - MAX_LISTED),
+impl PlacedTable {
+    /// Names cells as the errors of a table file do.
+    fn place(&self, mut rows: Vec<usize>, columns: &[u32]) -> String {
+        rows.sort_unstable();
+        let numbers = rows.iter().take(MAX_LISTED).map(|&row| self.row_numbers[row].to_string());
+        let numbers = numbers.collect::<Vec<_>>().join(", ");
+        let rows = match rows.len() {
+            1 => format!("row {numbers}"),
+            ..=MAX_LISTED => format!("rows {numbers}"),
+            count => format!("rows {numbers} and {} more", count - MAX_LISTED),
+        };
+        let fields = &self.ruleset.table.fields;
+        let names: Vec<&str> =
+            columns.iter().map(|&at| fields[at as usize].name.as_str()).collect();
+        let noun = if names.len() == 1 { "column" } else { "columns" };
+        format!("{}, {rows}, {noun} `{}`", self.origin, names.join("` and `"))
     }
 }

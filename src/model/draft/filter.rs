@@ -86,6 +86,7 @@ impl FilterDraft {
             timezone: self.timezone,
             warnings: report,
             files: Vec::new(),
+            tables: Vec::new(),
         })
     }
 

@@ -155,7 +155,9 @@ impl Draft {
         let (columns, blank_rows) = (&self.columns, self.blank_rows);
         let loader =
             Loader { declared: &declared, columns, condition, blank_rows, empty_string: None };
-        let Some(table) = loader.load(self.sheet.clone(), &mut report) else { return Err(report) };
+        let Some(table) = loader.load(&mut self.sheet.clone(), &mut report) else {
+            return Err(report);
+        };
         match match_table::assemble(declared, table, condition, self.hit) {
             Ok(ruleset) if report.count(Severity::Error) == 0 => {
                 warn_of_guesses(&self.inference, ORIGIN, &mut report);
@@ -164,6 +166,7 @@ impl Draft {
                     timezone,
                     warnings: report,
                     files: vec![self.path.clone()],
+                    tables: Vec::new(),
                     ports: Vec::new(),
                     rules: None,
                 })

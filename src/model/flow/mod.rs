@@ -35,9 +35,12 @@ impl Flow {
         let mut document = Document::new(path, text, now);
         let root = document.parse();
         match root.as_ref().and_then(|root| read(&Section::root(root), &mut document)) {
-            Some(flow) if document.report.count(Severity::Error) == 0 => {
-                Ok(Flow { warnings: document.report, files: document.files, ..flow })
-            }
+            Some(flow) if document.report.count(Severity::Error) == 0 => Ok(Flow {
+                warnings: document.report,
+                files: document.files,
+                tables: document.tables,
+                ..flow
+            }),
             _ => Err(document.report),
         }
     }

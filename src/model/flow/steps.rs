@@ -159,7 +159,7 @@ fn table(reader: &mut Reader<'_, '_>, step: &Step<'_>, sources: &[usize]) -> Opt
         match_table::read(&step.section, reader.declared_for(sources[0]), reader.document)?;
     let row = Kind::Record(ruleset.table.fields.as_slice().into());
     let ports = result_ports(reader, step, &ruleset.input, row)?;
-    reader.node(step, sources[0], Action::Match(ruleset.into()), ports)
+    reader.node(step, sources[0], Action::Match(ruleset), ports)
 }
 
 fn rules(reader: &mut Reader<'_, '_>, step: &Step<'_>, sources: &[usize]) -> Option<Vec<usize>> {
