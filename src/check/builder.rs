@@ -32,6 +32,11 @@ impl Mismatch {
         self
     }
 
+    pub(super) fn replacing_help(mut self, help: &str) -> Mismatch {
+        self.0.help = Some(help.into());
+        self
+    }
+
     /// Blames one part of the construct.
     pub(super) fn within(mut self, span: Range<usize>) -> Mismatch {
         self.0.span = span;

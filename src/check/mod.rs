@@ -27,6 +27,11 @@ use crate::diagnostic::Diagnostic;
 /// Checking stops after this many errors.
 const MAX_DIAGNOSTICS: usize = 100;
 
+/// Whether `text` is one of the ways in which people write "any value".
+pub(crate) fn means_any(text: &str) -> bool {
+    ["*", "-", "any", "all"].iter().any(|mark| text.trim().eq_ignore_ascii_case(mark))
+}
+
 /// A language that rules are written in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Dialect {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use rowmatch_ir::Field;
+use rowmatch_ir::{Field, Type};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
@@ -11,6 +11,10 @@ use super::review::PlacedTable;
 use crate::check;
 use crate::diagnostic::{Diagnostic, Report, Severity, did_you_mean};
 use crate::formats::Notation;
+
+/// TOML puts a key in the section above it, which surprises those who add one at the end.
+pub const MOVE_TIMEZONE: &str =
+    "move the model's `timezone` to the top of the file, above every [section]";
 
 /// A model file, and the problems found in it so far.
 pub struct Document<'d> {
@@ -102,6 +106,20 @@ impl<'d> Document<'d> {
         outcome.map_err(report).ok()
     }
 
+    /// The type that is `written` for `name`, unless it is reported as none.
+    pub fn type_of(&mut self, name: &str, written: &Text<'_>) -> Option<Type> {
+        let report = |problem: Diagnostic| {
+            let problem = match name {
+                "timezone" if written.value.parse::<chrono_tz::Tz>().is_ok() => {
+                    problem.with_help(MOVE_TIMEZONE.to_owned())
+                }
+                _ => problem,
+            };
+            self.error_inside(written, problem);
+        };
+        check::parse_type(written.value).map_err(report).ok()
+    }
+
     /// The file that the model calls `name`.
     pub fn file(&mut self, name: &str) -> PathBuf {
         let path = self.path.parent().unwrap_or(Path::new("")).join(name);
@@ -157,7 +175,9 @@ impl<'t> Section<'t> {
     pub fn allow(&self, known: &[&str], document: &mut Document<'_>) {
         let known = [self.further_keys, known].concat();
         for key in self.table.keys().filter(|key| !known.contains(&key.get_ref().as_ref())) {
-            let help = did_you_mean(key.get_ref(), known.iter().copied())
+            let help = (key.get_ref() == "timezone")
+                .then(|| MOVE_TIMEZONE.into())
+                .or_else(|| did_you_mean(key.get_ref(), known.iter().copied()))
                 .unwrap_or_else(|| format!("the keys here are `{}`", known.join("`, `")));
             let message = format!("unknown key `{}` in {}", key.get_ref(), self.title());
             document.error(Diagnostic::new(key.span(), message).with_help(help));
@@ -276,10 +296,8 @@ impl<'t> Section<'t> {
                 Some(rowmatch_ir::Kind::Record(fields.into()).into())
             } else {
                 let wanted = "a type in quotes, such as \"int\"";
-                self.get(name, wanted, DeValue::as_str, document).and_then(|(value, span)| {
-                    let report = |problem| document.error_inside(&Text { value, span }, problem);
-                    check::parse_type(value).map_err(report).ok()
-                })
+                self.get(name, wanted, DeValue::as_str, document)
+                    .and_then(|(value, span)| document.type_of(name, &Text { value, span }))
             };
             document.undeclared.extend(ty.is_none().then(|| name.to_owned()));
             Some(Field::new(name, ty?))

@@ -21,7 +21,7 @@ use rowmatch_ir::{Constant, Field, Kind, Ruleset};
 use toml::Spanned;
 
 pub use builder::ModelBuilder;
-use document::{Document, Now, Section};
+use document::{Document, MOVE_TIMEZONE, Now, Section};
 pub(crate) use review::{PlacedTable, review};
 #[cfg(feature = "cli")]
 pub(crate) use {blank::BlankRows, draft::Draft, draft::FilterDraft, match_table::HITS};
@@ -74,6 +74,13 @@ impl Declarations {
         });
         let timezone = timezone.unwrap_or_default();
         let constants = root.section("constants", document);
+        if let Some(zone) = constants.as_ref().and_then(|section| section.table.get("timezone"))
+            && !root.table.contains_key("timezone")
+        {
+            let problem =
+                Diagnostic::new(zone.span(), "this is only a constant, so the model's zone is UTC");
+            document.note(Severity::Warning, problem.with_help(MOVE_TIMEZONE.to_owned()));
+        }
         let constants = constants.map(|section| constants::read(&section, timezone, document));
         let schemas = root.section("schemas", document).map(|all| all.sections(document));
         let schemas = schemas.into_iter().flatten();

@@ -7,6 +7,7 @@ use hashbrown::HashMap;
 use rowmatch_ir::{Column, Kind, Pool, Value};
 
 use super::Sheet;
+use crate::check::{field_path, means_any};
 use crate::diagnostic::{Report, Severity};
 use crate::formats::text;
 
@@ -33,7 +34,7 @@ pub fn read_column(
             }
             Value::String(text) => {
                 text::read(text, &ty, &sheet.notation, &arena).unwrap_or_else(|why| {
-                    problems.insert(entry, why);
+                    problems.insert(entry, why + &wildcard_advice(text, &sheet.header[column]));
                     Value::Null
                 })
             }
@@ -45,4 +46,13 @@ pub fn read_column(
         sheet.report_cells(Severity::Error, column, |entry| problems.get(&entry).cloned(), report);
     }
     Column { dictionary: Arc::new(dictionary), entries: raw.entries.clone() }
+}
+
+/// How to say "any value" in a column, if `cell` seems to try that.
+fn wildcard_advice(cell: &str, column: &str) -> String {
+    if !means_any(cell) {
+        return String::new();
+    }
+    let path = field_path("#ROW", column);
+    format!("; for any value, leave the cell empty and test `{path} == null or ...`")
 }

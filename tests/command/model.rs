@@ -106,3 +106,27 @@ fn plan_bench_and_completions_describe_the_example() {
         assert!(figures["ns_per_event"][engine].as_f64().unwrap() > 0.0);
     }
 }
+
+#[test]
+fn common_slips_come_with_their_fix() {
+    let check = |[input, keys, columns]: [&str; 3], when: &str, cell: &str| {
+        let model = format!(
+            "[input]\nx = 'int'\n{input}\n[match]\ntable = 't.csv'\nwhen = \"{when}\"\n{keys}\n\
+             [match.columns]\n{columns}"
+        );
+        Folder::new()
+            .write("m.toml", model)
+            .write("t.csv", format!("A\n\"{cell}\"\n"))
+            .run("check m.toml")
+    };
+    let (zone, int, test) = ("timezone = 'Europe/Warsaw'", "A = 'int'", "#x == #ROW.A");
+    check([zone, "", int], test, "1").fails(2, &["to the top"]);
+    check(["", zone, int], test, "1").fails(2, &["to the top"]);
+    check([&format!("[constants]\n{zone}"), "", int], test, "1").fails(0, &["to the top"]);
+    check(["", "", int], test, "*").fails(2, &["leave the cell empty", "`#ROW.A == null or"]);
+    check(["", "", int], "#ROW.A == '*'", "1").fails(2, &["leave the cell empty", "`== null`"]);
+    for cell in ["DE,PL", "DE; PL", "[DE, PL]", "{'DE', 'PL'}"] {
+        check(["", "", "A = 'list<string>'"], "true", cell).fails(2, &[r#"`["DE","PL"]`"#]);
+    }
+    check(["", "", "A = 'list<int>'"], "true", "1;2").fails(2, &["`[1,2]`"]);
+}

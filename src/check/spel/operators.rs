@@ -6,6 +6,7 @@ use rowmatch_ir::{Arithmetic, Comparison, Expr, Kind, Loop, Node, Op, Relation, 
 use super::{Checker, advice};
 use crate::check::builder::{Built, Mismatch};
 use crate::check::kinds::{self, described};
+use crate::check::means_any;
 
 /// The comparison that an operator stands for.
 pub(super) fn comparison(operator: Binary) -> Option<Comparison> {
@@ -172,6 +173,11 @@ impl Checker<'_> {
     }
 
     fn advise_comparing(&self, mismatch: Mismatch, a: Expr, b: Expr) -> Mismatch {
+        let mut sides = [a, b].into_iter().filter_map(|side| self.build.text_of(side));
+        if sides.any(|text| text.is_empty() || means_any(text)) {
+            let help = "only a string can be this text; for any value, leave the cell empty and test `== null`";
+            return mismatch.replacing_help(help);
+        }
         mismatch.or_help(advice::to_compare(&self.build.kind(a), &self.build.kind(b)))
     }
 

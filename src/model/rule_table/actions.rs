@@ -9,7 +9,7 @@ use rowmatch_ir::{Column, Constant, Expr, Field, Kind, Pool, Program, Table, Typ
 use toml::de::DeValue;
 
 use super::Cells;
-use crate::check::{self, Scope, cell};
+use crate::check::{Scope, cell};
 use crate::diagnostic::{Diagnostic, Report, did_you_mean};
 use crate::formats::Notation;
 use crate::formats::text::{self, quoted};
@@ -92,8 +92,7 @@ fn column<'t>(
         }
         None => actions.text(name, document)?,
     };
-    let ty = check::parse_type(written.value);
-    let ty = ty.map_err(|problem| document.error_inside(&written, problem)).ok()?;
+    let ty = document.type_of(name, &written)?;
     let suits = match policy {
         Policy::Aggregate(Aggregate::Sum) => ty.kind.is_number(),
         Policy::Aggregate(Aggregate::Min | Aggregate::Max) => Kind::SCALARS.contains(&ty.kind),
