@@ -6,6 +6,7 @@
 mod builder;
 pub(crate) mod cell;
 mod evidence;
+mod inline;
 mod kinds;
 mod mapping;
 mod notation;

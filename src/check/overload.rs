@@ -60,6 +60,9 @@ impl Builder<'_> {
         for (&argument, parameter) in arguments.iter().zip(&instance.parameters) {
             operands.push(self.pass(argument, parameter)?);
         }
+        if let Some(simpler) = self.inlined(instance.definition, &operands) {
+            return Ok(simpler);
+        }
         if operands.len() < instance.definition.parameters.len() {
             operands.push(self.program.constant(self.timezone.name().into(), Special::Zone.kind()));
         }

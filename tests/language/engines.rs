@@ -75,3 +75,30 @@ fn table_agrees(seed: u64) -> Option<()> {
     }
     Some(())
 }
+
+#[test]
+fn only_the_sign_of_an_integer_can_fail() {
+    let can_fail = |call: &str, kind: Kind| {
+        let builder = Model::builder(format!("{call} > #ROW.N")).input("x", kind);
+        let model = builder.column("N", Kind::Int).rows([[Value::Int(1)]]).build().unwrap();
+        model.ruleset().program.can_fail(model.ruleset().condition)
+    };
+    for call in ["T(Math).abs(#x)", "#NUMERIC.abs(#x)", "#NUMERIC.negate(#x)"] {
+        let kinds = [Kind::Int, Kind::Long, Kind::Double, Kind::Decimal];
+        assert_eq!(kinds.map(|kind| can_fail(call, kind)), [true, true, false, false], "{call}");
+    }
+    assert!(!can_fail("#x.longValue", Kind::Int) && can_fail("#x.intValue", Kind::Long));
+}
+
+#[test]
+fn the_sign_of_a_double() {
+    let condition = "T(Math).abs(#x).compareTo(#ROW.Abs) == 0 \
+                     and #NUMERIC.negate(#x).compareTo(#ROW.Negated) == 0";
+    let numbers = [0.0, -0.0, 2.5, -2.5, f64::NEG_INFINITY, f64::NAN];
+    let builder = Model::builder(condition).input("x", Kind::Double);
+    let builder = builder.column("Abs", Kind::Double).column("Negated", Kind::Double);
+    let model = builder.rows(numbers.map(|x| [x.abs(), -x].map(Value::Double))).build().unwrap();
+    let (matcher, mut scratch) = (model.compile().unwrap(), Scratch::default());
+    let found = numbers.map(|x| matcher.find(&[x.into()], &mut scratch).unwrap().to_vec());
+    assert_eq!(found, [1, 2, 3, 4, 5, 6].map(|row| vec![row]));
+}

@@ -1,0 +1,48 @@
+//! Calls that some kinds of argument reduce to plain IR, which cannot fail and has a vector form.
+
+use rowmatch_ir::functions::{Definition, Shape, definitions};
+use rowmatch_ir::{Arithmetic, Comparison, Expr, Kind, Op};
+
+use super::builder::Builder;
+
+impl Builder<'_> {
+    /// What a call of `definition` comes to for these converted operands, if that is simpler.
+    pub(super) fn inlined(&mut self, definition: &Definition, operands: &[Expr]) -> Option<Expr> {
+        let &[number] = operands else { return None };
+        let name = definition.spel.rsplit('.').next()?;
+        Some(match (name, self.kind(number)) {
+            ("abs", Kind::Double) => self.absolute(number),
+            ("negate", Kind::Double) => {
+                let minus_one = self.program.constant((-1.0).into(), Kind::Double);
+                self.on_doubles(Arithmetic::Multiply, [number, minus_one])
+            }
+            // Only integers overflow, so the methods of a decimal serve.
+            ("abs" | "negate", Kind::Decimal) => {
+                let is_method = |method: &&Definition| {
+                    method.spel == name && method.result == Shape::Exactly(Kind::Decimal)
+                };
+                let op = definitions().iter().find(is_method)?.op(&[]);
+                self.program.apply(op, operands, Kind::Decimal)
+            }
+            ("intValue", Kind::Int) => number,
+            ("longValue", Kind::Int | Kind::Long) => self.coerce(number, &Kind::Long),
+            ("doubleValue", Kind::Int | Kind::Long | Kind::Double) => {
+                self.coerce(number, &Kind::Double)
+            }
+            _ => return None,
+        })
+    }
+
+    /// Zero minus either zero is 0.0, so the result is never -0.0.
+    fn absolute(&mut self, number: Expr) -> Expr {
+        let zero = self.program.constant(0.0.into(), Kind::Double);
+        let needs_flip = self.program.compare(Comparison::LessOrEqual, number, zero);
+        let flipped = self.on_doubles(Arithmetic::Subtract, [zero, number]);
+        let choice = self.program.choose(needs_flip, flipped, number);
+        self.program.sharing(&[number], choice)
+    }
+
+    fn on_doubles(&mut self, op: Arithmetic, operands: [Expr; 2]) -> Expr {
+        self.program.apply(Op::Arithmetic(op), &operands, Kind::Double)
+    }
+}
