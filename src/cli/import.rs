@@ -10,7 +10,7 @@ use rowmatch_ir::Field;
 
 use super::{Stop, options, show, tell};
 use crate::formats::source::{Bytes, Source};
-use crate::formats::{Notation, text};
+use crate::formats::{Notation, sample_fields, text};
 use crate::import::{self, Imported, ModuleOptions};
 use crate::model::Loaded;
 
@@ -143,7 +143,7 @@ fn read_sample(path: &Path) -> Result<Vec<Field>, Stop> {
         events.take(SAMPLE_SIZE).map(|event| event.map(Into::into)).collect();
     let events = events
         .map_err(|error| format!("{} is not JSON Lines of events: {error}", path.display()))?;
-    Ok(import::sample_fields(&events))
+    Ok(sample_fields(&events))
 }
 
 fn open(path: &Path) -> io::Result<Bytes> {

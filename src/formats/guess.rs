@@ -156,14 +156,15 @@ impl Tally {
 
     /// The kind that most values have, or `Nothing` if there are none.
     pub fn majority(&self) -> Kind {
-        let field = |(name, tally): (&String, &Tally)| Field::new(name, tally.majority());
         match &self.element {
             Some(element) => Kind::list(element.majority()),
-            None if !self.fields.is_empty() => {
-                Kind::Record(self.fields.iter().map(field).collect())
-            }
+            None if !self.fields.is_empty() => Kind::Record(self.record().into()),
             None => self.commonest(FAMILIES.len()).unwrap_or(Kind::Nothing),
         }
+    }
+
+    fn record(&self) -> Vec<Field> {
+        self.fields.iter().map(|(name, tally)| Field::new(name, tally.majority())).collect()
     }
 
     fn commonest(&self, families: usize) -> Option<Kind> {
@@ -174,6 +175,14 @@ impl Tally {
     fn widest(&self, family: usize) -> Kind {
         FAMILIES[family][self.families[family].1].clone()
     }
+}
+
+/// The fields of some JSON events, for [`infer`](crate::check::infer). What the events leave open,
+/// by being null or empty, is [`Kind::Nothing`].
+pub fn sample_fields(events: &[serde_json::Value]) -> Vec<Field> {
+    let (mut tally, notation) = (Tally::default(), Notation::default());
+    events.iter().for_each(|event| tally.add_json(&event.to_string(), &notation));
+    tally.record()
 }
 
 /// Whether two kinds differ at most in width.

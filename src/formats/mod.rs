@@ -16,5 +16,7 @@ pub(crate) mod events;
 #[cfg(feature = "cli")]
 pub(crate) mod guess;
 
+#[cfg(feature = "cli")]
+pub use guess::sample_fields;
 pub use notation::{Notation, Origin};
 pub(crate) use time::day_alone;

@@ -3,14 +3,12 @@
 mod dmn;
 mod nussknacker;
 mod rule_table;
-mod sample;
 mod sbapp;
 mod tibco;
 mod xml;
 
 use chrono_tz::Tz;
 pub use nussknacker::nussknacker;
-pub use sample::sample_fields;
 pub use sbapp::{ModuleOptions, Open, sbapp};
 use xml::Element;
 
