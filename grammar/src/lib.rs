@@ -2,12 +2,14 @@
 
 pub mod cell;
 mod error;
+mod operator;
 pub mod spel;
 pub mod streambase;
 mod tree;
 pub mod types;
 
 pub use error::SyntaxError;
+pub use operator::{Comparison, Unary};
 pub use tree::{Branch, Id, Tree};
 
 /// The bytes of the source that a piece of syntax covers.

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use chrono_tz::Tz;
+use rowmatch_grammar::Comparison as Written;
 use rowmatch_ir::functions;
 use rowmatch_ir::{
     Arithmetic, Comparison, Context, Expr, Fault, Field, Kind, Node, Op, Program, Type, Value,
@@ -254,5 +255,17 @@ impl Builder<'_> {
                     .with_help(format!("give all the {what} one type"))
             })
         })
+    }
+}
+
+/// The comparison that a written one stands for.
+pub(super) fn checked(comparison: Written) -> Comparison {
+    match comparison {
+        Written::Equal => Comparison::Equal,
+        Written::NotEqual => Comparison::NotEqual,
+        Written::Less => Comparison::Less,
+        Written::LessOrEqual => Comparison::LessOrEqual,
+        Written::Greater => Comparison::Greater,
+        Written::GreaterOrEqual => Comparison::GreaterOrEqual,
     }
 }

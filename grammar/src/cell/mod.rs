@@ -6,8 +6,9 @@ mod token;
 
 use std::borrow::Cow;
 
-use lalrpop_util::{ParseError, lalrpop_mod};
+use lalrpop_util::lalrpop_mod;
 
+pub use crate::Comparison;
 use crate::{Span, SyntaxError};
 
 lalrpop_mod!(grammar, "/cell/grammar.rs");
@@ -38,23 +39,6 @@ pub struct Operand<'a> {
     pub text: &'a str,
     /// Where it starts in the cell.
     pub start: usize,
-}
-
-/// How a value is compared with an operand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Comparison {
-    /// `=` or `==`
-    Equal,
-    /// `!=` or `<>`
-    NotEqual,
-    /// `<`
-    Less,
-    /// `<=`
-    LessOrEqual,
-    /// `>`
-    Greater,
-    /// `>=`
-    GreaterOrEqual,
 }
 
 impl<'a> Test<'a> {
@@ -112,16 +96,16 @@ pub fn quote(text: &str) -> String {
 /// Parses a cell that [asks for something](is_any).
 pub fn parse(cell: &str) -> Result<Test<'_>, SyntaxError> {
     SyntaxError::check_length(cell)?;
-    let (span, message) = match grammar::CellParser::new().parse(token::tokens(cell)?) {
-        Ok(test) => return Ok(test),
-        Err(ParseError::User { error }) => return Err(error),
-        Err(ParseError::InvalidToken { .. } | ParseError::UnrecognizedEof { .. }) => {
-            (cell.len()..cell.len(), "the test ends too early".to_owned())
-        }
-        Err(ParseError::UnrecognizedToken { token, .. } | ParseError::ExtraToken { token }) => {
-            (token.0..token.2, format!("`{}` is not expected here", &cell[token.0..token.2]))
-        }
+    let early_end =
+        |cell: &str| mistake(cell, cell.len()..cell.len(), "the test ends too early".into());
+    let unexpected = |cell: &str, (start, _, end)| {
+        mistake(cell, start..end, format!("`{}` is not expected here", &cell[start..end]))
     };
+    let parsed = grammar::CellParser::new().parse(token::tokens(cell)?);
+    parsed.map_err(|stop| SyntaxError::of(stop, cell, early_end, unexpected))
+}
+
+fn mistake(cell: &str, span: Span, message: String) -> SyntaxError {
     let help = match () {
         () if cell.contains("=>") => "write `>=`",
         () if cell.contains("=<") => "write `<=`",
@@ -130,5 +114,5 @@ pub fn parse(cell: &str) -> Result<Test<'_>, SyntaxError> {
         () if cell.matches(['<', '>']).count() > 1 => "join comparisons with `&&` or `||`",
         () => "tests look like `>= 5`, `[1..5)` and `a, b`; put text with such marks in quotes",
     };
-    Err(SyntaxError::new(span, message, help))
+    SyntaxError::new(span, message, help)
 }

@@ -8,7 +8,8 @@ use lalrpop_util::lalrpop_mod;
 
 pub use crate::Id;
 use crate::SyntaxError;
-pub use tree::{Action, Binary, Literal, Member, Name, Syntax, Tree, Unary};
+pub use crate::Unary;
+pub use tree::{Action, Binary, Literal, Member, Name, Syntax, Tree};
 
 lalrpop_mod!(grammar, "/spel/grammar.rs");
 

@@ -1,6 +1,6 @@
 //! The constructs of SpEL.
 
-use crate::{Branch, Id, Span, SyntaxError};
+use crate::{Branch, Comparison, Id, Span, SyntaxError, Unary};
 
 /// A parsed SpEL expression.
 pub type Tree<'a> = crate::Tree<Syntax<'a>>;
@@ -91,26 +91,12 @@ pub enum Action {
     Project,
 }
 
-/// A prefix operator.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[expect(missing_docs, reason = "each variant is named after its operator")]
-pub enum Unary {
-    Plus,
-    Minus,
-    Not,
-}
-
 /// An infix operator other than `and` and `or`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[expect(missing_docs, reason = "each variant is named after its operator")]
 pub enum Binary {
     Elvis,
-    Equal,
-    NotEqual,
-    Less,
-    LessOrEqual,
-    Greater,
-    GreaterOrEqual,
+    Compare(Comparison),
     Matches,
     Between,
     Add,

@@ -7,7 +7,8 @@ mod token;
 use lalrpop_util::lalrpop_mod;
 
 use crate::SyntaxError;
-pub use syntax::{Argument, Binary, Literal, Name, Syntax, Unary};
+pub use crate::Unary;
+pub use syntax::{Argument, Binary, Literal, Name, Syntax};
 pub use token::is_plain_name;
 
 /// A parsed StreamBase expression.

@@ -1,6 +1,6 @@
 //! The constructs of the StreamBase language.
 
-use crate::{Branch, Id, Span, SyntaxError};
+use crate::{Branch, Comparison, Id, Span, SyntaxError, Unary};
 
 /// One construct.
 #[derive(Debug)]
@@ -64,25 +64,11 @@ pub enum Literal {
     String(String),
 }
 
-/// A prefix operator.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[expect(missing_docs, reason = "each variant is named after its operator")]
-pub enum Unary {
-    Plus,
-    Minus,
-    Not,
-}
-
 /// An infix operator other than `and` and `or`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[expect(missing_docs, reason = "each variant is named after its operator")]
 pub enum Binary {
-    Equal,
-    NotEqual,
-    Less,
-    LessOrEqual,
-    Greater,
-    GreaterOrEqual,
+    Compare(Comparison),
     In,
     Add,
     Subtract,

@@ -1,14 +1,14 @@
 //! Says what the tests of a cell mean, as a [`Form`] and its constants.
 
 use bumpalo::Bump;
-use rowmatch_grammar::cell::{self, Operand, Test};
+use rowmatch_grammar::cell::{Operand, Test};
 use rowmatch_ir::{Comparison, Expr, Kind, Value};
 
 use super::doubts;
 use super::form::{Form, guarded};
 use super::operand::Meaning;
 use crate::check::Scope;
-use crate::check::builder::Builder;
+use crate::check::builder::{Builder, checked};
 use crate::check::kinds::{described, is_ordered};
 use crate::diagnostic::Diagnostic;
 use crate::formats::Notation;
@@ -158,15 +158,4 @@ impl<'v> Resolver<'_, 'v> {
 
 fn junction(all: bool, mut forms: Vec<Form>) -> Form {
     if forms.len() == 1 { forms.remove(0) } else { Form::Junction(all, forms) }
-}
-
-fn checked(comparison: cell::Comparison) -> Comparison {
-    match comparison {
-        cell::Comparison::Equal => Comparison::Equal,
-        cell::Comparison::NotEqual => Comparison::NotEqual,
-        cell::Comparison::Less => Comparison::Less,
-        cell::Comparison::LessOrEqual => Comparison::LessOrEqual,
-        cell::Comparison::Greater => Comparison::Greater,
-        cell::Comparison::GreaterOrEqual => Comparison::GreaterOrEqual,
-    }
 }

@@ -4,22 +4,9 @@ use rowmatch_grammar::spel::{Binary, Id, Syntax, Unary};
 use rowmatch_ir::{Arithmetic, Comparison, Expr, Kind, Loop, Node, Op, Relation, Value};
 
 use super::{Checker, advice};
-use crate::check::builder::{Built, Mismatch};
+use crate::check::builder::{Built, Mismatch, checked};
 use crate::check::kinds::{self, described};
 use crate::check::means_any;
-
-/// The comparison that an operator stands for.
-pub(super) fn comparison(operator: Binary) -> Option<Comparison> {
-    Some(match operator {
-        Binary::Equal => Comparison::Equal,
-        Binary::NotEqual => Comparison::NotEqual,
-        Binary::Less => Comparison::Less,
-        Binary::LessOrEqual => Comparison::LessOrEqual,
-        Binary::Greater => Comparison::Greater,
-        Binary::GreaterOrEqual => Comparison::GreaterOrEqual,
-        _ => return None,
-    })
-}
 
 impl Checker<'_> {
     pub(super) fn junction(&mut self, is_and: bool, items: &[Id]) -> Option<Expr> {
@@ -101,7 +88,7 @@ impl Checker<'_> {
             Binary::Divide => self.build.arithmetic(Arithmetic::Divide, a, b),
             Binary::Remainder => self.build.arithmetic(Arithmetic::Remainder, a, b),
             Binary::Power => self.power(a, b),
-            _ => return self.compare(comparison(operator).expect("the rest compare"), a, b),
+            Binary::Compare(comparison) => return self.compare(checked(comparison), a, b),
         };
         arithmetic.map_err(|mismatch| mismatch.or_help(advice::to_calculate(&left, &right)))
     }

@@ -1,5 +1,6 @@
 //! Works out the types of fields from the way that a predicate uses them.
 
+use rowmatch_grammar::Comparison::{Equal, NotEqual};
 use rowmatch_grammar::streambase::{self, Binary, Literal, Syntax, Tree, Unary};
 use rowmatch_grammar::{Branch, Id};
 use rowmatch_ir::Kind;
@@ -90,7 +91,7 @@ impl Reader<'_> {
                 | Syntax::Unary(..),
                 _,
             ) => self.calculate(operands),
-            (Syntax::Binary(Binary::Equal | Binary::NotEqual, _), _) => {
+            (Syntax::Binary(Binary::Compare(Equal | NotEqual), _), _) => {
                 self.unify(operands);
                 Kind::Bool
             }

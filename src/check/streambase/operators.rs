@@ -6,7 +6,7 @@ use rowmatch_ir::{Arithmetic, Comparison, Expr, Kind, Op, Relation, Value};
 
 use super::term::{Guards, Term};
 use super::{Checked, Checker, advice};
-use crate::check::builder::{Built, Mismatch};
+use crate::check::builder::{Built, Mismatch, checked};
 use crate::check::kinds::{common_kind, described, is_time};
 
 impl Checker<'_> {
@@ -50,12 +50,7 @@ impl Checker<'_> {
         let [a, b] = operands.map(|operand| guards.pass(operand, self.build.program));
         let result = match operator {
             Binary::In => return Ok(guards.around(self.membership(a, b)?)),
-            Binary::Equal => self.compare(Comparison::Equal, a, b),
-            Binary::NotEqual => self.compare(Comparison::NotEqual, a, b),
-            Binary::Less => self.compare(Comparison::Less, a, b),
-            Binary::LessOrEqual => self.compare(Comparison::LessOrEqual, a, b),
-            Binary::Greater => self.compare(Comparison::Greater, a, b),
-            Binary::GreaterOrEqual => self.compare(Comparison::GreaterOrEqual, a, b),
+            Binary::Compare(comparison) => self.compare(checked(comparison), a, b),
             Binary::Add => self.calculate(Arithmetic::Add, a, b),
             Binary::Subtract => self.calculate(Arithmetic::Subtract, a, b),
             Binary::Multiply => self.calculate(Arithmetic::Multiply, a, b),

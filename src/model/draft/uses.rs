@@ -1,6 +1,7 @@
 //! How a condition uses the columns of its table.
 
 use rowmatch_grammar::Branch;
+use rowmatch_grammar::Comparison::{Equal, NotEqual};
 use rowmatch_grammar::spel::{self, Binary, Id, Literal, Member, Syntax, Tree};
 
 use crate::diagnostic::Diagnostic;
@@ -25,7 +26,7 @@ pub fn of(condition: &str) -> Result<Vec<Use>, Diagnostic> {
         }
         let syntax = tree.syntax(id);
         let are_measures = match syntax {
-            Syntax::Binary(Binary::Equal | Binary::NotEqual | Binary::Matches, _) => false,
+            Syntax::Binary(Binary::Compare(Equal | NotEqual) | Binary::Matches, _) => false,
             // These give their operands' values, or in the case of `+` may join text.
             Syntax::Binary(Binary::Elvis | Binary::Add, _)
             | Syntax::Ternary(_)

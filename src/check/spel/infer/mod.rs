@@ -4,6 +4,7 @@ mod calls;
 
 use hashbrown::HashSet;
 use rowmatch_grammar::Branch;
+use rowmatch_grammar::Comparison::{Equal, NotEqual};
 use rowmatch_grammar::spel::{self, Action, Binary, Id, Literal, Member, Syntax, Tree, Unary};
 use rowmatch_ir::functions;
 use rowmatch_ir::{Field, Kind};
@@ -183,12 +184,12 @@ impl Reader<'_> {
             Binary::Elvis => return self.unify([a, b]),
             Binary::Add if has_string => return Term::Of(Kind::String),
             Binary::Matches => [a, b].iter().for_each(|side| self.learn(side, &Kind::String)),
-            Binary::Equal | Binary::NotEqual => drop(self.unify([a, b])),
+            Binary::Compare(Equal | NotEqual) => drop(self.unify([a, b])),
             Binary::Between => {
                 let bound = self.element(&b);
                 self.order([a, bound]);
             }
-            _ if super::operators::comparison(operator).is_some() => self.order([a, b]),
+            Binary::Compare(_) => self.order([a, b]),
             _ => return self.calculate(operator, [a, b]),
         }
         Term::Of(Kind::Bool)
