@@ -4,6 +4,8 @@
 mod arrow;
 mod storage;
 
+use std::ops::Range;
+
 pub use storage::{Bits, Integer, Integers, Meaning, Storage};
 
 use crate::{Date, Value};
@@ -96,7 +98,17 @@ impl<'a> BatchColumn<'a> {
         self.validity
     }
 
-    fn get(&self, at: usize) -> Value<'a> {
+    /// The values at `positions`. Panics if there are not so many.
+    pub fn slice(&self, positions: Range<usize>) -> BatchColumn<'a> {
+        assert!(positions.start <= positions.end && positions.end <= self.len);
+        let validity = self.validity.map(|validity| validity.skip(positions.start));
+        BatchColumn { len: positions.len(), storage: self.storage.slice(positions), validity }
+    }
+
+    /// The value at a position. Panics if there is none.
+    #[inline]
+    pub fn get(&self, at: usize) -> Value<'a> {
+        assert!(at < self.len);
         if self.validity.is_some_and(|validity| !validity.get(at)) {
             return Value::Null;
         }

@@ -1,6 +1,6 @@
 //! The ways in which a column's values can lie in memory, and the reference way to read each.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use bytemuck::NoUninit;
 use chrono::{DateTime, NaiveDate, Utc};
@@ -83,6 +83,10 @@ pub enum Meaning {
 }
 
 impl Bits<'_> {
+    pub(super) fn skip(self, count: usize) -> Self {
+        Bits { offset: self.offset + count, ..self }
+    }
+
     pub(super) fn get(self, position: usize) -> bool {
         let bit = self.offset + position;
         self.bytes[bit / 8] >> (bit % 8) & 1 != 0
@@ -93,6 +97,11 @@ impl<'a> Integers<'a> {
     pub(super) fn of<T: NoUninit>(values: &'a [T], signed: bool) -> Self {
         let element = Integer { bytes: size_of::<T>() as u32, signed };
         Integers { bytes: bytemuck::cast_slice(values), element }
+    }
+
+    fn slice(self, positions: Range<usize>) -> Self {
+        let size = self.element.bytes as usize;
+        Integers { bytes: &self.bytes[positions.start * size..positions.end * size], ..self }
     }
 
     fn get(self, at: usize) -> i64 {
@@ -154,6 +163,25 @@ impl Meaning {
 }
 
 impl<'a> Storage<'a> {
+    pub(super) fn slice(&self, at: Range<usize>) -> Storage<'a> {
+        match *self {
+            Storage::Values(values) => Storage::Values(&values[at]),
+            Storage::Bools(values) => Storage::Bools(&values[at]),
+            Storage::Bits(bits) => Storage::Bits(bits.skip(at.start)),
+            Storage::Integers(values, meaning) => Storage::Integers(values.slice(at), meaning),
+            Storage::Doubles(values) => Storage::Doubles(&values[at]),
+            Storage::Decimals(values, scale) => Storage::Decimals(&values[at], scale),
+            Storage::Strings(values) => Storage::Strings(&values[at]),
+            Storage::Joined(offsets, bytes) => {
+                Storage::Joined(offsets.slice(at.start..at.end + 1), bytes)
+            }
+            Storage::Views(views, ref buffers) => Storage::Views(&views[at], buffers.clone()),
+            Storage::Dictionary(keys, ref values) => {
+                Storage::Dictionary(keys.slice(at), values.clone())
+            }
+        }
+    }
+
     pub(super) fn get(&self, at: usize) -> Value<'a> {
         let text = |bytes| Value::String(str::from_utf8(bytes).expect("a column holds UTF-8"));
         match *self {
