@@ -20,9 +20,12 @@ pub fn read(sheet: &mut Sheet, bytes: Vec<u8>, notation: &Notation) -> Result<()
     for batch in file.build().map_err(damaged)? {
         let (batch, arena) = (batch.map_err(damaged)?, Bump::new());
         for (position, kind, column) in &mut columns {
+            let name = fields[*position].name();
             let values = arrow::values(batch.column(*position), &arena)
-                .map_err(|why| format!("column `{}`: {why}", fields[*position].name()))?;
-            for value in values {
+                .map_err(|why| format!("column `{name}`: {why}"))?;
+            for (row, &value) in (sheet.rows() + 1..).zip(&*values) {
+                arrow::check_range(value, kind)
+                    .map_err(|why| format!("row {row}, column `{name}`: {why}"))?;
                 match value {
                     Value::Null | Value::String(_) => column.push(value),
                     _ if kind.is_number() => {

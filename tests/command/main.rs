@@ -1,5 +1,6 @@
 //! The `rowmatch` command, run as users run it.
 
+mod columnar;
 mod events;
 mod filters;
 mod import;

@@ -43,7 +43,7 @@ impl Sample {
                     return Err(format!("{}, {}: {why}", path.display(), block.place(event)));
                 }
                 for event in 0..block.len {
-                    block.columns.iter().for_each(|column| _ = values.push(column[event]));
+                    block.columns.iter().for_each(|column| _ = values.push(column.get(event)));
                 }
                 Ok(())
             })?;

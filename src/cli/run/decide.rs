@@ -1,20 +1,24 @@
 //! Deciding on the events of a block.
 
-use std::borrow::Cow;
 use std::fmt::Display;
 use std::ops::Range;
 
 use bumpalo::Bump;
 use chrono::{DateTime, Utc};
+use rowmatch_ir::Hit;
 
 use crate::cli::compiled::Compiled;
 use crate::formats::events::Block;
 use crate::{
-    Batch, CompileError, Decision, Emitted, Engine, FlowScratch, Model, Router, Scratch, Value,
+    Batch, CompileError, Decision, Emitted, Engine, FlowScratch, Matcher, Model, Ports, Router,
+    Scratch, Value,
 };
 
 /// About how many matches are held at once. Events that match many rows are taken a few at a time.
 const MATCHES: usize = 1 << 14;
+
+/// The most ports of a filter for which a bitmap each is quicker than a list for each event.
+const FEW_PORTS: usize = 16;
 
 /// What became of one event.
 #[derive(Clone, Copy)]
@@ -92,6 +96,8 @@ pub struct Decider {
 #[allow(clippy::large_enum_variant, reason = "there is one per run")]
 enum Subject {
     Model(Compiled),
+    /// A filter whose events leave by at most one of so many ports.
+    Filter(Matcher, u32),
     /// A flow, and the input on which the events arrive.
     Flow(Router, usize),
 }
@@ -112,7 +118,13 @@ impl Decider {
         engine: Engine,
         as_of: Option<DateTime<Utc>>,
     ) -> Result<Decider, CompileError> {
-        Ok(Decider { subject: Subject::Model(Compiled::new(model, engine)?), as_of })
+        let ports = model.ports().len();
+        let is_plain = (1..=FEW_PORTS).contains(&ports) && model.ruleset().hit == Hit::First;
+        let subject = match Compiled::new(model, engine)? {
+            Compiled::Rows(matcher) if is_plain => Subject::Filter(matcher, ports as u32),
+            compiled => Subject::Model(compiled),
+        };
+        Ok(Decider { subject, as_of })
     }
 
     pub fn of_flow(router: Router, input: usize, as_of: Option<DateTime<Utc>>) -> Decider {
@@ -153,21 +165,22 @@ impl Decider {
         Desk { scratch, flow, arena, .. }: &mut Desk,
         each: &mut impl FnMut(&[Answer<'_>]) -> Result<(), E>,
     ) -> Result<usize, E> {
-        let fit: Vec<usize> =
-            events.clone().filter(|at| !block.failures.contains_key(at)).collect();
+        let mut fit: Vec<usize> = events.clone().collect();
+        if !block.failures.is_empty() {
+            fit.retain(|at| !block.failures.contains_key(at));
+        }
+        arena.reset();
         let columns = block.columns.iter().map(|column| match fit.len() == events.len() {
-            true => Cow::Borrowed(&column[events.clone()]),
-            false => fit.iter().map(|&at| column[at]).collect(),
+            true => column.slice(events.clone()),
+            false => (&*arena.alloc_slice_fill_iter(fit.iter().map(|&at| column.get(at)))).into(),
         });
-        let columns: Vec<Cow<'_, [Value<'_>]>> = columns.collect();
-        let batch = Batch::new(fit.len(), columns.iter().map(|column| column[..].into()).collect());
+        let batch = Batch::new(fit.len(), columns.collect());
         let batch = batch.expect("the columns of a block have one length");
         let failed = |event, why: &dyn Display| {
             let why = block.arena.alloc_str(&format!("{}: {why}", block.place(event)));
             Answer { event, rows: Err(why), details: None }
         };
         let mut answers = Vec::with_capacity(events.len());
-        arena.reset();
         match &self.subject {
             Subject::Model(Compiled::Rows(matcher)) => {
                 let found = matcher.find_batch(&batch, scratch).iter().zip(&fit);
@@ -175,6 +188,17 @@ impl Decider {
                     Ok(rows) => Answer { event, rows: Ok(rows), details: None },
                     Err(error) => failed(event, error),
                 }));
+            }
+            Subject::Filter(matcher, count) => {
+                let ports = matcher.route(&batch, scratch);
+                let taken = port_of_each(ports, *count, fit.len(), arena).iter().zip(&fit);
+                answers.extend(taken.map(|(port, &event)| {
+                    let rows = &std::slice::from_ref(port)[..usize::from(*port != 0)];
+                    Answer { event, rows: Ok(rows), details: None }
+                }));
+                for (at, error) in ports.errors() {
+                    answers[*at] = failed(fit[*at], error);
+                }
             }
             Subject::Flow(router, input) => {
                 let mut values = Vec::new();
@@ -202,4 +226,18 @@ impl Decider {
         }
         each(&answers).map(|()| answers.iter().map(|answer| answer.fired().len()).sum())
     }
+}
+
+/// The one port among `count` by which each event leaves, or 0.
+fn port_of_each<'a>(ports: &Ports, count: u32, events: usize, arena: &'a Bump) -> &'a [u32] {
+    let numbers = arena.alloc_slice_fill_copy(events.next_multiple_of(32), 0);
+    for port in 1..=count {
+        let halves = ports.bitmap(port).iter().flat_map(|&word| [word as u32, (word >> 32) as u32]);
+        for (numbers, bits) in numbers.as_chunks_mut::<32>().0.iter_mut().zip(halves) {
+            for (at, number) in numbers.iter_mut().enumerate() {
+                *number |= if bits & 1 << at != 0 { port } else { 0 };
+            }
+        }
+    }
+    &numbers[..events]
 }

@@ -201,8 +201,8 @@ impl Layout<'_> {
         if self.emit == Emit::Flat && select.is_empty() {
             decoder.refuse_unknown_members();
         }
-        let columns = || write::choose(&decoder.schema, results, select, self.emit == Emit::Flat);
-        let lines = |style| write::Lines::new(style, &columns()?, decoder, results);
+        let columns = write::choose(&decoder.schema, results, select, self.emit == Emit::Flat)?;
+        let mut lines = |style| write::Lines::new(style, &columns, decoder, results);
         let writer: Box<dyn Writer> = match (self.emit, container) {
             (Emit::Ids, _) => Box::new(write::Ids(results.rules.cloned())),
             (Emit::Events, _) => {
@@ -216,7 +216,7 @@ impl Layout<'_> {
             (_, Container::File(Format::Json)) => Box::new(lines(Style::JsonObjects)?),
             (_, Container::File(Format::Tsv)) => Box::new(lines(Style::Delimited(b'\t'))?),
             (_, Container::File(Format::Parquet | Format::Arrow)) => {
-                Box::new(write::Batches::new(&columns()?, decoder, results)?)
+                Box::new(write::Batches::new(&columns, decoder, results)?)
             }
             _ => Box::new(lines(Style::Delimited(b','))?),
         };

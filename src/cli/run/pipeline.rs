@@ -250,6 +250,9 @@ impl Job {
                     taken => route.writer.write(block, taken, part)?,
                 },
                 (Takes::All, None) => route.writer.write(block, answers, part)?,
+                (Takes::Matched, None) if answers.iter().all(Answer::is_match) => {
+                    route.writer.write(block, answers, part)?
+                }
                 (Takes::Failed, None) => {}
                 _ => {
                     // Which answers are taken is hard to predict, so nothing branches on it.

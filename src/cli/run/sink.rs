@@ -4,17 +4,18 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 
-use arrow_array::RecordBatch;
 use arrow_array::cast::AsArray;
+use arrow_array::{RecordBatch, RecordBatchOptions};
 use arrow_ipc::writer::{FileWriter, StreamWriter};
-use arrow_schema::{ArrowError, Schema};
+use arrow_schema::{ArrowError, DataType, FieldRef, Schema, SchemaRef};
 use arrow_select::concat::concat_batches;
 use arrow_select::take::take;
 use flate2::write::GzEncoder;
 use parquet::arrow::ArrowWriter;
-use parquet::basic::Compression;
+use parquet::basic::{Compression, Encoding};
 use parquet::errors::ParquetError;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use parquet::schema::types::ColumnPath;
 
 use super::destination::Container;
 use super::terminal::Aligner;
@@ -25,13 +26,15 @@ use crate::formats::source::Format;
 
 /// How much of a Parquet row group is held in memory, at most.
 const ROW_GROUP_BYTES: usize = 16 << 20;
+/// The size at which a column of integers gives up its dictionary.
+const INTEGER_DICTIONARY_BYTES: usize = 4 << 10;
 
 pub enum Sink {
     Text(Stream),
     Table(Stream, Aligner),
     Parquet(Box<ArrowWriter<Stream>>),
     ArrowFile(Box<FileWriter<Stream>>),
-    ArrowStream(Box<StreamWriter<Stream>>),
+    ArrowStream(Box<StreamWriter<Stream>>, SchemaRef),
 }
 
 impl Sink {
@@ -54,20 +57,17 @@ impl Sink {
             }
             (Head::Arrow(schema), _) if is_stream => Sink::ArrowStream(
                 StreamWriter::try_new(stream, &schema).map_err(from_arrow)?.into(),
+                schema,
             ),
-            (Head::Arrow(schema), _) => {
-                let empty =
-                    without_dictionaries(RecordBatch::new_empty(schema)).map_err(from_arrow)?;
-                Sink::ArrowFile(
-                    FileWriter::try_new(stream, empty.schema_ref()).map_err(from_arrow)?.into(),
-                )
-            }
+            (Head::Arrow(schema), _) => Sink::ArrowFile(
+                FileWriter::try_new(stream, &without_dictionaries(&schema))
+                    .map_err(from_arrow)?
+                    .into(),
+            ),
         })
     }
 
     pub fn write(&mut self, part: &Part, flush: bool) -> io::Result<()> {
-        let joined =
-            || part.batches.first().map(|first| concat_batches(first.schema_ref(), &part.batches));
         let stream = match self {
             Sink::Text(stream) => stream.write_all(&part.text).map(|()| stream)?,
             Sink::Table(stream, aligner) => {
@@ -81,12 +81,14 @@ impl Sink {
                     .map_err(from_parquet);
             }
             Sink::ArrowFile(writer) => {
-                return joined()
-                    .map_or(Ok(()), |batch| writer.write(&without_dictionaries(batch?)?))
+                return joined(&part.batches, writer.schema())
+                    .map_or(Ok(()), |batch| writer.write(&batch?))
                     .map_err(from_arrow);
             }
-            Sink::ArrowStream(writer) => {
-                joined().map_or(Ok(()), |batch| writer.write(&batch?)).map_err(from_arrow)?;
+            Sink::ArrowStream(writer, schema) => {
+                joined(&part.batches, schema)
+                    .map_or(Ok(()), |batch| writer.write(&batch?))
+                    .map_err(from_arrow)?;
                 writer.get_mut()
             }
         };
@@ -98,7 +100,7 @@ impl Sink {
             Sink::Text(stream) | Sink::Table(stream, _) => stream,
             Sink::Parquet(writer) => writer.into_inner().map_err(from_parquet)?,
             Sink::ArrowFile(writer) => writer.into_inner().map_err(from_arrow)?,
-            Sink::ArrowStream(writer) => writer.into_inner().map_err(from_arrow)?,
+            Sink::ArrowStream(writer, _) => writer.into_inner().map_err(from_arrow)?,
         };
         match stream {
             Stream::Plain(mut plain) => plain.flush(),
@@ -108,15 +110,26 @@ impl Sink {
     }
 }
 
-/// Doubles rarely repeat, so they get no dictionary. Statistics of text cost more than they tell.
+/// Integers of many values are packed as differences, which is quicker than a large dictionary.
+/// Statistics of text cost more than they tell.
 fn properties(schema: &Schema) -> WriterProperties {
     let usual = WriterProperties::builder()
         .set_compression(Compression::SNAPPY)
         .set_max_row_group_bytes(Some(ROW_GROUP_BYTES));
     let tuned = schema.fields().iter().fold(usual, |properties, field| {
-        let column = field.name().as_str().into();
+        let column = ColumnPath::from(field.name().as_str());
         match kind_of(field.data_type()) {
-            Some(Kind::Double) => properties.set_column_dictionary_enabled(column, false),
+            Some(
+                Kind::Int
+                | Kind::Long
+                | Kind::Date
+                | Kind::Time
+                | Kind::DateTime
+                | Kind::Instant
+                | Kind::Duration,
+            ) => properties
+                .set_column_dictionary_page_size_limit(column.clone(), INTEGER_DICTIONARY_BYTES)
+                .set_column_encoding(column, Encoding::DELTA_BINARY_PACKED),
             Some(Kind::String) => {
                 properties.set_column_statistics_enabled(column, EnabledStatistics::None)
             }
@@ -127,16 +140,36 @@ fn properties(schema: &Schema) -> WriterProperties {
 }
 
 /// An Arrow file has one dictionary per column for all its batches, which a stream need not have.
-fn without_dictionaries(batch: RecordBatch) -> Result<RecordBatch, ArrowError> {
-    let columns = batch.schema_ref().fields().iter().zip(batch.columns()).map(|(field, column)| {
-        let plain = match column.as_any_dictionary_opt() {
-            Some(column) => take(column.values(), column.keys(), None)?,
-            None => column.clone(),
-        };
-        Ok((field.as_ref().clone().with_data_type(plain.data_type().clone()), plain))
-    });
-    let (fields, columns): (Vec<_>, _) = columns.collect::<Result<_, ArrowError>>()?;
-    RecordBatch::try_new(Schema::new(fields).into(), columns)
+fn without_dictionaries(schema: &Schema) -> Schema {
+    let plain = |field: &FieldRef| match field.data_type() {
+        DataType::Dictionary(_, values) => {
+            field.as_ref().clone().with_data_type(values.as_ref().clone()).into()
+        }
+        _ => field.clone(),
+    };
+    Schema::new(schema.fields().iter().map(plain).collect::<Vec<_>>())
+}
+
+/// Some batches as one, with only those dictionaries that `schema` has.
+fn joined(batches: &[RecordBatch], schema: &SchemaRef) -> Option<Result<RecordBatch, ArrowError>> {
+    let whole = concat_batches(batches.first()?.schema_ref(), batches);
+    Some(whole.and_then(|whole| {
+        let columns =
+            whole.columns().iter().zip(schema.fields()).map(|(column, field)| {
+                match column.as_any_dictionary_opt() {
+                    Some(keyed) if column.data_type() != field.data_type() => {
+                        take(keyed.values(), keyed.keys(), None)
+                    }
+                    _ => Ok(column.clone()),
+                }
+            });
+        let options = RecordBatchOptions::new().with_row_count(Some(whole.num_rows()));
+        RecordBatch::try_new_with_options(
+            schema.clone(),
+            columns.collect::<Result<_, _>>()?,
+            &options,
+        )
+    }))
 }
 
 /// Keeps the kind of an I/O error, by which a closed pipe is known.

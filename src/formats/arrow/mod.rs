@@ -4,6 +4,6 @@ mod read;
 mod reader;
 mod write;
 
-pub use read::{convert, kind_of, values};
+pub use read::{check_range, converted, has_range, kind_of, values};
 pub use reader::ArrowReader;
 pub use write::array;

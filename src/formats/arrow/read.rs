@@ -39,53 +39,89 @@ pub fn kind_of(data_type: &DataType) -> Option<Kind> {
     })
 }
 
-type Values<'a> = Result<Vec<Value<'a>>, String>;
+/// Whether an array of this [kind](kind_of) can hold what a value cannot.
+pub fn has_range(kind: &Kind) -> bool {
+    match kind {
+        Kind::Bool | Kind::Int | Kind::Long | Kind::Double | Kind::String => false,
+        Kind::List(element) => has_range(&element.kind),
+        Kind::Record(fields) => fields.iter().any(|field| has_range(&field.ty.kind)),
+        _ => true,
+    }
+}
 
-/// The elements of an array. Fails if one is out of the range of its [kind](kind_of).
+/// Fails if one of the [`values`] of an array of `kind` is out of range, or has a part that is.
+pub fn check_range(value: Value<'_>, kind: &Kind) -> Result<(), String> {
+    match (value, kind) {
+        (Value::List(items), Kind::List(element)) => {
+            items.iter().try_for_each(|&item| check_range(item, &element.kind))
+        }
+        (Value::Record(items), Kind::Record(fields)) => (items.iter().zip(fields.iter()))
+            .try_for_each(|(&item, field)| check_range(item, &field.ty.kind)),
+        (Value::Long(_) | Value::Double(_), _) if has_range(kind) => {
+            Err(format!("the {kind} that is stored as {value} is out of range"))
+        }
+        _ => Ok(()),
+    }
+}
+
+type Values<'a> = Result<&'a mut [Value<'a>], String>;
+
+/// The elements of an array. One that is out of the range of its [kind](kind_of) is given as the
+/// number that is stored, which [`check_range`] refuses.
 pub fn values<'a>(array: &'a dyn Array, arena: &'a Bump) -> Values<'a> {
     use DataType::*;
-    let decimal =
-        |digits: i128, scale: i8| Decimal::new(digits, scale.into()).ok().map(Value::from);
-    let date = |days: i64| Date::from_epoch_days(days.try_into().ok()?).map(Value::Date);
+    let decimal = |digits: i128, scale: i8| {
+        Decimal::new(digits, scale.into()).map_or(Value::Double(digits as f64), Value::from)
+    };
+    let date = |stored: i64, per_day: i64| {
+        let days = stored.div_euclid(per_day).try_into().ok();
+        days.and_then(Date::from_epoch_days).map_or(Value::Long(stored), Value::Date)
+    };
+    macro_rules! all {
+        ($array:expr) => {
+            Ok(arena.alloc_slice_fill_iter($array.iter().map(Value::from)))
+        };
+    }
     match *array.data_type() {
-        Null => Ok(vec![Value::Null; array.len()]),
-        Utf8 => Ok(array.as_string::<i32>().iter().map(Value::from).collect()),
-        LargeUtf8 => Ok(array.as_string::<i64>().iter().map(Value::from).collect()),
-        Utf8View => Ok(array.as_string_view().iter().map(Value::from).collect()),
-        Boolean => Ok(array.as_boolean().iter().map(Value::from).collect()),
-        Int8 => each::<Int8Type>(array, |n| Some(Value::Int(n.into()))),
-        Int16 => each::<Int16Type>(array, |n| Some(Value::Int(n.into()))),
-        Int32 => each::<Int32Type>(array, |n| Some(Value::Int(n))),
-        Int64 => each::<Int64Type>(array, |n| Some(Value::Long(n))),
-        UInt8 => each::<UInt8Type>(array, |n| Some(Value::Int(n.into()))),
-        UInt16 => each::<UInt16Type>(array, |n| Some(Value::Int(n.into()))),
-        UInt32 => each::<UInt32Type>(array, |n| Some(Value::Long(n.into()))),
-        UInt64 => each::<UInt64Type>(array, |n| decimal(n.into(), 0)),
+        Null => Ok(arena.alloc_slice_fill_copy(array.len(), Value::Null)),
+        Utf8 => all!(array.as_string::<i32>()),
+        LargeUtf8 => all!(array.as_string::<i64>()),
+        Utf8View => all!(array.as_string_view()),
+        Boolean => all!(array.as_boolean()),
+        Int8 => each::<Int8Type>(array, arena, |n| Value::Int(n.into())),
+        Int16 => each::<Int16Type>(array, arena, |n| Value::Int(n.into())),
+        Int32 => each::<Int32Type>(array, arena, Value::Int),
+        Int64 => each::<Int64Type>(array, arena, Value::Long),
+        UInt8 => each::<UInt8Type>(array, arena, |n| Value::Int(n.into())),
+        UInt16 => each::<UInt16Type>(array, arena, |n| Value::Int(n.into())),
+        UInt32 => each::<UInt32Type>(array, arena, |n| Value::Long(n.into())),
+        UInt64 => each::<UInt64Type>(array, arena, |n| decimal(n.into(), 0)),
         // By way of its digits, so that a single-precision 0.1 equals the cell `0.1`.
-        Float32 => each::<Float32Type>(array, |n| {
-            zmij::Buffer::new().format(n).parse().ok().map(Value::Double)
+        Float32 => each::<Float32Type>(array, arena, |n| {
+            Value::Double(zmij::Buffer::new().format(n).parse().unwrap_or(n.into()))
         }),
-        Float64 => each::<Float64Type>(array, |n| Some(Value::Double(n))),
-        Decimal32(_, scale) => each::<Decimal32Type>(array, |n| decimal(n.into(), scale)),
-        Decimal64(_, scale) => each::<Decimal64Type>(array, |n| decimal(n.into(), scale)),
-        Decimal128(_, scale) => each::<Decimal128Type>(array, |n| decimal(n, scale)),
-        Date32 => each::<Date32Type>(array, |days| date(days.into())),
-        Date64 => each::<Date64Type>(array, |millis| date(millis.div_euclid(86_400_000))),
-        Time32(unit) | Time64(unit) => {
-            ticks(array, unit, |nanos| Some(Time::wrapping_from_nanos(nanos).into()))
-        }
-        Timestamp(unit, ref zone) => ticks(array, unit, |nanos| {
+        Float64 => each::<Float64Type>(array, arena, Value::Double),
+        Decimal32(_, scale) => each::<Decimal32Type>(array, arena, |n| decimal(n.into(), scale)),
+        Decimal64(_, scale) => each::<Decimal64Type>(array, arena, |n| decimal(n.into(), scale)),
+        Decimal128(_, scale) => each::<Decimal128Type>(array, arena, |n| decimal(n, scale)),
+        Date32 => each::<Date32Type>(array, arena, |days| date(days.into(), 1)),
+        Date64 => each::<Date64Type>(array, arena, |millis| date(millis, 86_400_000)),
+        Time32(unit) | Time64(unit) => ticks(array, unit, arena, |nanos| {
+            let time = Time::wrapping_from_nanos(nanos);
+            (i128::from(time.nanos()) == nanos).then_some(time.into())
+        }),
+        Timestamp(unit, ref zone) => ticks(array, unit, arena, |nanos| {
             let moment = Moment::from_nanos(nanos).filter(|moment| moment.to_utc().is_some());
             moment.map(if zone.is_some() { Value::Instant } else { Value::DateTime })
         }),
         Duration(unit) => {
-            ticks(array, unit, |nanos| Moment::from_nanos(nanos).map(Value::Duration))
+            ticks(array, unit, arena, |nanos| Moment::from_nanos(nanos).map(Value::Duration))
         }
         Dictionary(..) => {
             let array = array.as_any_dictionary();
             let dictionary = values(array.values(), arena)?;
             let keys = if dictionary.is_empty() { Vec::new() } else { array.normalized_keys() };
-            Ok(unless_null(array.keys(), |at| dictionary[keys[at]]))
+            unless_null(array.keys(), arena, |at| dictionary[keys[at]])
         }
         List(_) => {
             lists(array, array.as_list::<i32>().values(), array.as_list::<i32>().offsets(), arena)
@@ -100,9 +136,9 @@ pub fn values<'a>(array: &'a dyn Array, arena: &'a Bump) -> Values<'a> {
         Struct(_) => {
             let columns = array.as_struct().columns().iter().map(|column| values(column, arena));
             let columns = columns.collect::<Result<Vec<_>, _>>()?;
-            Ok(unless_null(array, |at| {
+            unless_null(array, arena, |at| {
                 Value::Record(arena.alloc_slice_fill_iter(columns.iter().map(|column| column[at])))
-            }))
+            })
         }
         ref other => Err(format!("values of the type {other} cannot be read")),
     }
@@ -110,17 +146,14 @@ pub fn values<'a>(array: &'a dyn Array, arena: &'a Bump) -> Values<'a> {
 
 fn each<'a, T: ArrowPrimitiveType>(
     array: &dyn Array,
-    value: impl Fn(T::Native) -> Option<Value<'a>>,
+    arena: &'a Bump,
+    value: impl Fn(T::Native) -> Value<'a>,
 ) -> Values<'a> {
     // Values are written in place, which is several times faster than moving them there.
-    let mut values = vec![Value::Null; array.len()];
+    let values = arena.alloc_slice_fill_copy(array.len(), Value::Null);
     for (slot, element) in values.iter_mut().zip(array.as_primitive::<T>()) {
-        match element.map(&value) {
-            Some(Some(value)) => *slot = value,
-            Some(None) => {
-                return Err(format!("a value of the type {} is out of range", array.data_type()));
-            }
-            None => {}
+        if let Some(element) = element {
+            *slot = value(element);
         }
     }
     Ok(values)
@@ -130,6 +163,7 @@ fn each<'a, T: ArrowPrimitiveType>(
 fn ticks<'a>(
     array: &dyn Array,
     unit: TimeUnit,
+    arena: &'a Bump,
     value: impl Fn(i128) -> Option<Value<'a>>,
 ) -> Values<'a> {
     let nanos: i128 = match unit {
@@ -142,9 +176,10 @@ fn ticks<'a>(
     let plain = if is_narrow { DataType::Int32 } else { DataType::Int64 };
     let counts = array.to_data().into_builder().data_type(plain).build();
     let counts = arrow_array::make_array(counts.map_err(|error| error.to_string())?);
+    let value = |count: i64| value(i128::from(count) * nanos).unwrap_or(Value::Long(count));
     match is_narrow {
-        true => each::<Int32Type>(&counts, |count| value(i128::from(count) * nanos)),
-        false => each::<Int64Type>(&counts, |count| value(i128::from(count) * nanos)),
+        true => each::<Int32Type>(&counts, arena, |count| value(count.into())),
+        false => each::<Int64Type>(&counts, arena, value),
     }
 }
 
@@ -160,16 +195,44 @@ fn lists<'a>(
     let items = values(&items, arena)?;
     let items = &*arena.alloc_slice_fill_iter(items.iter().map(|item| item.copy_into(arena)));
     let item = |at: usize| offsets[at].as_usize() - first;
-    Ok(unless_null(array, |at| Value::List(&items[item(at)..item(at + 1)])))
+    unless_null(array, arena, |at| Value::List(&items[item(at)..item(at + 1)]))
 }
 
-fn unless_null<'a>(array: &dyn Array, value: impl Fn(usize) -> Value<'a>) -> Vec<Value<'a>> {
-    (0..array.len()).map(|at| if array.is_null(at) { Value::Null } else { value(at) }).collect()
+fn unless_null<'a>(
+    array: &dyn Array,
+    arena: &'a Bump,
+    value: impl Fn(usize) -> Value<'a>,
+) -> Values<'a> {
+    let value = |at| if array.is_null(at) { Value::Null } else { value(at) };
+    Ok(arena.alloc_slice_fill_with(array.len(), value))
+}
+
+/// The elements of an array as values of `ty`. `misfit` gets the position of each that is none,
+/// its value, which it may replace, and the reason.
+pub fn converted<'a>(
+    array: &'a dyn Array,
+    ty: &Type,
+    notation: &Notation,
+    arena: &'a Bump,
+    mut misfit: impl FnMut(usize, &mut Value<'a>, String),
+) -> Result<&'a [Value<'a>], String> {
+    let kind = kind_of(array.data_type());
+    let kind = &kind.ok_or_else(|| format!("{} cannot be read", array.data_type()))?;
+    let values = values(array, arena)?;
+    let differs = *kind != ty.kind || !ty.nullable && array.logical_null_count() > 0;
+    for (at, value) in values.iter_mut().enumerate() {
+        let mut read = check_range(*value, kind);
+        if differs && read.is_ok() {
+            read = convert(value, kind, ty, notation, arena);
+        }
+        read.unwrap_or_else(|why| misfit(at, value, why));
+    }
+    Ok(values)
 }
 
 /// Turns a value of `kind` into one of `ty`, if its JSON would be read as one.
 #[inline]
-pub fn convert<'a>(
+fn convert<'a>(
     value: &mut Value<'a>,
     kind: &Kind,
     ty: &Type,

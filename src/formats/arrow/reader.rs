@@ -5,7 +5,7 @@ use bumpalo::Bump;
 use chrono_tz::Tz;
 use rowmatch_ir::{Field, Value};
 
-use super::{convert, kind_of, values};
+use super::converted;
 use crate::formats::{Notation, csv};
 use crate::{Batch, BatchColumn, BatchError};
 
@@ -70,20 +70,14 @@ impl ArrowReader {
         if let Some(column) = BatchColumn::borrowing(array, &field.ty.kind) {
             return Ok(column);
         }
-        let unreadable = |why| BatchError(format!("the column `{}`: {why}", field.name));
-        let kind = kind_of(array.data_type());
-        let kind =
-            kind.ok_or_else(|| unreadable(format!("{} cannot be read", array.data_type())))?;
-        let converted = values(array, &self.copies).map_err(unreadable)?.into_iter().map(|value| {
-            // A value of another type fails its event, and the error shows it.
-            let misfit = || match field.ty.admits(value) {
-                true => Value::String(self.copies.alloc_str(&value.to_string())),
-                false => value,
-            };
-            let mut converted = value;
-            convert(&mut converted, &kind, &field.ty, &self.notation, &self.copies)
-                .map_or_else(|_| misfit(), |()| converted)
-        });
-        Ok((&*self.copies.alloc_slice_fill_iter(converted)).into())
+        // A value of another type fails its event, and the error shows it.
+        let misfit = |_, value: &mut Value<'a>, _| {
+            if field.ty.admits(*value) {
+                *value = Value::String(self.copies.alloc_str(&value.to_string()));
+            }
+        };
+        converted(array, &field.ty, &self.notation, &self.copies, misfit)
+            .map(BatchColumn::from)
+            .map_err(|why| BatchError(format!("the column `{}`: {why}", field.name)))
     }
 }

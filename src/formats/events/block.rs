@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use arrow_array::RecordBatch;
 use bumpalo::Bump;
-use rowmatch_ir::Value;
+use rowmatch_ir::batch::BatchColumn;
 
 use crate::formats::csv::{Dialect, Span};
 
@@ -13,7 +13,7 @@ pub struct Block<'a> {
     pub len: usize,
     pub raw: Raw<'a>,
     /// For each input field, its value in each event. That of a failed event means nothing.
-    pub columns: Vec<Vec<Value<'a>>>,
+    pub columns: Vec<BatchColumn<'a>>,
     /// The events that do not fit the input fields, and why.
     pub failures: BTreeMap<usize, String>,
     /// Memory that lasts as long as the block.

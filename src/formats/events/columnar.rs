@@ -5,9 +5,12 @@ use std::io::{self, BufRead, BufReader, Seek};
 
 use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_ipc::reader::{FileReader, StreamReader};
-use arrow_schema::SchemaRef;
+use arrow_schema::{DataType, Schema, SchemaRef};
 use parquet::arrow::ProjectionMask;
-use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+use parquet::arrow::arrow_reader::{
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
+};
+use parquet::file::metadata::RowGroupMetaData;
 
 use super::{Chunk, Progress};
 use crate::formats::csv::same_name;
@@ -15,9 +18,13 @@ use crate::formats::source::Bytes;
 
 /// The most rows of a chunk.
 const ROWS: usize = 8192;
+/// The size in a file of the largest dictionary that is kept.
+const DICTIONARY_BYTES: i64 = 16 << 10;
 
 pub struct Cutter {
     batches: Box<dyn RecordBatchReader + Send>,
+    /// The columns as the file declares them. In batches, text may have a dictionary all the same.
+    schema: SchemaRef,
     /// What is left of a large batch.
     pending: RecordBatch,
     row: u64,
@@ -28,14 +35,20 @@ pub struct Cutter {
 impl Cutter {
     /// Opens Parquet. With `only`, columns of other names are not read.
     pub fn parquet(stream: Bytes, file: Option<File>, only: Option<&[&str]>) -> io::Result<Cutter> {
-        let reader = ParquetRecordBatchReaderBuilder::try_new(seekable(stream, file)?)?;
-        let columns = reader.schema().fields().iter().enumerate().filter(|(_, field)| {
+        let file = seekable(stream, file)?;
+        let declared = ArrowReaderMetadata::load(&file, ArrowReaderOptions::new())?;
+        let columns = declared.schema().fields().iter().enumerate().filter(|(_, field)| {
             only.is_none_or(|names| names.iter().any(|name| same_name(name, field.name())))
         });
-        let mask = ProjectionMask::roots(reader.parquet_schema(), columns.map(|(at, _)| at));
-        let total = reader.metadata().file_metadata().num_rows().try_into().ok();
+        let columns: Vec<usize> = columns.map(|(at, _)| at).collect();
+        let schema = declared.schema().project(&columns).map_err(io::Error::other)?.into();
+        let mask = ProjectionMask::roots(declared.parquet_schema(), columns);
+        let total = declared.metadata().file_metadata().num_rows().try_into().ok();
+        let options = ArrowReaderOptions::new().with_schema(with_dictionaries(&declared));
+        let read = ArrowReaderMetadata::try_new(declared.metadata().clone(), options)?;
+        let reader = ParquetRecordBatchReaderBuilder::new_with_metadata(file, read);
         let batches = reader.with_projection(mask).with_batch_size(ROWS).build()?;
-        Ok(Cutter { total, ..Cutter::new(batches) })
+        Ok(Cutter { schema, total, ..Cutter::new(batches) })
     }
 
     /// Opens an Arrow file or stream.
@@ -51,12 +64,12 @@ impl Cutter {
     }
 
     fn new(batches: impl RecordBatchReader + Send + 'static) -> Cutter {
-        let pending = RecordBatch::new_empty(batches.schema());
-        Cutter { batches: Box::new(batches), pending, row: 1, total: None }
+        let (schema, pending) = (batches.schema(), RecordBatch::new_empty(batches.schema()));
+        Cutter { batches: Box::new(batches), schema, pending, row: 1, total: None }
     }
 
     pub fn schema(&self) -> SchemaRef {
-        self.batches.schema()
+        self.schema.clone()
     }
 
     pub fn cut(&mut self, progress: &Progress) -> io::Result<Option<Chunk>> {
@@ -71,6 +84,30 @@ impl Cutter {
         progress.advance(rows);
         Ok(Some(chunk))
     }
+}
+
+/// The schema in which text keeps the dictionary that it has in the file, if that is small. Each
+/// distinct string is then copied and hashed once, and not once per event.
+fn with_dictionaries(file: &ArrowReaderMetadata) -> SchemaRef {
+    let (leaves, groups) = (file.parquet_schema(), file.metadata().row_groups());
+    let mut fields = file.schema().fields().to_vec();
+    for leaf in 0..leaves.num_columns() {
+        let is_small = |group: &RowGroupMetaData| {
+            let column = group.column(leaf);
+            let pages = column
+                .dictionary_page_offset()
+                .map(|at| column.data_page_offset().saturating_sub(at));
+            pages.is_some_and(|bytes| (1..=DICTIONARY_BYTES).contains(&bytes))
+        };
+        let field = &mut fields[leaves.get_column_root_idx(leaf)];
+        if let text @ (DataType::Utf8 | DataType::LargeUtf8) = field.data_type()
+            && groups.iter().all(is_small)
+        {
+            let keyed = DataType::Dictionary(DataType::Int32.into(), text.clone().into());
+            *field = field.as_ref().clone().with_data_type(keyed).into();
+        }
+    }
+    Schema::new_with_metadata(fields, file.schema().metadata().clone()).into()
 }
 
 /// These formats are read from their end, so a pipe is first copied to a temporary file.

@@ -3,16 +3,17 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use arrow_array::RecordBatch;
+use arrow_array::{Array, RecordBatch};
 use bumpalo::Bump;
-use rowmatch_ir::{Field, Value};
+use rowmatch_ir::batch::BatchColumn;
+use rowmatch_ir::{Field, Kind, Value};
 
 use super::object::Members;
 use super::{Block, Chunk, MAX_EVENT, Raw, Schema, Syntax, TextChunk, TextRows, quick};
 use crate::formats::csv::{self, Header, Record, Span, Splitter};
 use crate::formats::{Notation, arrow, json, text};
 
-/// The most events of a block of text, which then stays in the cache. Arrow takes half the room.
+/// The most events of a block of text, which then stays in the cache.
 const EVENTS: usize = 1024;
 /// The most cells of a block, unless one event has more.
 const CELLS: usize = 1 << 16;
@@ -25,6 +26,8 @@ pub struct Decoder {
     pub positions: Vec<Option<usize>>,
     pub notation: Notation,
     members: Members,
+    /// Columns of Arrow whose values must be in range, even if the rules do not read them.
+    shown: Vec<usize>,
 }
 
 /// The events of one block of text, as they are found.
@@ -66,12 +69,18 @@ impl Decoder {
         }
         let members = Members::new(&schema.names, positions.iter().flatten().copied().collect());
         let (schema, input, notation) = (schema.clone(), input.to_vec(), notation.clone());
-        Ok(Decoder { schema, input, positions, notation, members })
+        Ok(Decoder { schema, input, positions, notation, members, shown: Vec::new() })
     }
 
     /// Makes an event fail if it has a JSON member that the schema has no column for.
     pub fn refuse_unknown_members(&mut self) {
         self.members.closed = true;
+    }
+
+    /// Makes an event fail if its value in this column cannot be written as text.
+    pub fn refuse_out_of_range(&mut self, column: usize) {
+        let has_range = self.schema.stored[column].as_ref().is_some_and(arrow::has_range);
+        self.shown.extend((has_range && self.input_at(column).is_none()).then_some(column));
     }
 
     /// The input field that is read from a column.
@@ -87,12 +96,7 @@ impl Decoder {
     ) -> Result<(), E> {
         match chunk {
             Chunk::Text(chunk) => self.text_blocks(chunk, each),
-            Chunk::Arrow(batch, row) => {
-                (0..batch.num_rows()).step_by(2 * EVENTS).try_for_each(|start| {
-                    let slice = batch.slice(start, (batch.num_rows() - start).min(2 * EVENTS));
-                    each(self.arrow_block(&slice, row + start as u64, &Bump::new())?)
-                })
-            }
+            Chunk::Arrow(batch, row) => each(self.arrow_block(batch, *row, &Bump::new())?),
         }
     }
 
@@ -189,11 +193,9 @@ impl Decoder {
         arena: &'a Bump,
     ) -> Block<'a> {
         let (len, notation) = (rows.events.len(), &self.notation);
-        let mut columns = vec![vec![Value::Null; len]; self.input.len()];
-        for ((field, &position), values) in self.input.iter().zip(&self.positions).zip(&mut columns)
-        {
-            let Some(at) = position else { continue };
-            for event in quick::read(&rows, at, &field.ty.kind, notation, values) {
+        let columns = self.input.iter().zip(&self.positions).map(|(field, &position)| {
+            let Some(at) = position else { return nulls(len, arena) };
+            quick::read(&rows, at, &field.ty.kind, notation, arena, |event| {
                 let cell = rows.cell(event, at);
                 match rows.dialect {
                     Some(dialect) => {
@@ -201,12 +203,11 @@ impl Decoder {
                     }
                     None => json::read(cell, &field.ty, notation, arena),
                 }
-                .map_or_else(
-                    |why| fail(&mut failures, event, field, &why),
-                    |read| values[event] = read,
-                );
-            }
-        }
+                .inspect_err(|why| fail(&mut failures, event, field, why))
+                .unwrap_or(Value::Null)
+            })
+        });
+        let columns = columns.collect();
         Block { len, raw: Raw::Text(rows), columns, failures, arena }
     }
 
@@ -218,26 +219,48 @@ impl Decoder {
     ) -> Result<Block<'a>, String> {
         let (len, mut columns, mut failures) = (batch.num_rows(), Vec::new(), BTreeMap::new());
         for (field, &position) in self.input.iter().zip(&self.positions) {
-            let stored =
-                position.and_then(|at| Some((batch.column(at), self.schema.stored[at].as_ref()?)));
-            let Some((array, kind)) = stored else {
-                columns.push(vec![Value::Null; len]);
+            let Some(at) = position else {
+                columns.push(nulls(len, arena));
                 continue;
             };
-            let mut values =
-                arrow::values(array, arena).map_err(|why| json::in_field(field, &why))?;
-            if *kind != field.ty.kind || !field.ty.nullable && array.logical_null_count() > 0 {
-                for (event, value) in values.iter_mut().enumerate() {
-                    if let Err(why) = arrow::convert(value, kind, &field.ty, &self.notation, arena)
-                    {
-                        fail(&mut failures, event, field, &why);
-                    }
+            let array = batch.column(at);
+            if let Some(column) = in_place(array, self.schema.stored[at].as_ref(), field) {
+                columns.push(column);
+                continue;
+            }
+            let misfit = |event, _: &mut _, why: String| fail(&mut failures, event, field, &why);
+            let values = arrow::converted(array, &field.ty, &self.notation, arena, misfit);
+            columns.push(values.map_err(|why| json::in_field(field, &why))?.into());
+        }
+        for &at in &self.shown {
+            let Some(kind) = &self.schema.stored[at] else { continue };
+            for (event, &value) in arrow::values(batch.column(at), arena)?.iter().enumerate() {
+                if let Err(why) = arrow::check_range(value, kind) {
+                    let field = Field::new(&self.schema.names[at], kind.clone());
+                    fail(&mut failures, event, &field, &why);
                 }
             }
-            columns.push(values);
         }
         Ok(Block { len, raw: Raw::Arrow(batch, row), columns, failures, arena })
     }
+}
+
+fn nulls(len: usize, arena: &Bump) -> BatchColumn<'_> {
+    (&*arena.alloc_slice_fill_copy(len, Value::Null)).into()
+}
+
+/// An array as it lies, if all that it can hold fits the field.
+fn in_place<'a>(
+    array: &'a dyn Array,
+    stored: Option<&Kind>,
+    field: &Field,
+) -> Option<BatchColumn<'a>> {
+    let fits = match (stored?, &field.ty.kind) {
+        (Kind::Int, Kind::Long | Kind::Double) | (Kind::Long, Kind::Double) => true,
+        (stored, wanted) => stored == wanted && !arrow::has_range(stored),
+    };
+    (fits && (field.ty.nullable || array.logical_null_count() == 0)).then_some(())?;
+    BatchColumn::borrowing(array, &field.ty.kind)
 }
 
 /// Notes why a field of an event cannot be read, unless the event has failed already.

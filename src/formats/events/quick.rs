@@ -3,63 +3,73 @@
 //! Only the plainest spellings are read here. Short numbers and bools are read from one machine
 //! word, without a branch on their length, which a processor could not predict.
 
-use rowmatch_ir::{Kind, Value};
+use bumpalo::Bump;
+use rowmatch_ir::batch::BatchColumn;
+use rowmatch_ir::{Date, Kind, Value};
 
 use super::TextRows;
 use crate::formats::{Notation, json, time};
 
 const ONES: u64 = u64::MAX / 255;
 
-/// Fills `values` from a column, and returns the events whose cells it did not read.
+/// Reads a column. `other` gives the value of each event whose cell is not read here.
 pub fn read<'a>(
     rows: &TextRows<'a>,
     column: usize,
     kind: &Kind,
     notation: &Notation,
-    values: &mut [Value<'a>],
-) -> Vec<usize> {
-    let mut left = Vec::new();
+    arena: &'a Bump,
+    mut other: impl FnMut(usize) -> Value<'a>,
+) -> BatchColumn<'a> {
+    let (len, mut left) = (rows.events.len(), Vec::new());
     let cells = rows.cells.chunks_exact(rows.width).map(|cells| cells[column].range());
     macro_rules! fill {
-        ($variant:ident, |$cell:ident| $read:expr) => {
-            for (event, (value, $cell)) in values.iter_mut().zip(cells).enumerate() {
+        ($blank:expr, |$cell:ident| $read:expr) => {{
+            let plain = arena.alloc_slice_fill_copy(len, $blank);
+            for (event, (value, $cell)) in plain.iter_mut().zip(cells).enumerate() {
                 match $read {
-                    Some(read) => *value = Value::$variant(read),
+                    Some(read) => *value = read,
                     None => left.push(event),
                 }
             }
-        };
+            if left.is_empty() {
+                return (&*plain).into();
+            }
+            arena.alloc_slice_fill_iter(plain.iter().map(|&value| Value::from(value)))
+        }};
     }
     let (text, bytes) = (rows.text, rows.text.as_bytes());
     let short = |cell: &std::ops::Range<usize>| Word::at(bytes, cell.start, cell.len());
     let is_json = rows.dialect.is_none();
     let has_point = is_json || notation.decimal != Some(',');
-    match kind {
-        Kind::Bool => fill!(Bool, |cell| short(&cell).and_then(Word::bool)),
-        Kind::Int => fill!(Int, |cell| {
+    let values = match kind {
+        Kind::Bool => fill!(false, |cell| short(&cell).and_then(Word::bool)),
+        Kind::Int => fill!(0_i32, |cell| {
             short(&cell).and_then(Word::digits).or_else(|| text[cell].parse().ok())
         }),
-        Kind::Long => fill!(Long, |cell| {
+        Kind::Long => fill!(0_i64, |cell| {
             short(&cell).and_then(Word::digits).map(i64::from).or_else(|| text[cell].parse().ok())
         }),
-        Kind::Double if has_point => fill!(Double, |cell| {
+        Kind::Double if has_point => fill!(0.0_f64, |cell| {
             let long = || text[cell.clone()].parse().ok().filter(|value: &f64| value.is_normal());
             short(&cell).and_then(Word::fraction).or_else(long)
         }),
-        Kind::String if is_json => fill!(String, |cell| json::unescaped(&text[cell])),
-        Kind::Date if is_json => fill!(Date, |cell| {
+        Kind::String if is_json => fill!("", |cell| json::unescaped(&text[cell])),
+        Kind::Date if is_json => fill!(Date::from(chrono::NaiveDate::MIN), |cell| {
             json::unescaped(&text[cell]).and_then(time::iso_date).map(Into::into)
         }),
         Kind::String if rows.dialect.is_some_and(|dialect| !dialect.padded) => {
-            fill!(String, |cell| {
+            fill!("", |cell| {
                 Some(&text[cell])
                     .filter(|cell| cell.bytes().next().is_some_and(|first| first != b'"'))
             })
         }
-        Kind::Date => fill!(Date, |cell| time::iso_date(&text[cell]).map(Into::into)),
-        _ => left.extend(0..values.len()),
-    }
-    left
+        Kind::Date => fill!(Date::from(chrono::NaiveDate::MIN), |cell| time::iso_date(&text[cell])
+            .map(Into::into)),
+        _ => return (&*arena.alloc_slice_fill_with(len, other)).into(),
+    };
+    left.into_iter().for_each(|event| values[event] = other(event));
+    (&*values).into()
 }
 
 /// A text of one to eight bytes. Its last byte is the highest, and bytes before its first are 0.

@@ -107,12 +107,19 @@ impl Writer for Batches {
         answers: &[Answer<'_>],
         part: &mut Part,
     ) -> Result<(), String> {
-        let (mut events, mut rows) = (Vec::new(), Vec::new());
+        let (mut events, mut rows) =
+            (Vec::with_capacity(answers.len()), Vec::with_capacity(answers.len()));
         for answer in answers {
             let matched = answer.rows.unwrap_or_default();
-            rows.extend(if matched.is_empty() { &[0] } else { matched });
-            events.resize(rows.len(), answer.event as u32);
+            for &row in if matched.is_empty() { &[0] } else { matched } {
+                rows.push(row);
+                events.push(answer.event as u32);
+            }
         }
+        // Neighbouring events with a line each need no copy.
+        let stretch = answers.first().map(|first| first.event).filter(|first| {
+            rows.len() == answers.len() && answers[rows.len() - 1].event - first == rows.len() - 1
+        });
         let events = UInt32Array::from(events);
         let matched: Option<NullBuffer> =
             rows.contains(&0).then(|| rows.iter().map(|&row| row != 0).collect());
@@ -122,14 +129,15 @@ impl Writer for Batches {
             arrow::array(&values.collect::<Result<Vec<_>, _>>()?, kind)
         };
         let columns = self.columns.iter().map(|maker| match (maker, &block.raw) {
-            (Maker::Event(at, _), Raw::Arrow(batch, _)) => {
-                take(batch.column(*at), &events, None).map_err(failed)
-            }
+            (Maker::Event(at, _), Raw::Arrow(batch, _)) => match stretch {
+                Some(first) => Ok(batch.column(*at).slice(first, rows.len())),
+                None => take(batch.column(*at), &events, None).map_err(failed),
+            },
             (Maker::Event(at, ty), Raw::Text(text)) => {
                 of_events(&ty.kind, &|event| cell(block, text, event, *at, ty))
             }
             (Maker::Input(input, kind), _) => {
-                of_events(kind, &|event| Ok(block.columns[*input][event]))
+                of_events(kind, &|event| Ok(block.columns[*input].get(event)))
             }
             (Maker::Row(values, entries), _) => {
                 let entry = |&row: &u32| row.checked_sub(1).map_or(0, |row| entries[row as usize]);
@@ -156,11 +164,11 @@ impl Writer for Batches {
             }
         });
         let options = RecordBatchOptions::new().with_row_count(Some(rows.len()));
-        let columns = columns.collect::<Result<_, _>>()?;
-        part.push(
-            RecordBatch::try_new_with_options(self.schema.clone(), columns, &options)
-                .map_err(failed)?,
-        );
+        let columns: Vec<ArrayRef> = columns.collect::<Result<_, _>>()?;
+        let fields = (self.schema.fields().iter().zip(&columns))
+            .map(|(field, column)| Field::new(field.name(), column.data_type().clone(), true));
+        let schema = Schema::new(fields.collect::<Vec<_>>()).into();
+        part.push(RecordBatch::try_new_with_options(schema, columns, &options).map_err(failed)?);
         Ok(())
     }
 }

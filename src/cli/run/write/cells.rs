@@ -40,10 +40,10 @@ pub struct EventColumn {
 
 impl EventColumn {
     /// The values that [`write`](EventColumn::write) needs for the events of `block`.
-    pub fn values<'a>(&self, block: &Block<'a>) -> Result<Vec<Value<'a>>, String> {
+    pub fn values<'a>(&self, block: &Block<'a>) -> Result<&'a [Value<'a>], String> {
         match block.raw {
-            Raw::Arrow(batch, _) => arrow::values(batch.column(self.position), block.arena),
-            Raw::Text(_) => Ok(Vec::new()),
+            Raw::Arrow(batch, _) => Ok(arrow::values(batch.column(self.position), block.arena)?),
+            Raw::Text(_) => Ok(&[]),
         }
     }
 
@@ -77,7 +77,7 @@ impl EventColumn {
                 csv::write_cell(out, dialect.content(cell, block.arena).as_bytes(), delimiter);
             }
             (Some(dialect), _) => match (self.input, dialect.content(cell, block.arena)) {
-                (Some(input), _) => json::write(out, block.columns[input][event], &self.kind),
+                (Some(input), _) => json::write(out, block.columns[input].get(event), &self.kind),
                 (None, "") => out.extend(b"null"),
                 (None, text) => json::write_string(out, text),
             },

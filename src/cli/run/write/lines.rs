@@ -48,7 +48,7 @@ impl Lines {
     pub fn new(
         style: Style,
         columns: &[Column],
-        decoder: &Decoder,
+        decoder: &mut Decoder,
         results: Results<'_>,
     ) -> Result<Lines, String> {
         let table = results.table;
@@ -132,7 +132,7 @@ impl Lines {
                     out,
                     self.style,
                     event.block,
-                    &event.values[at],
+                    event.values[at],
                     event.position,
                 );
             }
@@ -140,12 +140,34 @@ impl Lines {
         }
         event.lines += 1;
     }
+
+    /// Writes the commonest lines, a stretch of the input and then a row, in a loop of their own.
+    /// Says how many of the answers had such lines.
+    fn write_copies(&self, block: &Block<'_>, answers: &[Answer<'_>], out: &mut Vec<u8>) -> usize {
+        let ([Segment::Copied(run), Segment::Row(text)], Raw::Text(input)) =
+            (&self.segments[..], &block.raw)
+        else {
+            return 0;
+        };
+        let first = self.event_columns[run.start].position;
+        for (written, answer) in answers.iter().enumerate() {
+            let cells = input.cells(answer.event);
+            let (start, end) = (cells[first].start, cells[first + run.len() - 1].end);
+            let (Ok(rows), 1..) = (answer.rows, end) else { return written };
+            for &row in if rows.is_empty() { &[0] } else { rows } {
+                out.extend(&input.text.as_bytes()[start as usize..end as usize]);
+                out.extend(text.get(row));
+                out.push(b'\n');
+            }
+        }
+        answers.len()
+    }
 }
 
 struct Event<'a, 'b> {
     block: &'a Block<'b>,
     /// The values of each of the writer's event columns, if the block has no text of them.
-    values: &'a [Vec<Value<'b>>],
+    values: &'a [&'b [Value<'b>]],
     position: usize,
     answer: &'a Answer<'a>,
     /// How many of its lines are written.
@@ -175,6 +197,7 @@ impl Writer for Lines {
                 text.fetch(answers.iter().flat_map(|answer| answer.rows.unwrap_or_default()));
             }
         }
+        let answers = &answers[self.write_copies(block, answers, out)..];
         for answer in answers {
             let event = &mut Event { block, values, position: answer.event, answer, lines: 0 };
             rendered.iter_mut().for_each(|range| range.end = 0);
@@ -240,7 +263,12 @@ impl Style {
     }
 }
 
-fn event_column(lead: &[u8], position: usize, decoder: &Decoder) -> Result<EventColumn, String> {
+fn event_column(
+    lead: &[u8],
+    position: usize,
+    decoder: &mut Decoder,
+) -> Result<EventColumn, String> {
+    decoder.refuse_out_of_range(position);
     let (schema, input) = (&decoder.schema, decoder.input_at(position));
     let kind = match &schema.syntax {
         Syntax::Arrow(arrow) => schema.stored[position].clone().ok_or_else(|| {

@@ -9,7 +9,7 @@ mod streams;
 
 use std::sync::Arc;
 
-use arrow_array::{RecordBatch, UInt32Array};
+use arrow_array::{ArrayRef, RecordBatch, UInt32Array};
 use arrow_schema::SchemaRef;
 
 pub use batches::Batches;
@@ -45,6 +45,7 @@ pub trait Writer: Send + Sync {
 #[derive(Clone)]
 pub enum Head {
     Text(Vec<u8>),
+    /// Batches may have a dictionary for a column that has none here.
     Arrow(SchemaRef),
 }
 
@@ -58,7 +59,11 @@ pub struct Part {
 
 impl Part {
     pub fn push(&mut self, batch: RecordBatch) {
-        self.batch_bytes += batch.get_array_memory_size();
+        // A slice counts only for its own part of the buffers.
+        let bytes = |array: &ArrayRef| {
+            array.to_data().get_slice_memory_size().unwrap_or(array.get_array_memory_size())
+        };
+        self.batch_bytes += batch.columns().iter().map(bytes).sum::<usize>();
         self.batches.push(batch);
     }
 

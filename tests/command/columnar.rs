@@ -1,0 +1,107 @@
+//! Events in Parquet and Arrow.
+
+use std::fs::File;
+use std::sync::Arc;
+
+use arrow_array::types::Date32Type;
+use arrow_array::*;
+use arrow_ipc::reader::{FileReader, StreamReader};
+use arrow_select::concat::concat_batches;
+use parquet::arrow::ArrowWriter;
+use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+use parquet::file::properties::WriterProperties;
+use rowmatch::{Model, Scratch};
+
+use crate::support::Folder;
+
+fn write_parquet(folder: &Folder, name: &str, batch: &RecordBatch) {
+    let file = File::create(folder.path(name)).unwrap();
+    let properties = WriterProperties::builder().set_max_row_group_row_count(Some(9000)).build();
+    let mut writer = ArrowWriter::try_new(file, batch.schema(), Some(properties)).unwrap();
+    writer.write(batch).unwrap();
+    writer.close().unwrap();
+}
+
+fn read(folder: &Folder, name: &str) -> RecordBatch {
+    let file = File::open(folder.path(name)).unwrap();
+    let reader: Box<dyn RecordBatchReader> = match name.rsplit('.').next() {
+        Some("arrow") => Box::new(FileReader::try_new(file, None).unwrap()),
+        Some("arrows") => Box::new(StreamReader::try_new(file, None).unwrap()),
+        _ => Box::new(ParquetRecordBatchReaderBuilder::try_new(file).unwrap().build().unwrap()),
+    };
+    concat_batches(&reader.schema(), &reader.map(Result::unwrap).collect::<Vec<_>>()).unwrap()
+}
+
+#[test]
+fn a_value_out_of_range_fails_only_its_own_event() {
+    let dates = [1, i32::MAX, 3].map(|days| Some([Some(0), Some(days)]));
+    let decimals = Decimal128Array::from(vec![1, i128::MAX, 3]).with_precision_and_scale(38, 2);
+    let cases: [(&str, ArrayRef); 6] = [
+        ("date", Arc::new(Date32Array::from(vec![1, i32::MAX, 3]))),
+        ("date", Arc::new(Date64Array::from(vec![0, i64::MAX, 0]))),
+        ("datetime", Arc::new(TimestampMillisecondArray::from(vec![1, i64::MAX, 3]))),
+        ("time", Arc::new(Time64MicrosecondArray::from(vec![1, 90_000_000_000, 3]))),
+        ("decimal", Arc::new(decimals.unwrap())),
+        ("list<date>", Arc::new(ListArray::from_iter_primitive::<Date32Type, _, _>(dates))),
+    ];
+    for (ty, x) in cases {
+        let id: ArrayRef = Arc::new(Int32Array::from(vec![1, 2, 3]));
+        let (batch, folder) =
+            (RecordBatch::try_from_iter([("id", id), ("x", x)]).unwrap(), Folder::new());
+        let model = format!("[input]\nid = 'int'\nx = '{ty}'\n[filter]\npredicates = ['id > 0']");
+        write_parquet(folder.write("m.toml", &model), "e.parquet", &batch);
+        let said = ["row 2: field `x`", "out of range", "1 of 3 events failed"];
+        let ids = folder.run("run m.toml e.parquet --to csv --select id").fails(1, &said);
+        assert_eq!(ids, "id\n1\n3\n", "{ty}");
+
+        // A column that the rules do not read matters only if it has to be written as text.
+        let lines = folder.run("run --where id>0 e.parquet --to csv").fails(1, &said);
+        assert_eq!(lines.lines().count(), 3, "{ty}");
+        folder.run("run --where id>0 e.parquet -o same.parquet").ok();
+        assert_eq!(read(&folder, "same.parquet").columns(), batch.columns());
+
+        let model = Model::parse(&model, "m.toml").unwrap();
+        let (mut reader, mut scratch) = (model.arrow_reader(), Scratch::default());
+        let ports = model.compile().unwrap().route(&reader.batch(&batch).unwrap(), &mut scratch);
+        assert_eq!(ports.bitmap(1), [0b101], "{ty}");
+        assert!(matches!(ports.errors(), [(1, why)] if why.to_string().contains("field `x")));
+    }
+}
+
+#[test]
+fn columns_keep_their_types_and_values_however_they_are_stored() {
+    let (folder, events) = (Folder::new(), || 0..20_000_i64);
+    let few = |n: i64| [Some("a"), None, Some(""), Some("bc")][n as usize % 7 % 4];
+    let wide = |n: i64| n.wrapping_mul(0x1234_5678_9abc_def1);
+    let columns: [(&str, ArrayRef); 7] = [
+        ("n", Arc::new(Int64Array::from_iter_values(events()))),
+        ("few", Arc::new(StringArray::from_iter(events().map(few)))),
+        ("many", Arc::new(LargeStringArray::from_iter_values(events().map(|n| n.to_string())))),
+        ("none", Arc::new(StringArray::new_null(20_000))),
+        ("wide", Arc::new(Int64Array::from_iter_values(events().map(wide)))),
+        ("unsigned", Arc::new(UInt32Array::from_iter_values(events().map(|n| wide(n) as u32)))),
+        ("flag", Arc::new(BooleanArray::from_iter(events().map(|n| Some(n % 3 == 0))))),
+    ];
+    let batch = RecordBatch::try_from_iter(columns).unwrap();
+    write_parquet(&folder, "e.parquet", &batch);
+    let input = "[input]\nn = 'long'\nfew = 'string?'\nflag = 'bool'\n[filter]\n";
+    folder.write(
+        "m.toml",
+        format!("{input}predicates = ['few == \"bc\" && flag', 'n % 5 == 0']\nnon_matching = true"),
+    );
+    let port = |n| {
+        if few(n) == Some("bc") && n % 3 == 0 {
+            1
+        } else if n % 5 == 0 {
+            2
+        } else {
+            3
+        }
+    };
+    let ports: ArrayRef = Arc::new(Int32Array::from_iter_values(events().map(port)));
+    for output in ["o.parquet", "o.arrow", "o.arrows"] {
+        folder.run(&format!("run m.toml e.parquet -o {output}")).ok();
+        let expected = [batch.columns(), std::slice::from_ref(&ports)].concat();
+        assert!(read(&folder, output).columns() == expected, "{output}");
+    }
+}
