@@ -1,4 +1,6 @@
-//! Compiles decision tables to indexed native matchers.
+//! Compiles decision tables and stream filters to indexed native matchers.
+//!
+#![doc = include_str!("../docs/library.md")]
 #![forbid(unsafe_code)]
 
 pub mod check;

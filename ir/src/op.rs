@@ -269,7 +269,9 @@ impl Relation {
                 text.starts_with(part)
             }
             (Relation::EndsWith, Value::String(text), Value::String(part)) => text.ends_with(part),
-            (Relation::Contains, Value::String(text), Value::String(part)) => text.contains(part),
+            (Relation::Contains, Value::String(text), Value::String(part)) => {
+                memchr::memmem::find(text.as_bytes(), part.as_bytes()).is_some()
+            }
             (Relation::Matches, Value::String(text), Value::String(pattern)) => {
                 context.with_regex(pattern, |regex| regex.is_match(text))?
             }

@@ -9,7 +9,7 @@ use rowmatch_ir::{Expr, Node};
 
 use super::columns::Computed;
 use super::domain::{Accepted, Domain};
-use super::test::{Reading, Test};
+use super::test::{Key, Reading, Test};
 use super::{Indexing, Planner};
 
 /// Sets of dimensions are bit masks, with room for an estimate of each.
@@ -50,10 +50,10 @@ pub struct Term<'a> {
 #[derive(Default)]
 struct Found {
     dimensions: Vec<Vec<(Test, Rc<Computed>)>>,
-    dimension_of: HashMap<(Expr, Reading), usize>,
+    dimension_of: HashMap<Key, usize>,
     position_of: HashMap<Test, usize>,
     /// The dimensions that some test of a cell needs.
-    with_cells: HashSet<(Expr, Reading)>,
+    with_cells: HashSet<Key>,
     nodes: usize,
     /// Whether a test may start a new dimension.
     is_open: bool,
@@ -79,37 +79,7 @@ impl Planner<'_> {
         clauses: &[Expr],
         arena: &'a Bump,
     ) -> (Vec<Formula>, Vec<Term<'a>>) {
-        let mut with_cells = HashSet::new();
-        let mut atoms = Vec::new();
-        self.program.walk(clauses.iter().copied(), |expr| {
-            let is_junction = matches!(self.program.node(expr), Node::All(_) | Node::Any(_));
-            atoms.extend((!is_junction && self.is_mixed(expr)).then_some(expr));
-            is_junction
-        });
-        for (test, _) in atoms.into_iter().filter_map(|atom| self.as_test(atom)) {
-            with_cells.insert((test.term, test.reading()));
-        }
-
-        // Find the candidates first, so as to keep those with the most cells, and to number them
-        // by field rather than by place in the text.
-        let mut found = Found { with_cells, is_open: true, ..Found::default() };
-        clauses.iter().for_each(|&clause| _ = self.formula(clause, &mut found));
-        let cells = |at: usize| {
-            found.dimensions[at].iter().map(|(_, cells)| cells.values().count()).sum::<usize>()
-        };
-        let mut keys: Vec<_> =
-            found.dimension_of.iter().map(|(&key, &at)| (Reverse(cells(at)), key)).collect();
-        keys.sort_unstable();
-        let mut keys: Vec<_> = keys.into_iter().take(MOST_DIMENSIONS).map(|(_, key)| key).collect();
-        keys.sort_by_cached_key(|&(term, reading)| (self.program.fields_read(term), term, reading));
-        let dimensions = vec![Vec::new(); keys.len()];
-        let mut found = Found {
-            dimensions,
-            dimension_of: keys.into_iter().zip(0..).collect(),
-            with_cells: found.with_cells,
-            ..Found::default()
-        };
-
+        let mut found = self.dimensions(clauses);
         let formulas = clauses.iter().map(|&clause| self.formula(clause, &mut found)).collect();
         let mut terms = Vec::new();
         for tests in &found.dimensions {
@@ -120,6 +90,40 @@ impl Planner<'_> {
             terms.push(Term { expr: self.dimension_term(first.term, domain.scale), domain, tests });
         }
         (formulas, terms)
+    }
+
+    /// The dimensions of `clauses`, as yet without tests: those with the most cells, numbered by
+    /// field so that the order of the text has no effect.
+    fn dimensions(&mut self, clauses: &[Expr]) -> Found {
+        let mut trial = Found {
+            with_cells: self.tested_against_cells(clauses),
+            is_open: true,
+            ..Found::default()
+        };
+        clauses.iter().for_each(|&clause| _ = self.formula(clause, &mut trial));
+        let cells = |key: &Key| -> usize {
+            trial.dimensions[trial.dimension_of[key]]
+                .iter()
+                .map(|(_, cells)| cells.values().count())
+                .sum()
+        };
+        let mut keys: Vec<Key> = trial.dimension_of.keys().copied().collect();
+        keys.sort_by_cached_key(|key| (Reverse(cells(key)), *key));
+        keys.truncate(MOST_DIMENSIONS);
+        keys.sort_by_cached_key(|&key| (self.program.fields_read(key.0), key));
+        let dimensions = vec![Vec::new(); keys.len()];
+        let dimension_of = keys.into_iter().zip(0..).collect();
+        Found { dimensions, dimension_of, with_cells: trial.with_cells, ..Found::default() }
+    }
+
+    fn tested_against_cells(&mut self, clauses: &[Expr]) -> HashSet<Key> {
+        let mut atoms = Vec::new();
+        self.program.walk(clauses.iter().copied(), |expr| {
+            let is_junction = matches!(self.program.node(expr), Node::All(_) | Node::Any(_));
+            atoms.extend((!is_junction && self.is_mixed(expr)).then_some(expr));
+            is_junction
+        });
+        atoms.into_iter().filter_map(|atom| Some(self.as_test(atom)?.0.key())).collect()
     }
 
     fn formula(&mut self, expr: Expr, found: &mut Found) -> Formula {
@@ -159,7 +163,7 @@ impl Planner<'_> {
     /// made. Beside `x == #ROW.X` it then widens that box instead of adding another.
     fn joining(&mut self, expr: Expr, found: &Found) -> Option<(Test, bool)> {
         let test = self.as_test_of_constant(expr)?;
-        found.with_cells.contains(&(test.0.term, test.0.reading())).then_some(test)
+        found.with_cells.contains(&test.0.key()).then_some(test)
     }
 
     fn test(&mut self, expr: Expr, found: &mut Found) -> Option<Formula> {
@@ -169,11 +173,11 @@ impl Planner<'_> {
             return None;
         }
         let cells = self.columns.get(&self.program, test.cell)?;
-        let dimension = match found.dimension_of.get(&(test.term, test.reading())) {
+        let dimension = match found.dimension_of.get(&test.key()) {
             Some(&dimension) => dimension,
             None if !found.is_open => return None,
             None => {
-                found.dimension_of.insert((test.term, test.reading()), found.dimensions.len());
+                found.dimension_of.insert(test.key(), found.dimensions.len());
                 found.dimensions.push(Vec::new());
                 found.dimensions.len() - 1
             }

@@ -1,11 +1,12 @@
 //! The planner: turns a condition and a table into indexes.
 //!
-//! 1. [`normal`] rewrites the condition as `and` and `or` over tests, however it was spelled, and
-//!    [`failure`] derives a second formula that says where it fails.
-//! 2. [`test`] recognises the tests that compare a term of the event with a cell, and [`domain`]
+//! 1. [`simplify`](mod@simplify) and [`normal`] rewrite the condition as `and` and `or` over tests,
+//!    however it was spelled, and [`failure`] derives a second formula that says where it fails.
+//! 2. [`test`](mod@test) recognises the tests that compare a term of the event with a cell, and [`domain`]
 //!    numbers each term's values so that every such test accepts ranges of codes.
 //! 3. [`boxes`] folds each row's cells into the formula, which leaves boxes in the space of codes.
-//! 4. [`choose`] splits the boxes among grids or a [`tree`], by what a [`sample`] of events would [`cost`].
+//! 4. [`choose`] splits the boxes among grids or a [`tree`], by what a [`sample`] of events
+//!    would [`cost`].
 //! 5. [`layout`] writes all that as flat bytes.
 
 mod boxes;

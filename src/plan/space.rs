@@ -1,7 +1,7 @@
 //! The problem that indexes solve, and the vocabulary in which a solution is written down.
 
-use rowmatch_ir::plan::{Axis, Coordinate};
-use rowmatch_ir::{Expr, Kind, Node, Op, Program};
+use rowmatch_ir::plan::{Axis, Coordinate, Measure};
+use rowmatch_ir::{Expr, Program};
 
 use super::boxes::{Boxes, Clauses, Shape, clause_bit};
 use super::codes::run_count;
@@ -17,8 +17,8 @@ pub struct Space<'a> {
     pub boxes: Boxes,
     pub clauses: Vec<Clause>,
     pub first_only: bool,
-    /// For each dimension whose term blocks compare instead of its code, the size of a lane.
-    term_lanes: Vec<Option<u32>>,
+    /// For each dimension, what blocks and trees compare.
+    measures: Vec<Measure>,
     /// For each dimension, the one that it is an estimate of, or itself. No box is bounded in an
     /// estimate, which decides nothing and only serves as an axis.
     origins: Vec<usize>,
@@ -79,15 +79,15 @@ impl<'a> Space<'a> {
         first_only: bool,
         most_codes: u32,
     ) -> Space<'a> {
-        let (mut term_lanes, mut origins) =
-            (vec![None; terms.len()], Vec::from_iter(0..terms.len()));
+        let (mut measures, mut origins) =
+            (vec![Measure::Code; terms.len()], Vec::from_iter(0..terms.len()));
         for dimension in 0..terms.len() {
             let Term { expr, ref domain, .. } = terms[dimension];
             let Values::Numbers(Keys::Cuts { cuts, first: 0 }) = &domain.values else { continue };
             if domain.codes <= most_codes {
                 continue;
             }
-            term_lanes[dimension] = Some(term_lane(program, expr, cuts));
+            measures[dimension] = window(cuts).map_or(Measure::Term, Measure::Window);
             let Some(estimate) = Estimate::new(cuts) else { continue };
             boxes.sets.push(estimate.of_sets(&boxes.sets[dimension], boxes.len(), cuts));
             let (codes, values) = (estimate.codes(), Values::Estimated(estimate));
@@ -96,12 +96,12 @@ impl<'a> Space<'a> {
                 domain: Domain { codes, values, ..*domain },
                 tests: Vec::new(),
             });
-            term_lanes.push(None);
+            measures.push(Measure::Code);
             origins.push(dimension);
         }
         let columns: usize = clauses.iter().map(|c| program.columns_read(c.expr).len()).sum();
         let record_bytes = 9.0 * columns as f64;
-        Space { terms, boxes, clauses, first_only, term_lanes, origins, record_bytes }
+        Space { terms, boxes, clauses, first_only, measures, origins, record_bytes }
     }
 
     /// The members of a set of dimensions.
@@ -130,17 +130,19 @@ impl<'a> Space<'a> {
 
     /// What blocks and trees compare in a dimension.
     pub fn coordinate(&self, dimension: usize) -> Coordinate {
-        Coordinate { dimension, is_term: self.term_lanes[dimension].is_some() }
+        Coordinate { dimension, measure: self.measures[dimension] }
     }
 
     /// The least coordinate that has a code. Past the last code it wraps around to the first.
     pub fn start_of(&self, dimension: usize, code: u32) -> i64 {
-        match (&self.terms[dimension].domain.values, self.term_lanes[dimension]) {
-            (Values::Numbers(Keys::Cuts { cuts, .. }), Some(bytes)) => {
-                let least = i64::MIN >> (64 - 8 * bytes);
-                cuts.get((code as usize).wrapping_sub(1)).copied().unwrap_or(least)
-            }
-            _ => code.into(),
+        let cut = match &self.terms[dimension].domain.values {
+            Values::Numbers(Keys::Cuts { cuts, .. }) => cuts.get((code as usize).wrapping_sub(1)),
+            _ => None,
+        };
+        match self.measures[dimension] {
+            Measure::Code => code.into(),
+            Measure::Term => cut.copied().unwrap_or(i64::MIN),
+            Measure::Window(low) => cut.map_or(0, |cut| cut - low) + i64::from(i32::MIN),
         }
     }
 
@@ -198,7 +200,11 @@ impl<'a> Space<'a> {
 
     /// The lane size of a dimension's term, if blocks compare that instead of its code.
     pub fn compared_term(&self, dimension: usize) -> Option<u32> {
-        self.term_lanes[dimension]
+        match self.measures[dimension] {
+            Measure::Code => None,
+            Measure::Term => Some(8),
+            Measure::Window(_) => Some(4),
+        }
     }
 }
 
@@ -216,16 +222,8 @@ pub fn cell_count(axes: &[Axis]) -> f64 {
     axes.iter().map(|axis| f64::from(axis.size)).product()
 }
 
-/// The kind of the value whose order key `term` is.
-pub fn keyed_kind(program: &Program, term: Expr) -> Option<&Kind> {
-    match program.node(term) {
-        Node::Apply(Op::OrderKey { .. }, of) => Some(&program.ty(of[0]).kind),
-        _ => None,
-    }
-}
-
-fn term_lane(program: &Program, term: Expr, cuts: &[i64]) -> u32 {
-    let has_32_bits = matches!(keyed_kind(program, term), Some(Kind::Int | Kind::Date));
-    let fits = |cut: &i64| i32::try_from(*cut).is_ok_and(|cut| cut > i32::MIN);
-    if has_32_bits && cuts.iter().all(fits) { 4 } else { 8 }
+/// The start of `2^32` longs that hold all the cuts and a value below them, if there is one.
+fn window(cuts: &[i64]) -> Option<i64> {
+    let low = cuts.first()? - 1;
+    (*cuts.last()? <= low.checked_add(u32::MAX.into())?).then_some(low)
 }

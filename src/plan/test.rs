@@ -36,7 +36,14 @@ pub enum Reading {
     Meeting(Relation),
 }
 
+/// What identifies a dimension.
+pub type Key = (Expr, Reading);
+
 impl Test {
+    pub fn key(self) -> Key {
+        (self.term, self.reading())
+    }
+
     pub fn reading(self) -> Reading {
         match self.op {
             TestOp::Compare(_) | TestOp::In(_) | TestOp::Has(Relation::StartsWith) => {

@@ -21,7 +21,7 @@ pub use data::{Data, Image, Offset};
 pub use encoder::{Buckets, Dense, Encoder, Numeral, PerfectHash, Radix, Sorted, TextHash, Trie};
 pub use finder::{Finder, Found};
 pub use partition::{
-    Axis, Bitmap, Blocks, Bound, Cells, Coordinate, Directory, Leaf, Partition, Tree,
+    Axis, Bitmap, Blocks, Bound, Cells, Coordinate, Directory, Leaf, Measure, Partition, Tree,
 };
 
 use crate::{Expr, Field, Hit, Pool, Program};

@@ -59,8 +59,19 @@ pub struct Tree {
 pub struct Coordinate {
     /// The position of the dimension in its search.
     pub dimension: usize,
-    /// Whether it is the term itself rather than its code.
-    pub is_term: bool,
+    /// Which number.
+    pub measure: Measure,
+}
+
+/// What a [`Coordinate`] is made from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Measure {
+    /// The code.
+    Code,
+    /// The term.
+    Term,
+    /// The term in 32 bits: clamped to the `2^32` longs from this one, which counts as `i32::MIN`.
+    Window(i64),
 }
 
 /// A dimension, with its codes gathered into runs of a power of two.

@@ -34,7 +34,7 @@ impl<'e> Lowering<'e> {
         let (e, tag) = (self.e, address.load(U8));
         let expected = tag.equals(layout(&ty.kind).0);
         let is_valid = match (ty.nullable, &ty.kind) {
-            (true, _) => expected | tag.equals(NULL_TAG),
+            (true, _) => (tag ^ NULL_TAG).min_unsigned(tag ^ layout(&ty.kind).0).equals(0),
             (false, Kind::Nothing) => e.bool(false),
             (false, _) => expected,
         };

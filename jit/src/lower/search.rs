@@ -2,7 +2,7 @@
 
 use rowmatch_ir::Expr;
 use rowmatch_ir::plan::{
-    Axis, Cells, Coordinate, Dimension, Directory, Encoder, Leaf, Partition, Search, Tree,
+    Axis, Cells, Coordinate, Dimension, Directory, Encoder, Leaf, Measure, Partition, Search, Tree,
 };
 
 use super::Lowering;
@@ -59,8 +59,13 @@ impl<'e> Sink<'e> {
 }
 
 impl<'e> Probe<'_, 'e> {
-    pub fn coordinate(&self, Coordinate { dimension, is_term }: Coordinate) -> Reg<'e> {
-        if is_term { self.point[dimension].term } else { self.point[dimension].code }
+    pub fn coordinate(&self, Coordinate { dimension, measure }: Coordinate) -> Reg<'e> {
+        let Place { term, code, .. } = self.point[dimension];
+        match measure {
+            Measure::Code => code,
+            Measure::Term => term,
+            Measure::Window(low) => term.max(low).min(low + i64::from(u32::MAX)) - low + i32::MIN,
+        }
     }
 
     /// The run of `axis` that the event lies in.

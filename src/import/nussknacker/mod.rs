@@ -18,7 +18,7 @@ const CONDITION: [&str; 2] = ["Match condition", "Expression"];
 
 /// A model for each decision table of a scenario, whose JSON is the content of `origin`.
 ///
-/// `sample` is what [sample events](super::sample_fields) showed, and `timezone` that of the
+/// `sample` is what sample events showed, and `timezone` that of the
 /// Nussknacker installation, if it is known.
 pub fn nussknacker(
     origin: &str,

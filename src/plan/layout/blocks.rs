@@ -50,7 +50,7 @@ impl Planner<'_> {
         // A block that starts on a cache line touches fewer of them, which is worth a little room.
         let aligned = block_bytes.next_multiple_of(64);
         let block_bytes =
-            if aligned <= block_bytes + block_bytes / 8 { aligned } else { block_bytes };
+            if aligned <= block_bytes + block_bytes / 5 { aligned } else { block_bytes };
         let (firsts, contents) = arrange(grid, lookup, lanes as usize);
         let (start, bytes) = self.data.zeroed::<u8>(contents.len() * block_bytes as usize);
         for (block, (members, further)) in

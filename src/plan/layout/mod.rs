@@ -12,14 +12,14 @@ mod tree;
 mod trie;
 
 use rowmatch_ir::plan::{
-    Axis, Cells, Dimension, Directory, Encoder, Finder, Leaf, Partition, Search,
+    Axis, Cells, Dimension, Directory, Encoder, Finder, Leaf, Measure, Partition, Search,
 };
-use rowmatch_ir::{Expr, Fault, Kind};
+use rowmatch_ir::{Expr, Fault, Kind, Node, Op};
 
 use super::Planner;
 use super::domain::Values;
 use super::formula::Term;
-use super::space::{LeafDesign, Lookup, Part, Space, exact, keyed_kind, tested_in_blocks};
+use super::space::{LeafDesign, Lookup, Part, Space, exact, tested_in_blocks};
 use grid::Grid;
 pub use sorted::buckets;
 
@@ -142,14 +142,18 @@ impl Planner<'_> {
                 Leaf::Single | Leaf::List(_) => {}
             }
         }
-        let needs_codes = coordinates.iter().any(|it| it.dimension == at && !it.is_term);
+        let needs_codes =
+            coordinates.iter().any(|it| it.dimension == at && it.measure == Measure::Code);
         axes.retain(|axis| axis.dimension == at);
         let finest = axes.iter().map(|axis| axis.shift).chain(needs_codes.then_some(0)).min();
         let shift = finest.filter(|_| term.domain.is_ordered()).unwrap_or(0);
         axes.iter_mut().for_each(|axis| axis.shift -= shift);
 
         let (null_code, codes) = (term.domain.null_code, ((term.domain.codes - 1) >> shift) + 1);
-        let is_bool = keyed_kind(&self.program, term.expr) == Some(&Kind::Bool);
+        let is_bool = match self.program.node(term.expr) {
+            Node::Apply(Op::OrderKey { .. }, of) => self.program.ty(of[0]).kind == Kind::Bool,
+            _ => false,
+        };
         let encode = |_| {
             Ok(match term.domain.values {
                 Values::Numbers(keys) if is_bool => encoder::of_bool(&keys.coarsened(shift)),
