@@ -32,6 +32,13 @@ fn codes_stay_text() {
 }
 
 #[test]
+fn both_ends_of_a_range_of_codes_are_text() {
+    let table = "From,To,Out\n01000,19999,a\n20000,99999,b\n";
+    let when = "#zip >= #ROW.From and #zip <= #ROW.To";
+    assert_eq!(outs(run(table, when, "zip\n01067\n50667\n00999\n").ok()), "a b ");
+}
+
+#[test]
 fn a_bound_is_never_compared_as_text() {
     let (table, when) = ("Min,Out\n9,a\n100,b\n", "#age > #ROW.Min");
     assert_eq!(

@@ -10,9 +10,7 @@ use crate::table::Sheet;
 
 /// The kinds to try for a column, from the likeliest.
 pub fn of(sheet: &Sheet, column: usize, usage: Option<&Use>) -> Vec<Kind> {
-    let cells = sheet.columns[column].dictionary.values().iter();
-    let cells =
-        cells.filter_map(|cell| if let Value::String(text) = *cell { Some(text) } else { None });
+    let cells = texts(sheet, column);
     let stored = sheet.stored[column].clone().filter(|_| cells.clone().next().is_some());
     if let Some(kind) = stored.clone().filter(|kind| *kind != Kind::String || usage.is_none()) {
         return vec![kind];
@@ -27,14 +25,17 @@ pub fn of(sheet: &Sheet, column: usize, usage: Option<&Use>) -> Vec<Kind> {
             kind => kind.unwrap_or(Kind::String),
         }];
     };
-    let is_one_width =
-        cells.clone().all(|cell| Some(cell.len()) == cells.clone().next().map(str::len));
-    let is_code = tally.has_codes
-        && is_one_width
-        && cells.clone().all(|cell| cell.bytes().all(|b| b.is_ascii_digit()));
+    let width = digit_width(sheet, column);
+    let is_code = tally.has_codes && width.is_some();
     // One misspelt bound must be an error, and not turn `>` into a comparison of text.
     if let Some(kind) = tally.commonest_typed().filter(|_| usage.is_measure && !is_code) {
-        return vec![kind];
+        // The upper ends of ranges of codes may happen to have no leading zero.
+        let has_codes = |other| {
+            digit_width(sheet, other) == width
+                && texts(sheet, other).any(|cell| cell.starts_with('0'))
+        };
+        let is_beside_codes = width > Some(1) && (0..sheet.columns.len()).any(has_codes);
+        return [kind].into_iter().chain(is_beside_codes.then_some(Kind::String)).collect();
     }
     let mut kinds = match (cells.clone().next(), unanimous, stored) {
         (None, ..) if usage.is_measure => {
@@ -51,4 +52,16 @@ pub fn of(sheet: &Sheet, column: usize, usage: Option<&Use>) -> Vec<Kind> {
     let lists = [Kind::String, Kind::Long, Kind::Double].map(Kind::list);
     kinds.extend([Kind::Bool].into_iter().chain(lists).filter(are_all));
     kinds
+}
+
+fn texts(sheet: &Sheet, column: usize) -> impl Iterator<Item = &str> + Clone {
+    let cells = sheet.columns[column].dictionary.values().iter();
+    cells.filter_map(|cell| if let Value::String(text) = *cell { Some(text) } else { None })
+}
+
+/// The length of a column's cells, if all are digits of one length, and so sort alike as text.
+fn digit_width(sheet: &Sheet, column: usize) -> Option<usize> {
+    let width = texts(sheet, column).next()?.len();
+    let fits = |cell: &str| cell.len() == width && cell.bytes().all(|byte| byte.is_ascii_digit());
+    texts(sheet, column).all(fits).then_some(width)
 }
