@@ -106,7 +106,10 @@ impl Report<'_> {
                 let axes = self.axes(search, bitmaps.iter().map(|bitmap| &bitmap.axis));
                 writeln!(self.out, "    bitmaps on {axes}")?;
             }
-            Leaf::Blocks(blocks) => {
+            Leaf::Blocks(blocks) | Leaf::Summarised(_, blocks) => {
+                if let Leaf::Summarised(..) = leaf {
+                    writeln!(self.out, "    least and greatest cells, to skip blocks of rows")?;
+                }
                 let bounds =
                     blocks.bounds.iter().map(|bound| self.term(search, bound.coordinate.dimension));
                 let tests: Vec<String> = bounds.chain(self.unless_true(blocks.filter)).collect();

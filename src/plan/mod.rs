@@ -19,6 +19,7 @@ mod estimate;
 mod explain;
 mod failure;
 mod formula;
+mod interval;
 mod layout;
 mod normal;
 mod overflow;

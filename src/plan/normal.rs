@@ -129,6 +129,13 @@ impl Planner<'_> {
     fn lift_choice(&mut self, expr: Expr) -> Option<[Expr; 3]> {
         match self.program.node(expr).clone() {
             _ if !self.is_mixed(expr) => None,
+            // Such a choice, as in `abs(x - cell)`, is a formula however it is split.
+            Node::If(choice)
+                if self.program.ty(expr).kind == Kind::Double
+                    && choice.iter().all(|&part| self.is_mixed(part)) =>
+            {
+                None
+            }
             Node::If(choice) => Some(choice),
             Node::Let(items) => self.lift_choice(items[items.len() - 1]),
             Node::Apply(op, operands) => {

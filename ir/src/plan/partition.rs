@@ -86,7 +86,7 @@ pub struct Axis {
 }
 
 /// Finds the slot of a cell. A slot is of 32-bit numbers: a row for [`Leaf::Single`], a start and
-/// an end for [`Leaf::List`], and the first block for [`Leaf::Blocks`].
+/// an end for [`Leaf::List`], and otherwise the first block.
 #[derive(Debug)]
 pub enum Directory {
     /// There are no slots: the number of a cell is that of its first block.
@@ -106,6 +106,9 @@ pub enum Leaf {
     List(Offset),
     /// A run of blocks, each tested with vector instructions.
     Blocks(Blocks),
+    /// Blocks whose lanes each stand for one of the second blocks, and have its number for a row.
+    /// Their filter is true unless that block's filter is false for all its boxes.
+    Summarised(Blocks, Blocks),
     /// A bit for each box: the partition has no axes, and intersects one bitmap per dimension.
     Bitmaps {
         /// The dimensions.
@@ -118,6 +121,16 @@ pub enum Leaf {
 }
 
 impl Leaf {
+    /// The blocks that the leaf has, outermost first.
+    pub fn blocks(&self) -> impl Iterator<Item = &Blocks> {
+        let blocks = match self {
+            Leaf::Blocks(blocks) => [Some(blocks), None],
+            Leaf::Summarised(summaries, blocks) => [Some(summaries), Some(blocks)],
+            Leaf::Single | Leaf::List(_) | Leaf::Bitmaps { .. } => [None; 2],
+        };
+        blocks.into_iter().flatten()
+    }
+
     /// Lists are copied this many rows at a time, whatever their length.
     pub const OVERSHOOT: usize = 8;
     /// Bitmaps are intersected this many words at a time.

@@ -32,15 +32,51 @@ impl<'e> Lowering<'e> {
         out.set(end + distance);
     }
 
-    pub(super) fn blocks(&mut self, blocks: &'e Blocks, first: Reg<'e>, probe: &Probe<'_, 'e>) {
+    pub(super) fn blocks(&mut self, blocks: &Blocks, first: Reg<'e>, probe: &Probe<'_, 'e>) {
+        self.each_block(blocks, first, |lowering, block| lowering.block(blocks, block, probe));
+    }
+
+    pub(super) fn summarised(
+        &mut self,
+        summaries: &Blocks,
+        blocks: &Blocks,
+        first: Reg<'e>,
+        probe: &Probe<'_, 'e>,
+    ) {
+        let e = self.e;
+        self.each_block(summaries, first, |lowering, summary| {
+            each_set_bit(lowering.test_block(summaries, summary, probe), |lane| {
+                let number = (summary + Blocks::ROWS).element(lane, U32);
+                lowering.block(
+                    blocks,
+                    lowering.at(blocks.start) + number * blocks.block_bytes,
+                    probe,
+                );
+            });
+            e.bool(true)
+        });
+    }
+
+    /// Passes on the rows of one block, and gives whether later rows still matter.
+    fn block(&mut self, blocks: &Blocks, block: Reg<'e>, probe: &Probe<'_, 'e>) -> Reg<'e> {
+        let hits = self.test_block(blocks, block, probe);
+        self.each_bit(hits, blocks.lanes, block + Blocks::ROWS, probe)
+    }
+
+    /// Visits the blocks of the cell whose first block has this number, while `visit` gives true.
+    fn each_block(
+        &mut self,
+        blocks: &Blocks,
+        first: Reg<'e>,
+        visit: impl FnOnce(&mut Self, Reg<'e>) -> Reg<'e>,
+    ) {
         let (e, start) = (self.e, self.at(blocks.start));
         let block = e.var(start + first * blocks.block_bytes);
         let further =
             |at: u32| start + (block.get() + (Blocks::FURTHER + at)).load(U32) * blocks.block_bytes;
         let (next, end) = (e.var(further(0)), further(4));
         e.repeat(|| {
-            let hits = self.test_block(blocks, block.get(), probe);
-            let goes_on = self.each_bit(hits, blocks.lanes, block.get() + Blocks::ROWS, probe);
+            let goes_on = visit(self, block.get());
             let has_more = block.set(next.get()).below(end);
             next.add(blocks.block_bytes);
             has_more & goes_on
@@ -112,14 +148,12 @@ impl<'e> Lowering<'e> {
                 let bits = Lanes::new(empty).to_bits() ^ ((1 << step) - 1);
                 occupied.set(occupied.get() | bits << ((at - start) >> 3));
             });
-            e.when(occupied.get(), || {
-                e.repeat(|| {
-                    let word = occupied.get().trailing_zeros();
-                    let rows = rows + (start + word * 8) * 32;
-                    let goes_on = self.each_bit(results.element(word, WORD), 64, rows, probe);
-                    e.jump_unless(goes_on, probe.done);
-                    occupied.set(without_lowest(occupied.get()))
-                });
+            each_set_bit(occupied.get(), |word| {
+                let rows = rows + (start + word * 8) * 32;
+                e.jump_unless(
+                    self.each_bit(results.element(word, WORD), 64, rows, probe),
+                    probe.done,
+                );
             });
         });
     }
@@ -134,7 +168,7 @@ impl<'e> Lowering<'e> {
         probe: &Probe<'_, 'e>,
     ) -> Reg<'e> {
         let e = self.e;
-        let left = e.var(bits);
+        let mut left = bits;
         if probe.check.is_none() {
             // Whether there is a first bit is hard to predict; that there is no second is easy.
             let first = (bits | 1u64 << (width - 1)).trailing_zeros();
@@ -142,14 +176,9 @@ impl<'e> Lowering<'e> {
             if let Sink::First(_) = probe.sink {
                 return bits.equals(0);
             }
-            left.set(without_lowest(bits));
+            left = without_lowest(bits);
         }
-        e.when(left.get(), || {
-            e.repeat(|| {
-                self.candidate(rows.element(left.get().trailing_zeros(), U32), probe);
-                left.set(without_lowest(left.get()))
-            });
-        });
+        each_set_bit(left, |bit| self.candidate(rows.element(bit, U32), probe));
         e.bool(true)
     }
 
@@ -169,6 +198,17 @@ impl<'e> Lowering<'e> {
     }
 }
 
-pub(super) fn without_lowest(bits: Reg<'_>) -> Reg<'_> {
+/// Runs `visit` on the position of each bit that is set, lowest first.
+pub(super) fn each_set_bit<'e>(bits: Reg<'e>, visit: impl FnOnce(Reg<'e>)) {
+    let (e, left) = (bits.emitter(), bits.emitter().var(bits));
+    e.when(bits, || {
+        e.repeat(|| {
+            visit(left.get().trailing_zeros());
+            left.set(without_lowest(left.get()))
+        });
+    });
+}
+
+fn without_lowest(bits: Reg<'_>) -> Reg<'_> {
     bits & (bits - 1)
 }

@@ -131,10 +131,8 @@ impl<'e> Lowering<'e> {
 
     /// Evaluates once, before any row, the parts of checks and filters that read only the event.
     fn evaluate_ahead(&mut self, search: &Search) {
-        let filters = search.partitions.iter().filter_map(|partition| match &partition.leaf {
-            Leaf::Blocks(blocks) => Some(blocks.filter),
-            _ => None,
-        });
+        let blocks = search.partitions.iter().flat_map(|partition| partition.leaf.blocks());
+        let filters = blocks.map(|blocks| blocks.filter);
         let tests = search.partitions.iter().map(|partition| partition.check).chain(filters);
         let mut parts = self.program.parts(tests, |reads| reads.only_input() || reads.only_row());
         parts.retain(|&part| self.program.reads(part).input);
@@ -166,6 +164,9 @@ impl<'e> Lowering<'e> {
                 self.list(numbers.map(|number| self.at(*rows) + number() * 4), &probe)
             }
             Leaf::Blocks(blocks) => self.blocks(blocks, numbers[0](), &probe),
+            Leaf::Summarised(summaries, blocks) => {
+                self.summarised(summaries, blocks, numbers[0](), &probe)
+            }
             Leaf::Bitmaps { bitmaps, words, rows } => {
                 self.bitmaps(bitmaps, *words, self.at(*rows), &probe)
             }

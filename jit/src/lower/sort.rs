@@ -3,7 +3,7 @@
 use rowmatch_ir::plan::Plan;
 
 use super::Lowering;
-use super::leaf::without_lowest;
+use super::leaf::each_set_bit;
 use crate::emit::{Reg, U32, Var, WORD};
 
 /// Up to this many rows are sorted by insertion.
@@ -73,12 +73,9 @@ impl<'e> Lowering<'e> {
         });
 
         let drain = |bitmap: Reg<'e>, word: Reg<'e>, visit: &dyn Fn(Reg<'e>)| {
-            let left = e.var(bitmap.element(word, WORD));
+            let bits = bitmap.element(word, WORD);
             (bitmap + word * 8).store(WORD, e.int(0));
-            e.repeat(|| {
-                visit(word * 64 + left.get().trailing_zeros());
-                left.set(without_lowest(left.get()))
-            });
+            each_set_bit(bits, |bit| visit(word * 64 + bit));
         };
         let emit = |row: Reg<'e>| {
             end.get().store(U32, row);
@@ -86,9 +83,7 @@ impl<'e> Lowering<'e> {
         };
         end.set(start);
         e.each_from_first(e.int(0), e.int(summary_words as i64), 1, |word| {
-            e.when(summary.element(word, WORD), || {
-                drain(summary, word, &|word| drain(marks, word, &emit))
-            });
+            drain(summary, word, &|word| drain(marks, word, &emit));
         });
     }
 }

@@ -12,18 +12,49 @@ use crate::plan::formula::Dimensions;
 use crate::plan::space::{Lookup, Space};
 use crate::plan::vector::lane_bytes;
 
+/// How to write some blocks.
+#[derive(Clone, Copy)]
+pub struct BlockPlan {
+    pub lookup: Lookup,
+    pub lanes: u32,
+    /// The dimensions that get bounds.
+    pub tested: Dimensions,
+    pub filter: Expr,
+}
+
+/// The bits of one column's lane, for an entry of the grid.
+pub type Lane<'l> = Box<dyn Fn(u32) -> i64 + 'l>;
+
 impl Planner<'_> {
-    /// The first block of each cell, and the blocks.
-    pub(super) fn blocks(
+    /// The first block of each cell of a grid of boxes, and the blocks.
+    pub(super) fn blocks_of_boxes(
         &mut self,
         space: &Space<'_>,
         grid: &Grid,
-        lookup: Lookup,
-        lanes: u32,
-        tested: Dimensions,
-        filter: Expr,
+        plan: BlockPlan,
     ) -> (Vec<u32>, Blocks) {
-        let lanes = affordable(grid, lanes);
+        let rows = &space.boxes.rows;
+        self.blocks(
+            space,
+            grid,
+            plan,
+            |member| rows[member as usize] + 1,
+            |planner, column| {
+                let cells = planner.columns.get_anyway(&planner.program, column);
+                Box::new(move |member| lane_bits(cells.at(rows[member as usize])))
+            },
+        )
+    }
+
+    /// The same for any entries, given the `number` of each, and the `lane` of each column.
+    pub(super) fn blocks<'l>(
+        &mut self,
+        space: &Space<'_>,
+        grid: &Grid,
+        BlockPlan { lookup, lanes, tested, filter }: BlockPlan,
+        number: impl Fn(u32) -> u32,
+        lane: impl Fn(&mut Self, Expr) -> Lane<'l>,
+    ) -> (Vec<u32>, Blocks) {
         let mut block_bytes = Blocks::ROWS + 4 * lanes;
         let mut reserve = |bytes: u32| {
             block_bytes += bytes * lanes;
@@ -43,7 +74,7 @@ impl Planner<'_> {
             if self.program.reads(expr).row {
                 let bytes = lane_bytes(&self.program, expr).unwrap_or(0).max(16 / lanes);
                 columns.push((expr, reserve(bytes), bytes));
-                values.push(self.columns.get_anyway(&self.program, expr));
+                values.push(lane(self, expr));
             }
         }
 
@@ -59,8 +90,7 @@ impl Planner<'_> {
             put(block, 0, 4, (1 << members.len()) - 1);
             put(block, Blocks::FURTHER, 8, i64::from(further.end) << 32 | i64::from(further.start));
             for (lane, &member) in (0..).zip(members) {
-                let row = space.boxes.rows[member as usize];
-                put(block, Blocks::ROWS + 4 * lane, 4, (row + 1).into());
+                put(block, Blocks::ROWS + 4 * lane, 4, number(member).into());
                 for &Bound { coordinate, lane_bytes: size, offset } in &bounds {
                     let [first, length] =
                         range(space, member, coordinate.dimension).map(|n| n ^ 1 << (8 * size - 1));
@@ -68,7 +98,7 @@ impl Planner<'_> {
                     put(block, offset + (lanes + lane) * size, size, length);
                 }
                 for (&(_, offset, size), values) in columns.iter().zip(&values) {
-                    put(block, offset + lane * size, size, lane_bits(values.at(row)));
+                    put(block, offset + lane * size, size, values(member));
                 }
             }
         }
@@ -102,7 +132,7 @@ fn arrange(grid: &Grid, lookup: Lookup, lanes: usize) -> (Vec<u32>, Vec<Contents
 }
 
 /// The estimate is of the cells that events meet. Many others may be too small for wide blocks.
-fn affordable(grid: &Grid, lanes: u32) -> u32 {
+pub fn affordable(grid: &Grid, lanes: u32) -> u32 {
     let room =
         |lanes: u32| grid.cells().map(|cell| cell.len().next_multiple_of(lanes as usize)).sum();
     let (wide, narrow): (usize, usize) = (room(lanes), room(4));

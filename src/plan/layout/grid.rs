@@ -49,6 +49,27 @@ impl Grid {
         Grid { numbers: None, starts: tree.starts.clone(), entries: tree.entries.clone() }
     }
 
+    pub fn of_lists(cells: impl Iterator<Item = impl Iterator<Item = u32>>) -> Grid {
+        let mut grid = Grid { numbers: None, starts: vec![0], entries: Vec::new() };
+        for cell in cells {
+            grid.entries.extend(cell);
+            grid.starts.push(grid.entries.len() as u32);
+        }
+        grid
+    }
+
+    pub fn cells_mut(&mut self) -> impl Iterator<Item = &mut [u32]> {
+        let mut rest = &mut self.entries[..];
+        self.starts
+            .windows(2)
+            .filter_map(move |ends| rest.split_off_mut(..(ends[1] - ends[0]) as usize))
+    }
+
+    /// How many boxes the cell of an average box has.
+    pub fn typical_cell(&self) -> usize {
+        self.cells().map(|cell| cell.len() * cell.len()).sum::<usize>() / self.entries.len().max(1)
+    }
+
     pub fn cells(&self) -> impl Iterator<Item = &[u32]> + Clone {
         self.starts.windows(2).map(|ends| &self.entries[ends[0] as usize..ends[1] as usize])
     }

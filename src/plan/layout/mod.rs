@@ -8,6 +8,7 @@ mod numeral;
 mod perfect;
 mod sorted;
 mod stored;
+mod summaries;
 mod tree;
 mod trie;
 
@@ -16,12 +17,15 @@ use rowmatch_ir::plan::{
 };
 use rowmatch_ir::{Expr, Fault, Kind, Node, Op};
 
-use super::Planner;
 use super::domain::Values;
 use super::formula::Term;
 use super::space::{LeafDesign, Lookup, Part, Space, exact, tested_in_blocks};
+use super::{Indexing, Planner};
+use blocks::{BlockPlan, affordable};
 use grid::Grid;
 pub use sorted::buckets;
+
+const LEAST_SUMMARISED_CELL: usize = 512;
 
 impl Planner<'_> {
     /// The search that probes `partitions`, which were written for `parts`.
@@ -44,7 +48,7 @@ impl Planner<'_> {
         let has_twins = space.boxes.rows.windows(2).any(|pair| pair[0] == pair[1]);
         let needs_sorting = match &partitions[..] {
             [] => false,
-            [only] if loops(only.cells.axes()) => true,
+            [only] if loops(only.cells.axes()) || matches!(only.leaf, Leaf::Summarised(..)) => true,
             [only] => has_twins && !matches!(only.leaf, Leaf::Single | Leaf::List(_)),
             _ => true,
         };
@@ -92,14 +96,16 @@ impl Planner<'_> {
         let (directory, leaf) = match &design.leaf {
             LeafDesign::List => grid.write_lists(space, takes_first, &mut self.data),
             &LeafDesign::Blocks { lanes } => {
-                let tested = tested_in_blocks(shape, &axes);
-                let (firsts, blocks) =
-                    self.blocks(space, &grid, design.lookup, lanes, tested, filter);
-                let directory = match design.lookup {
-                    Lookup::None => Directory::None,
-                    Lookup::Direct | Lookup::Hashed => grid.write_slots(&firsts, &mut self.data),
-                };
-                (directory, Leaf::Blocks(blocks))
+                let (lookup, lanes) = (design.lookup, affordable(&grid, lanes));
+                let plan =
+                    BlockPlan { lookup, lanes, tested: tested_in_blocks(shape, &axes), filter };
+                let (firsts, leaf) = self.leaf_of_blocks(space, &mut grid, plan);
+                match lookup {
+                    Lookup::None => (Directory::None, leaf),
+                    Lookup::Direct | Lookup::Hashed => {
+                        (grid.write_slots(&firsts, &mut self.data), leaf)
+                    }
+                }
             }
             LeafDesign::Bitmaps(axes) => {
                 (Directory::None, bitmaps::write(space, members, axes, &mut self.data))
@@ -116,6 +122,30 @@ impl Planner<'_> {
             largest_cell,
             bytes,
             estimate: design.nanos,
+        }
+    }
+
+    /// Summaries put rows out of order, so they only pay where all matches in large cells are wanted.
+    fn leaf_of_blocks(
+        &mut self,
+        space: &Space<'_>,
+        grid: &mut Grid,
+        plan: BlockPlan,
+    ) -> (Vec<u32>, Leaf) {
+        let might_pay = match self.indexing {
+            Indexing::Fastest => grid.typical_cell() >= LEAST_SUMMARISED_CELL,
+            Indexing::None => false,
+            Indexing::Random(seed) => seed % 3 != 0,
+        };
+        match (might_pay && !space.first_only).then(|| self.summary(plan.filter)).flatten() {
+            Some(summary) => {
+                let (firsts, summaries, blocks) = self.summarised(space, grid, plan, &summary);
+                (firsts, Leaf::Summarised(summaries, blocks))
+            }
+            None => {
+                let (firsts, blocks) = self.blocks_of_boxes(space, grid, plan);
+                (firsts, Leaf::Blocks(blocks))
+            }
         }
     }
 
@@ -136,7 +166,7 @@ impl Planner<'_> {
                 Leaf::Bitmaps { bitmaps, .. } => {
                     axes.extend(bitmaps.iter_mut().map(|b| &mut b.axis))
                 }
-                Leaf::Blocks(blocks) => {
+                Leaf::Blocks(blocks) | Leaf::Summarised(_, blocks) => {
                     coordinates.extend(blocks.bounds.iter().map(|b| b.coordinate))
                 }
                 Leaf::Single | Leaf::List(_) => {}

@@ -1,7 +1,7 @@
 //! Stores what generated code reads rather than computes: cells, constants and sets.
 
 use hashbrown::HashSet;
-use rowmatch_ir::plan::{CellState, Data, Encoder, Leaf, Search, Stored};
+use rowmatch_ir::plan::{CellState, Data, Encoder, Search, Stored};
 use rowmatch_ir::{Expr, Kind, Node, Op, Pool, Relation, Value};
 
 use super::encoder;
@@ -15,7 +15,7 @@ impl Planner<'_> {
         roots.extend(search.dimensions.iter().map(|dimension| dimension.term));
         for partition in &search.partitions {
             roots.push(partition.check);
-            if let Leaf::Blocks(blocks) = &partition.leaf {
+            for blocks in partition.leaf.blocks() {
                 let parts = self.program.parts([blocks.filter], |reads| !reads.row || !reads.input);
                 roots.extend(parts.into_iter().filter(|&part| !self.program.reads(part).row));
             }

@@ -14,7 +14,7 @@ use rowmatch_ir::{Expr, Node, Op};
 
 use super::Lowering;
 use super::column::Source;
-use super::leaf::without_lowest;
+use super::leaf::each_set_bit;
 use crate::columns::{Form, StorageForm};
 use crate::emit::{Emitter, Reg, U8, Var, WORD};
 use crate::executable::Body;
@@ -196,10 +196,10 @@ impl<'e> Sifter<'e> {
         test: impl FnOnce(&mut Lowering<'e>) -> Reg<'e>,
     ) -> Reg<'e> {
         let e = self.lowering.e;
-        let (left, passed) = (e.var(live), e.var(e.int(0)));
+        let passed = e.var(e.int(0));
         e.when(live, || {
-            e.repeat(|| {
-                let (lane, failed, next) = (left.get().trailing_zeros(), e.cold_label(), e.label());
+            each_set_bit(live, |lane| {
+                let (failed, next) = (e.cold_label(), e.label());
                 self.lowering.on_failure = failed;
                 self.lowering
                     .read_columns(&self.sources, self.first + lane, |at| fields.contains(&at));
@@ -208,7 +208,6 @@ impl<'e> Sifter<'e> {
                 e.place(failed);
                 self.suspect(e.int(1) << lane);
                 e.place(next);
-                left.set(without_lowest(left.get()))
             });
             if e.calls_helpers() {
                 self.suspect(e.call(Helper::Release, &[self.lowering.workspace]) * -1);
