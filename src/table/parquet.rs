@@ -8,8 +8,9 @@ use super::{ColumnBuilder, Sheet};
 use crate::formats::{Notation, arrow, text};
 
 pub fn read(sheet: &mut Sheet, bytes: Vec<u8>, notation: &Notation) -> Result<(), String> {
-    let file = ParquetRecordBatchReaderBuilder::try_new(bytes::Bytes::from(bytes));
-    let file = file.map_err(damaged)?;
+    let bytes = bytes::Bytes::from(bytes);
+    let metadata = arrow::parquet_metadata(bytes.clone()).map_err(damaged)?;
+    let file = ParquetRecordBatchReaderBuilder::new_with_metadata(bytes, metadata);
     let fields = file.schema().fields().clone();
     Sheet::check_size(file.metadata().file_metadata().num_rows() as usize, fields.len())?;
     // Columns of other types, such as binary, are left out.

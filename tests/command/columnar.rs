@@ -9,7 +9,10 @@ use arrow_ipc::reader::{FileReader, StreamReader};
 use arrow_select::concat::concat_batches;
 use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+use parquet::data_type::{Int96, Int96Type};
 use parquet::file::properties::WriterProperties;
+use parquet::file::writer::SerializedFileWriter;
+use parquet::schema::parser::parse_message_type;
 use rowmatch::{Model, Scratch};
 
 use crate::support::Folder;
@@ -104,4 +107,26 @@ fn columns_keep_their_types_and_values_however_they_are_stored() {
         let expected = [batch.columns(), std::slice::from_ref(&ports)].concat();
         assert!(read(&folder, output).columns() == expected, "{output}");
     }
+}
+
+#[test]
+fn timestamps_of_96_bits_neither_wrap_around_nor_lose_digits() {
+    let folder = Folder::new();
+    let schema = parse_message_type("message m { required int96 near; required int96 far; }");
+    let file = File::create(folder.path("e.parquet")).unwrap();
+    let mut writer =
+        SerializedFileWriter::new(file, schema.unwrap().into(), Arc::default()).unwrap();
+    let mut group = writer.next_row_group().unwrap();
+    for (nanos, julian_day) in [(1, 2_440_588), (0, 5_373_484)] {
+        let mut column = group.next_column().unwrap().unwrap();
+        let value = Int96::from(vec![nanos, 0, julian_day]);
+        column.typed::<Int96Type>().write_batch(&[value], None, None).unwrap();
+        column.close().unwrap();
+    }
+    group.close().unwrap();
+    writer.close().unwrap();
+    assert_eq!(
+        folder.run("run --where true e.parquet --to csv").ok(),
+        "near,far\n1970-01-01T00:00:00.000000001,9999-12-31T00:00:00\n"
+    );
 }

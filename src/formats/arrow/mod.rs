@@ -1,9 +1,13 @@
 //! Values in Apache Arrow arrays.
 
+#[cfg(feature = "parquet")]
+mod parquet;
 mod read;
 mod reader;
 mod write;
 
+#[cfg(feature = "parquet")]
+pub(crate) use parquet::parquet_metadata;
 pub use read::{check_range, converted, has_range, kind_of, values};
 pub use reader::ArrowReader;
 pub use write::array;

@@ -13,6 +13,7 @@ use parquet::arrow::arrow_reader::{
 use parquet::file::metadata::RowGroupMetaData;
 
 use super::{Chunk, Progress};
+use crate::formats::arrow::parquet_metadata;
 use crate::formats::csv::same_name;
 use crate::formats::source::Bytes;
 
@@ -36,7 +37,7 @@ impl Cutter {
     /// Opens Parquet. With `only`, columns of other names are not read.
     pub fn parquet(stream: Bytes, file: Option<File>, only: Option<&[&str]>) -> io::Result<Cutter> {
         let file = seekable(stream, file)?;
-        let declared = ArrowReaderMetadata::load(&file, ArrowReaderOptions::new())?;
+        let declared = parquet_metadata(file.try_clone()?)?;
         let columns = declared.schema().fields().iter().enumerate().filter(|(_, field)| {
             only.is_none_or(|names| names.iter().any(|name| same_name(name, field.name())))
         });
