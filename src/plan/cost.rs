@@ -103,7 +103,7 @@ pub fn of_grid(
 
     let lookups = [
         (Lookup::None, 0.0, 0.0),
-        (Lookup::Direct, 0.5, 4.0 * cells),
+        (Lookup::Direct, 0.5, 4.0 * cell_count(&space.trimmed(axes))),
         (Lookup::Hashed, 5.0 + cache_miss(used_cells), 18.0 * used_cells),
     ];
     let designs = lookups.into_iter().flat_map(|(lookup, hashing, directory_bytes)| {
@@ -159,7 +159,9 @@ fn list(space: &Space<'_>, axes: &[Axis], tally: Tally) -> Priced {
     let checks =
         checks(space, reached(space, tally) * tally.load, space.pending(tally.shape, exact(axes)));
     let copied = if space.first_only { 0.0 } else { tally.load };
-    let bytes = 4.0 * tally.entries;
+    // Boxes that never share a cell lie in the directory itself. The sample only suggests that.
+    let are_apart = checks == 0.0 && tally.load * space.boxes.len() as f64 <= 1.3 * tally.boxes;
+    let bytes = if are_apart && tally.entries == tally.boxes { 0.0 } else { 4.0 * tally.entries };
     let records = if checks > 0.0 { unbudgeted_records(space, tally.shape) } else { 0.0 };
     (LeafDesign::List, checks + 0.1 * copied + shared_miss(space, tally, bytes), bytes + records)
 }

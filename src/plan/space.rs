@@ -4,7 +4,7 @@ use rowmatch_ir::plan::{Axis, Coordinate, Measure};
 use rowmatch_ir::{Expr, Program};
 
 use super::boxes::{Boxes, Clauses, Shape, clause_bit};
-use super::codes::run_count;
+use super::codes::{CodeSets, Span, run_count};
 use super::domain::{Domain, Keys, Values};
 use super::estimate::Estimate;
 use super::formula::{Dimensions, Term};
@@ -22,6 +22,9 @@ pub struct Space<'a> {
     /// For each dimension, the one that it is an estimate of, or itself. No box is bounded in an
     /// estimate, which decides nothing and only serves as an axis.
     origins: Vec<usize>,
+    /// For each dimension, the least span that holds every box.
+    extents: Vec<Span>,
+    most_codes: u32,
     /// Roughly what a row's stored cells take, if it has to be checked.
     pub record_bytes: f64,
 }
@@ -100,8 +103,25 @@ impl<'a> Space<'a> {
             origins.push(dimension);
         }
         let columns: usize = clauses.iter().map(|c| program.columns_read(c.expr).len()).sum();
+        let extent = |sets: &CodeSets| {
+            let spans = (0..boxes.len()).flat_map(|at| sets.get(at)).copied();
+            let hull =
+                spans.reduce(|a, b| Span { start: a.start.min(b.start), end: a.end.max(b.end) });
+            hull.unwrap_or(Span { start: 0, end: 1 })
+        };
+        let extents = boxes.sets.iter().map(extent).collect();
         let record_bytes = 9.0 * columns as f64;
-        Space { terms, boxes, clauses, first_only, measures, origins, record_bytes }
+        Space {
+            terms,
+            boxes,
+            clauses,
+            first_only,
+            measures,
+            origins,
+            extents,
+            most_codes,
+            record_bytes,
+        }
     }
 
     /// The members of a set of dimensions.
@@ -111,7 +131,25 @@ impl<'a> Space<'a> {
 
     /// A dimension in runs of `2^shift` codes.
     pub fn axis(&self, dimension: usize, shift: u32) -> Axis {
-        Axis { dimension, shift, size: ((self.terms[dimension].domain.codes - 1) >> shift) + 1 }
+        let size = ((self.terms[dimension].domain.codes - 1) >> shift) + 1;
+        Axis { dimension, shift, size, first: None }
+    }
+
+    /// The axes of a direct grid. If it is large, it is worth a test per axis to leave out the
+    /// codes that lie beyond every box, which along a short axis are a large share.
+    pub fn trimmed(&self, axes: &[Axis]) -> Vec<Axis> {
+        let is_large = cell_count(axes) > f64::from(4 * self.most_codes);
+        let trim = |&axis: &Axis| {
+            let Span { start, end } = self.extents[axis.dimension];
+            let (first, last) = (start >> axis.shift, (end - 1) >> axis.shift);
+            let size = last - first + 1;
+            if is_large && size <= axis.size - axis.size.div_ceil(8) {
+                Axis { size, first: Some(first), ..axis }
+            } else {
+                axis
+            }
+        };
+        axes.iter().map(trim).collect()
     }
 
     /// Every axis, along a dimension or its estimate, that tells some codes apart.

@@ -83,6 +83,9 @@ pub struct Axis {
     pub shift: u32,
     /// How many runs there are.
     pub size: u32,
+    /// The first run, if those at either end that no box touches are left out. An event in one of
+    /// those has no cell. Only the axes of a [direct](Directory::Direct) grid are trimmed like this.
+    pub first: Option<u32>,
 }
 
 /// Finds the slot of a cell. A slot is of 32-bit numbers: a row for [`Leaf::Single`], a start and

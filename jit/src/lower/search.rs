@@ -70,7 +70,7 @@ impl<'e> Probe<'_, 'e> {
 
     /// The run of `axis` that the event lies in.
     pub fn run(&self, axis: Axis) -> Reg<'e> {
-        self.point[axis.dimension].code >> axis.shift
+        (self.point[axis.dimension].code >> axis.shift) - axis.first.unwrap_or(0)
     }
 }
 
@@ -154,7 +154,13 @@ impl<'e> Lowering<'e> {
         };
         let slot = match &partition.directory {
             Directory::None => None,
-            Directory::Direct(slots) => Some(self.at(*slots) + cell * 4),
+            Directory::Direct(slots) => {
+                let trimmed = partition.cells.axes().iter().filter(|axis| axis.first.is_some());
+                let has_cell =
+                    trimmed.map(|&axis| probe.run(axis).below(axis.size)).reduce(|a, b| a & b);
+                let slot = self.at(*slots) + cell * 4;
+                Some(has_cell.map_or(slot, |has_cell| has_cell.select(slot, self.zeros())))
+            }
             Directory::Hashed(table) => Some(self.payload(table, cell)),
         };
         let numbers = [0, 4].map(|at| move || slot.map_or(cell, |slot| (slot + at).load(U32)));

@@ -133,7 +133,8 @@ fn each_cell(
     let [axis, inner @ ..] = axes else { return visit(outer) };
     for span in runs(space.boxes.set(member, axis.dimension), axis.shift) {
         for run in span.start..span.end {
-            each_cell(space, member, inner, outer * u64::from(axis.size) + u64::from(run), visit);
+            let cell = outer * u64::from(axis.size) + u64::from(run - axis.first.unwrap_or(0));
+            each_cell(space, member, inner, cell, visit);
         }
     }
 }

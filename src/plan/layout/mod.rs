@@ -68,7 +68,12 @@ impl Planner<'_> {
         Part { members, design }: &Part,
     ) -> Partition {
         let start = self.data.bytes().len();
-        let (shape, axes) = (space.boxes.shape_of(members), design.axes.clone());
+        let shape = space.boxes.shape_of(members);
+        let axes = if design.lookup == Lookup::Direct {
+            space.trimmed(&design.axes)
+        } else {
+            design.axes.clone()
+        };
         let decided = match &design.leaf {
             LeafDesign::List => exact(&axes),
             LeafDesign::Blocks { .. } => exact(&axes) | tested_in_blocks(shape, &axes),
