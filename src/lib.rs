@@ -21,8 +21,8 @@ pub use flow::{Emitted, Flow, FlowError, FlowScratch, Router, Stream};
 #[cfg(feature = "arrow")]
 pub use formats::arrow::ArrowReader;
 pub use matcher::{
-    CellError, CompileError, Decider, Decision, Engine, Evaluator, EventError, Matcher, Matches,
-    Ports, Record, Scratch, Show, explain,
+    CellError, CompileError, Decision, Engine, Evaluator, EventError, Matcher, Matches, Ports,
+    Record, Scratch, Show, explain,
 };
 pub use model::{Model, ModelBuilder, ModelError};
 pub use rowmatch_ir::batch::{Batch, BatchColumn, BatchError};

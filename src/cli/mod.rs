@@ -2,7 +2,6 @@
 
 mod bench;
 mod check;
-mod compiled;
 mod draft;
 mod eval;
 mod import;

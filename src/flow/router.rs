@@ -8,7 +8,7 @@ use rowmatch_ir::{Field, Value};
 use super::mapper::Mapper;
 use super::{Action, Flow};
 use crate::rules::Period;
-use crate::{CompileError, Decider, Engine, EventError, Matcher, Scratch};
+use crate::{CompileError, Engine, EventError, Matcher, Scratch};
 
 /// The most steps that one event and its copies may pass. Splits and tables can multiply it.
 const MOST_VISITS: usize = 1 << 24;
@@ -33,7 +33,7 @@ struct Station {
 enum Work {
     Filter(Matcher),
     Match(Matcher),
-    Rules(Decider),
+    Rules(Matcher),
     Map(Mapper),
     Split,
     Output(Mapper, usize),
@@ -92,7 +92,7 @@ impl Router {
             let work = match &node.action {
                 Action::Filter(ruleset) => Work::Filter(Matcher::new(ruleset.clone(), engine)?),
                 Action::Match(ruleset) => Work::Match(Matcher::new(ruleset.clone(), engine)?),
-                Action::Rules(table) => Work::Rules(Decider::new(table.clone(), engine)?),
+                Action::Rules(table) => Work::Rules(Matcher::of_rules(table.clone(), engine)?),
                 Action::Map(mapped) => Work::Map(mapper(mapped)?),
                 Action::Split => Work::Split,
                 Action::Output(mapped, output) => Work::Output(mapper(mapped)?, *output),
@@ -213,8 +213,8 @@ impl<'a> Trip<'a> {
                 let rows = matcher.find(event, scratch)?.iter();
                 self.join(ports, event, rows.map(|&row| matcher.table().row(row as usize - 1)));
             }
-            Work::Rules(decider) => {
-                let records = decider.decide(event, scratch)?.records();
+            Work::Rules(matcher) => {
+                let records = matcher.decide(event, scratch)?.records();
                 self.join(
                     ports,
                     event,

@@ -71,30 +71,51 @@ fn read_any<'a>(
             }
             Ok(Value::List(values))
         }
-        (Some(b'{'), Kind::Record(fields)) => record(json, fields, notation, arena),
+        (Some(b'{'), Kind::Record(fields)) => {
+            event(json, fields, notation, arena).map(Value::Record)
+        }
         _ => Err(not_a(json, kind)),
     }
 }
 
-fn record<'a>(
+/// Reads a JSON object as the values of `fields`. Its other members are ignored.
+pub fn event<'a>(
     json: &'a str,
     fields: &[Field],
     notation: &Notation,
     arena: &'a Bump,
-) -> Result<Value<'a>, String> {
+) -> Result<&'a [Value<'a>], String> {
     let found = arena.alloc_slice_fill_copy(fields.len(), "");
-    members(json, |key, value| match fields.iter().position(|field| field.name == key) {
-        Some(position) if !found[position].is_empty() => Err(repeated(key)),
-        position => {
-            position.inspect(|&position| found[position] = value);
-            Ok(())
+    let (mut expected, mut miscased) = (0, Vec::new());
+    members(json, |key, value| {
+        // Members are nearly always in the order of the fields.
+        let position = match fields.get(expected) {
+            Some(field) if field.name == key => Some(expected),
+            _ => fields.iter().position(|field| field.name == key),
+        };
+        match position {
+            Some(position) if !found[position].is_empty() => return Err(repeated(key)),
+            Some(position) => (found[position], expected) = (value, position + 1),
+            None => {
+                let meant = fields.iter().position(|field| field.name.eq_ignore_ascii_case(key));
+                miscased.extend(meant.map(|position| (position, key.to_owned())));
+            }
         }
+        Ok(())
     })?;
+    if let Some((position, key)) = miscased.iter().find(|(at, _)| found[*at].is_empty()) {
+        return Err(misspelt(&fields[*position].name, key));
+    }
     let values = arena.alloc_slice_fill_copy(fields.len(), Value::Null);
     for ((value, field), json) in values.iter_mut().zip(fields).zip(found) {
         *value = read(json, &field.ty, notation, arena).map_err(|why| in_field(field, &why))?;
     }
-    Ok(Value::Record(values))
+    Ok(values)
+}
+
+/// Says that an object has a field only in another letter case.
+pub fn misspelt(name: &str, key: &str) -> String {
+    format!("the field `{name}` is spelt {}", quoted(key))
 }
 
 /// Says which field a problem is in.
@@ -148,14 +169,7 @@ pub fn write(out: &mut Vec<u8>, value: Value<'_>, kind: &Kind) {
             out.push(b']');
         }
         (Value::Record(items), Kind::Record(fields)) => {
-            out.push(b'{');
-            for (position, (&item, field)) in items.iter().zip(fields.iter()).enumerate() {
-                out.extend((position > 0).then_some(b','));
-                write_string(out, &field.name);
-                out.push(b':');
-                write(out, item, &field.ty.kind);
-            }
-            out.push(b'}');
+            write_object(out, fields, items.iter().copied())
         }
         (Value::List(_) | Value::Record(_), _) => unreachable!("{value} is not a {kind}"),
         (Value::Bool(_) | Value::Int(_) | Value::Long(_) | Value::Decimal(_), _) => {
@@ -168,6 +182,22 @@ pub fn write(out: &mut Vec<u8>, value: Value<'_>, kind: &Kind) {
             out.push(b'"');
         }
     }
+}
+
+/// Appends a JSON object with a value for each field.
+pub fn write_object<'a>(
+    out: &mut Vec<u8>,
+    fields: &[Field],
+    values: impl Iterator<Item = Value<'a>>,
+) {
+    out.push(b'{');
+    for (position, (value, field)) in values.zip(fields).enumerate() {
+        out.extend((position > 0).then_some(b','));
+        write_string(out, &field.name);
+        out.push(b':');
+        write(out, value, &field.ty.kind);
+    }
+    out.push(b'}');
 }
 
 /// Appends text as a JSON string.

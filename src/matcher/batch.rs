@@ -3,7 +3,7 @@
 use rowmatch_ir::batch::Batch;
 use rowmatch_jit::BatchRows;
 
-use super::{EventError, Matcher, Scratch};
+use super::{EventError, Matcher, Scratch, Work};
 
 /// The outcome of each event of a batch.
 #[derive(Debug, Default)]
@@ -48,7 +48,7 @@ impl Matcher {
     ///
     /// The first batch with a new form of columns compiles a loop for them.
     pub fn find_batch<'s>(&self, batch: &Batch<'_>, scratch: &'s mut Scratch) -> &'s Matches {
-        let Scratch { event: scratch, matches, .. } = scratch;
+        let Scratch { work: Work { event: scratch, .. }, matches, .. } = scratch;
         let Matches { rows, errors } = matches;
         rows.clear();
         errors.clear();

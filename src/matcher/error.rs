@@ -15,12 +15,6 @@ const MOST_LISTED_ROWS: usize = 10;
 #[error("cannot compile the rules: {0}")]
 pub struct CompileError(String);
 
-impl CompileError {
-    pub(crate) fn new(why: &str) -> CompileError {
-        CompileError(why.into())
-    }
-}
-
 impl From<Fault> for CompileError {
     fn from(fault: Fault) -> Self {
         CompileError(fault.to_string())

@@ -43,7 +43,7 @@ impl Evaluator {
         event: &'a [Value<'a>],
         scratch: &'a mut Scratch,
     ) -> Result<Value<'a>, EventError> {
-        let workspace = &mut scratch.event.workspace;
+        let workspace = &mut scratch.work.event.workspace;
         match &self.native {
             Some(native) => native.evaluate(event, workspace),
             None => Err(workspace),

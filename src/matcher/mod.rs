@@ -1,7 +1,8 @@
 //! Matching events against a ruleset, with any engine.
 
+mod actions;
 mod batch;
-mod decider;
+mod decide;
 mod decision;
 mod error;
 mod evaluator;
@@ -9,20 +10,24 @@ mod formulas;
 mod inspect;
 mod ports;
 
+use std::fmt;
 use std::sync::Arc;
 
-use rowmatch_ir::{Context, EventFailure, Field, Hit, Ruleset, Table, Value};
+use bumpalo::Bump;
+use rowmatch_ir::{Column, Context, EventFailure, Field, Hit, Kind, Pool, Ruleset, Table, Value};
 use rowmatch_jit::{Native, Outcome, Workspace};
 
 pub use batch::Matches;
-pub use decider::Decider;
 pub use decision::{Decision, Record};
 pub use error::{CellError, CompileError, EventError};
 pub use evaluator::Evaluator;
 pub use inspect::{Show, explain};
 pub use ports::Ports;
 
+use crate::Model;
+use crate::formats::Notation;
 use crate::plan::{Indexing, plan};
+use crate::rules::RuleTable;
 
 /// How a [`Matcher`] finds rows. All engines give the same answers and the same errors.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -42,11 +47,18 @@ pub enum Engine {
 /// One thread's working memory. Reuse it, and matching allocates nothing. It suits any matcher.
 #[derive(Default)]
 pub struct Scratch {
-    event: EventScratch,
+    work: Work,
+    /// The values of an event that came in another form.
+    copies: Bump,
     matches: Matches,
+    ports: Ports,
+}
+
+#[derive(Default)]
+struct Work {
+    event: EventScratch,
     /// For a rule table's actions, which run while its rows are still in use.
     actions: Option<Box<Scratch>>,
-    ports: Ports,
 }
 
 #[derive(Default)]
@@ -58,7 +70,7 @@ struct EventScratch {
 impl Scratch {
     /// Fixes the time that rules see as "now", or returns to the system clock.
     pub fn set_as_of(&mut self, as_of: Option<chrono::DateTime<chrono::Utc>>) {
-        self.event.workspace.context.set_as_of(as_of.map(Into::into));
+        self.work.event.workspace.context.set_as_of(as_of.map(Into::into));
     }
 }
 
@@ -68,10 +80,39 @@ pub struct Matcher {
     native: Option<Native>,
     /// The most rows that an event may match.
     most_rows: usize,
+    results: Table,
+    rules: Option<actions::Rules>,
+    /// The rows of an event that matches none: that of a rule table's defaults, if it has any.
+    otherwise: Vec<u32>,
+    /// Whether the results are just the constants of the rows that are found.
+    is_plain: bool,
+    notation: Notation,
+    version: u64,
+}
+
+impl fmt::Debug for Matcher {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut matcher = f.debug_struct("Matcher");
+        matcher.field("input", &self.input()).field("output", &self.output());
+        matcher.field("version", &self.version).finish_non_exhaustive()
+    }
 }
 
 impl Matcher {
-    /// Compiles `ruleset` for `engine`.
+    pub(crate) fn of_model(model: &Model, engine: Engine) -> Result<Matcher, CompileError> {
+        let mut matcher = match model.rule_table() {
+            Some(table) => Matcher::of_rules(table.clone(), engine)?,
+            None => Matcher::new(model.ruleset().clone(), engine)?,
+        };
+        if !model.ports().is_empty() {
+            matcher.results = port_table(model.ports());
+        }
+        matcher.notation.timezone = model.timezone();
+        Ok(matcher)
+    }
+
+    /// Compiles a bare `ruleset` for `engine`, as a match table.
+    #[doc(hidden)]
     pub fn new(ruleset: Arc<Ruleset>, engine: Engine) -> Result<Matcher, CompileError> {
         let indexing = match engine {
             Engine::Interpreter => None,
@@ -84,17 +125,57 @@ impl Matcher {
             Ok::<_, CompileError>(Native::new(unit, plan, None)?)
         };
         let most_rows = if ruleset.hit == Hit::Unique { 1 } else { usize::MAX };
-        Ok(Matcher { native: indexing.map(compile).transpose()?, ruleset, most_rows })
+        Ok(Matcher {
+            native: indexing.map(compile).transpose()?,
+            results: ruleset.table.clone(),
+            ruleset,
+            most_rows,
+            rules: None,
+            otherwise: Vec::new(),
+            is_plain: true,
+            notation: Notation::default(),
+            version: 1,
+        })
     }
 
-    /// The fields of an event, in the order in which [`find`](Matcher::find) takes their values.
+    /// The fields of an event, in the order of their values.
     pub fn input(&self) -> &[Field] {
         &self.ruleset.input
     }
 
-    /// The table that row numbers refer to.
+    /// The fields of a result: a match table's columns, a rule table's actions, or `port`.
+    pub fn output(&self) -> &[Field] {
+        &self.results.fields
+    }
+
+    /// The results that do not depend on the event, as a row for each row, enabled rule or port.
+    /// A rule table's are in the order of priority, and are followed by its defaults.
+    #[inline]
     pub fn table(&self) -> &Table {
-        &self.ruleset.table
+        &self.results
+    }
+
+    /// The positions of the [output](Self::output) fields that are worked out for each event, and
+    /// so are not in the [table](Self::table).
+    #[inline]
+    pub fn computed(&self) -> &[usize] {
+        self.rule_table().map_or(&[], |table| &table.computed)
+    }
+
+    /// Which version of the rules this is: 1, and one more for each that it has replaced.
+    pub fn version(&self) -> u64 {
+        self.version
+    }
+
+    #[inline]
+    fn rule_table(&self) -> Option<&RuleTable> {
+        self.rules.as_ref().map(|rules| &*rules.table)
+    }
+
+    /// What users call the row of this number.
+    #[inline]
+    fn id(&self, row: u32) -> Option<i64> {
+        self.rule_table().map_or(Some(row.into()), |table| table.id(row))
     }
 
     /// The memory that the indexes take, in bytes.
@@ -102,14 +183,17 @@ impl Matcher {
         self.native.as_ref().map_or(0, |native| native.unit().index_bytes())
     }
 
-    /// The numbers of the rows that `event` matches, counted from 1, in table order.
+    /// The numbers of the rows of the [table](Self::table) that `event` matches, from 1.
+    ///
+    /// For a rule table this tests the conditions alone. Its ids, defaults, totals and period take
+    /// [`decide`](Self::decide).
     #[inline]
     pub fn find<'s>(
         &self,
         event: &[Value<'_>],
         scratch: &'s mut Scratch,
     ) -> Result<&'s [u32], EventError> {
-        self.find_in(event, &mut scratch.event)
+        self.find_in(event, &mut scratch.work.event)
     }
 
     #[inline]
@@ -175,4 +259,12 @@ impl Matcher {
         interpreted.clear();
         self.ruleset.interpret(event, &mut workspace.context, interpreted)
     }
+}
+
+/// A row with the name of each port of a filter.
+fn port_table(ports: &[String]) -> Table {
+    let mut names = Pool::default();
+    ports.iter().for_each(|name| _ = names.push(Value::String(name)));
+    let column = Column { dictionary: names.into(), entries: (0..ports.len() as u32).collect() };
+    Table::new(ports.len(), [("port".to_owned(), Kind::String, column)])
 }

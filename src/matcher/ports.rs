@@ -50,12 +50,12 @@ impl Matcher {
     /// is tested on many events at once. Each row of a table counts as a port.
     pub fn route<'s>(&self, batch: &Batch<'_>, scratch: &'s mut Scratch) -> &'s Ports {
         let mut ports = std::mem::take(&mut scratch.ports);
-        let (words, count) = (batch.len().div_ceil(64), self.table().rows);
+        let (words, count) = (batch.len().div_ceil(64), self.ruleset.table.rows);
         ports.words = words;
         ports.bitmaps.resize((count + 1) * words, 0);
         ports.errors.clear();
 
-        let workspace = &mut scratch.event.workspace;
+        let workspace = &mut scratch.work.event.workspace;
         match self
             .native
             .as_ref()
@@ -89,7 +89,7 @@ impl Matcher {
         ports: &mut Ports,
         scratch: &mut Scratch,
     ) {
-        let (words, count) = (ports.words, self.table().rows);
+        let (words, count) = (ports.words, self.ruleset.table.rows);
         let mut event = smallvec::SmallVec::<[_; 16]>::new();
         while let Some(skipped) =
             ports.bitmaps[count * words + word..].iter().position(|&bits| bits != 0)

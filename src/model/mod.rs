@@ -29,7 +29,7 @@ pub(crate) use {blank::BlankRows, draft::Draft, draft::FilterDraft, match_table:
 use crate::check::Scope;
 use crate::diagnostic::{Diagnostic, Report, Severity, did_you_mean};
 use crate::rules::RuleTable;
-use crate::{CompileError, Decider, Engine, Matcher};
+use crate::{CompileError, Engine, Matcher};
 
 /// The sections that hold rules, of which a model has one.
 const KINDS: [&str; 3] = ["match", "rules", "filter"];
@@ -134,14 +134,12 @@ impl Model {
 
     /// Compiles the rules to native code.
     pub fn compile(&self) -> Result<Matcher, CompileError> {
-        Matcher::new(self.ruleset.clone(), Engine::Compiled)
+        self.compile_with(Engine::Compiled)
     }
 
-    /// Compiles a rule table to native code.
-    pub fn decider(&self) -> Result<Decider, CompileError> {
-        let rules =
-            self.rules.clone().ok_or_else(|| CompileError::new("the model has no [rules]"))?;
-        Decider::new(rules, Engine::Compiled)
+    /// Compiles the rules for a chosen engine, such as the interpreter.
+    pub fn compile_with(&self, engine: Engine) -> Result<Matcher, CompileError> {
+        Matcher::of_model(self, engine)
     }
 
     /// A reader of Arrow record batches that hold this model's input.

@@ -9,7 +9,6 @@ use std::time::{Duration, Instant};
 use sample::{Columns, Sample};
 use serde::Serialize;
 
-use super::compiled::Compiled;
 use super::options::{Clock, Reading};
 use super::{Stop, counted, load, print, tell};
 use crate::{Batch, Decision, Engine, EventError, Matcher, Model, Scratch, Value};
@@ -57,11 +56,11 @@ struct Times {
 pub fn run(arguments: Arguments) -> Result<(), Stop> {
     let (model, load_time) = timed(|| load(&arguments.model, &arguments.clock));
     let model = model?;
-    let (compiled, compile_time) = timed(|| Compiled::new(&model, Engine::Compiled));
+    let (compiled, compile_time) = timed(|| model.compile_with(Engine::Compiled));
     let compiled = compiled?;
-    let matcher = compiled.matcher();
-    let scan = Compiled::new(&model, Engine::Scan)?;
-    let interpreter = Compiled::new(&model, Engine::Interpreter)?;
+    let matcher = &compiled;
+    let scan = model.compile_with(Engine::Scan)?;
+    let interpreter = model.compile_with(Engine::Interpreter)?;
 
     let sample = Sample::read(&arguments.events, &arguments.reading, &model)?;
     let events: Vec<&[Value<'_>]> = sample.events().collect();
@@ -77,9 +76,7 @@ pub fn run(arguments: Arguments) -> Result<(), Stop> {
     let now = as_of.or(Some(chrono::Utc::now()));
     for (name, other) in [("compiled", &compiled), ("scan", &scan), ("interpreter", &interpreter)] {
         let (mut a, mut b) = (scratch(now), scratch(now));
-        if let Some(event) =
-            first_difference(matcher, &batches, &mut a, other.matcher(), &events, &mut b)
-        {
+        if let Some(event) = first_difference(matcher, &batches, &mut a, other, &events, &mut b) {
             tell(&format!(
                 "error: `batch` and `{name}` disagree on event {event}: a fault in rowmatch"
             ));
@@ -90,15 +87,15 @@ pub fn run(arguments: Arguments) -> Result<(), Stop> {
     let scratch = &mut scratch(as_of);
     let milliseconds = |time: Duration| rounded(time.as_secs_f64() * 1e3);
     let figures = Figures {
-        rows: matcher.table().rows,
+        rows: model.ruleset().table.rows,
         events: events.len(),
         load_ms: milliseconds(load_time),
         compile_ms: milliseconds(compile_time),
         index_bytes: matcher.index_bytes(),
         ns_per_event: Times {
-            interpreter: best(|| one_by_one(&interpreter, &sample, scratch)),
-            scan: best(|| one_by_one(&scan, &sample, scratch)),
-            compiled: best(|| one_by_one(&compiled, &sample, scratch)),
+            interpreter: best(|| one_by_one(&model, &interpreter, &sample, scratch)),
+            scan: best(|| one_by_one(&model, &scan, &sample, scratch)),
+            compiled: best(|| one_by_one(&model, &compiled, &sample, scratch)),
             batch: best(|| {
                 batches.iter().map(|batch| at_once(&model, &compiled, batch, scratch)).sum()
             }),
@@ -132,19 +129,15 @@ fn first_difference(
 }
 
 /// Matches the events until they or its patience end, and says how many it matched.
-fn one_by_one(compiled: &Compiled, sample: &Sample, scratch: &mut Scratch) -> usize {
+fn one_by_one(model: &Model, matcher: &Matcher, sample: &Sample, scratch: &mut Scratch) -> usize {
     let (start, mut done) = (Instant::now(), 0);
     while done < sample.len() && start.elapsed() < PATIENCE {
         // The steps grow, so that a fast engine hardly ever reads the clock.
         let step = (done / 4 + 1).min(sample.len() - done);
         let events = sample.events().skip(done).take(step);
-        match compiled {
-            Compiled::Rows(matcher) => {
-                events.for_each(|event| _ = black_box(matcher.find(event, scratch).ok()))
-            }
-            Compiled::Rules(decider) => {
-                events.for_each(|event| consume(decider.decide(event, scratch)))
-            }
+        match model.rule_table() {
+            None => events.for_each(|event| _ = black_box(matcher.find(event, scratch).ok())),
+            Some(_) => events.for_each(|event| consume(matcher.decide(event, scratch))),
         }
         done += step;
     }
@@ -152,15 +145,11 @@ fn one_by_one(compiled: &Compiled, sample: &Sample, scratch: &mut Scratch) -> us
 }
 
 /// Matches a batch, and says how many events it has.
-fn at_once(model: &Model, compiled: &Compiled, batch: &Batch<'_>, scratch: &mut Scratch) -> usize {
-    match compiled {
-        Compiled::Rows(matcher) if !model.ports().is_empty() => {
-            _ = black_box(matcher.route(batch, scratch))
-        }
-        Compiled::Rows(matcher) => _ = black_box(matcher.find_batch(batch, scratch)),
-        Compiled::Rules(decider) => {
-            decider.decide_batch(batch, scratch, |_, outcome| consume(outcome))
-        }
+fn at_once(model: &Model, matcher: &Matcher, batch: &Batch<'_>, scratch: &mut Scratch) -> usize {
+    match model.rule_table() {
+        None if !model.ports().is_empty() => _ = black_box(matcher.route(batch, scratch)),
+        None => _ = black_box(matcher.find_batch(batch, scratch)),
+        Some(_) => matcher.decide_batch(batch, scratch, |_, outcome| consume(outcome)),
     }
     batch.len()
 }

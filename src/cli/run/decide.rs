@@ -7,7 +7,6 @@ use bumpalo::Bump;
 use chrono::{DateTime, Utc};
 use rowmatch_ir::Hit;
 
-use crate::cli::compiled::Compiled;
 use crate::formats::events::Block;
 use crate::{
     Batch, CompileError, Decision, Emitted, Engine, FlowScratch, Matcher, Model, Ports, Router,
@@ -95,7 +94,8 @@ pub struct Decider {
 
 #[allow(clippy::large_enum_variant, reason = "there is one per run")]
 enum Subject {
-    Model(Compiled),
+    Rows(Matcher),
+    Rules(Matcher),
     /// A filter whose events leave by at most one of so many ports.
     Filter(Matcher, u32),
     /// A flow, and the input on which the events arrive.
@@ -120,9 +120,10 @@ impl Decider {
     ) -> Result<Decider, CompileError> {
         let ports = model.ports().len();
         let is_plain = (1..=FEW_PORTS).contains(&ports) && model.ruleset().hit == Hit::First;
-        let subject = match Compiled::new(model, engine)? {
-            Compiled::Rows(matcher) if is_plain => Subject::Filter(matcher, ports as u32),
-            compiled => Subject::Model(compiled),
+        let subject = match model.compile_with(engine)? {
+            matcher if is_plain => Subject::Filter(matcher, ports as u32),
+            matcher if model.rule_table().is_some() => Subject::Rules(matcher),
+            matcher => Subject::Rows(matcher),
         };
         Ok(Decider { subject, as_of })
     }
@@ -182,7 +183,7 @@ impl Decider {
         };
         let mut answers = Vec::with_capacity(events.len());
         match &self.subject {
-            Subject::Model(Compiled::Rows(matcher)) => {
+            Subject::Rows(matcher) => {
                 let found = matcher.find_batch(&batch, scratch).iter().zip(&fit);
                 answers.extend(found.map(|(rows, &event)| match rows {
                     Ok(rows) => Answer { event, rows: Ok(rows), details: None },
@@ -211,14 +212,12 @@ impl Decider {
                     });
                 }
             }
-            Subject::Model(Compiled::Rules(decider)) => {
-                decider.decide_batch(&batch, scratch, |at, outcome| {
-                    answers.push(match outcome {
-                        Ok(decision) => Answer::of(fit[at], decision, arena),
-                        Err(error) => failed(fit[at], &error),
-                    });
-                })
-            }
+            Subject::Rules(matcher) => matcher.decide_batch(&batch, scratch, |at, outcome| {
+                answers.push(match outcome {
+                    Ok(decision) => Answer::of(fit[at], decision, arena),
+                    Err(error) => failed(fit[at], &error),
+                });
+            }),
         }
         if fit.len() < events.len() {
             answers.extend(block.failures.range(events).map(|(&event, why)| failed(event, why)));

@@ -56,7 +56,7 @@ impl Members {
                 && let Some(&input) =
                     self.inputs.iter().find(|&&at| self.names[at].eq_ignore_ascii_case(key))
             {
-                miscased = Some((input, quoted(key)));
+                miscased = Some((input, key.to_owned()));
             }
             match column {
                 Some(column) if !cells[column].is_empty() => return Err(json::repeated(key)),
@@ -76,7 +76,7 @@ impl Members {
             Ok(())
         })?;
         match miscased.filter(|&(input, _)| cells[input].is_empty()) {
-            Some((input, key)) => Err(format!("the field `{}` is spelt {key}", self.names[input])),
+            Some((input, key)) => Err(json::misspelt(&self.names[input], &key)),
             None => Ok(()),
         }
     }

@@ -359,9 +359,9 @@ fn long_and_deep_cells() {
 fn the_deepest_cell_fits_a_small_stack() {
     let cell = format!("{}4{}", "(> 0 && (9 || ".repeat(128), ")".repeat(256));
     let model = Model::load(column("int?", "", &[&cell]).path("model.toml")).unwrap();
-    let (decider, mut scratch) = (model.decider().unwrap(), Scratch::default());
+    let (matcher, mut scratch) = (model.compile().unwrap(), Scratch::default());
     let mut fires = |x: i32| {
-        decider
+        matcher
             .decide(&[x.into(), Value::Null, Value::Null], &mut scratch)
             .unwrap()
             .first()

@@ -180,12 +180,12 @@ fn a_table_applies_only_in_its_period() {
 #[test]
 fn a_loaded_table_still_expires() {
     let march: DateTime<Utc> = "2020-03-15T00:00:00Z".parse().unwrap();
-    let decider = Model::load_as_of(with_x(MARCH, "x\n*\n").path("model.toml"), march)
+    let matcher = Model::load_as_of(with_x(MARCH, "x\n*\n").path("model.toml"), march)
         .unwrap()
-        .decider()
+        .compile()
         .unwrap();
     let mut scratch = Scratch::default();
-    assert!(matches!(decider.decide(&[Value::Null], &mut scratch), Err(EventError::Period(_))));
+    assert!(matches!(matcher.decide(&[Value::Null], &mut scratch), Err(EventError::Period(_))));
     scratch.set_as_of(Some(march));
-    assert!(decider.decide(&[Value::Null], &mut scratch).unwrap().rule_ids().eq([1]));
+    assert!(matcher.decide(&[Value::Null], &mut scratch).unwrap().ids().eq([1]));
 }

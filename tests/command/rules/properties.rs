@@ -2,7 +2,7 @@
 //! interpreter, and the interpreter against a direct reading of the cells.
 
 use fastrand::Rng;
-use rowmatch::{Batch, Decider, Decision, Engine, EventError, Model, Scratch, Value};
+use rowmatch::{Batch, Decision, Engine, EventError, Model, Scratch, Value};
 
 use super::table;
 
@@ -106,7 +106,7 @@ fn outcome(decision: Result<Decision<'_>, EventError>) -> Outcome {
     };
     match decision {
         Ok(decision) => Ok((
-            decision.rule_ids().collect(),
+            decision.ids().collect(),
             decision.records().map(|at| number(at.value(0))).collect(),
         )),
         Err(EventError::Conflict { rules, .. }) => Err(rules),
@@ -169,15 +169,15 @@ fn every_policy_on_every_engine() {
         let rules = rules(rng);
         let (model, csv) = load(&rules, settings);
         for engine in [Engine::Interpreter, Engine::Scan, Engine::Compiled, Engine::Random(seed)] {
-            let decider = Decider::new(model.rule_table().unwrap().clone(), engine).unwrap();
+            let matcher = model.compile_with(engine).unwrap();
             let mut batched = Vec::new();
-            decider
+            matcher
                 .decide_batch(&batch, &mut scratch, |_, decision| batched.push(outcome(decision)));
             assert_eq!(batched.len(), events.len());
             for ((&event, values), batched) in events.iter().zip(&values).zip(batched) {
                 let (wanted, alone) = (
                     expected(&rules, settings, event),
-                    outcome(decider.decide(values, &mut scratch)),
+                    outcome(matcher.decide(values, &mut scratch)),
                 );
                 assert_eq!(
                     [&alone, &batched],

@@ -1,146 +1,65 @@
-//! Running a rule table: a matcher finds the rules, and the hit policy makes results of them.
+//! What a rule table does once its rules are found: the hit policy makes results of their actions.
 
 use std::sync::Arc;
 
-use rowmatch_ir::batch::Batch;
-use rowmatch_ir::{Column, Context, Fault, Field, Interpreter, Value};
+use rowmatch_ir::{Column, Context, Fault, Interpreter, Value};
 
 use super::formulas::Formulas;
 use super::{CellError, CompileError, Decision, Engine, EventError, Matcher, Scratch};
 use crate::rules::{Aggregate, Period, Policy, RuleTable, cell_text};
 
-/// A compiled rule table: immutable, and safe to share between threads.
-///
-/// ```
-/// use rowmatch::{Model, Scratch, Value};
-///
-/// let decider = Model::load("examples/credit/model.toml")?.decider()?;
-/// let (event, mut scratch) = ([Value::Int(17), Value::Int(700), Value::Null], Scratch::default());
-/// let decision = decider.decide(&event, &mut scratch)?;
-/// assert_eq!(decision.first().and_then(|result| result.get("status")), Some("declined".into()));
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-pub struct Decider {
-    table: Arc<RuleTable>,
-    pub(crate) matcher: Matcher,
+/// The part of a matcher that only a rule table has.
+pub struct Rules {
+    pub table: Arc<RuleTable>,
     /// For each action, its native code if it has any.
     formulas: Vec<Option<Formulas>>,
+    /// The row that a total is said to come from.
     default_row: [u32; 1],
-    /// Whether the results are just the constants of the rows that the matcher finds.
-    is_plain: bool,
 }
 
-impl Decider {
-    /// Compiles `table` for `engine`.
-    pub fn new(table: Arc<RuleTable>, engine: Engine) -> Result<Decider, CompileError> {
-        let matcher = Matcher::new(table.ruleset.clone(), engine)?;
-        let is_plain = table.computed.is_empty()
-            && table.policy != Policy::Any
-            && table.period == Period::default();
+impl Matcher {
+    /// Compiles a rule table for `engine`.
+    pub(crate) fn of_rules(table: Arc<RuleTable>, engine: Engine) -> Result<Matcher, CompileError> {
         let formulas = table.actions.iter().map(|action| Formulas::new(&table, action, engine));
         let formulas = formulas.collect::<Result<_, _>>()?;
-        Ok(Decider { default_row: [table.default_row()], table, matcher, formulas, is_plain })
+        let (matcher, default_row) =
+            (Matcher::new(table.ruleset.clone(), engine)?, table.default_row());
+        Ok(Matcher {
+            results: table.results.clone(),
+            otherwise: table.has_default.then_some(default_row).into_iter().collect(),
+            is_plain: table.computed.is_empty()
+                && table.policy != Policy::Any
+                && table.period == Period::default(),
+            rules: Some(Rules { table, formulas, default_row: [default_row] }),
+            ..matcher
+        })
     }
 
-    /// The fields of an event, in the order in which [`decide`](Self::decide) takes their values.
-    pub fn input(&self) -> &[Field] {
-        self.matcher.input()
-    }
-
-    /// The rules.
-    pub fn table(&self) -> &Arc<RuleTable> {
-        &self.table
-    }
-
-    /// The memory that the indexes take, in bytes.
-    pub fn index_bytes(&self) -> usize {
-        self.matcher.index_bytes()
-    }
-
-    /// The results of `event`.
-    #[inline]
-    pub fn decide<'a>(
-        &'a self,
-        event: &'a [Value<'a>],
-        scratch: &'a mut Scratch,
-    ) -> Result<Decision<'a>, EventError> {
-        if !self.is_plain {
-            scratch.event.workspace.context.next_event();
-        }
-        let (found, context) = self.matcher.find_with_context(event, &mut scratch.event);
-        match found {
-            Ok(fired) if self.is_plain => Ok(self.plainly(fired)),
-            found => self.conclude(event, found, context, scratch.actions.get_or_insert_default()),
-        }
-    }
-
-    /// Hands `each` the position and the outcome of every event of `batch`, in order.
-    pub fn decide_batch(
-        &self,
-        batch: &Batch<'_>,
-        scratch: &mut Scratch,
-        mut each: impl FnMut(usize, Result<Decision<'_>, EventError>),
-    ) {
-        self.matcher.find_batch(batch, scratch);
-        let (context, mut event) = (&mut scratch.event.workspace.context, Vec::new());
-        let reads_event = self.table.actions.iter().any(|action| action.expressions.is_some());
-        for (position, found) in scratch.matches.iter().enumerate() {
-            let outcome = match found {
-                Ok(fired) if self.is_plain => Ok(self.plainly(fired)),
-                found => {
-                    context.next_event();
-                    if reads_event || found.is_err() {
-                        event.clear();
-                        event.extend(batch.event(position));
-                    }
-                    self.conclude(
-                        &event,
-                        found.map_err(EventError::clone),
-                        context,
-                        scratch.actions.get_or_insert_default(),
-                    )
-                }
-            };
-            each(position, outcome);
-        }
-    }
-
-    /// The constants of the rules that fired, or else those of the defaults.
-    #[inline]
-    fn plainly<'a>(&'a self, fired: &'a [u32]) -> Decision<'a> {
-        let fired =
-            if self.table.has_default && fired.is_empty() { &self.default_row } else { fired };
-        Decision { table: &self.table, fired, rows: fired, computed: &[] }
-    }
-
-    fn conclude<'a>(
+    /// The decision on an event that failed, or whose results are more than the rows `found`.
+    pub(super) fn conclude<'a>(
         &'a self,
         event: &'a [Value<'a>],
         found: Result<&'a [u32], EventError>,
         context: &'a Context,
-        scratch: &mut Scratch,
+        scratch: &mut Option<Box<Scratch>>,
     ) -> Result<Decision<'a>, EventError> {
-        let table = &*self.table;
+        let Some(Rules { table, formulas, default_row }) = &self.rules else {
+            return found.map(|rows| self.plainly(rows));
+        };
+        let scratch = scratch.get_or_insert_default();
         if table.period != Period::default()
             && let Some(why) = table.period.objection(context.now())
         {
             return Err(EventError::Period(why));
         }
-        let mut actions = Actions {
-            table,
-            formulas: &self.formulas,
-            event,
-            arguments: &mut [],
-            context,
-            scratch,
-        };
+        let mut actions = Actions { table, formulas, event, arguments: &mut [], context, scratch };
         let mut decision = self.plainly(found.map_err(|error| actions.blame(error))?);
         let fired = decision.fired;
         if let Policy::Aggregate(aggregate) = table.policy
             && !decision.is_default()
         {
             let computed = actions.totals(aggregate, fired)?;
-            return Ok(Decision { rows: &self.default_row, computed, ..decision });
+            return Ok(Decision { rows: default_row, computed, ..decision });
         }
         if table.policy == Policy::Any && fired.len() > 1 {
             actions.agree(fired)?;

@@ -1,0 +1,1 @@
+//! The C library: compiles models at run time. `rowmatch.h` declares it.
