@@ -24,6 +24,6 @@ pub use matcher::{
     CellError, CompileError, Decision, Engine, Evaluator, EventError, Matcher, Matches, Ports,
     Record, Scratch, Show, explain,
 };
-pub use model::{Model, ModelBuilder, ModelError};
+pub use model::{Bundle, Model, ModelBuilder, ModelError};
 pub use rowmatch_ir::batch::{Batch, BatchColumn, BatchError};
 pub use rowmatch_ir::{Decimal, Fault, FaultKind, Field, Hit, Kind, Table, Type, Value};

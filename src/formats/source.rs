@@ -2,6 +2,7 @@
 
 use std::io::{self, Cursor, Read};
 use std::path::Path;
+use std::sync::Arc;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
@@ -9,6 +10,28 @@ use super::Notation;
 
 /// A stream of bytes.
 pub type Bytes = Box<dyn Read + Send>;
+
+/// The bytes of a whole file, which are shared rather than copied.
+#[derive(Clone)]
+pub struct Content(Arc<Vec<u8>>);
+
+impl From<Vec<u8>> for Content {
+    fn from(bytes: Vec<u8>) -> Content {
+        Content(Arc::new(bytes))
+    }
+}
+
+impl AsRef<[u8]> for Content {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl std::fmt::Debug for Content {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} bytes", self.0.len())
+    }
+}
 
 /// A way to store rows in a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

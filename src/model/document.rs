@@ -7,10 +7,12 @@ use rowmatch_ir::{Field, Type};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use super::bundle::Files;
 use super::review::PlacedTable;
 use crate::check;
 use crate::diagnostic::{Diagnostic, Report, Severity, did_you_mean};
 use crate::formats::Notation;
+use crate::table::Sheet;
 
 /// TOML puts a key in the section above it, which surprises those who add one at the end.
 pub const MOVE_TIMEZONE: &str =
@@ -20,6 +22,7 @@ pub const MOVE_TIMEZONE: &str =
 pub struct Document<'d> {
     path: &'d Path,
     text: &'d str,
+    contents: &'d mut Files,
     pub report: Report,
     /// The model file, and those that it names.
     pub files: Vec<PathBuf>,
@@ -44,12 +47,18 @@ pub struct Text<'t> {
 }
 
 impl<'d> Document<'d> {
-    pub fn new(path: &'d Path, text: &'d str, now: Now<'d>) -> Document<'d> {
+    pub(super) fn new(
+        path: &'d Path,
+        text: &'d str,
+        contents: &'d mut Files,
+        now: Now<'d>,
+    ) -> Document<'d> {
         let text = text.trim_start_matches('\u{feff}');
         let files = vec![path.to_owned()];
         Document {
             path,
             text,
+            contents,
             report: Report::default(),
             files,
             tables: Vec::new(),
@@ -120,11 +129,13 @@ impl<'d> Document<'d> {
         check::parse_type(written.value).map_err(report).ok()
     }
 
-    /// The file that the model calls `name`.
-    pub fn file(&mut self, name: &str) -> PathBuf {
+    /// The table in the file that the model calls `name`. The `wanted` names tell its header.
+    pub fn sheet(&mut self, name: &str, wanted: &[&str], notation: &Notation) -> Option<Sheet> {
         let path = self.path.parent().unwrap_or(Path::new("")).join(name);
-        self.files.push(path.clone());
-        path
+        let sheet =
+            Sheet::read(&path, self.contents.read(name), wanted, notation, &mut self.report);
+        self.files.push(path);
+        sheet
     }
 }
 

@@ -37,10 +37,8 @@ pub fn read(
         blank_rows: section.choice("blank_rows", &BlankRows::CHOICES, document),
         empty_string: section.text("empty_string", document).map(|marker| marker.value),
     };
-    let mut sheet = section.text("table", document).and_then(|name| {
-        let path = document.file(name.value);
-        Sheet::read(&path, &loader.names(), &notation, &mut document.report)
-    });
+    let name = section.text("table", document);
+    let mut sheet = name.and_then(|name| document.sheet(name.value, &loader.names(), &notation));
     let table = sheet.as_mut().and_then(|sheet| loader.load(sheet, &mut document.report));
     // Without the table, the condition is still checked against the columns as declared.
     let known = table.as_ref().map_or(&columns, |table| &table.fields);

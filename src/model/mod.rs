@@ -2,6 +2,7 @@
 
 mod blank;
 mod builder;
+mod bundle;
 mod constants;
 mod document;
 #[cfg(feature = "cli")]
@@ -21,7 +22,8 @@ use rowmatch_ir::{Constant, Field, Kind, Ruleset};
 use toml::Spanned;
 
 pub use builder::ModelBuilder;
-use document::{Document, MOVE_TIMEZONE, Now, Section};
+pub use bundle::Bundle;
+use document::{Document, MOVE_TIMEZONE, Section};
 pub(crate) use review::{PlacedTable, review};
 #[cfg(feature = "cli")]
 pub(crate) use {blank::BlankRows, draft::Draft, draft::FilterDraft, match_table::HITS};
@@ -94,26 +96,21 @@ impl Declarations {
 impl Model {
     /// Reads a model file and its table.
     pub fn load(path: impl AsRef<Path>) -> Result<Model, ModelError> {
-        Model::load_at(path.as_ref(), &|_| Utc::now())
+        Bundle::open(path)?.load()
     }
 
     /// [`load`](Model::load), for a table that may have expired since `time`. To decide events as
     /// of that time, also call [`Scratch::set_as_of`](crate::Scratch::set_as_of).
     pub fn load_as_of(path: impl AsRef<Path>, time: DateTime<Utc>) -> Result<Model, ModelError> {
-        Model::load_at(path.as_ref(), &|_| time)
-    }
-
-    fn load_at(path: &Path, now: Now<'_>) -> Result<Model, ModelError> {
-        Model::parse_at(&read_file(path)?, path, now)
+        Bundle::open(path)?.load_as_of(time)
     }
 
     /// Reads a model from `text`, as if that were the content of the file at `path`.
     pub fn parse(text: &str, path: impl AsRef<Path>) -> Result<Model, ModelError> {
-        Model::parse_at(text, path.as_ref(), &|_| Utc::now())
+        Bundle::new(path.as_ref(), text).with_disk().load()
     }
 
-    fn parse_at(text: &str, path: &Path, now: Now<'_>) -> Result<Model, ModelError> {
-        let mut document = Document::new(path, text, now);
+    fn read(mut document: Document<'_>) -> Result<Model, ModelError> {
         let root = document.parse();
         let loaded = root.as_ref().and_then(|root| read(&Section::root(root), &mut document));
         match loaded {
@@ -240,22 +237,14 @@ pub(crate) enum Loaded {
 
 #[cfg(feature = "cli")]
 impl Loaded {
-    pub(crate) fn load(path: &Path, now: Now<'_>) -> Result<Loaded, ModelError> {
-        let text = read_file(path)?;
-        let root = Document::new(path, &text, now).parse();
+    pub(crate) fn load(path: &Path, now: document::Now<'_>) -> Result<Loaded, ModelError> {
+        let mut bundle = Bundle::open(path)?;
+        let root = bundle.document(now).parse();
         match root.is_some_and(|root| flow::is_flow(&Section::root(&root))) {
-            true => crate::Flow::parse_at(&text, path, now).map(Loaded::Flow),
-            false => Model::parse_at(&text, path, now).map(Loaded::Rules),
+            true => crate::Flow::read(bundle.document(now)).map(Loaded::Flow),
+            false => Model::read(bundle.document(now)).map(Loaded::Rules),
         }
     }
-}
-
-fn read_file(path: &Path) -> Result<String, ModelError> {
-    std::fs::read_to_string(path).map_err(|error| {
-        let mut report = Report::default();
-        report.error(&path.display().to_string(), format!("cannot read the model: {error}"));
-        report
-    })
 }
 
 /// Reads the IANA name of a time zone.

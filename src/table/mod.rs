@@ -11,5 +11,5 @@ mod parquet;
 mod workbook;
 
 pub use dictionary::{ColumnBuilder, keep_rows};
-pub use sheet::Sheet;
+pub use sheet::{MAX_FILE_BYTES, Sheet};
 pub use typed::read_column;

@@ -1,20 +1,21 @@
 //! The cells of a table file, before they have types.
 
-use std::fs::File;
-use std::io::Read;
+use std::io::{self, Cursor, Read};
 use std::path::Path;
 
 use rowmatch_ir::{Column, Kind, Value};
 
 use super::{delimited, keep_rows};
 use crate::diagnostic::{Report, Severity};
-use crate::formats::source::{Format, Source};
+use crate::formats::source::{Content, Format, Source};
 use crate::formats::{Notation, csv};
 
 /// The most rows that a table may have.
 const MAX_ROWS: usize = 10_000_000;
 /// The most columns that a table may have.
 const MAX_COLUMNS: usize = 1_000;
+/// A table file has fewer bytes than this, also once it is uncompressed.
+pub const MAX_FILE_BYTES: u64 = u32::MAX as u64;
 /// The most problems of one kind that are listed one by one.
 pub(super) const MAX_LISTED: usize = 20;
 
@@ -38,32 +39,36 @@ pub struct Sheet {
 }
 
 impl Sheet {
-    /// Reads a CSV, TSV, xlsx or Parquet file. The `wanted` names tell the header from a title.
+    /// Reads the `content` of a CSV, TSV, xlsx or Parquet file, which messages call `path`.
+    ///
+    /// The `wanted` names tell the header from a title.
     pub fn read(
         path: &Path,
+        content: io::Result<Content>,
         wanted: &[&str],
         notation: &Notation,
         report: &mut Report,
     ) -> Option<Sheet> {
         let origin = path.display().to_string();
         let mut sheet = Sheet { origin, notation: notation.clone(), ..Sheet::default() };
-        let outcome = sheet.fill(path, wanted, notation, report);
+        let outcome = sheet.fill(content, wanted, notation, report);
         outcome.map_err(|why| report.error(&sheet.origin, why)).ok().map(|()| sheet)
     }
 
     fn fill(
         &mut self,
-        path: &Path,
+        content: io::Result<Content>,
         wanted: &[&str],
         notation: &Notation,
         report: &mut Report,
     ) -> Result<(), String> {
         let unreadable = |error| format!("cannot read the table: {error}");
-        let file = File::open(path).map_err(unreadable)?;
-        let mut bytes = Vec::with_capacity(file.metadata().map_or(0, |m| m.len() as usize + 1));
-        let mut source = Source::open(Box::new(file), notation).map_err(unreadable)?;
-        source.bytes.by_ref().take(u32::MAX.into()).read_to_end(&mut bytes).map_err(unreadable)?;
-        if bytes.len() == u32::MAX as usize {
+        let content = content.map_err(unreadable)?;
+        let stored = content.as_ref().len();
+        let mut bytes = Vec::with_capacity(stored + 1);
+        let source = Source::open(Box::new(Cursor::new(content)), notation).map_err(unreadable)?;
+        source.bytes.take(MAX_FILE_BYTES).read_to_end(&mut bytes).map_err(unreadable)?;
+        if stored.max(bytes.len()) as u64 >= MAX_FILE_BYTES {
             return Err("the table is larger than the limit of 4 GB".into());
         }
         match source.binary {

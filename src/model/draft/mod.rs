@@ -45,7 +45,9 @@ impl Draft {
             uses::of(condition).map_err(|error| Report::of_text(ORIGIN, condition, [error]))?;
         let wanted: Vec<&str> = uses.iter().map(|usage| usage.name.as_str()).collect();
         let mut report = Report::default();
-        let Some(sheet) = Sheet::read(path, &wanted, notation, &mut report) else {
+        let Some(sheet) =
+            Sheet::read(path, super::bundle::read_file(path), &wanted, notation, &mut report)
+        else {
             return Err(report);
         };
         // A name that is missing is left to the type checker, which shows where it is written.

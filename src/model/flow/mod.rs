@@ -5,13 +5,12 @@ mod steps;
 
 use std::path::Path;
 
-use chrono::Utc;
 use rowmatch_ir::Field;
 use steps::Step;
 
-use super::document::{Document, Now, Section, Text};
+use super::document::{Document, Section, Text};
 use super::filter::distinct_names;
-use super::{Declarations, ModelError};
+use super::{Bundle, Declarations, ModelError};
 use crate::check::Mapped;
 use crate::diagnostic::{Diagnostic, Severity, did_you_mean};
 use crate::flow::{Action, Flow, Node, Stream};
@@ -23,16 +22,15 @@ const MOST_STEPS: usize = 1000;
 impl Flow {
     /// Reads a flow's model file and its tables.
     pub fn load(path: impl AsRef<Path>) -> Result<Flow, ModelError> {
-        Flow::parse(&super::read_file(path.as_ref())?, path)
+        Bundle::open(path)?.load_flow()
     }
 
     /// Reads a flow from `text`, as if that were the content of the file at `path`.
     pub fn parse(text: &str, path: impl AsRef<Path>) -> Result<Flow, ModelError> {
-        Flow::parse_at(text, path.as_ref(), &|_| Utc::now())
+        Bundle::new(path.as_ref(), text).with_disk().load_flow()
     }
 
-    pub(super) fn parse_at(text: &str, path: &Path, now: Now<'_>) -> Result<Flow, ModelError> {
-        let mut document = Document::new(path, text, now);
+    pub(super) fn read(mut document: Document<'_>) -> Result<Flow, ModelError> {
         let root = document.parse();
         match root.as_ref().and_then(|root| read(&Section::root(root), &mut document)) {
             Some(flow) if document.report.count(Severity::Error) == 0 => Ok(Flow {

@@ -57,10 +57,10 @@ pub fn read(
 
     let headers = conditions.iter().map(|column| column.header);
     let headers: Vec<&str> = headers.chain(actions.iter().map(|column| column.header)).collect();
-    let path = section.text("table", document).map(|name| document.file(name.value))?;
+    let name = section.text("table", document)?;
     let is_complete = document.report.count(Severity::Error) == earlier_errors;
+    let mut sheet = document.sheet(name.value, &headers, &notation)?;
     let report = &mut document.report;
-    let mut sheet = Sheet::read(&path, &headers, &notation, report)?;
     let layout = columns::find(&sheet, &headers, report)?;
     if is_complete {
         layout.report_unused(&sheet, &ignored, scope.input, report);

@@ -1,0 +1,143 @@
+//! Where the files of a model come from: memory, or the disk.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use chrono::{DateTime, Utc};
+
+use super::document::Document;
+use super::{Model, ModelError};
+use crate::Flow;
+use crate::diagnostic::Report;
+use crate::formats::source::Content;
+use crate::table::MAX_FILE_BYTES;
+
+/// The text of a model together with the bytes of the files that it names.
+///
+/// A bundle keeps each file that it reads from the disk. Once it has loaded, its [`text`] and
+/// [`files`] are therefore all it takes to make the same model in another process.
+///
+/// [`text`]: Bundle::text
+/// [`files`]: Bundle::files
+///
+/// ```
+/// use rowmatch::{Bundle, Scratch};
+///
+/// let text = r#"
+///     input = { age = "int" }
+///     rules = { table = "plans.csv", conditions = ["age"], actions.plan = "string" }
+/// "#;
+/// let mut bundle = Bundle::new("plans.toml", text);
+/// bundle.insert("plans.csv", "age,plan\n< 18,Junior\n>= 18,Adult\n");
+/// assert_eq!(bundle.load()?.compile()?.find(&[45.into()], &mut Scratch::default())?, [2]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Bundle {
+    path: PathBuf,
+    text: String,
+    files: Files,
+}
+
+/// The files that a model names.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Files {
+    held: BTreeMap<String, Content>,
+    /// Where the others are, if the disk may be read.
+    folder: Option<PathBuf>,
+}
+
+impl Bundle {
+    /// A model that never touches the disk. `path` is only what messages call it.
+    pub fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> Bundle {
+        Bundle { path: path.into(), text: text.into(), files: Files::default() }
+    }
+
+    /// Reads a model file. The files that it names are read from beside it when they are needed.
+    pub fn open(path: impl AsRef<Path>) -> Result<Bundle, ModelError> {
+        let path = path.as_ref();
+        let text = std::fs::read_to_string(path).map_err(|error| {
+            let mut report = Report::default();
+            report.error(&path.display().to_string(), format!("cannot read the model: {error}"));
+            report
+        })?;
+        Ok(Bundle::new(path, text).with_disk())
+    }
+
+    /// Lets it read the files that it does not hold from the disk, relative to its path.
+    #[must_use]
+    pub fn with_disk(mut self) -> Bundle {
+        self.files.folder = Some(self.path.parent().unwrap_or(Path::new("")).to_owned());
+        self
+    }
+
+    /// Sets the content of the file that the model calls `name`.
+    pub fn insert(&mut self, name: impl Into<String>, content: impl Into<Vec<u8>>) {
+        self.files.held.insert(name.into(), content.into().into());
+    }
+
+    /// Replaces the text of the model, and keeps the files.
+    pub fn set_text(&mut self, text: impl Into<String>) {
+        self.text = text.into();
+    }
+
+    /// The path of the model file.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The text of the model file.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The name and content of each file that it holds, in the order of the names.
+    pub fn files(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        self.files.held.iter().map(|(name, content)| (name.as_str(), content.as_ref()))
+    }
+
+    /// Reads and typechecks the model.
+    pub fn load(&mut self) -> Result<Model, ModelError> {
+        self.load_as_of(Utc::now())
+    }
+
+    /// [`load`](Bundle::load), for a table that may have expired since `time`.
+    pub fn load_as_of(&mut self, time: DateTime<Utc>) -> Result<Model, ModelError> {
+        Model::read(self.document(&|_| time))
+    }
+
+    /// Reads and typechecks a flow.
+    pub fn load_flow(&mut self) -> Result<Flow, ModelError> {
+        Flow::read(self.document(&|_| Utc::now()))
+    }
+
+    pub(super) fn document<'d>(&'d mut self, now: super::document::Now<'d>) -> Document<'d> {
+        Document::new(&self.path, &self.text, &mut self.files, now)
+    }
+}
+
+impl Files {
+    /// The content of the file that the model calls `name`.
+    pub(super) fn read(&mut self, name: &str) -> io::Result<Content> {
+        if let Some(content) = self.held.get(name) {
+            return Ok(content.clone());
+        }
+        let Some(folder) = &self.folder else {
+            let message = "no file of this name was given with the model";
+            return Err(io::Error::new(io::ErrorKind::NotFound, message));
+        };
+        let content = read_file(&folder.join(name))?;
+        self.held.insert(name.to_owned(), content.clone());
+        Ok(content)
+    }
+}
+
+/// A table file, or as much of it as shows that it is too large.
+pub(super) fn read_file(path: &Path) -> io::Result<Content> {
+    let file = File::open(path)?;
+    let mut bytes = Vec::with_capacity(file.metadata()?.len().min(MAX_FILE_BYTES) as usize + 1);
+    file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
+    Ok(bytes.into())
+}
