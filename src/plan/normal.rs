@@ -99,7 +99,7 @@ impl Planner<'_> {
         if let (Op::Relate(Relation::HasElement), &[list, value]) = (op, operands)
             && let Node::Apply(Op::List, items) = self.program.node(list).clone()
             && self.is_mixed(list)
-            && self.program.ty(value).kind != Kind::Double
+            && *self.program.ty(value).kind.plain() != Kind::Double
         {
             let equal = |&item: &Expr| self.program.compare(Comparison::Equal, item, value);
             let equalities: Vec<Expr> = items.iter().map(equal).collect();
@@ -161,7 +161,7 @@ impl Planner<'_> {
             // `x == (#ROW.A ?: x)` is one way to say that an empty cell means "any".
             (Op::Compare(comparison), &[a, b])
                 if self.unwrapped(a) == self.unwrapped(b)
-                    && self.program.ty(a).kind != Kind::Double =>
+                    && *self.program.ty(a).kind.plain() != Kind::Double =>
             {
                 self.program.bool(comparison.accepts(Some(std::cmp::Ordering::Equal)))
             }

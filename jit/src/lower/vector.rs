@@ -104,7 +104,7 @@ impl<'e> Vectors<'e> {
 
     /// Gives a leaf these lanes of bits.
     pub fn set(&mut self, leaf: Expr, lanes: Lanes<'e>) {
-        let is_double = self.program.ty(leaf).kind == Kind::Double;
+        let is_double = *self.program.ty(leaf).kind.plain() == Kind::Double;
         self.known.insert(
             leaf,
             if is_double { lanes.map(|vector| vector.cast(vector_of(F64))) } else { lanes },
