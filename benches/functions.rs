@@ -14,7 +14,7 @@ const EVENTS: usize = 512;
 const ROWS: i32 = 1000;
 
 /// A name, and a test in which `LIMIT` stands for a constant or a cell.
-const FAMILIES: [(&str, &str); 14] = [
+const FAMILIES: [(&str, &str); 19] = [
     ("operators", "#n * 3 + #n % 7 > LIMIT"),
     ("string search", "#s.indexOf('-') + #s.length > LIMIT"),
     ("string building", "(#s.toUpperCase + #n).substring(2).length > LIMIT"),
@@ -28,6 +28,11 @@ const FAMILIES: [(&str, &str); 14] = [
     ("dates", "#d.plusMonths(1).dayOfYear + #d.dayOfWeek.value > LIMIT"),
     ("time zones", "#t.atZone('Europe/Warsaw').hour > LIMIT"),
     ("#DATE_FORMAT", "#DATE_FORMAT.parseLocalDate(#text, 'dd.MM.yyyy').dayOfYear > LIMIT"),
+    ("String.format", "T(String).format('%s-%05d %.2f', #s, #n, #m).length > LIMIT"),
+    ("conversions", "(#text.substring(6).toLongOrNull ?: 0) > LIMIT"),
+    ("#BASE64", "#BASE64.decode(#BASE64.encode(#s)).length > LIMIT"),
+    ("record selection", "{a: #n, b: #l[0], c: #l[1]}.?[value > 500].size > LIMIT"),
+    ("lists of records", "#COLLECTION.sortedAscBy(#l.![{v: #this}], 'v')[0].v > LIMIT"),
     ("#GEO", "#GEO.distanceInKm(#n / 20.0, 21.0, 50.06, 19.94) > LIMIT"),
 ];
 

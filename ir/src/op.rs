@@ -284,7 +284,8 @@ impl Relation {
 }
 
 impl Value<'_> {
-    fn zero(kind: &Kind) -> Value<'static> {
+    /// Some value of a scalar kind: zero, the empty string or the start of 1970.
+    pub fn zero(kind: &Kind) -> Value<'static> {
         let epoch = chrono::NaiveDateTime::default();
         match kind.plain() {
             Kind::Bool => Value::Bool(false),

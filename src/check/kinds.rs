@@ -1,7 +1,7 @@
 //! How kinds relate to one another.
 
 use rowmatch_grammar::MAX_NESTING;
-use rowmatch_ir::functions::Special;
+use rowmatch_ir::functions::{Special, selected_entries};
 use rowmatch_ir::{Field, Kind, Type};
 
 use super::builder::Mismatch;
@@ -39,6 +39,10 @@ pub(super) fn common_kind(a: &Kind, b: &Kind) -> Option<Kind> {
     Some(match (a, b) {
         (Kind::Nothing, other) | (other, Kind::Nothing) => other.clone(),
         (Kind::List(a), Kind::List(b)) => Kind::list(common_type(a, b)?),
+        // What these hold does not tell whether Java would call them equal.
+        _ if selected_entries(a).is_some() || Special::of(a) == Some(Special::Mixed) => {
+            return None;
+        }
         _ if a == b => a.clone(),
         (Kind::Record(a), Kind::Record(b)) if a.len() == b.len() => {
             let merged = a.iter().map(|field| {
@@ -97,6 +101,7 @@ pub(super) fn check_size(kind: &Kind) -> Result<(), Mismatch> {
             Some((Kind::Record(fields), depth)) => {
                 pending.extend(fields.iter().map(|field| (&field.ty.kind, depth + 1)));
             }
+            Some((Kind::Nominal(nominal), depth)) => pending.push((&nominal.representation, depth)),
             Some(_) => {}
         }
     }

@@ -63,7 +63,10 @@ fn table_agrees(seed: u64) -> Option<()> {
     let rows = [1, 3, 40, 150][seed as usize % 4];
     let model = builder.rows((0..rows).map(|_| values(&columns))).build().ok()?;
     let engines = [Engine::Interpreter, Engine::Scan, Engine::Compiled];
-    let matchers = engines.map(|engine| Matcher::new(model.ruleset().clone(), engine).unwrap());
+    let matchers = engines.map(|engine| {
+        let matcher = Matcher::new(model.ruleset().clone(), engine);
+        matcher.unwrap_or_else(|error| panic!("seed {seed}: {condition}: {error}"))
+    });
     let mut scratch = Scratch::default();
     scratch.set_as_of(Some("2024-10-27T00:30:00Z".parse().unwrap()));
     for _ in 0..8 {
@@ -101,4 +104,27 @@ fn the_sign_of_a_double() {
     let (matcher, mut scratch) = (model.compile().unwrap(), Scratch::default());
     let found = numbers.map(|x| matcher.find(&[x.into()], &mut scratch).unwrap().to_vec());
     assert_eq!(found, [1, 2, 3, 4, 5, 6].map(|row| vec![row]));
+}
+
+#[test]
+fn floats_in_a_column() {
+    let builder = Model::builder("#x * #ROW.N > 0 and #ROW.N.floatValue >= #x.floatValue");
+    let builder = builder.input("x", Kind::Double).column("N", Kind::Int);
+    let model = builder.rows((0..40).map(|n| [Value::Int(n)])).build().unwrap();
+    for engine in [Engine::Scan, Engine::Compiled] {
+        let (matcher, mut scratch) = (model.compile_with(engine).unwrap(), Scratch::default());
+        assert_eq!(matcher.find(&[37.5.into()], &mut scratch).unwrap(), [39, 40]);
+    }
+}
+
+#[test]
+fn a_float_that_is_no_number() {
+    let equal_to_itself = "#x.floatValue == (#ROW.N?.floatValue ?: #x.floatValue)";
+    let in_a_list = "{#ROW.N?.floatValue, #x.floatValue}.contains(#x.floatValue)";
+    for (condition, rows) in [(equal_to_itself, 0), (in_a_list, 2)] {
+        let builder = Model::builder(condition).input("x", Kind::Double).column("N", Kind::Int);
+        let matcher = builder.rows([[Value::Null], [1.into()]]).build().unwrap().compile().unwrap();
+        let found = matcher.find(&[f64::NAN.into()], &mut Scratch::default()).unwrap().len();
+        assert_eq!(found, rows, "{condition}");
+    }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use rowmatch::Kind;
-use rowmatch_ir::functions::{Definition, Shape, Special, definitions};
+use rowmatch_ir::functions::{CAST_TARGETS, Definition, Shape, Special, definitions};
 use serde_json::{Value as Json, json};
 
 use super::case::{Case, Variable};
@@ -12,8 +12,7 @@ use super::case::{Case, Variable};
 const INTS: &str = "0 1 2 3 -1 -2 5 7 12 23 29 31 59 100 366 2024 46341 2147483647 -2147483648";
 const LONGS: &str = "0 1 -1 3 24 90 1000 86400 4294967296 \
     9007199254740993 9223372036854775807 -9223372036854775808";
-const DOUBLES: &str =
-    r#"0.0 -0.0 0.1 0.5 1.0 -1.5 2.5 3.0 100.25 1e7 1e-4 123456.789 "NaN" "Infinity" "-Infinity""#;
+const DOUBLES: &str = r#"0.0 -0.0 0.1 0.5 1.0 -1.5 2.5 3.0 100.25 1.005 999.9996 1e7 1e-4 123456.789 "NaN" "Infinity" "-Infinity""#;
 const DECIMALS: &str =
     "0 0.00 1 1.0 -1.50 2.5 0.1 3 19.99 1.005 -0.125 1E+3 0.0000001 123456789012.345678";
 const DATES: &str = "2024-01-31 2024-02-29 2023-02-28 2023-12-31 2024-03-31 2024-10-27 \
@@ -74,6 +73,12 @@ const PATTERN_ATOMS: &str = concat!(
     r" \p{Lu} \P{Alpha} \p{Punct} \p{IsGreek} \x61 \u017c \0141",
 );
 const PATTERN_MARKS: &str = r"| | .* .* (?i) (?i) (?s) (?iu) (?x) ^ $ \z \b";
+/// In these, `_` stands for a space.
+const INTEGER_PLACEHOLDERS: &str =
+    "%d %d %05d %-5d %,d %+d %_d %(d %,014d %(07d %x %X %08x %o %1$d";
+const ODD_PLACEHOLDERS: &str =
+    "%d %f %<s %2$s %3$s %0$s %-s %05s %.2d %,x %+_d %,,d %-05d %q %.f %";
+const UNRELATED: [Kind; 4] = [Kind::Int, Kind::String, Kind::Bool, Kind::Date];
 
 pub struct Generator {
     pub random: Rng,
@@ -219,7 +224,8 @@ impl Generator {
                 let kind = self.kind();
                 (kind.clone(), self.word("== != < <= > >="), kind)
             }
-            (Kind::String, 0..=3) => (Kind::String, "+", self.kind()),
+            (Kind::String, 0..=2) => (Kind::String, "+", self.kind()),
+            (Kind::String, 3..=5) => return Some(self.format(depth)),
             (Kind::String, _) => {
                 use Special::*;
                 let special = self.pick(&[Float, Char, Weekday, Month, Zoned, Period, Unit]).kind();
@@ -264,8 +270,10 @@ impl Generator {
         let record = rowmatch::check::parse_type("{n: int, s: string}").unwrap().kind;
         let is_text = matches!(Special::of(kind), Some(Special::Pattern | Special::WholePattern));
         let can_list = Kind::SCALARS[..10].contains(kind);
-        Some(match (kind, self.random.u32(..7)) {
+        Some(match (kind, self.random.u32(..9)) {
             _ if is_text => return None,
+            (_, 7) => return self.selection(kind, depth),
+            (_, 8) if !self.like_spring => return self.collection(kind, depth),
             (_, 0) => {
                 let test = self.expr(&Kind::Bool, depth);
                 format!("({test} ? {} : {})", self.expr(kind, depth), self.expr(kind, depth))
@@ -294,6 +302,66 @@ impl Generator {
             (_, 5) if can_list => self.each(kind, "^", &Kind::Bool, depth),
             (_, 6) if can_list => self.each(kind, "$", &Kind::Bool, depth),
             _ => return None,
+        })
+    }
+
+    /// A call of `String.format`, in which most placeholders are valid and suit their arguments.
+    fn format(&mut self, depth: u32) -> String {
+        let (mut format, mut arguments) = (String::new(), String::new());
+        for _ in 0..self.random.usize(1..3) {
+            let numbers = [Kind::Double, Kind::Double, Kind::Decimal, Special::Float.kind()];
+            let others = [self.kind(), self.kind(), Special::Weekday.kind()];
+            let (placeholder, kind) = match self.random.u32(..12) {
+                0 => (self.word(ODD_PLACEHOLDERS).to_owned(), self.kind()),
+                1..=3 => (self.word("%s %s %S %7s %-7s %.2s %b %B").to_owned(), self.pick(&others)),
+                4..=6 => {
+                    (self.word(INTEGER_PLACEHOLDERS).into(), self.pick(&[Kind::Int, Kind::Long]))
+                }
+                _ => {
+                    let start = self.word("% % % %, %+ %( %_ %010 %-9 %,012 %(09");
+                    let end = self.word("f .0f .1f .2f .2f .20f e .0e .2E");
+                    (format!("{start}{end}"), self.pick(&numbers))
+                }
+            };
+            format += &(placeholder.replace('_', " ") + self.word("| %% %n é"));
+            arguments += &format!(", {}", self.expr(&kind, depth));
+        }
+        format!("T(String).format('{format}'{arguments})")
+    }
+
+    /// Something of this kind that comes of a selection from a record.
+    fn selection(&mut self, kind: &Kind, depth: u32) -> Option<String> {
+        let listed = if let Kind::List(element) = kind { &element.kind } else { kind };
+        let (step, value) = match (kind, self.random.bool()) {
+            (Kind::Int, true) => (".size()", None),
+            (Kind::Bool, true) => (self.word(".isEmpty() .containsKey('b') ?.empty"), None),
+            (Kind::String, true) => (self.word(".toString() ?.toString()"), None),
+            (Kind::List(_), true) if *listed == Kind::String => {
+                (self.word(".![key] .![#this.toString()]"), None)
+            }
+            (Kind::List(_), _) => (self.word(".![value] .?[key>'a'].![#this.value]"), Some(listed)),
+            _ => (self.word("['a'] .get('b') [b]"), Some(kind)),
+        };
+        // Where the values are not used, they may have no common type.
+        let kinds = [(); 2].map(|()| value.cloned().unwrap_or_else(|| self.pick(&UNRELATED)));
+        let [a, b] = kinds.map(|kind| self.expr(&kind, depth));
+        let outer = self.element.take();
+        let (test, other) = (self.word("value!=null key=='b' true"), self.expr(&Kind::Bool, 0));
+        self.element = outer;
+        let (action, junction) = (self.word("? ? ^ $"), self.word("and or"));
+        Some(format!("{{a: {a}, b: {b}}}.{action}[{test} {junction} {other}]{step}"))
+    }
+
+    /// Something of this kind that comes of a `#COLLECTION` function over records.
+    fn collection(&mut self, kind: &Kind, depth: u32) -> Option<String> {
+        let Kind::List(element) = kind else {
+            let (a, b) = (self.expr(&Kind::Int, depth), self.expr(kind, depth));
+            return Some(format!("#COLLECTION.merge({{v: 1, n: {a}}}, {{v: {b}}}).v"));
+        };
+        let records = format!("{}.![{{v: #this}}]", self.expr(kind, depth));
+        Some(match self.random.bool() || !Kind::SCALARS.contains(&element.kind) {
+            true => format!("#COLLECTION.product({{{{n: 1}}, {{n: 2}}}}, {records}).![v]"),
+            false => format!("#COLLECTION.sortedAscBy({records}, 'v').![v]"),
         })
     }
 
@@ -382,8 +450,12 @@ impl Generator {
             "String.join",
             "floatValue",
         ];
+        let is_cast = CAST_TARGETS.iter().any(|(target, _)| {
+            name.starts_with("canBe")
+                || name.strip_prefix("to").is_some_and(|rest| rest.starts_with(target))
+        });
         let is_of_arrays = name == "length" && matches!(definition.parameters[0], Shape::List(_));
-        let is_unlike = || is_of_arrays || unlike.iter().any(|part| name.contains(part));
+        let is_unlike = || is_of_arrays || is_cast || unlike.iter().any(|part| name.contains(part));
         let is_other = matches!(&definition.result, Shape::Exactly(result) if result != kind);
         if is_other || name.contains(' ') || (self.like_spring && is_unlike()) {
             return None;

@@ -126,6 +126,24 @@ fn types() {
 }
 
 #[test]
+fn formats_and_records() {
+    let sources = [
+        "T(String).format('%.2f', #age) == ''",
+        "T(String).format('100%', #age) == ''",
+        "T(String).format('%s %s', #age) == ''",
+        "T(String).format('%g', 1.5) == ''",
+        "T(String).format('%s', #tags) == ''",
+        "#input.?[value > 1].empty",
+        "#input.?[value != null].age > 1",
+        "#input.?[true] == #input.?[false]",
+        "#COLLECTION.sortedAscBy(#items, 'qyt').empty",
+        "#COLLECTION.merge(#tags, #tags).empty",
+        "#name.canBe('Lng')",
+    ];
+    insta::assert_snapshot!(rendered(&sources, problems));
+}
+
+#[test]
 fn type_notation() {
     let sources = ["integer", "list", "list<int", "{a: int, a: int}", "{a int}", "LocalDate"];
     insta::assert_snapshot!(rendered(&sources, |text| vec![check::parse_type(text).unwrap_err()]));

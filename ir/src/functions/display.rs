@@ -1,6 +1,6 @@
 //! Values as Java's `toString` writes them.
 
-use super::{Special, number, text, time};
+use super::{Special, entry_fields, number, selected_entries, text, time};
 use crate::context::Text;
 use crate::decimal::real_text;
 use crate::{Decimal, Fault, FaultKind, Function, Kind, Op, Type, Value};
@@ -25,7 +25,7 @@ pub fn concatenation(types: &[Type]) -> Op {
 
 /// Half of a surrogate pair has no text.
 fn has_char(kind: &Kind) -> bool {
-    match kind {
+    match kind.plain() {
         Kind::List(element) => has_char(&element.kind),
         Kind::Record(fields) => fields.iter().any(|field| has_char(&field.ty.kind)),
         _ => Special::of(kind) == Some(Special::Char),
@@ -45,14 +45,7 @@ pub(super) fn write(out: &mut Text<'_>, value: Value<'_>, kind: &Kind) -> Result
         (Value::Null, ..) | (Value::Bool(_) | Value::Int(_) | Value::Long(_), _, None) => {
             write!(out, "{value}")
         }
-        (Value::List(items), Kind::List(element), _) => {
-            out.push("[")?;
-            for (at, &item) in items.iter().enumerate() {
-                out.push(if at > 0 { ", " } else { "" })?;
-                write(out, item, &element.kind)?;
-            }
-            out.push("]")
-        }
+        (Value::List(items), Kind::List(element), _) => write_all(out, ["[", "]"], items, element),
         (Value::Record(items), Kind::Record(fields), _) => {
             out.push("{")?;
             for (at, (&item, field)) in items.iter().zip(&**fields).enumerate() {
@@ -61,8 +54,33 @@ pub(super) fn write(out: &mut Text<'_>, value: Value<'_>, kind: &Kind) -> Result
             }
             out.push("}")
         }
+        (Value::Record(&[Value::List(entries)]), _, None)
+            if let Some(Kind::List(entry)) = selected_entries(kind) =>
+        {
+            write_all(out, ["{", "}"], entries, entry)
+        }
+        (Value::Record(&[Value::String(key), value]), _, None)
+            if let Some(fields) = entry_fields(kind) =>
+        {
+            write!(out, "{key}=")?;
+            write(out, value, &fields[1].ty.kind)
+        }
         (_, _, special) => time::write(out, value, special),
     }
+}
+
+fn write_all(
+    out: &mut Text<'_>,
+    [open, close]: [&str; 2],
+    items: &[Value<'_>],
+    element: &Type,
+) -> Result<(), Fault> {
+    out.push(open)?;
+    for (at, &item) in items.iter().enumerate() {
+        out.push(if at > 0 { ", " } else { "" })?;
+        write(out, item, &element.kind)?;
+    }
+    out.push(close)
 }
 
 fn write_decimal(out: &mut Text<'_>, value: Decimal) -> Result<(), Fault> {

@@ -23,6 +23,8 @@ pub(super) fn definitions() -> Vec<Definition> {
         fails "two bounds"(list: List) -> List = pair(list)?;
         "look up"(keys: List<&str>, values: List, key: Option<&str>) -> Option<Value> =
             keys.iter().position(|known| Some(known) == key).map(|at| values.0[at]);
+        "every pair"(a: List, b: List) -> List = every_pair(cx, a, b)?;
+        "sorted by"(list: List, keys: List) -> List = sorted_by(cx, list, keys)?;
 
         fails "#COLLECTION.min"(list: List<Ordered>) -> Ordered = extreme(list, Ordering::Less)?;
         fails "#COLLECTION.max"(list: List<Ordered>) -> Ordered = extreme(list, Ordering::Greater)?;
@@ -90,6 +92,23 @@ fn sorted<'a, T: Native<'a>>(
     items.copy_from_slice(list.0);
     items.sort_by(|&a, &b| direction(total_order(a, b)));
     Ok(List::new(items))
+}
+
+/// The elements in the order of their keys. Those with equal keys keep their order.
+fn sorted_by<'a>(context: &'a Context, list: List<'a>, keys: List<'a>) -> Result<List<'a>, Fault> {
+    let mut keyed: smallvec::SmallVec<[_; 16]> = keys.iter().zip(list.iter()).collect();
+    keyed.sort_by(|a, b| total_order(a.0, b.0));
+    List::collect(context, keyed.into_iter().map(|(_, item)| item))
+}
+
+/// A record for each element of `a` with each of `b`.
+fn every_pair<'a>(context: &'a Context, a: List<'a>, b: List<'a>) -> Result<List<'a>, Fault> {
+    let records = context.values(a.0.len().saturating_mul(b.0.len()))?;
+    let pairs = a.iter().flat_map(|left| b.iter().map(move |right| [left, right]));
+    for (record, pair) in records.iter_mut().zip(pairs) {
+        *record = Value::Record(context.copy(&pair)?);
+    }
+    Ok(List::new(records))
 }
 
 /// The first of each group of equal elements, in their order. Sorting keeps long lists fast.

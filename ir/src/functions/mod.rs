@@ -28,10 +28,14 @@ macro_rules! define {
     (@marked clock, $function:expr) => { $function.infallible().reading_clock() };
 }
 
+mod base64;
+mod cast;
 mod convert;
 mod display;
+mod format;
 mod geo;
 mod list;
+mod map;
 mod native;
 mod number;
 mod pattern;
@@ -42,8 +46,10 @@ mod time;
 
 use std::sync::{Arc, LazyLock};
 
+pub use cast::CAST_TARGETS;
 pub use convert::conversion;
 pub use display::concatenation;
+pub use map::{entry, entry_fields, selected_entries, selection};
 use native::Native;
 pub use native::Shape;
 pub use special::Special;
@@ -109,6 +115,9 @@ pub fn definitions() -> &'static [Definition] {
             geo::definitions,
             list::definitions,
             time::definitions,
+            format::definitions,
+            base64::definitions,
+            cast::definitions,
         ];
         families.iter().flat_map(|family| family()).collect()
     });

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::native::{List, Native, Number, native};
 use super::{Definition, Special};
-use crate::{Arithmetic, Decimal, Fault, FaultKind, Op, Rounding, Value};
+use crate::{Arithmetic, Decimal, Fault, FaultKind, Kind, Op, Rounding, Value};
 
 /// The constants of `java.math.RoundingMode`, in the order of [`Rounding`].
 const ROUNDINGS: [(&str, Rounding); 8] = [
@@ -140,6 +140,10 @@ pub(super) fn definitions() -> Vec<Definition> {
             helpers.iter().map(|name| Definition::operator::<Number, Number, Number>(name, op())),
         );
     }
+    all.extend([Kind::Long, Kind::Double, Kind::Decimal].map(|kind| {
+        let (operands, add) = (vec![kind.clone().into(); 2], Op::Arithmetic(Arithmetic::Add));
+        Definition::new("#NUMERIC.largeSum", operands, kind.into(), add)
+    }));
     all.extend(ROUNDINGS.map(|(name, mode)| {
         Definition::constant(
             &format!("java.math.RoundingMode.{name}"),
@@ -167,7 +171,7 @@ fn overflow(what: std::fmt::Arguments<'_>) -> Fault {
     Fault::new(FaultKind::Overflow, format!("integer overflow: {what}"))
 }
 
-fn to_double(number: Value<'_>) -> f64 {
+pub(super) fn to_double(number: Value<'_>) -> f64 {
     match number {
         Value::Int(value) => value.into(),
         Value::Long(value) => value as f64,

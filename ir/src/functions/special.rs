@@ -33,6 +33,8 @@ pub enum Special {
     Pattern,
     /// The same, anchored at both ends.
     WholePattern,
+    /// The value of an entry of a record whose fields have no common type, as its text.
+    Mixed,
 }
 
 static KINDS: LazyLock<Vec<(Special, Kind)>> = LazyLock::new(|| {
@@ -56,6 +58,7 @@ static KINDS: LazyLock<Vec<(Special, Kind)>> = LazyLock::new(|| {
         (Special::Formatter, "formatter", formatter),
         (Special::Pattern, "pattern", Kind::String),
         (Special::WholePattern, "regex", Kind::String),
+        (Special::Mixed, "value of mixed types", Kind::String),
     ];
     let nominal = |name, representation| Kind::Nominal(Arc::new(Nominal { name, representation }));
     kinds.into_iter().map(|(special, name, plain)| (special, nominal(name, plain))).collect()

@@ -47,8 +47,7 @@ pub(super) fn definitions() -> Vec<Definition> {
             text.map(|text| recase(cx, text, u8::to_ascii_lowercase, fold_all)).transpose()?;
         "toLowerCase"(text: &str) -> &str =
             recase(cx, text, u8::to_ascii_lowercase, str::to_lowercase)?;
-        "toUpperCase"(text: &str) -> &str =
-            recase(cx, text, u8::to_ascii_uppercase, str::to_uppercase)?;
+        "toUpperCase"(text: &str) -> &str = upper_case(cx, text)?;
         "trim"(text: &str) -> &str = text.trim_matches(|c| c <= ' ');
         "strip"(text: &str) -> &str = text.trim_matches(is_whitespace);
         "stripLeading"(text: &str) -> &str = text.trim_start_matches(is_whitespace);
@@ -170,6 +169,10 @@ fn fold_case(c: char) -> char {
 
 fn fold_all(text: &str) -> String {
     text.chars().map(fold_case).collect()
+}
+
+pub(super) fn upper_case<'a>(context: &'a Context, text: &'a str) -> Result<&'a str, Fault> {
+    recase(context, text, u8::to_ascii_uppercase, str::to_uppercase)
 }
 
 fn recase<'a>(

@@ -1,11 +1,13 @@
 //! The wording of mistakes in SpEL, and what to write instead.
 
 use rowmatch_grammar::spel::Member;
-use rowmatch_ir::functions::{Definition, Shape, Special, definitions};
+use rowmatch_ir::functions::{Definition, Shape, Special, definitions, selected_entries};
 use rowmatch_ir::{Field, Kind};
 
+use super::helpers::WRITTEN_OUT;
 use super::members::method_names;
 use super::names::{Owner, helpers};
+use super::records::MAP_METHODS;
 use crate::check::builder::Mismatch;
 use crate::check::evidence::{element_kind, field_kind};
 use crate::check::kinds::{described, is_time, rank};
@@ -98,11 +100,8 @@ pub(super) fn bare_class() -> Mismatch {
 }
 
 fn functions_of(prefix: &str) -> Vec<&'static str> {
-    let names = definitions().iter().filter_map(|definition| definition.spel.strip_prefix(prefix));
-    names
-        .filter(|name| !name.contains('.'))
-        .chain((prefix == "#DATE.").then_some("isBetween"))
-        .collect()
+    let names = definitions().iter().map(|definition| &*definition.spel).chain(WRITTEN_OUT);
+    names.filter_map(|name| name.strip_prefix(prefix)).filter(|name| !name.contains('.')).collect()
 }
 
 pub(super) fn unknown_function(prefix: &str, name: &str) -> Mismatch {
@@ -166,6 +165,13 @@ fn other_way(name: &str, kind: &Kind) -> Option<String> {
         _ if field_kind(kind, name).is_some() => "it is a field; remove the parentheses",
         _ if field_kind(&element_kind(kind), name).is_some() => {
             return Some(format!("write `.![{name}]` for that of every element, or `[0].{name}`"));
+        }
+        _ if selected_entries(kind).is_some()
+            && !MAP_METHODS.iter().any(|known| known.eq_ignore_ascii_case(name)) =>
+        {
+            return Some(format!(
+                "write `['{name}']` for a field, which is null if it is not selected"
+            ));
         }
         (_, Kind::Nothing) => "remove this step, or put a value before it",
         ("equals", _) => "write `==`",
@@ -250,6 +256,10 @@ pub(super) fn to_compare(a: &Kind, b: &Kind) -> Option<String> {
         Some(match (a, b) {
             (Kind::List(_), Kind::List(_)) | (Kind::Record(_), Kind::Record(_)) => {
                 "compare their parts, or their `.size`"
+            }
+            _ if selected_entries(a).is_some() => "compare its `.size`, `.keySet` or `.values`",
+            _ if Special::of(a) == Some(Special::Mixed) => {
+                "the record's fields differ in type, so test for null, or compare `.toString`"
             }
             (Kind::List(_), _) => "to test membership, write `list.contains(value)`",
             _ if Special::of(a) == Some(Special::Zoned) => {

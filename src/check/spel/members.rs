@@ -1,10 +1,12 @@
 //! What follows a dot: fields, properties, methods and the functions of helpers.
 
 use rowmatch_grammar::spel::{Id, Member};
-use rowmatch_ir::functions::{Definition, Special, definitions};
+use rowmatch_ir::functions::{CAST_TARGETS, Definition, definitions, entry_fields};
 use rowmatch_ir::{Comparison, Expr, Kind};
 
+use super::helpers::WRITTEN_OUT;
 use super::names::{self, Owner};
+use super::records::{MAP_METHODS, is_map};
 use super::{Checker, advice};
 use crate::check::builder::{Built, Mismatch};
 use crate::check::{kinds, overload};
@@ -84,7 +86,7 @@ impl Checker<'_> {
     ) -> Result<(), Mismatch> {
         if let Some(Owner::Functions(prefix)) = owner {
             let name = format!("{prefix}{}", member.name.text);
-            let exists = name == "#DATE.isBetween" || !overloads(&name).is_empty();
+            let exists = WRITTEN_OUT.contains(&&*name) || !overloads(&name).is_empty();
             return if exists {
                 Ok(())
             } else {
@@ -149,7 +151,12 @@ impl Checker<'_> {
                 self.build.compare(Comparison::Equal, a, b)
             }
             ("equalsIgnoreCase", ..) => Err(wrong(self, vec!["string".into()])),
-            (_, Kind::Record(fields), _) => self.record_method(receiver, fields, name, arguments),
+            ("to" | "toOrNull" | "canBe", ..) => self.cast(receiver, name, arguments),
+            ("getKey" | "getValue", ..) if entry_fields(&kind).is_some() => match arguments {
+                [] => Ok(self.part_of(receiver, usize::from(name == "getValue"))),
+                _ => Err(wrong(self, vec![String::new()])),
+            },
+            _ if is_map(&kind) => self.map_method(receiver, name, arguments),
             _ => {
                 let overloads: Vec<_> =
                     methods(&kind).filter(|method| method.spel == name).collect();
@@ -161,14 +168,23 @@ impl Checker<'_> {
         }
     }
 
-    /// A function of a helper or a class.
-    fn function(&mut self, name: &str, arguments: &[Expr]) -> Built {
-        if name == "#DATE.isBetween" {
-            return self.is_between(arguments);
-        }
-        let call = self.builtin(name, arguments)?;
-        self.build.certain_fault(call)?;
-        Ok(call)
+    /// `to('Long')`, `toOrNull('Long')` or `canBe('Long')`, as the method that names the type.
+    fn cast(&mut self, value: Expr, method: &str, arguments: &[Expr]) -> Built {
+        let written = if let [name] = arguments { self.build.text_of(*name) } else { None };
+        let class = written.and_then(|name| name.rsplit('.').next()).unwrap_or_default();
+        let targets = CAST_TARGETS.map(|(name, _)| name);
+        let target =
+            targets.iter().find(|name| name.eq_ignore_ascii_case(class)).ok_or_else(|| {
+                Mismatch::new(format!("`{method}` needs the name of a type, as a constant"))
+                    .with_help(format!("the names are '{}'", targets.join("', '")))
+            })?;
+        let verb = method.trim_end_matches("OrNull");
+        self.builtin(&format!("{verb}{target}{}", &method[verb.len()..]), &[value])
+    }
+
+    /// The text of `value`, unless that is null.
+    pub(super) fn text_or_null(&mut self, value: Expr) -> Built {
+        self.navigate(value, true, &[], |checker, value| Ok(checker.build.concatenate(&[value])))
     }
 
     /// A call of the definition called `name`.
@@ -180,36 +196,6 @@ impl Checker<'_> {
             Err(advice::wrong_arguments(name, &given, &advice::signatures(&overloads, None)))
         })
     }
-
-    /// Written as comparisons, so that it is indexed.
-    fn is_between(&mut self, arguments: &[Expr]) -> Built {
-        let given: Vec<Kind> =
-            arguments.iter().map(|&argument| self.build.kind(argument)).collect();
-        let wraps = |kind: &Kind| {
-            *kind == Kind::Time
-                || matches!(Special::of(kind), Some(Special::Weekday | Special::Month))
-        };
-        let kind = given.iter().find(|kind| wraps(kind) || kinds::is_time(kind));
-        let (&[value, from, to], Some(kind)) = (arguments, kind) else {
-            let signatures =
-                ["time", "date", "datetime", "weekday", "month"].map(|kind| [kind; 3].join(", "));
-            return Err(advice::wrong_arguments("#DATE.isBetween", &given, &signatures));
-        };
-        let mut operands = [value, from, to];
-        for operand in &mut operands {
-            let read = self.build.read_as(*operand, kind)?;
-            *operand = self.build.program.require(read);
-        }
-        let [value, from, to] = operands;
-        let tests = self.bound_tests(value, from, to)?;
-        let mut within = self.build.program.all(tests);
-        if wraps(kind) {
-            let is_forwards = self.build.compare(Comparison::LessOrEqual, from, to)?;
-            let around = self.build.program.any(tests);
-            within = self.build.program.choose(is_forwards, within, around);
-        }
-        Ok(self.build.program.sharing(&operands, within))
-    }
 }
 
 /// The names of the methods of `kind`, with those that the checker writes out itself.
@@ -217,8 +203,11 @@ pub(super) fn method_names(kind: &Kind) -> impl Iterator<Item = &'static str> {
     let own: &[&str] = match kind {
         Kind::Nothing => &[],
         Kind::String => &["toString", "equalsIgnoreCase"],
-        Kind::Record(_) => super::collections::RECORD_METHODS,
+        _ if is_map(kind) => MAP_METHODS,
+        _ if entry_fields(kind).is_some() => &["getKey", "getValue", "toString"],
         _ => &["toString"],
     };
-    methods(kind).map(|method| &*method.spel).chain(own.iter().copied())
+    let has_casts = matches!(kind, Kind::String | Kind::Bool) || kinds::rank(kind).is_some();
+    let casts = ["to", "toOrNull", "canBe"].into_iter().filter(move |_| has_casts);
+    methods(kind).map(|method| &*method.spel).chain(own.iter().copied()).chain(casts)
 }

@@ -2,10 +2,12 @@
 
 mod advice;
 mod collections;
+mod helpers;
 mod infer;
 mod members;
 mod names;
 mod operators;
+mod records;
 
 use std::sync::Arc;
 

@@ -33,6 +33,10 @@ impl Reader<'_> {
                 }
                 Term::Of(Kind::Bool)
             }
+            Some(prefix) if prefix == "java.lang.String." => {
+                self.call(&overloads(&(prefix + name)), &arguments);
+                Term::Of(Kind::String)
+            }
             Some(prefix) => self.call(&overloads(&(prefix + name)), &arguments),
             None => self.method(member, &arguments),
         }
