@@ -32,6 +32,8 @@ impl Diagnostic {
 #[derive(Clone, Debug, Default)]
 pub struct Report {
     problems: Vec<Problem>,
+    /// See [`Report::most_listed`].
+    raised_limit: Option<usize>,
 }
 
 /// Whether a problem stops the work.
@@ -43,17 +45,77 @@ pub enum Severity {
     Warning,
 }
 
+/// A file, or some cells of the table in it.
+#[derive(Clone, Debug, Default)]
+pub struct Place {
+    /// The file, as messages name it.
+    pub origin: String,
+    /// Rows, as a spreadsheet numbers them.
+    pub rows: Vec<u32>,
+    /// The names of columns.
+    pub columns: Vec<String>,
+}
+
+impl<T: AsRef<str> + ?Sized> From<&T> for Place {
+    fn from(origin: &T) -> Place {
+        Place { origin: origin.as_ref().to_owned(), ..Place::default() }
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const MOST_ROWS: usize = 5;
+        let Place { origin, rows, columns } = self;
+        let plural = |count| if count == 1 { "" } else { "s" };
+        f.write_str(origin)?;
+        if !rows.is_empty() {
+            let numbers: Vec<String> = rows.iter().take(MOST_ROWS).map(u32::to_string).collect();
+            write!(f, ", row{} {}", plural(rows.len()), numbers.join(", "))?;
+        }
+        if rows.len() > MOST_ROWS {
+            write!(f, " and {} more", rows.len() - MOST_ROWS)?;
+        }
+        if !columns.is_empty() {
+            write!(f, ", column{} `{}`", plural(columns.len()), columns.join("` and `"))?;
+        }
+        Ok(())
+    }
+}
+
+/// One error or warning of a [`Report`].
 #[derive(Clone, Debug)]
-struct Problem {
-    severity: Severity,
-    /// A file, or a place in one.
-    origin: String,
-    /// The lines that the diagnostic's span is in, and the number of the first.
-    excerpt: Option<(String, usize)>,
-    diagnostic: Diagnostic,
+pub struct Problem {
+    /// Whether it stops the work.
+    pub severity: Severity,
+    /// Its file, and its cells if that is a table.
+    pub place: Place,
+    /// What is wrong. The span is in the file's text, if the problem is.
+    pub diagnostic: Diagnostic,
+    /// If it is inside a quoted string, its span in the value of that string.
+    pub in_string: Option<Range<usize>>,
+    excerpt: Option<Excerpt>,
+}
+
+/// The lines that a problem is in.
+#[derive(Clone, Debug)]
+struct Excerpt {
+    lines: String,
+    first_line: usize,
+    /// The problem's span in them.
+    span: Range<usize>,
 }
 
 impl Report {
+    /// An empty report that lists up to this many bad cells of a column.
+    pub fn listing(most: usize) -> Report {
+        Report { raised_limit: Some(most), ..Report::default() }
+    }
+
+    /// The most problems of one kind that are worth listing one by one.
+    pub(crate) fn most_listed(&self) -> usize {
+        self.raised_limit.unwrap_or(20)
+    }
+
     /// The errors of one text, such as an expression given on the command line.
     pub fn of_text(
         origin: &str,
@@ -67,29 +129,33 @@ impl Report {
 
     /// Adds a problem in `text`, which is the content of `origin`.
     pub fn in_text(&mut self, severity: Severity, origin: &str, text: &str, problem: Diagnostic) {
-        let start = text.floor_char_boundary(problem.span.start);
-        let end = text.ceil_char_boundary(problem.span.end).max(start);
-        let from = text[..start].rfind('\n').map_or(0, |newline| newline + 1);
-        let to = text[end..].find('\n').map_or(text.len(), |newline| end + newline);
-        let excerpt = Some((text[from..to].to_owned(), text[..from].matches('\n').count() + 1));
-        let diagnostic = Diagnostic { span: start - from..end - from, ..problem };
-        self.problems.push(Problem { severity, origin: origin.to_owned(), excerpt, diagnostic });
+        self.add(Problem::in_text(severity, origin, text, problem));
+    }
+
+    pub(crate) fn add(&mut self, problem: Problem) {
+        self.problems.push(problem);
     }
 
     /// Adds a problem at a place that has no text to show, such as a whole file or a cell.
-    pub fn at(&mut self, severity: Severity, place: &str, message: String, help: Option<String>) {
-        let diagnostic = Diagnostic::new(0..0, message).with_help(help);
-        self.problems.push(Problem {
-            severity,
-            origin: place.to_owned(),
-            excerpt: None,
-            diagnostic,
-        });
+    pub fn at(
+        &mut self,
+        severity: Severity,
+        place: impl Into<Place>,
+        message: String,
+        help: Option<String>,
+    ) {
+        let (place, diagnostic) = (place.into(), Diagnostic::new(0..0, message).with_help(help));
+        self.problems.push(Problem { severity, place, diagnostic, in_string: None, excerpt: None });
     }
 
     /// Adds an error at a place that has no text to show.
-    pub fn error(&mut self, place: &str, message: impl Into<String>) {
+    pub fn error(&mut self, place: impl Into<Place>, message: impl Into<String>) {
         self.at(Severity::Error, place, message.into(), None);
+    }
+
+    /// The problems, in the order in which they were found.
+    pub fn problems(&self) -> &[Problem] {
+        &self.problems
     }
 
     /// How many problems there are of this severity.
@@ -111,16 +177,36 @@ impl Report {
 }
 
 impl Problem {
+    pub(crate) fn in_text(
+        severity: Severity,
+        origin: &str,
+        text: &str,
+        problem: Diagnostic,
+    ) -> Problem {
+        let start = text.floor_char_boundary(problem.span.start);
+        let end = text.ceil_char_boundary(problem.span.end).max(start);
+        let from = text[..start].rfind('\n').map_or(0, |newline| newline + 1);
+        let to = text[end..].find('\n').map_or(text.len(), |newline| end + newline);
+        let excerpt = Some(Excerpt {
+            lines: text[from..to].to_owned(),
+            first_line: text[..from].matches('\n').count() + 1,
+            span: start - from..end - from,
+        });
+        let (place, diagnostic) = (origin.into(), Diagnostic { span: start..end, ..problem });
+        Problem { severity, place, diagnostic, in_string: None, excerpt }
+    }
+
     fn group(&self) -> Group<'_> {
         let level = if self.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
-        let Diagnostic { message, span, help } = &self.diagnostic;
+        let Diagnostic { message, help, .. } = &self.diagnostic;
         let title = level.primary_title(message);
         let group = match &self.excerpt {
-            Some((text, line)) => {
-                let snippet = Snippet::source(text).line_start(*line).path(&self.origin);
+            Some(Excerpt { lines, first_line, span }) => {
+                let snippet = Snippet::source(lines).line_start(*first_line);
+                let snippet = snippet.path(&self.place.origin);
                 title.element(snippet.annotation(AnnotationKind::Primary.span(span.clone())))
             }
-            None => title.element(Origin::path(&self.origin)),
+            None => title.element(Origin::path(self.place.to_string())),
         };
         group.elements(help.iter().map(|help| Level::HELP.message(help)))
     }

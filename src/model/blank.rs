@@ -42,7 +42,7 @@ pub fn settle(
         let keep = sheet.notation.spell("blank_rows", "keep");
         let skip = sheet.notation.spell("blank_rows", "skip");
         let help = format!("set {keep} if it is a catch-all, or {skip} if it is a stray");
-        report.at(Severity::Error, &sheet.row_place(*first), message, Some(help));
+        report.at(Severity::Error, sheet.row_place(*first), message, Some(help));
     }
     sheet.remove_rows(&rows);
 }

@@ -10,7 +10,7 @@ use toml::de::{DeTable, DeValue};
 use super::bundle::Files;
 use super::review::PlacedTable;
 use crate::check;
-use crate::diagnostic::{Diagnostic, Report, Severity, did_you_mean};
+use crate::diagnostic::{Diagnostic, Problem, Report, Severity, did_you_mean};
 use crate::formats::Notation;
 use crate::table::Sheet;
 
@@ -77,9 +77,13 @@ impl<'d> Document<'d> {
     }
 
     /// Reports a problem whose span is in the file.
-    pub fn note(&mut self, severity: Severity, mut problem: Diagnostic) {
+    pub fn note(&mut self, severity: Severity, problem: Diagnostic) {
+        self.report.add(self.placed(severity, problem));
+    }
+
+    fn placed(&self, severity: Severity, mut problem: Diagnostic) -> Problem {
         problem.message.insert_str(0, &self.subject);
-        self.report.in_text(severity, &self.path.display().to_string(), self.text, problem);
+        Problem::in_text(severity, &self.path.display().to_string(), self.text, problem)
     }
 
     pub fn error(&mut self, problem: Diagnostic) {
@@ -91,7 +95,10 @@ impl<'d> Document<'d> {
         let written = &self.text[string.span.clone()];
         let place = |offset| string.span.start + written_offset(written, string.value, offset);
         let span = place(problem.span.start)..place(problem.span.end);
-        self.note(severity, Diagnostic { span, ..problem });
+        let in_string = Some(problem.span.clone());
+        let mut problem = self.placed(severity, Diagnostic { span, ..problem });
+        problem.in_string = in_string;
+        self.report.add(problem);
     }
 
     pub fn error_inside(&mut self, string: &Text<'_>, problem: Diagnostic) {

@@ -7,11 +7,11 @@ use rowmatch_ir::{Context, Expr, FaultKind, Interpreter, Node, Op, Reads, Rulese
 
 use super::blank::{Prospect, prospect};
 use crate::check::field_path;
-use crate::diagnostic::{Report, Severity};
+use crate::diagnostic::{Place, Report, Severity};
 
 /// The most combinations of empty cells that are looked at. Each costs a pass over the condition.
 const MAX_PATTERNS: usize = 4096;
-/// The most rows that a warning lists.
+/// The most rows that are reported for one unusable argument.
 const MAX_LISTED: usize = 5;
 
 /// A match table, and where its rows are written.
@@ -87,7 +87,7 @@ fn empty_cells(placed: &PlacedTable, report: &mut Report) {
             field_path("#ROW", names[0]),
             test_of(ruleset, columns[0]).unwrap_or("..."),
         );
-        report.at(severity, &placed.place(rows, &columns), message, Some(help));
+        report.at(severity, placed.place(rows, &columns), message, Some(help));
     }
 }
 
@@ -142,26 +142,20 @@ fn unusable_cells(placed: &PlacedTable, report: &mut Report) {
         for (row, fault) in faults.take(MAX_LISTED) {
             let message = format!("this row fails each event that gets as far as `{source}`");
             let place = placed.place(vec![row], &columns);
-            report.at(Severity::Error, &place, message, Some(fault.to_string()));
+            report.at(Severity::Error, place, message, Some(fault.to_string()));
         }
     }
 }
 
 impl PlacedTable {
     /// Names cells as the errors of a table file do.
-    fn place(&self, mut rows: Vec<usize>, columns: &[u32]) -> String {
+    fn place(&self, mut rows: Vec<usize>, columns: &[u32]) -> Place {
         rows.sort_unstable();
-        let numbers = rows.iter().take(MAX_LISTED).map(|&row| self.row_numbers[row].to_string());
-        let numbers = numbers.collect::<Vec<_>>().join(", ");
-        let rows = match rows.len() {
-            1 => format!("row {numbers}"),
-            ..=MAX_LISTED => format!("rows {numbers}"),
-            count => format!("rows {numbers} and {} more", count - MAX_LISTED),
-        };
         let fields = &self.ruleset.table.fields;
-        let names: Vec<&str> =
-            columns.iter().map(|&at| fields[at as usize].name.as_str()).collect();
-        let noun = if names.len() == 1 { "column" } else { "columns" };
-        format!("{}, {rows}, {noun} `{}`", self.origin, names.join("` and `"))
+        Place {
+            origin: self.origin.clone(),
+            rows: rows.into_iter().map(|row| self.row_numbers[row]).collect(),
+            columns: columns.iter().map(|&at| fields[at as usize].name.clone()).collect(),
+        }
     }
 }

@@ -2,9 +2,8 @@
 
 use bumpalo::Bump;
 
-use super::sheet::MAX_LISTED;
 use super::{ColumnBuilder, Sheet};
-use crate::diagnostic::Report;
+use crate::diagnostic::{Place, Report};
 use crate::formats::Notation;
 use crate::formats::csv::{Header, Record, Splitter};
 
@@ -40,9 +39,9 @@ pub fn read(
             false => header.fit(bytes, &mut cells, 0),
         };
         if let Err(why) = shape {
-            report.error(&format!("{}, row {number}", sheet.origin), why);
+            report.error(Place { rows: vec![number], ..Place::from(&sheet.origin) }, why);
             misshapen += 1;
-            if misshapen == MAX_LISTED {
+            if misshapen == report.most_listed() {
                 return Err("too many rows are misshapen to go on".into());
             }
             continue;

@@ -6,7 +6,7 @@ use std::path::Path;
 use rowmatch_ir::{Column, Kind, Value};
 
 use super::{delimited, keep_rows};
-use crate::diagnostic::{Report, Severity};
+use crate::diagnostic::{Place, Report, Severity};
 use crate::formats::source::{Content, Format, Source};
 use crate::formats::{Notation, csv};
 
@@ -16,8 +16,6 @@ const MAX_ROWS: usize = 10_000_000;
 const MAX_COLUMNS: usize = 1_000;
 /// A table file has fewer bytes than this, also once it is uncompressed.
 pub const MAX_FILE_BYTES: u64 = u32::MAX as u64;
-/// The most problems of one kind that are listed one by one.
-pub(super) const MAX_LISTED: usize = 20;
 
 /// The header and the rows below it. Every cell is a string, or null if it is empty.
 ///
@@ -129,13 +127,13 @@ impl Sheet {
     }
 
     /// Names a row, counted from 0, as a user finds it.
-    pub fn row_place(&self, row: usize) -> String {
-        format!("{}, row {}", self.origin, self.row_numbers[row])
+    pub fn row_place(&self, row: usize) -> Place {
+        Place { rows: vec![self.row_numbers[row]], ..Place::from(&self.origin) }
     }
 
     /// Names a cell as a user finds it.
-    pub fn cell_place(&self, row: usize, column: usize) -> String {
-        format!("{}, column `{}`", self.row_place(row), self.header[column])
+    pub fn cell_place(&self, row: usize, column: usize) -> Place {
+        Place { columns: vec![self.header[column].clone()], ..self.row_place(row) }
     }
 
     /// Reports the cells of a column whose dictionary entry has a problem, in the order of rows.
@@ -148,8 +146,8 @@ impl Sheet {
     ) {
         let entries = self.columns[column].entries.iter().enumerate();
         let mut problems = entries.filter_map(|(row, &entry)| Some((row, problem(entry)?)));
-        for (row, message) in problems.by_ref().take(MAX_LISTED) {
-            report.at(severity, &self.cell_place(row, column), message, None);
+        for (row, message) in problems.by_ref().take(report.most_listed()) {
+            report.at(severity, self.cell_place(row, column), message, None);
         }
         if let more @ 1.. = problems.count() {
             let message = format!("and {more} more in the column `{}`", self.header[column]);

@@ -6,7 +6,6 @@ use std::io::Cursor;
 use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 use rowmatch_ir::{Kind, Moment, Value};
 
-use super::sheet::MAX_LISTED;
 use super::{ColumnBuilder, Sheet};
 use crate::diagnostic::{Report, did_you_mean};
 use crate::formats::Notation;
@@ -66,9 +65,9 @@ pub fn read(
             all_text[position] &= !matches!(cell, Cell::Stored(_));
             if let Cell::Unreadable(why) = cell
                 && !sheet.header[position].is_empty()
-                && unreadable < MAX_LISTED
+                && unreadable < report.most_listed()
             {
-                report.error(&sheet.cell_place(sheet.rows() - 1, position), why);
+                report.error(sheet.cell_place(sheet.rows() - 1, position), why);
                 unreadable += 1;
             }
         }

@@ -75,13 +75,12 @@ fn read<T: Copy>(
 }
 
 fn report_repeats(ids: &[Option<i64>], sheet: &Sheet, report: &mut Report) {
-    const MOST_LISTED: usize = 20;
     let mut seen = HashMap::new();
     let repeats =
         ids.iter().enumerate().filter_map(|(row, &id)| Some((row, id?, seen.insert(id?, row)?)));
-    for (row, id, earlier) in repeats.take(MOST_LISTED) {
+    for (row, id, earlier) in repeats.take(report.most_listed()) {
         let earlier = sheet.row_numbers[earlier];
-        report.error(&sheet.row_place(row), format!("the id {id} is also that of row {earlier}"));
+        report.error(sheet.row_place(row), format!("the id {id} is also that of row {earlier}"));
     }
 }
 
