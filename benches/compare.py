@@ -33,9 +33,7 @@ def output(*command: str | Path) -> str:
 def workload(name: str, rows: int | None = None) -> Path:
     folder = TARGET / "workloads" / (f"{name}-{rows}" if rows else name)
     if not (folder / "expected.jsonl").exists():
-        script = ("nulls.py" if name.endswith("-nulls")
-                  else "shapes.py" if name in RANGES + OTHERS else "generate.py")
-        output(sys.executable, BENCHES / "workloads" / script, name, folder,
+        output(sys.executable, BENCHES / "generate.py", name, folder,
                *(["--rows", str(rows)] if rows else []))
     return folder
 
@@ -136,15 +134,17 @@ def as_rules(program: Path, names: list[str]) -> None:
                  "load ms", "compile ms", "first", "last", "miss")
     for name in names:
         folder = workload(name)
-        output(sys.executable, BENCHES / "workloads" / "rule_table.py", folder)
-        rounds = [[measure(program, folder, model) for model in ("model.toml", "rules.toml")]
+        twin = workload(f"{name}-rules")
+        model = (twin / "model.toml").read_text(encoding="utf-8")
+        (twin / "first.toml").write_text(model.replace('"all"', '"first"'), encoding="utf-8")
+        rounds = [[measure(program, folder), measure(program, twin)]
                   for _ in range(ROUNDS)]
         rows, rules = ({key: min(report[key] for report in reports)
                         for key in reports[0] if key != "ns_per_event"} for reports in zip(*rounds))
         print_row(name, f"{rules['rows']:,}", rules["compiled"],
                   f"{rules['compiled'] / rows['compiled']:.2f}", rules["batch"],
                   f"{rules['batch'] / rows['batch']:.2f}", rules["load_ms"], rules["compile_ms"],
-                  *first_last_and_miss(program, folder))
+                  *first_last_and_miss(program, twin))
 
 
 def main() -> None:

@@ -1,27 +1,19 @@
-#!/usr/bin/env python3
-"""Write one of the workloads that try the planner on other shapes of table.
+"""Workloads that each try the planner on one shape of table."""
 
-The arguments and the files written are those of generate.py.
-"""
-
-import string
 from collections.abc import Callable
 from itertools import pairwise
 
-from generate import Builder, Formula, Record, Rng, Table, Term, main
+from .draw import word
+from .rules import Either, Formula, Record, Rng, Table, Term, Test
 
 Box = list[tuple[float, float]]
-
-
-def word(rng: Rng, shortest: int, longest: int) -> str:
-    return "".join(rng.choices(string.ascii_lowercase, k=rng.randint(shortest, longest)))
 
 
 def range_table(kinds: dict[str, str], boxes: list[Box], point: Callable[[], list[float]]) -> Table:
     """A table of half-open ranges alone, one per field."""
     ends = [(f"{field}From", f"{field}To") for field in kinds]
     columns = {end: kind for pair, kind in zip(ends, kinds.values()) for end in pair}
-    terms: list[Term | Formula] = []
+    terms: list[Test] = []
     for field, (low, high) in zip(kinds, ends):
         terms += [Term(field, ">=", low), Term(field, "<", high)]
     rows = [dict(zip(columns, (end for side in box for end in side))) for box in boxes]
@@ -161,13 +153,10 @@ def postcodes(rng: Rng, size: int) -> Table:
 def sanctions(rng: Rng, size: int) -> Table:
     """A list that may name either party of a payment."""
     accounts = [rng.getrandbits(60) for _ in range(4 * size)]
-    either = Formula(
-        "#input.payer == #ROW.Account OR #input.payee == #ROW.Account",
-        lambda e, r: r["Account"] in (e["payer"], e["payee"]))
     return Table(
         {"payer": "long", "payee": "long", "amount": "double"},
         {"Account": "long", "Limit": "double"},
-        [either, Term("amount", ">", "Limit")],
+        [Either(("payer", "payee"), "Account"), Term("amount", ">", "Limit")],
         [{"Account": a, "Limit": float(rng.randrange(5000))} for a in accounts[:size]],
         lambda: {"payer": rng.choice(accounts), "payee": rng.choice(accounts),
                  "amount": float(rng.randrange(10_000))},
@@ -189,13 +178,3 @@ def freight(rng: Rng, size: int) -> Table:
         lambda: {"lane": rng.randrange(lanes), "pallets": rng.randint(5, 33),
                  "budget": rng.randrange(300, 900)},
     )
-
-
-SHAPES: dict[str, tuple[Builder, int]] = {
-    build.__name__: (build, 100_000)
-    for build in (addresses, campaigns, zones, scorecard, catalogue, discounts, hosts, keywords,
-                  postcodes, sanctions, freight)
-}
-
-if __name__ == "__main__":
-    main(SHAPES)

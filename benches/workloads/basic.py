@@ -1,87 +1,13 @@
-#!/usr/bin/env python3
-"""Write a benchmark workload: a model, its table, events and the right answers.
+"""The five tables and three filters for which peers are also written by hand."""
 
-    generate.py NAME DIR [--rows N] [--events N] [--seed N]
-
-DIR receives model.toml, table.csv (tables only), events.csv, events.jsonl,
-workload.json (the condition as terms, for translating it to other engines) and
-expected.jsonl: what `rowmatch run model.toml events.jsonl --emit ids` prints for the
-first events, worked out here by testing every row in plain Python.
-"""
-
-import argparse
-import csv
-import json
-import operator
-import random
-from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass
+import math
+from collections.abc import Callable
 from datetime import date, timedelta
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
-Record = dict[str, Any]
-Rng = random.Random
-
-CHECKED_PAIRS = 10_000_000
-OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "startsWith": str.startswith,
-    "endsWith": str.endswith,
-    "contains": operator.contains,
-}
-
-
-@dataclass(frozen=True)
-class Term:
-    """`#input.field op #ROW.column`; with `wildcard`, an empty cell matches anything."""
-
-    field: str
-    op: str
-    column: str
-    wildcard: bool = False
-
-    def spel(self) -> str:
-        field, cell = f"#input.{self.field}", f"#ROW.{self.column}"
-        test = f"{field}.{self.op}({cell})" if self.op.isalpha() else f"{field} {self.op} {cell}"
-        return f"({cell} == null OR {test})" if self.wildcard else test
-
-    def holds(self, event: Record, row: Record) -> bool:
-        cell = row[self.column]
-        return self.wildcard if cell is None else OPERATORS[self.op](event[self.field], cell)
-
-
-@dataclass(frozen=True)
-class Formula:
-    """Any other boolean expression, as source text and as Python."""
-
-    text: str
-    holds: Callable[..., bool]
-
-    def spel(self) -> str:
-        return f"({self.text})"
-
-
-@dataclass(frozen=True)
-class Table:
-    fields: dict[str, str]
-    columns: dict[str, str]
-    terms: list[Term | Formula]
-    rows: list[Record]
-    event: Callable[[], Record]
-
-
-@dataclass(frozen=True)
-class Filter:
-    fields: dict[str, str]
-    predicates: list[Formula]
-    event: Callable[[], Record]
+from .draw import digits
+from .rules import Filter, Formula, Record, Rng, Table, Term
 
 
 def offers(rng: Rng, size: int) -> Table:
@@ -177,20 +103,16 @@ def risk(rng: Rng, size: int) -> Table:
 
 def prefix(rng: Rng, size: int) -> Table:
     """Call rating: number prefixes of 3 to 9 digits, kept as text with their leading zeros."""
-
-    def digits(count: int) -> str:
-        return "".join(rng.choices("0123456789", k=count))
-
     known: dict[str, None] = {}
     while len(known) < size:
-        known[digits(rng.randint(3, 9))] = None
+        known[digits(rng, rng.randint(3, 9))] = None
     prefixes = list(known)
     return Table(
         {"number": "string"},
         {"Prefix": "string", "Millicents": "int"},
         [Term("number", "startsWith", "Prefix")],
         [{"Prefix": p, "Millicents": rng.randint(100, 90_000)} for p in prefixes],
-        lambda: {"number": (rng.choice(prefixes) + digits(12))[:12]},
+        lambda: {"number": (rng.choice(prefixes) + digits(rng, 12))[:12]},
     )
 
 
@@ -218,6 +140,26 @@ def trades(*predicates: Formula) -> Callable[[Rng, int], Filter]:
     )
 
 
+def trades_with_nulls(*predicates: Formula) -> Callable[[Rng, int], Filter]:
+    """The same, with a tenth of each field's values null."""
+
+    def null_safe(predicate: Formula) -> Formula:
+        # The predicates have no negation, so null acts as NaN does: it passes no test.
+        return Formula(predicate.text, lambda event: predicate.holds(
+            {name: math.nan if value is None else value for name, value in event.items()}))
+
+    def build(rng: Rng, size: int) -> Filter:
+        plain = trades(*predicates)(rng, size)
+        return Filter(
+            {name: f"{kind}?" for name, kind in plain.fields.items()},
+            [null_safe(predicate) for predicate in predicates],
+            lambda: {name: None if rng.random() < 0.1 else value
+                     for name, value in plain.event().items()},
+        )
+
+    return build
+
+
 BIG = Formula("quantity >= 10000", lambda e: e["quantity"] >= 10000)
 COMPOUND = Formula(
     "price * quantity > 1000000.0 && quantity >= 100 || side == 1 && price < 20.0",
@@ -228,83 +170,4 @@ NAMED = Formula(
     "symbol in ['IBM', 'SAP', 'AMD'] && price > 250.0",
     lambda e: e["symbol"] in ("IBM", "SAP", "AMD") and e["price"] > 250,
 )
-
-Builder = Callable[[Rng, int], Table | Filter]
-WORKLOADS: dict[str, tuple[Builder, int]] = {
-    "offers": (offers, 16),
-    "tariff": (tariff, 100_000),
-    "risk": (risk, 2_000),
-    "prefix": (prefix, 50_000),
-    "quote": (quote, 1_000),
-    "trades-simple": (trades(BIG), 0),
-    "trades-compound": (trades(COMPOUND), 0),
-    "trades-ports": (trades(NAMED, BIG, COMPOUND), 0),
-}
-
-
-def write_csv(path: Path, names: Iterable[str], records: list[Record]) -> None:
-    with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, list(names), lineterminator="\n")
-        writer.writeheader()
-        for record in records:
-            writer.writerow({k: str(v).lower() if isinstance(v, bool) else v
-                             for k, v in record.items()})
-
-
-def write_jsonl(path: Path, values: Iterable[Any]) -> None:
-    with path.open("w", encoding="utf-8") as file:
-        file.writelines(json.dumps(v, default=str, separators=(",", ":")) + "\n" for v in values)
-
-
-def toml_section(name: str, entries: dict[str, Any]) -> str:
-    return f"[{name}]\n" + "".join(f"{k} = {json.dumps(v)}\n" for k, v in entries.items())
-
-
-def write(work: Table | Filter, folder: Path, count: int) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    events = [work.event() for _ in range(count)]
-    sections = [toml_section("input", work.fields)]
-    facts: dict[str, Any] = {"fields": work.fields}
-    expected: Iterable[Any]
-    if isinstance(work, Table):
-        when = " AND ".join(term.spel() for term in work.terms)
-        sections += [toml_section("match", {"table": "table.csv", "when": when}),
-                     toml_section("match.columns", work.columns)]
-        terms = [asdict(t) if isinstance(t, Term) else {"formula": t.text} for t in work.terms]
-        facts |= {"columns": work.columns, "when": when, "terms": terms}
-        write_csv(folder / "table.csv", work.columns, work.rows)
-        expected = (
-            [n for n, row in enumerate(work.rows, 1) if all(t.holds(e, row) for t in work.terms)]
-            for e in events[: min(10_000, CHECKED_PAIRS // len(work.rows))]
-        )
-    else:
-        facts["predicates"] = [p.text for p in work.predicates]
-        sections += [toml_section("filter", {"predicates": facts["predicates"],
-                                             "non_matching": True})]
-        otherwise = len(work.predicates) + 1
-        expected = (
-            [next((n for n, p in enumerate(work.predicates, 1) if p.holds(e)), otherwise)]
-            for e in events[:10_000]
-        )
-    (folder / "model.toml").write_text("\n".join(sections), encoding="utf-8")
-    (folder / "workload.json").write_text(json.dumps(facts, indent=1), encoding="utf-8")
-    write_csv(folder / "events.csv", work.fields, events)
-    write_jsonl(folder / "events.jsonl", events)
-    write_jsonl(folder / "expected.jsonl", expected)
-
-
-def main(workloads: dict[str, tuple[Builder, int]]) -> None:
-    parser = argparse.ArgumentParser(description=__doc__,
-                                     formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("name", choices=workloads)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--rows", type=int, help="table rows (each workload has a usual size)")
-    parser.add_argument("--events", type=int, default=200_000)
-    parser.add_argument("--seed", type=int, default=1)
-    args = parser.parse_args()
-    build, usual_rows = workloads[args.name]
-    write(build(Rng(args.seed), args.rows or usual_rows), args.folder, args.events)
-
-
-if __name__ == "__main__":
-    main(WORKLOADS)
+TRADE_FILTERS = {"simple": [BIG], "compound": [COMPOUND], "ports": [NAMED, BIG, COMPOUND]}

@@ -1,0 +1,55 @@
+"""The benchmark workloads, by name."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from . import basic, finance, online, shapes
+from .rules import Builder, Rng, Table
+from .write import write
+
+SIZES = (10, 1_000, 100_000)
+# Each with its number of events, which is lower where an event or its answer is large.
+INDUSTRIES: list[tuple[Builder, int]] = [
+    (finance.motor, 40_000), (finance.payroll, 40_000), (finance.claims, 40_000),
+    (finance.mortgages, 10_000), (finance.customs, 40_000), (online.ads, 10_000),
+    (online.roaming, 40_000), (online.logs, 20_000), (online.gateway, 40_000),
+    (online.searches, 5_000), (online.firewall, 40_000), (online.sensors, 40_000),
+]
+
+
+@dataclass(frozen=True)
+class Workload:
+    group: str
+    build: Builder
+    # The rows at which it is timed. The last is its usual size.
+    sizes: tuple[int, ...]
+    events: int
+
+    def write(self, folder: Path, rows: int, events: int, seed: int = 1) -> None:
+        write(self.build(Rng(seed), rows), folder, events)
+
+
+def as_rules(build: Callable[[Rng, int], Table]) -> Builder:
+    return lambda rng, size: replace(build(rng, size), as_rules=True)
+
+
+WORKLOADS: dict[str, Workload] = {
+    **{build.__name__: Workload("basic", build, (rows,), 200_000) for build, rows in [
+        (basic.offers, 16), (basic.tariff, 100_000), (basic.risk, 2_000), (basic.prefix, 50_000),
+        (basic.quote, 1_000)]},
+    **{f"trades-{name}{suffix}": Workload("filters", build(*tests), (len(tests),), 200_000)
+       for suffix, build in [("", basic.trades), ("-nulls", basic.trades_with_nulls)]
+       for name, tests in basic.TRADE_FILTERS.items()},
+    **{build.__name__: Workload("industries", build, SIZES, events)
+       for build, events in INDUSTRIES},
+    **{build.__name__: Workload("shapes", build, SIZES, 100_000) for build in [
+        shapes.addresses, shapes.campaigns, shapes.zones, shapes.scorecard, shapes.catalogue,
+        shapes.discounts, shapes.hosts, shapes.keywords, shapes.postcodes, shapes.sanctions,
+        shapes.freight]},
+}
+WORKLOADS |= {
+    f"{build.__name__}-rules": Workload("rules", as_rules(build), twin.sizes[-1:], twin.events)
+    for build in (basic.tariff, basic.risk, shapes.addresses, shapes.zones)
+    for twin in [WORKLOADS[build.__name__]]
+}
