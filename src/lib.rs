@@ -8,22 +8,30 @@ pub mod check;
 #[doc(hidden)]
 pub mod cli;
 pub mod diagnostic;
+mod event;
 mod flow;
 pub mod formats;
 pub mod import;
+mod live;
 mod matcher;
 mod model;
 mod plan;
 pub mod rules;
 mod table;
 
+pub use event::{Arena, BindError, DeserializeError, Event, ToValue};
 pub use flow::{Emitted, Flow, FlowError, FlowScratch, Router, Stream};
 #[cfg(feature = "arrow")]
 pub use formats::arrow::ArrowReader;
+#[cfg(feature = "watch")]
+pub use live::Watch;
+pub use live::{LiveMatcher, LiveReader, SwapError};
 pub use matcher::{
     CellError, CompileError, Decision, Engine, Evaluator, EventError, Matcher, Matches, Ports,
     Record, Scratch, Show, explain,
 };
 pub use model::{Bundle, Model, ModelBuilder, ModelError};
+pub use rowmatch_derive::Event;
 pub use rowmatch_ir::batch::{Batch, BatchColumn, BatchError};
+pub use rowmatch_ir::functions::HostFunction;
 pub use rowmatch_ir::{Decimal, Fault, FaultKind, Field, Hit, Kind, Table, Type, Value};

@@ -24,6 +24,8 @@ pub enum FaultKind {
     Argument,
     /// The evaluation outgrew a stated limit.
     Limit,
+    /// A function of the host gave an error, or panicked.
+    Host,
 }
 
 impl Fault {

@@ -149,7 +149,8 @@ unsafe extern "C" fn apply<'a>(
             unsafe { values.write(result) };
             return 1;
         }
-        Ok(Err(fault)) if fault.kind() != FaultKind::Limit => {}
+        // Other faults are the same on every call, which the search for failures relies on.
+        Ok(Err(fault)) if !matches!(fault.kind(), FaultKind::Limit | FaultKind::Host) => {}
         _ => workspace.is_unsure = true,
     }
     0

@@ -20,6 +20,7 @@ pub use evidence::Inference;
 pub(crate) use mapping::{Edit, Mapped, Mapping, united};
 pub use notation::parse_type;
 use rowmatch_grammar::SyntaxError;
+use rowmatch_ir::functions::{Definition, Host};
 use rowmatch_ir::{Constant, Expr, Field, Kind, Node, Program};
 pub(crate) use spel::field_path;
 
@@ -99,6 +100,8 @@ pub struct Scope<'a> {
     pub locals: &'a [(String, Expr)],
     /// Named kinds of record, which StreamBase calls like functions.
     pub schemas: &'a [(String, Vec<Field>)],
+    /// The functions of the program that loads the model. The last of a name counts.
+    pub functions: &'a [Host],
     /// The zone of times that have no offset.
     pub timezone: Tz,
 }
@@ -113,8 +116,14 @@ impl<'a> Scope<'a> {
             constants: &[],
             locals: &[],
             schemas: &[],
+            functions: &[],
             timezone: Tz::UTC,
         }
+    }
+
+    /// The host's function of this name.
+    fn function(&self, name: &str) -> Option<&'a Definition> {
+        self.functions.iter().rfind(|function| function.name() == name).map(Host::definition)
     }
 
     /// The local, or else the field, or else the constant that is called `name`.

@@ -36,6 +36,13 @@ impl Builder<'_> {
             bind(shape, self.program.ty(argument), &mut open)?;
         }
         let parameters: Vec<Type> = shapes.iter().map(|shape| filled(shape, &open)).collect();
+        // Java drops a decimal's fraction to pass it as an integer, which a host would not expect.
+        let truncates = |(&argument, to): (&Expr, &Type)| {
+            self.kind(argument) == Kind::Decimal && to.kind.is_integer()
+        };
+        if definition.is_host() && arguments.iter().zip(&parameters).any(truncates) {
+            return None;
+        }
         let costs = arguments.iter().zip(&parameters).map(|(&a, to)| self.cost(a, &to.kind));
         let cost = costs.sum::<Option<u32>>()?;
         Some(Instance { definition, parameters, result: filled(&definition.result, &open), cost })

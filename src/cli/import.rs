@@ -76,7 +76,8 @@ pub fn run(arguments: Arguments) -> Result<(), Stop> {
         tell(&format!("wrote {} from {}", path.display(), text::quoted(title)));
         notes.iter().for_each(|note| tell(&format!("note: {}", text::printable(note.chars()))));
         // A table that has expired is still worth having, to replay the past.
-        match Loaded::load(&path, &|_| DateTime::<Utc>::MIN_UTC) {
+        let long_ago = |_| DateTime::<Utc>::MIN_UTC;
+        match crate::Bundle::open(&path).and_then(|mut it| Loaded::load(&mut it, &long_ago)) {
             Ok(Loaded::Flow(flow)) => show(flow.warnings()),
             Ok(Loaded::Rules(model)) => {
                 show(model.warnings());

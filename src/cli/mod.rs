@@ -19,7 +19,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::diagnostic::Report;
 use crate::model::Loaded;
-use crate::{CompileError, Model};
+use crate::{Bundle, CompileError, Model};
 use options::Clock;
 
 const EXAMPLES: &str = "\
@@ -137,16 +137,19 @@ fn load(path: &Path, clock: &Clock) -> Result<Model, Stop> {
 
 /// Loads a model that may be a flow, and shows its warnings.
 fn load_any(path: &Path, clock: &Clock) -> Result<Loaded, Stop> {
+    load_bundle(&mut Bundle::open(path)?, clock)
+}
+
+fn load_bundle(bundle: &mut Bundle, clock: &Clock) -> Result<Loaded, Stop> {
     // A time that cannot be read is reported once the model's zone is known, not as an expiry.
     let now =
         |zone| clock.as_of(zone).map_or(DateTime::UNIX_EPOCH, |at| at.unwrap_or_else(Utc::now));
-    let loaded = Loaded::load(path, &now)?;
-    let (timezone, warnings) = match &loaded {
-        Loaded::Rules(model) => (model.timezone(), model.warnings()),
-        Loaded::Flow(flow) => (flow.timezone(), flow.warnings()),
-    };
-    clock.as_of(timezone)?;
-    show(warnings);
+    let loaded = Loaded::load(bundle, &now)?;
+    clock.as_of(loaded.timezone())?;
+    show(match &loaded {
+        Loaded::Rules(model) => model.warnings(),
+        Loaded::Flow(flow) => flow.warnings(),
+    });
     Ok(loaded)
 }
 

@@ -53,7 +53,7 @@ impl Matcher {
             return Err(EventError::Period(why));
         }
         let mut actions = Actions { table, formulas, event, arguments: &mut [], context, scratch };
-        let mut decision = self.plainly(found.map_err(|error| actions.blame(error))?);
+        let mut decision = self.plainly(found.map_err(|error| self.blame(error, event, context))?);
         let fired = decision.fired;
         if let Policy::Aggregate(aggregate) = table.policy
             && !decision.is_default()
@@ -66,6 +66,29 @@ impl Matcher {
             (decision.fired, decision.rows) = (&fired[..1], &fired[..1]);
         }
         Ok(Decision { computed: actions.computed(decision.rows)?, ..decision })
+    }
+
+    /// Why no rows were found, in terms of rules and columns if this is a rule table.
+    #[cold]
+    pub(super) fn blame(
+        &self,
+        error: EventError,
+        event: &[Value<'_>],
+        context: &Context,
+    ) -> EventError {
+        match (self.rule_table(), &error) {
+            (Some(table), EventError::NotUnique(rows)) => conflict(table, rows),
+            (Some(table), &EventError::Row { row, ref fault, .. }) => {
+                let interpreter = Interpreter::new(&self.ruleset.program, context, event);
+                let mut interpreter =
+                    interpreter.at_row(&self.ruleset.table.columns, row as usize - 1);
+                match table.conditions.iter().find(|at| interpreter.evaluate(at.test).is_err()) {
+                    Some(column) => in_cell(table, row, &column.name, &column.cells, fault.clone()),
+                    None => error,
+                }
+            }
+            _ => error,
+        }
     }
 }
 
@@ -95,7 +118,9 @@ impl<'a> Actions<'a, '_> {
         }
         Interpreter::new(&self.table.ruleset.program, self.context, self.event)
             .evaluate(expressions[cell as usize])
-            .map_err(|failure| self.in_cell(number, &action.name, &action.cells, failure.fault))
+            .map_err(|failure| {
+                in_cell(self.table, number, &action.name, &action.cells, failure.fault)
+            })
     }
 
     /// The value of a cell by native code, if there is any. The interpreter explains a failure.
@@ -153,46 +178,22 @@ impl<'a> Actions<'a, '_> {
             let first = self.value(rows[0], column)?;
             for &row in &rows[1..] {
                 if !self.value(row, column)?.is_like(first) {
-                    return Err(self.conflict(rows));
+                    return Err(conflict(self.table, rows));
                 }
             }
         }
         Ok(())
     }
+}
 
-    /// A matcher's error, in terms of rules and columns.
-    #[cold]
-    fn blame(&self, error: EventError) -> EventError {
-        let ruleset = &self.table.ruleset;
-        match error {
-            EventError::NotUnique(rows) => self.conflict(&rows),
-            EventError::Row { row, ref fault, .. } => {
-                let interpreter = Interpreter::new(&ruleset.program, self.context, self.event);
-                let mut interpreter = interpreter.at_row(&ruleset.table.columns, row as usize - 1);
-                match self.table.conditions.iter().find(|at| interpreter.evaluate(at.test).is_err())
-                {
-                    Some(column) => self.in_cell(row, &column.name, &column.cells, fault.clone()),
-                    None => error,
-                }
-            }
-            _ => error,
-        }
-    }
+#[cold]
+fn conflict(table: &RuleTable, rows: &[u32]) -> EventError {
+    let rules = rows.iter().filter_map(|&row| table.id(row)).collect();
+    EventError::Conflict { rules, policy: table.policy }
+}
 
-    #[cold]
-    fn conflict(&self, rows: &[u32]) -> EventError {
-        let rules = rows.iter().filter_map(|&row| self.table.id(row)).collect();
-        EventError::Conflict { rules, policy: self.table.policy }
-    }
-
-    #[cold]
-    fn in_cell(&self, number: u32, column: &str, cells: &Column, fault: Fault) -> EventError {
-        let (rule, cell) = (self.table.id(number), cell_text(cells.get(number as usize - 1)));
-        EventError::Cell(Box::new(CellError {
-            rule,
-            column: column.into(),
-            cell: cell.into(),
-            fault,
-        }))
-    }
+#[cold]
+fn in_cell(table: &RuleTable, number: u32, name: &str, cells: &Column, fault: Fault) -> EventError {
+    let (rule, cell) = (table.id(number), cell_text(cells.get(number as usize - 1)));
+    EventError::Cell(Box::new(CellError { rule, column: name.into(), cell: cell.into(), fault }))
 }

@@ -1,21 +1,28 @@
 //! The calls that serve every kind of rule.
 
-use rowmatch_ir::Value;
 use rowmatch_ir::batch::Batch;
+use rowmatch_ir::{Type, Value};
+use serde::Serialize;
 
 use super::{Decision, EventError, Matcher, Scratch, Work};
+use crate::event::{Arena, BindError, Binding, Event, ToValue, serialized};
 use crate::formats::json;
 
 impl Matcher {
     /// The results of `event`: the rows that it matches, the actions of the rules that it fires,
-    /// or the port that it leaves by.
+    /// or the port that it leaves by. Its strings are read where they lie.
     #[inline]
     pub fn decide<'a>(
         &'a self,
-        event: &'a [Value<'a>],
+        event: &'a (impl Event + ?Sized),
         scratch: &'a mut Scratch,
     ) -> Result<Decision<'a>, EventError> {
-        self.decide_values(event, &mut scratch.work)
+        event.decided_by(self, scratch)
+    }
+
+    /// Binds the fields of the struct `E` to the input now, and not at its first event.
+    pub fn bind<E: Event + ToValue>(&self) -> Result<(), BindError> {
+        self.bindings.of(E::ty, self.input()).map(drop).map_err(BindError::clone)
     }
 
     /// The results of the event in a JSON object, which is read as `rowmatch run` reads it.
@@ -24,13 +31,63 @@ impl Matcher {
         event: &'a str,
         scratch: &'a mut Scratch,
     ) -> Result<Decision<'a>, EventError> {
-        scratch.copies.reset();
-        let event = json::event(event, self.input(), &self.notation, &scratch.copies);
+        let event =
+            json::event(event, self.input(), &self.notation, scratch.copies.cleared().used());
         self.decide_values(event.map_err(EventError::Input)?, &mut scratch.work)
     }
 
+    /// The results of a struct or a map, whose values are read as their JSON would be. Names may
+    /// differ from the model's in letter case, spaces, `_` and `-`.
+    pub fn decide_serialized<'a>(
+        &'a self,
+        event: &(impl Serialize + ?Sized),
+        scratch: &'a mut Scratch,
+    ) -> Result<Decision<'a>, EventError> {
+        let arena = scratch.copies.cleared().used();
+        let event = serialized(event, &self.event_type, &self.notation, arena);
+        self.decide_values(event.map_err(EventError::Input)?, &mut scratch.work)
+    }
+
+    /// What `#[derive(Event)]` calls, with the type of the struct and the values of its fields.
+    #[doc(hidden)]
     #[inline]
-    pub(super) fn decide_values<'a>(
+    pub fn decide_fields<'a, const N: usize>(
+        &'a self,
+        ty: fn() -> Type,
+        scratch: &'a mut Scratch,
+        values: impl FnOnce(&'a Arena) -> [Value<'a>; N],
+    ) -> Result<Decision<'a>, EventError> {
+        let binding = self.bindings.of(ty, self.input()).map_err(EventError::unbound)?;
+        let (arena, work) = (scratch.copies.cleared(), &mut scratch.work);
+        let (mut event, positions) = ([Value::Null; N], &binding.positions[..N]);
+        for (value, &position) in values(arena).iter().zip(positions) {
+            event[position] = *value;
+        }
+        let event = &mut event[..self.input().len()];
+        if binding.converts() {
+            self.convert(binding, event, arena)?;
+        }
+        if !self.is_plain {
+            // Computed results may refer to the event, which therefore has to leave the stack.
+            return self.decide_values(arena.used().alloc_slice_copy(event), work);
+        }
+        match self.find_with_context(event, &mut work.event) {
+            (Ok(fired), _) => Ok(self.plainly(fired)),
+            (Err(error), context) => Err(self.blame(error, event, context)),
+        }
+    }
+
+    fn convert<'a>(
+        &self,
+        binding: &Binding,
+        event: &mut [Value<'a>],
+        arena: &'a Arena,
+    ) -> Result<(), EventError> {
+        binding.convert(event, self.input(), &self.notation, arena).map_err(EventError::Input)
+    }
+
+    #[inline]
+    pub(crate) fn decide_values<'a>(
         &'a self,
         event: &'a [Value<'a>],
         work: &'a mut Work,
@@ -73,6 +130,19 @@ impl Matcher {
             };
             each(position, outcome);
         }
+    }
+
+    /// [`decide_batch`](Self::decide_batch) for Arrow columns, which bind by name and are read
+    /// as an [`ArrowReader`](crate::ArrowReader) reads them.
+    #[cfg(feature = "arrow")]
+    pub fn decide_arrow(
+        &self,
+        events: &arrow_array::RecordBatch,
+        scratch: &mut Scratch,
+        each: impl FnMut(usize, Result<Decision<'_>, EventError>),
+    ) -> Result<(), crate::BatchError> {
+        let mut reader = crate::ArrowReader::new(self.input().to_vec(), self.notation.timezone);
+        reader.batch(events).map(|batch| self.decide_batch(&batch, scratch, each))
     }
 
     /// The constants of the rows that were found, or else those of a rule table's defaults.

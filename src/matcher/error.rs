@@ -5,6 +5,7 @@ use rowmatch_ir::{
 };
 use rowmatch_jit::CodegenError;
 
+use crate::BindError;
 use crate::rules::Policy;
 
 /// The most rows that a message lists.
@@ -34,6 +35,9 @@ pub enum EventError {
     /// The event does not fit the input fields.
     #[error("{0}")]
     Input(String),
+    /// The struct that holds the event does not fit the input fields, whatever its values.
+    #[error(transparent)]
+    Bind(Box<BindError>),
     /// The condition failed on a row.
     #[error("row {row}: `{expression}`: {fault}")]
     Row {
@@ -115,6 +119,11 @@ impl EventError {
         validate(input, event).map_err(|failure| {
             EventError::new(failure, event, &Program::default(), Names { input, columns: &[] })
         })
+    }
+
+    #[cold]
+    pub(super) fn unbound(error: &BindError) -> EventError {
+        EventError::Bind(Box::new(error.clone()))
     }
 
     #[cold]

@@ -13,8 +13,9 @@ mod ports;
 use std::fmt;
 use std::sync::Arc;
 
-use bumpalo::Bump;
-use rowmatch_ir::{Column, Context, EventFailure, Field, Hit, Kind, Pool, Ruleset, Table, Value};
+use rowmatch_ir::{
+    Column, Context, EventFailure, Field, Hit, Kind, Pool, Ruleset, Table, Type, Value,
+};
 use rowmatch_jit::{Native, Outcome, Workspace};
 
 pub use batch::Matches;
@@ -25,6 +26,7 @@ pub use inspect::{Show, explain};
 pub use ports::Ports;
 
 use crate::Model;
+use crate::event::{Arena, Bindings};
 use crate::formats::Notation;
 use crate::plan::{Indexing, plan};
 use crate::rules::RuleTable;
@@ -47,15 +49,15 @@ pub enum Engine {
 /// One thread's working memory. Reuse it, and matching allocates nothing. It suits any matcher.
 #[derive(Default)]
 pub struct Scratch {
-    work: Work,
+    pub(crate) work: Work,
     /// The values of an event that came in another form.
-    copies: Bump,
+    copies: Arena,
     matches: Matches,
     ports: Ports,
 }
 
 #[derive(Default)]
-struct Work {
+pub(crate) struct Work {
     event: EventScratch,
     /// For a rule table's actions, which run while its rows are still in use.
     actions: Option<Box<Scratch>>,
@@ -86,6 +88,9 @@ pub struct Matcher {
     otherwise: Vec<u32>,
     /// Whether the results are just the constants of the rows that are found.
     is_plain: bool,
+    /// The input, as the type of a record.
+    event_type: Type,
+    bindings: Bindings,
     notation: Notation,
     version: u64,
 }
@@ -128,6 +133,8 @@ impl Matcher {
         Ok(Matcher {
             native: indexing.map(compile).transpose()?,
             results: ruleset.table.clone(),
+            event_type: Kind::Record(ruleset.input.as_slice().into()).into(),
+            bindings: Bindings::default(),
             ruleset,
             most_rows,
             rules: None,
@@ -139,6 +146,7 @@ impl Matcher {
     }
 
     /// The fields of an event, in the order of their values.
+    #[inline]
     pub fn input(&self) -> &[Field] {
         &self.ruleset.input
     }
@@ -162,9 +170,13 @@ impl Matcher {
         self.rule_table().map_or(&[], |table| &table.computed)
     }
 
-    /// Which version of the rules this is: 1, and one more for each that it has replaced.
+    /// Which version of the rules this is: 1, unless a [`LiveMatcher`](crate::LiveMatcher) says otherwise.
     pub fn version(&self) -> u64 {
         self.version
+    }
+
+    pub(crate) fn with_version(self, version: u64) -> Matcher {
+        Matcher { version, ..self }
     }
 
     #[inline]
@@ -252,7 +264,11 @@ impl Matcher {
             }
             Outcome::FailsOn(row) => {
                 let matched = self.ruleset.test_row(event, row, &mut workspace.context)?;
-                debug_assert!(false, "row {row} should fail, but gives {matched}");
+                // Only a host function can fail once and then succeed.
+                debug_assert!(
+                    self.ruleset.program.calls_host(),
+                    "row {row} should fail, but gives {matched}"
+                );
             }
             Outcome::Unsure => workspace.context.next_event(),
         }

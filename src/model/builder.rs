@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use chrono_tz::Tz;
+use rowmatch_ir::functions::{Host, HostFunction};
 use rowmatch_ir::{Constant, Field, Hit, Kind, Table, Type, Value};
 
 use super::{Declarations, Model, ModelError, match_table};
@@ -94,6 +95,12 @@ impl ModelBuilder {
         } else {
             self.report.error(&name, format!("{value} does not have the type {kind}"));
         }
+        self
+    }
+
+    /// Lets the condition call `#HOST.name(..)`, as [`Bundle::function`](crate::Bundle::function) does.
+    pub fn function<P>(mut self, name: &str, function: impl HostFunction<P>) -> Self {
+        self.declared.functions.push(Host::new(name, function));
         self
     }
 

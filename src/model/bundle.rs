@@ -1,11 +1,12 @@
 //! Where the files of a model come from: memory, or the disk.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
+use rowmatch_ir::functions::{Host, HostFunction};
 
 use super::document::Document;
 use super::{Model, ModelError};
@@ -39,12 +40,15 @@ pub struct Bundle {
     path: PathBuf,
     text: String,
     files: Files,
+    functions: Vec<Host>,
 }
 
 /// The files that a model names.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Files {
     held: BTreeMap<String, Content>,
+    /// The names that were looked for on the disk, whether or not they were found.
+    sought: BTreeSet<String>,
     /// Where the others are, if the disk may be read.
     folder: Option<PathBuf>,
 }
@@ -52,18 +56,42 @@ pub(super) struct Files {
 impl Bundle {
     /// A model that never touches the disk. `path` is only what messages call it.
     pub fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> Bundle {
-        Bundle { path: path.into(), text: text.into(), files: Files::default() }
+        Bundle {
+            path: path.into(),
+            text: text.into(),
+            files: Files::default(),
+            functions: Vec::new(),
+        }
     }
 
     /// Reads a model file. The files that it names are read from beside it when they are needed.
     pub fn open(path: impl AsRef<Path>) -> Result<Bundle, ModelError> {
-        let path = path.as_ref();
-        let text = std::fs::read_to_string(path).map_err(|error| {
+        let mut bundle = Bundle::new(path.as_ref(), "").with_disk();
+        bundle.reopen().map(|()| bundle)
+    }
+
+    /// Reads the model file again, and forgets the other files that came from the disk.
+    pub(crate) fn reopen(&mut self) -> Result<(), ModelError> {
+        for name in std::mem::take(&mut self.files.sought) {
+            self.files.held.remove(&name);
+        }
+        self.text = std::fs::read_to_string(&self.path).map_err(|error| {
             let mut report = Report::default();
-            report.error(&path.display().to_string(), format!("cannot read the model: {error}"));
+            report
+                .error(&self.path.display().to_string(), format!("cannot read the model: {error}"));
             report
         })?;
-        Ok(Bundle::new(path, text).with_disk())
+        Ok(())
+    }
+
+    /// The model file and each file that was looked for on the disk, with what was found there.
+    #[cfg(feature = "watch")]
+    pub(crate) fn files_on_disk(&self) -> impl Iterator<Item = (PathBuf, Option<&[u8]>)> {
+        let Files { held, sought, folder } = &self.files;
+        let named = folder.iter().flat_map(|folder| {
+            sought.iter().map(|name| (folder.join(name), held.get(name).map(Content::as_ref)))
+        });
+        [(self.path.clone(), Some(self.text.as_bytes()))].into_iter().chain(named)
     }
 
     /// Lets it read the files that it does not hold from the disk, relative to its path.
@@ -73,9 +101,22 @@ impl Bundle {
         self
     }
 
+    /// Lets the rules call `function`: as `#HOST.name(..)` in SpEL, and as `name(..)` in
+    /// StreamBase expressions and cells. An error or a panic in it fails the event.
+    ///
+    /// Its result must depend on its arguments alone. It is called any number of times, on any
+    /// thread, and while the model loads and compiles if its arguments are cells or constants.
+    #[must_use]
+    pub fn function<P>(mut self, name: &str, function: impl HostFunction<P>) -> Bundle {
+        self.functions.push(Host::new(name, function));
+        self
+    }
+
     /// Sets the content of the file that the model calls `name`.
     pub fn insert(&mut self, name: impl Into<String>, content: impl Into<Vec<u8>>) {
-        self.files.held.insert(name.into(), content.into().into());
+        let name = name.into();
+        self.files.sought.remove(&name);
+        self.files.held.insert(name, content.into().into());
     }
 
     /// Replaces the text of the model, and keeps the files.
@@ -114,7 +155,9 @@ impl Bundle {
     }
 
     pub(super) fn document<'d>(&'d mut self, now: super::document::Now<'d>) -> Document<'d> {
-        Document::new(&self.path, &self.text, &mut self.files, now)
+        let mut document = Document::new(&self.path, &self.text, &mut self.files, now);
+        document.functions = &self.functions;
+        document
     }
 }
 
@@ -128,6 +171,7 @@ impl Files {
             let message = "no file of this name was given with the model";
             return Err(io::Error::new(io::ErrorKind::NotFound, message));
         };
+        self.sought.insert(name.to_owned());
         let content = read_file(&folder.join(name))?;
         self.held.insert(name.to_owned(), content.clone());
         Ok(content)

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use rowmatch_ir::functions::Host;
 use rowmatch_ir::{Field, Type};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
@@ -31,6 +32,7 @@ pub struct Document<'d> {
     /// Names whose declarations are in error, so that their uses are not reported too.
     pub undeclared: Vec<String>,
     pub now: Now<'d>,
+    pub functions: &'d [Host],
     /// What each message starts with, to say which part of the model it is about.
     pub subject: String,
 }
@@ -64,6 +66,7 @@ impl<'d> Document<'d> {
             tables: Vec::new(),
             undeclared: Vec::new(),
             now,
+            functions: &[],
             subject: String::new(),
         }
     }

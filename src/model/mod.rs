@@ -18,6 +18,7 @@ use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
 use chrono_tz::Tz;
+use rowmatch_ir::functions::Host;
 use rowmatch_ir::{Constant, Field, Kind, Ruleset};
 use toml::Spanned;
 
@@ -57,6 +58,7 @@ struct Declarations {
     input: Vec<Field>,
     constants: Vec<(String, Kind, Constant)>,
     schemas: Vec<(String, Vec<Field>)>,
+    functions: Vec<Host>,
     timezone: Tz,
 }
 
@@ -65,7 +67,7 @@ impl Declarations {
         let mut scope = Scope::new(&self.input);
         (scope.columns, scope.constants, scope.timezone) =
             (columns, &self.constants, self.timezone);
-        Scope { schemas: &self.schemas, ..scope }
+        Scope { schemas: &self.schemas, functions: &self.functions, ..scope }
     }
 
     /// All but the input, which a flow may have several of.
@@ -89,7 +91,13 @@ impl Declarations {
         let schemas =
             schemas.map(|(name, schema)| (name.value.to_owned(), schema.fields(document)));
         let (constants, schemas) = (constants.unwrap_or_default(), schemas.collect());
-        Declarations { input: Vec::new(), constants, schemas, timezone }
+        Declarations {
+            input: Vec::new(),
+            constants,
+            schemas,
+            functions: document.functions.to_vec(),
+            timezone,
+        }
     }
 }
 
@@ -237,12 +245,18 @@ pub(crate) enum Loaded {
 
 #[cfg(feature = "cli")]
 impl Loaded {
-    pub(crate) fn load(path: &Path, now: document::Now<'_>) -> Result<Loaded, ModelError> {
-        let mut bundle = Bundle::open(path)?;
+    pub(crate) fn load(bundle: &mut Bundle, now: document::Now<'_>) -> Result<Loaded, ModelError> {
         let root = bundle.document(now).parse();
         match root.is_some_and(|root| flow::is_flow(&Section::root(&root))) {
             true => crate::Flow::read(bundle.document(now)).map(Loaded::Flow),
             false => Model::read(bundle.document(now)).map(Loaded::Rules),
+        }
+    }
+
+    pub(crate) fn timezone(&self) -> Tz {
+        match self {
+            Loaded::Rules(model) => model.timezone(),
+            Loaded::Flow(flow) => flow.timezone(),
         }
     }
 }

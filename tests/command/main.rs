@@ -14,3 +14,4 @@ mod sbapp;
 mod support;
 mod tables;
 mod values;
+mod watch;

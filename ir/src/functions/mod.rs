@@ -34,6 +34,7 @@ mod convert;
 mod display;
 mod format;
 mod geo;
+mod host;
 mod list;
 mod map;
 mod native;
@@ -49,6 +50,7 @@ use std::sync::{Arc, LazyLock};
 pub use cast::CAST_TARGETS;
 pub use convert::conversion;
 pub use display::concatenation;
+pub use host::{Host, HostFunction};
 pub use map::{entry, entry_fields, selected_entries, selection};
 use native::Native;
 pub use native::Shape;
@@ -86,6 +88,11 @@ impl Definition {
     fn constant(spel: &str, special: Special, value: i32) -> Definition {
         let function = Function::new(spel, move |_, _| Ok(Value::Int(value)));
         Definition::new(spel, Vec::new(), special.into(), function.infallible().into())
+    }
+
+    /// Whether it is a function of the [`Host`].
+    pub fn is_host(&self) -> bool {
+        self.spel.starts_with(Host::PREFIX)
     }
 
     /// The operation for a call, given those of its arguments that are constants.

@@ -81,6 +81,14 @@ impl Program {
         self.entries.iter().any(|entry| entry.node.reads_clock())
     }
 
+    /// Whether any expression calls a function of the host.
+    pub fn calls_host(&self) -> bool {
+        self.entries.iter().any(|entry| {
+            matches!(&entry.node, Node::Apply(crate::Op::Call(function), _)
+                if function.name().starts_with(crate::functions::Host::PREFIX))
+        })
+    }
+
     /// The value of `expr`, if it is a constant.
     pub fn value(&self, expr: Expr) -> Option<Value<'_>> {
         match self.node(expr) {

@@ -128,6 +128,14 @@ pub(super) fn unknown_function(prefix: &str, name: &str) -> Mismatch {
     Mismatch::new(format!("`{owner}` has no function `{name}`")).or_help(help)
 }
 
+pub(super) fn unknown_host_function(name: &str, scope: &Scope<'_>) -> Mismatch {
+    let known = scope.functions.iter().map(|function| function.name());
+    let help = did_you_mean(name, known.clone()).or_else(|| listing("functions", known));
+    Mismatch::new(format!("`#HOST` has no function `{name}`")).with_help(
+        help.unwrap_or_else(|| "only a program that registers it can load this model".into()),
+    )
+}
+
 pub(super) fn unknown_field(name: &str, owner: Option<&Owner>, fields: &[Field]) -> Mismatch {
     let (whole, part) = match owner {
         Some(Owner::Row) => ("the table", "column"),

@@ -1,7 +1,7 @@
 //! What follows a dot: fields, properties, methods and the functions of helpers.
 
 use rowmatch_grammar::spel::{Id, Member};
-use rowmatch_ir::functions::{CAST_TARGETS, Definition, definitions, entry_fields};
+use rowmatch_ir::functions::{CAST_TARGETS, Definition, Host, definitions, entry_fields};
 use rowmatch_ir::{Comparison, Expr, Kind};
 
 use super::helpers::WRITTEN_OUT;
@@ -35,7 +35,15 @@ pub(super) fn spells(member: &Member<'_>, name: &str) -> bool {
         || bare.is_some_and(|bare| bare.eq_ignore_ascii_case(written) && bare[1..] == written[1..])
 }
 
-impl Checker<'_> {
+impl<'a> Checker<'a> {
+    /// The definitions called `name`, which may be the host's.
+    fn overloads(&self, name: &str) -> Vec<&'a Definition> {
+        match name.strip_prefix(Host::PREFIX) {
+            Some(name) => self.scope.function(name).into_iter().collect(),
+            None => overloads(name),
+        }
+    }
+
     pub(super) fn member(&mut self, id: Id, member: &Member<'_>) -> Option<Expr> {
         if names::class_name(self.tree, member).is_some() {
             return self.placed(id, Err(advice::bare_class()));
@@ -86,9 +94,11 @@ impl Checker<'_> {
     ) -> Result<(), Mismatch> {
         if let Some(Owner::Functions(prefix)) = owner {
             let name = format!("{prefix}{}", member.name.text);
-            let exists = WRITTEN_OUT.contains(&&*name) || !overloads(&name).is_empty();
+            let exists = WRITTEN_OUT.contains(&&*name) || !self.overloads(&name).is_empty();
             return if exists {
                 Ok(())
+            } else if prefix == Host::PREFIX {
+                Err(advice::unknown_host_function(member.name.text, self.scope))
             } else {
                 Err(advice::unknown_function(prefix, member.name.text))
             };
@@ -189,7 +199,7 @@ impl Checker<'_> {
 
     /// A call of the definition called `name`.
     pub(super) fn builtin(&mut self, name: &str, arguments: &[Expr]) -> Built {
-        let overloads = overloads(name);
+        let overloads = self.overloads(name);
         self.build.call(&overloads, arguments).unwrap_or_else(|| {
             let given: Vec<Kind> =
                 arguments.iter().map(|&argument| self.build.kind(argument)).collect();

@@ -1,7 +1,7 @@
 //! Variables, and the names that are not values: helpers and classes.
 
 use rowmatch_grammar::spel::{Id, Literal, Member, Syntax, Tree};
-use rowmatch_ir::functions::definitions;
+use rowmatch_ir::functions::{Host, definitions};
 use rowmatch_ir::{Expr, Field, Node};
 
 use super::{Checker, advice};
@@ -104,6 +104,9 @@ impl<'a> Checker<'a> {
             }
             Syntax::Variable(name) if is_taken(name.text) => None,
             Syntax::Variable(name) if name.text == "input" => Some(Owner::Event),
+            Syntax::Variable(name) if name.text == "HOST" => {
+                Some(Owner::Functions(Host::PREFIX.into()))
+            }
             _ => functions_prefix(&self.source, self.tree, id).map(Owner::Functions),
         }
     }

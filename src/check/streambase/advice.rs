@@ -77,6 +77,7 @@ pub fn unknown_function(name: &Name, scope: &Scope<'_>) -> Mismatch {
     };
     let schemas = scope.schemas.iter().map(|(schema, _)| schema.as_str());
     let known = streambase_names().chain(FORMS).map(|known| -> &str { known }).chain(schemas);
+    let known = known.chain(scope.functions.iter().map(|function| function.name()));
     Mismatch::new(format!("there is no function `{function}`"))
         .or_help(reason.map(String::from))
         .or_help(did_you_mean(function, known))

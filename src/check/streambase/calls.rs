@@ -50,6 +50,9 @@ impl Checker<'_> {
             }
         }
         match (function, cast_kind(function), values.len()) {
+            _ if let Some(host) = self.scope.function(function) => {
+                self.overloaded(name, &[host], values)
+            }
             ("list", ..) => self.list(values),
             ("coalesce", _, 1..) => {
                 let values = self.values(values);
@@ -76,11 +79,23 @@ impl Checker<'_> {
         if overloads.is_empty() {
             return Err(advice::unknown_function(name, self.scope));
         }
+        self.overloaded(name, overloads, arguments)
+    }
+
+    fn overloaded(
+        &mut self,
+        name: &Name,
+        overloads: &[&Definition],
+        arguments: Vec<Term>,
+    ) -> Checked {
+        let is_host = overloads[0].is_host();
         let mut guards = Guards::default();
         let mut operands = Vec::new();
         for (at, argument) in arguments.into_iter().enumerate() {
-            let takes_null =
-                |overload: &&Definition| overload.parameters.get(at) == Some(&Shape::Any);
+            let takes_null = |overload: &&Definition| match overload.parameters.get(at) {
+                Some(Shape::Optional(_)) => is_host,
+                shape => shape == Some(&Shape::Any),
+            };
             operands.push(match overloads.iter().all(takes_null) {
                 true => argument.value(self.build.program),
                 false => guards.pass(argument, self.build.program),
@@ -88,7 +103,7 @@ impl Checker<'_> {
         }
         let kinds: Vec<Kind> = operands.iter().map(|&operand| self.build.kind(operand)).collect();
         let mismatch = || advice::no_overload(&name.text, overloads, &kinds);
-        if advice::has_pattern_first(&name.text) && operands.len() > 1 {
+        if !is_host && advice::has_pattern_first(&name.text) && operands.len() > 1 {
             operands.swap(0, 1);
         }
         Ok(guards.around(self.build.call(overloads, &operands).ok_or_else(mismatch)??))

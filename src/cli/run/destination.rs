@@ -8,7 +8,7 @@ use same_file::Handle;
 use tempfile::TempPath;
 
 use super::sink::{Sink, Stream};
-use super::write::{Part, Writer};
+use super::write::{Head, Part};
 use crate::cli::Stop;
 use crate::formats::source::Format;
 
@@ -35,11 +35,11 @@ pub struct Destination {
 }
 
 impl Destination {
-    /// Opens a file, or standard output, for what `writer` makes.
+    /// Opens a file, or standard output, for output that starts with `head`.
     pub fn open(
         path: Option<&Path>,
         container: Container,
-        writer: &dyn Writer,
+        head: Head,
     ) -> Result<Destination, Stop> {
         let name = path.map_or("the output".into(), |path| path.display().to_string());
         let is_terminal = path.is_none() && io::stdout().is_terminal();
@@ -48,7 +48,7 @@ impl Destination {
         }
         let opened = open_stream(path).and_then(|(stream, draft)| {
             let is_stream = path.is_none_or(|path| path.extension().is_some_and(|e| e == "arrows"));
-            Ok((Sink::new(stream, container, writer.head(), is_stream)?, draft))
+            Ok((Sink::new(stream, container, head, is_stream)?, draft))
         });
         let (sink, draft) = opened.map_err(|error| Stop::unwritable(&name, error))?;
         Ok(Destination { name, sink, draft, is_terminal })

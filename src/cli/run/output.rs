@@ -9,7 +9,7 @@ use rowmatch_ir::Table;
 use super::destination::{Container, Destination};
 use super::pipeline::{Route, Takes};
 use super::results::Results;
-use super::write::{self, Style, Writer};
+use super::write::{self, Head, Style, Writer};
 use crate::Stream;
 use crate::cli::Stop;
 use crate::formats::events::Decoder;
@@ -30,7 +30,7 @@ pub struct Output {
     /// What to write for each event [default: rows in jsonl, and otherwise flat]
     #[arg(long, value_name = "WHAT")]
     emit: Option<Emit>,
-    /// Write only these columns, of the event or the row; `row` is its number, `rule` a rule's id
+    /// Write only these columns, of the event or the row; also `row`, `rule` and `model_version`
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     select: Vec<String>,
     /// Write only these events
@@ -74,6 +74,27 @@ impl ValueEnum for Container {
 pub struct Target {
     port: Option<u32>,
     pub path: Option<PathBuf>,
+}
+
+/// A destination, and the form of what it holds. Routes with equal outlets can take turns at one.
+#[derive(PartialEq)]
+pub struct Outlet {
+    path: Option<PathBuf>,
+    container: Container,
+    head: Head,
+    emit: Emit,
+}
+
+impl Outlet {
+    /// The file of the events in `format` that fail.
+    pub fn of_rejects(path: &Path, format: Format, route: &Route) -> Outlet {
+        let (container, head) = (format.into(), route.writer.head());
+        Outlet { path: Some(path.into()), container, head, emit: Emit::Events }
+    }
+
+    pub fn open(&self) -> Result<Destination, Stop> {
+        Destination::open(self.path.as_deref(), self.container, self.head.clone())
+    }
 }
 
 /// The output options, with their defaults worked out.
@@ -183,20 +204,20 @@ impl Layout<'_> {
     /// The columns that the events must have, if the output needs to know of no others, nor types.
     pub fn event_names(&self, table: &Table) -> Option<Vec<&str>> {
         let is_typed = matches!(self.container, Container::File(Format::Parquet | Format::Arrow));
-        let names =
-            self.options.select.iter().map(String::as_str).filter(|&name| {
-                name != "row" && table.fields.iter().all(|field| field.name != name)
-            });
+        let names = self.options.select.iter().map(String::as_str).filter(|&name| {
+            !["row", Results::VERSION].contains(&name)
+                && table.fields.iter().all(|field| field.name != name)
+        });
         (!is_typed && !self.options.select.is_empty()).then(|| names.collect())
     }
 
-    /// Opens the output, for answers whose row numbers refer to `results`.
+    /// The way out for answers whose row numbers refer to `results`.
     pub fn route(
         &self,
         decoder: &mut Decoder,
         results: Results<'_>,
-        target: &Target,
-    ) -> Result<(Route, Destination), Stop> {
+        target: Target,
+    ) -> Result<(Route, Outlet), Stop> {
         let (select, mut container) = (&self.options.select, self.container);
         if self.emit == Emit::Flat && select.is_empty() {
             decoder.refuse_unknown_members();
@@ -226,16 +247,12 @@ impl Layout<'_> {
             (_, Some(Only::Matched)) => Takes::Matched,
             (_, Some(Only::Unmatched)) => Takes::Unmatched,
         };
-        let destination = Destination::open(target.path.as_deref(), container, &*writer)?;
-        Ok((Route { takes, writer }, destination))
+        let outlet = Outlet { path: target.path, container, head: writer.head(), emit: self.emit };
+        Ok((Route { takes, writer }, outlet))
     }
 
-    /// Opens the output, for what leaves a flow by `outputs`.
-    pub fn route_flow(
-        &self,
-        outputs: &[Stream],
-        target: &Target,
-    ) -> Result<(Route, Destination), Stop> {
+    /// The way out for what leaves a flow by `outputs`.
+    pub fn route_flow(&self, outputs: &[Stream], target: Target) -> Result<(Route, Outlet), Stop> {
         let style = match self.container {
             Container::File(Format::Json) => Some(Style::JsonObjects),
             Container::File(Format::Tsv) => Some(Style::Delimited(b'\t')),
@@ -254,7 +271,8 @@ impl Layout<'_> {
                     .into());
             }
         };
-        let destination = Destination::open(target.path.as_deref(), self.container, &*writer)?;
-        Ok((Route { takes: target.port.map_or(Takes::All, Takes::Port), writer }, destination))
+        let Layout { container, emit, .. } = *self;
+        let outlet = Outlet { path: target.path, container, head: writer.head(), emit };
+        Ok((Route { takes: target.port.map_or(Takes::All, Takes::Port), writer }, outlet))
     }
 }

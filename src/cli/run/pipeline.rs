@@ -9,6 +9,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::Duration;
 
+use arc_swap::ArcSwap;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::decide::{Answer, Decider};
@@ -74,7 +75,8 @@ struct Held {
 }
 
 struct Shared {
-    job: Job,
+    /// It may be replaced by one with the same destinations.
+    job: Arc<ArcSwap<Job>>,
     /// The events, and how many chunks have been taken from them.
     reading: Mutex<(Events, u64)>,
     writing: Mutex<Writing>,
@@ -91,7 +93,7 @@ struct Writing {
 
 /// Runs `job` to the end of the events, and completes each destination whose content is whole.
 pub fn run(
-    job: Job,
+    job: Arc<ArcSwap<Job>>,
     events: Events,
     destinations: Vec<Destination>,
     threads: NonZeroUsize,
@@ -139,7 +141,7 @@ pub fn run(
     let mut writing = lock(&shared.writing);
     writing.turn = None;
     let destinations = std::mem::take(&mut writing.destinations).into_iter();
-    for (destination, route) in destinations.zip(&shared.job.routes) {
+    for (destination, route) in destinations.zip(&shared.job.load().routes) {
         match ending {
             Ok(()) => destination.complete()?,
             Err(Stop::Failed) if route.takes == Takes::Failed || !destination.is_file() => {
@@ -157,16 +159,16 @@ pub fn run(
 impl Shared {
     /// Works until the run is over. Only the thread whose turn it is ends it.
     fn work(&self) -> Result<(), Stop> {
-        let parts = self.job.routes.iter().map(|_| Part::default()).collect();
+        let parts = self.job.load().routes.iter().map(|_| Part::default()).collect();
         let mut held = Held { parts, complaints: Vec::new(), events: 0 };
-        let mut desk = self.job.decider.desk();
+        let mut desk = self.job.load().decider.desk();
         loop {
-            let (chunk, number) = self.take_chunk();
+            let (chunk, number, job) = self.take_chunk();
             let goes_on = chunk.map_err(Stop::from).and_then(|chunk| {
                 let Some(chunk) = chunk else { return Ok(false) };
-                self.job.decoder.decode(&chunk, |block| {
-                    self.job.decider.decide(&block, &mut desk, |answers| {
-                        self.job.write(&block, answers, &mut held)?;
+                job.decoder.decode(&chunk, |block| {
+                    job.decider.decide(&block, &mut desk, |answers| {
+                        job.write(&block, answers, &mut held)?;
                         if held.parts.iter().any(|part| part.size() > HELD_BYTES) {
                             drop(self.release(number, &mut held)?);
                         }
@@ -185,10 +187,11 @@ impl Shared {
         }
     }
 
-    fn take_chunk(&self) -> (Result<Option<Chunk>, String>, u64) {
+    /// A chunk gets the job that serves when it arrives, so a later one never gets an older job.
+    fn take_chunk(&self) -> (Result<Option<Chunk>, String>, u64, Arc<Job>) {
         let (events, taken) = &mut *lock(&self.reading);
         *taken += 1;
-        (events.next_chunk(), *taken - 1)
+        (events.next_chunk(), *taken - 1, self.job.load_full())
     }
 
     /// Waits for the turn of a chunk, and writes what is held.

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use rowmatch_ir::{Column, Kind, Pool, Table, Value};
 
-use crate::Model;
 use crate::rules::RuleTable;
 
 /// The rows of a match table, or the actions of a rule table.
@@ -12,13 +11,13 @@ use crate::rules::RuleTable;
 pub struct Results<'m> {
     pub table: &'m Table,
     pub rules: Option<&'m Arc<RuleTable>>,
+    /// Which version of the model they are from, counted from 1.
+    pub version: u64,
 }
 
 impl<'m> Results<'m> {
-    pub fn of(model: &'m Model) -> Results<'m> {
-        let rules = model.rule_table();
-        Results { table: rules.map_or(&model.ruleset().table, |rules| &rules.results), rules }
-    }
+    /// The name by which the version is selected.
+    pub const VERSION: &'static str = "model_version";
 
     /// The columns whose values come with each answer, and not from the table.
     pub fn computed(self) -> &'m [usize] {

@@ -8,7 +8,8 @@ use arrow_schema::{DataType, TimeUnit};
 use bumpalo::Bump;
 use rowmatch_ir::{Date, Decimal, Field, Kind, Moment, Time, Type, Value};
 
-use crate::formats::{Notation, json};
+use crate::formats::Notation;
+use crate::formats::convert::{convert, single, unsigned};
 
 /// The kind of the [`values`] of an array of this type, if they can be read.
 pub fn kind_of(data_type: &DataType) -> Option<Kind> {
@@ -95,11 +96,8 @@ pub fn values<'a>(array: &'a dyn Array, arena: &'a Bump) -> Values<'a> {
         UInt8 => each::<UInt8Type>(array, arena, |n| Value::Int(n.into())),
         UInt16 => each::<UInt16Type>(array, arena, |n| Value::Int(n.into())),
         UInt32 => each::<UInt32Type>(array, arena, |n| Value::Long(n.into())),
-        UInt64 => each::<UInt64Type>(array, arena, |n| decimal(n.into(), 0)),
-        // By way of its digits, so that a single-precision 0.1 equals the cell `0.1`.
-        Float32 => each::<Float32Type>(array, arena, |n| {
-            Value::Double(zmij::Buffer::new().format(n).parse().unwrap_or(n.into()))
-        }),
+        UInt64 => each::<UInt64Type>(array, arena, unsigned),
+        Float32 => each::<Float32Type>(array, arena, single),
         Float64 => each::<Float64Type>(array, arena, Value::Double),
         Decimal32(_, scale) => each::<Decimal32Type>(array, arena, |n| decimal(n.into(), scale)),
         Decimal64(_, scale) => each::<Decimal64Type>(array, arena, |n| decimal(n.into(), scale)),
@@ -228,44 +226,4 @@ pub fn converted<'a>(
         read.unwrap_or_else(|why| misfit(at, value, why));
     }
     Ok(values)
-}
-
-/// Turns a value of `kind` into one of `ty`, if its JSON would be read as one.
-#[inline]
-fn convert<'a>(
-    value: &mut Value<'a>,
-    kind: &Kind,
-    ty: &Type,
-    notation: &Notation,
-    arena: &'a Bump,
-) -> Result<(), String> {
-    match (&*value, &ty.kind) {
-        (&Value::Int(n), Kind::Long) => *value = Value::Long(n.into()),
-        (&Value::Int(n), Kind::Double) => *value = Value::Double(n.into()),
-        (&Value::Long(n), Kind::Double) => *value = Value::Double(n as f64),
-        (&Value::Long(n), Kind::Int) if let Ok(n) = n.try_into() => *value = Value::Int(n),
-        // Records of one shape may still differ in the names of their fields.
-        _ if !has_record(kind) && ty.admits(*value) => {}
-        _ => *value = through_json(*value, kind, ty, notation, arena)?,
-    }
-    Ok(())
-}
-
-fn has_record(kind: &Kind) -> bool {
-    match kind {
-        Kind::List(element) => has_record(&element.kind),
-        _ => matches!(kind, Kind::Record(_)),
-    }
-}
-
-fn through_json<'a>(
-    value: Value<'_>,
-    kind: &Kind,
-    ty: &Type,
-    notation: &Notation,
-    arena: &'a Bump,
-) -> Result<Value<'a>, String> {
-    let mut written = Vec::new();
-    json::write(&mut written, value, kind);
-    json::read(arena.alloc_str(&String::from_utf8_lossy(&written)), ty, notation, arena)
 }

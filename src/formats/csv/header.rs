@@ -106,13 +106,19 @@ fn first_rows(bytes: &[u8], dialect: Dialect) -> Vec<Header> {
 
 /// A name without the differences that people do not mean: case, spaces, `_` and `-`.
 fn folded(name: &str) -> String {
-    let letters = name.chars().filter(|&c| !c.is_whitespace() && c != '_' && c != '-');
-    letters.flat_map(char::to_lowercase).collect()
+    letters(name).flat_map(char::to_lowercase).collect()
+}
+
+fn letters(name: &str) -> impl Iterator<Item = char> {
+    name.chars().filter(|&c| !c.is_whitespace() && c != '_' && c != '-')
 }
 
 /// Whether two names differ at most in case, spaces, `_` and `-`.
 pub fn same_name(a: &str, b: &str) -> bool {
-    folded(a) == folded(b)
+    // This runs for each event that is serialized, so ASCII takes no allocation.
+    let lower = |letter: char| letter.to_ascii_lowercase();
+    letters(a).map(lower).eq(letters(b).map(lower))
+        || (!(a.is_ascii() && b.is_ascii()) && folded(a) == folded(b))
 }
 
 /// The position in `header` of each wanted name: as it is spelt, or else [nearly](same_name).

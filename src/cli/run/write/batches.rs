@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchOptions, UInt32Array};
+use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchOptions, UInt32Array, UInt64Array};
 use arrow_buffer::NullBuffer;
 use arrow_schema::{ArrowError, DataType, Field, Schema, SchemaRef};
 use arrow_select::take::take;
@@ -30,6 +30,7 @@ enum Maker {
     /// From the computed values of this kind, which have this place among so many for each row.
     Computed(Kind, usize, usize),
     Number,
+    Version(u64),
 }
 
 impl Batches {
@@ -77,6 +78,7 @@ impl Batches {
                     (DataType::Int64, Maker::Row(ids, (0..table.rows as u32).collect()))
                 }
                 (Source::Number, _) => (DataType::UInt32, Maker::Number),
+                (Source::Version, _) => (DataType::UInt64, Maker::Version(results.version)),
             };
             fields.push(Field::new(name, data_type, true));
             makers.push(maker);
@@ -158,6 +160,9 @@ impl Writer for Batches {
                     true => arrow::array(&values.collect::<Vec<_>>(), kind),
                     false => arrow::array(&values.map(as_text).collect::<Vec<_>>(), &Kind::String),
                 }
+            }
+            (&Maker::Version(version), _) => {
+                Ok(Arc::new(UInt64Array::from_value(version, rows.len())) as _)
             }
             (Maker::Number, _) => {
                 Ok(Arc::new(UInt32Array::new(rows.clone().into(), matched.clone())) as _)

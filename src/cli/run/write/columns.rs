@@ -21,6 +21,8 @@ pub enum Source {
     Computed(usize, usize),
     /// What identifies the row.
     Number,
+    /// The version of the model.
+    Version,
 }
 
 /// The columns that `select` names. By default they are the table's, after the event's if `flat`.
@@ -50,7 +52,8 @@ pub fn choose(
         return Ok(of_event.filter(|_| flat).chain(of_row).collect());
     }
     let number = Column { name: results.identifier().0.into(), source: Source::Number };
-    let all: Vec<Column> = of_row.chain(of_event).chain([number]).collect();
+    let version = Column { name: Results::VERSION.into(), source: Source::Version };
+    let all: Vec<Column> = of_row.chain(of_event).chain([number, version]).collect();
     let mut chosen: Vec<Column> = Vec::new();
     for name in select.iter().map(|name| name.trim()) {
         let is_qualified = |column: &&Column| {

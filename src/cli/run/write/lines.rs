@@ -70,6 +70,10 @@ impl Lines {
                     Source::Event(at) => event_columns.push(event_column(lead, at, decoder)?),
                     Source::Row(at) => texts.push(style.cells(lead, table, at)),
                     Source::Number => texts.push(style.numbers(lead, results)),
+                    Source::Version => texts.push(RowText::new(table.rows, None, |out, _| {
+                        out.extend(lead);
+                        style.write_value(out, Value::Long(results.version as i64), &Kind::Long);
+                    })),
                     Source::Computed(at, place) => {
                         let kind = table.fields[at].ty.kind.clone();
                         segments.push(Segment::Computed(lead.clone(), place, kind));

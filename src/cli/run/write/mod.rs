@@ -42,7 +42,7 @@ pub trait Writer: Send + Sync {
     ) -> Result<(), String>;
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub enum Head {
     Text(Vec<u8>),
     /// Batches may have a dictionary for a column that has none here.

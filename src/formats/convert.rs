@@ -1,0 +1,73 @@
+//! Giving a value from a program the type of its field. Whatever its JSON would be read as, it is.
+
+use bumpalo::Bump;
+use rowmatch_ir::{Decimal, Kind, Type, Value};
+
+use super::{Notation, json, number, time};
+
+/// By way of its digits, so that a single-precision 0.1 equals the cell `0.1`.
+pub fn single<'a>(number: f32) -> Value<'a> {
+    Value::Double(zmij::Buffer::new().format(number).parse().unwrap_or(number.into()))
+}
+
+/// As a decimal, since a long may be too small.
+#[inline]
+pub fn unsigned<'a>(number: u64) -> Value<'a> {
+    Decimal::new(number.into(), 0).expect("20 digits fit a decimal").into()
+}
+
+/// Turns a value of `kind` into one of `ty`.
+#[inline]
+pub fn convert<'a>(
+    value: &mut Value<'a>,
+    kind: &Kind,
+    ty: &Type,
+    notation: &Notation,
+    arena: &'a Bump,
+) -> Result<(), String> {
+    let whole = |n: Decimal| i64::try_from(n.mantissa()).ok().filter(|_| n.scale() == 0);
+    *value = match (&*value, &ty.kind) {
+        (&Value::Int(n), Kind::Long) => Value::Long(n.into()),
+        (&Value::Int(n), Kind::Double) => Value::Double(n.into()),
+        (&Value::Int(n), Kind::Decimal) => Value::Decimal(i64::from(n).into()),
+        (&Value::Long(n), Kind::Int) if let Ok(n) = n.try_into() => Value::Int(n),
+        (&Value::Long(n), Kind::Double) => Value::Double(n as f64),
+        (&Value::Long(n), Kind::Decimal) => Value::Decimal(n.into()),
+        (&Value::Decimal(n), Kind::Long) if let Some(n) = whole(n) => Value::Long(n),
+        (&Value::Decimal(n), Kind::Int) if let Some(Ok(n)) = whole(n).map(i32::try_from) => {
+            n.into()
+        }
+        // Records of one shape may still differ in the names of their fields.
+        _ if !has_record(kind) && ty.admits(*value) => return Ok(()),
+        _ => through_text(*value, kind, ty, notation, arena)?,
+    };
+    Ok(())
+}
+
+fn has_record(kind: &Kind) -> bool {
+    match kind {
+        Kind::List(element) => has_record(&element.kind),
+        _ => matches!(kind, Kind::Record(_)),
+    }
+}
+
+fn through_text<'a>(
+    value: Value<'_>,
+    kind: &Kind,
+    ty: &Type,
+    notation: &Notation,
+    arena: &'a Bump,
+) -> Result<Value<'a>, String> {
+    match (value, &ty.kind) {
+        (Value::String(text), Kind::Date) if let Some(day) = time::iso_date(text) => Ok(day.into()),
+        (Value::String(text), Kind::Decimal) => number::exact(text, &ty.kind),
+        (Value::Double(n), Kind::Decimal) if n.is_finite() => {
+            number::exact(zmij::Buffer::new().format(n), &ty.kind)
+        }
+        _ => {
+            let mut written = Vec::new();
+            json::write(&mut written, value, kind);
+            json::read(arena.alloc_str(&String::from_utf8_lossy(&written)), ty, notation, arena)
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! Waiting until some files have changed and are no longer being written.
+//!
+//! What has changed is read from the files' metadata, which also works for links that are
+//! redirected and for network drives. The system's notices make that prompt, and on Linux they
+//! tell whether a writer still has a file open.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, SystemTime};
+use std::{fs, io};
+
+use notify::event::{AccessKind, AccessMode, ModifyKind, RenameMode};
+use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
+
+/// How long files have to stay as they are before they are read.
+const QUIET: Duration = Duration::from_millis(300);
+/// How often files are looked at when no notice comes.
+const POLL: Duration = Duration::from_secs(1);
+
+/// What tells one state of a file from another.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Stamp {
+    /// Where it is once links are followed.
+    path: PathBuf,
+    created: Option<SystemTime>,
+    modified: Option<SystemTime>,
+    len: u64,
+    /// Its number and its time of change, which a writer cannot set.
+    #[cfg(unix)]
+    inode: (u64, i64, i64),
+}
+
+impl Stamp {
+    pub fn of(path: &Path) -> Option<Stamp> {
+        #[cfg(unix)]
+        use std::os::unix::fs::MetadataExt;
+        let path = fs::canonicalize(path).ok()?;
+        let file = fs::metadata(&path).ok()?;
+        Some(Stamp {
+            path,
+            created: file.created().ok(),
+            modified: file.modified().ok(),
+            len: file.len(),
+            #[cfg(unix)]
+            inode: (file.ino(), file.ctime(), file.ctime_nsec()),
+        })
+    }
+
+    /// Whether this is the file that `earlier` was, and not one that has taken its name.
+    pub fn is_same_file(&self, earlier: &Stamp) -> bool {
+        #[cfg(unix)]
+        if self.inode.0 != earlier.inode.0 {
+            return false;
+        }
+        self.created == earlier.created
+    }
+}
+
+/// What other threads tell the one that waits.
+#[derive(Clone, Default)]
+pub struct Inbox(Arc<(Mutex<News>, Condvar)>);
+
+#[derive(Default)]
+struct News {
+    /// The files that have been written to and not closed since.
+    unfinished: HashSet<PathBuf>,
+    has_notice: bool,
+    is_stopped: bool,
+}
+
+impl Inbox {
+    /// Ends the waiting for good.
+    pub fn stop(&self) {
+        self.post(|news| news.is_stopped = true);
+    }
+
+    fn post(&self, change: impl FnOnce(&mut News)) {
+        change(&mut self.news());
+        self.0.1.notify_one();
+    }
+
+    fn news(&self) -> MutexGuard<'_, News> {
+        self.0.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Waits for `time`, or until `is_enough`. Gives `None` once the waiting is stopped.
+    fn wait(&self, time: Duration, is_enough: impl Fn(&News) -> bool) -> Option<()> {
+        let waits = |news: &mut News| !news.is_stopped && !is_enough(news);
+        let waited = self.0.1.wait_timeout_while(self.news(), time, waits);
+        let (mut news, _) = waited.unwrap_or_else(PoisonError::into_inner);
+        news.has_notice = false;
+        (!news.is_stopped).then_some(())
+    }
+}
+
+impl News {
+    fn note(&mut self, event: Event) {
+        match (event.kind, &event.paths[..]) {
+            (EventKind::Modify(ModifyKind::Data(_)), [path]) if cfg!(target_os = "linux") => {
+                self.unfinished.insert(path.clone());
+            }
+            (EventKind::Modify(ModifyKind::Name(RenameMode::Both)), [from, to]) => {
+                let moved = self.unfinished.take(from);
+                self.unfinished.extend(moved.map(|_| to.clone()));
+            }
+            (
+                EventKind::Access(AccessKind::Close(AccessMode::Write))
+                | EventKind::Modify(ModifyKind::Name(RenameMode::To))
+                | EventKind::Create(_)
+                | EventKind::Remove(_),
+                [path],
+            ) => _ = self.unfinished.remove(path),
+            (EventKind::Access(_), _) => return,
+            // The notice of a close may be among those that were lost.
+            _ if event.need_rescan() => self.unfinished.clear(),
+            _ => {}
+        }
+        self.has_notice = true;
+    }
+}
+
+/// Some files, and the state in which they were last seen.
+pub struct Changes {
+    paths: Vec<PathBuf>,
+    seen: Option<Vec<Option<Stamp>>>,
+    notices: RecommendedWatcher,
+    folders: HashSet<PathBuf>,
+    pub inbox: Inbox,
+}
+
+impl Changes {
+    /// The files count as changed to begin with, since they were read before they were watched.
+    pub fn new(paths: Vec<PathBuf>) -> io::Result<Changes> {
+        let (inbox, folders) = (Inbox::default(), HashSet::new());
+        let sender = inbox.clone();
+        let notices = notify::recommended_watcher(move |event: notify::Result<Event>| {
+            sender.post(|news| event.into_iter().for_each(|event| news.note(event)));
+        });
+        let notices = notices.map_err(io::Error::other)?;
+        let mut changes = Changes { paths, seen: None, notices, folders, inbox };
+        changes.subscribe().map_err(io::Error::other)?;
+        Ok(changes)
+    }
+
+    /// Waits for a change that is finished. Gives `None` once the waiting is stopped.
+    pub fn next(&mut self) -> Option<()> {
+        loop {
+            // A folder that is missing for now is tried again on each turn.
+            let _ = self.subscribe();
+            let stamps = Some(self.stamps());
+            self.inbox.wait(QUIET, |_| false)?;
+            if stamps != self.seen && self.are_finished(&stamps) {
+                self.seen = stamps;
+                return Some(());
+            } else if Some(self.stamps()) == self.seen {
+                self.inbox.wait(POLL, |news| news.has_notice)?;
+            }
+        }
+    }
+
+    /// Whether `paths`, which have been read since [`next`](Self::next), were left alone all the
+    /// while. They are the files to watch from now on, and count as changed if they were not.
+    pub fn were_stable(&mut self, paths: Vec<PathBuf>) -> bool {
+        self.paths = paths;
+        self.seen = self.seen.clone().filter(|_| self.are_finished(&self.seen));
+        self.seen.is_some()
+    }
+
+    fn are_finished(&self, stamps: &Option<Vec<Option<Stamp>>>) -> bool {
+        let now = self.stamps();
+        let news = self.inbox.news();
+        now.iter().flatten().all(|stamp| !news.unfinished.contains(&stamp.path))
+            && Some(now) == *stamps
+    }
+
+    fn stamps(&self) -> Vec<Option<Stamp>> {
+        self.paths.iter().map(|path| Stamp::of(path)).collect()
+    }
+
+    /// Asks for notices of the files' folders, since saving a file often replaces it.
+    fn subscribe(&mut self) -> notify::Result<()> {
+        let named = self.paths.iter().filter_map(|path| std::path::absolute(path).ok());
+        let paths = named.chain(self.stamps().into_iter().flatten().map(|stamp| stamp.path));
+        let folders: HashSet<_> =
+            paths.filter_map(|path| path.parent()?.canonicalize().ok()).collect();
+        for folder in self.folders.difference(&folders) {
+            let _ = self.notices.unwatch(folder);
+        }
+        self.folders = folders;
+        self.folders.iter().try_for_each(|it| self.notices.watch(it, RecursiveMode::NonRecursive))
+    }
+}

@@ -1,0 +1,119 @@
+//! Loading a model again when its files change.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::{fs, io};
+
+use super::changes::{Changes, Inbox, Stamp};
+use super::{LiveMatcher, SwapError};
+use crate::{Bundle, ModelError};
+
+/// Keeps the files of a model watched, until it is dropped.
+#[must_use = "dropping it ends the watching"]
+pub struct Watch(Inbox);
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        self.0.stop();
+    }
+}
+
+impl LiveMatcher {
+    /// Replaces the rules whenever their files change, on a thread of its own. `bundle` is the one
+    /// that was [opened](Bundle::open) and loaded to make the current version.
+    ///
+    /// `report` gets the number of each new version, or why the old one goes on serving. Files
+    /// that are still being written are waited for, as `rowmatch run --watch` does.
+    pub fn watch(
+        &self,
+        bundle: Bundle,
+        mut report: impl FnMut(Result<u64, SwapError>) + Send + 'static,
+    ) -> io::Result<Watch> {
+        let ((watcher, watch), live) = (Watcher::new(bundle)?, self.clone());
+        let install = move |matcher: Result<_, SwapError>| {
+            let outcome = matcher.and_then(|matcher| live.replace(matcher));
+            let serves = outcome.is_ok();
+            report(outcome);
+            serves
+        };
+        let thread = std::thread::Builder::new().name("rowmatch watch".into());
+        thread.spawn(|| watcher.run(|bundle| Ok(bundle.load()?.compile()?), install))?;
+        Ok(watch)
+    }
+}
+
+/// The files of the model that serves.
+pub struct Watcher {
+    serving: Bundle,
+    stamps: HashMap<PathBuf, Stamp>,
+    changes: Changes,
+}
+
+impl Watcher {
+    pub fn new(serving: Bundle) -> io::Result<(Watcher, Watch)> {
+        let changes = Changes::new(paths(&serving))?;
+        let watch = Watch(changes.inbox.clone());
+        Ok((Watcher { stamps: stamps(&serving), serving, changes }, watch))
+    }
+
+    /// Until its [`Watch`] is dropped, has `prepare` load each new state of the files. Unless they
+    /// changed meanwhile, `install` gets the outcome, and says whether that now serves.
+    pub fn run<T, E: From<ModelError>>(
+        mut self,
+        mut prepare: impl FnMut(&mut Bundle) -> Result<T, E>,
+        mut install: impl FnMut(Result<T, E>) -> bool,
+    ) {
+        while self.changes.next().is_some() {
+            if self.is_unchanged() {
+                self.changes.were_stable(paths(&self.serving));
+                self.stamps = stamps(&self.serving);
+                continue;
+            }
+            let mut bundle = self.serving.clone();
+            let outcome = bundle.reopen().map_err(E::from).and_then(|()| prepare(&mut bundle));
+            let outcome = outcome.and_then(|it| Ok(self.check_whole(&bundle).map(|()| it)?));
+            if self.changes.were_stable(paths(&bundle)) && install(outcome) {
+                (self.stamps, self.serving) = (stamps(&bundle), bundle);
+            }
+        }
+    }
+
+    fn is_unchanged(&self) -> bool {
+        let mut files = self.serving.files_on_disk();
+        files.all(|(path, content)| fs::read(path).ok().as_deref() == content)
+    }
+
+    /// Refuses a table of text whose writer seems to have given up, although what it left loads.
+    fn check_whole(&self, bundle: &Bundle) -> Result<(), ModelError> {
+        let before: HashMap<_, _> = self.serving.files_on_disk().collect();
+        let has_rows = |text: &[u8]| text.trim_ascii().contains(&b'\n');
+        for (path, new) in bundle.files_on_disk().filter(|(path, _)| path != bundle.path()) {
+            let Some((old, new)) = before.get(&path).copied().flatten().zip(new) else { continue };
+            let stamps = Stamp::of(&path).zip(self.stamps.get(&path));
+            let is_overwritten = stamps.is_some_and(|(new, old)| new.is_same_file(old));
+            let sign = match is_overwritten && !old.contains(&0) {
+                true if old.ends_with(b"\n") && !new.ends_with(b"\n") => {
+                    "its last row has no line break"
+                }
+                true if has_rows(old) && !has_rows(new) => "it has no rows",
+                _ => continue,
+            };
+            let mut report = ModelError::default();
+            let advice = "if that is meant, move a whole file into its place";
+            report.error(
+                &path.display().to_string(),
+                format!("the table looks cut short, as {sign}; {advice}"),
+            );
+            return Err(report);
+        }
+        Ok(())
+    }
+}
+
+fn paths(bundle: &Bundle) -> Vec<PathBuf> {
+    bundle.files_on_disk().map(|(path, _)| path).collect()
+}
+
+fn stamps(bundle: &Bundle) -> HashMap<PathBuf, Stamp> {
+    paths(bundle).into_iter().filter_map(|path| Some((path.clone(), Stamp::of(&path)?))).collect()
+}

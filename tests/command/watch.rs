@@ -1,0 +1,147 @@
+//! `run --watch`, with events on a pipe that stays open.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::process::Child;
+use std::sync::mpsc::{Receiver, channel};
+use std::time::Duration;
+
+use crate::support::Folder;
+
+const MODEL: &str =
+    "input.x = 'int'\n[rules]\ntable = 't.csv'\nconditions = ['x']\nactions.price = 'int'\n";
+
+struct Running {
+    child: Child,
+    answers: Receiver<String>,
+    messages: Receiver<String>,
+}
+
+fn lines(stream: impl Read + Send + 'static) -> Receiver<String> {
+    let (sender, lines) = channel();
+    std::thread::spawn(move || {
+        BufReader::new(stream).lines().try_for_each(|it| sender.send(it.unwrap()))
+    });
+    lines
+}
+
+fn next(lines: &Receiver<String>) -> String {
+    lines.recv_timeout(Duration::from_secs(60)).unwrap()
+}
+
+impl Running {
+    fn new(folder: &Folder, options: &[&str]) -> Running {
+        let arguments = [&["run", "model.toml", "--watch"], options].concat();
+        let mut child = folder.command(&arguments).spawn().unwrap();
+        let (answers, messages) =
+            (lines(child.stdout.take().unwrap()), lines(child.stderr.take().unwrap()));
+        Running { child, answers, messages }
+    }
+
+    fn ask(&mut self, x: i32) -> String {
+        writeln!(self.child.stdin.as_mut().unwrap(), "{{\"x\": {x}}}").unwrap();
+        next(&self.answers)
+    }
+
+    /// Waits for the verdict on a change, and checks that it comes with each of `phrases`.
+    #[track_caller]
+    fn hears(&self, phrases: &[&str]) {
+        let mut heard = String::new();
+        while !heard.ends_with("serves") {
+            heard += &next(&self.messages);
+        }
+        assert!(phrases.iter().all(|phrase| heard.contains(phrase)), "{heard}");
+    }
+
+    fn finish(mut self) {
+        drop(self.child.stdin.take());
+        assert!(self.child.wait().unwrap().success());
+    }
+}
+
+fn priced(price: i32, version: u32) -> String {
+    format!(r#"[{{"price":{price},"model_version":{version}}}]"#)
+}
+
+fn start(folder: &Folder) -> Running {
+    let mut run = Running::new(folder, &["--select", "price,model_version"]);
+    assert_eq!(run.ask(9), priced(20, 1));
+    run
+}
+
+fn folder() -> Folder {
+    let folder = Folder::new();
+    folder.write("model.toml", MODEL).write("t.csv", "x,price\n< 5,10\n>= 5,20\n");
+    folder
+}
+
+#[test]
+fn a_broken_replacement_leaves_the_old_one_serving() {
+    let folder = folder();
+    let mut run = start(&folder);
+    for (table, why) in [
+        ("x,price\n< 5,10\n>= 5,2O\n", "`2O`"),
+        ("x,price\n< 5,10\n>= 5,3", "looks cut short"),
+        ("x,price\n", "t.csv"),
+        ("", "t.csv"),
+    ] {
+        folder.write("t.csv", table);
+        run.hears(&[why, "version 1 still serves"]);
+        assert_eq!(run.ask(9), priced(20, 1));
+    }
+    folder.write("new.csv", "x,price\n< 5,10\n>= 5,30");
+    std::fs::rename(folder.path("new.csv"), folder.path("t.csv")).unwrap();
+    run.hears(&["version 2 of the model now serves"]);
+    folder.write("model.toml", MODEL.replace("x = 'int'", "x = 'long'"));
+    run.hears(&["the input would change", "version 2 still serves"]);
+    assert_eq!(run.ask(9), priced(30, 2));
+    run.finish();
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_table_is_not_read_until_its_writer_closes_it() {
+    let folder = folder();
+    let mut run = start(&folder);
+    let mut table = std::fs::File::create(folder.path("t.csv")).unwrap();
+    table.write_all(b"x,price\n< 5,11\n").unwrap();
+    assert!(run.messages.recv_timeout(Duration::from_secs(2)).is_err());
+    assert_eq!(run.ask(9), priced(20, 1));
+    table.write_all(b">= 5,21\n").unwrap();
+    drop(table);
+    run.hears(&["version 2 of the model now serves"]);
+    assert_eq!(run.ask(9), priced(21, 2));
+    run.finish();
+}
+
+#[test]
+#[cfg(unix)]
+fn a_link_that_is_redirected_is_a_change() {
+    let (old, new, linked) = (folder(), folder(), Folder::new());
+    new.write("t.csv", "x,price\n>= 5,40\n");
+    let link =
+        |to: std::path::PathBuf, name| std::os::unix::fs::symlink(to, linked.path(name)).unwrap();
+    link(old.path(""), "data");
+    ["model.toml", "t.csv"]
+        .into_iter()
+        .for_each(|name| link(["data", name].iter().collect(), name));
+    let mut run = start(&linked);
+    link(new.path(""), "next");
+    std::fs::rename(linked.path("next"), linked.path("data")).unwrap();
+    run.hears(&["version 2 of the model now serves"]);
+    assert_eq!(run.ask(9), priced(40, 2));
+    run.finish();
+}
+
+#[test]
+fn a_filter_may_change_but_the_form_of_its_output_may_not() {
+    let folder = Folder::new();
+    let filter = |predicates| format!("input.x = 'int'\nfilter.predicates = {predicates}");
+    let mut run = Running::new(folder.write("model.toml", filter("['x > 5']")), &[]);
+    assert_eq!(run.ask(9), r#"{"x": 9}"#);
+    folder.write("model.toml", filter("['x > 0']"));
+    run.hears(&["version 2 of the model now serves"]);
+    folder.write("model.toml", filter("['x > 5', 'x > 0']"));
+    run.hears(&["other columns", "version 2 still serves"]);
+    assert_eq!(run.ask(1), r#"{"x": 1}"#);
+    run.finish();
+}
