@@ -3,6 +3,7 @@
 #![doc = include_str!("../docs/library.md")]
 #![forbid(unsafe_code)]
 
+pub mod aot;
 pub mod check;
 #[cfg(feature = "cli")]
 #[doc(hidden)]

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
+use crate::functions::Recipe;
 use crate::{Context, Fault, Value};
 
 type Body = dyn for<'a> Fn(&'a Context, &[Value<'a>]) -> Result<Value<'a>, Fault> + Send + Sync;
@@ -14,6 +15,7 @@ pub struct Function {
     can_fail: bool,
     reads_clock: bool,
     body: Box<Body>,
+    pub(crate) recipe: Option<Recipe>,
 }
 
 impl Function {
@@ -25,7 +27,13 @@ impl Function {
         + Sync
         + 'static,
     ) -> Function {
-        Function { name: name.into(), can_fail: true, reads_clock: false, body: Box::new(body) }
+        let (name, body) = (name.into(), Box::new(body));
+        Function { name, can_fail: true, reads_clock: false, body, recipe: None }
+    }
+
+    /// Records how to make the function again, which a listed definition has no need of.
+    pub(crate) fn made_by(self, recipe: Recipe) -> Function {
+        Function { recipe: Some(recipe), ..self }
     }
 
     /// Promises that only a [limit](crate::FaultKind::Limit) can make the function fail, which

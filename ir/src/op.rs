@@ -6,12 +6,14 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Context, Decimal, Fault, FaultKind, Function, Kind, MomentUnit, Value};
 
 /// An operation whose arguments are all evaluated first, from left to right.
 ///
 /// Arguments are never null unless the operation says so.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Op {
     /// Negates a bool.
     Not,
@@ -45,11 +47,11 @@ pub enum Op {
     /// A record of the arguments, which may be null.
     Record,
     /// Calls a function, with null wherever an argument's type allows it.
-    Call(Arc<Function>),
+    Call(#[serde(with = "crate::functions::recipe")] Arc<Function>),
 }
 
 /// A calculation. Integers and decimals fail rather than wrap or round silently.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Arithmetic {
     /// `+`
     Add,
@@ -64,7 +66,7 @@ pub enum Arithmetic {
 }
 
 /// A comparison. Unordered values are only [`NotEqual`](Comparison::NotEqual).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Comparison {
     /// `==`
     Equal,
@@ -81,7 +83,7 @@ pub enum Comparison {
 }
 
 /// A search that the planner can index.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Relation {
     /// A string begins with another.
     StartsWith,

@@ -3,10 +3,12 @@
 use std::fmt;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::Value;
 
 /// A kind of value, and whether null may stand in for it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Type {
     /// What a value other than null is.
     pub kind: Kind,
@@ -15,7 +17,7 @@ pub struct Type {
 }
 
 /// A type without regard to null.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Kind {
     /// No value at all: the kind of the literal `null`, and of the elements of `{}`.
     Nothing,
@@ -50,16 +52,16 @@ pub enum Kind {
 }
 
 /// A distinct name for values that are stored as another kind, such as a weekday as an int.
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Nominal {
     /// The name that messages use.
-    pub name: &'static str,
+    pub name: Box<str>,
     /// How the values are stored, compared and ordered.
     pub representation: Kind,
 }
 
 /// A named member of a record, an event or a row.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Field {
     /// The name, which may be any text.
     pub name: String,
@@ -169,7 +171,7 @@ impl fmt::Display for Kind {
             Kind::DateTime => "datetime",
             Kind::Instant => "instant",
             Kind::Duration => "duration",
-            Kind::Nominal(nominal) => nominal.name,
+            Kind::Nominal(nominal) => &nominal.name,
             Kind::List(element) => return write!(f, "list<{element}>"),
             Kind::Record(fields) => {
                 let fields: Vec<String> =

@@ -4,8 +4,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rowmatch_ir::batch::Batch;
 
+use crate::codegen::Body;
 use crate::columns::{Description, Form};
-use crate::executable::{Body, Executable};
+use crate::executable::Executable;
 use crate::lower::{Chunks, ManyEvents, Progress, Sieve};
 use crate::{CodegenError, Native, Workspace};
 
@@ -87,7 +88,7 @@ impl Native {
             // SAFETY: the code was made for these forms, each column has a value per event, there
             // is an end for each, and the code stops before an event might not have room.
             let is_stuck = unsafe {
-                self.rules.call(&code, addresses.as_ptr(), rows, workspace, &mut progress)
+                self.linked.call(&code, addresses.as_ptr(), rows, workspace, &mut progress)
             };
             workspace.is_unsure = false;
             out.events = progress.event;
@@ -119,7 +120,13 @@ impl Native {
             .ok()?;
         // SAFETY: the code was made for these forms, and columns and bitmaps have these chunks.
         let suspects = unsafe {
-            self.rules.call(&code, addresses.as_ptr(), bitmaps.as_mut_ptr(), workspace, &mut chunks)
+            self.linked.call(
+                &code,
+                addresses.as_ptr(),
+                bitmaps.as_mut_ptr(),
+                workspace,
+                &mut chunks,
+            )
         };
         workspace.is_unsure = false;
         Some(suspects != 0)

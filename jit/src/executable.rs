@@ -3,56 +3,19 @@
 use std::mem::ManuallyDrop;
 use std::sync::{LazyLock, Mutex};
 
-use cranelift_codegen::Context;
-use cranelift_codegen::isa::OwnedTargetIsa;
-use cranelift_codegen::settings::{self, Configurable};
-use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{Module, default_libcall_names};
+use rowmatch_runtime::helper::Helper;
 
 use crate::CodegenError;
-use crate::emit::{Emitter, word_signature};
-use crate::runtime::Helper;
+use crate::codegen::{Backend, Body, Emitted, Listing, error};
+use crate::emit::word_signature;
 
-/// Every generated function takes the words that [`Rules::call`](crate::runtime::Rules::call) passes.
+/// Every function takes the words that [`Linked::call`](crate::linked::Linked::call) passes.
 const PARAMETERS: usize = 6;
 
-/// Optimising takes quadratic time on a huge condition, so a function this long goes without.
-const MOST_OPTIMISED_INSTRUCTIONS: usize = 20_000;
-
-type Target = LazyLock<Result<OwnedTargetIsa, CodegenError>>;
-
-static OPTIMISING: Target = LazyLock::new(|| host("speed", "backtracking"));
-static HASTY: Target = LazyLock::new(|| host("none", "single_pass"));
-
-fn host(opt_level: &str, allocator: &str) -> Result<OwnedTargetIsa, CodegenError> {
-    let mut flags = settings::builder();
-    let choices = [
-        ("opt_level", opt_level),
-        ("regalloc_algorithm", allocator),
-        ("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }),
-        ("unwind_info", "false"),
-        ("enable_probestack", "true"),
-        ("probestack_strategy", "inline"),
-    ];
-    for (name, value) in choices {
-        flags.set(name, value).map_err(error)?;
-    }
-    cranelift_native::builder().map_err(error)?.finish(settings::Flags::new(flags)).map_err(error)
-}
-
-fn error(cause: impl std::fmt::Display) -> CodegenError {
-    CodegenError(format!("{cause:#}"))
-}
-
-/// A function as text.
-#[derive(Debug, Default)]
-pub struct Listing {
-    /// Cranelift's IR, after optimisation.
-    pub clif: String,
-    /// The machine instructions.
-    pub assembly: String,
-}
+static HOST: LazyLock<Result<Backend, CodegenError>> =
+    LazyLock::new(|| Backend::new(&cranelift_native::builder().map_err(error)?, false));
 
 /// A function that is freed when this is dropped.
 ///
@@ -68,45 +31,22 @@ pub struct Executable {
 impl Executable {
     /// Compiles the function that `body` emits.
     pub fn new(body: impl Body, listing: Option<&mut Listing>) -> Result<Executable, CodegenError> {
-        let (mut executable, mut context) = Executable::emit(&OPTIMISING, &body)?;
-        if context.func.dfg.num_insts() > MOST_OPTIMISED_INSTRUCTIONS {
-            (executable, context) = Executable::emit(&HASTY, &body)?;
-        }
+        let host = HOST.as_ref().map_err(CodegenError::clone)?;
+        let mut builder = JITBuilder::with_isa(host.optimising.clone(), default_libcall_names());
+        builder.symbols(Helper::ALL.iter().map(|helper| (helper.symbol(), helper.address())));
+        let module = ManuallyDrop::new(Mutex::new(JITModule::new(builder)));
+        let mut executable = Executable { module, address: 0, calls_helpers: false };
+
         let module = executable.module.get_mut().map_err(error)?;
-        context.set_disasm(listing.is_some());
-        let id = module.declare_anonymous_function(&context.func.signature).map_err(error)?;
-        module
-            .define_function(id, &mut context)
-            .map_err(|cause| error(format_args!("{cause:?}")))?;
+        let signature = word_signature(module, PARAMETERS);
+        let id = module.declare_anonymous_function(&signature).map_err(error)?;
+        let function = Emitted::new(module, id, &body);
+        executable.calls_helpers = function.calls_helpers;
+        host.define(module, function, listing)?;
         module.finalize_definitions().map_err(error)?;
         executable.address = module.get_finalized_function(id).expose_provenance();
-        if let Some(listing) = listing {
-            listing.clif = context.func.display().to_string();
-            listing.assembly =
-                context.compiled_code().and_then(|code| code.vcode.clone()).unwrap_or_default();
-        }
         Ok(executable)
     }
-
-    /// An empty module for `target`, and the function in Cranelift's IR.
-    fn emit(target: &Target, body: &impl Body) -> Result<(Executable, Context), CodegenError> {
-        let mut builder = JITBuilder::with_isa((**target).clone()?, default_libcall_names());
-        builder.symbols(Helper::ALL.map(|helper| (helper.symbol(), helper.address())));
-        let (mut module, mut context) = (JITModule::new(builder), Context::new());
-        context.func.signature = word_signature(&module, PARAMETERS);
-        let mut scratch = FunctionBuilderContext::new();
-        let emitter =
-            Emitter::new(FunctionBuilder::new(&mut context.func, &mut scratch), &mut module);
-        body.emit(&emitter);
-        let calls_helpers = emitter.finish();
-        let module = ManuallyDrop::new(Mutex::new(module));
-        Ok((Executable { module, address: 0, calls_helpers }, context))
-    }
-}
-
-/// The body of a function.
-pub trait Body {
-    fn emit<'e>(&'e self, e: &'e Emitter<'e>);
 }
 
 impl Drop for Executable {

@@ -4,13 +4,14 @@ use rowmatch_ir::plan::Unit;
 use rowmatch_ir::{Expr, Value};
 
 use crate::CodegenError;
+use crate::Workspace;
 use crate::executable::Executable;
+use crate::linked::Linked;
 use crate::lower::OneValue;
-use crate::runtime::{Rules, Workspace};
 
 /// An expression that reads only the event, as native code.
 pub struct NativeExpression {
-    rules: Rules,
+    linked: Linked,
     code: Executable,
 }
 
@@ -18,7 +19,7 @@ impl NativeExpression {
     /// Compiles `expr`.
     pub fn new(unit: Unit, expr: Expr) -> Result<NativeExpression, CodegenError> {
         let code = Executable::new(OneValue(&unit, expr), None)?;
-        Ok(NativeExpression { rules: Rules::new(unit), code })
+        Ok(NativeExpression { linked: Linked::new(unit), code })
     }
 
     /// The value for `event`. If there is none, the workspace comes back for the interpreter to
@@ -32,9 +33,9 @@ impl NativeExpression {
         let mut value = Value::Null;
         // SAFETY: there is a value per field, whose types the code checks. What it writes borrows
         // only from the event, the unit and the workspace.
-        let has_value = event.len() == self.rules.unit.input.len()
+        let has_value = event.len() == self.linked.unit.input.len()
             && unsafe {
-                self.rules.call(&self.code, event.as_ptr(), &mut value, workspace, &mut ())
+                self.linked.call(&self.code, event.as_ptr(), &mut value, workspace, &mut ())
             } != 0;
         if !std::mem::take(&mut workspace.is_unsure) && has_value {
             Ok(value)

@@ -6,19 +6,22 @@
 
 mod abi;
 mod batch;
+mod codegen;
 mod columns;
 mod emit;
 mod executable;
 mod expression;
+mod linked;
 mod lower;
 mod native;
-mod runtime;
+mod object;
 
 pub use batch::BatchRows;
-pub use executable::Listing;
+pub use codegen::Listing;
 pub use expression::NativeExpression;
 pub use native::{Native, Outcome};
-pub use runtime::Workspace;
+pub use object::{Actions, Export, Gathering, Object, Target};
+pub use rowmatch_runtime::Workspace;
 
 /// Why Cranelift could not produce code.
 #[derive(Clone, Debug, thiserror::Error)]

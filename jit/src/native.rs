@@ -4,10 +4,12 @@ use rowmatch_ir::Value;
 use rowmatch_ir::plan::{Leaf, Plan, Unit};
 
 use crate::CodegenError;
+use crate::Workspace;
 use crate::batch::Loops;
-use crate::executable::{Executable, Listing};
+use crate::codegen::Listing;
+use crate::executable::Executable;
+use crate::linked::Linked;
 use crate::lower::{INVALID_EVENT, OneEvent, mark_words};
-use crate::runtime::{Rules, Workspace};
 
 /// What generated code made of one event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,7 +24,7 @@ pub enum Outcome {
 
 /// A plan and its native code.
 pub struct Native {
-    pub(crate) rules: Rules,
+    pub(crate) linked: Linked,
     pub(crate) plan: Plan,
     one_event: Executable,
     pub(crate) loops: Loops,
@@ -39,25 +41,24 @@ impl Native {
     ) -> Result<Native, CodegenError> {
         let one_event = Executable::new(OneEvent(&unit, &plan), listing)?;
         let room = (plan.matches.most_rows + Leaf::OVERSHOOT).max(mark_words(&plan));
-        Ok(Native { rules: Rules::new(unit), plan, one_event, loops: Loops::default(), room })
+        Ok(Native { linked: Linked::new(unit), plan, one_event, loops: Loops::default(), room })
     }
 
     /// What the code reads.
     pub fn unit(&self) -> &Unit {
-        &self.rules.unit
+        &self.linked.unit
     }
 
     /// Matches one event.
     #[inline]
     pub fn find(&self, event: &[Value<'_>], workspace: &mut Workspace) -> Outcome {
-        if event.len() != self.rules.unit.input.len() {
+        if event.len() != self.linked.unit.input.len() {
             return Outcome::Unsure;
         }
-        workspace.reserve(self.room);
-        let rows = workspace.rows.as_mut_ptr();
+        let rows = workspace.reserve(self.room);
         // SAFETY: there is a value per field, whose types the code checks, and room for the rows.
         let result =
-            unsafe { self.rules.call(&self.one_event, event.as_ptr(), rows, workspace, &mut ()) };
+            unsafe { self.linked.call(&self.one_event, event.as_ptr(), rows, workspace, &mut ()) };
         match result {
             _ if std::mem::take(&mut workspace.is_unsure) => Outcome::Unsure,
             0.. => Outcome::Rows(result as usize),

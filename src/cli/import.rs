@@ -8,6 +8,7 @@ use chrono::{DateTime, Utc};
 use chrono_tz::Tz;
 use rowmatch_ir::Field;
 
+use super::draft_file::DraftFile;
 use super::{Stop, options, show, tell};
 use crate::formats::source::{Bytes, Source};
 use crate::formats::{Notation, sample_fields, text};
@@ -118,7 +119,9 @@ fn write(models: &[Imported], folder: &Path, force: bool) -> Result<(), Stop> {
     let unwritable = |path: &Path, error| Stop::unwritable(&path.display().to_string(), error);
     fs::create_dir_all(folder).map_err(|error| unwritable(folder, error))?;
     files().try_for_each(|(path, text)| {
-        fs::write(&path, text).map_err(|error| unwritable(&path, error))
+        DraftFile::holding(&path, text.as_bytes())
+            .and_then(DraftFile::complete)
+            .map_err(|error| unwritable(&path, error))
     })
 }
 

@@ -2,7 +2,9 @@
 
 mod bench;
 mod check;
+mod compile;
 mod draft;
+mod draft_file;
 mod eval;
 mod import;
 mod init;
@@ -50,6 +52,7 @@ enum Command {
     Eval(eval::Arguments),
     Plan(plan::Arguments),
     Bench(bench::Arguments),
+    Compile(compile::Arguments),
     Import(import::Arguments),
     /// Print a script that completes this command in a shell
     #[command(after_help = "Example:\n  source <(rowmatch completions bash)")]
@@ -105,6 +108,7 @@ pub fn main() -> ExitCode {
         Command::Run(arguments) => run::run(*arguments),
         Command::Init(arguments) => init::run(*arguments),
         Command::Check(arguments) => check::run(arguments),
+        Command::Compile(arguments) => compile::run(arguments),
         Command::Import(arguments) => import::run(arguments),
         Command::Eval(arguments) => eval::run(arguments),
         Command::Plan(arguments) => plan::run(arguments),

@@ -46,6 +46,18 @@ pub enum Engine {
     Random(u64),
 }
 
+impl Engine {
+    /// How its plan is made, if it has one.
+    pub(crate) fn indexing(self) -> Option<Indexing> {
+        match self {
+            Engine::Interpreter => None,
+            Engine::Scan => Some(Indexing::None),
+            Engine::Compiled => Some(Indexing::Fastest),
+            Engine::Random(seed) => Some(Indexing::Random(seed)),
+        }
+    }
+}
+
 /// One thread's working memory. Reuse it, and matching allocates nothing. It suits any matcher.
 #[derive(Default)]
 pub struct Scratch {
@@ -119,19 +131,13 @@ impl Matcher {
     /// Compiles a bare `ruleset` for `engine`, as a match table.
     #[doc(hidden)]
     pub fn new(ruleset: Arc<Ruleset>, engine: Engine) -> Result<Matcher, CompileError> {
-        let indexing = match engine {
-            Engine::Interpreter => None,
-            Engine::Scan => Some(Indexing::None),
-            Engine::Compiled => Some(Indexing::Fastest),
-            Engine::Random(seed) => Some(Indexing::Random(seed)),
-        };
         let compile = |indexing| {
             let (unit, plan) = plan(&ruleset, indexing)?;
             Ok::<_, CompileError>(Native::new(unit, plan, None)?)
         };
         let most_rows = if ruleset.hit == Hit::Unique { 1 } else { usize::MAX };
         Ok(Matcher {
-            native: indexing.map(compile).transpose()?,
+            native: engine.indexing().map(compile).transpose()?,
             results: ruleset.table.clone(),
             event_type: Kind::Record(ruleset.input.as_slice().into()).into(),
             bindings: Bindings::default(),

@@ -2,10 +2,8 @@
 
 use std::fmt::{self, Write};
 
-use rowmatch_ir::plan::{
-    Axis, Cells, Directory, Encoder, Finder, Leaf, Partition, Plan, Search, Unit,
-};
-use rowmatch_ir::{Expr, Names, Node, Op, Value};
+use rowmatch_ir::plan::{Axis, Cells, Directory, Encoder, Leaf, Partition, Plan, Search, Unit};
+use rowmatch_ir::{Expr, Names, Node, Op, Relation, Value};
 
 const LEGEND: &str = "
 A group is a set of values that no cell tells apart. A box is a row, or one alternative of a row
@@ -69,10 +67,10 @@ impl Report<'_> {
             Encoder::Numeral(..) => "sorted bounds on its bytes",
             Encoder::Trie(trie) if trie.backward => "suffix trie",
             Encoder::Trie(_) => "prefix trie",
-            Encoder::Finder(at) => match self.unit.finders[*at as usize] {
-                Finder::Substrings(_) => "substring automaton",
-                Finder::Patterns(_) => "pattern set",
-                Finder::Elements(_) => "hash of each element",
+            Encoder::Finder(at) => match self.unit.finders[*at as usize].relation {
+                Relation::Matches => "pattern set",
+                Relation::HasElement => "hash of each element",
+                _ => "substring automaton",
             },
         }
     }

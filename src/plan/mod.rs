@@ -91,7 +91,17 @@ pub fn plan(ruleset: &Ruleset, indexing: Indexing) -> Result<(Unit, Plan), Fault
 
 /// What generated code needs in order to evaluate `expr`, which reads only the event.
 pub fn expression(program: &Program, input: &[Field], expr: Expr) -> Result<Unit, Fault> {
-    Planner::new(program, &Table::default(), Indexing::None).finish(input, vec![expr])
+    expressions(program, input, &Table::default(), vec![expr])
+}
+
+/// What generated code needs in order to evaluate `roots` for any row of `table`.
+pub fn expressions(
+    program: &Program,
+    input: &[Field],
+    table: &Table,
+    roots: Vec<Expr>,
+) -> Result<Unit, Fault> {
+    Planner::new(program, table, Indexing::None).finish(input, roots)
 }
 
 impl<'r> Planner<'r> {
@@ -115,6 +125,7 @@ impl<'r> Planner<'r> {
         if data.bytes().len() > Data::LIMIT {
             return Err(Fault::new(FaultKind::Limit, "the table needs over 4 GB of indexes"));
         }
-        Ok(Unit { program, input: input.to_vec(), is_read, stored, data: data.finish(), finders })
+        let (input, data, finders) = (input.to_vec(), data.finish(), finders.into());
+        Ok(Unit { program, input, is_read, stored, data, finders })
     }
 }

@@ -3,9 +3,8 @@
 //! A calculation over event and row is repeated on the extremes of each column. If those do not
 //! overflow, nothing between them does.
 
-use std::sync::Arc;
-
-use rowmatch_ir::{Arithmetic, Comparison, Decimal, Expr, Function, Kind, Node, Op, Value};
+use rowmatch_ir::functions::{digit_count, digits};
+use rowmatch_ir::{Arithmetic, Comparison, Expr, Kind, Node, Op, Value};
 
 use super::Planner;
 
@@ -105,9 +104,7 @@ impl Planner<'_> {
                 return Some(self.int(column.values().flatten().map(digits).max()?));
             }
             _ if self.program.reads(expr).only_input() => {
-                let count = Function::new("digits", |_, values| Ok(digits(values[0]).into()));
-                let count = Op::Call(Arc::new(count.infallible()));
-                return Some(self.program.apply(count, &[expr], Kind::Int));
+                return Some(self.program.apply(digit_count(), &[expr], Kind::Int));
             }
             Node::Let(items) => return self.digits(items[items.len() - 1], steps),
             Node::Apply(Op::Require | Op::Assume, operand) => {
@@ -129,12 +126,4 @@ impl Planner<'_> {
     fn int(&mut self, value: i32) -> Expr {
         self.program.constant(Value::Int(value), Kind::Int)
     }
-}
-
-fn digits(value: Value<'_>) -> i32 {
-    let written = |value: Decimal| {
-        let significant = value.mantissa().unsigned_abs().checked_ilog10().unwrap_or(0) as i32 + 1;
-        (significant - value.scale()).max(0) + value.scale().max(0)
-    };
-    if let Value::Decimal(value) = value { written(value) } else { 0 }
 }

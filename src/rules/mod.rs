@@ -33,6 +33,8 @@ pub struct RuleTable {
 pub struct Rule {
     /// Its `id`, or else its number among the rules of the file.
     pub id: i64,
+    /// Its number among the rules of the file, from 1, disabled ones included.
+    pub number: u32,
     /// From 1, which comes first, to 10.
     pub priority: u8,
     /// Its row as a spreadsheet numbers it.

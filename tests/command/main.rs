@@ -2,6 +2,7 @@
 
 mod cases;
 mod columnar;
+mod compile;
 mod events;
 mod filters;
 mod import;

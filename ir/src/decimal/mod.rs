@@ -1,7 +1,6 @@
 //! Exact decimals: an integer of up to 38 digits and a scale.
 
 mod rounding;
-#[cfg(feature = "serde")]
 mod serde;
 
 use std::cmp::Ordering;

@@ -1,7 +1,7 @@
 //! Changes a value to another type: numbers to one another, and lists and records part by part.
 
 use super::native::Native;
-use super::{Special, display, number, pattern, time};
+use super::{Recipe, Special, display, number, pattern, time};
 use crate::decimal::real_text;
 use crate::{Context, Fault, Function, Kind, Op, Type, Value};
 
@@ -18,6 +18,7 @@ pub fn conversion(from: &Kind, to: &Kind) -> Op {
     let function = Function::new(to.to_string(), move |context, arguments| {
         convert(context, arguments[0], &source, &target)
     });
+    let function = function.made_by(Recipe::Conversion(from.clone(), to.clone()));
     if can_fail(from, to) { function.into() } else { function.infallible().into() }
 }
 

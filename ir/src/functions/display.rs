@@ -1,6 +1,6 @@
 //! Values as Java's `toString` writes them.
 
-use super::{Special, entry_fields, number, selected_entries, text, time};
+use super::{Recipe, Special, entry_fields, number, selected_entries, text, time};
 use crate::context::Text;
 use crate::decimal::real_text;
 use crate::{Decimal, Fault, FaultKind, Function, Kind, Op, Type, Value};
@@ -20,6 +20,7 @@ pub fn concatenation(types: &[Type]) -> Op {
             .text(|out| parts.try_for_each(|(&value, kind)| write(out, value, kind)))
             .map(Value::String)
     });
+    let function = function.made_by(Recipe::Concatenation(types.to_vec()));
     if can_fail { function.into() } else { function.infallible().into() }
 }
 

@@ -27,13 +27,13 @@ pub fn selected_entries(kind: &Kind) -> Option<&Kind> {
     Some(&fields_of(SELECTION, kind)?[0].ty.kind)
 }
 
-fn nominal(name: &'static str, fields: Arc<[Field]>) -> Kind {
-    Kind::Nominal(Arc::new(Nominal { name, representation: Kind::Record(fields) }))
+fn nominal(name: &str, fields: Arc<[Field]>) -> Kind {
+    Kind::Nominal(Arc::new(Nominal { name: name.into(), representation: Kind::Record(fields) }))
 }
 
 fn fields_of<'k>(name: &str, kind: &'k Kind) -> Option<&'k [Field]> {
     match (kind, kind.plain()) {
-        (Kind::Nominal(nominal), Kind::Record(fields)) if nominal.name == name => Some(fields),
+        (Kind::Nominal(nominal), Kind::Record(fields)) if *nominal.name == *name => Some(fields),
         _ => None,
     }
 }

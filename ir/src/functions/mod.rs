@@ -35,11 +35,13 @@ mod display;
 mod format;
 mod geo;
 mod host;
+mod internal;
 mod list;
 mod map;
 mod native;
 mod number;
 mod pattern;
+pub(crate) mod recipe;
 mod special;
 mod streambase;
 mod text;
@@ -51,9 +53,11 @@ pub use cast::CAST_TARGETS;
 pub use convert::conversion;
 pub use display::concatenation;
 pub use host::{Host, HostFunction};
+pub use internal::{digit_count, digits, throw};
 pub use map::{entry, entry_fields, selected_entries, selection};
 use native::Native;
 pub use native::Shape;
+pub(crate) use recipe::Recipe;
 pub use special::Special;
 pub use streambase::{streambase_names, streambase_overloads};
 pub use time::read_time;
@@ -99,7 +103,8 @@ impl Definition {
     pub fn op(&self, constants: &[Option<Value<'_>>]) -> Op {
         match (self.search, constants) {
             (Some(search), [_, Some(Value::String(pattern)), ..]) => {
-                pattern::compiled(&self.spel, pattern, search)
+                let recipe = Recipe::Search(recipe::Listing::of(self), (*pattern).into());
+                pattern::compiled(&self.spel, pattern, search).made_by(recipe).into()
             }
             _ => self.op.clone(),
         }

@@ -60,7 +60,9 @@ static KINDS: LazyLock<Vec<(Special, Kind)>> = LazyLock::new(|| {
         (Special::WholePattern, "regex", Kind::String),
         (Special::Mixed, "value of mixed types", Kind::String),
     ];
-    let nominal = |name, representation| Kind::Nominal(Arc::new(Nominal { name, representation }));
+    let nominal = |name: &str, representation| {
+        Kind::Nominal(Arc::new(Nominal { name: name.into(), representation }))
+    };
     kinds.into_iter().map(|(special, name, plain)| (special, nominal(name, plain))).collect()
 });
 

@@ -38,7 +38,7 @@ const SHARED: [(&str, &str); 26] = [
     ("upper", "toUpperCase"),
 ];
 
-static OWN: LazyLock<Vec<Definition>> = LazyLock::new(|| {
+pub(super) static OWN: LazyLock<Vec<Definition>> = LazyLock::new(|| {
     let mut all = define! { cx;
         fails "int"(n: Number) -> i32 = whole(n.0, "int")?;
         fails "int"(text: &str) -> i32 = parse(text, "an int")?;

@@ -11,7 +11,16 @@ const PATTERNS_PER_SET: usize = 256;
 
 /// Numbers some cells from 0, and finds those that a value meets.
 #[derive(Debug)]
-pub enum Finder {
+pub struct Finder {
+    /// What a value has to the cells that it meets.
+    pub relation: Relation,
+    /// The cells, as a list.
+    pub cells: Constant,
+    searcher: Searcher,
+}
+
+#[derive(Debug)]
+enum Searcher {
     /// The strings that occur in a string.
     Substrings(Substrings),
     /// The patterns that match a string.
@@ -35,9 +44,9 @@ impl Finder {
             .iter()
             .filter_map(|&cell| if let Value::String(text) = cell { Some(text) } else { None });
         let texts: Vec<&str> = texts.collect();
-        Ok(match relation {
+        let searcher = match relation {
             Relation::HasElement => {
-                Finder::Elements(cells.iter().map(|&cell| Constant::new(cell)).zip(0..).collect())
+                Searcher::Elements(cells.iter().map(|&cell| Constant::new(cell)).zip(0..).collect())
             }
             Relation::Matches => {
                 let config =
@@ -48,12 +57,13 @@ impl Finder {
                         .build_many(set)
                         .map_err(too_large)
                 };
-                Finder::Patterns(
+                Searcher::Patterns(
                     texts.chunks(PATTERNS_PER_SET).map(compile).collect::<Result<_, _>>()?,
                 )
             }
-            _ => Finder::Substrings(Substrings::new(&texts).map_err(too_large)?),
-        })
+            _ => Searcher::Substrings(Substrings::new(&texts).map_err(too_large)?),
+        };
+        Ok(Finder { relation, cells: Constant::new(Value::List(cells)), searcher })
     }
 
     /// The numbers of the cells that `value` meets, each once, in any order.
@@ -68,9 +78,9 @@ impl Finder {
                 numbers.push(number as u32);
             }
         };
-        match (self, value) {
-            (Finder::Substrings(searcher), Value::String(text)) => searcher.find(text, insert),
-            (Finder::Patterns(sets), Value::String(text)) => {
+        match (&self.searcher, value) {
+            (Searcher::Substrings(searcher), Value::String(text)) => searcher.find(text, insert),
+            (Searcher::Patterns(sets), Value::String(text)) => {
                 let matching = patterns.get_or_insert_with(|| PatternSet::new(PATTERNS_PER_SET));
                 for (first, set) in (0..).step_by(PATTERNS_PER_SET).zip(sets) {
                     set.which_overlapping_matches(&Input::new(text), matching);
@@ -80,7 +90,7 @@ impl Finder {
                     }
                 }
             }
-            (Finder::Elements(known), Value::List(items)) => {
+            (Searcher::Elements(known), Value::List(items)) => {
                 let numbers = items.iter().filter_map(|item| known.get(item));
                 numbers.for_each(|&number| insert(number as usize));
             }
@@ -91,10 +101,10 @@ impl Finder {
 
     /// The memory that the finder takes, in bytes.
     pub fn bytes(&self) -> usize {
-        match self {
-            Finder::Substrings(searcher) => searcher.bytes(),
-            Finder::Patterns(sets) => sets.iter().map(meta::Regex::memory_usage).sum(),
-            Finder::Elements(known) => known.allocation_size(),
+        match &self.searcher {
+            Searcher::Substrings(searcher) => searcher.bytes(),
+            Searcher::Patterns(sets) => sets.iter().map(meta::Regex::memory_usage).sum(),
+            Searcher::Elements(known) => known.allocation_size(),
         }
     }
 }

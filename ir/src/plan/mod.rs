@@ -15,7 +15,10 @@ pub mod hash;
 mod partition;
 mod substrings;
 
+use std::sync::Arc;
+
 use hashbrown::HashMap;
+use serde::{Deserialize, Serialize};
 
 pub use data::{Data, Image, Offset};
 pub use encoder::{Buckets, Dense, Encoder, Numeral, PerfectHash, Radix, Sorted, TextHash, Trie};
@@ -24,7 +27,7 @@ pub use partition::{
     Axis, Bitmap, Blocks, Bound, Cells, Coordinate, Directory, Leaf, Measure, Partition, Tree,
 };
 
-use crate::{Expr, Field, Hit, Pool, Program};
+use crate::{Expr, Field, Hit, Op, Pool, Program, Type};
 
 /// What generated code reads besides the event, whatever it computes.
 #[derive(Debug)]
@@ -40,7 +43,7 @@ pub struct Unit {
     /// The flat bytes that every [`Offset`] points into.
     pub data: Image,
     /// The searchers that [`Encoder::Finder`] refers to.
-    pub finders: Vec<Finder>,
+    pub finders: Arc<[Finder]>,
 }
 
 impl Unit {
@@ -117,6 +120,21 @@ pub struct Stored {
     pub sets: HashMap<Expr, Encoder>,
     /// Lists and records, which have no flat form.
     pub nested: Pool,
+    /// The operations that generated code may leave to the run-time library.
+    pub operations: Arc<[Operation]>,
+    /// The position of each among `operations`.
+    pub operation_numbers: HashMap<Expr, u32>,
+}
+
+/// An operation, and what it takes to apply it without the rest of its program.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Operation {
+    /// What it does.
+    pub op: Op,
+    /// How many arguments it takes.
+    pub arity: usize,
+    /// The type of its result.
+    pub result: Type,
 }
 
 /// Whether a stored cell has a value.

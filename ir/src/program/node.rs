@@ -4,15 +4,7 @@ use crate::{Constant, Op};
 
 /// An expression of a [`Program`](super::Program). Its operands are always numbered below it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[repr(transparent)]
 pub struct Expr(pub(super) u32);
-
-impl Expr {
-    /// The number that stands for this expression in generated code.
-    pub fn number(self) -> u32 {
-        self.0
-    }
-}
 
 /// What an expression does.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -9,10 +9,10 @@ use std::cell::{Cell, RefCell};
 use cranelift_codegen::ir::types::{F64, I8, I64};
 use cranelift_codegen::ir::{self, InstBuilder, StackSlotData, StackSlotKind, Type};
 use cranelift_frontend::{FuncInstBuilder, FunctionBuilder, Variable};
-use cranelift_module::{Linkage, Module};
+use cranelift_module::{DataId, FuncId, Linkage, Module};
+use rowmatch_runtime::helper::Helper;
 use smallvec::SmallVec;
 
-use crate::runtime::Helper;
 pub use reg::{Operand, Reg, U8, U16, U32, WORD, Width, integer, vector_of};
 
 /// Emits one function.
@@ -129,16 +129,31 @@ impl<'e> Emitter<'e> {
     /// Calls a run-time helper. All its parameters and its result are words.
     pub fn call(&'e self, helper: Helper, arguments: &[Reg<'e>]) -> Reg<'e> {
         self.calls_helpers.set(true);
-        let mut module = self.module.borrow_mut();
-        let signature = word_signature(&**module, arguments.len());
-        let declared = module.declare_function(helper.symbol(), Linkage::Import, &signature);
-        let declared = declared.expect("a helper always has the same parameters");
+        self.call_imported(helper.symbol(), arguments)
+    }
+
+    /// Calls a function of words that the linker finds by name.
+    pub fn call_imported(&'e self, symbol: &str, arguments: &[Reg<'e>]) -> Reg<'e> {
+        let signature = word_signature(&**self.module.borrow(), arguments.len());
+        let id = self.module.borrow_mut().declare_function(symbol, Linkage::Import, &signature);
+        self.call_declared(id.expect("an import always has the same parameters"), arguments)
+    }
+
+    /// Calls a function of words that the module has declared.
+    pub fn call_declared(&'e self, id: FuncId, arguments: &[Reg<'e>]) -> Reg<'e> {
         let values: SmallVec<[_; 6]> = arguments.iter().map(|reg| reg.value).collect();
         self.reg(self.with(|builder| {
-            let callee = module.declare_func_in_func(declared, builder.func);
+            let callee = self.module.borrow_mut().declare_func_in_func(id, builder.func);
             let call = builder.ins().call(callee, &values);
             builder.inst_results(call)[0]
         }))
+    }
+
+    /// The address of data that the module has declared.
+    pub fn address(&'e self, id: DataId) -> Reg<'e> {
+        let symbol =
+            self.with(|builder| self.module.borrow().declare_data_in_func(id, builder.func));
+        self.op(|ins| ins.symbol_value(I64, symbol))
     }
 
     pub fn label(&self) -> Label {
@@ -187,6 +202,17 @@ impl<'e> Emitter<'e> {
         let after = self.label();
         self.jump_unless(condition, after);
         body();
+        self.place(after);
+    }
+
+    /// Runs `then` if `condition` is not zero, and else `otherwise`.
+    pub fn either(&self, condition: Reg<'e>, then: impl FnOnce(), otherwise: impl FnOnce()) {
+        let after = self.label();
+        self.when(condition, || {
+            then();
+            self.jump(after);
+        });
+        otherwise();
         self.place(after);
     }
 

@@ -148,6 +148,11 @@ impl<'e> Reg<'e> {
         self.e.op(|ins| ins.icmp(condition, self.value, other.value))
     }
 
+    /// Whether this lies in `range`.
+    pub fn is_within(self, range: ops::RangeInclusive<i64>) -> Reg<'e> {
+        (self - *range.start()).at_most(range.end().wrapping_sub(*range.start()))
+    }
+
     /// The opposite of a bool.
     pub fn negated(self) -> Reg<'e> {
         self.equals(0)

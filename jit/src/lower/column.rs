@@ -146,11 +146,7 @@ impl<'e> Lowering<'e> {
             StorageForm::Integers(integer, meaning) => {
                 let number = element(integer.bytes).load(width(integer));
                 if needs_range_check(integer, meaning) {
-                    let (least, most) = meaning.range().into_inner();
-                    e.jump_unless(
-                        (number - least).at_most(most.wrapping_sub(least)),
-                        self.on_failure,
-                    );
+                    e.jump_unless(number.is_within(meaning.range()), self.on_failure);
                 }
                 meant(number, meaning)
             }

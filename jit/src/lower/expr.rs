@@ -2,11 +2,11 @@
 
 use rowmatch_ir::plan::CellState;
 use rowmatch_ir::{Expr, Kind, Loop, Node, Op, Type};
+use rowmatch_runtime::helper::Helper;
 
 use super::{Known, Lowering};
 use crate::abi::{Held, Merge, VALUE_BYTES, layout, words_of};
 use crate::emit::{Label, Reg, U8, U32, WORD};
-use crate::runtime::Helper;
 
 /// Up to this many plain operations are all evaluated, rather than risk a mispredicted branch.
 const MOST_EAGER_OPERATIONS: u32 = 24;
@@ -152,11 +152,7 @@ impl<'e> Lowering<'e> {
         let list = self.expr(list);
         let (items, len) = (list.words[0], list.words[1]);
         let makes_list = matches!(action, Loop::Map | Loop::Filter);
-        let results =
-            if makes_list { e.call(Helper::Allocate, &[self.workspace, len]) } else { items };
-        if makes_list {
-            e.jump_unless(results, self.on_failure);
-        }
+        let results = if makes_list { self.allocate(len) } else { items };
         let (kept, found, after) = (e.var(e.int(0)), Merge::new(e, ty), e.label());
         e.each(items, items + len * VALUE_BYTES, VALUE_BYTES, |address| {
             let item = Held::read(address, element, self.zeros());
@@ -183,6 +179,13 @@ impl<'e> Lowering<'e> {
         });
         e.place(after);
         if makes_list { Held::of([results, kept.get()]) } else { found.get() }
+    }
+
+    /// Room for `len` values, which lasts for the event.
+    pub(super) fn allocate(&self, len: Reg<'e>) -> Reg<'e> {
+        let values = self.e.call(Helper::Allocate, &[self.workspace, len]);
+        self.e.jump_unless(values, self.on_failure);
+        values
     }
 
     /// Whether all of `expr` is cheap, and safe to evaluate even where it would not be reached.

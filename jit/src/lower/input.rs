@@ -6,9 +6,10 @@ use super::Lowering;
 use crate::abi::{Held, NULL_TAG, VALUE_BYTES, layout};
 use crate::emit::{Reg, U8};
 
-const MOST_LIST_DEPTH: usize = 8;
+/// Loops that are nested more deeply compile slowly.
+pub const MOST_LIST_DEPTH: usize = 8;
 
-fn list_depth(ty: &Type) -> usize {
+pub fn list_depth(ty: &Type) -> usize {
     match ty.kind.plain() {
         Kind::List(element) => 1 + list_depth(element),
         Kind::Record(fields) => fields.iter().map(|field| list_depth(&field.ty)).max().unwrap_or(0),
@@ -41,7 +42,7 @@ impl<'e> Lowering<'e> {
         e.jump_unless(is_valid, self.on_failure);
         let read = || Held::read(address, ty, self.zeros());
         match ty.kind.plain() {
-            // Loops nested so deeply compile slowly, so the interpreter takes such events.
+            // The interpreter takes such events.
             Kind::List(_) if list_depth(ty) > MOST_LIST_DEPTH => {
                 e.jump_if(expected, self.on_failure)
             }

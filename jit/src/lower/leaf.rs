@@ -19,11 +19,12 @@ impl<'e> Lowering<'e> {
 
     pub(super) fn list(&mut self, [start, end]: [Reg<'e>; 2], probe: &Probe<'_, 'e>) {
         let e = self.e;
-        let (Sink::All(out), None) = (probe.sink, probe.check) else {
+        let (Sink::All(out, brim), None) = (probe.sink, probe.check) else {
             return e.each(start, end, 4, |row| self.candidate(row.load(U32), probe));
         };
         // Copying too much and then counting right takes no branch for a list of usual length.
         let distance = out.get() - start;
+        brim.inspect(|brim| brim.check(end + distance));
         e.each_from_first(start, end, 4 * Leaf::OVERSHOOT as u32, |from| {
             for at in (0..4 * Leaf::OVERSHOOT).step_by(16) {
                 (from + distance + at).store_whole((from + at).load_as(I64X2));
@@ -184,9 +185,9 @@ impl<'e> Lowering<'e> {
 
     /// Passes on `row` if it passes the check. Rows come in order, so a first one ends the probe.
     fn candidate(&mut self, row: Reg<'e>, probe: &Probe<'_, 'e>) {
-        let (e, stored, rejected) = (self.e, &self.unit.stored, self.e.label());
+        let (e, rejected) = (self.e, self.e.label());
         if let Some(check) = probe.check {
-            self.record = Some(self.at(stored.records) + (row - 1) * stored.record_bytes);
+            self.record = Some(self.record_of(row));
             self.branch(check, false, rejected);
             self.record = None;
         }

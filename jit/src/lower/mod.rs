@@ -2,7 +2,9 @@
 //! [`Lowering`], one subject each.
 
 mod column;
+mod decimal;
 mod encode;
+mod export;
 mod expr;
 mod input;
 mod leaf;
@@ -18,14 +20,16 @@ use std::mem::offset_of;
 use hashbrown::HashMap;
 use rowmatch_ir::plan::{Data, Offset, Plan, Unit};
 use rowmatch_ir::{Expr, Hit, Program};
+use rowmatch_runtime::helper::Helper;
 
 use crate::abi::Held;
+use crate::codegen::Body;
 use crate::columns::Form;
-use crate::emit::{Emitter, Label, Reg, U32, WORD};
-use crate::executable::Body;
-use crate::runtime::Helper;
+use crate::emit::{Emitter, Label, Reg, U32, Var, WORD};
 use column::Source;
-use search::Sink;
+pub use export::{AtOnce, Crowded, Fast, GetRow, RowCount, Task};
+pub use input::{MOST_LIST_DEPTH, list_depth};
+use search::{Brim, Sink};
 pub use sieve::{Chunks, Sieve};
 pub use sort::mark_words;
 
@@ -170,9 +174,22 @@ impl<'e> Lowering<'e> {
     /// Writes the matching rows from `out` on, or jumps to `failed`. Gives where the rows end, and
     /// the row that failed.
     fn match_event(&mut self, plan: &'e Plan, out: Reg<'e>, failed: Label) -> (Reg<'e>, Reg<'e>) {
+        let (end, failed_row) = self.gather(plan, out, None, failed);
+        self.sort(plan, out, end, || self.sort_by_marks(plan, out, end));
+        (end.get(), failed_row)
+    }
+
+    /// Like [`match_event`](Self::match_event), but leaves the rows to be sorted.
+    fn gather(
+        &mut self,
+        plan: &'e Plan,
+        out: Reg<'e>,
+        brim: Option<Brim<'e>>,
+        failed: Label,
+    ) -> (Var<'e>, Reg<'e>) {
         let e = self.e;
         let failure = plan.failures.as_ref().map(|failures| self.first_row(failures));
-        let failed_row = failure.unwrap_or_else(|| e.int(0));
+        let (end, failed_row) = (e.var(out), failure.unwrap_or_else(|| e.int(0)));
         if plan.matches.first_only {
             let row = self.first_row(&plan.matches);
             if let Some(failure) = failure {
@@ -181,15 +198,17 @@ impl<'e> Lowering<'e> {
                 e.jump_if(failure.differs(0) & is_reached, failed);
             }
             out.store(U32, row);
-            return (out + row.differs(0).widened() * 4, failed_row);
+            end.add(row.differs(0).widened() * 4);
+        } else {
+            failure.inspect(|&failure| e.jump_if(failure, failed));
+            self.search(&plan.matches, Sink::All(end, brim));
         }
-        failure.inspect(|&failure| e.jump_if(failure, failed));
-        let end = e.var(out);
-        self.search(&plan.matches, Sink::All(end));
-        if plan.matches.needs_sorting {
-            self.sort(plan, out, end);
-        }
-        (end.get(), failed_row)
+        (end, failed_row)
+    }
+
+    /// The address of the stored record of the row of this number.
+    fn record_of(&self, row: Reg<'e>) -> Reg<'e> {
+        self.at(self.unit.stored.records) + (row - 1) * self.unit.stored.record_bytes
     }
 
     /// The address of something in the plan's data.

@@ -3,14 +3,14 @@
 use cranelift_codegen::ir::InstBuilder;
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::I64;
-use rowmatch_ir::{Arithmetic, Comparison, Expr, Kind, MomentUnit, Op, Relation, Value};
+use rowmatch_ir::{Arithmetic, Comparison, Expr, Kind, MomentUnit, Op, Relation, Type, Value};
+use rowmatch_runtime::helper::Helper;
 use smallvec::SmallVec;
 
-use super::Lowering;
 use super::text::Text;
+use super::{Lowering, decimal};
 use crate::abi::{Held, VALUE_BYTES};
 use crate::emit::Reg;
-use crate::runtime::Helper;
 
 impl<'e> Lowering<'e> {
     pub(super) fn apply(&mut self, expr: Expr, op: &Op, operands: &[Expr]) -> Held<'e> {
@@ -44,7 +44,7 @@ impl<'e> Lowering<'e> {
         for ((position, argument), &operand) in (0..).zip(arguments).zip(operands) {
             argument.write(values + position * VALUE_BYTES, &self.program.ty(operand).kind);
         }
-        let number = e.int(expr.number().into());
+        let number = e.int(self.unit.stored.operation_numbers[&expr].into());
         let succeeded = e.call(Helper::Apply, &[self.workspace, self.rules, number, values]);
         e.jump_unless(succeeded, self.on_failure);
         Held::read(values, ty, self.zeros())
@@ -91,15 +91,19 @@ impl<'e> Lowering<'e> {
             (Op::Arithmetic(op), Kind::Int | Kind::Long) => {
                 self.on_integers(*op, kind, first.word(), arguments[1].word()).into()
             }
-            (Op::Compare(comparison), _) => self.compare(*comparison, operands, arguments)?.into(),
+            (Op::Compare(comparison), _) => {
+                let kinds = [kind, self.program.ty(operands[1]).kind.plain()];
+                self.compare(*comparison, operands, kinds, [first, &arguments[1]])?.into()
+            }
             (Op::Relate(Relation::StartsWith), _) => {
                 self.has_affix(Text::of(first), operands[1], Text::of(&arguments[1]), false).into()
             }
             (Op::Relate(Relation::EndsWith), _) => {
                 self.has_affix(Text::of(first), operands[1], Text::of(&arguments[1]), true).into()
             }
-            (Op::Relate(Relation::HasElement), _) => {
-                self.is_in_set(operands[0], &arguments[1])?.into()
+            (Op::Relate(Relation::HasElement), Kind::List(element)) => {
+                let in_set = self.is_in_set(operands[0], &arguments[1]);
+                in_set.or_else(|| self.is_in_list(element, operands, arguments))?.into()
             }
             _ => return None,
         })
@@ -115,6 +119,30 @@ impl<'e> Lowering<'e> {
         let found = self.encode(set, &Held::of(words)).differs(0);
         let has_null = self.e.bool(items.contains(&Value::Null));
         Some(value.null.map_or(found, |null| null.select(has_null, found)))
+    }
+
+    /// Searches a list of scalars, one by one.
+    fn is_in_list(&self, element: &Type, operands: &[Expr], sides: &[Held<'e>]) -> Option<Reg<'e>> {
+        let (e, kind) = (self.e, element.kind.plain());
+        let is_alike = kind == self.program.ty(operands[1]).kind.plain();
+        (is_alike && Kind::SCALARS.contains(kind)).then_some(())?;
+        let (items, len, value) = (sides[0].words[0], sides[0].words[1], &sides[1]);
+        let (found, after) = (e.var(e.bool(true)), e.label());
+        e.each(items, items + len * VALUE_BYTES, VALUE_BYTES, |address| {
+            let item = Held::read(address, element, self.zeros());
+            let compare = |comparison, sides| {
+                self.compare(comparison, operands, [kind; 2], sides)
+                    .expect("scalars compare inline")
+            };
+            e.jump_if(compare(Comparison::Equal, [&item, value]), after);
+            if *kind == Kind::Double {
+                let is_nan = |side| compare(Comparison::NotEqual, [side, side]);
+                e.jump_if(is_nan(&item) & is_nan(value), after);
+            }
+        });
+        found.set(e.bool(false));
+        e.place(after);
+        Some(found.get())
     }
 
     /// Ints are held as longs, so one overflows if its result does not narrow.
@@ -154,17 +182,17 @@ impl<'e> Lowering<'e> {
         &self,
         comparison: Comparison,
         operands: &[Expr],
-        sides: &[Held<'e>],
+        kinds: [&Kind; 2],
+        [a, b]: [&Held<'e>; 2],
     ) -> Option<Reg<'e>> {
-        let (e, a, b) = (self.e, &sides[0], &sides[1]);
-        let condition = integer_condition(comparison);
-        let kinds = [0, 1].map(|side| self.program.ty(operands[side]).kind.plain());
+        let (e, condition) = (self.e, integer_condition(comparison));
         let of_values = match kinds {
             [Kind::Nothing, _] | [_, Kind::Nothing] => e.bool(false),
             [Kind::Bool | Kind::Int | Kind::Long | Kind::Date | Kind::Time, _] => {
                 a.word().compare(condition, b.word())
             }
             [Kind::Double, _] => compare_doubles(comparison, a.word(), b.word()),
+            [Kind::Decimal, _] => decimal::order(a, b).compare(condition, 0),
             [Kind::DateTime | Kind::Instant | Kind::Duration, _] => {
                 let [of_seconds, of_nanos] =
                     [0, 1].map(|at| a.words[at].compare(condition, b.words[at]));
@@ -192,6 +220,7 @@ fn order_key<'e>(value: &Held<'e>, kind: &Kind, scale: i8) -> Option<Reg<'e>> {
             let key = bits ^ (bits.shr_signed(63) >> 1);
             (bits << 1).at_most(f64::INFINITY.to_bits() << 1).select(key, i64::MAX)
         }
+        Kind::Decimal => decimal::order_key(value, scale),
         Kind::DateTime | Kind::Instant | Kind::Duration => {
             let (unit, nanos) = (MomentUnit::new(scale), value.words[1]);
             let whole = nanos.quotient(unit.nanos);

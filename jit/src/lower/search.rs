@@ -4,11 +4,12 @@ use rowmatch_ir::Expr;
 use rowmatch_ir::plan::{
     Axis, Cells, Coordinate, Dimension, Directory, Encoder, Leaf, Measure, Partition, Search, Tree,
 };
+use rowmatch_runtime::helper::Helper;
 
 use super::Lowering;
+use super::sort::Marks;
 use crate::abi::VALUE_BYTES;
 use crate::emit::{Label, Reg, U32, Var, WORD, Width};
-use crate::runtime::Helper;
 
 /// Each stays in a register or on the stack throughout, which slows register allocation.
 const MOST_EVALUATED_AHEAD: usize = 48;
@@ -16,10 +17,26 @@ const MOST_EVALUATED_AHEAD: usize = 48;
 /// Where the rows that a search finds go.
 #[derive(Clone, Copy)]
 pub enum Sink<'e> {
-    /// To this address, which moves on.
-    All(Var<'e>),
+    /// To this address, which moves on, perhaps as far as a brim.
+    All(Var<'e>, Option<Brim<'e>>),
+    /// Into marks, if they lie in the window that starts at this row.
+    Window(Marks<'e>, Reg<'e>),
     /// Into the least of them, which is 0 until there is one.
     First(Var<'e>),
+}
+
+/// The end of the room for rows. Writing may [overshoot](Leaf::OVERSHOOT) it.
+#[derive(Clone, Copy)]
+pub struct Brim<'e> {
+    pub address: Reg<'e>,
+    /// Where to go if the rows do not fit.
+    pub on_overflow: Label,
+}
+
+impl<'e> Brim<'e> {
+    pub fn check(self, end: Reg<'e>) {
+        end.emitter().jump_if(self.address.below(end), self.on_overflow);
+    }
 }
 
 /// What the event has in one dimension.
@@ -46,15 +63,24 @@ impl<'e> Sink<'e> {
     /// Takes `row` if `is_real`, without a branch.
     pub fn offer(self, row: Reg<'e>, is_real: Reg<'e>) {
         match self {
-            Sink::All(end) => {
+            Sink::All(end, brim) => {
                 end.get().store(U32, row);
-                end.add(is_real.widened() * 4)
+                let end = end.add(is_real.widened() * 4);
+                brim.inspect(|brim| brim.check(end));
             }
-            Sink::First(first) if first.get().is_constant(0) => first.set(is_real.select(row, 0)),
+            Sink::Window(marks, first) => {
+                let bit = row - first;
+                row.emitter().when(is_real & bit.below(marks.bits()), || marks.set(bit));
+            }
             Sink::First(first) => {
-                first.set((first.get() - 1).min_unsigned(is_real.select(row, 0) - 1) + 1)
+                let (row, least) = (is_real.select(row, 0), first.get());
+                first.set(if least.is_constant(0) {
+                    row
+                } else {
+                    (least - 1).min_unsigned(row - 1) + 1
+                });
             }
-        };
+        }
     }
 }
 

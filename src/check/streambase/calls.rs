@@ -2,7 +2,7 @@
 
 use rowmatch_grammar::streambase::{Argument, Name, Syntax};
 use rowmatch_ir::functions::{Definition, Shape, streambase_overloads};
-use rowmatch_ir::{Expr, Fault, Function, Kind, Value};
+use rowmatch_ir::{Expr, Kind};
 
 use super::term::{Guards, Term};
 use super::{Checked, Checker, advice, exactly};
@@ -163,10 +163,10 @@ impl Checker<'_> {
     fn throw(&mut self, [message]: [Term; 1]) -> Checked {
         let message = message.value(self.build.program);
         let message = self.build.concatenate(&[message]);
-        let throw = Function::new("throw", |_, arguments| match arguments[0] {
-            Value::String(message) => Err(Fault::argument(message)),
-            _ => unreachable!("ill-typed IR: throw"),
-        });
-        Ok(self.build.program.apply(throw.into(), &[message], Kind::Nothing).into())
+        Ok(self
+            .build
+            .program
+            .apply(rowmatch_ir::functions::throw(), &[message], Kind::Nothing)
+            .into())
     }
 }

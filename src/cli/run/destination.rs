@@ -5,11 +5,11 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use same_file::Handle;
-use tempfile::TempPath;
 
 use super::sink::{Sink, Stream};
 use super::write::{Head, Part};
 use crate::cli::Stop;
+use crate::cli::draft_file::DraftFile;
 use crate::formats::source::Format;
 
 /// How a destination stores what a writer makes.
@@ -29,8 +29,7 @@ impl From<Format> for Container {
 pub struct Destination {
     name: String,
     sink: Sink,
-    /// The file that is being written, and the path that it gets when it is whole.
-    draft: Option<(TempPath, PathBuf)>,
+    draft: Option<DraftFile>,
     is_terminal: bool,
 }
 
@@ -72,31 +71,19 @@ impl Destination {
 
     /// Ends the output. A file that is dropped without this leaves no trace.
     pub fn complete(self) -> Result<(), Stop> {
-        let completed = self.sink.finish().and_then(|()| match self.draft {
-            Some((draft, path)) => Ok(draft.persist(path)?),
-            None => Ok(()),
-        });
+        let completed =
+            self.sink.finish().and_then(|()| self.draft.map_or(Ok(()), DraftFile::complete));
         completed.map_err(|error| Stop::unwritable(&self.name, error))
     }
 }
 
 /// Opens the stream of a destination, and its draft if it is a file.
-fn open_stream(path: Option<&Path>) -> io::Result<(Stream, Option<(TempPath, PathBuf)>)> {
+fn open_stream(path: Option<&Path>) -> io::Result<(Stream, Option<DraftFile>)> {
     let Some(path) = path else { return Ok((Stream::Plain(Box::new(io::stdout())), None)) };
     let (file, draft) = match fs::metadata(path) {
         // A device or a named pipe cannot be replaced.
         Ok(existing) if !existing.is_file() => (File::create(path)?, None),
-        existing => {
-            let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-            let draft = tempfile::Builder::new()
-                .prefix(".rowmatch-")
-                .make_in(target.parent().unwrap_or(Path::new("")), |path| File::create_new(path))?;
-            if let Ok(existing) = existing {
-                draft.as_file().set_permissions(existing.permissions())?;
-            }
-            let (file, draft) = draft.into_parts();
-            (file, Some((draft, target)))
-        }
+        _ => DraftFile::create(path).map(|(file, draft)| (file, Some(draft)))?,
     };
     Ok((Stream::new(file, path)?, draft))
 }

@@ -49,6 +49,7 @@ pub fn enabled_rules(sheet: &mut Sheet, layout: &Layout, report: &mut Report) ->
         (0..sheet.rows()).partition(|&row| enabled[row].unwrap_or(true));
     let rules = kept.into_iter().map(|row| Rule {
         id: ids[row].unwrap_or(row as i64 + 1),
+        number: row as u32 + 1,
         priority: priorities[row].unwrap_or(DEFAULT_PRIORITY),
         sheet_row: sheet.row_numbers[row],
     });

@@ -1,7 +1,7 @@
 //! Stores what generated code reads rather than computes: cells, constants and sets.
 
 use hashbrown::HashSet;
-use rowmatch_ir::plan::{CellState, Data, Encoder, Search, Stored};
+use rowmatch_ir::plan::{CellState, Data, Encoder, Operation, Search, Stored};
 use rowmatch_ir::{Expr, Kind, Node, Op, Pool, Relation, Value};
 
 use super::encoder;
@@ -26,7 +26,7 @@ impl Planner<'_> {
     /// Stores everything that evaluating `roots` needs.
     pub(in crate::plan) fn store(&mut self, roots: Vec<Expr>) -> Stored {
         let mut stored = Stored::default();
-        let mut cells = Vec::new();
+        let (mut cells, mut operations) = (Vec::new(), Vec::new());
         let Planner { program, columns, data, .. } = self;
         program.walk(roots, |expr| {
             match program.node(expr) {
@@ -43,8 +43,13 @@ impl Planner<'_> {
                     cells.push((expr, column));
                     return false;
                 }
-                Node::Apply(Op::Relate(Relation::HasElement), operands) => {
-                    if let Some(Value::List(items)) = program.value(operands[0]) {
+                Node::Apply(op, operands) => {
+                    stored.operation_numbers.insert(expr, operations.len() as u32);
+                    let result = program.ty(expr).clone();
+                    operations.push(Operation { op: op.clone(), arity: operands.len(), result });
+                    if *op == Op::Relate(Relation::HasElement)
+                        && let Some(Value::List(items)) = program.value(operands[0])
+                    {
                         let set = set(items, &program.ty(operands[1]).kind, data);
                         stored.sets.extend(set.map(|set| (operands[0], set)));
                     }
@@ -81,7 +86,7 @@ impl Planner<'_> {
                     .copy_from_slice(&dictionary[column.entry(row) * width..][..*width]);
             }
         }
-        Stored { records: offset, ..stored }
+        Stored { records: offset, operations: operations.into(), ..stored }
     }
 }
 

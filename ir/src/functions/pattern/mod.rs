@@ -57,12 +57,11 @@ fn searching(name: &'static str, third: Option<Kind>, result: Shape, search: Sea
 }
 
 /// `search` with its pattern compiled now.
-pub(super) fn compiled(name: &str, pattern: &str, search: Search) -> Op {
+pub(super) fn compiled(name: &str, pattern: &str, search: Search) -> Function {
     let regex = Regex::new(pattern).expect("a translated pattern compiles");
-    let function = Function::new(name, move |context, arguments| {
+    Function::new(name, move |context, arguments| {
         search(context, Native::from_value(arguments[0]), &regex, &arguments[2..])
-    });
-    function.into()
+    })
 }
 
 /// The matches as Java finds them: unlike the `regex` crate, it takes an empty one after another.

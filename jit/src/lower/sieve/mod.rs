@@ -11,14 +11,14 @@ use std::mem::offset_of;
 
 use rowmatch_ir::plan::Unit;
 use rowmatch_ir::{Expr, Node, Op};
+use rowmatch_runtime::helper::Helper;
 
 use super::Lowering;
 use super::column::Source;
 use super::leaf::each_set_bit;
+use crate::codegen::Body;
 use crate::columns::{Form, StorageForm};
 use crate::emit::{Emitter, Reg, U8, Var, WORD};
-use crate::executable::Body;
-use crate::runtime::Helper;
 
 /// Sorts whole chunks of 64 events, given as columns of these forms, among these predicates.
 /// Returns 0 unless some event is suspect.

@@ -1,0 +1,3 @@
+fn main() {
+    rowmatch::aot::Build::new("../offers/model.toml").name("offers").compile();
+}

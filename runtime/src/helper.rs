@@ -1,0 +1,143 @@
+//! The Rust functions that generated code calls. All their parameters and results are words.
+
+use std::mem::MaybeUninit;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use rowmatch_ir::plan::{Finder, Found, Operation, Unit};
+use rowmatch_ir::{FaultKind, Value};
+
+use crate::Workspace;
+use crate::object::{enter, is_text, leave, rules};
+
+/// The linker's name for a helper. It has the version in it, so that an object file links only
+/// with the library that it was made for.
+macro_rules! symbol {
+    ($name:ident) => {
+        concat!(
+            "rowmatch_rt_",
+            env!("CARGO_PKG_VERSION_MAJOR"),
+            "_",
+            env!("CARGO_PKG_VERSION_MINOR"),
+            "_",
+            env!("CARGO_PKG_VERSION_PATCH"),
+            "_",
+            stringify!($name)
+        )
+    };
+}
+pub(crate) use symbol;
+
+macro_rules! helpers {
+    ($($helper:ident $function:ident),*) => {
+        /// A function that generated code can call.
+        #[derive(Clone, Copy)]
+        pub enum Helper {
+            $($helper),*
+        }
+
+        impl Helper {
+            pub const ALL: &[Helper] = &[$(Helper::$helper),*];
+
+            pub fn symbol(self) -> &'static str {
+                match self {
+                    $(Helper::$helper => symbol!($function)),*
+                }
+            }
+
+            pub fn address(self) -> *const u8 {
+                match self {
+                    $(Helper::$helper => $function as *const u8),*
+                }
+            }
+        }
+    };
+}
+
+helpers!(
+    Apply apply, Allocate allocate, Find find, Release release,
+    Rules rules, Enter enter, Leave leave, IsText is_text
+);
+
+/// What helpers need to know of the rules.
+#[repr(C)]
+pub struct Rules {
+    /// Where the unit's nested values lie. Generated code reads this, the first word.
+    pub(crate) nested_address: usize,
+    pub(crate) operations: Arc<[Operation]>,
+    pub(crate) finders: Arc<[Finder]>,
+}
+
+impl Rules {
+    /// The rules of `unit`, which generated code may use for as long as that lives.
+    pub fn new(unit: &Unit) -> Rules {
+        Rules {
+            nested_address: unit.stored.nested.values().as_ptr().expose_provenance(),
+            operations: unit.stored.operations.clone(),
+            finders: unit.finders.clone(),
+        }
+    }
+}
+
+/// Evaluates one operation. `values` holds its arguments, and gets the result in their place.
+/// Gives 0 if it fails.
+///
+/// # Safety
+///
+/// `values` has the arguments of the operation, and room for one value at least.
+#[unsafe(export_name = symbol!(apply))]
+unsafe extern "C" fn apply<'a>(
+    workspace: &'a mut Workspace,
+    rules: &Rules,
+    operation: usize,
+    values: *mut Value<'a>,
+) -> usize {
+    let Operation { op, arity, result: ty } = &rules.operations[operation];
+    // SAFETY: the caller's promise.
+    let arguments = unsafe { std::slice::from_raw_parts(values, *arity) };
+    // A panic cannot unwind through generated code, and a result of the wrong type would be
+    // misread by it.
+    let context = &workspace.context;
+    match catch_unwind(AssertUnwindSafe(|| op.apply(context, arguments, &ty.kind))) {
+        Ok(Ok(result)) if ty.admits(result) => {
+            // SAFETY: there is room, and the arguments are no longer borrowed.
+            unsafe { values.write(result) };
+            return 1;
+        }
+        // Other faults are the same on every call, which the search for failures relies on.
+        Ok(Err(fault)) if !matches!(fault.kind(), FaultKind::Limit | FaultKind::Host) => {}
+        _ => workspace.is_unsure = true,
+    }
+    0
+}
+
+/// Room for `len` values, or null.
+#[unsafe(export_name = symbol!(allocate))]
+extern "C" fn allocate(workspace: &mut Workspace, len: usize) -> *mut Value<'_> {
+    let values = workspace.context.values(len);
+    workspace.is_unsure |= values.is_err();
+    values.map_or(std::ptr::null_mut(), <[_]>::as_mut_ptr)
+}
+
+/// The codes that a finder gives for `value`, valid until that finder is used again.
+#[unsafe(export_name = symbol!(find))]
+extern "C" fn find(
+    workspace: &mut Workspace,
+    rules: &Rules,
+    finder: usize,
+    value: &Value<'_>,
+    count: &mut MaybeUninit<usize>,
+) -> *const u32 {
+    let found = &mut workspace.found;
+    found.resize_with(found.len().max(finder + 1), Found::default);
+    let codes = rules.finders[finder].find(*value, &mut found[finder]);
+    count.write(codes.len());
+    codes.as_ptr()
+}
+
+/// Frees what the events of a batch have created so far. Gives 1 if one needs the interpreter.
+#[unsafe(export_name = symbol!(release))]
+extern "C" fn release(workspace: &mut Workspace) -> usize {
+    workspace.context.release();
+    workspace.is_unsure.into()
+}

@@ -1,0 +1,76 @@
+//! Compiles a model in a Cargo build script.
+
+use std::error::Error;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use ar_archive_writer::{
+    ArchiveKind, DEFAULT_OBJECT_READER, NewArchiveMember, write_archive_to_stream,
+};
+
+use super::{Precompiled, Target, module, names};
+use crate::Model;
+
+/// Compiles a model from `build.rs`, links it into the crate, and generates a module that calls it.
+///
+/// ```no_run
+/// rowmatch::aot::Build::new("rules/offers.toml").compile();
+/// ```
+#[must_use]
+pub struct Build {
+    model: PathBuf,
+    name: String,
+}
+
+impl Build {
+    /// Starts on the model at this path, which is relative to the crate.
+    pub fn new(model: impl AsRef<Path>) -> Build {
+        let model = model.as_ref().to_owned();
+        Build { name: model.file_stem().unwrap_or_default().to_string_lossy().into(), model }
+    }
+
+    /// Sets the name that `include_model!` takes. By default it is the stem of the model's file.
+    pub fn name(self, name: impl Into<String>) -> Build {
+        Build { name: name.into(), ..self }
+    }
+
+    /// Does the work. If the model is invalid, Cargo shows why and the build fails.
+    pub fn compile(self) {
+        if let Err(error) = self.try_compile() {
+            tell_cargo("error", &error.to_string());
+        }
+    }
+
+    fn try_compile(&self) -> Result<(), Box<dyn Error>> {
+        let out = PathBuf::from(variable("OUT_DIR")?);
+        let target: Target = variable("TARGET")?.parse()?;
+        let model = Model::load(&self.model)?;
+        if !model.warnings().is_empty() {
+            tell_cargo("warning", &model.warnings().to_string());
+        }
+        for file in model.files() {
+            tell_cargo("rerun-if-changed", &file.to_string_lossy());
+        }
+
+        // Symbols are global, and a program may have two versions of one crate.
+        let (package, version) = (variable("CARGO_PKG_NAME")?, variable("CARGO_PKG_VERSION")?);
+        let library = names::c_prefix(&format!("{package} {version} {}", self.name));
+        let Precompiled { object, interface, .. } = Precompiled::new(&model, &library, &target)?;
+        let members = [NewArchiveMember::new(object, &DEFAULT_OBJECT_READER, "rules.o".into())];
+        let kind = if target.is_mach_o() { ArchiveKind::Darwin } else { ArchiveKind::Gnu };
+        let mut archive = File::create(out.join(format!("lib{library}.a")))?;
+        write_archive_to_stream(&mut archive, &members, kind, false, None)?;
+        fs::write(out.join(format!("{}.rs", self.name)), module::write(&interface))?;
+        tell_cargo("rustc-link-search", &format!("native={}", out.display()));
+        tell_cargo("rustc-link-lib", &format!("static={library}"));
+        Ok(())
+    }
+}
+
+fn variable(name: &str) -> Result<String, String> {
+    std::env::var(name).map_err(|why| format!("{name}, which Cargo gives a build script: {why}"))
+}
+
+fn tell_cargo(instruction: &str, text: &str) {
+    text.lines().for_each(|line| println!("cargo::{instruction}={line}"));
+}

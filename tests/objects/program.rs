@@ -1,0 +1,204 @@
+//! Links many models into one C program, and holds its answers to the interpreter's.
+
+use std::fmt::Write;
+use std::fs;
+use std::path::PathBuf;
+
+use rowmatch::aot::Precompiled;
+use rowmatch::{
+    Decision, Engine, EventError, Field, Kind, Matcher, Model, Record, Scratch, Type, Value,
+};
+
+use crate::source::{Structs, printed};
+use crate::toolchain;
+
+const NOW: i64 = 1_729_989_000;
+const MOST_PRINTED_ROWS: usize = 200;
+
+pub struct Program {
+    folder: PathBuf,
+    source: String,
+    calls: String,
+    objects: Vec<String>,
+    /// Each line of output, and what it is about.
+    expected: Vec<(String, String)>,
+    needs_library: bool,
+}
+
+/// One model on its way into the program.
+struct Part<'a> {
+    name: String,
+    model: &'a Model,
+    reference: Matcher,
+    structs: Structs,
+    reads_clock: bool,
+}
+
+impl Program {
+    pub fn new(name: &str) -> Program {
+        let (calls, objects, expected, needs_library) = Default::default();
+        let (folder, source) = (toolchain::folder(name), include_str!("driver.h").into());
+        Program { folder, source, calls, objects, expected, needs_library }
+    }
+
+    /// Adds a model with its events, and gives whether it needs the library.
+    pub fn add(
+        &mut self,
+        about: &str,
+        model: &Model,
+        engine: Engine,
+        events: &[Vec<Value>],
+    ) -> bool {
+        let name = format!("m{}", self.objects.len());
+        let compiled = Precompiled::with_engine(model, &name, &toolchain::target(), engine)
+            .unwrap_or_else(|error| panic!("{about}: {error}"));
+        if compiled.needs_runtime && toolchain::library().is_none() {
+            return true;
+        }
+        fs::write(self.folder.join(format!("{name}.o")), &compiled.object).unwrap();
+        self.objects.push(format!("{name}.o"));
+        self.needs_library |= compiled.needs_runtime;
+
+        let reads_clock = compiled.header.contains("_match_at(");
+        let reference = model.compile_with(Engine::Interpreter).unwrap();
+        let part =
+            Part { name, model, reference, structs: Structs::of(&compiled.header), reads_clock };
+        self.source += &(compiled.header + &part.source(events));
+        _ = writeln!(self.calls, "{}_test();", part.name);
+
+        let mut scratch = Scratch::default();
+        scratch.set_as_of(chrono::DateTime::from_timestamp(NOW, 0));
+        for event in events {
+            let answer = part.answer(part.reference.decide(&event[..], &mut scratch));
+            self.expected
+                .push((answer, format!("{}, {engine:?}: {about} on {event:?}", part.name)));
+        }
+        self.expected.push((part.rows(), format!("{}: the rows of {about}", part.name)));
+        compiled.needs_runtime
+    }
+
+    pub fn check(self) {
+        let source = format!("{}int main(void) {{\n{}}}\n", self.source, self.calls);
+        let output = toolchain::run(&self.folder, &source, &self.objects, self.needs_library);
+        for (found, (expected, about)) in output.lines().zip(&self.expected) {
+            assert!(found == expected, "{about}\n   found {found:.600}\nexpected {expected:.600}");
+        }
+        assert_eq!(output.lines().count(), self.expected.len());
+    }
+}
+
+impl Part<'_> {
+    fn source(&self, events: &[Vec<Value>]) -> String {
+        let Part { name, structs, .. } = self;
+        let (at, now) = if self.reads_clock { ("_at", ", &now") } else { ("", "") };
+        let now = now.replace("now", &format!("(rowmatch_moment){{{NOW}, 0}}"));
+        let input = record(self.reference.input().to_vec());
+        let literal = |event: &Vec<_>| {
+            structs.literal(&format!("struct {name}_input"), &input, Value::Record(event))
+        };
+        let literals = events.iter().map(literal).collect::<Vec<_>>().join(",\n");
+        let printer = |what: &str, fields: Vec<Field>, place: &str| {
+            structs.printer(&format!("struct {name}_{what}"), &record(fields), place)
+        };
+
+        let [constant, computed] = self.members();
+        let ending = match self.model.rule_table() {
+            Some(_) => format!(
+                r#"static {name}_result results[1000];
+                int64_t decided = {name}_decide{at}(event, results, 1000{now});
+                if (decided != {name}_decide{at}(event, NULL, 0{now})) printf("(not without room) ");
+                printf(count < 0 ? "error " : "=> ");
+                if (decided < 0) printf("error");
+                for (int64_t at = 0; at < decided && at < 1000; at++) {{ {} }}"#,
+                printer("result", self.fields(&[&constant[..], &computed].concat()), "results[at]")
+            ),
+            None => r#"if (count < 0) printf("error %d %u", rowmatch_failure(count), rowmatch_failure_place(count));"#.into(),
+        };
+        let rows = match self.model.ports() {
+            [] => format!(
+                r#"{name}_row row;
+                for (uint32_t at = 0; at <= {name}_row_count() + 1 && at <= {MOST_PRINTED_ROWS}; at++)
+                    if ({name}_get_row(at, &row)) {{ printf("%u: ", at); {} }}"#,
+                printer("row", self.fields(&constant), "row")
+            ),
+            _ => String::new(),
+        };
+        format!(
+            r#"static const {name}_input {name}_events[] = {{ {literals} }};
+            static int64_t {name}_find(const void *input, uint32_t *rows, size_t capacity) {{
+                return {name}_match{at}(input, rows, capacity{now});
+            }}
+            static void {name}_test(void) {{
+                for (const {name}_input *event = {name}_events; event < {name}_events + {count}; event++) {{
+                    int64_t count = print_rows({name}_find, event);
+                    {ending}
+                    puts("");
+                }}
+                {rows}
+                puts("");
+            }}
+            "#,
+            count = events.len(),
+        )
+    }
+
+    /// The positions of the constant outputs, and those of the computed ones.
+    fn members(&self) -> [Vec<usize>; 2] {
+        let computed = self.reference.computed().to_vec();
+        let constant = (0..self.reference.output().len()).filter(|at| !computed.contains(at));
+        [constant.collect(), computed]
+    }
+
+    fn fields(&self, positions: &[usize]) -> Vec<Field> {
+        let id = self.model.rule_table().map(|_| Field::new("rule_id", Kind::Long.or_null()));
+        id.into_iter()
+            .chain(positions.iter().map(|&at| self.reference.output()[at].clone()))
+            .collect()
+    }
+
+    fn answer(&self, outcome: Result<Decision<'_>, EventError>) -> String {
+        let (decision, table) = match (outcome, self.model.rule_table()) {
+            (Ok(decision), Some(table)) => (decision, table),
+            (Ok(decision), None) => return decision.ids().map(|id| format!("{id} ")).collect(),
+            (Err(_), Some(_)) => return "error error".into(),
+            (Err(EventError::Row { row, .. } | EventError::Predicate { port: row, .. }), _) => {
+                return format!("error 2 {row}");
+            }
+            (Err(EventError::NotUnique(_)), _) => return "error 3 0".into(),
+            (Err(other), _) => panic!("{other}"),
+        };
+        let number = |id| table.rules().iter().find(|rule| rule.id == id).unwrap().number;
+        let members = self.members().concat();
+        let result = |record: Record<'_>| -> String {
+            let values = members.iter().map(|&at| record.value(at));
+            [record.id().into()].into_iter().chain(values).map(printed).collect()
+        };
+        let numbers: String = decision.ids().map(|id| format!("{} ", number(id))).collect();
+        numbers + "=> " + &decision.records().take(1000).map(result).collect::<String>()
+    }
+
+    fn rows(&self) -> String {
+        let (table, [constant, _]) = (self.reference.table(), self.members());
+        let mut rows: Vec<(usize, usize, Option<i64>)> = match self.model.rule_table() {
+            Some(rules) => (0..)
+                .zip(rules.rules())
+                .map(|(at, it)| (it.number as usize, at, Some(it.id)))
+                .collect(),
+            None if self.model.ports().is_empty() => {
+                (0..table.rows).map(|at| (at + 1, at, None)).collect()
+            }
+            None => Vec::new(),
+        };
+        rows.sort_unstable();
+        let row = |&(number, at, id): &(usize, usize, Option<i64>)| {
+            let cells = constant.iter().map(|&column| table.columns[column].get(at));
+            format!("{number}: ")
+                + &id.map(Value::Long).into_iter().chain(cells).map(printed).collect::<String>()
+        };
+        rows.iter().take_while(|row| row.0 <= MOST_PRINTED_ROWS).map(row).collect()
+    }
+}
+
+fn record(fields: Vec<Field>) -> Type {
+    Kind::Record(fields.into()).into()
+}
