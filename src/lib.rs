@@ -10,6 +10,7 @@ pub mod check;
 pub mod cli;
 pub mod diagnostic;
 mod event;
+pub mod examples;
 mod flow;
 pub mod formats;
 pub mod import;
@@ -19,6 +20,7 @@ mod model;
 mod plan;
 pub mod rules;
 mod table;
+pub mod why;
 
 pub use event::{Arena, BindError, DeserializeError, Event, ToValue};
 pub use flow::{Emitted, Flow, FlowError, FlowScratch, Router, Stream};

@@ -20,7 +20,10 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<(), Stop> {
     let (summary, findings) = match load_any(&arguments.model, &arguments.clock)? {
-        Loaded::Rules(model) => (of_rules(&model), model.review()),
+        Loaded::Rules(model) => {
+            model.examples()?;
+            (of_rules(&model), model.review())
+        }
         Loaded::Flow(flow) => (of_flow(&flow), flow.review()),
     };
     show(&findings);

@@ -11,13 +11,17 @@ mod init;
 mod options;
 mod plan;
 mod run;
+mod test;
+mod why;
 
+use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
 use chrono::{DateTime, Utc};
 use clap::{CommandFactory, Parser, Subcommand};
+use serde::Serialize;
 
 use crate::diagnostic::Report;
 use crate::model::Loaded;
@@ -33,7 +37,7 @@ Examples:
 
 Exit status:
   0  success
-  1  it ran, but an event or expression failed, or `check` found a row that fails events
+  1  it ran, but an event, expression or example failed, or `check` found a row that fails events
   2  the call, the model or a file is invalid";
 
 /// Compiles decision tables and stream filters to native code, and runs events through them.
@@ -49,6 +53,8 @@ enum Command {
     Run(Box<run::Arguments>),
     Init(Box<init::Arguments>),
     Check(check::Arguments),
+    Why(why::Arguments),
+    Test(test::Arguments),
     Eval(eval::Arguments),
     Plan(plan::Arguments),
     Bench(bench::Arguments),
@@ -109,6 +115,8 @@ pub fn main() -> ExitCode {
         Command::Init(arguments) => init::run(*arguments),
         Command::Check(arguments) => check::run(arguments),
         Command::Compile(arguments) => compile::run(arguments),
+        Command::Why(arguments) => why::run(arguments),
+        Command::Test(arguments) => test::run(arguments),
         Command::Import(arguments) => import::run(arguments),
         Command::Eval(arguments) => eval::run(arguments),
         Command::Plan(arguments) => plan::run(arguments),
@@ -162,6 +170,22 @@ fn print(result: impl AsRef<[u8]>) -> Result<(), Stop> {
     let mut stdout = io::stdout().lock();
     let written = stdout.write_all(result.as_ref()).and_then(|()| stdout.flush());
     written.map_err(|error| Stop::unwritable("the output", error))
+}
+
+/// Writes a report to standard output, as text or as one line of JSON, and ends by its verdict.
+fn print_report(
+    report: &(impl Display + Serialize),
+    json: bool,
+    is_success: bool,
+) -> Result<(), Stop> {
+    let printed = match json {
+        true => print(serde_json::to_string(report).expect("a report is plain data") + "\n"),
+        false => print(report.to_string()),
+    };
+    match printed {
+        Ok(()) | Err(Stop::PipeClosed) if !is_success => Err(Stop::Failed),
+        printed => printed,
+    }
 }
 
 /// Writes a line to standard error. If that is closed, there is nobody left to tell.

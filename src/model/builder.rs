@@ -6,7 +6,7 @@ use chrono_tz::Tz;
 use rowmatch_ir::functions::{Host, HostFunction};
 use rowmatch_ir::{Constant, Field, Hit, Kind, Table, Type, Value};
 
-use super::{Declarations, Model, ModelError, match_table};
+use super::{Declarations, Model, ModelError, Sources, match_table};
 use crate::diagnostic::Report;
 use crate::table::{ColumnBuilder, Sheet};
 
@@ -125,7 +125,7 @@ impl ModelBuilder {
             return Err(report);
         }
         let columns = columns.into_iter().map(|(f, cells)| (f.name, f.ty.kind, cells.finish()));
-        let timezone = declared.timezone;
+        let sources = Sources::of_condition(&condition, declared.clone());
         match match_table::assemble(declared, Table::new(rows, columns), &condition, hit) {
             Ok(ruleset) => {
                 let (ruleset, row_numbers) = (Arc::new(ruleset), (1..=rows as u32).collect());
@@ -134,15 +134,7 @@ impl ModelBuilder {
                     origin: "table".into(),
                     row_numbers,
                 };
-                Ok(Model {
-                    ruleset,
-                    ports: Vec::new(),
-                    rules: None,
-                    timezone,
-                    warnings: report,
-                    files: Vec::new(),
-                    tables: vec![table],
-                })
+                Ok(Model { warnings: report, tables: vec![table], ..Model::new(ruleset, sources) })
             }
             Err(problems) => Err(Report::of_text("condition", &condition, problems)),
         }

@@ -97,7 +97,7 @@ fn integer(number: &DeInteger<'_>) -> i128 {
 }
 
 /// The same value in JSON, with every digit of its numbers.
-fn to_json(value: &DeValue<'_>) -> String {
+pub fn to_json(value: &DeValue<'_>) -> String {
     let string = |text: &str| serde_json::Value::from(text).to_string();
     match value {
         DeValue::String(text) => string(text),

@@ -139,6 +139,13 @@ impl<'d> Document<'d> {
         check::parse_type(written.value).map_err(report).ok()
     }
 
+    /// Names the line that a byte of the file is in.
+    pub fn places(&self) -> impl Fn(usize) -> String + use<> {
+        let ends: Vec<usize> = memchr::memchr_iter(b'\n', self.text.as_bytes()).collect();
+        let path = self.path.display().to_string();
+        move |byte| format!("{path}, line {}", ends.partition_point(|&end| end < byte) + 1)
+    }
+
     /// The table in the file that the model calls `name`. The `wanted` names tell its header.
     pub fn sheet(&mut self, name: &str, wanted: &[&str], notation: &Notation) -> Option<Sheet> {
         let path = self.path.parent().unwrap_or(Path::new("")).join(name);

@@ -7,11 +7,13 @@ mod constants;
 mod document;
 #[cfg(feature = "cli")]
 mod draft;
+mod examples;
 mod filter;
 mod flow;
 mod match_table;
 mod review;
 mod rule_table;
+mod sources;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -29,8 +31,11 @@ pub(crate) use review::{PlacedTable, review};
 #[cfg(feature = "cli")]
 pub(crate) use {blank::BlankRows, draft::Draft, draft::FilterDraft, match_table::HITS};
 
+use sources::Sources;
+
 use crate::check::Scope;
 use crate::diagnostic::{Diagnostic, Report, Severity, did_you_mean};
+use crate::examples::Example;
 use crate::rules::RuleTable;
 use crate::{CompileError, Engine, Matcher};
 
@@ -50,6 +55,8 @@ pub struct Model {
     warnings: Report,
     files: Vec<PathBuf>,
     tables: Vec<PlacedTable>,
+    sources: Arc<Sources>,
+    examples: Arc<Result<Vec<Example>, Report>>,
 }
 
 /// What a model declares for every kind of rule.
@@ -116,6 +123,14 @@ impl Model {
     /// Reads a model from `text`, as if that were the content of the file at `path`.
     pub fn parse(text: &str, path: impl AsRef<Path>) -> Result<Model, ModelError> {
         Bundle::new(path.as_ref(), text).with_disk().load()
+    }
+
+    /// A match table that comes from no file.
+    fn new(ruleset: Arc<Ruleset>, sources: Sources) -> Model {
+        let (ports, rules, warnings, files, tables) = Default::default();
+        let (timezone, examples) = (sources.declared.timezone, Arc::new(Ok(Vec::new())));
+        let sources = Arc::new(sources);
+        Model { ruleset, ports, rules, timezone, warnings, files, tables, sources, examples }
     }
 
     fn read(mut document: Document<'_>) -> Result<Model, ModelError> {
@@ -188,6 +203,21 @@ impl Model {
     pub fn files(&self) -> &[PathBuf] {
         &self.files
     }
+
+    /// The examples, unless one of them has a mistake.
+    pub(crate) fn examples(&self) -> Result<&[Example], Report> {
+        self.examples.as_deref().map_err(Report::clone)
+    }
+
+    pub(crate) fn sources(&self) -> &Sources {
+        &self.sources
+    }
+
+    /// The number that a spreadsheet shows for a row, counted from 0. A port has none.
+    pub(crate) fn sheet_row(&self, row: usize) -> Option<u32> {
+        let of_rule = self.rules.as_ref().map(|table| table.rules[row].sheet_row);
+        of_rule.or_else(|| Some(self.tables.first()?.row_numbers[row]))
+    }
 }
 
 fn read(root: &Section<'_>, document: &mut Document<'_>) -> Option<Model> {
@@ -199,11 +229,14 @@ fn read(root: &Section<'_>, document: &mut Document<'_>) -> Option<Model> {
         );
         return None;
     }
-    root.allow(&[&["timezone", "input", "constants", "schemas"][..], &KINDS].concat(), document);
+    root.allow(
+        &[&["timezone", "input", "constants", "schemas", "examples"][..], &KINDS].concat(),
+        document,
+    );
     let declared = Declarations::read(root, document);
     root.require("input", "[input]\nage = \"int\"", document);
     let input = root.section("input", document)?.fields(document);
-    let (timezone, declared) = (declared.timezone, Declarations { input, ..declared });
+    let declared = Declarations { input, ..declared };
     let kinds: Vec<&str> =
         KINDS.into_iter().filter(|&kind| root.table.contains_key(kind)).collect();
     let [kind] = kinds[..] else {
@@ -213,6 +246,7 @@ fn read(root: &Section<'_>, document: &mut Document<'_>) -> Option<Model> {
         return None;
     };
     let (section, mut ports, mut rules) = (root.section(kind, document)?, Vec::new(), None);
+    let sources = Sources::read(kind, &section, declared.clone());
     let ruleset = match kind {
         "match" => match_table::read(&section, declared, document)?,
         "rules" => {
@@ -225,15 +259,8 @@ fn read(root: &Section<'_>, document: &mut Document<'_>) -> Option<Model> {
             Arc::new(ruleset)
         }
     };
-    Some(Model {
-        ruleset,
-        ports,
-        rules,
-        timezone,
-        warnings: Report::default(),
-        files: Vec::new(),
-        tables: Vec::new(),
-    })
+    let model = Model { ports, rules, ..Model::new(ruleset, sources) };
+    Some(Model { examples: Arc::new(examples::read(root, &model, document)), ..model })
 }
 
 /// Either kind of model file.

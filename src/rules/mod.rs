@@ -10,6 +10,7 @@ use std::sync::Arc;
 use rowmatch_ir::{Column, Expr, Field, Ruleset, Table, Value};
 
 pub use period::Period;
+pub(crate) use policy::Ties;
 pub use policy::{Aggregate, Policy};
 
 /// Rules with a test in each condition cell and a value in each action cell.
@@ -25,6 +26,7 @@ pub struct RuleTable {
     pub(crate) computed: Vec<usize>,
     pub(crate) has_default: bool,
     pub(crate) policy: Policy,
+    pub(crate) ties: Ties,
     pub(crate) period: Period,
 }
 
@@ -63,6 +65,8 @@ pub struct Action {
     pub cells: Column,
     /// The expression of each entry in the dictionary of `cells`, unless they are constants.
     pub expressions: Option<Vec<Expr>>,
+    /// Whether its values order the rules.
+    pub is_ranked: bool,
 }
 
 impl RuleTable {

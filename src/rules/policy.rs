@@ -33,6 +33,19 @@ pub enum Aggregate {
     Count,
 }
 
+/// The order of rules that have one priority.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Ties {
+    #[default]
+    TableOrder,
+    DescendingId,
+}
+
+impl Ties {
+    pub(crate) const CHOICES: [(&str, Ties); 2] =
+        [("table-order", Ties::TableOrder), ("descending-id", Ties::DescendingId)];
+}
+
 impl Policy {
     /// Each policy with its name in a model.
     pub(crate) const CHOICES: [(&str, Policy); 8] = [

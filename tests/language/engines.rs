@@ -2,6 +2,7 @@
 
 use bumpalo::Bump;
 use rowmatch::formats::{Notation, json};
+use rowmatch::why::Verdict::Passed;
 use rowmatch::{Engine, Kind, Matcher, Model, Scratch, Value};
 
 use crate::case::{Case, Verdict, nullable};
@@ -68,13 +69,22 @@ fn table_agrees(seed: u64) -> Option<()> {
         matcher.unwrap_or_else(|error| panic!("seed {seed}: {condition}: {error}"))
     });
     let mut scratch = Scratch::default();
-    scratch.set_as_of(Some("2024-10-27T00:30:00Z".parse().unwrap()));
+    let as_of = "2024-10-27T00:30:00Z".parse().ok();
+    scratch.set_as_of(as_of);
     for _ in 0..8 {
         let event = values(&input);
         let [expected, scanned, indexed] = matchers
             .each_ref()
             .map(|matcher| matcher.find(&event, &mut scratch).map(<[u32]>::to_vec));
         assert_eq!([&scanned, &indexed], [&expected; 2], "seed {seed}: {condition} on {event:?}");
+        let why = model.why(&event, as_of);
+        let explained = why.error.map_or(Ok(why.ids), Err);
+        let expected = expected.map(|rows| rows.into_iter().map(i64::from).collect());
+        assert_eq!(explained, expected.map_err(|error| error.to_string()), "seed {seed}");
+        for row in why.matched.iter().chain(&why.nearest) {
+            let passes = row.tests.iter().all(|test| test.verdict == Passed);
+            assert_eq!(passes, why.matched.iter().any(|it| it.name == row.name), "seed {seed}");
+        }
     }
     Some(())
 }

@@ -6,6 +6,7 @@ use rowmatch_ir::{Field, Program};
 use crate::check::{self, Dialect, Inference, Scope};
 use crate::diagnostic::{Report, Severity};
 use crate::formats::events::Sample;
+use crate::model::{Declarations, Sources};
 use crate::model::{Model, filter};
 
 /// What messages call a predicate.
@@ -79,15 +80,10 @@ impl FilterDraft {
         super::warn_of_guesses(&self.inference, ORIGIN, &mut report);
         let ruleset = filter::assemble(self.input().to_vec(), program, ports, self.non_matching);
         let ports = (1..=ruleset.ports.len()).map(|number| number.to_string()).collect();
-        Ok(Model {
-            ruleset: ruleset.into(),
-            ports,
-            rules: None,
-            timezone: self.timezone,
-            warnings: report,
-            files: Vec::new(),
-            tables: Vec::new(),
-        })
+        let (input, timezone) = (self.input().to_vec(), self.timezone);
+        let declared = Declarations { input, timezone, ..Declarations::default() };
+        let sources = Sources { declared, dialect: self.dialect, texts: self.predicates.clone() };
+        Ok(Model { ports, warnings: report, ..Model::new(ruleset.into(), sources) })
     }
 
     /// The model file that says the same.

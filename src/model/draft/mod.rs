@@ -13,7 +13,7 @@ use rowmatch_ir::{Field, Hit, Kind, Program};
 
 use super::blank::BlankRows;
 use super::match_table::{self, HITS, Loader};
-use super::{Declarations, Model};
+use super::{Declarations, Model, Sources};
 use crate::check::{self, Inference};
 use crate::diagnostic::{Report, Severity};
 use crate::formats::events::Sample;
@@ -153,7 +153,8 @@ impl Draft {
     /// Loads the table with the types as they stand.
     pub fn model(&self) -> Result<Model, Report> {
         let (declared, condition) = (self.declarations(self.input()), &self.condition);
-        let (mut report, timezone) = (self.report.clone(), declared.timezone);
+        let (mut report, sources) =
+            (self.report.clone(), Sources::of_condition(condition, declared.clone()));
         let (columns, blank_rows) = (&self.columns, self.blank_rows);
         let loader =
             Loader { declared: &declared, columns, condition, blank_rows, empty_string: None };
@@ -163,15 +164,8 @@ impl Draft {
         match match_table::assemble(declared, table, condition, self.hit) {
             Ok(ruleset) if report.count(Severity::Error) == 0 => {
                 warn_of_guesses(&self.inference, ORIGIN, &mut report);
-                Ok(Model {
-                    ruleset: ruleset.into(),
-                    timezone,
-                    warnings: report,
-                    files: vec![self.path.clone()],
-                    tables: Vec::new(),
-                    ports: Vec::new(),
-                    rules: None,
-                })
+                let files = vec![self.path.clone()];
+                Ok(Model { warnings: report, files, ..Model::new(ruleset.into(), sources) })
             }
             outcome => {
                 for error in outcome.err().into_iter().flatten() {

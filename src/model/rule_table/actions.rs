@@ -200,7 +200,7 @@ impl Declared<'_> {
 }
 
 /// Quotes around a value are dropped, which is how to write the empty string or the word `null`.
-fn constant<'a>(
+pub fn constant<'a>(
     text: &'a str,
     ty: &Type,
     notation: &Notation,
@@ -238,7 +238,7 @@ pub fn assemble(
         nulls.finish()
     };
     let is_total = matches!(policy, Policy::Aggregate(_));
-    for Loaded { header, mut field, texts, constants, expressions, entries, .. } in columns {
+    for Loaded { header, mut field, texts, constants, expressions, entries, ranks } in columns {
         let default = texts.values().len() as u32 - 1;
         let entries = order.iter().map(|&row| entries[row as usize]).chain([default]);
         let cells = Column { dictionary: Arc::new(texts), entries: entries.collect() };
@@ -256,7 +256,7 @@ pub fn assemble(
             Some(_) => nulls(),
             None => Column { dictionary: Arc::new(constants), entries: cells.entries.clone() },
         });
-        actions.push(Action { name: header, cells, expressions });
+        actions.push(Action { name: header, cells, expressions, is_ranked: ranks.is_some() });
     }
     if policy == Policy::Aggregate(Aggregate::Count) {
         let name = if let [only] = &results.fields[..] { &only.name } else { "count" };

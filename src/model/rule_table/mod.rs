@@ -10,6 +10,8 @@ use std::sync::Arc;
 use chrono_tz::Tz;
 use rowmatch_ir::{Column, Kind, Program, Ruleset, Table, Value};
 
+pub use actions::constant;
+
 use super::blank::{self, BlankRows};
 use super::document::{Document, Section};
 use super::{Declarations, constants};
@@ -17,9 +19,8 @@ use crate::check::{Dialect, Scope};
 use crate::diagnostic::{Diagnostic, Report, Severity};
 use crate::formats::Notation;
 use crate::formats::text::quoted;
-use crate::rules::{Period, Policy, RuleTable, cell_text};
+use crate::rules::{Period, Policy, RuleTable, Ties, cell_text};
 use crate::table::Sheet;
-use rows::Ties;
 
 const KEYS: [&str; 10] = [
     "table",
@@ -105,6 +106,7 @@ pub fn read(
         computed,
         has_default,
         policy,
+        ties,
         period,
     })
 }

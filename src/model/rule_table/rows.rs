@@ -11,23 +11,10 @@ use super::actions::Loaded;
 use super::columns::Layout;
 use crate::diagnostic::{Diagnostic, Report};
 use crate::formats::text::{self, quoted};
-use crate::rules::Rule;
+use crate::rules::{Rule, Ties};
 use crate::table::Sheet;
 
 const DEFAULT_PRIORITY: u8 = 5;
-
-/// The order of rules that have one priority.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Ties {
-    #[default]
-    TableOrder,
-    DescendingId,
-}
-
-impl Ties {
-    pub const CHOICES: [(&str, Ties); 2] =
-        [("table-order", Ties::TableOrder), ("descending-id", Ties::DescendingId)];
-}
 
 /// Drops the disabled rules from `sheet`, and gives the others.
 pub fn enabled_rules(sheet: &mut Sheet, layout: &Layout, report: &mut Report) -> Vec<Rule> {

@@ -1,0 +1,42 @@
+//! `rowmatch why`.
+
+use std::path::PathBuf;
+
+use super::options::Clock;
+use super::{Stop, load, print_report};
+use crate::formats::json;
+use crate::why::Outcome;
+
+const EXAMPLES: &str = r#"Examples:
+  rowmatch why examples/credit/model.toml '{"age": 58, "score": 610, "income": 52000}'
+  sed -n 3p examples/offers/events.jsonl | rowmatch why examples/offers/model.toml -"#;
+
+/// Explain the result of one event: the rows that match and why one wins, or else the nearest
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// The model file
+    model: PathBuf,
+    /// The event as a JSON object, or `-` to read that from standard input
+    #[arg(value_name = "EVENT_JSON")]
+    event: String,
+    /// Print the explanation as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    clock: Clock,
+}
+
+pub fn run(Arguments { model, mut event, json, clock }: Arguments) -> Result<(), Stop> {
+    let model = load(&model, &clock)?;
+    if event == "-" {
+        event = std::io::read_to_string(std::io::stdin())
+            .map_err(|error| format!("cannot read the event: {error}"))?;
+    }
+    let event = event.trim_start_matches('\u{feff}').trim();
+    json::members(event, |_, _| Ok(())).map_err(|why| {
+        format!("{why}; give one event in quotes, as in '{{\"age\": 45}}', or `-` to pipe it in")
+    })?;
+    let explanation = model.why_json(event, clock.as_of(model.timezone())?);
+    print_report(&explanation, json, explanation.outcome != Outcome::Failed)
+}

@@ -1,0 +1,177 @@
+//! Examples as the rows of a table: a column for each input field, and for each thing to expect.
+
+use bumpalo::Bump;
+use rowmatch_ir::{Constant, Kind, Value};
+
+use super::{Terms, check_members, suggestion};
+use crate::diagnostic::{Place, Report};
+use crate::examples::{Example, Expected, Outputs};
+use crate::formats::text::{self, quoted};
+use crate::formats::{Notation, csv, json};
+use crate::model::document::{Document, Section};
+use crate::model::rule_table::constant;
+use crate::table::Sheet;
+
+/// What a column holds.
+#[derive(Clone, Copy)]
+enum Role {
+    Input(usize),
+    Output(usize),
+    Ids,
+    Error,
+    Name,
+    AsOf,
+    Ignored,
+}
+
+/// The examples of a section that names a file, and says how it is written.
+pub(super) fn read_section(
+    section: &Section<'_>,
+    terms: &Terms<'_>,
+    document: &mut Document<'_>,
+) -> Vec<Example> {
+    section.allow(&[&["table"][..], &Notation::SETTINGS].concat(), document);
+    let notation = section.notation(terms.notation.timezone, document);
+    let file = section.text("table", document);
+    file.map(|file| read(file.value, &notation, terms, document)).unwrap_or_default()
+}
+
+pub(super) fn read(
+    file: &str,
+    notation: &Notation,
+    terms: &Terms<'_>,
+    document: &mut Document<'_>,
+) -> Vec<Example> {
+    let (headings, roles): (Vec<String>, Vec<Role>) = columns(terms).into_iter().unzip();
+    let headings: Vec<&str> = headings.iter().map(String::as_str).collect();
+    let Some(mut sheet) = document.sheet(file, &headings, notation) else { return Vec::new() };
+    let report = &mut document.report;
+    let Some(layout) = bind(&sheet, &headings, &roles, terms, report) else { return Vec::new() };
+    let telling = layout.iter().filter(|(_, role)| !matches!(role, Role::Ignored));
+    sheet.remove_rows(&sheet.blank_rows(&Vec::from_iter(telling.map(|&(column, _)| column))));
+    if sheet.rows() == 0 {
+        report.error(&sheet.origin, "the table has no examples");
+    }
+    let (mut examples, mut mistakes, most_listed) = (Vec::new(), 0, report.most_listed());
+    for row in 0..sheet.rows() {
+        match example(&sheet, row, &layout, terms) {
+            Ok(example) => examples.push(example),
+            Err((place, why)) => {
+                mistakes += 1;
+                if mistakes <= most_listed {
+                    report.error(place, why);
+                }
+            }
+        }
+    }
+    if mistakes > most_listed {
+        report.error(
+            &sheet.origin,
+            format!("and {} more rows with mistakes", mistakes - most_listed),
+        );
+    }
+    examples
+}
+
+/// Every column that the table may have, by its heading.
+fn columns(terms: &Terms<'_>) -> Vec<(String, Role)> {
+    let input = terms.input.iter().enumerate().map(|(at, it)| (it.name.clone(), Role::Input(at)));
+    let mut columns: Vec<(String, Role)> = input.collect();
+    let mut add = |heading: String, fallback: Option<String>, role: Role| {
+        let is_free = |heading: &String| !columns.iter().any(|it| csv::same_name(&it.0, heading));
+        columns.extend([heading].into_iter().chain(fallback).find(is_free).map(|it| (it, role)));
+    };
+    add(format!("expect {}", terms.ids_key), None, Role::Ids);
+    add("expect error".into(), None, Role::Error);
+    for (position, field) in terms.output.iter().enumerate() {
+        let [heading, fallback] =
+            ["expect", "expect output"].map(|it| format!("{it} {}", field.name));
+        add(heading, Some(fallback), Role::Output(position));
+    }
+    for (word, role) in
+        [("name", Role::Name), ("as of", Role::AsOf), ("description", Role::Ignored)]
+    {
+        add(word.into(), Some(format!("example {word}")), role);
+    }
+    columns
+}
+
+/// The position and role of each column. A column that has no role is an error.
+fn bind(
+    sheet: &Sheet,
+    headings: &[&str],
+    roles: &[Role],
+    terms: &Terms<'_>,
+    report: &mut Report,
+) -> Option<Vec<(usize, Role)>> {
+    let is_required =
+        |at| matches!(roles[at], Role::Input(field) if !terms.input[field].ty.nullable);
+    let positions = csv::bind(&sheet.header, headings, is_required).map_err(|problems| {
+        problems.into_iter().for_each(|problem| report.error(&sheet.origin, problem));
+    });
+    let positions = positions.ok()?;
+    let mut is_whole = true;
+    for (column, heading) in sheet.header.iter().enumerate() {
+        let is_padding = heading.is_empty() && sheet.blank_rows(&[column]).len() == sheet.rows();
+        if positions.contains(&Some(column)) || is_padding {
+            continue;
+        }
+        let expected = format!("expect {heading}");
+        let lacks_prefix = headings.iter().any(|known| csv::same_name(known, &expected));
+        let help = suggestion(if lacks_prefix { &expected } else { heading }, headings);
+        let column = if heading.is_empty() { (column + 1).to_string() } else { quoted(heading) };
+        report.error(&sheet.origin, format!("the column {column} means nothing here; {help}"));
+        is_whole = false;
+    }
+    let layout = positions.iter().zip(roles).filter_map(|(&column, &role)| Some((column?, role)));
+    is_whole.then(|| layout.collect())
+}
+
+/// The example in a row, or the place and the cause of its first mistake.
+fn example(
+    sheet: &Sheet,
+    row: usize,
+    layout: &[(usize, Role)],
+    terms: &Terms<'_>,
+) -> Result<Example, (Place, String)> {
+    let (arena, notation) = (Bump::new(), &sheet.notation);
+    let (mut name, mut as_of, mut expected) = (None, None, Expected::default());
+    let (mut event, mut outputs) = (vec![Ok(Value::Null); terms.input.len()], Outputs::new());
+    for &(column, role) in layout {
+        let raw = if let Value::String(raw) = sheet.columns[column].get(row) { raw } else { "" };
+        let (cell, placed) = (raw.trim(), |why| (sheet.cell_place(row, column), why));
+        match role {
+            Role::Input(position) => {
+                let field = &terms.input[position];
+                check_members(raw, &field.ty.kind).map_err(placed)?;
+                let value = text::read(raw, &field.ty, notation, &arena);
+                event[position] = value.map_err(|why| json::in_field(field, &why));
+            }
+            _ if cell.is_empty() => {}
+            Role::Output(position) => {
+                let ty = terms.output[position].ty.with_nullable(true);
+                check_members(cell, &ty.kind).map_err(placed)?;
+                let value =
+                    constant(cell, &ty, notation, &arena).map_err(|it| placed(it.message))?;
+                outputs.push((position, Constant::new(value)));
+            }
+            Role::Ids => {
+                let words: Vec<&str> = text::items(cell.trim_matches(['[', ']'])).collect();
+                expected.ids = Some(terms.ids(&words).map_err(placed)?);
+            }
+            Role::AsOf => {
+                let time = text::read(cell, &Kind::Instant.into(), notation, &arena);
+                as_of = Some(Constant::new(time.map_err(placed)?));
+            }
+            Role::Error => expected.error = Some(cell.to_owned()),
+            Role::Name => name = Some(cell.to_owned()),
+            Role::Ignored => {}
+        }
+    }
+    expected.results = (!outputs.is_empty()).then(|| vec![outputs]);
+    let place = sheet.row_place(row);
+    terms.validate(&expected).map_err(|why| (place.clone(), why))?;
+    let event = event.into_iter().collect::<Result<Vec<_>, _>>();
+    let event = event.map(|values| Constant::new(Value::Record(&values)));
+    Ok(Example { name, place: place.to_string(), event, as_of, expected })
+}

@@ -1,0 +1,110 @@
+//! An explanation as text.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::report::{Cell, Explanation, Outcome, Row, Status, Test, Verdict};
+use crate::formats::text::{printable, quoted};
+
+/// The most results that are written out.
+const MOST_RESULTS: usize = 10;
+/// The most matching rows that are written with their tests.
+const MOST_DETAILED: usize = 3;
+/// The most characters of a test, a value or a result.
+const LONGEST: usize = 200;
+
+impl Display for Explanation {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        for sentence in [&self.summary].into_iter().chain(&self.reasons) {
+            writeln!(f, "{}", printable(sentence.chars()))?;
+        }
+        let is_filter = self.matched.iter().chain(&self.nearest).any(|row| row.name.port.is_some());
+        if !self.results.is_empty() && !is_filter {
+            writeln!(f, "\n{}:", if self.results.len() == 1 { "Result" } else { "Results" })?;
+            for result in self.results.iter().take(MOST_RESULTS) {
+                writeln!(f, "  {}", one_line(result.get()))?;
+            }
+            write_rest(f, self.results.len(), MOST_RESULTS)?;
+        }
+        if !self.matched.is_empty() {
+            writeln!(f, "\nMatching:")?;
+            for (position, row) in self.matched.iter().enumerate() {
+                let is_detailed = position < MOST_DETAILED && row.status != Status::Failed;
+                write_row(f, row, is_detailed)?;
+            }
+            write_rest(f, self.matched_count, self.matched.len())?;
+        }
+        if let Some(first) = self.nearest.first() {
+            let heading = match (first.status, self.outcome) {
+                (Status::Failed, _) => "Failing",
+                (_, Outcome::Matched) => "Nearest that do not match",
+                _ => "Nearest",
+            };
+            writeln!(f, "\n{heading}:")?;
+            self.nearest.iter().try_for_each(|row| write_row(f, row, false))?;
+        }
+        Ok(())
+    }
+}
+
+/// Says how many of `count` items are left once `most` have been written.
+pub(crate) fn write_rest(f: &mut Formatter<'_>, count: usize, most: usize) -> fmt::Result {
+    if count > most { writeln!(f, "  and {} more", count - most) } else { Ok(()) }
+}
+
+fn write_row(f: &mut Formatter<'_>, row: &Row, shows_passes: bool) -> fmt::Result {
+    let status = match row.status {
+        Status::Chosen => ", chosen",
+        Status::Outranked => ", outranked",
+        Status::Conflicting => ", in conflict",
+        Status::Matched | Status::Missed | Status::Failed => "",
+    };
+    let output =
+        |cell: &Cell| format!("{} {}", cell.column, quoted(cell.text.as_deref().unwrap_or("")));
+    let outputs = row.outputs.iter().map(output).collect::<Vec<_>>().join(", ");
+    let colon = if outputs.is_empty() { "" } else { ": " };
+    writeln!(f, "  {}{status}{colon}{}", row.name.label, one_line(&outputs))?;
+    let mut tests = row.tests.iter().filter(|it| shows_passes || it.verdict != Verdict::Passed);
+    tests.try_for_each(|test| write_test(f, test, 4, ""))
+}
+
+/// Writes `lead` in place of the last spaces of the indent.
+fn write_test(f: &mut Formatter<'_>, test: &Test, indent: usize, lead: &str) -> fmt::Result {
+    write!(f, "{lead:>indent$}")?;
+    if !test.alternatives.is_empty() {
+        writeln!(f, "fails every alternative of `{}`", one_line(&test.test))?;
+        for alternative in &test.alternatives {
+            for (position, test) in alternative.iter().enumerate() {
+                write_test(f, test, indent + 4, if position == 0 { "- " } else { "" })?;
+            }
+        }
+        return Ok(());
+    }
+    let verb = match test.verdict {
+        Verdict::Passed => "passes",
+        Verdict::Failed => "fails",
+        Verdict::Error => "cannot evaluate",
+    };
+    write!(f, "{verb} `{}`", one_line(&test.test))?;
+    let value = |name, json| format!("{} is {}", one_line(name), one_line(json));
+    let mut facts: Vec<String> =
+        test.values.iter().map(|it| value(&it.name, it.value.get())).collect();
+    for Cell { column, text } in &test.cells {
+        let column = one_line(column);
+        match text {
+            Some(text) if *text == test.test => write!(f, " in the column {column}")?,
+            Some(text) => facts.push(format!("the cell {column} holds {}", quoted(text))),
+            None => facts.push(format!("the cell {column} is empty")),
+        }
+    }
+    if let Some(error) = &test.error {
+        write!(f, " ({})", one_line(error))?;
+    }
+    writeln!(f, "{}{}", if facts.is_empty() { "" } else { ": " }, facts.join(", "))
+}
+
+/// A user's text on one short line, without anything that could act on a terminal.
+fn one_line(text: &str) -> String {
+    let joined = text.lines().map(str::trim).collect::<Vec<_>>().join(" ");
+    let more = if joined.chars().nth(LONGEST).is_some() { "..." } else { "" };
+    printable(joined.chars().take(LONGEST)) + more
+}

@@ -1,0 +1,138 @@
+//! What rows are called, and sentences on how the hit policy chose among them.
+
+use rowmatch_ir::{Hit, Moment, Value};
+
+use super::report::{Outcome, RowName};
+use crate::Model;
+use crate::formats::text::quoted;
+use crate::rules::{Aggregate, Policy, RuleTable, Ties, cell_text};
+
+impl Model {
+    /// What the model has one of in each row: a row, a rule or a port.
+    pub(crate) fn noun(&self) -> &'static str {
+        match (self.rule_table(), self.ports()) {
+            (Some(_), _) => "rule",
+            (None, []) => "row",
+            (None, _) => "port",
+        }
+    }
+
+    /// The row number, rule id or port number of a row, counted from 0.
+    pub(crate) fn row_id(&self, row: usize) -> i64 {
+        self.rule_table().map_or(row as i64 + 1, |table| table.rules()[row].id)
+    }
+
+    /// The names of a row, counted from 0.
+    pub(crate) fn row_name(&self, row: usize) -> RowName {
+        let (id, sheet_row, port) = (self.row_id(row), self.sheet_row(row), self.ports().get(row));
+        let other = match (sheet_row, port) {
+            (Some(number), _) if i64::from(number) != id => format!(" (sheet row {number})"),
+            (_, Some(name)) if *name != id.to_string() => format!(" ({name})"),
+            _ => String::new(),
+        };
+        RowName {
+            label: format!("{} {id}{other}", self.noun()),
+            id,
+            sheet_row,
+            port: port.cloned(),
+        }
+    }
+}
+
+/// The sentence for an event that did not fail. `chosen` are the rows behind its results.
+pub(super) fn summary(model: &Model, outcome: Outcome, chosen: &[usize]) -> String {
+    let (noun, verbs) = match model.rule_table() {
+        Some(_) => ("rule", ["fires", "fire"]),
+        None => ("row", ["matches", "match"]),
+    };
+    let label = |row: usize| model.row_name(row).label;
+    match chosen {
+        [] if !model.ports().is_empty() => "No predicate is true, so the event is dropped.".into(),
+        [] if outcome == Outcome::Default => "No rule fires, so the default actions apply.".into(),
+        [] => format!("No {noun} {}.", verbs[0]),
+        &[row] if !model.ports().is_empty() => format!("The event leaves by {}.", label(row)),
+        &[row] => format!("R{} {}.", &label(row)[1..], verbs[0]),
+        _ => format!("{} {noun}s {}.", chosen.len(), verbs[1]),
+    }
+}
+
+/// How the hit policy made results of the `matched` rows.
+pub(super) fn of_policy(model: &Model, outcome: Outcome, matched: &[usize]) -> Vec<String> {
+    if !model.ports().is_empty() {
+        return match (outcome, matched) {
+            (Outcome::Matched, []) => {
+                vec!["No predicate is true, and this port takes the rest.".into()]
+            }
+            (_, [_, _, ..]) => {
+                vec!["Several predicates are true, and the first picks the port.".into()]
+            }
+            _ => Vec::new(),
+        };
+    }
+    let rules = model.rule_table();
+    let policy = rules.map(|table| table.policy()).unwrap_or(match model.ruleset().hit {
+        Hit::All => Policy::All,
+        Hit::First => Policy::First,
+        Hit::Unique => Policy::Unique,
+    });
+    let sentence = |effect: &str| format!("The hit policy is `{policy}`, so {effect}.");
+    let effect = match (policy, matched) {
+        _ if outcome == Outcome::Default => return Vec::new(),
+        (Policy::Aggregate(Aggregate::Count), _) => "the result is how many rules fire".into(),
+        (Policy::Aggregate(_), []) => "there is one result, of nulls".into(),
+        (Policy::Aggregate(aggregate), _) => {
+            let total = match aggregate {
+                Aggregate::Min => "least value",
+                Aggregate::Max => "greatest value",
+                _ => "sum",
+            };
+            format!("the result is the {total} of each action over the rules that fire")
+        }
+        (_, &[first, second, ..]) => {
+            let [winner, other] = [first, second].map(|row| model.row_name(row).label);
+            let cause = rules.map_or(TABLE_ORDER.into(), |table| precedence(table, first, second));
+            let effect = match policy {
+                Policy::First => "only the first match counts",
+                Policy::Any => "the rules that fire must agree, as they do, and the first counts",
+                _ => "each gives a result",
+            };
+            let order = format!("R{} comes before {other} because {cause}.", &winner[1..]);
+            return vec![sentence(effect), order];
+        }
+        _ => return Vec::new(),
+    };
+    vec![sentence(&effect)]
+}
+
+const TABLE_ORDER: &str = "it is higher up in the table";
+
+/// Why one rule comes before another.
+fn precedence(table: &RuleTable, first: usize, second: usize) -> String {
+    let ranked = table.actions().iter().enumerate().filter(|(_, action)| action.is_ranked);
+    for (position, action) in ranked {
+        let [a, b] = [first, second].map(|row| cell_text(action.cells.get(row)));
+        let values = &table.results.columns[position];
+        if !values.get(first).is_like(values.get(second)) {
+            let [column, a, b] = [&action.name, a, b].map(quoted);
+            return format!("{a} ranks above {b} in the column {column}");
+        }
+    }
+    match ([first, second].map(|row| table.rules()[row].priority), table.ties) {
+        ([a, b], _) if a != b => format!("its priority is {a}, and the other's is {b}"),
+        (_, Ties::DescendingId) => "their priorities are equal and it has the higher id".into(),
+        _ if table.rules().iter().all(|rule| rule.priority == table.rules()[0].priority) => {
+            TABLE_ORDER.into()
+        }
+        _ => format!("their priorities are equal and {TABLE_ORDER}"),
+    }
+}
+
+/// When the table applies, if not always.
+pub(super) fn of_period(model: &Model, now: Moment) -> Option<String> {
+    let period = model.rule_table()?.period();
+    let bounds = [(" from", period.effective), (" until", period.expires)].into_iter();
+    let bounds: String =
+        bounds.filter_map(|(word, at)| Some(format!("{word} {}", Value::Instant(at?)))).collect();
+    let now = Value::Instant(now);
+    (!bounds.is_empty()).then(|| format!("The table applies{bounds}, and the time is {now}."))
+}

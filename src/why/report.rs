@@ -1,0 +1,168 @@
+//! An explanation as plain data.
+
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+/// Why one event gets its result. `Display` writes it for people to read.
+#[derive(Clone, Debug, Serialize)]
+pub struct Explanation {
+    /// What became of the event.
+    pub outcome: Outcome,
+    /// The same as a sentence.
+    pub summary: String,
+    /// Sentences on how the hit policy, the order of rows, defaults and the period led to it.
+    pub reasons: Vec<String>,
+    /// Why the event failed, if it did.
+    pub error: Option<String>,
+    /// The row numbers, rule ids or port number that the results come from.
+    pub ids: Vec<i64>,
+    /// The results, each as a JSON object.
+    pub results: Vec<Box<RawValue>>,
+    /// How many rows pass their tests, whether or not the hit policy takes them.
+    pub matched_count: usize,
+    /// The first of those rows, in the order of results.
+    pub matched: Vec<Row>,
+    /// The row that failed the event, or else the rows that came nearest, the nearest first. After
+    /// a match by `hit = "first"` or a filter, these are rows that would have come before it.
+    pub nearest: Vec<Row>,
+}
+
+/// What became of an event.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    /// A row matched, a rule fired or a port took it.
+    Matched,
+    /// No rule fired, and it got the default actions.
+    Default,
+    /// Nothing matched.
+    NoMatch,
+    /// It has no answer.
+    Failed,
+}
+
+/// A row, rule or port, and how the event fared on it.
+#[derive(Clone, Debug, Serialize)]
+pub struct Row {
+    /// Which it is.
+    #[serde(flatten)]
+    pub name: RowName,
+    /// Its part in the result.
+    pub status: Status,
+    /// Its action cells, or the cells that the condition does not read, unless they are empty.
+    pub outputs: Vec<Cell>,
+    /// Its tests, as they are written. A cell that accepts anything is left out, and so is a test
+    /// that cannot be evaluated once an earlier one has failed.
+    pub tests: Vec<Test>,
+}
+
+/// The names that a row, rule or port goes by.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct RowName {
+    /// All of them as text, such as `rule 40 (sheet row 5)`.
+    pub label: String,
+    /// Its row number, rule id or port number.
+    pub id: i64,
+    /// Its row as a spreadsheet numbers it, unless it is a port.
+    pub sheet_row: Option<u32>,
+    /// Its name, if it is a port.
+    pub port: Option<String>,
+}
+
+/// The part that a row has in a result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    /// It matches, and the result comes from it.
+    Chosen,
+    /// It matches, but the hit policy takes an earlier row.
+    Outranked,
+    /// It matches together with others, which the hit policy forbids.
+    Conflicting,
+    /// It matches, but the event fails for another reason.
+    Matched,
+    /// It does not match.
+    Missed,
+    /// One of its tests or actions fails the event.
+    Failed,
+}
+
+/// One test of one row.
+#[derive(Clone, Debug, Serialize)]
+pub struct Test {
+    /// A rule's cell, or a part of a condition or predicate, as it is written.
+    pub test: String,
+    /// How it came out.
+    pub verdict: Verdict,
+    /// The cells that it reads.
+    pub cells: Vec<Cell>,
+    /// What it reads of the event, and what it computes from that.
+    pub values: Vec<NamedValue>,
+    /// Why it has no answer, if that is the verdict.
+    pub error: Option<String>,
+    /// If it is an `or` that fails, the failing tests of its nearest alternatives.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub alternatives: Vec<Vec<Test>>,
+}
+
+/// How a test came out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    /// It is true.
+    Passed,
+    /// It is false or null.
+    Failed,
+    /// It cannot be evaluated.
+    Error,
+}
+
+/// A cell of a row.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Cell {
+    /// The name of its column.
+    pub column: String,
+    /// What it holds, unless it is empty.
+    pub text: Option<String>,
+}
+
+/// A field of the event, a constant or a calculation, and its value.
+#[derive(Clone, Debug, Serialize)]
+pub struct NamedValue {
+    /// The name of the field or column, or else the expression.
+    pub name: String,
+    /// The value as JSON.
+    pub value: Box<RawValue>,
+}
+
+impl Explanation {
+    /// An explanation that names no rows.
+    pub(super) fn new(outcome: Outcome, summary: String) -> Explanation {
+        let (reasons, error, ids, results, matched, nearest) = Default::default();
+        let matched_count = 0;
+        Explanation {
+            outcome,
+            summary,
+            reasons,
+            error,
+            ids,
+            results,
+            matched_count,
+            matched,
+            nearest,
+        }
+    }
+
+    /// That of an event which fails before any row is tested.
+    pub(crate) fn of_failure(error: String) -> Explanation {
+        let summary = format!("The event fails: {error}.");
+        Explanation { error: Some(error), ..Explanation::new(Outcome::Failed, summary) }
+    }
+}
+
+/// The JSON that `write` appends.
+pub(crate) fn raw_json(write: impl FnOnce(&mut Vec<u8>)) -> Box<RawValue> {
+    let mut out = Vec::new();
+    write(&mut out);
+    serde_json::from_slice(&out).expect("values are written as JSON")
+}

@@ -1,0 +1,119 @@
+//! Going through the rows with one event.
+
+use rowmatch_ir::{Context, Moment, Value};
+
+use super::distance::{Remoteness, nearer_first};
+use super::outline::{Check, Outline, Part, Wording};
+use super::report::{Cell, Row, Status};
+use super::trial::{Finding, Trial, failures};
+use crate::rules::cell_text;
+use crate::{CellError, Model};
+
+/// How many of the nearest rows an explanation lists.
+const NEAREST: usize = 3;
+
+/// Rows are counted from 0.
+pub(super) struct Rows<'a> {
+    model: &'a Model,
+    outline: &'a Outline<'a>,
+    event: &'a [Value<'a>],
+    context: Context,
+}
+
+impl<'a> Rows<'a> {
+    pub(super) fn new(
+        model: &'a Model,
+        outline: &'a Outline<'a>,
+        event: &'a [Value<'a>],
+        now: Moment,
+    ) -> Rows<'a> {
+        let mut context = Context::default();
+        context.set_as_of(Some(now));
+        Rows { model, outline, event, context }
+    }
+
+    /// How many have tests, which a filter's non-matching port has not.
+    pub(super) fn count(&self) -> usize {
+        match self.model.ports() {
+            [] => self.model.ruleset().table.rows,
+            _ => self.outline.roots.len(),
+        }
+    }
+
+    /// The rows that match, whatever the hit policy, and the first that cannot be evaluated.
+    pub(super) fn survey(&mut self) -> (Vec<usize>, Option<usize>) {
+        let (mut matched, mut failing) = (Vec::new(), None);
+        for row in 0..self.count() {
+            match self.model.ruleset().test_row(self.event, row as u32 + 1, &mut self.context) {
+                Ok(is_match) => matched.extend(is_match.then_some(row)),
+                Err(_) => failing = failing.or(Some(row)),
+            }
+        }
+        (matched, failing)
+    }
+
+    /// The nearest of the `rows` that do not match. Of equally near ones, the earlier comes first.
+    pub(super) fn nearest(&mut self, rows: impl Iterator<Item = usize>) -> Vec<usize> {
+        let (mut nearest, mut findings) = (Vec::<(Remoteness, usize)>::new(), Vec::new());
+        for row in rows {
+            findings.clear();
+            let root = self.root(row);
+            let trial = self.trial(row);
+            trial.examine(root, &mut findings);
+            let most = nearest.get(NEAREST - 1).map_or(usize::MAX, |(last, _)| last.0);
+            if (1..=most).contains(&failures(&findings)) {
+                let remoteness = trial.remoteness(&findings);
+                let place = nearest.partition_point(|it| nearer_first(&it.0, &remoteness).is_le());
+                nearest.insert(place, (remoteness, row));
+                nearest.truncate(NEAREST);
+            }
+        }
+        nearest.into_iter().map(|(_, row)| row).collect()
+    }
+
+    pub(super) fn report(&mut self, row: usize, status: Status) -> Row {
+        let (model, root, mut findings) = (self.model, self.root(row), Vec::new());
+        let trial = self.trial(row);
+        trial.examine(root, &mut findings);
+        let ruleset = model.ruleset();
+        let mut outputs: Vec<Cell> = match (model.rule_table(), model.ports()) {
+            (Some(table), _) => Vec::from_iter(table.actions().iter().map(|action| {
+                let text = Some(cell_text(action.cells.get(row))).filter(|text| !text.is_empty());
+                Cell { column: action.name.clone(), text: text.map(str::to_owned) }
+            })),
+            (None, []) => {
+                let read = ruleset.program.columns_read(ruleset.condition);
+                let unread = (0..ruleset.table.fields.len()).filter(|at| !read.contains(at));
+                unread.map(|column| trial.cell(column)).collect()
+            }
+            (None, _) => Vec::new(),
+        };
+        outputs.retain(|cell| cell.text.is_some());
+        let tests = trial.describe(&findings, &ruleset.input);
+        Row { name: model.row_name(row), status, outputs, tests }
+    }
+
+    /// The rule whose action is the cell of `error`, with that cell as its last test.
+    pub(super) fn report_action(&mut self, error: &CellError) -> Option<Row> {
+        let (table, input) = (self.model.rule_table()?, &self.model.ruleset().input);
+        let row = table.rules().iter().position(|rule| Some(rule.id) == error.rule)?;
+        let action = table.actions().iter().find(|action| action.name == error.column)?;
+        let test = action.expressions.as_ref()?[action.cells.entries[row] as usize];
+        let wording = Wording::Column(&action.name, &action.cells);
+        let check = Check { wording, test, evidence: test, operands: Vec::new() };
+        let finding = Finding::new(&check, Err(error.fault.clone()));
+        let mut report = self.report(row, Status::Failed);
+        report.tests.extend(self.trial(row).describe(&[finding], input));
+        Some(report)
+    }
+
+    fn root(&self, row: usize) -> &'a Part<'a> {
+        &self.outline.roots[if self.model.ports().is_empty() { 0 } else { row }]
+    }
+
+    fn trial(&mut self, row: usize) -> Trial<'_> {
+        self.context.release();
+        let (program, table) = (&self.outline.program, &self.model.ruleset().table);
+        Trial { program, context: &self.context, event: self.event, table, row }
+    }
+}
