@@ -24,10 +24,16 @@ impl Pool {
     /// Appends a deep copy of `value`, and returns its position.
     pub fn push(&mut self, value: Value<'_>) -> u32 {
         let copy = value.copy_into(&self.arena);
-        // SAFETY: the arena never moves or frees what it holds until the pool is dropped, and
+        // SAFETY: the arena never moves or frees what it holds until the pool is cleared, and
         // `values` shortens the lifetime again.
         self.values.push(unsafe { std::mem::transmute::<Value<'_>, Value<'static>>(copy) });
         (self.values.len() - 1) as u32
+    }
+
+    /// Forgets the values, and keeps their memory for the next.
+    pub fn clear(&mut self) {
+        self.values.clear();
+        self.arena.reset();
     }
 
     /// The values, in the order in which they were pushed.

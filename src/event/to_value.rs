@@ -57,7 +57,7 @@ impl Arena {
     pub fn values<'a>(
         &'a self,
         values: impl IntoIterator<Item = Value<'a>, IntoIter: ExactSizeIterator>,
-    ) -> &'a [Value<'a>] {
+    ) -> &'a mut [Value<'a>] {
         self.used().alloc_slice_fill_iter(values)
     }
 
@@ -74,7 +74,7 @@ impl Arena {
 
     /// The same memory, without what the last event left in it.
     #[inline]
-    pub(crate) fn cleared(&mut self) -> &Arena {
+    pub fn cleared(&mut self) -> &Arena {
         if self.is_used.get() {
             self.bump.reset();
             self.is_used.set(false);

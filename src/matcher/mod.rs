@@ -13,9 +13,7 @@ mod ports;
 use std::fmt;
 use std::sync::Arc;
 
-use rowmatch_ir::{
-    Column, Context, EventFailure, Field, Hit, Kind, Pool, Ruleset, Table, Type, Value,
-};
+use rowmatch_ir::{Context, EventFailure, Field, Hit, Kind, Ruleset, Table, Type, Value};
 use rowmatch_jit::{Native, Outcome, Workspace};
 
 pub use batch::Matches;
@@ -121,9 +119,7 @@ impl Matcher {
             Some(table) => Matcher::of_rules(table.clone(), engine)?,
             None => Matcher::new(model.ruleset().clone(), engine)?,
         };
-        if !model.ports().is_empty() {
-            matcher.results = port_table(model.ports());
-        }
+        matcher.results = model.results();
         matcher.notation.timezone = model.timezone();
         Ok(matcher)
     }
@@ -281,12 +277,4 @@ impl Matcher {
         interpreted.clear();
         self.ruleset.interpret(event, &mut workspace.context, interpreted)
     }
-}
-
-/// A row with the name of each port of a filter.
-fn port_table(ports: &[String]) -> Table {
-    let mut names = Pool::default();
-    ports.iter().for_each(|name| _ = names.push(Value::String(name)));
-    let column = Column { dictionary: names.into(), entries: (0..ports.len() as u32).collect() };
-    Table::new(ports.len(), [("port".to_owned(), Kind::String, column)])
 }

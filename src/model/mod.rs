@@ -21,7 +21,7 @@ use std::sync::Arc;
 use chrono::{DateTime, Utc};
 use chrono_tz::Tz;
 use rowmatch_ir::functions::Host;
-use rowmatch_ir::{Constant, Field, Kind, Ruleset};
+use rowmatch_ir::{Constant, Field, Kind, Ruleset, Table};
 use toml::Spanned;
 
 pub use builder::ModelBuilder;
@@ -166,6 +166,25 @@ impl Model {
     #[cfg(feature = "arrow")]
     pub fn arrow_reader(&self) -> crate::ArrowReader {
         crate::ArrowReader::new(self.ruleset.input.clone(), self.timezone)
+    }
+
+    /// The fields of an event, in the order of their values.
+    pub fn input(&self) -> &[Field] {
+        &self.ruleset.input
+    }
+
+    /// The fields of a result, as [`Matcher::output`] gives them.
+    pub fn output(&self) -> Vec<Field> {
+        self.results().fields
+    }
+
+    /// What [`Matcher::table`] gives.
+    pub(crate) fn results(&self) -> Table {
+        match &self.rules {
+            Some(rules) => rules.results.clone(),
+            None if self.ports.is_empty() => self.ruleset.table.clone(),
+            None => filter::port_table(&self.ports),
+        }
     }
 
     /// The rule table, if the model is one.

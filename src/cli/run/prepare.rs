@@ -19,7 +19,7 @@ impl Arguments {
         match loaded {
             Loaded::Flow(flow) => Ok(&flow.inputs()[self.input_of(flow)?].fields),
             _ if self.stream.is_some() => Err("--stream is for flows".to_owned()),
-            Loaded::Rules(model) => Ok(&model.ruleset().input),
+            Loaded::Rules(model) => Ok(model.input()),
         }
     }
 
@@ -64,14 +64,11 @@ impl Arguments {
     /// The layout for events in `format`, and the table that the rows of answers are in.
     fn layout(&self, model: &Model, format: Format) -> Result<(Layout<'_>, Table), String> {
         let (mut layout, ports) = (self.output.layout()?, model.ports());
-        let table = match model.rule_table() {
-            Some(rules) => rules.results.clone(),
-            None if ports.is_empty() => model.ruleset().table.clone(),
-            None => {
-                layout.for_ports(ports.len(), format);
-                results::port_table(ports, layout.shows_port(ports.len()))
-            }
-        };
+        if ports.is_empty() {
+            return Ok((layout, model.results()));
+        }
+        layout.for_ports(ports.len(), format);
+        let table = results::port_table(ports, layout.shows_port(ports.len()));
         Ok((layout, table))
     }
 

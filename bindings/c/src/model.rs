@@ -1,0 +1,120 @@
+//! Reading a model.
+
+use std::ffi::{CStr, CString, c_char, c_void};
+use std::mem::MaybeUninit;
+
+use rowmatch::{Bundle, Matcher, Model, ModelError};
+
+use crate::call::rowmatch_status::ROWMATCH_BAD_MODEL;
+use crate::call::{
+    Outcome, bad_call, c_string, call, free, given, make, put, rowmatch_status, slice,
+};
+use crate::schema::{Descriptions, rowmatch_fields};
+
+/// Rules that have been read and typechecked. Any thread may use it.
+pub struct rowmatch_model {
+    model: Model,
+    warnings: CString,
+    input: rowmatch_fields,
+    output: rowmatch_fields,
+    _descriptions: Descriptions,
+}
+
+/// A file that a model names, held in memory.
+#[repr(C)]
+pub struct rowmatch_file {
+    /// Its name as the model writes it.
+    pub name: *const c_char,
+    pub bytes: *const c_void,
+    pub len: usize,
+}
+
+impl rowmatch_model {
+    fn new(loaded: Result<Model, ModelError>) -> Outcome<rowmatch_model> {
+        let model = loaded.map_err(|report| ROWMATCH_BAD_MODEL.because(report))?;
+        let mut descriptions = Descriptions::default();
+        Ok(rowmatch_model {
+            warnings: c_string(model.warnings()),
+            input: descriptions.add(model.input()),
+            output: descriptions.add(&model.output()),
+            _descriptions: descriptions,
+            model,
+        })
+    }
+
+    pub fn compile(&self) -> Outcome<Matcher> {
+        self.model.compile().map_err(|error| ROWMATCH_BAD_MODEL.because(error))
+    }
+}
+
+/// The argument called `name`.
+///
+/// # Safety
+///
+/// It is null, or ends in a zero and stays as it is for `'a`.
+unsafe fn text<'a>(argument: *const c_char, name: &str) -> Outcome<&'a str> {
+    given((!argument.is_null()).then_some(()), name)?;
+    // SAFETY: the caller's promise.
+    let text = unsafe { CStr::from_ptr(argument) };
+    text.to_str().map_err(|_| bad_call(format!("`{name}` is not UTF-8")))
+}
+
+/// Reads a model file and its table.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rowmatch_model_load(
+    path: *const c_char,
+    out: Option<&mut MaybeUninit<Option<Box<rowmatch_model>>>>,
+) -> rowmatch_status {
+    // SAFETY: the header's condition.
+    make(out, || rowmatch_model::new(Model::load(unsafe { text(path, "path") }?)))
+}
+
+/// Reads a model from its TOML, and its table from among `files`. It does not touch the disk.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rowmatch_model_parse(
+    toml: *const c_char,
+    files: *const rowmatch_file,
+    file_count: usize,
+    out: Option<&mut MaybeUninit<Option<Box<rowmatch_model>>>>,
+) -> rowmatch_status {
+    // SAFETY: the header's condition, which covers the members of each file.
+    make(out, || unsafe {
+        let mut bundle = Bundle::new("the model", text(toml, "toml")?);
+        for file in given(slice(files, file_count), "files")? {
+            let bytes = given(slice(file.bytes.cast::<u8>(), file.len), "bytes")?;
+            bundle.insert(text(file.name, "name")?, bytes);
+        }
+        rowmatch_model::new(bundle.load())
+    })
+}
+
+/// What is probably a mistake in the model, or "". Valid for as long as the model is.
+#[unsafe(no_mangle)]
+pub extern "C" fn rowmatch_model_warnings(model: Option<&rowmatch_model>) -> *const c_char {
+    model.map_or(c"", |model| &model.warnings).as_ptr()
+}
+
+/// The fields of an event, in the order of their values. Valid for as long as the model is.
+#[unsafe(no_mangle)]
+pub extern "C" fn rowmatch_model_input(
+    model: Option<&rowmatch_model>,
+    out: Option<&mut MaybeUninit<rowmatch_fields>>,
+) -> rowmatch_status {
+    call(|| put(out, given(model, "model")?.input))
+}
+
+/// The fields of a result: a match table's columns, a rule table's actions, or a filter's `port`.
+/// Valid for as long as the model is.
+#[unsafe(no_mangle)]
+pub extern "C" fn rowmatch_model_output(
+    model: Option<&rowmatch_model>,
+    out: Option<&mut MaybeUninit<rowmatch_fields>>,
+) -> rowmatch_status {
+    call(|| put(out, given(model, "model")?.output))
+}
+
+/// Frees a model. Matchers that were made from it go on working.
+#[unsafe(no_mangle)]
+pub extern "C" fn rowmatch_model_free(model: Option<Box<rowmatch_model>>) {
+    free(model);
+}

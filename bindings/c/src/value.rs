@@ -1,0 +1,240 @@
+//! Values as C has them. Whatever comes from C is checked before it is a `Value`.
+
+use std::ffi::c_char;
+
+use rowmatch::{Arena, Decimal, Kind, Value};
+use rowmatch_ir::{Date, Moment, Time};
+
+use crate::call::slice;
+
+/// One of the `ROWMATCH_NULL` to `ROWMATCH_RECORD` below.
+pub type rowmatch_kind = u32;
+
+pub const ROWMATCH_NULL: rowmatch_kind = 0;
+pub const ROWMATCH_BOOL: rowmatch_kind = 1;
+pub const ROWMATCH_INT: rowmatch_kind = 2;
+pub const ROWMATCH_LONG: rowmatch_kind = 3;
+pub const ROWMATCH_DOUBLE: rowmatch_kind = 4;
+pub const ROWMATCH_DECIMAL: rowmatch_kind = 5;
+pub const ROWMATCH_STRING: rowmatch_kind = 6;
+pub const ROWMATCH_DATE: rowmatch_kind = 7;
+pub const ROWMATCH_TIME: rowmatch_kind = 8;
+pub const ROWMATCH_DATETIME: rowmatch_kind = 9;
+pub const ROWMATCH_INSTANT: rowmatch_kind = 10;
+pub const ROWMATCH_DURATION: rowmatch_kind = 11;
+pub const ROWMATCH_LIST: rowmatch_kind = 12;
+pub const ROWMATCH_RECORD: rowmatch_kind = 13;
+
+// These three are shared with the headers of object files, so cbindgen.toml declares them.
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct rowmatch_str {
+    pub ptr: *const c_char,
+    pub len: usize,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct rowmatch_decimal {
+    low: u64,
+    high: i64,
+    scale: i32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct rowmatch_moment {
+    seconds: i64,
+    nanos: u32,
+}
+
+/// The elements of a list, or the fields of a record in the order of its type.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct rowmatch_items {
+    pub ptr: *const rowmatch_value,
+    pub len: usize,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub union rowmatch_payload {
+    /// 0 is false, and all else is true.
+    pub boolean: u8,
+    pub int32: i32,
+    pub int64: i64,
+    pub real: f64,
+    pub decimal: rowmatch_decimal,
+    pub string: rowmatch_str,
+    /// Days since 1970-01-01.
+    pub date: i32,
+    /// Nanoseconds since midnight.
+    pub time: i64,
+    /// An instant, a duration, or the moment at which a clock in UTC shows a datetime.
+    pub moment: rowmatch_moment,
+    pub items: rowmatch_items,
+}
+
+/// A value, which borrows its text and items. The `rowmatch_of_*` functions make one.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct rowmatch_value {
+    pub kind: rowmatch_kind,
+    /// The member that goes with the kind.
+    pub r#as: rowmatch_payload,
+}
+
+/// What is wrong with a value, in words that follow its name.
+type Flaw = &'static str;
+
+impl From<&str> for rowmatch_str {
+    fn from(text: &str) -> rowmatch_str {
+        // An empty string of Rust has a made-up address, which C may not even pass to `memcmp`.
+        let ptr = if text.is_empty() { c"".as_ptr() } else { text.as_ptr().cast() };
+        rowmatch_str { ptr, len: text.len() }
+    }
+}
+
+impl rowmatch_str {
+    /// # Safety
+    ///
+    /// Unless it is null, its bytes are there and stay as they are for `'a`.
+    #[inline]
+    pub unsafe fn read<'a>(self) -> Result<&'a str, Flaw> {
+        // SAFETY: the caller's promise.
+        let bytes = unsafe { slice(self.ptr.cast::<u8>(), self.len) };
+        // An object file takes a null pointer for null, so here it must not pass for "".
+        let bytes = bytes.filter(|_| !self.ptr.is_null()).ok_or("has a null pointer")?;
+        if bytes.is_ascii() {
+            // SAFETY: ASCII is UTF-8, and on short text this test is the quicker one.
+            return Ok(unsafe { str::from_utf8_unchecked(bytes) });
+        }
+        str::from_utf8(bytes).map_err(|_| "is not UTF-8")
+    }
+}
+
+impl rowmatch_moment {
+    pub fn read(self) -> Option<Moment> {
+        let nanos = i128::from(self.seconds) * 1_000_000_000 + i128::from(self.nanos);
+        Moment::from_nanos(nanos).filter(|_| self.nanos < 1_000_000_000)
+    }
+}
+
+impl rowmatch_value {
+    /// Sets `out` to the value, which may not be of the `expected` kind: that only bounds its depth.
+    ///
+    /// # Safety
+    ///
+    /// The member of its kind is set, and what that points to stays as it is for `'a`.
+    #[inline(always)]
+    pub unsafe fn read<'a>(
+        &self,
+        expected: &Kind,
+        arena: &'a Arena,
+        out: &mut Value<'a>,
+    ) -> Result<(), Flaw> {
+        let payload = &self.r#as;
+        // SAFETY: the caller's promise.
+        unsafe {
+            // Each arm stores for itself, which is quicker than moving one result into place.
+            match self.kind {
+                ROWMATCH_STRING => *out = Value::String(payload.string.read()?),
+                ROWMATCH_INT => *out = Value::Int(payload.int32),
+                ROWMATCH_DOUBLE => *out = Value::Double(payload.real),
+                ROWMATCH_BOOL => *out = Value::Bool(payload.boolean != 0),
+                ROWMATCH_LONG => *out = Value::Long(payload.int64),
+                ROWMATCH_NULL => *out = Value::Null,
+                _ => *out = self.read_other(expected, arena)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    ///
+    /// As for [`read`](Self::read).
+    unsafe fn read_other<'a>(&self, expected: &Kind, arena: &'a Arena) -> Result<Value<'a>, Flaw> {
+        let in_calendar =
+            |moment: rowmatch_moment| moment.read().filter(|it| it.to_utc().is_some());
+        let payload = &self.r#as;
+        // SAFETY: the caller's promise.
+        let value = unsafe {
+            match self.kind {
+                ROWMATCH_DECIMAL => {
+                    let rowmatch_decimal { low, high, scale } = payload.decimal;
+                    Decimal::new(i128::from(high) << 64 | i128::from(low), scale)
+                        .ok()
+                        .map(Value::from)
+                }
+                ROWMATCH_DATE => Date::from_epoch_days(payload.date).map(Value::from),
+                ROWMATCH_TIME => Some(Time::wrapping_from_nanos(payload.time.into()))
+                    .filter(|time| time.nanos() == payload.time)
+                    .map(Value::from),
+                ROWMATCH_DATETIME => in_calendar(payload.moment).map(Value::DateTime),
+                ROWMATCH_INSTANT => in_calendar(payload.moment).map(Value::Instant),
+                ROWMATCH_DURATION => payload.moment.read().map(Value::Duration),
+                ROWMATCH_LIST | ROWMATCH_RECORD => Some(self.read_items(expected, arena)?),
+                _ => return Err("has an unknown kind"),
+            }
+        };
+        value.ok_or("is out of the range of its kind")
+    }
+
+    /// # Safety
+    ///
+    /// As for [`read`](Self::read), and it is a list or a record.
+    unsafe fn read_items<'a>(&self, expected: &Kind, arena: &'a Arena) -> Result<Value<'a>, Flaw> {
+        // SAFETY: the caller's promise.
+        let items = unsafe { slice(self.r#as.items.ptr, self.r#as.items.len) };
+        let items = items.ok_or("has a null pointer")?;
+        let values = arena.values(items.iter().map(|_| Value::Null));
+        for (position, (item, value)) in items.iter().zip(values.iter_mut()).enumerate() {
+            let ty = match expected {
+                Kind::List(element) => element,
+                Kind::Record(fields) if fields.len() == items.len() => &fields[position].ty,
+                _ => return Err("has items that its type lacks, or too few"),
+            };
+            // SAFETY: the promise covers the items.
+            unsafe { item.read(&ty.kind, arena, value) }?;
+        }
+        Ok(if self.kind == ROWMATCH_LIST { Value::List(values) } else { Value::Record(values) })
+    }
+
+    /// A value that borrows from `value`, and from the arrays that are added to `lent`.
+    pub fn of(value: Value<'_>, lent: &mut Vec<Vec<rowmatch_value>>) -> rowmatch_value {
+        use rowmatch_payload as Payload;
+        let moment = |it: Moment| Payload {
+            moment: rowmatch_moment { seconds: it.seconds(), nanos: it.subsecond_nanos() },
+        };
+        let mut items = |values: &[Value<'_>]| {
+            let values: Vec<_> = values.iter().map(|&it| rowmatch_value::of(it, lent)).collect();
+            let items = rowmatch_items { ptr: values.as_ptr(), len: values.len() };
+            lent.push(values);
+            Payload { items }
+        };
+        let (kind, payload) = match value {
+            Value::Null => (ROWMATCH_NULL, Payload { string: "".into() }),
+            Value::Bool(it) => (ROWMATCH_BOOL, Payload { boolean: it.into() }),
+            Value::Int(int32) => (ROWMATCH_INT, Payload { int32 }),
+            Value::Long(int64) => (ROWMATCH_LONG, Payload { int64 }),
+            Value::Double(real) => (ROWMATCH_DOUBLE, Payload { real }),
+            Value::Decimal(it) => {
+                let (low, high) = (it.mantissa() as u64, (it.mantissa() >> 64) as i64);
+                (
+                    ROWMATCH_DECIMAL,
+                    Payload { decimal: rowmatch_decimal { low, high, scale: it.scale() } },
+                )
+            }
+            Value::String(it) => (ROWMATCH_STRING, Payload { string: it.into() }),
+            Value::Date(it) => (ROWMATCH_DATE, Payload { date: it.epoch_days() }),
+            Value::Time(it) => (ROWMATCH_TIME, Payload { time: it.nanos() }),
+            Value::DateTime(it) => (ROWMATCH_DATETIME, moment(it)),
+            Value::Instant(it) => (ROWMATCH_INSTANT, moment(it)),
+            Value::Duration(it) => (ROWMATCH_DURATION, moment(it)),
+            Value::List(values) => (ROWMATCH_LIST, items(values)),
+            Value::Record(values) => (ROWMATCH_RECORD, items(values)),
+        };
+        rowmatch_value { kind, r#as: payload }
+    }
+}
