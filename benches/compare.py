@@ -1,168 +1,174 @@
 #!/usr/bin/env python3
-"""Check rowmatch's answers on the benchmark workloads, then time it.
+"""Make the workloads, check every answer, and time rowmatch beside its peers.
 
-    compare.py limit              the five table workloads beside indexes written by hand
-    compare.py filters            the trades workloads beside a closure, arrow-rs and Polars
-    compare.py scale [NAME...]    workloads at 1,000, 100,000 and 1,000,000 rows
-    compare.py rules [NAME...]    workloads as rule tables beside their match tables
+    compare.py                                   all workloads, without `files` and `order`
+    compare.py ads --rows 1000 --only rust       one cell
+    compare.py basic filters --only files        files in three formats, beside Polars
+    compare.py --json run.json --chart speed.svg
+    compare.py --from-json run.json              the same report, without measuring
 
-Workloads are generated once, under target/workloads. Times are nanoseconds per event.
+It runs on Linux, after `cargo build --release --workspace`. Python needs the packages in
+benches/requirements.txt and, for `python`, rowmatch's own. Workloads are kept in target/workloads.
+
+  rust      scan, event (a call for each), batch (Arrow columns): `rowmatch bench`
+  object    the object file of `rowmatch compile`, called from C
+  c         the C library, a call for each event
+  python    dict (a call for each, with results as dicts), frame (Polars)
+  command   CSV file to CSV file, in processor time, without compiling
+  compile   time and peak memory to load and compile, over those for a tenth of the rows
+  hand      Rust written for the one workload: an index, or a closure, arrow-rs and a fused loop
+  polars    events in memory, with the best of several joins
+  duckdb    likewise
+  files     the command beside Polars in CSV, JSON Lines and Parquet, and on two threads
+  order     a first-hit rule table, on the events that fire its first rules, its last and none
+
+Unless --only says otherwise, `shapes` and `rules` are timed through Rust alone.
+The exit status is 1 if a program fails or gives a wrong answer, whatever the targets.
 """
 
 import argparse
 import json
-import subprocess
+import os
 import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-BENCHES = Path(__file__).resolve().parent
-TARGET = BENCHES.parent / "target"
-TABLES = ["offers", "tariff", "risk", "prefix", "quote"]
-RANGES = ["addresses", "campaigns", "zones", "scorecard"]
-OTHERS = ["catalogue", "discounts", "hosts", "keywords", "postcodes", "sanctions", "freight"]
-TRADES = [f"trades-{name}{nulls}" for nulls in ("", "-nulls")
-          for name in ("simple", "compound", "ports")]
-ROUNDS = 3
+from harness import files, programs, rust
+from harness.case import TARGET, Case, Failure, Figures, NotApplicable, Setup, TooSlow
+from harness.chart import chart
+from harness.report import environment, report
+from harness.targets import FAILED, TOO_SLOW, Result
+from workloads import WORKLOADS
 
-
-def output(*command: str | Path) -> str:
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
-
-
-def workload(name: str, rows: int | None = None) -> Path:
-    folder = TARGET / "workloads" / (f"{name}-{rows}" if rows else name)
-    if not (folder / "expected.jsonl").exists():
-        output(sys.executable, BENCHES / "generate.py", name, folder,
-               *(["--rows", str(rows)] if rows else []))
-    return folder
-
-
-def measure(program: Path, folder: Path, model: str = "model.toml") -> dict[str, Any]:
-    """What `bench` reports, once `run` has given the right answers."""
-    files = folder / model, folder / "events.jsonl"
-    expected = (folder / "expected.jsonl").read_text(encoding="utf-8")
-    if not output(program, "run", *files, "--emit", "ids").startswith(expected):
-        sys.exit(f"wrong answers for {folder}")
-    report: dict[str, Any] = json.loads(output(program, "bench", *files, "--json"))
-    return {**report, **report.pop("ns_per_event")}
+# Each measurement, and the figures that say why if it has none.
+PROBES: dict[str, tuple[Callable[[Case, Setup], Figures], list[str]]] = {
+    "rust": (rust.rust, ["event", "batch"]),
+    "hand": (programs.by_hand, ["by hand"]),
+    "polars": (programs.polars, ["Polars"]),
+    "duckdb": (programs.duckdb, ["DuckDB"]),
+    "object": (programs.object_file, ["object"]),
+    "c": (programs.c_library, ["C"]),
+    "python": (programs.python, ["dict", "frame"]),
+    "command": (files.command, ["command"]),
+    "compile": (rust.compiling, ["peak MB", "added ms"]),
+    "files": (programs.files, ["csv rowmatch"]),
+    "order": (rust.order, ["first"]),
+}
+USUAL = [name for name in PROBES if name not in ("files", "order")]
+# What each group is there for. The others get the usual measurements.
+GROUP_PROBES = {"shapes": ["rust", "polars", "duckdb", "compile"], "rules": ["rust", "compile"]}
+GROUPS = list(dict.fromkeys(workload.group for workload in WORKLOADS.values()))
 
 
-def print_row(*cells: object) -> None:
-    texts = (f"{c:,.{(c < 100) + (c < 1)}f}" if isinstance(c, float) else str(c) for c in cells)
-    print(f"| {' | '.join(texts)} |", flush=True)
+def attempt(label: str, work: Callable[[], Figures | None], names: list[str]) -> Figures:
+    try:
+        return work() or {}
+    except NotApplicable as reason:
+        return dict.fromkeys(names, str(reason))
+    except Failure as failure:
+        print(f"{label}: {failure}", file=sys.stderr)
+        return dict.fromkeys(names, TOO_SLOW if isinstance(failure, TooSlow) else FAILED)
 
 
-def print_header(*names: str) -> None:
-    print_row(*names)
-    print_row("---", *["--:"] * (len(names) - 1))
+def least(old: float | str, new: float | str) -> float | str:
+    """A reason outlasts any number, so that a failure in one round is never hidden."""
+    return old if isinstance(old, str) else new if isinstance(new, str) else min(old, new)
 
 
-def beside_limit(program: Path) -> None:
-    folders = [workload(name) for name in TABLES]
-    limit = TARGET / "workloads" / "limit"
-    output("rustc", "-O", "--edition", "2024", "-C", "target-cpu=native", "-o", limit,
-           BENCHES / "peers" / "limit.rs")
-    by_hand: dict[str, list[float]] = {name: [] for name in TABLES}
-    reports: dict[str, list[dict[str, Any]]] = {name: [] for name in TABLES}
-    # In turns, so that a busy spell of the machine slows both sides.
-    for _ in range(ROUNDS):
-        for line in map(json.loads, output(limit, TARGET / "workloads").splitlines()):
-            by_hand[line["workload"]].append(line["ns_per_event"])
-        for folder in folders:
-            reports[folder.name].append(measure(program, folder))
-    print_header("workload", "rows", "interpreter", "scan", "compiled", "batch", "by hand",
-                 "compiled / by hand", "load ms", "compile ms")
-    for name in TABLES:
-        best = {key: min(report[key] for report in reports[name])
-                for key in reports[name][0] if key != "ns_per_event"}
-        hand = min(by_hand[name])
-        print_row(name, f"{best['rows']:,}", best["interpreter"], best["scan"], best["compiled"],
-                  best["batch"], hand, f"{best['compiled'] / hand:.2f}", best["load_ms"],
-                  best["compile_ms"])
+def measure(case: Case, setup: Setup, probes: list[str], rounds: int | None) -> Result:
+    label, start = f"{case.name} at {case.rows:,}", time.perf_counter()
+    names = [name for probe in probes for name in PROBES[probe][1]] or ["command"]
+    figures = attempt(label, partial(case.check, setup), names)
+    if figures:
+        # Without the right answers, nothing else can be checked.
+        probes = []
+    elif rounds:
+        # In turns, so that a busy spell of the machine slows all sides.
+        probes = probes * rounds
+    elif case.group in ("basic", "filters") and {"rust", "hand"} <= set(probes):
+        # The closest race is run twice.
+        probes = [*probes, "rust", "hand"]
+    for probe in probes:
+        work, names = PROBES[probe]
+        for name, value in attempt(f"{label}, {probe}", partial(work, case, setup), names).items():
+            figures[name] = least(figures.get(name, value), value)
+    print(f"{label}: {time.perf_counter() - start:.1f} s", file=sys.stderr)
+    return Result(case.name, case.group, case.facts["kind"], case.rows, figures)
 
 
-def beside_filter_peers(program: Path) -> None:
-    manifest = BENCHES / "peers" / "filters" / "Cargo.toml"
-    output("cargo", "build", "--quiet", "--release", "--manifest-path", manifest, "--target-dir",
-           TARGET / "peers", "--config", "build.rustflags=['-C', 'target-cpu=native']")
-    peers: list[list[str | Path]] = [[TARGET / "peers" / "release" / "filter-peers"],
-                                     [sys.executable, BENCHES / "peers" / "polars_filters.py"]]
-    print_header("workload", "compiled", "closure", "batch", "arrow-rs", "Polars",
-                 "arrow-rs / batch", "Polars / batch")
-    for name in TRADES:
-        folder, rounds = workload(name), []
-        for _ in range(ROUNDS):
-            lines = [json.loads(line) for peer in peers
-                     for line in output(*peer, folder).splitlines()]
-            rounds.append(measure(program, folder) | {x["peer"]: x["ns_per_event"] for x in lines})
-        one, closure, batch, arrow, polars = (
-            min(figures[key] for figures in rounds)
-            for key in ("compiled", "closure", "batch", "arrow-rs", "Polars"))
-        print_row(name, one, closure, batch, arrow, polars, arrow / batch, polars / batch)
+def chosen(args: argparse.Namespace) -> Iterator[tuple[Case, list[str]]]:
+    for name, workload in WORKLOADS.items():
+        if not args.names or name in args.names or workload.group in args.names:
+            sizes = args.rows if args.rows and workload.group != "filters" else workload.sizes
+            for rows in sorted(sizes):
+                yield (Case(name, rows, args.events or workload.events),
+                       args.only or GROUP_PROBES.get(workload.group, USUAL))
 
 
-def by_size(program: Path, names: list[str], sizes: list[int]) -> None:
-    print_header("workload", "rows", "compiled", "batch", "growth", "bytes a row", "load ms",
-                 "compile ms")
-    for name in names:
-        smallest = None
-        for size in sizes:
-            report = measure(program, workload(name, size))
-            smallest = smallest or report["compiled"]
-            print_row(name, f"{report['rows']:,}", report["compiled"], report["batch"],
-                      report["compiled"] / smallest, round(report["index_bytes"] / report["rows"]),
-                      report["load_ms"], report["compile_ms"])
+def smoke() -> Iterator[tuple[Case, list[str]]]:
+    """The answers of every industry, and one of them through every interface."""
+    for name, workload in WORKLOADS.items():
+        if workload.group == "industries":
+            yield Case(name, 10, 100), USUAL if name == "claims" else []
 
 
-def first_last_and_miss(program: Path, folder: Path) -> list[float]:
-    """With `hit = "first"`, the times of the events that match earliest, latest and not at all."""
-    model, events = folder / "first.toml", folder / "events.jsonl"
-    ids = map(json.loads, output(program, "run", model, events, "--emit", "ids").splitlines())
-    answers = sorted(zip(ids, events.read_text(encoding="utf-8").splitlines(keepends=True)))
-    matches = [event for found, event in answers if found]
-    times = []
-    for chosen in matches[:200], matches[-200:], [e for found, e in answers if not found][:200]:
-        (folder / "chosen.jsonl").write_text("".join(chosen), encoding="utf-8")
-        report = output(program, "bench", model, folder / "chosen.jsonl", "--json")
-        times.append(json.loads(report)["ns_per_event"]["compiled"])
-    return times
+def arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__,
+                                     formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("names", nargs="*", metavar="NAME",
+                        help=f"workloads ({', '.join(WORKLOADS)}) or groups ({', '.join(GROUPS)})")
+    parser.add_argument("--rows", type=int, nargs="+", help="in place of each workload's own sizes")
+    parser.add_argument("--events", type=int, help="in place of each workload's own number")
+    parser.add_argument("--only", nargs="+", choices=PROBES, metavar="WHAT",
+                        help="measurements from the list above")
+    parser.add_argument("--rounds", type=int, help="take each so many times, and keep the best")
+    parser.add_argument("--timeout", type=float, default=60, help="seconds for any one program")
+    parser.add_argument("--build", type=Path, help="the folder with rowmatch and librowmatch.so")
+    parser.add_argument("--smoke", action="store_true", help="a quick check of a debug build")
+    parser.add_argument("--json", type=Path, help="write the figures here, as they come")
+    parser.add_argument("--from-json", type=Path, help="report these figures")
+    parser.add_argument("--chart", type=Path, help="write an SVG of the basic workloads")
+    args = parser.parse_args()
+    if unknown := set(args.names) - {*WORKLOADS, *GROUPS}:
+        parser.error(f"there is no workload or group {', '.join(sorted(unknown))}")
+    args.build = (args.build or TARGET / ("debug" if args.smoke else "release")).resolve()
+    if not args.from_json and not (args.build / "rowmatch").exists():
+        parser.error(f"{args.build} has no rowmatch; build it, or give --build")
+    return args
 
 
-def as_rules(program: Path, names: list[str]) -> None:
-    print_header("workload", "rules", "compiled", "/ match table", "batch", "/ match table",
-                 "load ms", "compile ms", "first", "last", "miss")
-    for name in names:
-        folder = workload(name)
-        twin = workload(f"{name}-rules")
-        model = (twin / "model.toml").read_text(encoding="utf-8")
-        (twin / "first.toml").write_text(model.replace('"all"', '"first"'), encoding="utf-8")
-        rounds = [[measure(program, folder), measure(program, twin)]
-                  for _ in range(ROUNDS)]
-        rows, rules = ({key: min(report[key] for report in reports)
-                        for key in reports[0] if key != "ns_per_event"} for reports in zip(*rounds))
-        print_row(name, f"{rules['rows']:,}", rules["compiled"],
-                  f"{rules['compiled'] / rows['compiled']:.2f}", rules["batch"],
-                  f"{rules['batch'] / rows['batch']:.2f}", rules["load_ms"], rules["compile_ms"],
-                  *first_last_and_miss(program, twin))
+def run(args: argparse.Namespace) -> tuple[dict[str, str], list[Result]]:
+    setting, results = environment(args.build / "rowmatch"), []
+    cases = list(smoke() if args.smoke else chosen(args))
+    # Nothing is timed yet, so all cores may make workloads.
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(Case.make, (case for case, _ in cases)))
+    for case, probes in cases:
+        with tempfile.TemporaryDirectory() as scratch:
+            setup = Setup(args.build, Path(scratch), 0.01 if args.smoke else 0.2, args.timeout)
+            results.append(measure(case, setup, probes, args.rounds))
+        if args.json:
+            saved = {"environment": setting, "results": list(map(asdict, results))}
+            args.json.write_text(json.dumps(saved, indent=1), encoding="utf-8")
+    return setting, results
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__,
-                                     formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("comparison", choices=["limit", "filters", "scale", "rules"])
-    parser.add_argument("names", nargs="*")
-    parser.add_argument("--rows", type=int, nargs="+", default=[1_000, 100_000, 1_000_000])
-    parser.add_argument("--program", type=Path, default=TARGET / "release" / "rowmatch")
-    args = parser.parse_args()
-    if args.comparison == "limit":
-        beside_limit(args.program)
-    elif args.comparison == "rules":
-        as_rules(args.program, args.names or ["tariff", "risk", "addresses", "zones"])
-    elif args.comparison == "filters":
-        beside_filter_peers(args.program)
+    args = arguments()
+    if args.from_json:
+        saved = json.loads(args.from_json.read_bytes())
+        setting, results = saved["environment"], [Result(**it) for it in saved["results"]]
     else:
-        by_size(args.program, args.names or ["tariff", *RANGES, *OTHERS], args.rows)
+        setting, results = run(args)
+    print(*report(setting, results), sep="\n")
+    if args.chart:
+        args.chart.write_text(chart(results), encoding="utf-8")
+    sys.exit(any(FAILED in result.figures.values() for result in results))
 
 
 if __name__ == "__main__":

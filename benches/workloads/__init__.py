@@ -8,7 +8,6 @@ from . import basic, finance, online, shapes
 from .rules import Builder, Rng, Table
 from .write import write
 
-SIZES = (10, 1_000, 100_000)
 # Each with its number of events, which is lower where an event or its answer is large.
 INDUSTRIES: list[tuple[Builder, int]] = [
     (finance.motor, 40_000), (finance.payroll, 40_000), (finance.claims, 40_000),
@@ -41,9 +40,9 @@ WORKLOADS: dict[str, Workload] = {
     **{f"trades-{name}{suffix}": Workload("filters", build(*tests), (len(tests),), 200_000)
        for suffix, build in [("", basic.trades), ("-nulls", basic.trades_with_nulls)]
        for name, tests in basic.TRADE_FILTERS.items()},
-    **{build.__name__: Workload("industries", build, SIZES, events)
+    **{build.__name__: Workload("industries", build, (10, 1_000, 100_000), events)
        for build, events in INDUSTRIES},
-    **{build.__name__: Workload("shapes", build, SIZES, 100_000) for build in [
+    **{build.__name__: Workload("shapes", build, (10, 100_000), 100_000) for build in [
         shapes.addresses, shapes.campaigns, shapes.zones, shapes.scorecard, shapes.catalogue,
         shapes.discounts, shapes.hosts, shapes.keywords, shapes.postcodes, shapes.sanctions,
         shapes.freight]},

@@ -143,8 +143,9 @@ def gateway(rng: Rng, size: int) -> Table:
     def request() -> Record:
         row = route()
         path = row["Path"] if rng.random() < 0.95 else row["Path"][:-2]
-        return {"host": row["Host"], "method": method(), "canary": maybe(rng, 0.1, "beta"),
-                "path": f"{path}{rng.getrandbits(128):032x}?expand={rng.choice(nouns)}&limit=50"}
+        return {"host": row["Host"],
+                "path": f"{path}{rng.getrandbits(128):032x}?expand={rng.choice(nouns)}&limit=50",
+                "method": method(), "canary": maybe(rng, 0.1, "beta")}
 
     return Table(
         {"host": "string", "path": "string", "method": "string", "canary": "string?"},
@@ -180,8 +181,9 @@ def searches(rng: Rng, size: int) -> Table:
          Term("garden", "==", "Garden", True)],
         [search(number) for number in range(size)],
         lambda: {"city": city(), "kind": kind(), "price": 1000 * int(rng.lognormvariate(6.1, 0.5)),
-                 "rooms": rng.randint(1, 5), "garden": rng.random() < 0.3,
-                 "area": maybe(rng, 0.9, round(rng.lognormvariate(4.3, 0.4), 1))},
+                 "rooms": rng.randint(1, 5),
+                 "area": maybe(rng, 0.9, round(rng.lognormvariate(4.3, 0.4), 1)),
+                 "garden": rng.random() < 0.3},
     )
 
 

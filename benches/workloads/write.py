@@ -104,6 +104,7 @@ def write_rules(rules: Rules, folder: Path) -> tuple[list[str], Record]:
 def write(rules: Rules, folder: Path, count: int) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     events = [rules.event() for _ in range(count)]
+    assert list(events[0]) == list(rules.fields), "the C drivers read fields by position"
     sections, facts = write_rules(rules, folder)
     model = "\n".join([section("input", rules.fields), *sections])
     (folder / "model.toml").write_text(model, encoding="utf-8")

@@ -1,8 +1,10 @@
-//! `filter-peers WORKLOAD_DIR`: checks, then times, a trades workload as a closure written by hand
-//! and as arrow-rs kernels. Prints one JSON line for each.
+//! `filter-peers NAME WORKLOAD_DIR`: checks, then times, a trades workload as a closure written by
+//! hand, as arrow-rs kernels and, for the simple one, as a vector loop. Prints a JSON line for each.
+
+mod fused;
 
 use std::hint::black_box;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use arrow_arith::boolean::{and_kleene, and_not, or_kleene};
 use arrow_arith::numeric::mul_wrapping;
@@ -15,6 +17,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Small enough that arrow's intermediate arrays stay in cache.
 const BATCH: usize = 8192;
+/// As in `rowmatch bench`, the best pass in this time counts.
+const REPETITION: Duration = Duration::from_millis(300);
 
 struct Trade {
     symbol: Option<String>,
@@ -82,21 +86,23 @@ impl Trades {
     }
 }
 
-fn time(peer: &str, mode: &str, events: usize, pass: impl Fn()) {
-    let seconds = (0..50).map(|_| {
+fn time(peer: &str, events: usize, mut pass: impl FnMut()) {
+    let end = Instant::now() + REPETITION;
+    let seconds = (0..).take_while(|_| Instant::now() < end).map(|_| {
         let start = Instant::now();
         pass();
         start.elapsed().as_secs_f64()
     });
     let nanos = seconds.fold(f64::MAX, f64::min) * 1e9 / events as f64;
-    println!(r#"{{"peer":"{peer}","mode":"{mode}","ns_per_event":{nanos:.3}}}"#);
+    println!(r#"{{"{peer}":{nanos:.4}}}"#);
 }
 
+/// Times the closure and the kernels, and returns the events.
 fn compare(
     folder: &str,
     port: impl Fn(&Trade) -> usize,
     predicates: &[fn(&Trades) -> BooleanArray],
-) {
+) -> Vec<Trades> {
     let read = |name| std::fs::read_to_string(format!("{folder}/{name}")).unwrap();
     let trade = |line: &str| {
         let cells: Vec<&str> = line.split(',').collect();
@@ -124,27 +130,47 @@ fn compare(
             assert_eq!(format!("[{found}]"), expected, "event {}", at + 1);
         }
     }
-    time("closure", "event", trades.len(), || {
+    time("by hand", trades.len(), || {
         trades.iter().for_each(|trade| _ = black_box(port(black_box(trade))));
     });
-    time("arrow-rs", "batch", trades.len(), || {
+    time("arrow-rs", trades.len(), || {
         batches.iter().for_each(|batch| _ = black_box(batch.ports(predicates)));
+    });
+    batches
+}
+
+fn time_fused(batches: &[Trades]) {
+    let mut mask = [0; BATCH / 64];
+    for batch in batches {
+        fused::at_least(&batch.quantity, 10000, &mut mask);
+        let expected = &batch.ports(&[Trades::big])[0];
+        for (at, is_big) in expected.values().iter().enumerate() {
+            assert_eq!(mask[at / 64] >> (at % 64) & 1 == 1, is_big);
+        }
+    }
+    time("fused", batches.iter().map(|batch| batch.quantity.len()).sum(), || {
+        for batch in batches {
+            fused::at_least(&batch.quantity, 10000, &mut mask);
+            black_box(&mut mask);
+        }
     });
 }
 
 fn main() {
-    let folder = std::env::args().nth(1).expect("the folder of a trades workload");
+    let [_, name, folder] = &std::env::args().collect::<Vec<_>>()[..] else {
+        panic!("give the name and the folder of a trades workload")
+    };
     let first = |passes: bool| if passes { 1 } else { 2 };
-    if folder.contains("trades-simple") {
-        compare(&folder, |trade| first(trade.big()), &[Trades::big]);
-    } else if folder.contains("trades-compound") {
-        compare(&folder, |trade| first(trade.compound()), &[Trades::compound]);
+    if name.starts_with("trades-simple") {
+        time_fused(&compare(folder, |trade| first(trade.big()), &[Trades::big]));
+    } else if name.starts_with("trades-compound") {
+        compare(folder, |trade| first(trade.compound()), &[Trades::compound]);
     } else {
         let port = |trade: &Trade| match () {
             _ if trade.named() => 1,
             _ if trade.big() => 2,
             _ => 2 + first(trade.compound()),
         };
-        compare(&folder, port, &[Trades::named, Trades::big, Trades::compound]);
+        compare(folder, port, &[Trades::named, Trades::big, Trades::compound]);
     }
 }

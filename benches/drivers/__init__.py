@@ -1,0 +1,1 @@
+"""Programs that call rowmatch from other languages, check its answers and time it."""

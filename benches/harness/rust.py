@@ -1,0 +1,90 @@
+"""The Rust library, as `rowmatch bench` times it, and the cost of compiling."""
+
+import json
+import re
+import subprocess
+import threading
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from .case import Case, Failure, Figures, NotApplicable, Setup, children_time, output
+
+# Below this, a tenth of the rows cost too little to measure.
+GROWTH_ROWS = 10_000
+
+
+def bench(setup: Setup, model: Path, events: Path) -> dict[str, float]:
+    report = json.loads(output(setup.program, "bench", model, events, "--json",
+                               timeout=setup.timeout))
+    return {**report.pop("ns_per_event"), **report}
+
+
+def rust(case: Case, setup: Setup) -> Figures:
+    case.refuse_flow()
+    report = bench(setup, case.model, case.folder / "events.jsonl")
+    return {"event": report["compiled"], "batch": report["batch"], "scan": report["scan"],
+            "interpreter": report["interpreter"], "load ms": report["load_ms"],
+            "compile ms": report["compile_ms"], "index bytes": report["index_bytes"]}
+
+
+def order(case: Case, setup: Setup) -> Figures:
+    """With `hit = "first"`, the times of the events that match earliest, latest and not at all."""
+    if case.group != "rules":
+        raise NotApplicable("")
+    model, events = case.folder / "first.toml", case.folder / "events.jsonl"
+    model.write_text(case.model.read_text().replace('hit = "all"', 'hit = "first"'))
+    ids = output(setup.program, "run", model, events, "--emit", "ids").splitlines()
+    answers = sorted(zip(map(json.loads, ids), events.read_text().splitlines(keepends=True)))
+    hits = [event for found, event in answers if found]
+    misses = [event for found, event in answers if not found]
+    figures: Figures = {}
+    for name, chosen in ("first", hits[:200]), ("last", hits[-200:]), ("miss", misses[:200]):
+        if chosen:
+            (path := setup.scratch / "chosen.jsonl").write_text("".join(chosen))
+            figures[name] = bench(setup, model, path)["compiled"]
+    return figures
+
+
+def first_answer(case: Case, program: Path, timeout: float) -> tuple[float, float]:
+    """The processor milliseconds and peak megabytes of a process that answers one event."""
+    before = children_time()
+    command = [program, "run", case.model, "--from", "jsonl", "--emit", "ids", "--threads", "1"]
+    with (subprocess.Popen(list(map(str, command)), stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                           stderr=subprocess.DEVNULL, bufsize=0) as process,
+          (case.folder / "events.jsonl").open("rb") as events):
+        assert process.stdin and process.stdout
+        (timer := threading.Timer(timeout, process.kill)).start()
+        process.stdin.write(events.readline())
+        answer = process.stdout.readline()
+        timer.cancel()
+        if not answer:
+            raise Failure("no answer to the first event")
+        # The peak that `wait` reports would include this process, from which the child was forked.
+        peak = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[0]
+        process.stdin.close()
+        process.wait()
+    return (children_time() - before) * 1e3, int(peak) / 1e3
+
+
+@cache
+def least_cost(case: Case, program: Path, timeout: float) -> tuple[float, float]:
+    """The least of up to five tries."""
+    case.make()
+    tries = [first_answer(case, program, timeout)]
+    while len(tries) < 5 and sum(ms for ms, _ in tries) < 500:
+        tries.append(first_answer(case, program, timeout))
+    return min(ms for ms, _ in tries), min(mb for _, mb in tries)
+
+
+def compiling(case: Case, setup: Setup) -> Figures:
+    """What loading and compiling cost beyond a trivial model, also with a tenth of the rows."""
+    base_ms, base_mb = least_cost(Case("trades-simple", 1, 1), setup.program, setup.timeout)
+    ms, mb = least_cost(case, setup.program, setup.timeout)
+    figures: Figures = {"peak MB": mb}
+    if case.rows >= GROWTH_ROWS:
+        tenth = replace(case, rows=case.rows // 10, events=1)
+        tenth_ms, tenth_mb = least_cost(tenth, setup.program, setup.timeout)
+        figures |= {"added ms": ms - base_ms, "added MB": mb - base_mb,
+                    "tenth ms": tenth_ms - base_ms, "tenth MB": tenth_mb - base_mb}
+    return figures

@@ -1,0 +1,82 @@
+"""The ratios that rowmatch is held to."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from .case import Figures
+
+FAILED, TOO_SLOW = "FAILED", "timed out"
+
+
+@dataclass(frozen=True)
+class Result:
+    """What was measured of a workload at one size."""
+
+    name: str
+    group: str
+    kind: str
+    rows: int
+    figures: Figures
+
+    def number(self, figure: str) -> float | None:
+        value = self.figures.get(figure)
+        return None if isinstance(value, str) else value
+
+    def ratio(self, over: str, under: str) -> float | None:
+        a, b = self.number(over), self.number(under)
+        return a / b if a is not None and b is not None and b > 0 else None
+
+
+@dataclass(frozen=True)
+class Target:
+    """The least of the figures `over`, divided by `under`, is to be at least or at most `bound`."""
+
+    heading: str
+    over: tuple[str, ...]
+    under: str
+    at_least: bool
+    bound: float
+    applies: Callable[[Result], bool] = lambda _: True
+
+    def __str__(self) -> str:
+        return f"{self.heading} {'≥' if self.at_least else '≤'} {self.bound:g}"
+
+    def ratio(self, result: Result) -> float | None:
+        ratios = (result.ratio(over, self.under) for over in self.over)
+        return min((ratio for ratio in ratios if ratio is not None), default=None)
+
+    def is_met(self, result: Result) -> bool | None:
+        """None where the target does not apply, or its figures were not taken."""
+        if not self.applies(result):
+            return None
+        if (ratio := self.ratio(result)) is None:
+            ours = self.under if self.at_least else self.over[0]
+            return False if result.figures.get(ours) in (FAILED, TOO_SLOW) else None
+        return ratio >= self.bound if self.at_least else ratio <= self.bound
+
+
+def named(*names: str) -> Callable[[Result], bool]:
+    return lambda result: result.name in names
+
+
+TARGETS = [
+    Target("event / by hand", ("event",), "by hand", False, 1.25, lambda it: it.group == "basic"),
+    Target("best peer / batch", ("Polars", "DuckDB"), "batch", True, 2,
+           lambda it: it.kind == "table"),
+    Target("batch / by hand", ("batch",), "by hand", False, 1, named("tariff", "prefix")),
+    Target("arrow-rs / batch", ("arrow-rs",), "batch", True, 2,
+           named("trades-compound", "trades-ports")),
+    Target("batch / fused", ("batch",), "fused", False, 1.2, named("trades-simple")),
+    Target("event / scan", ("event",), "scan", False, 1.2),
+    Target("10x rows: time", ("added ms",), "tenth ms", False, 12),
+    Target("10x rows: memory", ("added MB",), "tenth MB", False, 12),
+]
+
+
+def verdicts(results: list[Result]) -> Iterator[str]:
+    for target in TARGETS:
+        judged = [result for result in results if target.is_met(result) is not None]
+        missed = [f"{it.name} at {it.rows:,}" for it in judged if not target.is_met(it)]
+        if judged:
+            yield (f"- {target}: met in {len(judged) - len(missed)} of {len(judged)}"
+                   + (f"; missed by {', '.join(missed)}" if missed else ""))

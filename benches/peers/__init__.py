@@ -1,0 +1,1 @@
+"""The engines that rowmatch is measured beside."""
