@@ -25,7 +25,7 @@ pub mod why;
 pub use event::{Arena, BindError, DeserializeError, Event, ToValue};
 pub use flow::{Emitted, Flow, FlowError, FlowScratch, Router, Stream};
 #[cfg(feature = "arrow")]
-pub use formats::arrow::ArrowReader;
+pub use formats::arrow::{ArrowJoin, ArrowReader, JoinError, JoinOptions, Joined};
 #[cfg(feature = "watch")]
 pub use live::Watch;
 pub use live::{LiveMatcher, LiveReader, SwapError};

@@ -37,6 +37,8 @@ pub fn convert<'a>(
         (&Value::Decimal(n), Kind::Int) if let Some(Ok(n)) = whole(n).map(i32::try_from) => {
             n.into()
         }
+        (&Value::Double(n), Kind::Int) if f64::from(n as i32) == n => Value::Int(n as i32),
+        (&Value::Double(n), Kind::Long) if n.fract() == 0.0 => Value::Long(number::exact_long(n)?),
         // Records of one shape may still differ in the names of their fields.
         _ if !has_record(kind) && ty.admits(*value) => return Ok(()),
         _ => through_text(*value, kind, ty, notation, arena)?,

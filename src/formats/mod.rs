@@ -20,4 +20,5 @@ pub(crate) mod guess;
 #[cfg(feature = "cli")]
 pub use guess::sample_fields;
 pub use notation::{Notation, Origin};
+pub use number::exact_long;
 pub(crate) use time::day_alone;

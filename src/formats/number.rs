@@ -62,6 +62,16 @@ pub fn exact(plain: &str, kind: &Kind) -> Result<Value<'static>, String> {
     .map_err(|_| out_of_range())
 }
 
+/// The long that a double without a fraction is, unless it could stand for several.
+///
+/// Data frames turn a column of longs into doubles as soon as one is missing.
+pub fn exact_long(whole: f64) -> Result<i64, String> {
+    match whole.abs() < (1u64 << f64::MANTISSA_DIGITS) as f64 {
+        true => Ok(whole as i64),
+        false => Err(format!("the double {whole} is too large to stand for one long")),
+    }
+}
+
 /// Whether text with a sign, digits, a point and an exponent is a number.
 fn is_plain(text: &str) -> bool {
     text.parse::<f64>().is_ok() && not_finite(text).is_none()

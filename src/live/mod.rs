@@ -78,6 +78,12 @@ pub enum SwapError {
 }
 
 impl SwapError {
+    /// Fails unless `new` may [replace](LiveMatcher::replace) `old`.
+    pub fn check(old: &Matcher, new: &Matcher) -> Result<(), SwapError> {
+        SwapError::check_input(old.input(), new.input())?;
+        SwapError::check_output(old.output(), new.output())
+    }
+
     /// Fails unless events of the `old` fields are events of the `new` ones.
     pub(crate) fn check_input(old: &[Field], new: &[Field]) -> Result<(), SwapError> {
         let record = |fields: &[Field]| Kind::Record(fields.into());
@@ -125,8 +131,7 @@ impl LiveMatcher {
     pub fn replace(&self, matcher: Matcher) -> Result<u64, SwapError> {
         let _turn = self.turn.lock().unwrap_or_else(PoisonError::into_inner);
         let old = self.current();
-        SwapError::check_input(old.input(), matcher.input())?;
-        SwapError::check_output(old.output(), matcher.output())?;
+        SwapError::check(&old, &matcher)?;
         let version = old.version() + 1;
         self.current.store(Arc::new(matcher.with_version(version)));
         Ok(version)

@@ -29,15 +29,28 @@ impl LiveMatcher {
         bundle: Bundle,
         mut report: impl FnMut(Result<u64, SwapError>) + Send + 'static,
     ) -> io::Result<Watch> {
-        let ((watcher, watch), live) = (Watcher::new(bundle)?, self.clone());
+        let live = self.clone();
         let install = move |matcher: Result<_, SwapError>| {
             let outcome = matcher.and_then(|matcher| live.replace(matcher));
             let serves = outcome.is_ok();
             report(outcome);
             serves
         };
+        bundle.watch(|bundle| Ok(bundle.load()?.compile()?), install)
+    }
+}
+
+impl Bundle {
+    /// What [`LiveMatcher::watch`] does, for a program that keeps more than a matcher. `prepare`
+    /// loads each new state of the files. `install` gets the outcome, and says whether that serves.
+    pub fn watch<T, E: From<ModelError>>(
+        self,
+        prepare: impl FnMut(&mut Bundle) -> Result<T, E> + Send + 'static,
+        install: impl FnMut(Result<T, E>) -> bool + Send + 'static,
+    ) -> io::Result<Watch> {
+        let (watcher, watch) = Watcher::new(self)?;
         let thread = std::thread::Builder::new().name("rowmatch watch".into());
-        thread.spawn(|| watcher.run(|bundle| Ok(bundle.load()?.compile()?), install))?;
+        thread.spawn(|| watcher.run(prepare, install))?;
         Ok(watch)
     }
 }

@@ -181,8 +181,13 @@ impl Matcher {
         Matcher { version, ..self }
     }
 
+    /// The zone of times that have no offset.
+    pub fn timezone(&self) -> chrono_tz::Tz {
+        self.notation.timezone
+    }
+
     #[inline]
-    fn rule_table(&self) -> Option<&RuleTable> {
+    pub(crate) fn rule_table(&self) -> Option<&RuleTable> {
         self.rules.as_ref().map(|rules| &*rules.table)
     }
 

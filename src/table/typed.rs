@@ -9,7 +9,7 @@ use rowmatch_ir::{Column, Kind, Pool, Value};
 use super::Sheet;
 use crate::check::{field_path, means_any};
 use crate::diagnostic::{Report, Severity};
-use crate::formats::text;
+use crate::formats::{exact_long, text};
 
 /// Reads a column of `sheet` as values of `kind`, and reports each cell that is not one.
 ///
@@ -26,18 +26,21 @@ pub fn read_column(
         return raw.clone();
     }
     let (ty, arena) = (kind.clone().or_null(), Bump::new());
+    let is_rounded = sheet.stored[column] == Some(Kind::Double);
+    let read = |text| match text::read(text, &ty, &sheet.notation, &arena)? {
+        Value::Long(number) if is_rounded => exact_long(number as f64).map(Value::Long),
+        value => Ok(value),
+    };
     let (mut dictionary, mut problems) = (Pool::default(), HashMap::new());
     for (entry, &cell) in (0u32..).zip(raw.dictionary.values()) {
         let value = match cell {
             Value::String(text) if *kind == Kind::String => {
                 Value::String(if Some(text) == empty_string { "" } else { text })
             }
-            Value::String(text) => {
-                text::read(text, &ty, &sheet.notation, &arena).unwrap_or_else(|why| {
-                    problems.insert(entry, why + &wildcard_advice(text, &sheet.header[column]));
-                    Value::Null
-                })
-            }
+            Value::String(text) => read(text).unwrap_or_else(|why| {
+                problems.insert(entry, why + &wildcard_advice(text, &sheet.header[column]));
+                Value::Null
+            }),
             _ => Value::Null,
         };
         dictionary.push(value);

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchOptions, UInt32Array, UInt64Array};
-use arrow_buffer::NullBuffer;
 use arrow_schema::{ArrowError, DataType, Field, Schema, SchemaRef};
 use arrow_select::take::take;
 use rowmatch_ir::{Kind, Type, Value};
@@ -11,6 +10,7 @@ use rowmatch_ir::{Kind, Type, Value};
 use super::columns::{Column, Source};
 use super::{Answer, Head, Part, Writer};
 use crate::cli::run::results::Results;
+use crate::formats::arrow::Lookup;
 use crate::formats::events::{Block, Decoder, Raw, Syntax, TextRows};
 use crate::formats::{Notation, arrow, json, text};
 
@@ -25,8 +25,8 @@ enum Maker {
     Event(usize, Type),
     /// From the values of this input field.
     Input(usize, Kind),
-    /// From the values of a table's dictionary, and the entry of each row.
-    Row(ArrayRef, Arc<[u32]>),
+    /// From the cells of a table.
+    Row(Lookup),
     /// From the computed values of this kind, which have this place among so many for each row.
     Computed(Kind, usize, usize),
     Number,
@@ -64,7 +64,8 @@ impl Batches {
                     let column = &table.columns[at];
                     let values =
                         arrow::array(column.dictionary.values(), &table.fields[at].ty.kind)?;
-                    (values.data_type().clone(), Maker::Row(values, column.entries.clone()))
+                    let lookup = Lookup { values, entries: column.entries.clone() };
+                    (lookup.data_type().clone(), Maker::Row(lookup))
                 }
                 (Source::Computed(at, place), _) => {
                     let kind = &table.fields[at].ty.kind;
@@ -74,8 +75,9 @@ impl Batches {
                 (Source::Number, _) if results.rules.is_some() => {
                     let ids: Vec<_> =
                         (1..=table.rows as u32).map(|row| results.identify(row)).collect();
-                    let ids = arrow::array(&ids, &Kind::Long)?;
-                    (DataType::Int64, Maker::Row(ids, (0..table.rows as u32).collect()))
+                    let values = arrow::array(&ids, &Kind::Long)?;
+                    let entries = (0..table.rows as u32).collect();
+                    (DataType::Int64, Maker::Row(Lookup { values, entries }))
                 }
                 (Source::Number, _) => (DataType::UInt32, Maker::Number),
                 (Source::Version, _) => (DataType::UInt64, Maker::Version(results.version)),
@@ -122,9 +124,7 @@ impl Writer for Batches {
         let stretch = answers.first().map(|first| first.event).filter(|first| {
             rows.len() == answers.len() && answers[rows.len() - 1].event - first == rows.len() - 1
         });
-        let events = UInt32Array::from(events);
-        let matched: Option<NullBuffer> =
-            rows.contains(&0).then(|| rows.iter().map(|&row| row != 0).collect());
+        let (events, rows) = (UInt32Array::from(events), arrow::row_numbers(rows));
         let failed = |error: ArrowError| error.to_string();
         let of_events = |kind: &Kind, value: &dyn Fn(usize) -> Result<_, String>| {
             let values = events.values().iter().map(|&event| value(event as usize));
@@ -141,11 +141,7 @@ impl Writer for Batches {
             (Maker::Input(input, kind), _) => {
                 of_events(kind, &|event| Ok(block.columns[*input].get(event)))
             }
-            (Maker::Row(values, entries), _) => {
-                let entry = |&row: &u32| row.checked_sub(1).map_or(0, |row| entries[row as usize]);
-                let entries = UInt32Array::new(rows.iter().map(entry).collect(), matched.clone());
-                take(values, &entries, None).map_err(failed)
-            }
+            (Maker::Row(lookup), _) => lookup.cells(&rows),
             (Maker::Computed(kind, place, width), _) => {
                 let values = answers.iter().flat_map(|answer| {
                     let lines = 0..answer.rows.unwrap_or_default().len().max(1);
@@ -164,9 +160,7 @@ impl Writer for Batches {
             (&Maker::Version(version), _) => {
                 Ok(Arc::new(UInt64Array::from_value(version, rows.len())) as _)
             }
-            (Maker::Number, _) => {
-                Ok(Arc::new(UInt32Array::new(rows.clone().into(), matched.clone())) as _)
-            }
+            (Maker::Number, _) => Ok(Arc::new(rows.clone()) as _),
         });
         let options = RecordBatchOptions::new().with_row_count(Some(rows.len()));
         let columns: Vec<ArrayRef> = columns.collect::<Result<_, _>>()?;

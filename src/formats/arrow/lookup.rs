@@ -1,0 +1,38 @@
+//! The cells of a table's column, gathered into an array by row number.
+
+use std::sync::Arc;
+
+use arrow_array::{ArrayRef, UInt32Array};
+use arrow_buffer::{BooleanBuffer, NullBuffer};
+use arrow_schema::DataType;
+use arrow_select::take::take;
+
+/// A column as an array of its distinct values, and the entry of each row among them.
+pub(crate) struct Lookup {
+    pub values: ArrayRef,
+    pub entries: Arc<[u32]>,
+}
+
+impl Lookup {
+    pub fn data_type(&self) -> &DataType {
+        self.values.data_type()
+    }
+
+    /// The cell of each of these [rows](row_numbers).
+    pub fn cells(&self, rows: &UInt32Array) -> Result<ArrayRef, String> {
+        if self.entries.is_empty() {
+            return Ok(arrow_array::new_null_array(self.data_type(), rows.len()));
+        }
+        let (_, rows, nulls) = rows.clone().into_parts();
+        let entries = rows.iter().map(|&row| self.entries[row.saturating_sub(1) as usize]);
+        take(&self.values, &UInt32Array::new(entries.collect(), nulls), None)
+            .map_err(|error| error.to_string())
+    }
+}
+
+/// Numbers of rows, which count from 1. A 0 is no row, and becomes null.
+pub(crate) fn row_numbers(rows: Vec<u32>) -> UInt32Array {
+    let present = || BooleanBuffer::collect_bool(rows.len(), |at| rows[at] != 0);
+    let nulls = rows.contains(&0).then(|| NullBuffer::new(present()));
+    UInt32Array::new(rows.into(), nulls)
+}
