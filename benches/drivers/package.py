@@ -10,7 +10,7 @@ import time
 from functools import partial
 from pathlib import Path
 
-import rowmatch  # type: ignore[import-not-found, unused-ignore]
+import rowmatch
 
 from peers.data import Data
 from peers.frames import best_time

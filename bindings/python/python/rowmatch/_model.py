@@ -1,0 +1,180 @@
+"""The model, as users see it."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+from . import _frames, _native, _tables
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+FrameT = TypeVar("FrameT")
+
+
+class ModelWarning(UserWarning):
+    """Something is probably a mistake, although it is valid."""
+
+
+@dataclass(slots=True)
+class Decision:
+    """The results of one event and where they come from. It is true if something matched."""
+
+    results: list[dict[str, Any]]
+    """What `Model.match` gives."""
+    ids: list[int]
+    """The row numbers, rule ids or port number behind the results. Defaults have none."""
+    is_default: bool
+    """Whether no rule fired, and the result holds the default actions."""
+    version: int = 1
+    """The version of the model that decided."""
+
+    def __bool__(self) -> bool:
+        return bool(self.ids)
+
+
+class Model(_native.Model):
+    """A compiled match table, rule table or filter. It is immutable, and threads may share it.
+
+    The arguments are the sections and keys of a model file. A `table` is a path, a frame or a list
+    of dicts, and the last two need no `columns`:
+
+        Model(input={"age": "int"},
+              match={"table": [{"MinAge": 18, "Plan": "Adult"}], "when": "#age >= #ROW.MinAge"})
+
+    `as_of` fixes the time that the rules see as now.
+    """
+
+    __slots__ = ()
+
+    def __new__(
+        cls,
+        *,
+        input: Mapping[str, Any],
+        match: Mapping[str, Any] | None = None,
+        rules: Mapping[str, Any] | None = None,
+        filter: Mapping[str, Any] | None = None,
+        constants: Mapping[str, Any] | None = None,
+        as_of: datetime | None = None,
+        **keys: Any,
+    ) -> Self:
+        definition = {**keys, "input": dict(input)}
+        if constants:
+            definition["constants"] = {name: _typed(value) for name, value in constants.items()}
+        tables: dict[str, bytes] = {}
+        for kind, section in ("match", match), ("rules", rules), ("filter", filter):
+            if section is not None:
+                definition[kind] = _tables.detach(kind, section, tables)
+        return cls._read("<model>", _native.to_toml(definition), tables, True, as_of)
+
+    @classmethod
+    def load(
+        cls,
+        path: str | os.PathLike[str],
+        *,
+        tables: Mapping[str, _tables.Table] | None = None,
+        as_of: datetime | None = None,
+    ) -> Self:
+        """Reads a model file and its table. `tables` stand in for the files of those names."""
+        return cls._read(path, None, tables, True, as_of)
+
+    @classmethod
+    def from_text(
+        cls,
+        text: str,
+        *,
+        tables: Mapping[str, _tables.Table] | None = None,
+        as_of: datetime | None = None,
+    ) -> Self:
+        """Reads the text of a model file. `tables` has each file that it names; no disk is read."""
+        return cls._read("<model>", text, tables, False, as_of)
+
+    @classmethod
+    def _read(
+        cls,
+        path: str | os.PathLike[str],
+        text: str | None,
+        tables: Mapping[str, _tables.Table] | None,
+        disk: bool,
+        as_of: datetime | None,
+    ) -> Self:
+        files = [(name, _tables.content(table)) for name, table in (tables or {}).items()]
+        compiled = _native.Compiled(path, text, files, disk, as_of)
+        if compiled.warnings:
+            warnings.warn(compiled.warnings, ModelWarning, stacklevel=3)
+        return cls._of(compiled, 1)
+
+    @classmethod
+    def _of(cls, compiled: _native.Compiled, version: int) -> Self:
+        return super().__new__(cls, compiled, version)
+
+    def __reduce__(self) -> tuple[Callable[..., Self], tuple[Any, ...]]:
+        return self._of, (self._compiled, self.version)
+
+    def __repr__(self) -> str:
+        return f"<rowmatch.Model ({', '.join(self.input)}) -> ({', '.join(self.output)})>"
+
+    def decide(self, event: object, /, *, as_of: datetime | None = None) -> Decision:
+        """Like `match`, but also says which rows, rules or port the results come from."""
+        return Decision(*self._decide(event, as_of), self.version)
+
+    def apply(
+        self,
+        frame: FrameT,
+        /,
+        *,
+        select: Sequence[str] | None = None,
+        only: Literal["matched", "unmatched"] | None = None,
+        id_column: str | None = None,
+        error_column: str | None = None,
+        as_of: datetime | None = None,
+        threads: int | None = None,
+    ) -> FrameT:
+        """Joins a Polars, pandas or PyArrow frame of events to their results, in order.
+
+        There is a line for each result, with the event's columns and then the result's. An event
+        without a result has one line, with nulls. A result is called `ROW.name` if the frame has a
+        column of its name.
+
+        Args:
+            select: The columns to give, of the event or the result.
+            only: Keeps only the events that matched, or only the others.
+            id_column: Adds a column of this name with the row number, rule id or port number.
+            error_column: Adds a column of this name that says why an event failed. Without it, the
+                first event that fails raises `EventError`.
+            as_of: The time that the rules see as now.
+            threads: The most threads to use. By default a large frame gets all cores.
+        """
+        library = _frames.library_of(frame)
+        names = library.names(frame)
+        layout = _frames.Layout(names, list(self.output), select, id_column, error_column)
+        bound = dict(zip(self.input, self._bind(names)))
+        columns = {field: at for field, at in bound.items() if at is not None}
+        if not columns:
+            raise _native.FrameError(f"there is none of the columns {_frames.listed(bound)}")
+        for field in (field for field in bound if field not in columns):
+            message = f"there is no column `{field}`, so that field is null in every event"
+            warnings.warn(message, ModelWarning, stacklevel=2)
+        request = _frames.Request(
+            layout.results, id_column, error_column, _frames.wanted(only), threads, as_of
+        )
+        events = library.events(frame, columns, self)
+        results, positions = self._join(events, request, library.string_views)
+        joined: FrameT = library.join(frame, layout, positions, results)
+        return joined
+
+
+def _typed(constant: object) -> object:
+    """A constant as a model file gives it, where TOML has no such type."""
+    if isinstance(constant, Decimal | timedelta):
+        return {
+            "type": "decimal" if isinstance(constant, Decimal) else "duration",
+            "value": constant,
+        }
+    return constant

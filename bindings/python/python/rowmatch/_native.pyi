@@ -1,0 +1,100 @@
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from os import PathLike
+from typing import Any, final
+
+from typing_extensions import Self, disjoint_base
+
+from ._frames import ArrowStream, Request
+
+__all__ = [
+    "VERSION",
+    "Compiled",
+    "Error",
+    "EventError",
+    "Frame",
+    "FrameError",
+    "Model",
+    "ModelError",
+    "Watch",
+    "spell_columns",
+    "to_toml",
+]
+
+VERSION: str
+
+class Error(ValueError): ...
+class ModelError(Error): ...
+
+class EventError(Error):
+    position: int | None
+    """That of the event in its frame, from 0."""
+
+class FrameError(Error): ...
+
+@final
+class Frame:
+    def __new__(cls, frame: ArrowStream) -> Self: ...
+    @property
+    def types(self) -> list[tuple[str, str | None]]: ...
+    def to_parquet(self) -> bytes: ...
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
+
+@final
+class Watch: ...
+
+@final
+class Compiled:
+    def __new__(
+        cls,
+        path: str | PathLike[str],
+        text: str | None,
+        files: Sequence[tuple[str, bytes]],
+        disk: bool,
+        as_of: datetime | None,
+    ) -> Self: ...
+    def __getnewargs__(self) -> tuple[Any, ...]: ...
+    @property
+    def warnings(self) -> str: ...
+    def check_replaces(self, old: Compiled) -> None: ...
+    def watch(self, install: Callable[[Compiled | ModelError], bool]) -> Watch: ...
+
+@disjoint_base
+class Model:
+    def __new__(cls, compiled: Compiled, version: int) -> Self: ...
+    def match(self, event: object, /, *, as_of: datetime | None = None) -> list[dict[str, Any]]:
+        """The results of one event: the rows that it matches, the actions of the rules that it
+        fires, or the port that it leaves by. An empty list is no match."""
+
+    @property
+    def input(self) -> dict[str, str]:
+        """The type of each field of an event."""
+
+    @property
+    def output(self) -> dict[str, str]:
+        """The type of each field of a result."""
+
+    @property
+    def text(self) -> str:
+        """The text of the model file."""
+
+    @property
+    def version(self) -> int:
+        """Which version of a `LiveModel` this is, from 1."""
+
+    @property
+    def _compiled(self) -> Compiled: ...
+    @property
+    def _computed(self) -> list[int]: ...
+    def _decide(
+        self, event: object, as_of: datetime | None
+    ) -> tuple[list[dict[str, Any]], list[int], bool]: ...
+    def _bind(self, columns: Sequence[str]) -> list[int | None]: ...
+    def _join(
+        self, frame: ArrowStream, request: Request, string_views: bool
+    ) -> tuple[Frame, Frame | None]: ...
+
+def spell_columns(
+    columns: Sequence[tuple[str, Sequence[object]]],
+) -> tuple[Frame, list[tuple[str, str | None]]]: ...
+def to_toml(definition: dict[str, Any]) -> str: ...

@@ -1,0 +1,88 @@
+//! Record batches in and out of Python, through the Arrow PyCapsule interface.
+
+use std::ffi::CStr;
+
+use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
+use arrow_array::{
+    ArrayRef, RecordBatch, RecordBatchIterator, RecordBatchOptions, RecordBatchReader,
+};
+use arrow_schema::{Field, Schema, SchemaRef};
+use parquet::arrow::ArrowWriter;
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::types::PyCapsule;
+use rowmatch::formats::arrow::kind_of;
+
+use crate::error::{invalid_model, unfit_frame};
+
+/// For each column, its name and the type that its cells have, if they have one.
+pub type Types = Vec<(String, Option<String>)>;
+
+const STREAM: &CStr = c"arrow_array_stream";
+
+/// Record batches that any Arrow library can take without a copy.
+#[pyclass(frozen, module = "rowmatch._native")]
+pub struct Frame {
+    schema: SchemaRef,
+    pub batches: Vec<RecordBatch>,
+}
+
+impl Frame {
+    pub fn of_columns(rows: usize, columns: Vec<(String, ArrayRef)>) -> PyResult<Frame> {
+        let field = |(name, array): (String, ArrayRef)| {
+            (Field::new(name, array.data_type().clone(), true), array)
+        };
+        let (fields, arrays): (Vec<_>, _) = columns.into_iter().map(field).unzip();
+        let options = RecordBatchOptions::new().with_row_count(Some(rows));
+        let batch = RecordBatch::try_new_with_options(Schema::new(fields).into(), arrays, &options);
+        batch
+            .map(|batch| Frame { schema: batch.schema(), batches: vec![batch] })
+            .map_err(unfit_frame)
+    }
+}
+
+#[pymethods]
+impl Frame {
+    /// The batches of an object that has `__arrow_c_stream__`.
+    #[new]
+    pub fn import(frame: &Bound<'_, PyAny>) -> PyResult<Frame> {
+        let capsule = frame.call_method0(intern!(frame.py(), "__arrow_c_stream__"))?;
+        let pointer = capsule.cast::<PyCapsule>()?.pointer_checked(Some(STREAM))?;
+        // SAFETY: a capsule of this name holds an `ArrowArrayStream`, which may be moved out.
+        let stream = unsafe { FFI_ArrowArrayStream::from_raw(pointer.cast().as_ptr()) };
+        let reader = RecordBatchStreamReader::try_new(stream).map_err(unfit_frame)?;
+        let schema = reader.schema();
+        Ok(Frame { schema, batches: reader.collect::<Result<_, _>>().map_err(unfit_frame)? })
+    }
+
+    /// The name of each column, and its type if rowmatch has it.
+    #[getter]
+    fn types(&self) -> Types {
+        let fields = self.schema.fields().iter();
+        let kind = |field: &Field| kind_of(field.data_type()).map(|kind| kind.to_string());
+        fields.map(|field| (field.name().clone(), kind(field))).collect()
+    }
+
+    /// The content of a table file, as which a frame is then read, checked and pickled.
+    fn to_parquet(&self, py: Python<'_>) -> PyResult<Vec<u8>> {
+        let write = || {
+            let mut writer = ArrowWriter::try_new(Vec::new(), self.schema.clone(), None)?;
+            self.batches.iter().try_for_each(|batch| writer.write(batch))?;
+            writer.into_inner()
+        };
+        py.detach(write).map_err(|why| invalid_model(format!("the frame cannot be a table: {why}")))
+    }
+
+    /// The interface lets a producer disregard the schema that is requested.
+    #[pyo3(signature = (requested_schema = None))]
+    fn __arrow_c_stream__<'py>(
+        &self,
+        py: Python<'py>,
+        requested_schema: Option<Bound<'py, PyAny>>,
+    ) -> PyResult<Bound<'py, PyCapsule>> {
+        drop(requested_schema);
+        let batches =
+            RecordBatchIterator::new(self.batches.clone().into_iter().map(Ok), self.schema.clone());
+        PyCapsule::new_with_value(py, FFI_ArrowArrayStream::new(Box::new(batches)), STREAM)
+    }
+}

@@ -1,0 +1,34 @@
+//! The native half of the Python package. Its interface is described in `_native.pyi`.
+
+mod compiled;
+mod definition;
+mod error;
+mod event;
+mod frame;
+mod model;
+mod results;
+mod spelling;
+mod table;
+
+#[pyo3::pymodule]
+mod _native {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use super::{
+        compiled::{Compiled, Watch},
+        definition::to_toml,
+        error::{Error, EventError, FrameError, ModelError},
+        frame::Frame,
+        model::Model,
+        table::spell_columns,
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        module.py().get_type::<EventError>().setattr("position", module.py().None())
+    }
+}
