@@ -29,7 +29,7 @@ impl Diagnostic {
 }
 
 /// Every error and warning of one run, each tied to its file. `Display` shows them all.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Report {
     problems: Vec<Problem>,
     /// See [`Report::most_listed`].
@@ -215,6 +215,13 @@ impl Problem {
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.render(false))
+    }
+}
+
+/// The same as `Display`, since this is what `unwrap` and a `main` that fails show.
+impl fmt::Debug for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 

@@ -4,6 +4,7 @@
 #![forbid(unsafe_code)]
 
 pub mod aot;
+#[doc(hidden)]
 pub mod check;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
@@ -12,6 +13,7 @@ pub mod diagnostic;
 mod event;
 pub mod examples;
 mod flow;
+#[doc(hidden)]
 pub mod formats;
 pub mod import;
 mod live;
@@ -30,9 +32,10 @@ pub use formats::arrow::{ArrowJoin, ArrowReader, JoinError, JoinOptions, Joined}
 pub use live::Watch;
 pub use live::{LiveMatcher, LiveReader, SwapError};
 pub use matcher::{
-    CellError, CompileError, Decision, Engine, Evaluator, EventError, Matcher, Matches, Ports,
-    Record, Scratch, Show, explain,
+    CellError, CompileError, Decision, Engine, EventError, Matcher, Matches, Ports, Record, Scratch,
 };
+#[doc(hidden)]
+pub use matcher::{Evaluator, Show, explain};
 pub use model::{Bundle, Model, ModelBuilder, ModelError};
 pub use rowmatch_derive::Event;
 pub use rowmatch_ir::batch::{Batch, BatchColumn, BatchError};

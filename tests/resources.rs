@@ -58,6 +58,28 @@ fn a_warm_matcher_allocates_nothing() {
 }
 
 #[test]
+fn no_form_of_event_allocates() {
+    #[derive(rowmatch::Event, serde::Serialize)]
+    struct Search {
+        tags: Vec<u8>,
+        text: String,
+        x: i64,
+    }
+    let search = Search { tags: vec![1, 2], text: "w7".into(), x: 3 };
+    let json = serde_json::to_string(&search).unwrap();
+    let matcher = model("#x == #ROW.N or #text == #ROW.Word").compile().unwrap();
+    let scratch = &mut Scratch::default();
+    let mut pass = || {
+        assert!(matcher.decide(&search, scratch).unwrap().ids().eq([4, 8]));
+        assert!(matcher.decide_serialized(&search, scratch).unwrap().ids().eq([4, 8]));
+        assert!(matcher.decide_json(&json, scratch).unwrap().ids().eq([4, 8]));
+        ALLOCATIONS.get()
+    };
+    let before = pass();
+    assert!((0..1000).all(|_| pass() == before));
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 fn dropping_a_matcher_frees_its_code() {
     let executable_pages = || -> u64 {

@@ -20,7 +20,7 @@ fn expand(mut input: DeriveInput) -> Result<TokenStream, Error> {
         return Err(Error::new(input.ident.span(), "an event is a struct with named fields"));
     };
     let is_generic = input.generics.type_params().next().is_some();
-    let (mut fields, mut values) = (Vec::new(), Vec::new());
+    let (mut fields, mut values, mut inner) = (Vec::new(), Vec::new(), Vec::new());
     for field in &named.named {
         let (Some(name), member, ty) = (name_of(field)?, &field.ident, &field.ty) else { continue };
         if is_generic {
@@ -30,13 +30,17 @@ fn expand(mut input: DeriveInput) -> Result<TokenStream, Error> {
         // With the span of the field's type, an error points at the type that does not suit.
         let to_value = quote_spanned!(ty.span()=> <#ty as ::rowmatch::ToValue>);
         fields.push(quote!(::rowmatch::Field::new(#name, #to_value::ty())));
+        inner.push(quote!(#to_value::IS_FINITE));
         values.push(quote!(#to_value::to_value(&self.#member, arena)));
     }
     let (name, (parameters, arguments, bounds)) = (&input.ident, input.generics.split_for_impl());
     Ok(quote! {
         #[automatically_derived]
         impl #parameters ::rowmatch::ToValue for #name #arguments #bounds {
+            const IS_FINITE: () = { #(#inner;)* };
+
             fn ty() -> ::rowmatch::Type {
+                let () = Self::IS_FINITE;
                 ::rowmatch::Kind::Record([#(#fields),*].into()).into()
             }
 

@@ -45,6 +45,15 @@ use crate::{Decision, EventError, Matcher, Scratch};
 ///     address: std::net::IpAddr,
 /// }
 /// ```
+///
+/// Nor may a struct contain itself, as no type of a model does:
+///
+/// ```compile_fail,E0391
+/// #[derive(rowmatch::Event)]
+/// struct Customer {
+///     referred_by: Option<Box<Customer>>,
+/// }
+/// ```
 #[diagnostic::on_unimplemented(
     note = "add `#[derive(rowmatch::Event)]`, or call `decide_serialized` or `decide_json`"
 )]

@@ -36,6 +36,11 @@ use crate::formats::convert::{single, unsigned};
     note = "mark the field `#[rowmatch(skip)]`, or implement `rowmatch::ToValue` for its type"
 )]
 pub trait ToValue {
+    /// Names the same constant of each type inside this one. A struct that contains itself, whose
+    /// type would never end, is then a cycle that does not compile.
+    #[doc(hidden)]
+    const IS_FINITE: () = ();
+
     /// The type of its values. A value of another type fails its event.
     fn ty() -> Type;
 
@@ -73,6 +78,7 @@ impl Arena {
     }
 
     /// The same memory, without what the last event left in it.
+    #[doc(hidden)]
     #[inline]
     pub fn cleared(&mut self) -> &Arena {
         if self.is_used.get() {
@@ -83,9 +89,12 @@ impl Arena {
     }
 }
 
+/// Takes entries like `[generics] Rust type => the type inside it: its type, |it, arena| its value;`.
 macro_rules! to_value {
-    ($([$($parameters:tt)*] $rust:ty: $ty:expr, |$this:ident, $arena:tt| $value:expr;)*) => {$(
+    ($([$($parameters:tt)*] $rust:ty $(=> $inner:ident)?: $ty:expr, |$this:ident, $arena:tt| $value:expr;)*) => {$(
         impl<$($parameters)*> ToValue for $rust {
+            $(const IS_FINITE: () = $inner::IS_FINITE;)?
+
             fn ty() -> Type {
                 $ty.into()
             }
@@ -121,17 +130,17 @@ to_value! {
     [] NaiveDateTime: Kind::DateTime, |it, _| Value::from(*it);
     [] TimeDelta: Kind::Duration, |it, _| Value::from(*it);
     [Z: TimeZone] DateTime<Z>: Kind::Instant, |it, _| Value::from(it.to_utc());
-    [T: ToValue] Option<T>: T::ty().with_nullable(true), |it, arena| {
+    [T: ToValue] Option<T> => T: T::ty().with_nullable(true), |it, arena| {
         it.as_ref().map_or(Value::Null, |it| it.to_value(arena))
     };
-    [T: ToValue] [T]: Kind::list(T::ty()), |it, arena| {
+    [T: ToValue] [T] => T: Kind::list(T::ty()), |it, arena| {
         Value::List(arena.values(it.iter().map(|element| element.to_value(arena))))
     };
-    [T: ToValue] Vec<T>: <[T]>::ty(), |it, arena| it[..].to_value(arena);
-    [T: ToValue, const N: usize] [T; N]: <[T]>::ty(), |it, arena| it[..].to_value(arena);
-    [T: ToValue + ?Sized] &T: T::ty(), |it, arena| T::to_value(it, arena);
-    [T: ToValue + ?Sized] Box<T>: T::ty(), |it, arena| T::to_value(it, arena);
-    [T: ToValue + ?Sized] Rc<T>: T::ty(), |it, arena| T::to_value(it, arena);
-    [T: ToValue + ?Sized] Arc<T>: T::ty(), |it, arena| T::to_value(it, arena);
-    [T: ToValue + ToOwned + ?Sized] Cow<'_, T>: T::ty(), |it, arena| T::to_value(it, arena);
+    [T: ToValue] Vec<T> => T: <[T]>::ty(), |it, arena| it[..].to_value(arena);
+    [T: ToValue, const N: usize] [T; N] => T: <[T]>::ty(), |it, arena| it[..].to_value(arena);
+    [T: ToValue + ?Sized] &T => T: T::ty(), |it, arena| T::to_value(it, arena);
+    [T: ToValue + ?Sized] Box<T> => T: T::ty(), |it, arena| T::to_value(it, arena);
+    [T: ToValue + ?Sized] Rc<T> => T: T::ty(), |it, arena| T::to_value(it, arena);
+    [T: ToValue + ?Sized] Arc<T> => T: T::ty(), |it, arena| T::to_value(it, arena);
+    [T: ToValue + ToOwned + ?Sized] Cow<'_, T> => T: T::ty(), |it, arena| T::to_value(it, arena);
 }

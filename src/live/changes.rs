@@ -15,6 +15,8 @@ use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 
 /// How long files have to stay as they are before they are read.
 const QUIET: Duration = Duration::from_millis(300);
+/// How many such spells pass before a file that is held open is remarked on.
+const PATIENCE: u64 = 10;
 /// How often files are looked at when no notice comes.
 const POLL: Duration = Duration::from_secs(1);
 
@@ -144,17 +146,28 @@ impl Changes {
     }
 
     /// Waits for a change that is finished. Gives `None` once the waiting is stopped.
-    pub fn next(&mut self) -> Option<()> {
+    ///
+    /// `held_open` hears once of a file whose writer has stopped writing, but does not close it.
+    pub fn next(&mut self, mut held_open: impl FnMut(&Path)) -> Option<()> {
+        let mut still_turns = 0;
         loop {
             // A folder that is missing for now is tried again on each turn.
             let _ = self.subscribe();
-            let stamps = Some(self.stamps());
+            let before = self.stamps();
             self.inbox.wait(QUIET, |_| false)?;
-            if stamps != self.seen && self.are_finished(&stamps) {
-                self.seen = stamps;
-                return Some(());
-            } else if Some(self.stamps()) == self.seen {
+            let stamps = self.stamps();
+            if stamps != before {
+                still_turns = 0;
+            } else if self.seen.as_ref() == Some(&stamps) {
                 self.inbox.wait(POLL, |news| news.has_notice)?;
+            } else if let Some(path) = self.unfinished(&stamps) {
+                still_turns += 1;
+                if still_turns == PATIENCE {
+                    held_open(path);
+                }
+            } else {
+                self.seen = Some(stamps);
+                return Some(());
             }
         }
     }
@@ -163,15 +176,20 @@ impl Changes {
     /// while. They are the files to watch from now on, and count as changed if they were not.
     pub fn were_stable(&mut self, paths: Vec<PathBuf>) -> bool {
         self.paths = paths;
-        self.seen = self.seen.clone().filter(|_| self.are_finished(&self.seen));
+        let stamps = self.stamps();
+        if self.seen.as_ref() != Some(&stamps) || self.unfinished(&stamps).is_some() {
+            self.seen = None;
+        }
         self.seen.is_some()
     }
 
-    fn are_finished(&self, stamps: &Option<Vec<Option<Stamp>>>) -> bool {
-        let now = self.stamps();
+    /// A file that its writer has not closed.
+    fn unfinished(&self, stamps: &[Option<Stamp>]) -> Option<&Path> {
         let news = self.inbox.news();
-        now.iter().flatten().all(|stamp| !news.unfinished.contains(&stamp.path))
-            && Some(now) == *stamps
+        let at = stamps
+            .iter()
+            .position(|it| it.as_ref().is_some_and(|it| news.unfinished.contains(&it.path)));
+        Some(&self.paths[at?])
     }
 
     fn stamps(&self) -> Vec<Option<Stamp>> {

@@ -1,7 +1,7 @@
 //! Loading a model again when its files change.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::changes::{Changes, Inbox, Stamp};
@@ -76,7 +76,10 @@ impl Watcher {
         mut prepare: impl FnMut(&mut Bundle) -> Result<T, E>,
         mut install: impl FnMut(Result<T, E>) -> bool,
     ) {
-        while self.changes.next().is_some() {
+        let held_open = "it has changed, but is not read until its writer closes it";
+        while let Some(()) =
+            self.changes.next(|path| _ = install(Err(problem(path, held_open).into())))
+        {
             if self.is_unchanged() {
                 self.changes.were_stable(paths(&self.serving));
                 self.stamps = stamps(&self.serving);
@@ -111,16 +114,17 @@ impl Watcher {
                 true if has_rows(old) && !has_rows(new) => "it has no rows",
                 _ => continue,
             };
-            let mut report = ModelError::default();
             let advice = "if that is meant, move a whole file into its place";
-            report.error(
-                &path.display().to_string(),
-                format!("the table looks cut short, as {sign}; {advice}"),
-            );
-            return Err(report);
+            return Err(problem(&path, &format!("the table looks cut short, as {sign}; {advice}")));
         }
         Ok(())
     }
+}
+
+fn problem(path: &Path, why: &str) -> ModelError {
+    let mut report = ModelError::default();
+    report.error(&path.display().to_string(), why);
+    report
 }
 
 fn paths(bundle: &Bundle) -> Vec<PathBuf> {

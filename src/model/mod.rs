@@ -193,6 +193,7 @@ impl Model {
     }
 
     /// The typed rules.
+    #[doc(hidden)]
     pub fn ruleset(&self) -> &Arc<Ruleset> {
         &self.ruleset
     }

@@ -104,7 +104,7 @@ fn a_table_is_not_read_until_its_writer_closes_it() {
     let mut run = start(&folder);
     let mut table = std::fs::File::create(folder.path("t.csv")).unwrap();
     table.write_all(b"x,price\n< 5,11\n").unwrap();
-    assert!(run.messages.recv_timeout(Duration::from_secs(2)).is_err());
+    run.hears(&["until its writer closes it", "version 1 still serves"]);
     assert_eq!(run.ask(9), priced(20, 1));
     table.write_all(b">= 5,21\n").unwrap();
     drop(table);
