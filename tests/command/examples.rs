@@ -49,7 +49,7 @@ fn each_expectation_can_pass_and_fail() {
         ("age = 66", "rules = 'default'", "error = 'age'"),
         ("age = 66", "output = { status = 'open', limit = 'null' }", "output = { limit = 0 }"),
         (in_oslo, "error = 'division by zero'", "error = 'overflow'"),
-        ("age = 'old'", "error = 'field `age`'", "rules = []"),
+        ("age = 'old'", "error = 'field `age`'", "error = 'field `home`'"),
     ];
     for (input, right, wrong) in cases {
         let test =
@@ -93,6 +93,7 @@ fn mistakes_never_pass() {
         ("input = { age = 9 }", "expects nothing"),
         ("input = {}\nerror = ''", "the expected error is empty"),
         ("input = {}\nerror = 'age'\nrules = []", "both an error and a result"),
+        ("input = { age = 'nine' }\nrules = [10]", "field `age`"),
         ("rules = [10]", "needs `input`"),
         ("table = 'absent.csv'", "absent.csv"),
     ];
@@ -105,6 +106,7 @@ fn mistakes_never_pass() {
         ("age,home,expect rules\n9,\"{\"\"cty\"\": 1}\",10\n", "did you mean `city`?"),
         ("age,expect rules\n9,10\n12,\n", "e.csv, row 3"),
         ("age,expect limit\n9,low\n", "row 2, column `expect limit`"),
+        ("age,expect rules\n9 years,10\n", "`9 years` is not an int"),
         ("age,expect rules\n", "the table has no examples"),
     ];
     let written = written.map(|(example, message)| (inline(example), message));

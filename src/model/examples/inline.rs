@@ -44,11 +44,11 @@ pub(super) fn read(
         return None;
     }
     let expected = Expected { ids, results, error };
-    reported(terms.validate(&expected), section.span.clone(), document)?;
     let (json, arena) = (to_json(section.table.get("input")?.get_ref()), Bump::new());
     let event = json::event(&json, terms.input, &terms.notation, &arena);
     let event = event.map(|values| Constant::new(Value::Record(values)));
-    Some(Example { name, place, event, as_of, expected })
+    let example = Example { name, place, event, as_of, expected };
+    reported(terms.validate(example), section.span.clone(), document)
 }
 
 fn one_or_many<'v, 't>(value: &'v Spanned<DeValue<'t>>) -> &'v [Spanned<DeValue<'t>>] {

@@ -11,7 +11,7 @@ use toml::de::DeValue;
 use super::Model;
 use super::document::{Document, Section};
 use crate::diagnostic::{Diagnostic, Report, Severity, did_you_mean};
-use crate::examples::{Example, Expected};
+use crate::examples::Example;
 use crate::formats::Notation;
 use crate::formats::text::quoted;
 
@@ -116,7 +116,8 @@ impl<'m> Terms<'m> {
     }
 
     /// Refuses what could pass whatever the rules do, or could never pass.
-    fn validate(&self, expected: &Expected) -> Result<(), String> {
+    fn validate(&self, example: Example) -> Result<Example, String> {
+        let Example { event, expected, .. } = &example;
         let has_answer = expected.ids.is_some() || expected.results.is_some();
         let output = if self.output.is_empty() { "" } else { ", output values" };
         match &expected.error {
@@ -124,11 +125,12 @@ impl<'m> Terms<'m> {
                 "the example expects nothing; give its {}{output} or error",
                 self.ids_key
             )),
+            None if let Err(why) = event => Err(why.clone()),
             Some(_) if has_answer => Err("the example expects both an error and a result".into()),
             Some(text) if text.trim().is_empty() => {
                 Err("the expected error is empty; give a part of its message".into())
             }
-            _ => Ok(()),
+            _ => Ok(example),
         }
     }
 }

@@ -170,8 +170,8 @@ fn example(
     }
     expected.results = (!outputs.is_empty()).then(|| vec![outputs]);
     let place = sheet.row_place(row);
-    terms.validate(&expected).map_err(|why| (place.clone(), why))?;
     let event = event.into_iter().collect::<Result<Vec<_>, _>>();
     let event = event.map(|values| Constant::new(Value::Record(&values)));
-    Ok(Example { name, place: place.to_string(), event, as_of, expected })
+    let example = Example { name, place: place.to_string(), event, as_of, expected };
+    terms.validate(example).map_err(|why| (place, why))
 }
