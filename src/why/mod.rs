@@ -24,6 +24,7 @@ use rows::Rows;
 use crate::diagnostic::did_you_mean;
 use crate::formats::text::quoted;
 use crate::formats::{Notation, json};
+use crate::rules::Policy;
 use crate::{Engine, EventError, Matcher, Model, Record, Scratch};
 
 /// The most matching rows that an explanation lists.
@@ -112,7 +113,9 @@ impl<'m> Explainer<'m> {
         hoped_for: Option<&dyn Fn(usize) -> bool>,
     ) -> Explanation {
         let model = self.model;
-        let (matched, _) = rows.survey();
+        let takes_every_match = model.ruleset().hit != Hit::First
+            && model.rule_table().is_none_or(|table| table.policy() != Policy::Any);
+        let matched = if takes_every_match { chosen.to_vec() } else { rows.survey().0 };
         let rivals = match chosen.first() {
             Some(&winner) if hoped_for.is_none() && model.ruleset().hit == Hit::First => winner,
             Some(_) if hoped_for.is_none() => 0,

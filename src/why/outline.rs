@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 
 use rowmatch_grammar::{Branch, Id, Tree, Unary, spel, streambase};
-use rowmatch_ir::{Column, Expr, Node, Program};
+use rowmatch_ir::{Column, Expr, Node, Op, Program, Relation};
 
 use crate::Model;
 use crate::check::{self, Dialect, Scope};
@@ -14,6 +14,8 @@ pub(super) struct Outline<'m> {
     pub program: Cow<'m, Program>,
     /// One for all rows, or one for each predicate of a filter.
     pub roots: Vec<Part<'m>>,
+    /// The tests that match a pattern from a cell, which is slow: each row's has to be compiled.
+    pub slow_tests: Vec<Expr>,
 }
 
 pub(super) enum Part<'m> {
@@ -54,7 +56,7 @@ impl<'m> Outline<'m> {
                 })
             });
             let roots = vec![Part::All(checks.collect())];
-            return Outline { program: Cow::Borrowed(&ruleset.program), roots };
+            return Outline::new(Cow::Borrowed(&ruleset.program), roots);
         }
         let scope = &sources.scope(model.ports().is_empty().then_some(&ruleset.table.fields));
         let mut program = Program::default();
@@ -67,7 +69,27 @@ impl<'m> Outline<'m> {
                 }
             }
         });
-        Outline { roots: roots.collect(), program: Cow::Owned(program) }
+        let roots = roots.collect();
+        Outline::new(Cow::Owned(program), roots)
+    }
+
+    fn new(program: Cow<'m, Program>, roots: Vec<Part<'m>>) -> Outline<'m> {
+        let (mut slow_tests, mut pending) = (Vec::new(), Vec::from_iter(&roots));
+        while let Some(part) = pending.pop() {
+            match part {
+                Part::All(parts) | Part::Any(_, parts) => pending.extend(parts),
+                Part::Choice(choice) => pending.extend(&choice.1),
+                Part::Check(check) => program.walk([check.test], |expr| {
+                    if let Node::Apply(Op::Relate(Relation::Matches), sides) = program.node(expr)
+                        && program.reads(sides[1]).row
+                    {
+                        slow_tests.push(check.test);
+                    }
+                    true
+                }),
+            }
+        }
+        Outline { program, roots, slow_tests }
     }
 }
 

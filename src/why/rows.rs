@@ -1,6 +1,6 @@
 //! Going through the rows with one event.
 
-use rowmatch_ir::{Context, Moment, Value};
+use rowmatch_ir::{Context, Expr, Moment, Value};
 
 use super::distance::{Remoteness, nearer_first};
 use super::outline::{Check, Outline, Part, Wording};
@@ -11,6 +11,8 @@ use crate::{CellError, Model};
 
 /// How many of the nearest rows an explanation lists.
 const NEAREST: usize = 3;
+/// The most rows whose patterns are compiled in the search for those.
+const MOST_PATTERNS: usize = 1000;
 
 /// Rows are counted from 0.
 pub(super) struct Rows<'a> {
@@ -54,21 +56,38 @@ impl<'a> Rows<'a> {
 
     /// The nearest of the `rows` that do not match. Of equally near ones, the earlier comes first.
     pub(super) fn nearest(&mut self, rows: impl Iterator<Item = usize>) -> Vec<usize> {
-        let (mut nearest, mut findings) = (Vec::<(Remoteness, usize)>::new(), Vec::new());
+        let slow_tests = &self.outline.slow_tests[..];
+        if slow_tests.is_empty() {
+            return self.best(rows, NEAREST, &[]);
+        }
+        let mut promising = self.best(rows, MOST_PATTERNS, slow_tests);
+        promising.sort_unstable();
+        self.best(promising.into_iter(), NEAREST, &[])
+    }
+
+    /// The `count` nearest rows, by all but the `skipped` tests, that may not match.
+    fn best(
+        &mut self,
+        rows: impl Iterator<Item = usize>,
+        count: usize,
+        skipped: &[Expr],
+    ) -> Vec<usize> {
+        let (mut best, mut findings) = (Vec::<(Remoteness, usize)>::new(), Vec::new());
+        let fewest = usize::from(skipped.is_empty());
         for row in rows {
             findings.clear();
             let root = self.root(row);
-            let trial = self.trial(row);
+            let trial = Trial { skipped, ..self.trial(row) };
             trial.examine(root, &mut findings);
-            let most = nearest.get(NEAREST - 1).map_or(usize::MAX, |(last, _)| last.0);
-            if (1..=most).contains(&failures(&findings)) {
+            let most = best.get(count - 1).map_or(usize::MAX, |(last, _)| last.0);
+            if (fewest..=most).contains(&failures(&findings)) {
                 let remoteness = trial.remoteness(&findings);
-                let place = nearest.partition_point(|it| nearer_first(&it.0, &remoteness).is_le());
-                nearest.insert(place, (remoteness, row));
-                nearest.truncate(NEAREST);
+                let place = best.partition_point(|it| nearer_first(&it.0, &remoteness).is_le());
+                best.insert(place, (remoteness, row));
+                best.truncate(count);
             }
         }
-        nearest.into_iter().map(|(_, row)| row).collect()
+        best.into_iter().map(|(_, row)| row).collect()
     }
 
     pub(super) fn report(&mut self, row: usize, status: Status) -> Row {
@@ -114,6 +133,6 @@ impl<'a> Rows<'a> {
     fn trial(&mut self, row: usize) -> Trial<'_> {
         self.context.release();
         let (program, table) = (&self.outline.program, &self.model.ruleset().table);
-        Trial { program, context: &self.context, event: self.event, table, row }
+        Trial { program, context: &self.context, event: self.event, table, row, skipped: &[] }
     }
 }

@@ -11,6 +11,8 @@ pub(super) struct Trial<'a> {
     pub table: &'a Table,
     /// Counted from 0.
     pub row: usize,
+    /// Tests that are taken to pass.
+    pub skipped: &'a [Expr],
 }
 
 /// How a test came out.
@@ -57,6 +59,7 @@ impl<'a> Trial<'a> {
     /// Appends the findings of `part`. Unlike the rules, it goes on after a test has failed.
     pub(super) fn examine<'o>(&self, part: &'o Part<'o>, findings: &mut Vec<Finding<'o>>) {
         match part {
+            Part::Check(check) if self.skipped.contains(&check.test) => {}
             Part::Check(check) => {
                 findings.push(Finding::new(check, self.evaluate(check.test).map(Value::is_true)));
             }

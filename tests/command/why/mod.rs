@@ -180,6 +180,15 @@ fn nearness_of_text_and_times() {
 }
 
 #[test]
+fn patterns_in_a_long_table() {
+    let builder = Model::builder("#n == #ROW.N and #s matches #ROW.P").input("n", Kind::Int);
+    let builder = builder.input("s", Kind::String).column("N", Kind::Int).column("P", Kind::String);
+    let rows = (1..=3000).map(|n| [n.into(), if n == 2500 { "a+" } else { "b+" }.into()]);
+    let why = builder.rows(rows).build().unwrap().why(&[2600.into(), "aa".into()], None);
+    assert_eq!(Vec::from_iter(why.nearest.iter().map(|row| row.name.id)), [2500, 2600, 2599]);
+}
+
+#[test]
 fn long_and_deep_conditions() {
     let explain = |condition: String| {
         let builder = Model::builder(condition).input("x", Kind::Int).column("N", Kind::Int);
