@@ -163,6 +163,20 @@ impl Report {
         self.problems.iter().filter(|problem| problem.severity == severity).count()
     }
 
+    /// The errors that are each in one cell of a table, with its row and column.
+    pub(crate) fn invalid_cells(&self) -> impl Iterator<Item = (u32, &str, &Diagnostic)> {
+        let errors = self.problems.iter().filter(|problem| problem.severity == Severity::Error);
+        errors.filter_map(|problem| match (&problem.place.rows[..], &problem.place.columns[..]) {
+            (&[row], [column]) => Some((row, column.as_str(), &problem.diagnostic)),
+            _ => None,
+        })
+    }
+
+    /// How many other errors there are.
+    pub(crate) fn errors_outside_cells(&self) -> usize {
+        self.count(Severity::Error) - self.invalid_cells().count()
+    }
+
     /// Whether there is nothing to report.
     pub fn is_empty(&self) -> bool {
         self.problems.is_empty()

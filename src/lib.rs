@@ -3,6 +3,7 @@
 #![doc = include_str!("../docs/library.md")]
 #![forbid(unsafe_code)]
 
+pub mod analyze;
 pub mod aot;
 #[doc(hidden)]
 pub mod check;

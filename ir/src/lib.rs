@@ -3,6 +3,7 @@
 //! Dialects end before this crate. The [interpreter](Interpreter) defines what a [`Ruleset`]
 //! means, and every other engine is held to it.
 
+mod allowed;
 pub mod batch;
 mod context;
 mod decimal;
@@ -22,6 +23,7 @@ mod time;
 mod types;
 mod value;
 
+pub use allowed::{Allowed, Limit};
 pub use context::Context;
 pub use decimal::{Decimal, Rounding};
 pub use fault::{Fault, FaultKind};

@@ -1,6 +1,6 @@
 //! A table with its condition, and the reference way to match an event: test every row.
 
-use crate::{Context, Expr, Failure, Field, Interpreter, Names, Program, Table, Value};
+use crate::{Allowed, Context, Expr, Failure, Field, Interpreter, Names, Program, Table, Value};
 
 /// Which of the matching rows an event gets.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -19,6 +19,8 @@ pub enum Hit {
 pub struct Ruleset {
     /// The fields of an event, in the order in which their values are given.
     pub input: Vec<Field>,
+    /// The limits on their values. An event outside them fails.
+    pub allowed: Vec<Allowed>,
     /// The rows.
     pub table: Table,
     /// The program that holds the condition.
@@ -38,6 +40,8 @@ pub enum EventFailure {
     Arity(usize),
     /// The value of the field at this position does not have the field's type.
     Input(usize),
+    /// A field has a value that is not allowed, as this says.
+    NotAllowed(String),
     /// The condition failed on the row of this number, and on none before it.
     Row(u32, Failure),
     /// An expression that reads no row failed.
@@ -54,7 +58,7 @@ impl Ruleset {
         context: &mut Context,
         rows: &mut Vec<u32>,
     ) -> Result<(), EventFailure> {
-        validate(&self.input, event)?;
+        self.validate(event)?;
         let start = rows.len();
         for number in 1..=self.table.rows as u32 {
             if self.test_row(event, number, context)? {
@@ -68,6 +72,13 @@ impl Ruleset {
             return Err(EventFailure::NotUnique(rows.split_off(start)));
         }
         Ok(())
+    }
+
+    /// Checks that each value of `event` has its field's type, and is allowed.
+    pub fn validate(&self, event: &[Value<'_>]) -> Result<(), EventFailure> {
+        validate(&self.input, event)?;
+        let objection = self.allowed.iter().find_map(|allowed| allowed.objection(event));
+        objection.map_or(Ok(()), |why| Err(EventFailure::NotAllowed(why)))
     }
 
     /// Whether a valid event matches the row of this number, counted from 1.

@@ -259,7 +259,7 @@ impl Builder<'_> {
 }
 
 /// The comparison that a written one stands for.
-pub(super) fn checked(comparison: Written) -> Comparison {
+pub(crate) fn checked(comparison: Written) -> Comparison {
     match comparison {
         Written::Equal => Comparison::Equal,
         Written::NotEqual => Comparison::NotEqual,

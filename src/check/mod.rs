@@ -3,6 +3,7 @@
 //! A dialect walks its own syntax tree and says what each construct means with a `Builder`, which
 //! holds what all dialects share: widening, arithmetic, comparison and calls.
 
+pub(crate) mod allowed;
 mod builder;
 pub(crate) mod cell;
 mod evidence;
@@ -15,13 +16,14 @@ mod places;
 mod spel;
 mod streambase;
 
+pub(crate) use builder::checked;
 use chrono_tz::Tz;
 pub use evidence::Inference;
 pub(crate) use mapping::{Edit, Mapped, Mapping, united};
 pub use notation::parse_type;
 use rowmatch_grammar::SyntaxError;
 use rowmatch_ir::functions::{Definition, Host};
-use rowmatch_ir::{Constant, Expr, Field, Kind, Node, Program};
+use rowmatch_ir::{Allowed, Constant, Expr, Field, Kind, Node, Program};
 pub(crate) use spel::field_path;
 
 use crate::diagnostic::Diagnostic;
@@ -68,10 +70,12 @@ pub fn condition(
     scope: &Scope<'_>,
     program: &mut Program,
 ) -> Result<Expr, Vec<Diagnostic>> {
-    match scope.dialect {
+    let condition = match scope.dialect {
         Dialect::Spel => spel::condition(source, scope, program),
         Dialect::StreamBase => streambase::condition(source, scope, program),
-    }
+    }?;
+    let problems = allowed::strangers(source, program, condition, scope.allowed);
+    if problems.is_empty() { Ok(condition) } else { Err(problems) }
 }
 
 /// The input that a condition needs, given the columns and constants in `scope`.
@@ -92,6 +96,8 @@ pub struct Scope<'a> {
     pub dialect: Dialect,
     /// The fields of an event.
     pub input: &'a [Field],
+    /// The limits on their values.
+    pub allowed: &'a [Allowed],
     /// The columns of the table, if there is one.
     pub columns: Option<&'a [Field]>,
     /// Named values.
@@ -112,6 +118,7 @@ impl<'a> Scope<'a> {
         Scope {
             dialect: Dialect::Spel,
             input,
+            allowed: &[],
             columns: None,
             constants: &[],
             locals: &[],

@@ -1,5 +1,6 @@
 //! The `rowmatch` command: a file per subcommand.
 
+mod analyze;
 mod bench;
 mod check;
 mod compile;
@@ -37,7 +38,7 @@ Examples:
 
 Exit status:
   0  success
-  1  it ran, but an event, expression or example failed, or `check` found a row that fails events
+  1  it ran, but an event, expression or example failed, or a check found something
   2  the call, the model or a file is invalid";
 
 /// Compiles decision tables and stream filters to native code, and runs events through them.
@@ -55,6 +56,8 @@ enum Command {
     Check(check::Arguments),
     Why(why::Arguments),
     Test(test::Arguments),
+    Analyze(analyze::Arguments),
+    Diff(analyze::DiffArguments),
     Eval(eval::Arguments),
     Plan(plan::Arguments),
     Bench(bench::Arguments),
@@ -117,6 +120,8 @@ pub fn main() -> ExitCode {
         Command::Compile(arguments) => compile::run(arguments),
         Command::Why(arguments) => why::run(arguments),
         Command::Test(arguments) => test::run(arguments),
+        Command::Analyze(arguments) => analyze::run(arguments),
+        Command::Diff(arguments) => analyze::diff(arguments),
         Command::Import(arguments) => import::run(arguments),
         Command::Eval(arguments) => eval::run(arguments),
         Command::Plan(arguments) => plan::run(arguments),
@@ -178,11 +183,16 @@ fn print_report(
     json: bool,
     is_success: bool,
 ) -> Result<(), Stop> {
-    let printed = match json {
-        true => print(serde_json::to_string(report).expect("a report is plain data") + "\n"),
-        false => print(report.to_string()),
-    };
-    match printed {
+    print_verdict(if json { json_line(report) } else { report.to_string() }, is_success)
+}
+
+fn json_line(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("a report is plain data") + "\n"
+}
+
+/// Writes to standard output, and ends by the verdict even if nobody reads it.
+fn print_verdict(text: String, is_success: bool) -> Result<(), Stop> {
+    match print(text) {
         Ok(()) | Err(Stop::PipeClosed) if !is_success => Err(Stop::Failed),
         printed => printed,
     }

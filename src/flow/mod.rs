@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use chrono_tz::Tz;
 pub use router::{Emitted, FlowError, FlowScratch, Router};
-use rowmatch_ir::{Field, Kind, Ruleset};
+use rowmatch_ir::{Allowed, Field, Kind, Ruleset};
 
 use crate::check::Mapped;
 use crate::diagnostic::Report;
@@ -40,6 +40,8 @@ pub struct Flow {
     /// The inputs come first.
     pub(crate) streams: Vec<Stream>,
     pub(crate) input_count: usize,
+    /// For each input, the limits on the values of its fields.
+    pub(crate) allowed: Vec<Vec<Allowed>>,
     /// In the order in which the readers of one stream get an event.
     pub(crate) nodes: Vec<Node>,
     pub(crate) outputs: Vec<Stream>,

@@ -3,7 +3,7 @@
 use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
 use chrono::{DateTime, Utc};
-use rowmatch_ir::{Field, Value};
+use rowmatch_ir::{Allowed, Field, Value};
 
 use super::mapper::Mapper;
 use super::{Action, Flow};
@@ -18,6 +18,7 @@ const MOST_BYTES: usize = 256 << 20;
 /// A compiled flow: immutable, and safe to share between threads.
 pub struct Router {
     inputs: Vec<Vec<Field>>,
+    allowed: Vec<Vec<Allowed>>,
     /// For each stream, the stations that read it.
     readers: Vec<Vec<Station>>,
     reads_clock: bool,
@@ -109,7 +110,7 @@ impl Router {
             Action::Split => false,
         });
         let inputs = flow.inputs().iter().map(|input| input.fields.clone()).collect();
-        Ok(Router { inputs, readers, reads_clock })
+        Ok(Router { inputs, allowed: flow.allowed.clone(), readers, reads_clock })
     }
 
     /// What leaves the flow for an event on the input of this number, counted from 0.
@@ -126,6 +127,9 @@ impl Router {
         scratch: &'a mut FlowScratch,
     ) -> Result<&'a [Emitted<'a>], FlowError> {
         EventError::check(&self.inputs[input], event).map_err(FlowError::Input)?;
+        if let Some(why) = self.allowed[input].iter().find_map(|limit| limit.objection(event)) {
+            return Err(FlowError::Input(EventError::Input(why)));
+        }
         let FlowScratch { steps, arena, as_of } = scratch;
         if self.reads_clock {
             steps.set_as_of(Some(as_of.unwrap_or_else(Utc::now)));

@@ -147,6 +147,7 @@ impl EventError {
                 let field = &names.input[position];
                 EventError::Input(misfit(&field.name, &field.ty, event[position]))
             }
+            EventFailure::NotAllowed(why) => EventError::Input(why),
             EventFailure::Row(row, Failure { expr, fault }) => {
                 EventError::Row { row, expression: quote(expr), fault }
             }

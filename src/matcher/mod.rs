@@ -270,6 +270,7 @@ impl Matcher {
                 return Err(EventFailure::NotUnique(workspace.rows(count).to_vec()));
             }
             Outcome::FailsOn(row) => {
+                self.ruleset.validate(event)?;
                 let matched = self.ruleset.test_row(event, row, &mut workspace.context)?;
                 // Only a host function can fail once and then succeed.
                 debug_assert!(

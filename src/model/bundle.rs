@@ -11,6 +11,7 @@ use rowmatch_ir::functions::{Host, HostFunction};
 use super::document::Document;
 use super::{Model, ModelError};
 use crate::Flow;
+use crate::analyze::Analysis;
 use crate::diagnostic::Report;
 use crate::formats::source::Content;
 use crate::table::MAX_FILE_BYTES;
@@ -147,6 +148,13 @@ impl Bundle {
     /// [`load`](Bundle::load), for a table that may have expired since `time`.
     pub fn load_as_of(&mut self, time: DateTime<Utc>) -> Result<Model, ModelError> {
         Model::read(self.document(&|_| time))
+    }
+
+    /// [`Model::analyze`], for a table that may also have invalid cells, or have expired.
+    pub fn analyze(&mut self) -> Result<Analysis, ModelError> {
+        let mut document = self.document(&|_| DateTime::<Utc>::MIN_UTC);
+        document.report = Report::listing(usize::MAX);
+        Ok(Model::read_with_invalid_cells(document)?.analyze())
     }
 
     /// Reads and typechecks a flow.

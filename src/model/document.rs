@@ -317,20 +317,21 @@ impl<'t> Section<'t> {
 
     /// Every key as a field, whose value is its type. A section within stands for a record.
     pub fn fields(&self, document: &mut Document<'_>) -> Vec<Field> {
-        let fields = self.table.iter().filter_map(|(key, value)| {
-            let name: &str = key.get_ref();
-            let ty = if value.get_ref().is_table() {
-                let fields = self.section(name, document)?.fields(document);
-                Some(rowmatch_ir::Kind::Record(fields.into()).into())
-            } else {
-                let wanted = "a type in quotes, such as \"int\"";
-                self.get(name, wanted, DeValue::as_str, document)
-                    .and_then(|(value, span)| document.type_of(name, &Text { value, span }))
-            };
-            document.undeclared.extend(ty.is_none().then(|| name.to_owned()));
-            Some(Field::new(name, ty?))
-        });
-        fields.collect()
+        self.table.keys().filter_map(|name| self.field(name.get_ref(), document)).collect()
+    }
+
+    /// One of [`fields`](Self::fields).
+    pub fn field(&self, name: &str, document: &mut Document<'_>) -> Option<Field> {
+        let ty = if self.has_section(name) {
+            let fields = self.section(name, document)?.fields(document);
+            Some(rowmatch_ir::Kind::Record(fields.into()).into())
+        } else {
+            let wanted = "a type in quotes, such as \"int\"";
+            self.get(name, wanted, DeValue::as_str, document)
+                .and_then(|(value, span)| document.type_of(name, &Text { value, span }))
+        };
+        document.undeclared.extend(ty.is_none().then(|| name.to_owned()));
+        Some(Field::new(name, ty?))
     }
 
     /// How this section's table file is written, from the [settings](Notation::SETTINGS) it has.

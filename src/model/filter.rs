@@ -38,7 +38,8 @@ pub fn read(
     }
     let ports = port_names(section, sources.len() + usize::from(non_matching), document);
     let predicates = predicates.into_iter().collect::<Option<Vec<_>>>()?;
-    Some((assemble(declared.input, program, predicates, non_matching), ports?))
+    let ruleset = assemble(declared.input, program, predicates, non_matching);
+    Some((Ruleset { allowed: declared.allowed, ..ruleset }, ports?))
 }
 
 /// The warning for a predicate that no event can pass.
@@ -65,7 +66,7 @@ pub fn assemble(
     let mut table = Table { rows: ports.len(), ..Table::default() };
     let entries: Arc<[u32]> = (0..ports.len() as u32).collect();
     let condition = tabulate(&mut program, &mut table, "port", &ports, &entries);
-    Ruleset { input, table, program, condition, hit: Hit::First, ports }
+    Ruleset { input, allowed: Vec::new(), table, program, condition, hit: Hit::First, ports }
 }
 
 /// A row with the name of each port.

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use rowmatch_ir::{Field, Hit, Program, Ruleset, Table, Value};
 
-use super::Declarations;
 use super::blank::{self, BlankRows};
 use super::document::{Document, Section};
 use super::review::PlacedTable;
+use super::{Declarations, allowed};
 use crate::check;
 use crate::diagnostic::{Diagnostic, Report, Severity};
 use crate::formats::{Notation, text};
@@ -45,15 +45,19 @@ pub fn read(
     let (when, mut program) = (when?, Program::default());
     let condition = check::condition(when.value, &declared.scope(Some(known)), &mut program);
     let condition = document.checked(&when, condition)?;
+    let (table, sheet) = (table?, sheet?);
+    let report = &mut document.report;
+    allowed::check_cells((&program, condition), &declared.allowed, (&table, &sheet), report);
     let ruleset = Arc::new(Ruleset {
         input: declared.input,
-        table: table?,
+        allowed: declared.allowed,
+        table,
         program,
         condition,
         hit,
         ports: Vec::new(),
     });
-    let Sheet { origin, row_numbers, .. } = sheet?;
+    let Sheet { origin, row_numbers, .. } = sheet;
     document.tables.push(PlacedTable { ruleset: ruleset.clone(), origin, row_numbers });
     Some(ruleset)
 }
@@ -68,7 +72,8 @@ pub fn assemble(
     let mut program = Program::default();
     let condition =
         check::condition(condition, &declared.scope(Some(&table.fields)), &mut program)?;
-    Ok(Ruleset { input: declared.input, table, program, condition, hit, ports: Vec::new() })
+    let Declarations { input, allowed, .. } = declared;
+    Ok(Ruleset { input, allowed, table, program, condition, hit, ports: Vec::new() })
 }
 
 /// What it takes to turn a sheet into a match table.

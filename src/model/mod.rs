@@ -1,5 +1,6 @@
 //! The model: typed input, and the rules that judge it. Each kind of rule has its own file.
 
+mod allowed;
 mod blank;
 mod builder;
 mod bundle;
@@ -21,7 +22,7 @@ use std::sync::Arc;
 use chrono::{DateTime, Utc};
 use chrono_tz::Tz;
 use rowmatch_ir::functions::Host;
-use rowmatch_ir::{Constant, Field, Kind, Ruleset, Table};
+use rowmatch_ir::{Allowed, Constant, Field, Kind, Ruleset, Table};
 use toml::Spanned;
 
 pub use builder::ModelBuilder;
@@ -63,6 +64,7 @@ pub struct Model {
 #[derive(Clone, Default)]
 struct Declarations {
     input: Vec<Field>,
+    allowed: Vec<Allowed>,
     constants: Vec<(String, Kind, Constant)>,
     schemas: Vec<(String, Vec<Field>)>,
     functions: Vec<Host>,
@@ -74,7 +76,12 @@ impl Declarations {
         let mut scope = Scope::new(&self.input);
         (scope.columns, scope.constants, scope.timezone) =
             (columns, &self.constants, self.timezone);
-        Scope { schemas: &self.schemas, functions: &self.functions, ..scope }
+        Scope {
+            allowed: &self.allowed,
+            schemas: &self.schemas,
+            functions: &self.functions,
+            ..scope
+        }
     }
 
     /// All but the input, which a flow may have several of.
@@ -100,6 +107,7 @@ impl Declarations {
         let (constants, schemas) = (constants.unwrap_or_default(), schemas.collect());
         Declarations {
             input: Vec::new(),
+            allowed: Vec::new(),
             constants,
             schemas,
             functions: document.functions.to_vec(),
@@ -133,11 +141,17 @@ impl Model {
         Model { ruleset, ports, rules, timezone, warnings, files, tables, sources, examples }
     }
 
-    fn read(mut document: Document<'_>) -> Result<Model, ModelError> {
+    fn read(document: Document<'_>) -> Result<Model, ModelError> {
+        let model = Model::read_with_invalid_cells(document)?;
+        if model.warnings.count(Severity::Error) == 0 { Ok(model) } else { Err(model.warnings) }
+    }
+
+    /// A model whose table may have invalid cells, which are then among its `warnings`.
+    fn read_with_invalid_cells(mut document: Document<'_>) -> Result<Model, ModelError> {
         let root = document.parse();
         let loaded = root.as_ref().and_then(|root| read(&Section::root(root), &mut document));
         match loaded {
-            Some(model) if document.report.count(Severity::Error) == 0 => Ok(Model {
+            Some(model) if document.report.errors_outside_cells() == 0 => Ok(Model {
                 warnings: document.report,
                 files: document.files,
                 tables: document.tables,
@@ -255,8 +269,9 @@ fn read(root: &Section<'_>, document: &mut Document<'_>) -> Option<Model> {
     );
     let declared = Declarations::read(root, document);
     root.require("input", "[input]\nage = \"int\"", document);
-    let input = root.section("input", document)?.fields(document);
-    let declared = Declarations { input, ..declared };
+    let input = root.section("input", document)?;
+    let (input, allowed) = allowed::input(&input, declared.timezone, document);
+    let declared = Declarations { input, allowed, ..declared };
     let kinds: Vec<&str> =
         KINDS.into_iter().filter(|&kind| root.table.contains_key(kind)).collect();
     let [kind] = kinds[..] else {

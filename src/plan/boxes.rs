@@ -3,16 +3,32 @@
 //! A box is a set of codes per dimension. An `or` across dimensions gives a row several. Where no
 //! box is exact the row gets a larger one, and notes which clauses must still be checked.
 
+use std::borrow::Borrow;
+
 use rowmatch_ir::Value;
 use smallvec::smallvec;
 
 use super::codes::{CodeSet, CodeSets, Span, as_arc, complement, intersection, union};
-use super::formula::{Dimensions, Formula, Term};
+use super::domain::Accepted;
+use super::formula::{Dimensions, Formula};
 
-/// Several `or`s multiply, so a row's boxes need a limit.
-const MOST_BOXES_PER_ROW: usize = 16;
 /// Uniting alternatives one by one takes quadratic time.
 const MOST_ALTERNATIVES: usize = 256;
+
+/// A term of the event whose values have codes.
+pub trait Coded {
+    /// Several `or`s multiply, so a row's boxes need a limit.
+    const MOST_BOXES_PER_ROW: usize;
+
+    /// How many codes there are.
+    fn codes(&self) -> u32;
+
+    /// Whether an event has any number of codes here, rather than exactly one.
+    fn is_multiple(&self) -> bool;
+
+    /// What the test at this position accepts.
+    fn accepted(&self, test: usize) -> &Accepted;
+}
 
 /// A set of clauses. The last bit stands for all that are left.
 pub type Clauses = u64;
@@ -63,7 +79,7 @@ pub struct Boxes {
 
 impl Boxes {
     /// The boxes of `rows` under the conjunction of `clauses`.
-    pub fn new(clauses: &[Formula], terms: &[Term<'_>], rows: &[u32]) -> Boxes {
+    pub fn new(clauses: &[impl Borrow<Formula>], terms: &[impl Coded], rows: &[u32]) -> Boxes {
         let sets = terms.iter().map(|_| CodeSets::default()).collect();
         let mut boxes = Boxes { rows: Vec::new(), shapes: Vec::new(), sets };
         let mut current = Region::default();
@@ -74,7 +90,7 @@ impl Boxes {
             current.sets.clear();
             current.sets.extend(terms.iter().map(everything));
             for (position, clause) in clauses.iter().enumerate() {
-                folder.narrow(clause, &mut current);
+                folder.narrow(clause.borrow(), &mut current);
                 loose |=
                     if std::mem::take(&mut folder.is_loose) { clause_bit(position) } else { 0 };
             }
@@ -99,11 +115,11 @@ impl Boxes {
         members.iter().fold(Shape::default(), |all, &member| all | self.shapes[member as usize])
     }
 
-    fn push(&mut self, row: u32, sets: &[CodeSet], loose: Clauses, terms: &[Term<'_>]) {
+    fn push(&mut self, row: u32, sets: &[CodeSet], loose: Clauses, terms: &[impl Coded]) {
         let mut shape = Shape { loose, ..Shape::default() };
-        for (dimension, (set, Term { domain, .. })) in sets.iter().zip(terms).enumerate() {
-            let is_bounded = set[0].len() < domain.codes;
-            let is_ragged = domain.is_multiple() || as_arc(set, domain.codes).is_none();
+        for (dimension, (set, term)) in sets.iter().zip(terms).enumerate() {
+            let is_bounded = set[0].len() < term.codes();
+            let is_ragged = term.is_multiple() || as_arc(set, term.codes()).is_none();
             shape.bounded |= Dimensions::from(is_bounded) << dimension;
             shape.ragged |= Dimensions::from(is_bounded && is_ragged) << dimension;
             self.sets[dimension].push(set);
@@ -113,8 +129,8 @@ impl Boxes {
     }
 }
 
-fn everything(term: &Term<'_>) -> CodeSet {
-    smallvec![Span { start: 0, end: term.domain.codes }]
+fn everything(term: &impl Coded) -> CodeSet {
+    smallvec![Span { start: 0, end: term.codes() }]
 }
 
 /// A union of boxes, none of them empty.
@@ -154,13 +170,13 @@ impl Region {
     }
 }
 
-struct Folder<'f> {
-    terms: &'f [Term<'f>],
+struct Folder<'f, T> {
+    terms: &'f [T],
     row: u32,
     is_loose: bool,
 }
 
-impl Folder<'_> {
+impl<T: Coded> Folder<'_, T> {
     /// Shrinks `region` to the part in which `formula` can hold.
     fn narrow(&mut self, formula: &Formula, region: &mut Region) {
         match formula {
@@ -172,12 +188,10 @@ impl Folder<'_> {
             Formula::Any(items) => self.narrow_to_any(items, region),
             Formula::Test { dimension, test, cells, positive } => {
                 let term = &self.terms[*dimension];
-                match term.tests[*test].get(cells.entry(self.row)) {
+                match term.accepted(*test).get(cells.entry(self.row)) {
                     None => self.is_loose = true,
                     Some(set) if *positive => self.restrict(*dimension, set, region),
-                    Some(set) => {
-                        self.restrict(*dimension, &complement(set, term.domain.codes), region)
-                    }
+                    Some(set) => self.restrict(*dimension, &complement(set, term.codes()), region),
                 }
             }
         }
@@ -206,7 +220,7 @@ impl Folder<'_> {
                 return;
             }
             (0..part.count).for_each(|position| united.add(part.get(position)));
-            if united.count > MOST_BOXES_PER_ROW {
+            if united.count > T::MOST_BOXES_PER_ROW {
                 return self.is_loose = true;
             }
         }
@@ -226,11 +240,11 @@ impl Folder<'_> {
     }
 
     fn restrict(&mut self, dimension: usize, set: &[Span], region: &mut Region) {
-        let (width, domain) = (self.terms.len(), &self.terms[dimension].domain);
+        let (width, term) = (self.terms.len(), &self.terms[dimension]);
         for position in (0..region.count).rev() {
             let own = &mut region.sets[position * width + dimension];
             // An event may meet two cells with two of its codes, and a box can ask for only one.
-            if domain.is_multiple() && own[0].len() < domain.codes && !set.is_empty() {
+            if term.is_multiple() && own[0].len() < term.codes() && !set.is_empty() {
                 self.is_loose = true;
                 continue;
             }

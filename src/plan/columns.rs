@@ -21,6 +21,13 @@ pub struct Computed {
 }
 
 impl Computed {
+    /// One value for all rows.
+    pub fn constant(value: Value<'_>) -> Computed {
+        let mut dictionary = Pool::default();
+        dictionary.push(value);
+        Computed { dictionary: Arc::new(dictionary), entries: None, failed: Vec::new() }
+    }
+
     /// The dictionary entry of a row.
     pub fn entry(&self, row: u32) -> usize {
         self.entries.as_ref().map_or(0, |entries| entries[row as usize] as usize)
@@ -87,7 +94,7 @@ impl<'r> Columns<'r> {
     pub fn distinct_rows(&self, program: &Program, expr: Expr) -> Vec<u32> {
         let read = program.columns_read(expr);
         if read.is_empty() {
-            return (0..self.rows().min(1) as u32).collect();
+            return vec![0];
         }
         // Each column splits the groups that the columns before it made.
         let mut groups = vec![0u32; self.rows()];

@@ -68,7 +68,7 @@ impl Planner<'_> {
     fn failure(&mut self, expr: Expr, shared: &mut Vec<Expr>) -> Expr {
         match self.program.node(expr).clone() {
             _ if !self.program.can_fail(expr) || shared.contains(&expr) => self.program.bool(false),
-            _ if !self.is_mixed(expr) => self.fails(expr),
+            _ if !self.takes_apart(expr) => self.fails(expr),
             Node::All(items) => {
                 self.sequence(true, &items, &mut |planner, item| planner.failure(item, shared))
             }
@@ -163,7 +163,7 @@ impl Planner<'_> {
     fn calculation(&mut self, expr: Expr, shared: &mut Vec<Expr>, cases: &mut Vec<Expr>) {
         let (op, sides) = match self.program.node(expr).clone() {
             Node::Apply(Op::Arithmetic(op), sides)
-                if self.is_mixed(expr) && !shared.contains(&expr) =>
+                if self.takes_apart(expr) && !shared.contains(&expr) =>
             {
                 (op, sides)
             }

@@ -7,6 +7,7 @@ use bumpalo::Bump;
 use hashbrown::{HashMap, HashSet};
 use rowmatch_ir::{Expr, Node};
 
+use super::boxes::Coded;
 use super::columns::Computed;
 use super::domain::{Accepted, Domain};
 use super::test::{Key, Reading, Test};
@@ -46,6 +47,22 @@ pub struct Term<'a> {
     pub tests: Vec<Accepted>,
 }
 
+impl Coded for Term<'_> {
+    const MOST_BOXES_PER_ROW: usize = 16;
+
+    fn codes(&self) -> u32 {
+        self.domain.codes
+    }
+
+    fn is_multiple(&self) -> bool {
+        self.domain.is_multiple()
+    }
+
+    fn accepted(&self, test: usize) -> &Accepted {
+        &self.tests[test]
+    }
+}
+
 /// The tests found so far, by dimension.
 #[derive(Default)]
 struct Found {
@@ -60,6 +77,17 @@ struct Found {
 }
 
 impl Formula {
+    /// The part that holds whatever its residuals come to.
+    pub fn certain(self) -> Formula {
+        let certain = |items: Vec<Formula>| items.into_iter().map(Formula::certain).collect();
+        match self {
+            Formula::All(items) => Formula::All(certain(items)),
+            Formula::Any(items) => Formula::Any(certain(items)),
+            Formula::Residual => Formula::Any(Vec::new()),
+            test => test,
+        }
+    }
+
     /// The dimensions that the formula tests.
     pub fn dimensions(&self) -> Dimensions {
         match self {

@@ -9,12 +9,12 @@
 //!    would [`cost`].
 //! 5. [`layout`] writes all that as flat bytes.
 
-mod boxes;
+pub(crate) mod boxes;
 mod choose;
-mod codes;
+pub(crate) mod codes;
 mod columns;
 mod cost;
-mod domain;
+pub(crate) mod domain;
 mod estimate;
 mod explain;
 mod failure;
@@ -24,6 +24,7 @@ mod layout;
 mod normal;
 mod overflow;
 mod random;
+mod reduce;
 mod sample;
 mod search;
 mod simplify;
@@ -33,12 +34,13 @@ mod tree;
 mod vector;
 
 use rowmatch_ir::plan::{Data, Finder, Plan, Unit};
-use rowmatch_ir::{Expr, Fault, FaultKind, Field, Hit, Node, Program, Ruleset, Table};
+use rowmatch_ir::{Expr, Fault, FaultKind, Field, Hit, Kind, Node, Program, Ruleset, Table, Value};
 
 use columns::Columns;
 pub use explain::explain;
 use search::Goal;
 use simplify::simplify;
+pub(crate) use {columns::Computed, formula::Formula, reduce::Reducer, test::Test, test::TestOp};
 
 /// Up to this size, testing every predicate of a filter on a whole batch beats a search per event.
 const MOST_SIFTED_NODES: usize = 150;
@@ -59,6 +61,8 @@ struct Planner<'r> {
     program: Program,
     columns: Columns<'r>,
     indexing: Indexing,
+    /// Whether the parts that read only the event are taken apart too.
+    is_analysing: bool,
     data: Data,
     finders: Vec<Finder>,
 }
@@ -68,7 +72,11 @@ pub fn plan(ruleset: &Ruleset, indexing: Indexing) -> Result<(Unit, Plan), Fault
     let mut planner = Planner::new(&ruleset.program, &ruleset.table, indexing);
 
     let condition = simplify(&mut planner.program, ruleset.condition);
-    let failure = planner.failure_formula(condition);
+    // An event that is not allowed fails on the first row, which an empty table gets for that.
+    let allowed = planner.allows(ruleset);
+    let mut failures = vec![planner.program.not(allowed)];
+    failures.extend((ruleset.table.rows > 0).then(|| planner.failure_formula(condition)));
+    let failure = planner.program.any(failures);
     let rows = planner.columns.distinct_rows(&planner.program, failure);
     let failures = Some(planner.search(failure, &rows, Goal::FirstFailure)?);
     let failures = failures.filter(|search| !search.partitions.is_empty());
@@ -82,8 +90,11 @@ pub fn plan(ruleset: &Ruleset, indexing: Indexing) -> Result<(Unit, Plan), Fault
         searches.flat_map(|search| planner.scalar_expressions(search)).collect();
     let is_small = ruleset.program.size(ruleset.ports.iter().copied()) <= MOST_SIFTED_NODES;
     let sifted = if indexing == Indexing::Fastest && is_small { &ruleset.ports[..] } else { &[] };
-    let predicates: Vec<Expr> =
+    let mut predicates: Vec<Expr> =
         sifted.iter().map(|&port| simplify(&mut planner.program, port)).collect();
+    if let Some(first) = predicates.first_mut() {
+        *first = planner.guarded(allowed, *first);
+    }
     roots.extend(&predicates);
     let plan = Plan { rows: rows.len() as u32, hit: ruleset.hit, failures, matches, predicates };
     Ok((planner.finish(&ruleset.input, roots)?, plan))
@@ -107,7 +118,23 @@ pub fn expressions(
 impl<'r> Planner<'r> {
     fn new(program: &Program, table: &'r Table, indexing: Indexing) -> Self {
         let (program, columns) = (program.clone(), Columns::new(table));
-        Planner { program, columns, indexing, data: Data::default(), finders: Vec::new() }
+        let (is_analysing, data, finders) = Default::default();
+        Planner { program, columns, indexing, is_analysing, data, finders }
+    }
+
+    /// Whether every field of the event has an allowed value.
+    fn allows(&mut self, ruleset: &Ruleset) -> Expr {
+        let tests = ruleset.allowed.iter().map(|it| it.test(&ruleset.input, &mut self.program));
+        let tests: Vec<Expr> = tests.collect();
+        let all = self.program.all(tests);
+        simplify(&mut self.program, all)
+    }
+
+    /// `predicate`, failing unless the event is `allowed`.
+    fn guarded(&mut self, allowed: Expr, predicate: Expr) -> Expr {
+        let null = self.program.constant(Value::Null, Kind::Bool);
+        let failure = self.program.require(null);
+        self.program.choose(allowed, predicate, failure)
     }
 
     /// The unit for code that evaluates `roots`.

@@ -34,7 +34,9 @@ impl Planner<'_> {
                 let items = self.gather_sets(&items);
                 self.junction(!positive, &items, positive, work)
             }
-            _ if self.program.reads(expr).only_input() => self.atom(expr, positive),
+            _ if self.program.reads(expr).only_input() && !self.is_analysing => {
+                self.atom(expr, positive)
+            }
             Node::If(operands) => match self.choice(operands, positive, work) {
                 Some(cases) => cases,
                 None => self.atom(expr, positive),
@@ -98,7 +100,7 @@ impl Planner<'_> {
     fn rewrite(&mut self, expr: Expr, op: &Op, operands: &[Expr], work: &mut Work) -> Option<Expr> {
         if let (Op::Relate(Relation::HasElement), &[list, value]) = (op, operands)
             && let Node::Apply(Op::List, items) = self.program.node(list).clone()
-            && self.is_mixed(list)
+            && self.takes_apart(list)
             && *self.program.ty(value).kind.plain() != Kind::Double
         {
             let equal = |&item: &Expr| self.program.compare(Comparison::Equal, item, value);
@@ -128,11 +130,11 @@ impl Planner<'_> {
     /// Turns `f(c ? a : b)` into `c ? f(a) : f(b)`, for a choice that reads both event and row.
     fn lift_choice(&mut self, expr: Expr) -> Option<[Expr; 3]> {
         match self.program.node(expr).clone() {
-            _ if !self.is_mixed(expr) => None,
+            _ if !self.takes_apart(expr) => None,
             // Such a choice, as in `abs(x - cell)`, is a formula however it is split.
             Node::If(choice)
                 if self.program.ty(expr).kind == Kind::Double
-                    && choice.iter().all(|&part| self.is_mixed(part)) =>
+                    && choice.iter().all(|&part| self.takes_apart(part)) =>
             {
                 None
             }
@@ -212,6 +214,11 @@ impl Planner<'_> {
     pub(super) fn is_mixed(&self, expr: Expr) -> bool {
         let reads = self.program.reads(expr);
         reads.input && reads.row
+    }
+
+    /// Whether it pays to look inside `expr`, rather than evaluate it as a whole.
+    pub(super) fn takes_apart(&self, expr: Expr) -> bool {
+        self.is_mixed(expr) || (self.is_analysing && self.program.reads(expr).input)
     }
 
     /// `expr` without the wrappers that only decide what happens when it is null or fails.

@@ -83,7 +83,7 @@ impl Planner<'_> {
             return None;
         };
         let (test, positive) = match (op, &*operands) {
-            (Op::IsNull, &[term]) if self.bare(term) == term => {
+            (Op::IsNull, &[term]) if self.is_analysing || self.bare(term) == term => {
                 let null = self.program.constant(Value::Null, Kind::Nothing);
                 (self.isolate(term, Comparison::Equal, null)?, true)
             }
@@ -112,9 +112,14 @@ impl Planner<'_> {
         if only_row(left) && !only_row(right) {
             return self.isolate(right, comparison.swapped(), left);
         }
-        if !self.is_mixed(left) {
-            return Some(Test { term: left, op: TestOp::Compare(comparison), cell: right });
-        }
+        let moved = self.takes_apart(left).then(|| self.moved(left, comparison, right)).flatten();
+        let as_it_is = Test { term: left, op: TestOp::Compare(comparison), cell: right };
+        moved.or((!self.is_mixed(left)).then_some(as_it_is))
+    }
+
+    /// The test with one step of the calculation on its `left` undone.
+    fn moved(&mut self, left: Expr, comparison: Comparison, right: Expr) -> Option<Test> {
+        let only_row = |expr: Expr| self.program.reads(expr).only_row();
         let Node::Apply(Op::Arithmetic(op), sides) = self.program.node(left) else { return None };
         let kind = self.program.ty(left).kind.clone();
         if kind == Kind::Double || !only_row(right) || self.program.ty(right).nullable {
@@ -128,6 +133,13 @@ impl Planner<'_> {
             (Arithmetic::Subtract, _, true) => (a, comparison, Arithmetic::Add, [right, b]),
             _ => return None,
         };
+        // An empty cell fails the test as it was written, so what it accepts here has no effect.
+        let moved = moved.map(|side| match self.program.node(side).clone() {
+            Node::Apply(Op::Require, cell) if self.is_analysing => {
+                self.program.apply(Op::Assume, &cell, kind.clone())
+            }
+            _ => side,
+        });
         let cell = self.program.apply(Op::Arithmetic(op), &moved, kind);
         self.isolate(term, comparison, cell)
     }
@@ -152,7 +164,11 @@ impl Planner<'_> {
             (TestOp::Has(Relation::HasElement), Kind::List(element)) => {
                 is_scalar(&element.kind) && !matches!(element.kind, Kind::Double | Kind::Decimal)
             }
-            (_, kind) => is_scalar(kind),
+            // Analysis tells a list or record that is null from one that is not.
+            (_, kind) => {
+                is_scalar(kind)
+                    || (self.is_analysing && self.program.value(test.cell) == Some(Value::Null))
+            }
         }
     }
 

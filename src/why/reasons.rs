@@ -17,6 +17,15 @@ impl Model {
         }
     }
 
+    /// Which of the matching rows give results.
+    pub(crate) fn policy(&self) -> Policy {
+        self.rule_table().map(|table| table.policy()).unwrap_or(match self.ruleset().hit {
+            Hit::All => Policy::All,
+            Hit::First => Policy::First,
+            Hit::Unique => Policy::Unique,
+        })
+    }
+
     /// The row number, rule id or port number of a row, counted from 0.
     pub(crate) fn row_id(&self, row: usize) -> i64 {
         self.rule_table().map_or(row as i64 + 1, |table| table.rules()[row].id)
@@ -70,11 +79,7 @@ pub(super) fn of_policy(model: &Model, outcome: Outcome, matched: &[usize]) -> V
         };
     }
     let rules = model.rule_table();
-    let policy = rules.map(|table| table.policy()).unwrap_or(match model.ruleset().hit {
-        Hit::All => Policy::All,
-        Hit::First => Policy::First,
-        Hit::Unique => Policy::Unique,
-    });
+    let policy = model.policy();
     let sentence = |effect: &str| format!("The hit policy is `{policy}`, so {effect}.");
     let effect = match (policy, matched) {
         _ if outcome == Outcome::Default => return Vec::new(),

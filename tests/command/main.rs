@@ -1,5 +1,6 @@
 //! The `rowmatch` command, run as users run it.
 
+mod analysis;
 mod cases;
 mod columnar;
 mod compile;

@@ -29,7 +29,15 @@ pub fn model(
     };
     let condition = rowmatch::check::condition(when, &scope, &mut program)
         .unwrap_or_else(|e| panic!("{when}: {e:?}"));
-    Arc::new(Ruleset { input: input.to_vec(), table, program, condition, hit, ports: Vec::new() })
+    Arc::new(Ruleset {
+        input: input.to_vec(),
+        allowed: Vec::new(),
+        table,
+        program,
+        condition,
+        hit,
+        ports: Vec::new(),
+    })
 }
 
 pub fn with_interpreter(

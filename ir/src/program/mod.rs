@@ -1,6 +1,7 @@
 //! The typed IR: a graph of expressions in which equal expressions are one node.
 
 mod build;
+mod copy;
 mod node;
 
 use std::ops::Range;

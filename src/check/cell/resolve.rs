@@ -8,6 +8,7 @@ use super::doubts;
 use super::form::{Form, guarded};
 use super::operand::Meaning;
 use crate::check::Scope;
+use crate::check::allowed::{limit_on, stranger};
 use crate::check::builder::{Builder, checked};
 use crate::check::kinds::{described, is_ordered};
 use crate::diagnostic::Diagnostic;
@@ -72,6 +73,7 @@ impl<'v> Resolver<'_, 'v> {
                 match self.meaning(part, term, true)? {
                     Meaning::Value(value) if !value.is_null() => {
                         self.whole_day(term, Comparison::Equal, part)?;
+                        self.is_allowed(term, value, part)?;
                         values.push(value);
                     }
                     other => {
@@ -92,6 +94,18 @@ impl<'v> Resolver<'_, 'v> {
             }
         }
         Ok(junction(!wanted, forms))
+    }
+
+    /// Refuses a value that `term` is tested for, but can never have.
+    fn is_allowed(
+        &self,
+        term: Expr,
+        value: Value<'_>,
+        operand: Operand<'_>,
+    ) -> Result<(), Diagnostic> {
+        let allowed = limit_on(self.builder.program, term, self.scope.allowed);
+        let problem = allowed.and_then(|allowed| stranger(allowed, value, &|_| false));
+        problem.map_or(Ok(()), |problem| Err(Diagnostic { span: operand.span(), ..problem }))
     }
 
     /// A comparison that names both its sides, of which at least one reads the event.
@@ -138,6 +152,9 @@ impl<'v> Resolver<'_, 'v> {
                 if !is_equality && (!is_ordered(kind) || *kind == Kind::Bool) {
                     let message = format!("{} has no order", described(kind));
                     return Err(Diagnostic::new(operand.span(), message));
+                }
+                if is_equality {
+                    self.is_allowed(term, value, operand)?;
                 }
                 self.constants.push(value);
                 Ok(match comparison {

@@ -10,7 +10,7 @@ use steps::Step;
 
 use super::document::{Document, Section, Text};
 use super::filter::distinct_names;
-use super::{Bundle, Declarations, ModelError};
+use super::{Bundle, Declarations, ModelError, allowed};
 use crate::check::Mapped;
 use crate::diagnostic::{Diagnostic, Severity, did_you_mean};
 use crate::flow::{Action, Flow, Node, Stream};
@@ -78,7 +78,8 @@ fn read(root: &Section<'_>, document: &mut Document<'_>) -> Option<Flow> {
     let flow = Flow { input_count: inputs.len(), timezone: declared.timezone, ..Flow::default() };
     let mut reader = Reader { flow, declared, done: Vec::new(), document };
     for (name, section) in &inputs {
-        let fields = section.fields(reader.document);
+        let (fields, allowed) = allowed::input(section, reader.declared.timezone, reader.document);
+        reader.flow.allowed.push(allowed);
         let stream = reader.stream(name.value.to_owned(), fields);
         reader.done.push((name.value.to_owned(), Some(vec![stream])));
     }

@@ -69,7 +69,12 @@ impl Reader<'_, '_> {
 
     /// The model's declarations, with the fields of a stream as the input.
     pub(super) fn declared_for(&self, stream: usize) -> Declarations {
-        Declarations { input: self.flow.streams[stream].fields.clone(), ..self.declared.clone() }
+        let allowed = self.flow.allowed.get(stream).cloned().unwrap_or_default();
+        Declarations {
+            input: self.flow.streams[stream].fields.clone(),
+            allowed,
+            ..self.declared.clone()
+        }
     }
 
     /// A stream for each port of a step. A port without a name is called as the step is.

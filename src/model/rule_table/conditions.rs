@@ -85,15 +85,16 @@ impl Declared<'_> {
         program: &mut Program,
         table: &mut Table,
         report: &mut Report,
-    ) -> Option<Condition> {
+    ) -> Condition {
         let (Declared { header, subject }, sheet) = (self, cells.sheet);
         let mut tabulation = Tabulation::new(table);
         let mut checker =
             ColumnChecker::new(subject, scope, &sheet.notation, program, &mut tabulation);
         let (mut warnings, mut entry) = (HashMap::new(), 0);
-        let outcomes = cells.read(report, |text| {
+        cells.read(report, |text| {
             entry += 1;
-            let warning = checker.push(text)?;
+            // A cell in error passes any value, which lets analysis go on with the rest.
+            let warning = checker.push(text).inspect_err(|_| _ = checker.push(""))?;
             warnings
                 .extend(warning.map(|warning| (entry - 1, format!("{} {warning}", quoted(text)))));
             Ok(())
@@ -102,13 +103,10 @@ impl Declared<'_> {
             let warning = |entry| warnings.get(&entry).cloned();
             sheet.report_cells(Severity::Warning, cells.position, warning, report);
         }
-        if outcomes.contains(&None) {
-            return None;
-        }
         let raw = cells.raw();
         let entries: Arc<[u32]> = order.iter().map(|&row| raw.entries[row as usize]).collect();
         let test = tabulation.finish(program, table, header, &entries);
         let cells = Column { dictionary: raw.dictionary.clone(), entries };
-        Some(Condition { name: header.to_owned(), subject, test, cells })
+        Condition { name: header.to_owned(), subject, test, cells }
     }
 }

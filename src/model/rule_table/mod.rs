@@ -40,7 +40,7 @@ pub fn read(
     declared: &Declarations,
     document: &mut Document<'_>,
 ) -> Option<RuleTable> {
-    let earlier_errors = document.report.count(Severity::Error);
+    let earlier_errors = document.report.errors_outside_cells();
     section.allow(&[&KEYS[..], &Notation::SETTINGS].concat(), document);
     section.require("table", "table = \"credit.csv\"", document);
     section.require("conditions", "conditions = [\"age\", \"income\"]", document);
@@ -59,7 +59,7 @@ pub fn read(
     let headers = conditions.iter().map(|column| column.header);
     let headers: Vec<&str> = headers.chain(actions.iter().map(|column| column.header)).collect();
     let name = section.text("table", document)?;
-    let is_complete = document.report.count(Severity::Error) == earlier_errors;
+    let is_complete = document.report.errors_outside_cells() == earlier_errors;
     let mut sheet = document.sheet(name.value, &headers, &notation)?;
     let report = &mut document.report;
     let layout = columns::find(&sheet, &headers, report)?;
@@ -81,8 +81,7 @@ pub fn read(
         column.load(cells, &order, scope, &mut program, &mut table, report)
     });
     let conditions: Vec<_> = conditions.collect();
-    let conditions: Vec<_> = conditions.into_iter().collect::<Option<_>>()?;
-    if report.count(Severity::Error) > earlier_errors {
+    if report.errors_outside_cells() > earlier_errors {
         return None;
     }
 
@@ -93,6 +92,7 @@ pub fn read(
     Some(RuleTable {
         ruleset: Arc::new(Ruleset {
             input,
+            allowed: declared.allowed.clone(),
             table,
             program,
             condition,

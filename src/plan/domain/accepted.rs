@@ -22,7 +22,7 @@ pub enum Cut<K> {
 }
 
 pub type Interval<K> = [Cut<K>; 2];
-type Intervals<K> = SmallVec<[Interval<K>; 1]>;
+pub type Intervals<K> = SmallVec<[Interval<K>; 1]>;
 
 /// A way to read values as keys. `None` always means that keys cannot express the answer exactly.
 pub trait Accepts {

@@ -13,7 +13,8 @@ use super::codes::{CodeSet, CodeSets, Span, union};
 use super::columns::Computed;
 use super::estimate::Estimate;
 use super::test::{Reading, TestOp};
-use accepted::{Accepts, Cut, Numbers, Texts};
+pub use accepted::{Accepts, Cut, Interval, Intervals};
+use accepted::{Numbers, Texts};
 
 /// The codes of one term.
 pub struct Domain<'a> {
@@ -68,6 +69,18 @@ impl Accepted {
     /// The codes for a dictionary entry, or `None` if only evaluating the test can tell.
     pub fn get(&self, entry: usize) -> Option<&[Span]> {
         self.inexact.binary_search(&(entry as u32)).is_err().then(|| self.sets.get(entry))
+    }
+
+    /// The same once some codes are left out. `kept_before` counts those that stay below each code.
+    pub fn renumbered(self, entries: usize, kept_before: &[u32]) -> Accepted {
+        let mut sets = CodeSets::default();
+        for entry in 0..entries {
+            sets.push(&union(self.sets.get(entry).iter().map(|span| Span {
+                start: kept_before[span.start as usize],
+                end: kept_before[span.end as usize],
+            })));
+        }
+        Accepted { sets, ..self }
     }
 }
 
@@ -138,7 +151,10 @@ fn number<A: Accepts>(keys: &A, nullable: bool, uses: &[Use<'_>]) -> (Keys<A::Ke
     if uses.iter().all(|&(op, _)| is_equality(op)) && keys.has_points() {
         by_points(keys, nullable, uses)
     } else {
-        by_cuts(keys, nullable, uses)
+        let (cuts, accepted) = by_cuts(|_| keys, nullable, uses);
+        let first = u32::from(nullable);
+        let count = first + cuts.len() as u32 + 1;
+        (Keys::Cuts { cuts, first }, (count, 0, accepted))
     }
 }
 
@@ -153,7 +169,7 @@ fn by_points<A: Accepts>(keys: &A, nullable: bool, uses: &[Use<'_>]) -> (Keys<A:
         })),
         _ => nullable.then_some(null_code),
     };
-    let accepted = accept_each(uses, |op, cell| {
+    let accepted = accept_each(uses, |_, op, cell| {
         let intervals = keys.intervals(op, cell, false)?;
         let codes = intervals.into_iter().filter_map(|[start, _]| code_of(start));
         Some(union(codes.map(|start| Span { start, end: start + 1 })))
@@ -162,12 +178,18 @@ fn by_points<A: Accepts>(keys: &A, nullable: bool, uses: &[Use<'_>]) -> (Keys<A:
     (Keys::Points(points), (codes, null_code, accepted))
 }
 
-fn by_cuts<A: Accepts>(keys: &A, nullable: bool, uses: &[Use<'_>]) -> (Keys<A::Key>, Coded) {
+/// The cuts between codes and what each test accepts, given the `keys` of the test at each
+/// position. Null has the first code if the term is `nullable`.
+pub fn by_cuts<'k, A: Accepts + 'k>(
+    keys: impl Fn(usize) -> &'k A,
+    nullable: bool,
+    uses: &[Use<'_>],
+) -> (Vec<A::Key>, Vec<Accepted>) {
     // First give each end of each interval a number, then sort the ends to learn their codes.
     let mut ends = Vec::new();
-    let numbered = accept_each(uses, |op, cell| {
+    let numbered = accept_each(uses, |test, op, cell| {
         let start = ends.len() as u32;
-        for cut in keys.intervals(op, cell, true)?.into_iter().flatten() {
+        for cut in keys(test).intervals(op, cell, true)?.into_iter().flatten() {
             ends.push((cut, ends.len() as u32));
         }
         Some(union([Span { start, end: ends.len() as u32 }]))
@@ -198,18 +220,17 @@ fn by_cuts<A: Accepts>(keys: &A, nullable: bool, uses: &[Use<'_>]) -> (Keys<A::K
         }
         accepted.push(Accepted { sets, inexact });
     }
-    let count = first + cuts.len() as u32 + 1;
-    (Keys::Cuts { cuts, first }, (count, 0, accepted))
+    (cuts, accepted)
 }
 
 fn accept_each(
     uses: &[Use<'_>],
-    mut accept: impl FnMut(TestOp, Value<'_>) -> Option<CodeSet>,
+    mut accept: impl FnMut(usize, TestOp, Value<'_>) -> Option<CodeSet>,
 ) -> Vec<Accepted> {
-    let each = uses.iter().map(|&(op, column)| {
+    let each = uses.iter().enumerate().map(|(test, &(op, column))| {
         let mut accepted = Accepted::default();
         for (entry, cell) in (0..).zip(column.values()) {
-            let set = cell.and_then(|cell| accept(op, cell));
+            let set = cell.and_then(|cell| accept(test, op, cell));
             accepted.inexact.extend(set.is_none().then_some(entry));
             accepted.sets.push(&set.unwrap_or_default());
         }

@@ -1,0 +1,119 @@
+//! Events that match no row.
+
+use std::cmp::Reverse;
+
+use super::Checker;
+use crate::analyze::finding::{Finding, FindingKind, Level};
+use crate::analyze::space::{Active, Region, Step, with};
+use crate::plan::boxes::Coded;
+use crate::plan::codes::complement;
+use crate::rules::{Aggregate, Policy};
+
+impl Checker<'_> {
+    pub(super) fn gaps(&mut self) {
+        if self.subject.has_default() {
+            return;
+        }
+        let space = self.space;
+        let pieces = space.select(|piece| piece.is_match() || piece.is_exact());
+        if pieces.is_empty() {
+            return self.report_gap(&space.everything(), &space.everything(), false);
+        }
+        // What no row has in one field is a gap whatever the others are, and best said so.
+        let (hull, everything) = (space.hull(&pieces), space.everything());
+        let widened = |region: Region| -> Region {
+            let sets = region.into_iter().zip(&hull).zip(&everything);
+            sets.map(|((set, hull), all)| if set == *hull { all.clone() } else { set }).collect()
+        };
+        let (mut gaps, mut doubts) = (Vec::new(), Vec::new());
+        let judge = |region: &Region, active: &mut Vec<Active>| {
+            let is_exact = |it: &Active| space.piece(it.piece).is_exact();
+            if active.iter().any(|it| it.is_whole() && is_exact(it)) {
+                return Step::Done;
+            }
+            if let Some(doubt) = active.iter().find(|it| it.is_whole()).copied() {
+                active.retain(|it| is_exact(it) || it.piece == doubt.piece);
+            }
+            match active[..] {
+                [] => gaps.push(region.clone()),
+                [only] if only.is_whole() => doubts.push(region.clone()),
+                _ => return Step::Split,
+            }
+            if gaps.len() + doubts.len() < space.most_regions() { Step::Done } else { Step::Stop }
+        };
+        let is_finished = space.sweep(hull.clone(), &pieces, &mut self.budget(), judge).is_empty();
+
+        for (regions, is_doubtful) in [(gaps, false), (doubts, true)] {
+            let mut regions = space.tidy(regions);
+            if !is_finished || is_doubtful {
+                regions.sort_by_cached_key(|region| Reverse(space.breadth(region)));
+                regions.truncate(MOST_SAMPLED);
+            }
+            for region in regions {
+                self.report_gap(&widened(region.clone()), &region, is_doubtful);
+            }
+        }
+        for (at, axis) in space.axes.iter().enumerate() {
+            let outside = complement(&hull[at], axis.codes());
+            for set in axis.contiguous(&outside).into_iter().filter(|set| !set.is_empty()) {
+                self.report_gap(&with(&everything, at, set.clone()), &with(&hull, at, set), false);
+            }
+        }
+        if !is_finished {
+            let message = "the rows cut the input into too many regions to find every gap; \
+                           those that are listed are real, but there may be more";
+            self.undecided(Level::Warning, &[], message.into());
+        }
+    }
+
+    /// Reports `region`, with an example from its `core`. If it `is_doubtful`, some row that
+    /// could not be analysed may match there.
+    fn report_gap(&mut self, region: &Region, core: &Region, is_doubtful: bool) {
+        let (space, subject, trial) = (self.space, self.subject, self.trial);
+        let near =
+            if is_doubtful { self.index.meeting(core, &mut self.budget()) } else { Vec::new() };
+        let misses = |event: &str| trial.first(event) == Ok(None);
+        let example = self.search.find(core, &near, misses);
+        let example = example
+            .or_else(|| (region != core).then(|| self.search.find(region, &near, misses))?);
+        let mut invalid: Vec<u32> = near.iter().map(|&piece| space.piece(piece).row).collect();
+        invalid.retain(|&row| !subject.is_sound(row));
+        invalid.dedup();
+
+        let (noun, some) = (subject.model.noun(), if is_doubtful { "some of " } else { "" });
+        let finding = match (&example, subject.policy) {
+            // The rows that could not be analysed are reported already.
+            (None, _) if is_doubtful || !space.is_real() => return,
+            (None, _) => {
+                let message =
+                    format!("no {noun} matches these events, but they may all fail first");
+                Finding::new(FindingKind::Unknown, Level::Warning, message)
+            }
+            _ if !invalid.is_empty() => {
+                let name = subject.name(&invalid);
+                let message =
+                    format!("no valid {noun} matches these events, but {name} may be meant to");
+                subject.finding(FindingKind::Unknown, Level::Warning, &invalid, message)
+            }
+            _ if subject.is_filter() => {
+                let message = format!("{some}these events pass no predicate, and are dropped");
+                Finding::new(FindingKind::Gap, Level::Info, message)
+            }
+            (_, policy) => {
+                let adds_up =
+                    matches!(policy, Policy::Aggregate(Aggregate::Sum | Aggregate::Count));
+                let level = if adds_up { Level::Info } else { Level::Warning };
+                Finding::new(
+                    FindingKind::Gap,
+                    level,
+                    format!("no {noun} matches {some}these events"),
+                )
+            }
+        };
+        let is_partial = is_doubtful && invalid.is_empty();
+        self.findings.push(Finding { is_partial, ..finding }.showing(space.cells(region), example));
+    }
+}
+
+/// Of regions that are not the whole story, only so many of the broadest are reported.
+const MOST_SAMPLED: usize = 100;

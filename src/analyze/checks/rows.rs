@@ -1,0 +1,166 @@
+//! Cells and rows that are constant, and rows that mean the same.
+
+use hashbrown::HashMap;
+use rowmatch_grammar::cell::is_any;
+
+use super::Checker;
+use crate::analyze::finding::{Finding, FindingKind, Level};
+use crate::analyze::space::{Budget, Fit, Region, fit};
+use crate::formats::text::quoted;
+use crate::plan::boxes::Boxes;
+use crate::rules::{Policy, cell_text};
+
+/// The most work that goes into comparing the boxes of one row with something.
+const ROW_BUDGET: usize = 100_000;
+
+impl Checker<'_> {
+    pub(super) fn constants(&mut self) {
+        let (subject, mut budget) = (self.subject, self.budget());
+        let blamed = self.constant_cells();
+        for row in self.sound_rows() {
+            let (pieces, name) = (self.pieces(row), || subject.name(&[row]));
+            if pieces.is_empty() && !blamed.contains(&row) {
+                let message = format!("{} is never true: no event passes all its tests", name());
+                self.findings.push(subject.finding(
+                    FindingKind::Constant,
+                    Level::Warning,
+                    &[row],
+                    message,
+                ));
+            }
+            if pieces.is_empty()
+                || !self.is_exact(row)
+                || !self.covers(pieces, self.space.everything(), &mut budget)
+            {
+                continue;
+            }
+            let level = match subject.policy {
+                _ if row + 1 == subject.rows() => {
+                    self.catch_all = Some(row);
+                    continue;
+                }
+                Policy::First | Policy::Unique | Policy::Any => Level::Warning,
+                _ => Level::Info,
+            };
+            let message = format!("{} is always true, but is not the last", name());
+            let finding = subject.finding(FindingKind::Constant, level, &[row], message);
+            let example = self.example(&[row]);
+            self.findings.push(finding.showing(Vec::new(), example));
+        }
+    }
+
+    fn covers(&self, pieces: &[u32], region: Region, budget: &mut Budget) -> bool {
+        match pieces {
+            &[only] => self.space.covers(only, &region),
+            _ => budget
+                .lend(ROW_BUDGET, |part| self.space.cover(region, pieces, part))
+                .flatten()
+                .is_some(),
+        }
+    }
+
+    /// Reports the constant cells of a rule table, and gives the rows that one makes never true.
+    fn constant_cells(&mut self) -> hashbrown::HashSet<u32> {
+        let (space, subject, mut blamed) = (self.space, self.subject, hashbrown::HashSet::new());
+        let columns = subject.model.rule_table().map_or(&[][..], |table| table.conditions());
+        for (column, formula) in columns.iter().zip(&space.conditions[0].formulas) {
+            let mut verdicts = HashMap::new();
+            for row in self.sound_rows() {
+                let text = cell_text(column.cells.get(row as usize));
+                let verdict =
+                    verdicts.entry(column.cells.entries[row as usize]).or_insert_with(|| {
+                        self.verdict(text, &Boxes::new(&[formula], &space.axes, &[row]))
+                    });
+                let Some((level, what)) = *verdict else { continue };
+                blamed.extend((what == NEVER).then_some(row));
+                let message = format!("{} in {} {what}", quoted(text), subject.name(&[row]));
+                let finding = subject.finding(FindingKind::Constant, level, &[row], message);
+                self.findings.push(Finding { column: Some(column.name.clone()), ..finding });
+            }
+        }
+        blamed
+    }
+
+    /// What is to be said of a cell with these boxes, if anything.
+    fn verdict(&self, text: &str, boxes: &Boxes) -> Option<(Level, &'static str)> {
+        let shape = match boxes.shapes[..] {
+            [] => return Some((Level::Warning, NEVER)),
+            [only] if only.loose == 0 && !is_any(text) => only,
+            _ => return None,
+        };
+        // `!= null` shuts out nothing else either, but says so.
+        let is_deliberate = shape.bounded != 0 && text.to_lowercase().contains("null");
+        let mut axes = self.space.axes.iter().enumerate();
+        let is_always =
+            axes.all(|(at, axis)| fit(&[axis.proper()], boxes.set(0, at)) == Fit::Whole);
+        (is_always && !is_deliberate).then_some(match self.subject.ruleset.allowed.is_empty() {
+            false if !text.contains([',', '|']) => (Level::Info, "is true for every allowed value"),
+            _ => (Level::Warning, "is true for every value"),
+        })
+    }
+
+    pub(super) fn duplicates(&mut self) {
+        let (space, mut budget) = (self.space, self.budget());
+        // Rows that mean the same have the same hull, however they are cut into boxes.
+        let mut groups = HashMap::<_, Vec<Vec<u32>>>::new();
+        for row in self.sound_rows().filter(|&row| !self.pieces(row).is_empty()) {
+            let pieces = self.pieces(row);
+            let guard = (!self.is_exact(row)).then(|| space.guard(space.piece(pieces[0])));
+            let classes = groups.entry((space.hull(pieces), guard)).or_default();
+            let mut is_inside = |a: &[u32], b: &[u32]| {
+                budget.spend(a.len())
+                    && a.iter().all(|&piece| self.covers(b, space.region(piece), &mut budget))
+            };
+            let is_alike = |class: &Vec<u32>| match (pieces, self.pieces(class[0])) {
+                ([_], [_]) => true,
+                (own, other) => is_inside(own, other) && is_inside(other, own),
+            };
+            match classes.iter().position(is_alike) {
+                Some(class) => classes[class].push(row),
+                None if classes.len() < MOST_CLASSES => classes.push(vec![row]),
+                None => _ = budget.spend(usize::MAX),
+            }
+        }
+        let mut classes: Vec<Vec<u32>> =
+            groups.into_values().flatten().filter(|it| it.len() > 1).collect();
+        classes.sort_unstable();
+        classes.into_iter().for_each(|class| self.report_alike(class));
+        if !budget.spend(0) {
+            let message = "some rows have too many alternatives to be compared for duplicates";
+            self.undecided(Level::Warning, &[], message.into());
+        }
+    }
+
+    /// Reports rows whose conditions mean the same.
+    fn report_alike(&mut self, mut rows: Vec<u32>) {
+        let (subject, results) = (self.subject, self.results);
+        rows.retain(|&row| subject.is_valid(row));
+        let mut by_result = rows.clone();
+        by_result.sort_by_key(|&row| results.of(0, row));
+        let sets: Vec<&[u32]> =
+            by_result.chunk_by(|&a, &b| results.of(0, a) == results.of(0, b)).collect();
+        let conflict =
+            (sets.len() > 1).then_some((FindingKind::Conflict, &rows[..], "but different"));
+        let duplicates = sets.iter().filter(|set| set.len() > 1);
+        let duplicates = duplicates.map(|&set| (FindingKind::Duplicate, set, "and the same"));
+        for (kind, alike, relation) in conflict.into_iter().chain(duplicates) {
+            let clash = alike.iter().any(|&row| self.clash(alike[0], row));
+            let level = if clash { Level::Error } else { Level::Warning };
+            let message = match subject.is_filter() {
+                true => format!("{} have the same predicate", subject.name(alike)),
+                false => {
+                    format!("{} have the same conditions {relation} results", subject.name(alike))
+                }
+            };
+            let kind = if subject.is_filter() { FindingKind::Duplicate } else { kind };
+            let example = self.example(&alike[..2]);
+            let finding = subject.finding(kind, level, alike, message);
+            self.findings.push(finding.showing(self.cells_of(rows[0]), example));
+        }
+        self.twins.extend(rows.iter().map(|&row| (row, rows[0])));
+    }
+}
+
+const NEVER: &str = "is never true";
+/// The most different rows of one hull that each further row is compared with.
+const MOST_CLASSES: usize = 1000;

@@ -1,0 +1,270 @@
+//! Decides when a region is small enough for one example to speak for it.
+
+use rowmatch_ir::{Column, Expr};
+
+use super::align;
+use crate::analyze::results::Results;
+use crate::analyze::space::{Active, Piece, Role, Space, Step};
+use crate::rules::{Aggregate, Policy};
+
+/// One thing that goes into the outcome of a region.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Part {
+    Failure,
+    /// A result, and what must hold for it besides the region.
+    Result(u32, Option<Expr>),
+    Default(u32),
+}
+
+/// What goes into the outcome on each side.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Label {
+    parts: [Vec<Part>; 2],
+    /// Whether the parts leave out the rows that both models have.
+    is_difference: bool,
+}
+
+pub struct Judge<'j> {
+    space: &'j Space<'j>,
+    results: &'j Results,
+    policies: [Policy; 2],
+    /// For each piece, what it adds to an outcome.
+    parts: Vec<Part>,
+    /// For each piece, whether the other model lacks its row.
+    edited: Vec<bool>,
+    /// Whether the same rows come to the same outcome in both models.
+    is_comparable: bool,
+    has_null_actions: bool,
+}
+
+impl<'j> Judge<'j> {
+    pub fn new(space: &'j Space<'j>, results: &'j Results) -> Self {
+        let part = |&piece: &Piece| match piece.role {
+            Role::Matches => Part::Result(
+                results.of(piece.side, piece.row),
+                (!piece.is_exact()).then(|| space.guard(piece)),
+            ),
+            _ => Part::Failure,
+        };
+        let parts = space.pieces.iter().map(part).collect();
+        let policies = [0, 1].map(|side| space.subjects[side].policy);
+        let edited = vec![true; space.pieces.len()];
+        let mut tables = space.subjects.iter().filter_map(|subject| subject.model.rule_table());
+        let has_null_actions = tables.any(|table| {
+            let rules = 0..table.rules().len();
+            let has_null = |column: &Column| rules.clone().any(|row| column.get(row).is_null());
+            table.results.columns.iter().any(has_null)
+        });
+        let mut judge = Judge {
+            space,
+            results,
+            policies,
+            parts,
+            edited,
+            is_comparable: false,
+            has_null_actions,
+        };
+        judge.is_comparable = policies[0] == policies[1] && judge.default(0) == judge.default(1);
+        judge.pair_rows();
+        judge
+    }
+
+    fn default(&self, side: u8) -> Option<Part> {
+        let subject = &self.space.subjects[usize::from(side)];
+        subject.has_default().then(|| Part::Default(self.results.of(side, subject.rows())))
+    }
+
+    fn pair_rows(&mut self) {
+        let space = self.space;
+        let pieces = [0, 1]
+            .map(|side| space.select(|it| it.side == side && (it.is_match() || it.is_exact())));
+        let rows = pieces
+            .each_ref()
+            .map(|it| it.chunk_by(|&a, &b| self.is_one_row(a, b)).collect::<Vec<_>>());
+        let keys = rows.each_ref().map(|rows| {
+            let key = |row: &&[u32]| {
+                let sets = row
+                    .iter()
+                    .flat_map(|&it| (0..space.axes.len()).map(move |at| space.set(it, at)));
+                (self.parts[row[0] as usize], sets.collect::<Vec<_>>())
+            };
+            rows.iter().map(key).collect::<Vec<_>>()
+        });
+        let order_counts = self.policies.iter().any(|it| matches!(it, Policy::All | Policy::First));
+        let edited = align::edited([&keys[0], &keys[1]], order_counts);
+        for (row, &is_edited) in rows.iter().flatten().zip(edited.iter().flatten()) {
+            row.iter().for_each(|&piece| self.edited[piece as usize] = is_edited);
+        }
+    }
+
+    /// Whether two pieces are boxes of one row, which matches only once however many hold.
+    fn is_one_row(&self, a: u32, b: u32) -> bool {
+        let [a, b] = [a, b].map(|piece| self.space.piece(piece));
+        a.is_match() && b.is_match() && (a.side, a.row) == (b.side, b.row)
+    }
+
+    /// The step for a region with these pieces. If it may have changed and need not be split, it
+    /// is `found` with its label, which says whether to go on.
+    pub fn step(&self, active: &mut Vec<Active>, found: impl FnOnce(Label) -> bool) -> Step {
+        let middle = active.partition_point(|it| self.space.piece(it.piece).side == 0);
+        let mut sides = [active[..middle].to_vec(), active[middle..].to_vec()];
+        sides.iter_mut().zip(self.policies).for_each(|(side, policy)| self.prune(side, policy));
+        *active = sides.concat();
+        let is_edited = |it: &Active| self.edited[it.piece as usize];
+        let both_fail = (0..2).all(|side| self.fails(&sides[side], self.policies[side]));
+        if both_fail || (self.is_comparable && !active.iter().any(is_edited)) {
+            return Step::Done;
+        }
+        let is_open = |it: &Active| !it.is_whole();
+        let label = match active.iter().any(|it| is_open(it) && is_edited(it)) {
+            true => {
+                active.iter_mut().for_each(|it| it.is_wanted = is_edited(it));
+                return Step::Split;
+            }
+            false if let Some(label) = self.difference(&sides) => label,
+            false if active.iter().any(is_open) => {
+                active.iter_mut().for_each(|it| it.is_wanted = true);
+                return Step::Split;
+            }
+            false => {
+                let parts = [0, 1].map(|side| self.outcome(side, &sides[usize::from(side)]));
+                Label { parts, is_difference: false }
+            }
+        };
+        let is_total = |policy: &Policy| matches!(policy, Policy::Aggregate(_));
+        let is_same = label.parts[0] == label.parts[1]
+            && (self.policies[0] == self.policies[1]
+                || (label.parts[0].len() < 2 && !self.policies.iter().any(is_total)));
+        if is_same || found(label) { Step::Done } else { Step::Stop }
+    }
+
+    /// Drops the pieces of one model that cannot affect its outcome.
+    fn prune(&self, side: &mut Vec<Active>, policy: Policy) {
+        let piece = |it: &Active| self.space.piece(it.piece);
+        let is_certain = |it: &Active| it.is_whole() && piece(it).is_exact();
+        if policy == Policy::First {
+            side.truncate(side.iter().position(is_certain).map_or(side.len(), |at| at + 1));
+        } else if let Some(&failure) =
+            side.iter().find(|it| is_certain(it) && !piece(it).is_match())
+        {
+            *side = vec![failure];
+        } else if policy == Policy::Unique && self.fails(side, policy) {
+            side.retain(is_certain);
+        }
+    }
+
+    /// Whether a model fails throughout the region, given its pruned pieces.
+    fn fails(&self, side: &[Active], policy: Policy) -> bool {
+        let piece = |it: &Active| self.space.piece(it.piece);
+        let mut certain = side.iter().filter(|it| it.is_whole() && piece(it).is_exact()).map(piece);
+        let Some(first) = certain.next() else { return false };
+        match policy {
+            _ if !first.is_match() => side.iter().all(|it| !piece(it).is_match()),
+            Policy::Unique => certain.any(|other| other.row != first.row),
+            _ => false,
+        }
+    }
+
+    /// The parts of the rows of `pieces`, each row once.
+    fn parts_of(&self, pieces: impl Iterator<Item = u32>) -> Vec<Part> {
+        let mut pieces: Vec<u32> = pieces.collect();
+        pieces.dedup_by(|a, b| self.is_one_row(*a, *b));
+        pieces.into_iter().map(|piece| self.parts[piece as usize]).collect()
+    }
+
+    /// What goes into a model's outcome, when all its pieces are whole.
+    fn outcome(&self, side: u8, active: &[Active]) -> Vec<Part> {
+        let policy = self.policies[usize::from(side)];
+        let mut parts = self.parts_of(active.iter().map(|it| it.piece));
+        match policy {
+            _ if self.fails(active, policy) => return vec![Part::Failure],
+            Policy::All | Policy::First => {}
+            _ => parts.sort_unstable(),
+        }
+        if policy == Policy::Any {
+            parts.dedup();
+        }
+        let is_certain = |part: &Part| !matches!(part, Part::Result(_, Some(_)));
+        if !parts.iter().any(is_certain) {
+            parts.extend(self.default(side));
+        }
+        parts
+    }
+
+    /// Where results pile up, the edited rows alone can show a change, whatever the others add.
+    /// All of those are whole.
+    fn difference(&self, sides: &[Vec<Active>; 2]) -> Option<Label> {
+        let piece = |it: &Active| self.space.piece(it.piece);
+        let all_match = sides.iter().flatten().all(|it| piece(it).is_match());
+        // Defaults, and the null of an empty sum, depend on whether any other row matches.
+        let both_match =
+            sides.iter().all(|it| it.iter().any(|it| it.is_whole() && piece(it).is_exact()));
+        let is_cumulative = match self.policies[0] {
+            Policy::All | Policy::Aggregate(Aggregate::Count) => {
+                both_match || self.default(0).is_none()
+            }
+            Policy::Aggregate(Aggregate::Sum) => both_match && !self.has_null_actions,
+            _ => false,
+        };
+        if !(self.is_comparable && all_match && is_cumulative) {
+            return None;
+        }
+        let [old, new] = sides.each_ref().map(|side| {
+            self.parts_of(side.iter().map(|it| it.piece).filter(|&it| self.edited[it as usize]))
+        });
+        let (lost, gained) = align::unshared(&old, &new);
+        let parts = [lost, gained].map(|parts| {
+            let mut parts: Vec<Part> = parts.into_iter().copied().collect();
+            parts.sort_unstable();
+            parts
+        });
+        // A list can still differ in its order.
+        let is_settled = self.policies[0] != Policy::All || parts.iter().any(|it| !it.is_empty());
+        is_settled.then_some(Label { parts, is_difference: true })
+    }
+
+    /// Whether the two outcomes are alike everywhere in a region of this label, or nowhere.
+    pub fn is_uniform(&self, label: &Label) -> bool {
+        let is_computed = |part: &Part| matches!(*part, Part::Result(it, _) | Part::Default(it) if self.results.is_computed(it));
+        let is_guarded = |part: &Part| matches!(part, Part::Result(_, Some(_)));
+        // Whatever a formula gives, it is not "no match" or a failure.
+        let is_plain = label.parts.iter().any(|parts| matches!(parts[..], [] | [Part::Failure]))
+            && !self.policies.iter().any(|it| matches!(it, Policy::Aggregate(_) | Policy::Any));
+        !label
+            .parts
+            .iter()
+            .flatten()
+            .any(|part| is_guarded(part) || (is_computed(part) && !is_plain))
+    }
+
+    /// Those of `pieces` that are behind the parts of `label`, and only the edited ones if some are.
+    pub fn causes(&self, label: &Label, pieces: &[u32]) -> Vec<u32> {
+        let side = |piece: u32| usize::from(self.space.piece(piece).side);
+        // A model that fails where none of its rows does has rows that clash.
+        let clashes = [0, 1].map(|at| {
+            let fails = |&it: &u32| side(it) == at && self.parts[it as usize] == Part::Failure;
+            label.parts[at] == [Part::Failure] && !pieces.iter().any(fails)
+        });
+        let is_behind = |&it: &u32| {
+            clashes[side(it)] || label.parts[side(it)].contains(&self.parts[it as usize])
+        };
+        let mut causes: Vec<u32> = pieces.iter().copied().filter(is_behind).collect();
+        let is_long = label.is_difference || label.parts.iter().any(|parts| parts.len() > 1);
+        if is_long && causes.iter().any(|&it| self.edited[it as usize]) {
+            causes.retain(|&it| self.edited[it as usize]);
+        }
+        causes
+    }
+
+    /// The failures without an exact box that only one of the models has.
+    pub fn unshared_failures(&self) -> Vec<u32> {
+        let space = self.space;
+        let pieces = space.select(|piece| piece.role == Role::Fails && !piece.is_exact());
+        let key = |&it: &u32| (space.piece(it).side, space.guard(space.piece(it)));
+        let keys: Vec<_> = pieces.iter().map(key).collect();
+        let known: hashbrown::HashSet<_> = keys.iter().copied().collect();
+        let is_unshared =
+            |(_, (side, guard)): &(u32, (u8, Expr))| !known.contains(&(1 - side, *guard));
+        pieces.into_iter().zip(keys).filter(is_unshared).map(|(piece, _)| piece).collect()
+    }
+}

@@ -1,0 +1,180 @@
+//! What an analysis finds, as plain data.
+
+use serde::{Serialize, Serializer};
+use serde_json::value::RawValue;
+
+/// Every finding of one analysis, the worst first.
+///
+/// `Display` writes a report in which long lists are cut short, and `{:#}` writes them whole.
+#[derive(Clone, Debug, Serialize)]
+pub struct Analysis {
+    /// The findings.
+    pub findings: Vec<Finding>,
+    /// What there is to say if there are none.
+    #[serde(skip)]
+    pub(super) all_clear: String,
+}
+
+/// One thing that is true of a model, or one thing that could not be decided.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// What it is about.
+    pub kind: FindingKind,
+    /// The rows, by the numbers that results give them: row numbers, rule ids or port numbers.
+    pub rows: Vec<i64>,
+    /// A whole event that shows it, in JSON.
+    pub example: Option<Box<RawValue>>,
+    /// How much it matters under the model's hit policy.
+    pub severity: Level,
+    /// It in a sentence.
+    pub message: String,
+    /// The same rows as a spreadsheet numbers them. After a change, those of the new model.
+    pub sheet_rows: Vec<u32>,
+    /// The column, if it is about one cell.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub column: Option<String>,
+    /// The events that it is about, as a cell for each field that matters.
+    #[serde(serialize_with = "as_object")]
+    pub region: Vec<Cell>,
+    /// Whether it is known only of the example, and not of every event in the region.
+    #[serde(rename = "partial", skip_serializing_if = "is_false")]
+    pub is_partial: bool,
+    /// Whether it only follows from another finding, as the overlap of duplicates does.
+    #[serde(rename = "implied", skip_serializing_if = "is_false")]
+    pub is_implied: bool,
+    /// The earlier rows that take the events of an unreachable one.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub covered_by: Vec<i64>,
+    /// The rows of the old model that a change is about.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub old_rows: Vec<i64>,
+    /// What the old model gives for the example.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub before: Option<Outcome>,
+    /// What the new model gives for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub after: Option<Outcome>,
+}
+
+/// The kinds of [`Finding`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FindingKind {
+    /// A cell that cannot be read, or a row that makes events fail.
+    Invalid,
+    /// Rows with the same conditions and different results.
+    Conflict,
+    /// Rows with the same conditions and the same results.
+    Duplicate,
+    /// A cell or row that is never true, or always.
+    Constant,
+    /// A row whose events all go to earlier rows.
+    Unreachable,
+    /// Events that match two rows.
+    Overlap,
+    /// Events that match no row.
+    Gap,
+    /// Events whose result differs between two models.
+    Changed,
+    /// Something that could not be decided.
+    Unknown,
+}
+
+/// How much a [`Finding`] matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    /// The model does not load, or events fail.
+    Error,
+    /// It is probably a mistake.
+    Warning,
+    /// It may well be meant.
+    Info,
+}
+
+/// What a region asks of one field.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Cell {
+    /// The name of the field, or the text of a calculation.
+    pub field: String,
+    /// Its values, as a cell of a rule table would give them.
+    pub text: String,
+}
+
+/// What a model gives for an event. In JSON it is an array of records, or `{"error": ...}`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Outcome {
+    /// Each result, as the name and the JSON of each of its fields.
+    Results(Vec<Vec<(String, String)>>),
+    /// Why the event fails.
+    Failed(String),
+}
+
+impl Analysis {
+    pub(super) fn new(mut findings: Vec<Finding>, all_clear: String) -> Analysis {
+        findings.sort_by_key(|finding| (finding.severity, finding.kind));
+        Analysis { findings, all_clear }
+    }
+
+    /// Whether it found nothing worse than information.
+    pub fn is_success(&self) -> bool {
+        self.findings.iter().all(|finding| finding.severity == Level::Info)
+    }
+}
+
+impl Finding {
+    pub(super) fn new(kind: FindingKind, severity: Level, message: String) -> Finding {
+        Finding {
+            kind,
+            rows: Vec::new(),
+            example: None,
+            severity,
+            message,
+            sheet_rows: Vec::new(),
+            column: None,
+            region: Vec::new(),
+            is_partial: false,
+            is_implied: false,
+            covered_by: Vec::new(),
+            old_rows: Vec::new(),
+            before: None,
+            after: None,
+        }
+    }
+
+    pub(super) fn showing(self, region: Vec<Cell>, example: Option<String>) -> Finding {
+        Finding { region, example: example.map(raw), ..self }
+    }
+}
+
+pub(super) fn raw(json: String) -> Box<RawValue> {
+    RawValue::from_string(json).expect("it was written as JSON")
+}
+
+impl Serialize for Outcome {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        struct Record<'r>(&'r [(String, String)]);
+
+        impl Serialize for Record<'_> {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_map(self.0.iter().map(|(name, json)| (name, raw(json.clone()))))
+            }
+        }
+
+        match self {
+            Outcome::Results(records) => {
+                serializer.collect_seq(records.iter().map(|it| Record(it)))
+            }
+            Outcome::Failed(why) => serializer.collect_map([("error", why)]),
+        }
+    }
+}
+
+fn as_object<S: Serializer>(cells: &[Cell], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(cells.iter().map(|cell| (&cell.field, &cell.text)))
+}
+
+fn is_false(flag: &bool) -> bool {
+    !flag
+}

@@ -1,0 +1,35 @@
+//! Proves a table right: its faults, what a change does, and a picture of what it covers.
+//!
+//! The planner's first stages turn each row into boxes, over [axes](axis) whose classes of values
+//! are exact. Every question is then one about boxes in that [space], and every example is run
+//! before it is reported. A test that has no exact box makes its row's box too large, which can
+//! cost a finding but never invent one; that is reported as [`FindingKind::Unknown`].
+//!
+//! ```
+//! use rowmatch::Bundle;
+//! use rowmatch::analyze::FindingKind;
+//!
+//! let text = r#"
+//!     input.age = { type = "int", range = "[0..120]" }
+//!     rules = { table = "plans.csv", conditions = ["age"], actions.plan = "string" }
+//! "#;
+//! let mut bundle = Bundle::new("plans.toml", text);
+//! bundle.insert("plans.csv", "age,plan\n< 18,Junior\n> 20,Adult\n");
+//! let gap = &bundle.analyze()?.findings[0];
+//! assert_eq!((gap.kind, &*gap.region[0].text), (FindingKind::Gap, "[18..20]"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod axis;
+mod checks;
+mod coverage;
+mod diff;
+mod finding;
+mod report;
+mod results;
+mod space;
+mod subject;
+
+pub use coverage::{Bands, Coverage, Tile, TileState};
+pub use diff::{Replay, Shift, Tally};
+pub use finding::{Analysis, Cell, Finding, FindingKind, Level, Outcome};

@@ -1,0 +1,148 @@
+//! What a row gives, in a form that is equal for equal results in any model.
+
+use hashbrown::HashMap;
+use rowmatch_ir::{Decimal, Kind, Value};
+
+use super::space::Space;
+use super::subject::Subject;
+use crate::Decision;
+use crate::formats::json;
+
+/// The result fields of one model.
+pub struct Layout {
+    /// Their positions in the model's output, in order.
+    positions: Vec<usize>,
+    /// The same in the order of their names, which is how results are compared.
+    sorted: Vec<usize>,
+}
+
+impl Layout {
+    /// The layout of each of `subjects`. A column of a match table is a result unless one of
+    /// their conditions reads it: a wider band is no new result for the events that it had before.
+    pub fn of(subjects: &[Subject<'_>]) -> Vec<Layout> {
+        let tables = subjects.iter().filter(|it| it.model.rule_table().is_none());
+        let read: Vec<&String> =
+            tables.flat_map(|it| &it.clauses).flat_map(|it| &it.columns).collect();
+        let layout = |subject: &Subject<'_>| {
+            let (fields, read) = match subject.model.rule_table() {
+                Some(table) => (table.output(), &[][..]),
+                None if subject.is_filter() => {
+                    return Layout { positions: vec![0], sorted: vec![0] };
+                }
+                None => (&subject.ruleset.table.fields[..], &read[..]),
+            };
+            let positions: Vec<usize> =
+                (0..fields.len()).filter(|&at| !read.contains(&&fields[at].name)).collect();
+            let mut sorted = positions.clone();
+            sorted.sort_by_key(|&at| &fields[at].name);
+            Layout { positions, sorted }
+        };
+        subjects.iter().map(layout).collect()
+    }
+
+    /// A text that is equal for decisions with equal results.
+    pub fn key(&self, decision: Decision<'_>) -> Vec<u8> {
+        let mut key = Vec::new();
+        for record in decision.records() {
+            for &at in &self.sorted {
+                write_key(
+                    &mut key,
+                    &record.fields()[at].name,
+                    record.value(at),
+                    &record.fields()[at].ty.kind,
+                );
+            }
+            key.push(b'\n');
+        }
+        key
+    }
+
+    /// Each result of `decision`, as the name and JSON of each field.
+    pub fn records(&self, decision: Decision<'_>) -> Vec<Vec<(String, String)>> {
+        let records = decision.records().map(|record| {
+            let fields = self.positions.iter().map(|&at| {
+                let (field, mut value) = (&record.fields()[at], Vec::new());
+                json::write(&mut value, record.value(at), &field.ty.kind);
+                (field.name.clone(), String::from_utf8(value).expect("JSON is text"))
+            });
+            fields.collect()
+        });
+        records.collect()
+    }
+}
+
+/// Numbers count by their value, so `5`, `5.0` and `5.00` are one result.
+fn write_key(key: &mut Vec<u8>, name: &str, value: Value<'_>, kind: &Kind) {
+    json::write_string(key, name);
+    let number = match value {
+        Value::Int(number) => Some(i64::from(number).into()),
+        Value::Long(number) => Some(number.into()),
+        Value::Double(number) => Decimal::from_double(number).ok(),
+        Value::Decimal(number) => Some(number),
+        _ => None,
+    };
+    match number.map(Decimal::without_trailing_zeros) {
+        Some(it) => key.extend(format!("{}e{}", it.mantissa(), -it.scale()).bytes()),
+        None => json::write(key, value, kind),
+    }
+}
+
+/// A number for each different result that the rows of a space give.
+pub struct Results {
+    /// By model and row. A rule table's defaults come last.
+    numbers: Vec<Vec<u32>>,
+    /// For each number, whether the result depends on the event.
+    is_computed: Vec<bool>,
+}
+
+impl Results {
+    pub fn new(space: &Space<'_>, layouts: &[Layout]) -> Results {
+        let (mut known, mut is_computed) = (HashMap::<Vec<u8>, u32>::new(), Vec::new());
+        let numbers =
+            space.subjects.iter().zip(layouts).enumerate().map(|(side, (subject, layout))| {
+                let rows = (0..subject.rows() + u32::from(subject.has_default())).map(|row| {
+                    let (key, computed) = row_key(space, side, layout, row as usize);
+                    *known.entry(key).or_insert_with(|| {
+                        is_computed.push(computed);
+                        is_computed.len() as u32 - 1
+                    })
+                });
+                rows.collect()
+            });
+        Results { numbers: numbers.collect(), is_computed }
+    }
+
+    pub fn of(&self, side: u8, row: u32) -> u32 {
+        self.numbers[usize::from(side)][row as usize]
+    }
+
+    pub fn is_computed(&self, number: u32) -> bool {
+        self.is_computed[number as usize]
+    }
+}
+
+/// The key of a row's result, and whether it has an expression in it.
+fn row_key(space: &Space<'_>, side: usize, layout: &Layout, row: usize) -> (Vec<u8>, bool) {
+    let (subject, mut key, mut is_computed) = (&space.subjects[side], Vec::new(), false);
+    let rules = subject.model.rule_table();
+    let table = rules.map_or(&subject.ruleset.table, |rules| &rules.results);
+    for &at in &layout.sorted {
+        if let Some(port) = subject.model.ports().get(row) {
+            write_key(&mut key, "port", port.as_str().into(), &Kind::String);
+            continue;
+        }
+        let (field, program) = (&table.fields[at], &subject.ruleset.program);
+        let action = rules.and_then(|rules| rules.actions().get(at));
+        let expr =
+            action.and_then(|it| Some(it.expressions.as_ref()?[it.cells.entries[row] as usize]));
+        match expr.map_or(Ok(table.columns[at].get(row)), |expr| program.value(expr).ok_or(expr)) {
+            Ok(value) => write_key(&mut key, &field.name, value, &field.ty.kind),
+            Err(expr) => {
+                is_computed = true;
+                json::write_string(&mut key, &field.name);
+                key.extend(format!("={:?}", space.share(side, expr, 0)).bytes());
+            }
+        }
+    }
+    (key, is_computed)
+}

@@ -1,0 +1,174 @@
+//! Finds an event in a region that really shows a finding.
+//!
+//! Where every test is exact, the first event will do. Elsewhere more are drawn, from the values
+//! that the rows mention and from a fixed seed.
+
+use bumpalo::Bump;
+use fastrand::Rng;
+use rowmatch_ir::{Context, Interpreter, Kind, Type, Value};
+
+use super::{Fit, Region, Space, Term, fit};
+use crate::analyze::axis::{beside, ordinary};
+use crate::formats::{Notation, text};
+use crate::plan::codes::Span;
+
+/// The most events that are drawn for one region, and for all together.
+const DRAWS_PER_REGION: usize = 400;
+const DRAWS: usize = 100_000;
+/// The most loose pieces whose constants are tried.
+const MOST_HINTING_PIECES: usize = 16;
+const STOCK: [&str; 16] = [
+    "0", "1", "2", "3", "-1", "10", "100", "1000", "0.5", "", "a", "A", "abc", "a b", "true",
+    "false",
+];
+
+pub struct Search<'s, 'a> {
+    space: &'s Space<'a>,
+    /// The axis of each field that has one.
+    axes: Vec<Option<usize>>,
+    draws_left: usize,
+}
+
+impl<'s, 'a> Search<'s, 'a> {
+    pub fn new(space: &'s Space<'a>) -> Self {
+        let axis = |field| space.terms.iter().position(|&term| term == Term::Field(field));
+        Search { space, axes: (0..space.fields.0.len()).map(axis).collect(), draws_left: DRAWS }
+    }
+
+    /// The event at the lowest or highest corner of `region`, as far as it limits fields.
+    pub fn corner(&self, region: &Region, highest: bool) -> String {
+        self.space.fields.json(&self.corner_values(region, highest))
+    }
+
+    fn corner_values(&self, region: &Region, highest: bool) -> Vec<Value<'a>> {
+        let value = |(axis, member): (&Option<usize>, &super::fields::Member)| match *axis {
+            Some(at) => {
+                self.space.axes[at].sample(self.space.axes[at].typical(&region[at], highest))
+            }
+            None => ordinary(&member.ty.kind),
+        };
+        self.axes.iter().zip(&self.space.fields.0).map(value).collect()
+    }
+
+    /// The event at a corner of `region`, if it is in the region and `shows` what is sought.
+    pub fn quick(&self, region: &Region, mut shows: impl FnMut(&str) -> bool) -> Option<String> {
+        let mut corners = [false, true].into_iter().map(|highest| self.corner(region, highest));
+        corners.find(|event| self.has_calculations_in(region, event) && shows(event))
+    }
+
+    /// An event in `region` that `shows` what is sought. The tests of `pieces` suggest values.
+    pub fn find(
+        &mut self,
+        region: &Region,
+        pieces: &[u32],
+        mut shows: impl FnMut(&str) -> bool,
+    ) -> Option<String> {
+        if let found @ Some(_) = self.quick(region, &mut shows) {
+            return found;
+        }
+        let draws = DRAWS_PER_REGION.min(self.draws_left);
+        let hints = if draws > 0 { self.hints(region, pieces) } else { Vec::new() };
+        let (corner, mut rng) = (self.corner_values(region, false), Rng::with_seed(0));
+        (0..draws).find_map(|_| {
+            self.draws_left -= 1;
+            let arena = Bump::new();
+            let values = corner.iter().enumerate().map(|(field, &usual)| {
+                self.draw(field, region, &hints, &mut rng, &arena).unwrap_or(usual)
+            });
+            let event = self.space.fields.json(&values.collect::<Vec<_>>());
+            (self.has_calculations_in(region, &event) && shows(&event)).then_some(event)
+        })
+    }
+
+    /// The texts of values that the tests in question mention.
+    fn hints(&self, region: &Region, pieces: &[u32]) -> Vec<String> {
+        let (space, mut hints) = (self.space, Vec::new());
+        let mut add = |value: Value<'_>| {
+            let items = if let Value::List(items) = value { items } else { &[value] };
+            hints.extend(items.iter().filter_map(|&it| Some(text::show(it, &it.scalar_kind()?))));
+        };
+        let loose = pieces.iter().map(|&it| space.piece(it)).filter(|it| !it.is_exact());
+        let mut exprs: Vec<_> = loose.take(MOST_HINTING_PIECES).map(|it| space.guard(it)).collect();
+        for (at, term) in space.terms.iter().enumerate() {
+            if let Term::Calculated { side, expr } = *term {
+                exprs.push(space.share(side, expr, 0));
+                add(space.axes[at].sample(space.axes[at].typical(&region[at], false)));
+            }
+        }
+        let shared = space.shared.borrow();
+        shared.walk(exprs, |expr| {
+            shared.value(expr).map(&mut add);
+            true
+        });
+        hints
+    }
+
+    /// A value of a field that lies in `region`, or `None` to leave it as it is.
+    fn draw<'v>(
+        &'v self,
+        field: usize,
+        region: &Region,
+        hints: &'v [String],
+        rng: &mut Rng,
+        arena: &'v Bump,
+    ) -> Option<Value<'v>> {
+        let ty = &self.space.fields.0[field].ty;
+        let axis = self.axes[field].map(|at| (&self.space.axes[at], &region[at]));
+        let drawn = match (&ty.kind, rng.u8(..8)) {
+            (_, 0) if ty.nullable => Some(Value::Null),
+            (_, 0 | 1) | (Kind::Record(_), _) => None,
+            (Kind::List(element), count) => {
+                let items = (0..count % 3).filter_map(|_| scalar(element, hints, rng, arena));
+                Some(Value::List(arena.alloc_slice_copy(&items.collect::<Vec<_>>())))
+            }
+            _ => (0..4).find_map(|_| scalar(ty, hints, rng, arena)),
+        };
+        let Some((axis, set)) = axis else { return drawn };
+        drawn.filter(|&value| has(set, axis.code_of(value))).or_else(|| {
+            let span = set[rng.usize(..set.len())];
+            Some(axis.sample(rng.u32(span.start..span.end)))
+        })
+    }
+
+    /// Whether each calculation that `region` limits has a value in it for `event`.
+    fn has_calculations_in(&self, region: &Region, event: &str) -> bool {
+        let space = self.space;
+        space.terms.iter().zip(&space.axes).zip(region).all(|((term, axis), set)| {
+            let Term::Calculated { side, expr } = *term else { return true };
+            let (arena, context) = (Bump::new(), Context::default());
+            *set == axis.everything()
+                || space.subjects[side].decode(event, &arena).is_some_and(|values| {
+                    let program = &space.conditions[side].program;
+                    let value = Interpreter::new(program, &context, values).evaluate(expr);
+                    value.is_ok_and(|value| has(set, axis.code_of(value)))
+                })
+        })
+    }
+}
+
+fn has(set: &[Span], code: Option<u32>) -> bool {
+    code.is_some_and(|start| fit(&[Span { start, end: start + 1 }], set) == Fit::Whole)
+}
+
+/// A value of `ty` that is a hint, a stock value, or close to one.
+fn scalar<'v>(ty: &Type, hints: &'v [String], rng: &mut Rng, arena: &'v Bump) -> Option<Value<'v>> {
+    let pick = |rng: &mut Rng| match rng.u8(..4) {
+        0 => &*arena.alloc_str(&(rng.u32(..1_000_000) >> rng.u8(..20)).to_string()),
+        2.. if !hints.is_empty() => &hints[rng.usize(..hints.len())],
+        _ => STOCK[rng.usize(..STOCK.len())],
+    };
+    let value = match ty.kind {
+        Kind::List(_) | Kind::Record(_) => return None,
+        Kind::String if rng.u8(..3) == 0 => {
+            let parts: Vec<&str> = (0..rng.u8(2..5)).map(|_| pick(rng)).collect();
+            Value::String(arena.alloc_str(&parts.concat()))
+        }
+        Kind::String => Value::String(pick(rng)),
+        Kind::Date | Kind::DateTime | Kind::Instant | Kind::Time | Kind::Duration if rng.bool() => {
+            let (above, usual) = (rng.bool(), ordinary(&ty.kind));
+            (0..rng.u16(..400)).try_fold(usual, |value, _| beside(value, above, 0, arena)?)?
+        }
+        _ => text::read(pick(rng), &ty.with_nullable(false), &Notation::default(), arena).ok()?,
+    };
+    if rng.u8(..3) == 0 { beside(value, rng.bool(), 0, arena)? } else { Some(value) }
+}

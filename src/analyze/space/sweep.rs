@@ -1,0 +1,199 @@
+//! Halves a region until a judge can tell what the pieces in each part come to.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::region::with;
+use super::{Fit, Region, Space, fit};
+use crate::plan::boxes::Coded;
+use crate::plan::codes::{CodeSet, Span, complement, intersection};
+
+/// With so few different sets along an axis, splitting by one of them keeps lists of values whole.
+const FEW_SETS: usize = 8;
+
+/// How much work is left, in visits to a piece. Unlike a clock, it gives one result everywhere.
+pub struct Budget(usize);
+
+impl Budget {
+    /// Enough for any table whose regions are about as many as its rows.
+    pub fn for_pieces(count: usize) -> Budget {
+        Budget(20_000_000 + 600 * count)
+    }
+
+    /// Takes out a part for one task.
+    pub fn lend<T>(&mut self, most: usize, task: impl FnOnce(&mut Budget) -> T) -> T {
+        let mut part = Budget(most.min(self.0));
+        self.0 -= part.0;
+        let outcome = task(&mut part);
+        self.0 += part.0;
+        outcome
+    }
+
+    /// Takes out one of so many parts of what is left for one task.
+    pub fn lend_share<T>(&mut self, parts: usize, task: impl FnOnce(&mut Budget) -> T) -> T {
+        self.lend(self.0 / parts, task)
+    }
+
+    /// Whether anything is left after this much work.
+    pub fn spend(&mut self, work: usize) -> bool {
+        self.0 = self.0.saturating_sub(work);
+        self.0 > 0
+    }
+}
+
+/// A piece that meets the current region.
+#[derive(Clone, Copy)]
+pub struct Active {
+    pub piece: u32,
+    /// Whether the next split is to help decide this piece.
+    pub is_wanted: bool,
+    /// The axes along which it takes in only a part of the region.
+    partial: u64,
+}
+
+impl Active {
+    /// Whether the region lies wholly inside it.
+    pub fn is_whole(self) -> bool {
+        self.partial == 0
+    }
+}
+
+/// What a judge makes of a region.
+pub enum Step {
+    Done,
+    /// Split it. Some piece that is wanted must not be whole.
+    Split,
+    /// Look no further, here or elsewhere.
+    Stop,
+}
+
+impl Space<'_> {
+    /// Shows `judge` the parts of `region`, each with those of `pieces` that meet it, in their
+    /// order. The judge may drop pieces. Gives the parts that it did not get to.
+    pub fn sweep(
+        &self,
+        region: Region,
+        pieces: &[u32],
+        budget: &mut Budget,
+        mut judge: impl FnMut(&Region, &mut Vec<Active>) -> Step,
+    ) -> Vec<Region> {
+        let mut active: Vec<Active> = pieces
+            .iter()
+            .map(|&piece| Active { piece, is_wanted: true, partial: u64::MAX })
+            .collect();
+        let unused = u64::MAX.checked_shl(region.len() as u32).unwrap_or(0);
+        active.iter_mut().for_each(|it| it.partial ^= unused);
+        for (axis, set) in region.iter().enumerate() {
+            active = self.narrowed(&active, axis, set);
+        }
+        let mut pending = vec![(region, active)];
+        while let Some((region, mut active)) = pending.pop() {
+            if !budget.spend(active.len() + region.iter().map(|set| 4 + set.len()).sum::<usize>()) {
+                pending.push((region, active));
+                break;
+            }
+            match judge(&region, &mut active) {
+                Step::Done => continue,
+                Step::Stop => break,
+                Step::Split => {}
+            }
+            let open = active.iter().filter(|it| it.is_wanted).fold(0, |all, it| all | it.partial);
+            let axis = self.order.iter().copied().find(|axis| open >> axis & 1 != 0);
+            let axis = axis.expect("a piece that is wanted is not whole");
+            let pivot = self.pivot(&region[axis], &active, axis);
+            let rest = complement(&pivot, self.axes[axis].codes());
+            let mut halves = [pivot, rest].map(|side| {
+                let set = intersection(&region[axis], &side);
+                (self.narrowed(&active, axis, &set), set)
+            });
+            // The half with fewer pieces goes first, as it is the quicker to show something.
+            halves.sort_by_key(|(active, _)| std::cmp::Reverse(active.len()));
+            pending.extend(halves.map(|(active, set)| (with(&region, axis, set), active)));
+        }
+        pending.into_iter().map(|(region, _)| region).collect()
+    }
+
+    fn narrowed(&self, active: &[Active], axis: usize, set: &[Span]) -> Vec<Active> {
+        let narrow = |&it: &Active| match it.partial >> axis & 1 {
+            0 => Some(it),
+            _ => match fit(set, self.set(it.piece, axis)) {
+                Fit::None => None,
+                Fit::Part => Some(it),
+                Fit::Whole => Some(Active { partial: it.partial ^ 1 << axis, ..it }),
+            },
+        };
+        active.iter().filter_map(narrow).collect()
+    }
+
+    /// Some, but not all, of the codes in `set`.
+    fn pivot(&self, set: &[Span], active: &[Active], axis: usize) -> CodeSet {
+        let wanted = active.iter().filter(|it| it.is_wanted && it.partial >> axis & 1 != 0);
+        let sets = wanted.map(|it| self.set(it.piece, axis));
+        let mut distinct = SmallVec::<[&[Span]; FEW_SETS + 1]>::new();
+        for set in sets.clone() {
+            distinct.extend((!distinct.contains(&set)).then_some(set));
+            if distinct.len() > FEW_SETS {
+                break;
+            }
+        }
+        if distinct.len() <= FEW_SETS {
+            return distinct[0].into();
+        }
+        let first = set[0].start;
+        let first_end = |own: &[Span]| {
+            let span = own[own.partition_point(|span| span.end <= first)];
+            if span.start > first { span.start } else { span.end }
+        };
+        let mut ends: Vec<u32> = sets.map(first_end).collect();
+        let middle = ends.len() / 2;
+        smallvec![Span { start: 0, end: *ends.select_nth_unstable(middle).1 }]
+    }
+
+    /// Shows `found` each part of `region` that none of `pieces` takes in, until it says to stop,
+    /// and `covered` a piece that takes in each other part. Gives whether it saw them all.
+    pub fn uncovered(
+        &self,
+        region: Region,
+        pieces: &[u32],
+        budget: &mut Budget,
+        mut found: impl FnMut(&Region) -> Step,
+        mut covered: impl FnMut(u32),
+    ) -> bool {
+        let judge = |region: &Region, active: &mut Vec<Active>| {
+            match active.iter().find(|it| it.is_whole()) {
+                Some(whole) => covered(whole.piece),
+                None if active.is_empty() => return found(region),
+                None => return Step::Split,
+            }
+            Step::Done
+        };
+        self.sweep(region, pieces, budget, judge).is_empty()
+    }
+
+    /// Whether `pieces` together take in all of `region`, and if so which of them it takes.
+    /// The outer `None` means that the budget ran out.
+    pub fn cover(
+        &self,
+        region: Region,
+        pieces: &[u32],
+        budget: &mut Budget,
+    ) -> Option<Option<Vec<u32>>> {
+        let (mut has_hole, mut used) = (false, Vec::new());
+        let stop = |_: &Region| {
+            has_hole = true;
+            Step::Stop
+        };
+        let is_finished = self.uncovered(region, pieces, budget, stop, |piece| used.push(piece));
+        (has_hole || is_finished).then_some((!has_hole).then_some(used))
+    }
+
+    /// The parts of `region` outside `pieces`, or as many as the budget allows.
+    pub fn without(&self, region: Region, pieces: &[u32], budget: &mut Budget) -> Vec<Region> {
+        let mut parts = Vec::new();
+        let keep = |part: &Region| {
+            parts.push(part.clone());
+            Step::Done
+        };
+        self.uncovered(region, pieces, budget, keep, |_| {});
+        parts
+    }
+}

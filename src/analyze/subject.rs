@@ -1,0 +1,200 @@
+//! A model as analysis sees it, whichever kind of rule it has.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use bumpalo::Bump;
+use hashbrown::HashMap;
+use rowmatch_ir::{Context, Expr, Hit, Kind, Node, Ruleset, Value};
+
+use super::finding::{Finding, FindingKind, Level};
+use crate::formats::csv::same_name;
+use crate::formats::{Notation, json};
+use crate::rules::Policy;
+use crate::table::ColumnBuilder;
+use crate::{Engine, EventError, Matcher, Model, Scratch};
+
+/// Up to this many rows, examples run sooner in the interpreter than they would be compiled.
+const MOST_INTERPRETED_ROWS: u32 = 40;
+/// The most rows that a message names.
+const MOST_NAMED: usize = 6;
+
+pub struct Subject<'m> {
+    pub model: &'m Model,
+    pub ruleset: &'m Ruleset,
+    pub policy: Policy,
+    /// The parts of the condition that must all hold.
+    pub clauses: Vec<Clause>,
+    /// The columns of the invalid cells in each row of the sheet.
+    invalid: HashMap<u32, Vec<&'m str>>,
+}
+
+/// A condition column of a rule table, or a term of any other condition.
+pub struct Clause {
+    pub test: Expr,
+    /// The names of the columns that it reads.
+    pub columns: Vec<String>,
+}
+
+impl<'m> Subject<'m> {
+    pub fn new(model: &'m Model) -> Self {
+        let ruleset = &**model.ruleset();
+        let policy = model.policy();
+        let term = |&test: &Expr| {
+            let read = ruleset.program.columns_read(test).into_iter();
+            Clause { test, columns: read.map(|at| ruleset.table.fields[at].name.clone()).collect() }
+        };
+        let clauses = match (model.rule_table(), ruleset.program.node(ruleset.condition)) {
+            (Some(table), _) => (table.conditions().iter())
+                .map(|column| Clause { test: column.test, columns: vec![column.name.clone()] })
+                .collect(),
+            (_, Node::All(terms)) => terms.iter().map(term).collect(),
+            _ => vec![term(&ruleset.condition)],
+        };
+        let mut subject = Subject { model, ruleset, policy, clauses, invalid: HashMap::new() };
+        for (sheet_row, column, _) in model.warnings().invalid_cells() {
+            subject.invalid.entry(sheet_row).or_default().push(column);
+        }
+        subject
+    }
+
+    /// The columns in which a row has invalid cells.
+    fn invalid_columns(&self, row: u32) -> &[&str] {
+        let sheet_row = self.model.sheet_row(row as usize);
+        sheet_row.and_then(|it| self.invalid.get(&it)).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn rows(&self) -> u32 {
+        self.ruleset.table.rows as u32
+    }
+
+    /// Whether a row has an invalid cell in one of `columns`.
+    pub fn is_invalid(&self, row: u32, columns: &[String]) -> bool {
+        let invalid = self.invalid_columns(row);
+        invalid.iter().any(|name| columns.iter().any(|column| same_name(name, column)))
+    }
+
+    /// Whether a row has no invalid cell at all.
+    pub fn is_valid(&self, row: u32) -> bool {
+        self.invalid_columns(row).is_empty()
+    }
+
+    /// Whether it is known which events a row is meant to match.
+    pub fn is_sound(&self, row: u32) -> bool {
+        self.is_valid(row) || !self.clauses.iter().any(|it| self.is_invalid(row, &it.columns))
+    }
+
+    pub fn has_default(&self) -> bool {
+        self.model.rule_table().is_some_and(|table| table.has_default())
+    }
+
+    pub fn is_filter(&self) -> bool {
+        !self.model.ports().is_empty()
+    }
+
+    pub fn ids(&self, rows: &[u32]) -> Vec<i64> {
+        rows.iter().map(|&row| self.model.row_id(row as usize)).collect()
+    }
+
+    pub fn sheet_rows(&self, rows: &[u32]) -> Vec<u32> {
+        rows.iter().filter_map(|&row| self.model.sheet_row(row as usize)).collect()
+    }
+
+    /// Such as `rules 10 and 40`.
+    pub fn name(&self, rows: &[u32]) -> String {
+        format!(
+            "{}{} {}",
+            self.model.noun(),
+            if rows.len() == 1 { "" } else { "s" },
+            listed(&self.ids(rows))
+        )
+    }
+
+    /// A finding about `rows`.
+    pub fn finding(
+        &self,
+        kind: FindingKind,
+        level: Level,
+        rows: &[u32],
+        message: String,
+    ) -> Finding {
+        Finding {
+            rows: self.ids(rows),
+            sheet_rows: self.sheet_rows(rows),
+            ..Finding::new(kind, level, message)
+        }
+    }
+
+    /// The values of an event in JSON, if it fits the input.
+    pub fn decode<'a>(&self, event: &'a str, arena: &'a Bump) -> Option<&'a [Value<'a>]> {
+        json::event(event, &self.ruleset.input, &Notation::default(), arena).ok()
+    }
+
+    /// A matcher from `compile`, with the engine that suits the size of the table.
+    pub fn matcher(
+        &self,
+        compile: impl Fn(Engine) -> Result<Matcher, crate::CompileError>,
+    ) -> Matcher {
+        let compiled =
+            (self.rows() > MOST_INTERPRETED_ROWS).then(|| compile(Engine::Compiled).ok());
+        compiled
+            .flatten()
+            .unwrap_or_else(|| compile(Engine::Interpreter).expect("there is nothing to compile"))
+    }
+}
+
+/// Tests the conditions of the rows that are sound on example events.
+pub struct Trial<'s> {
+    subject: &'s Subject<'s>,
+    ruleset: Arc<Ruleset>,
+    matcher: Matcher,
+    scratch: RefCell<(Scratch, Context)>,
+}
+
+impl<'s> Trial<'s> {
+    pub fn new(subject: &'s Subject<'s>) -> Self {
+        let mut ruleset = subject.ruleset.clone();
+        if ruleset.hit == Hit::Unique {
+            ruleset.hit = Hit::All;
+        }
+        if !subject.invalid.is_empty() {
+            let mut sound = ColumnBuilder::default();
+            (0..subject.rows()).for_each(|row| sound.push(subject.is_sound(row).into()));
+            let cell =
+                ruleset.program.add(Node::Cell(ruleset.table.columns.len() as u32), Kind::Bool);
+            ruleset.table.columns.push(sound.finish());
+            ruleset.table.fields.push(crate::Field::new("sound", Kind::Bool));
+            ruleset.condition = ruleset.program.all([cell, ruleset.condition]);
+        }
+        let ruleset = Arc::new(ruleset);
+        let matcher = subject.matcher(|engine| Matcher::new(ruleset.clone(), engine));
+        Trial { subject, ruleset, matcher, scratch: RefCell::default() }
+    }
+
+    /// The first row that `event` matches, counted from 0.
+    pub fn first(&self, event: &str) -> Result<Option<u32>, EventError> {
+        let scratch = &mut self.scratch.borrow_mut().0;
+        Ok(self.matcher.decide_json(event, scratch)?.ids().next().map(|id| id as u32 - 1))
+    }
+
+    /// Whether `event` has an answer, and passes the condition of each of `rows`.
+    pub fn passes(&self, event: &str, rows: &[u32]) -> bool {
+        let arena = Bump::new();
+        let passes = |values, row: u32| {
+            self.ruleset.test_row(values, row + 1, &mut self.scratch.borrow_mut().1) == Ok(true)
+        };
+        self.subject.decode(event, &arena).is_some_and(|it| rows.iter().all(|&row| passes(it, row)))
+            && self.first(event).is_ok()
+    }
+}
+
+/// Such as `1, 2 and 3`, or `1, 2 and 50 more`.
+pub fn listed<T: ToString>(items: &[T]) -> String {
+    let shown = if items.len() > MOST_NAMED + 1 { MOST_NAMED } else { items.len() };
+    let mut names: Vec<String> = items[..shown].iter().map(T::to_string).collect();
+    names.extend((shown < items.len()).then(|| format!("{} more", items.len() - shown)));
+    match names.split_last() {
+        Some((last, rest @ [_, ..])) => format!("{} and {last}", rest.join(", ")),
+        _ => names.concat(),
+    }
+}
