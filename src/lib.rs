@@ -11,6 +11,10 @@ pub mod check;
 #[doc(hidden)]
 pub mod cli;
 pub mod diagnostic;
+#[cfg(feature = "editor")]
+mod draft_file;
+#[cfg(feature = "editor")]
+pub mod editor;
 mod event;
 pub mod examples;
 mod flow;

@@ -3,10 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::draft_file::DraftFile;
 use super::options::Clock;
 use super::{Stop, load, tell};
 use crate::aot::{FIRST_LINE, Precompiled, Target};
+use crate::draft_file::DraftFile;
 use crate::formats::text::quoted;
 
 const EXAMPLE: &str = "\

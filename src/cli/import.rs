@@ -8,9 +8,9 @@ use chrono::{DateTime, Utc};
 use chrono_tz::Tz;
 use rowmatch_ir::Field;
 
-use super::draft_file::DraftFile;
 use super::{Stop, options, show, tell};
-use crate::formats::source::{Bytes, Source};
+use crate::draft_file::DraftFile;
+use crate::formats::source::{Bytes, Format, Source};
 use crate::formats::{Notation, sample_fields, text};
 use crate::import::{self, Imported, ModuleOptions};
 use crate::model::Loaded;
@@ -24,7 +24,7 @@ const SAMPLE_SIZE: usize = 10_000;
     after_help = "Example:\n  rowmatch import scenario.json --out plans --sample events.jsonl"
 )]
 pub struct Arguments {
-    /// The scenario as JSON, or a .sbdt, .rulefunctionimpl, .sbapp or .dmn file
+    /// The scenario as JSON, or a .sbdt, .rulefunctionimpl, .sbapp or .dmn file, or the editor's .xlsx export
     file: PathBuf,
     /// The folder for the models and their tables
     #[arg(long, value_name = "DIR")]
@@ -51,23 +51,28 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<(), Stop> {
     let Arguments { file, out, sample, decision, parameters, only, timezone, force } = arguments;
-    let mut source = String::new();
+    let mut bytes = Vec::new();
     open(&file)
-        .and_then(|mut bytes| bytes.read_to_string(&mut source))
+        .and_then(|mut content| content.read_to_end(&mut bytes))
         .map_err(|error| unreadable(&file, error))?;
+    let is_workbook = Format::of_path(&file) == Some(Format::Xlsx);
+    let source = if is_workbook { Ok("") } else { str::from_utf8(&bytes) };
+    let source = source.map_err(|error| unreadable(&file, io::Error::other(error)))?;
     let sample = sample.as_deref().map(read_sample).transpose()?;
     let origin = file.display().to_string();
     let models = if file.extension().is_some_and(|found| found.eq_ignore_ascii_case("sbapp")) {
         let open = &|name: &str| read_import(&file, name);
         let options =
             ModuleOptions { parameters: &parameters, only: only.as_deref(), timezone, open };
-        vec![import::sbapp(&origin, &source, options)?]
+        vec![import::sbapp(&origin, source, options)?]
     } else if only.is_some() || !parameters.is_empty() {
         return Err("--param and --box are for .sbapp files".to_owned().into());
+    } else if is_workbook {
+        vec![crate::editor::import_workbook(&origin, &bytes)?]
     } else if source.trim_start_matches('\u{feff}').trim_start().starts_with('<') {
-        vec![import::decision_table(&origin, &source, decision.as_deref(), timezone)?]
+        vec![import::decision_table(&origin, source, decision.as_deref(), timezone)?]
     } else {
-        import::nussknacker(&origin, &source, sample.as_deref().unwrap_or_default(), timezone)?
+        import::nussknacker(&origin, source, sample.as_deref().unwrap_or_default(), timezone)?
     };
     write(&models, &out, force)?;
 

@@ -5,7 +5,7 @@ mod bench;
 mod check;
 mod compile;
 mod draft;
-mod draft_file;
+mod edit;
 mod eval;
 mod import;
 mod init;
@@ -63,6 +63,7 @@ enum Command {
     Bench(bench::Arguments),
     Compile(compile::Arguments),
     Import(import::Arguments),
+    Edit(edit::Arguments),
     /// Print a script that completes this command in a shell
     #[command(after_help = "Example:\n  source <(rowmatch completions bash)")]
     Completions {
@@ -124,6 +125,7 @@ pub fn main() -> ExitCode {
         Command::Diff(arguments) => analyze::diff(arguments),
         Command::Import(arguments) => import::run(arguments),
         Command::Eval(arguments) => eval::run(arguments),
+        Command::Edit(arguments) => edit::run(arguments),
         Command::Plan(arguments) => plan::run(arguments),
         Command::Bench(arguments) => bench::run(arguments),
         Command::Completions { shell } => {

@@ -10,6 +10,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::bundle::Files;
 use super::review::PlacedTable;
+use super::{Declarations, Sources};
 use crate::check;
 use crate::diagnostic::{Diagnostic, Problem, Report, Severity, did_you_mean};
 use crate::formats::Notation;
@@ -35,6 +36,18 @@ pub struct Document<'d> {
     pub functions: &'d [Host],
     /// What each message starts with, to say which part of the model it is about.
     pub subject: String,
+    pub(super) trace: Option<&'d mut Trace>,
+}
+
+/// What the reading of a model comes across, which is of use even if the model is invalid.
+#[derive(Default)]
+pub(super) struct Trace {
+    /// The declarations with the fields of each input, by its name.
+    pub inputs: Vec<(String, Declarations)>,
+    /// The expressions of each step, by its name.
+    pub steps: Vec<(String, Sources)>,
+    /// Each stream that a step reads, and the step.
+    pub edges: Vec<(String, String)>,
 }
 
 /// The time as of which a model is loaded. It may be written in the model's own zone.
@@ -68,6 +81,7 @@ impl<'d> Document<'d> {
             now,
             functions: &[],
             subject: String::new(),
+            trace: None,
         }
     }
 
@@ -77,6 +91,13 @@ impl<'d> Document<'d> {
             self.error(Diagnostic::new(error.span().unwrap_or_default(), error.message()));
         };
         DeTable::parse(text).map_err(report).ok()
+    }
+
+    /// Adds to the trace, if one is kept.
+    pub(super) fn trace(&mut self, add: impl FnOnce(&mut Trace)) {
+        if let Some(trace) = &mut self.trace {
+            add(trace);
+        }
     }
 
     /// Reports a problem whose span is in the file.

@@ -15,6 +15,8 @@ mod match_table;
 mod review;
 mod rule_table;
 mod sources;
+#[cfg(feature = "editor")]
+mod survey;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -31,6 +33,8 @@ use document::{Document, MOVE_TIMEZONE, Section};
 pub(crate) use review::{PlacedTable, review};
 #[cfg(feature = "cli")]
 pub(crate) use {blank::BlankRows, draft::Draft, draft::FilterDraft, match_table::HITS};
+#[cfg(feature = "editor")]
+pub(crate) use {rule_table::columns, survey::Survey};
 
 use sources::Sources;
 
@@ -272,6 +276,7 @@ fn read(root: &Section<'_>, document: &mut Document<'_>) -> Option<Model> {
     let input = root.section("input", document)?;
     let (input, allowed) = allowed::input(&input, declared.timezone, document);
     let declared = Declarations { input, allowed, ..declared };
+    document.trace(|trace| trace.inputs.push(("input".to_owned(), declared.clone())));
     let kinds: Vec<&str> =
         KINDS.into_iter().filter(|&kind| root.table.contains_key(kind)).collect();
     let [kind] = kinds[..] else {
@@ -299,7 +304,7 @@ fn read(root: &Section<'_>, document: &mut Document<'_>) -> Option<Model> {
 }
 
 /// Either kind of model file.
-#[cfg(feature = "cli")]
+#[cfg(feature = "editor")]
 pub(crate) enum Loaded {
     Rules(Model),
     Flow(crate::Flow),

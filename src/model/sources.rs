@@ -10,6 +10,7 @@ use super::Declarations;
 use super::document::Section;
 use crate::check::{Dialect, Scope};
 
+#[derive(Clone)]
 pub(crate) struct Sources {
     pub(super) declared: Declarations,
     pub(super) dialect: Dialect,

@@ -9,7 +9,7 @@ use same_file::Handle;
 use super::sink::{Sink, Stream};
 use super::write::{Head, Part};
 use crate::cli::Stop;
-use crate::cli::draft_file::DraftFile;
+use crate::draft_file::DraftFile;
 use crate::formats::source::Format;
 
 /// How a destination stores what a writer makes.

@@ -81,6 +81,8 @@ fn read(root: &Section<'_>, document: &mut Document<'_>) -> Option<Flow> {
         let (fields, allowed) = allowed::input(section, reader.declared.timezone, reader.document);
         reader.flow.allowed.push(allowed);
         let stream = reader.stream(name.value.to_owned(), fields);
+        let input = (name.value.to_owned(), reader.declared_for(stream));
+        reader.document.trace(|trace| trace.inputs.push(input));
         reader.done.push((name.value.to_owned(), Some(vec![stream])));
     }
     let mut previous = (inputs.len() == 1).then(|| inputs[0].0.value);

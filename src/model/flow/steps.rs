@@ -7,7 +7,7 @@ use crate::check::{Mapped, united};
 use crate::diagnostic::Diagnostic;
 use crate::flow::{Action, Node};
 use crate::model::document::{Document, Section, Text};
-use crate::model::{Declarations, filter, match_table, rule_table};
+use crate::model::{Declarations, Sources, filter, match_table, rule_table};
 
 /// Checks a step that reads these streams, and gives the streams of its ports.
 type Check = fn(&mut Reader<'_, '_>, &Step<'_>, &[usize]) -> Option<Vec<usize>>;
@@ -52,6 +52,8 @@ impl<'t> Step<'t> {
                 section.texts("from", document).unwrap_or_default()
             }
         };
+        let edges = sources.iter().map(|source| (source.value.to_owned(), name.value.to_owned()));
+        document.trace(|trace| trace.edges.extend(edges));
         Step { name, sources, section, kind }
     }
 }
@@ -64,6 +66,9 @@ impl Reader<'_, '_> {
             self.document.error(Diagnostic::new(step.name.span.clone(), message));
             return None;
         }
+        let (name, declared) = (step.name.value.to_owned(), self.declared_for(sources[0]));
+        let expressions = || Sources::read(kind, &step.section, declared);
+        self.document.trace(|trace| trace.steps.push((name, expressions())));
         check(self, step, sources)
     }
 

@@ -32,14 +32,19 @@ pub fn find(sheet: &Sheet, headers: &[&str], report: &mut Report) -> Option<Layo
         return None;
     }
     let declared = sheet.find_columns(headers, report)?;
-    // `rule priority` serves where a condition or an action is called `priority`.
-    let optional = OPTIONAL.map(|name| {
+    Some(Layout { optional: optional(&sheet.header, &declared), declared })
+}
+
+/// The position in `header` of each of [`OPTIONAL`], among those that are not `declared`.
+///
+/// `rule priority` serves where a condition or an action is called `priority`.
+pub fn optional(header: &[String], declared: &[usize]) -> [Option<usize>; 4] {
+    OPTIONAL.map(|name| {
         [format!("rule {name}"), name.to_owned()].iter().find_map(|name| {
-            let is_it = |at: &usize| !declared.contains(at) && same_name(&sheet.header[*at], name);
-            (0..sheet.header.len()).find(is_it)
+            let is_it = |at: &usize| !declared.contains(at) && same_name(&header[*at], name);
+            (0..header.len()).find(is_it)
         })
-    });
-    Some(Layout { declared, optional })
+    })
 }
 
 impl Layout {

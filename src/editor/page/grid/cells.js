@@ -1,0 +1,154 @@
+// How headings and rows look.
+
+import { check, problemsAt, problemsOfRow } from '../model/checker.js';
+import { columnFor } from '../model/edits.js';
+import { tableIndex } from '../model/store.js';
+import { cellText, headerNumber, rowNumbers, truth } from '../model/table.js';
+import { currentSection, useOf, view } from '../model/view.js';
+import { iconButton } from '../ui/controls.js';
+import { h } from '../ui/dom.js';
+import { icon } from '../ui/icons.js';
+import { edgesOf } from './geometry.js';
+import { isFound } from './search.js';
+import { selected } from './selection.js';
+
+/** @import { Problem, Table, Use } from '../types.js' */
+
+/** @type {Record<string, string>} */
+const ROLES = { condition: 'When', action: 'Then' };
+/** No more of a cell than this can be seen without editing it. */
+const MOST_SHOWN = 300;
+
+/** @param {Problem[]} problems */
+export function tipOf(problems) {
+  return (
+    problems.flatMap(({ message, help }) => (help ? [message, help] : [message])).join('\n') || null
+  );
+}
+
+/** @param {Problem[]} problems */
+export function worstOf(problems) {
+  return (problems.find(({ severity }) => severity === 'error') ?? problems[0])?.severity;
+}
+
+/** Whether a click on this cell moves it on to true, false or unset.
+ * @param {Use | undefined} use @param {string} text */
+export function toggles(use, text) {
+  return /^bool\??$/.test(use?.type ?? '') && (/^\s*[*-]?\s*$/.test(text) || truth(text) !== null);
+}
+
+/** What draws the columns from `first` up to `last` of a table.
+ * @param {Table} table @param {number} first @param {number} last */
+export function painter(table, first, last) {
+  const [edges, numbers, range] = [edgesOf(table), rowNumbers(table), selected()];
+  const index = tableIndex(currentSection());
+  const enabled = columnFor(table, 'enabled');
+  const shown = table.columns.slice(first, last).map((column, offset) => {
+    const at = first + offset;
+    const style = { left: `${edges[at]}px`, width: `${edges[at + 1] - edges[at]}px` };
+    const use = useOf(column);
+    const opensActions = use?.role === 'action' && useOf(table.columns[at - 1])?.role !== 'action';
+    return { at, column, use, style, edge: opensActions ? 'opens' : '' };
+  });
+  const gutter = { width: `${edges[0]}px` };
+
+  /** @param {typeof shown[0]} place @param {(anchor: DOMRect) => void} openMenu */
+  const heading = ({ at, column, use, style, edge }, openMenu) => {
+    const ofColumn = (/** @type {Problem} */ it) =>
+      it.table === index && it.column === column.key && !it.row;
+    const problems = [
+      ...(use?.path.length ? problemsAt(use.path) : []),
+      ...check.problems.filter(ofColumn),
+    ];
+    const role = ROLES[use?.role ?? ''];
+    const kind = use ? (use.path.length ? use.type : '') : 'not used';
+    const isSelected = at >= range.left && at <= range.right;
+    const classes = [use?.role ?? 'unused', edge, isSelected && 'selected', worstOf(problems)];
+    const props = {
+      role: 'columnheader',
+      'aria-colindex': at + 1,
+      'data-tip': tipOf(problems),
+      style,
+    };
+    const onclick = (/** @type {any} */ event) =>
+      openMenu(event.currentTarget.getBoundingClientRect());
+    return h(
+      'div.heading',
+      { ...props, class: classes.filter(Boolean).join(' ') },
+      h('span.kind', null, role && h('b', null, role), kind),
+      h('span.name', null, column.name),
+      iconButton('more', `Options of ${column.name}`, onclick, { tabindex: -1, 'data-tip': null }),
+      h('div.resizer'),
+    );
+  };
+
+  return {
+    /** @param {(column: number, anchor: DOMRect) => void} openMenu */
+    head: (openMenu) => [
+      h('div.number', { style: gutter }, headerNumber(table) || ''),
+      shown.map((place) => heading(place, (anchor) => openMenu(place.at, anchor))),
+    ],
+
+    /** @param {number} at */
+    row(at) {
+      const row = table.rows[at];
+      if (!row) {
+        const cells = shown.map(({ style, edge }) => h('div.cell', { style, class: edge }));
+        const plus = h('div.number', { style: gutter, 'data-tip': 'Add a row' }, icon('plus'));
+        return { tone: 'spare', content: [plus, cells] };
+      }
+      const [problems, light] = [problemsOfRow(index, row), view.lights.get(row.id)];
+      const cells = shown.map(({ at, column, use, style, edge }) => {
+        const text = cellText(row, column);
+        const own = problems.filter((problem) => problem.column === column.key);
+        const isBlamed = light?.failed.includes(use?.name ?? column.name);
+        const classes = [
+          edge,
+          alignment(use),
+          worstOf(own),
+          isBlamed && 'failed',
+          isFound(text) && 'found',
+        ];
+        const invalid = worstOf(own) === 'error' && 'true';
+        const props = { role: 'gridcell', 'aria-colindex': at + 1, 'aria-invalid': invalid, style };
+        return h(
+          'div.cell',
+          { ...props, class: classes.filter(Boolean).join(' '), 'data-tip': tipOf(own) },
+          content(use, text),
+        );
+      });
+      const isSelected = at >= range.top && at <= range.bottom;
+      const tip = tipOf(problems.filter(({ column }) => column === undefined));
+      const classes = `${worstOf(problems) ?? ''} ${isSelected ? 'selected' : ''}`;
+      const number = h(
+        'div.number',
+        { role: 'rowheader', class: classes, style: gutter, 'data-tip': tip },
+        numbers[at],
+      );
+      const isOff = truth(cellText(row, enabled)) === false;
+      return { tone: light?.tone ?? (isOff ? 'disabled' : ''), content: [number, cells] };
+    },
+  };
+}
+
+/** @param {Use | undefined} use */
+function alignment(use) {
+  if (!use || (!use.path.length && use.role !== 'enabled')) return 'aside';
+  return use.role !== 'condition' && /^(int|long|double|decimal)\??$/.test(use.type) && 'numeric';
+}
+
+/** @param {Use | undefined} use @param {string} text */
+function content(use, text) {
+  const unset = use?.role === 'condition' ? 'any' : use?.role === 'enabled' ? 'true' : '';
+  if (toggles(use, text)) {
+    const value = truth(text);
+    const box = h(
+      `span.toggle.is-${value}`,
+      null,
+      value !== null && icon(value ? 'check' : 'close'),
+    );
+    return [box, h('span', { 'data-unset': text ? null : unset }, text)];
+  }
+  if (!text) return h('span', { 'data-unset': use?.role === 'priority' ? '5' : unset });
+  return h('span.text', null, text.slice(0, MOST_SHOWN).replace(/\r\n?|\n/g, ' ↵ '));
+}

@@ -1,0 +1,40 @@
+// Chooses a type: a plain one, a list of such, or any other written out.
+
+import { checkbox, select, textInput } from './controls.js';
+import { h } from './dom.js';
+
+const RECORD = '{name: string}';
+
+/**
+ * @param {string} type
+ * @param {string[]} plainTypes
+ * @param {(type: string) => unknown} change
+ * @param {{optional?: boolean}} [offer] Whether to offer that the value may be missing.
+ */
+export function typeInput(type, plainTypes, change, offer = {}) {
+  const isOptional = type.endsWith('?');
+  const required = type.replace(/\?$/, '');
+  const listed = /^list<(.*)>$/.exec(required)?.[1];
+  const now = { element: listed ?? required, isList: listed !== undefined, isOptional };
+  const set = (/** @type {Partial<typeof now>} */ part) => {
+    const { element, isList, isOptional } = { ...now, ...part };
+    change((isList ? `list<${element}>` : element) + (isOptional ? '?' : ''));
+  };
+  const isPlain = plainTypes.includes(now.element);
+  const choose = (/** @type {string} */ element) =>
+    set({ element: element === 'record' ? RECORD : element });
+  return h(
+    'div.type-input',
+    null,
+    select(isPlain ? now.element : 'record', [...plainTypes, 'record'], choose, {
+      'aria-label': 'Type',
+    }),
+    checkbox('List of', now.isList, (isList) => set({ isList })),
+    offer.optional && checkbox('Optional', isOptional, (isOptional) => set({ isOptional })),
+    !isPlain &&
+      textInput(now.element, (element) => set({ element }), {
+        class: 'mono',
+        'aria-label': 'Fields',
+      }),
+  );
+}

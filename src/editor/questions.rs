@@ -1,0 +1,151 @@
+//! The requests that run a draft: trying an event, analysis, and the difference that saving makes.
+
+use bumpalo::Bump;
+use chrono::{DateTime, Utc};
+use hashbrown::HashSet;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::Refusal;
+use super::api::{Reply, reply};
+use super::draft::Draft;
+use super::event::{self, Entries};
+use super::workspace::Workspace;
+use crate::analyze::{Analysis, Finding};
+use crate::formats::json;
+use crate::model::Loaded;
+use crate::why::{Explanation, raw_json};
+use crate::{Bundle, Engine, Flow, FlowScratch, Model, Router, Value};
+
+/// The most findings of one group, and results of one event, that the page is sent.
+const MOST_FINDINGS: usize = 50;
+const MOST_RESULTS: usize = 20;
+
+/// A question about a draft, or about one step if that is a flow.
+#[derive(Deserialize)]
+pub struct Question {
+    draft: Draft,
+    step: Option<String>,
+    /// The input of a flow that an event arrives on.
+    #[serde(default)]
+    input: Option<String>,
+    /// An event, or the fields that a picture of coverage holds still.
+    #[serde(default)]
+    entries: Entries,
+    /// The fields of a picture of coverage.
+    #[serde(default)]
+    axes: [String; 2],
+}
+
+impl Question {
+    /// What it is about in `bundle`. A table that has expired can still be analyzed and compared.
+    fn subject(&self, mut bundle: Bundle) -> Result<Model, String> {
+        bundle.survey(DateTime::<Utc>::MIN_UTC).model(self.step.as_deref())
+    }
+
+    fn model(&self, workspace: &Workspace) -> Result<Model, Refusal> {
+        Ok(self.subject(self.draft.bundle(workspace)?.0)?)
+    }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Trial<'f> {
+    /// The entries that are no values of their fields.
+    Misfits(Entries),
+    Why(Explained),
+    Emitted(Vec<Emitted<'f>>),
+    Error(String),
+}
+
+#[derive(Serialize)]
+struct Explained {
+    #[serde(flatten)]
+    why: Explanation,
+    result_count: usize,
+    /// Every row that the results come from, as a spreadsheet numbers it.
+    chosen: Vec<u32>,
+}
+
+#[derive(Serialize)]
+struct Emitted<'f> {
+    output: &'f str,
+    event: Box<RawValue>,
+}
+
+pub fn try_event(workspace: &Workspace, question: Question) -> Reply {
+    let Question { draft, step, input, entries, .. } = &question;
+    let (survey, arena) = (draft.survey(workspace)?, Bump::new());
+    let (loaded, name) =
+        (survey.loaded()?, step.as_ref().or(input.as_ref()).map_or("", String::as_str));
+    reply(match (event::read(entries, &survey.scope(name), &arena), loaded, step) {
+        (Err(misfits), ..) => Trial::Misfits(misfits),
+        (Ok(event), Loaded::Flow(flow), None) => route(flow, name, event)?,
+        (Ok(event), ..) => Trial::Why(explain(&survey.model(step.as_deref())?, event)),
+    })
+}
+
+fn explain(model: &Model, event: &[Value<'_>]) -> Explained {
+    let mut why = model.why(event, None);
+    let ids: HashSet<i64> = why.ids.drain(..).collect();
+    let id = |row: usize| model.rule_table().map_or(row as i64 + 1, |it| it.rules()[row].id);
+    let chosen = (0..model.ruleset().table.rows).filter(|&row| ids.contains(&id(row)));
+    let (chosen, result_count) =
+        (chosen.filter_map(|row| model.sheet_row(row)).collect(), why.results.len());
+    why.results.truncate(MOST_RESULTS);
+    Explained { why, result_count, chosen }
+}
+
+fn route<'f>(flow: &'f Flow, input: &str, event: &[Value<'_>]) -> Result<Trial<'f>, Refusal> {
+    let input =
+        flow.inputs().iter().position(|it| it.name == input).ok_or("there is no such input")?;
+    let router = Router::new(flow, Engine::Interpreter).map_err(|error| error.to_string())?;
+    let shown = |emitted: &crate::Emitted<'_>| {
+        let stream = &flow.outputs()[emitted.output];
+        let values = emitted.values.iter().copied();
+        Emitted {
+            output: &stream.name,
+            event: raw_json(|out| json::write_object(out, &stream.fields, values)),
+        }
+    };
+    Ok(match router.route(input, event, &mut FlowScratch::default()) {
+        Ok(emitted) => Trial::Emitted(emitted.iter().map(shown).collect()),
+        Err(error) => Trial::Error(error.to_string()),
+    })
+}
+
+/// The findings that do not merely follow from others, in groups of one kind and severity.
+fn findings(analysis: &Analysis) -> Reply {
+    #[derive(Serialize)]
+    struct Group<'a> {
+        findings: &'a [&'a Finding],
+        count: usize,
+    }
+    let own: Vec<&Finding> = analysis.findings.iter().filter(|it| !it.is_implied).collect();
+    let groups = own.chunk_by(|a, b| (a.severity, a.kind) == (b.severity, b.kind));
+    let groups = groups
+        .map(|all| Group { findings: &all[..all.len().min(MOST_FINDINGS)], count: all.len() });
+    reply(groups.collect::<Vec<_>>())
+}
+
+pub fn analyze(workspace: &Workspace, question: Question) -> Reply {
+    findings(&match question.step {
+        Some(_) => question.model(workspace)?.analyze(),
+        None => {
+            question.draft.bundle(workspace)?.0.analyze().map_err(|_| "the model has errors")?
+        }
+    })
+}
+
+pub fn coverage(workspace: &Workspace, question: Question) -> Reply {
+    let [x, y] = &question.axes;
+    let model = question.model(workspace)?;
+    let held = event::some_in_json(&question.entries, &model.sources().scope(None))?;
+    reply(model.coverage(x, y, &held)?)
+}
+
+pub fn diff(workspace: &Workspace, question: Question) -> Reply {
+    let new = question.model(workspace)?;
+    let old = question.subject(workspace.saved().ok_or("there is no saved version")?);
+    findings(&old.map_err(|why| format!("the saved version cannot be run: {why}"))?.diff(&new))
+}

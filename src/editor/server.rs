@@ -1,0 +1,139 @@
+//! HTTP: who may ask, and what is served.
+
+use std::io;
+use std::net::{Ipv4Addr, TcpListener};
+use std::path::Path;
+use std::sync::Arc;
+
+use axum::Router;
+use axum::body::Body;
+use axum::extract::{Request, State};
+use axum::http::{HeaderName, Method, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use include_dir::{Dir, include_dir};
+
+use super::workspace::Workspace;
+use super::{Refusal, api};
+
+static PAGE: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/editor/page");
+
+/// The page runs only its own scripts, talks only to this server, and gives its address to nobody.
+const HEADERS: [(HeaderName, &str); 4] = [
+    (
+        header::CONTENT_SECURITY_POLICY,
+        "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
+         require-trusted-types-for 'script'",
+    ),
+    (header::REFERRER_POLICY, "same-origin"),
+    (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+    (header::CACHE_CONTROL, "no-store"),
+];
+
+const MOST_REQUEST_BYTES: usize = 1 << 30;
+
+/// An editor of one model that is ready to serve.
+pub struct Editor {
+    listener: TcpListener,
+    site: Site,
+}
+
+struct Site {
+    workspace: Workspace,
+    port: u16,
+    /// The first part of every path.
+    token: String,
+}
+
+impl Editor {
+    /// Listens on this port of the loopback address, or on a free one if it is 0.
+    ///
+    /// The `model` file need not exist, but its folder must.
+    pub fn bind(model: &Path, port: u16) -> io::Result<Editor> {
+        let workspace = Workspace::new(model)?;
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(|error| {
+            io::Error::new(error.kind(), format!("cannot listen on port {port}: {error}"))
+        })?;
+        let mut random = [0; 16];
+        getrandom::fill(&mut random).map_err(|error| io::Error::other(error.to_string()))?;
+        let token = format!("{:032x}", u128::from_le_bytes(random));
+        Ok(Editor {
+            site: Site { workspace, port: listener.local_addr()?.port(), token },
+            listener,
+        })
+    }
+
+    /// The page's address. Whoever has it can read and change the model.
+    pub fn url(&self) -> String {
+        format!("http://127.0.0.1:{}/{}/", self.site.port, self.site.token)
+    }
+
+    /// Serves until the process ends.
+    pub fn serve(self) -> io::Result<()> {
+        self.listener.set_nonblocking(true)?;
+        let router = Router::new().fallback(respond).with_state(Arc::new(self.site));
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        runtime.block_on(async {
+            axum::serve(tokio::net::TcpListener::from_std(self.listener)?, router).await
+        })
+    }
+}
+
+impl Site {
+    /// What follows the token in the path, unless the request may come from someone else.
+    ///
+    /// `Host` gives away a foreign name that resolves to this machine, and `Origin` a foreign page.
+    fn admit<'r>(&self, request: &'r Request) -> Option<&'r str> {
+        let host = request.headers().get(header::HOST)?.to_str().ok()?;
+        let (name, port) = host.rsplit_once(':').unwrap_or((host, "80"));
+        let is_own_host =
+            matches!(name, "127.0.0.1" | "localhost") && port.parse() == Ok(self.port);
+        let origin = request.headers().get(header::ORIGIN);
+        let is_own_page = origin.is_none_or(|origin| *origin == format!("http://{host}"));
+        let (token, rest) =
+            request.uri().path().strip_prefix('/')?.split_at_checked(self.token.len())?;
+        // Every byte is compared, so that the time taken tells nothing of the token.
+        let difference = token.bytes().zip(self.token.bytes()).fold(0, |all, (a, b)| all | (a ^ b));
+        (is_own_host && is_own_page && difference == 0).then_some(rest)
+    }
+}
+
+async fn respond(State(site): State<Arc<Site>>, request: Request) -> impl IntoResponse {
+    let response = match site.admit(&request).map(str::to_owned) {
+        None => (StatusCode::FORBIDDEN, "Open the address that `rowmatch edit` printed.")
+            .into_response(),
+        Some(path) => match (request.method(), path.strip_prefix("/api/")) {
+            (&Method::POST, Some(name)) => answer(site, name.to_owned(), request.into_body()).await,
+            (&Method::GET | &Method::HEAD, None) => asset(&site, &path),
+            _ => StatusCode::METHOD_NOT_ALLOWED.into_response(),
+        },
+    };
+    (HEADERS, response)
+}
+
+fn asset(site: &Site, path: &str) -> Response {
+    let name = match path {
+        "" => return axum::response::Redirect::to(&format!("/{}/", site.token)).into_response(),
+        "/" => "index.html",
+        _ => path.strip_prefix('/').unwrap_or_default(),
+    };
+    let Some(file) = PAGE.get_file(name) else { return StatusCode::NOT_FOUND.into_response() };
+    let media_type = match name.rsplit('.').next() {
+        Some("html") => "text/html; charset=utf-8",
+        Some("css") => "text/css; charset=utf-8",
+        Some("svg") => "image/svg+xml",
+        _ => "text/javascript; charset=utf-8",
+    };
+    ([(header::CONTENT_TYPE, media_type)], file.contents()).into_response()
+}
+
+async fn answer(site: Arc<Site>, name: String, body: Body) -> Response {
+    let Ok(body) = axum::body::to_bytes(body, MOST_REQUEST_BYTES).await else {
+        return (StatusCode::PAYLOAD_TOO_LARGE, "the edits take more than 1 GB").into_response();
+    };
+    match tokio::task::spawn_blocking(move || api::answer(&site.workspace, &name, &body)).await {
+        Ok(Ok(reply)) => reply.into_response(),
+        Ok(Err(Refusal::Invalid(why))) => (StatusCode::UNPROCESSABLE_ENTITY, why).into_response(),
+        Ok(Err(Refusal::Conflict(why))) => (StatusCode::CONFLICT, why).into_response(),
+        Err(error) => (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()).into_response(),
+    }
+}

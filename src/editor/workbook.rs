@@ -1,0 +1,195 @@
+//! A whole model as one Excel workbook: a sheet for each table, and one with the model file.
+
+use std::io::Cursor;
+use std::path::Path;
+
+use calamine::{Reader, Xlsx};
+use rust_xlsxwriter::{Color, Format, Workbook, Worksheet, XlsxError};
+
+use super::Refusal;
+use super::amend::{Change, amend};
+use super::settings::{self, Key, Settings};
+use super::table::{Edited, to_csv};
+use crate::Bundle;
+use crate::diagnostic::{Report, Severity};
+use crate::formats::Notation;
+use crate::import::Imported;
+use crate::table::Sheet;
+
+const MODEL_SHEET: &str = "rowmatch model";
+/// With a number, a sheet that has the name of a file and then its lines.
+const FILE_SHEET: &str = "rowmatch file";
+/// Excel's limits.
+const MOST_CELL_UNITS: usize = 32_767;
+const MOST_NAME_CHARACTERS: usize = 31;
+
+/// The workbook of a model. Its copy of the model calls each table by its sheet, as `SHEET.csv`.
+///
+/// `bundle` has the model's other files, such as its examples.
+pub(super) fn export(bundle: &Bundle, tables: &[Edited<'_>]) -> Result<Vec<u8>, Refusal> {
+    let text = bundle.text();
+    let refuse = |error: XlsxError| format!("cannot export: {error}");
+    let settings =
+        Settings::parse(text).ok_or("the model's source has a syntax error; fix that first")?;
+    let (mut workbook, mut names, mut changes) =
+        (Workbook::new(), vec![MODEL_SHEET.to_owned()], Vec::new());
+    for table in tables {
+        if let Some(why) = table.unreadable() {
+            return Err(format!("cannot export `{}`: {why}", table.file).into());
+        }
+        let (name, mut notation) = (sheet_name(table.file, &names), Notation::default());
+        for (kind, section) in settings.sections() {
+            let Some(file) = section.table_file(kind).filter(|file| table.is(file)) else {
+                continue;
+            };
+            let path = |key: &str| [&section.path[..], &[Key::Name(key.to_owned())]].concat();
+            let set = |key, value: &str| Change::Set { path: path(key), value: value.into() };
+            changes.extend([
+                set("table", &format!("{name}.csv")),
+                Change::Remove { path: path("sheet") },
+            ]);
+            changes.extend(table.new_empty_string().map(|marker| set("empty_string", marker)));
+            notation = file.notation;
+        }
+        write_table(workbook.add_worksheet().set_name(&name).map_err(refuse)?, table, &notation)
+            .map_err(refuse)?;
+        names.push(name);
+    }
+    write_text(workbook.add_worksheet(), MODEL_SHEET, &amend(text, &changes)?).map_err(refuse)?;
+    let others = bundle.files().filter(|(name, _)| is_plain_name(name));
+    let others =
+        others.filter_map(|(name, bytes)| Some(format!("{name}\n{}", str::from_utf8(bytes).ok()?)));
+    for (number, text) in (1..).zip(others) {
+        write_text(workbook.add_worksheet(), &format!("{FILE_SHEET} {number}"), &text)
+            .map_err(refuse)?;
+    }
+    Ok(workbook.save_to_buffer().map_err(refuse)?)
+}
+
+/// Whether a file of this name is in the folder that it is written to.
+fn is_plain_name(name: &str) -> bool {
+    !name.is_empty() && !name.starts_with('.') && !name.contains(['/', '\\', ':'])
+}
+
+/// A name that suits a sheet and a file, and is not `taken`.
+fn sheet_name(file: &str, taken: &[String]) -> String {
+    let stem = Path::new(file).file_stem().unwrap_or_default().to_string_lossy();
+    let letters =
+        stem.chars().map(|c| if c.is_alphanumeric() || " -".contains(c) { c } else { '_' });
+    let stem: String = letters.take(MOST_NAME_CHARACTERS - 5).collect();
+    let numbered = (2..).map(|number| format!("{stem}-{number}"));
+    let is_free =
+        |name: &String| !taken.iter().any(|other| other.to_lowercase() == name.to_lowercase());
+    [stem.clone()].into_iter().chain(numbered).find(is_free).expect("numbers never end")
+}
+
+/// A cell is a number only if that reads back as the same text. All others are text, and are
+/// formatted as such, so that Excel keeps them text when they are edited.
+fn write_table(
+    sheet: &mut Worksheet,
+    table: &Edited<'_>,
+    notation: &Notation,
+) -> Result<(), XlsxError> {
+    let as_text = Format::new().set_num_format("@");
+    let heading = as_text.clone().set_bold().set_background_color(Color::RGB(0xEE_EF_FB));
+    let header = write_lines(sheet, table.source.title(), &as_text)?;
+    for (at, column) in (0..).zip(table.columns) {
+        sheet.write_string_with_format(header, at, &column.name, &heading)?;
+    }
+    let number = |text: &str| {
+        let value: f64 = text.replace(',', ".").parse().ok()?;
+        let is_exact = text.len() <= 15 && value.is_finite() && text != "-0";
+        (is_exact && notation.with_mark(value.to_string()) == text).then_some(value)
+    };
+    let mut row = header;
+    table.each_row(|texts| {
+        row += 1;
+        for (at, &text) in (0..).zip(texts).filter(|(_, text)| !text.is_empty()) {
+            match number(text) {
+                Some(value) => sheet.write_number(row, at, value)?,
+                None => sheet.write_string_with_format(row, at, text, &as_text)?,
+            };
+        }
+        // A blank row may be a catch-all, and a sheet ends at its last value.
+        if texts.iter().all(|text| text.is_empty()) {
+            sheet.write_string(row, texts.len() as u16 + 1, "(blank row)")?;
+        }
+        Ok::<(), XlsxError>(())
+    })?;
+    sheet.set_freeze_panes(header + 1, 0)?.autofit();
+    Ok(())
+}
+
+fn write_text(sheet: &mut Worksheet, name: &str, text: &str) -> Result<u32, XlsxError> {
+    let code = Format::new().set_num_format("@").set_font_name("Consolas");
+    write_lines(sheet.set_name(name)?.set_column_width(0, 110)?, text, &code)
+}
+
+/// Writes a line in each row, and counts them. One that is too long for a cell goes on in the next.
+fn write_lines(sheet: &mut Worksheet, text: &str, format: &Format) -> Result<u32, XlsxError> {
+    for (row, mut rest) in (0..).zip(text.lines()) {
+        for at in 0.. {
+            let part;
+            (part, rest) = rest.split_at(rest.floor_char_boundary(MOST_CELL_UNITS));
+            if part.is_empty() {
+                break;
+            }
+            sheet.write_string_with_format(row, at, part, format)?;
+        }
+    }
+    Ok(text.lines().count() as u32)
+}
+
+/// The lines in the first rows of a sheet, if there is one of this name.
+fn read_lines(bytes: &[u8], sheet: &str, most: u32) -> Option<String> {
+    let cells = Xlsx::new(Cursor::new(bytes)).ok()?.worksheet_range(sheet).ok()?;
+    let empty = (0..cells.start()?.0).map(|_| String::new());
+    let lines = empty.chain(cells.rows().map(|row| row.iter().map(ToString::to_string).collect()));
+    Some(lines.take(most as usize).map(|line| line + "\n").collect())
+}
+
+/// The model in a workbook that the editor exported, with its tables as CSV files.
+///
+/// Messages call the workbook `origin`.
+pub fn import(origin: &str, bytes: &[u8]) -> Result<Imported, Report> {
+    let mut report = Report::default();
+    let Some(model) = read_lines(bytes, MODEL_SHEET, u32::MAX) else {
+        let why =
+            format!("this is no export of `rowmatch edit`, which has a sheet `{MODEL_SHEET}`");
+        let help = "`rowmatch init --table` writes a model for any other workbook";
+        report.at(Severity::Error, origin, why, Some(help.to_owned()));
+        return Err(report);
+    };
+    let mut files = vec![("model.toml".to_owned(), model)];
+    for table in settings::table_files(&files[0].1) {
+        let Some(name) = table.file.strip_suffix(".csv").filter(|name| is_plain_name(name)) else {
+            report.error(origin, format!("the table `{}` is not one of the sheets", table.file));
+            continue;
+        };
+        let notation = Notation { sheet: Some(name.to_owned()), ..table.notation };
+        let wanted: Vec<&str> = table.wanted.iter().map(String::as_str).collect();
+        let content = Ok(bytes.to_vec().into());
+        let Some(sheet) = Sheet::read(Path::new(origin), content, &wanted, &notation, &mut report)
+        else {
+            continue;
+        };
+        let above = sheet.row_numbers.first().map_or(0, |first| first - 2);
+        let title =
+            (above > 0).then(|| read_lines(bytes, name, above)).flatten().unwrap_or_default();
+        files.push((table.file, format!("\u{feff}{title}{}", to_csv(&sheet, ""))));
+    }
+    for text in
+        (1..).map_while(|number| read_lines(bytes, &format!("{FILE_SHEET} {number}"), u32::MAX))
+    {
+        match text.split_once('\n') {
+            Some((name, text)) if is_plain_name(name) && files.iter().all(|(it, _)| it != name) => {
+                files.push((name.to_owned(), text.to_owned()));
+            }
+            _ => report.error(origin, format!("a sheet `{FILE_SHEET}` starts with no free name")),
+        }
+    }
+    match report.is_empty() {
+        true => Ok(Imported { title: origin.to_owned(), files, notes: Vec::new() }),
+        false => Err(report),
+    }
+}

@@ -1,0 +1,142 @@
+// Saving, exporting, and not losing anything.
+
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { test } from 'node:test';
+import { edit, example } from './support.js';
+
+/** @param {Awaited<ReturnType<typeof edit>>} editor @param {string} label @param {string} name */
+async function download({ page, button, at }, label, name) {
+  const started = page.waitForEvent('download');
+  await button(label).click();
+  await (await started).saveAs(at(name));
+}
+
+test('saving changes one cell, and no other byte', async (t) => {
+  const model = `\ufeff${example('credit')['model.toml']}`.replaceAll('\n', '\r\n');
+  const table = `\ufeffCredit rules;;\r\n\r\n"Age";score;income;status;limit;reason\r\n< 18;*;"";declined;00;"a;b"\r\n\r\n;;;"ok";1;`;
+  const { page, at, tab, type, save, read } = await edit(t, {
+    'model.toml': model,
+    'credit.csv': table,
+  });
+  fs.chmodSync(at('credit.csv'), 0o640);
+  await type(1, 2, '> 1');
+  await save();
+  assert.equal(read('credit.csv'), table.replace('*', '> 1'));
+  assert.equal(read('model.toml'), model);
+  assert.equal(fs.statSync(at('credit.csv')).mode & 0o777, 0o640);
+  await tab('Settings');
+  await page.getByLabel('Hit policy').selectOption('any');
+  await save();
+  assert.equal(read('model.toml'), model.replace('"first"', '"any"'));
+  assert.deepEqual(fs.readdirSync(at('.')).sort(), ['credit.csv', 'model.toml']);
+});
+
+test('a file that was changed elsewhere is not overwritten, and the edits stay', async (t) => {
+  const files = example('credit');
+  const editor = await edit(t, files);
+  const { page, at, button, shows, type, read } = editor;
+  await type(1, 8, 'mine');
+  const theirs = `# Theirs.\n${files['model.toml']}`;
+  fs.writeFileSync(at('model.toml'), theirs);
+  await page.keyboard.press('ControlOrMeta+s');
+  await shows('dialog', 'model.toml has changed');
+  assert.deepEqual([read('model.toml'), read('credit.csv')], [theirs, files['credit.csv']]);
+  await download(editor, 'Download my edits', 'edits.txt');
+  assert.match(read('edits.txt'), /declined\t0\tmine/);
+  await button('Reload…').click();
+  await button('Discard and reload').click();
+  await shows('.cell', 'under age');
+});
+
+test('leaving with half-typed text asks first, and so does a server that has stopped', async (t) => {
+  const { page, server, cell, shows, type } = await edit(t, example('credit'));
+  await cell(1, 8).click();
+  await page.keyboard.type('half');
+  const asked = page.waitForEvent('dialog');
+  await page.close({ runBeforeUnload: true });
+  await (await asked).dismiss();
+  server.kill();
+  await type(2, 8, 'more');
+  await shows('[role=alert]', 'Download my edits');
+  await shows('.cell', 'half');
+});
+
+const COLLECT = {
+  'model.toml': `# Fees, all of which apply.
+[input]
+region = "string"
+low = "int"
+
+[rules]
+table = "fees.csv"
+conditions = ["region", "low"]
+hit = "sum" # collected
+ignore = ["note"]
+
+[rules.actions]
+fee = "decimal"
+count = "long"
+`,
+  'fees.csv': `id,priority,enabled,region,low,fee,count,description,note
+7,1,,NA,= low,1.50,9007199254740993,=1+1,"two\r\nlines"
+3,,false,01234,-5,0.1,-0, padded ,_x0041_
+12,10,,"""""",null,15%,1E5,2025-01-31,TRUE
+`,
+};
+
+test('an export is read back with its policy, types, ids, priorities and notes', async (t) => {
+  const editor = await edit(t, COLLECT);
+  await download(editor, 'Export', 'fees.xlsx');
+  editor.command(['import', 'fees.xlsx', '--out', 'back']);
+  assert.equal(editor.read('back/model.toml'), COLLECT['model.toml']);
+  assert.equal(editor.read('back/fees.csv'), `\ufeff${COLLECT['fees.csv']}`);
+});
+
+test('an export keeps title lines and examples', async (t) => {
+  const files = example('credit');
+  const table = `Credit rules\n\n${files['credit.csv']}`;
+  const editor = await edit(t, { ...files, 'credit.csv': table });
+  await download(editor, 'Export', 'credit.xlsx');
+  editor.command(['import', 'credit.xlsx', '--out', 'back']);
+  assert.equal(editor.read('back/credit.csv'), `\ufeff${table}`);
+  editor.command(['test', 'back/model.toml']);
+});
+
+test('an export keeps a last row that is blank, and the empty string', async (t) => {
+  const model = `[input]\nname = "string"\n\n[match]\ntable = "t.csv"\nblank_rows = "keep"\nempty_string = "<empty>"
+when = "#ROW.Name == null or #ROW.Name == #name"\ncolumns.Name = "string"\n`;
+  const editor = await edit(t, { 'model.toml': model, 't.csv': 'Name\n<empty>\n""\n' });
+  await download(editor, 'Export', 't.xlsx');
+  editor.command(['import', 't.xlsx', '--out', 'back']);
+  const events = '{"name": ""}\n{"name": "x"}\n';
+  assert.equal(editor.command(['run', 'back/model.toml', '--emit', 'ids'], events), '[1,2]\n[2]\n');
+});
+
+test('a workbook is never rewritten: its edits go to a copy', async (t) => {
+  const exporter = await edit(t, COLLECT);
+  await download(exporter, 'Export', 'fees.xlsx');
+  const workbook = fs.readFileSync(exporter.at('fees.xlsx'));
+  const model = COLLECT['model.toml'].replace('fees.csv', 'fees.xlsx');
+  const { at, button, shows, type, save, read } = await edit(t, {
+    'model.toml': model,
+    'fees.xlsx': workbook,
+  });
+  await type(1, 6, '2.50');
+  await button('Edit as CSV').click();
+  await shows('.cell', '2.50');
+  await save();
+  assert.deepEqual(fs.readFileSync(at('fees.xlsx')), workbook);
+  assert.equal(read('fees.csv'), `\ufeff${COLLECT['fees.csv'].replace('1.50', '2.50')}`);
+  assert.equal(read('model.toml'), COLLECT['model.toml']);
+});
+
+test('a model that is not even TOML opens, and is mended in its source', async (t) => {
+  const files = example('credit');
+  const { page, shows, tab, save } = await edit(t, { ...files, 'model.toml': '[input\n' });
+  await shows('.problems', 'Source, line 1');
+  await page.getByLabel('Model source').fill(`${files['model.toml']}`);
+  await save();
+  await tab('Table');
+  await shows('.cell', 'under age');
+});
