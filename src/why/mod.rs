@@ -50,12 +50,24 @@ impl Model {
     /// [`why`](Model::why) for the event in a JSON object, which is read as `rowmatch run` reads it.
     pub fn why_json(&self, event: &str, as_of: Option<DateTime<Utc>>) -> Explanation {
         let notation = Notation { timezone: self.timezone(), ..Notation::default() };
-        let input = &self.ruleset().input;
-        let mut explanation = match json::event(event, input, &notation, &Bump::new()) {
-            Ok(values) => self.why(values, as_of),
-            Err(error) => Explanation::of_failure(error),
-        };
-        explanation.reasons.extend(misspelt_members(event, input));
+        let (arena, mut keys) = (Bump::new(), Vec::new());
+        let _ = json::members(event, |key, _| {
+            keys.push(key.to_owned());
+            Ok(())
+        });
+        self.why_read(json::event(event, self.input(), &notation, &arena), &keys, as_of)
+    }
+
+    /// [`why`](Model::why) for an event that was read from an object, or could not be. Its `keys`
+    /// may show that a field is misspelt.
+    pub fn why_read(
+        &self,
+        event: Result<&[Value<'_>], String>,
+        keys: &[String],
+        as_of: Option<DateTime<Utc>>,
+    ) -> Explanation {
+        let mut explanation = event.map_or_else(Explanation::of_failure, |it| self.why(it, as_of));
+        explanation.reasons.extend(misspelt_members(keys, self.input()));
         explanation
     }
 }
@@ -167,12 +179,8 @@ fn record_json(record: Record<'_>) -> Box<serde_json::value::RawValue> {
 }
 
 /// A sentence for each member that the model ignores, and that resembles a field which is absent.
-fn misspelt_members(event: &str, input: &[Field]) -> Vec<String> {
-    let mut keys = hashbrown::HashSet::new();
-    let _ = json::members(event, |key, _| {
-        keys.insert(key.to_owned());
-        Ok(())
-    });
+fn misspelt_members(keys: &[String], input: &[Field]) -> Vec<String> {
+    let mut keys: hashbrown::HashSet<&str> = keys.iter().map(String::as_str).collect();
     let absent: Vec<&str> =
         input.iter().map(|it| &*it.name).filter(|&it| !keys.remove(it)).collect();
     let mut sentences = Vec::from_iter(keys.iter().filter_map(|key| {

@@ -57,7 +57,10 @@ impl Loaded {
 
     fn finish(self, py: Python<'_>) -> Compiled {
         let Loaded { bundle, model, as_of, matcher } = self;
-        let (events, results) = (EventReader::new(py, &matcher), ResultWriter::new(py, &matcher));
+        let (events, results) = (
+            EventReader::new(py, matcher.input().to_vec(), &matcher),
+            ResultWriter::new(py, &matcher),
+        );
         let join = ArrowJoin::new(matcher.clone());
         Compiled { bundle, model, as_of, matcher, events, results, join }
     }
@@ -102,11 +105,12 @@ impl Compiled {
         Ok(loaded?.finish(py))
     }
 
-    /// The arguments that make the same model anywhere.
-    fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+    /// The call that makes the same model anywhere.
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
         let files = self.bundle.files().map(|(name, content)| (name, PyBytes::new(py, content)));
         let path = self.bundle.path().to_string_lossy();
-        (path, self.bundle.text(), files.collect::<Vec<_>>(), false, self.as_of).into_pyobject(py)
+        let arguments = (path, self.bundle.text(), files.collect::<Vec<_>>(), false, self.as_of);
+        (py.get_type::<Compiled>(), arguments).into_pyobject(py)
     }
 
     #[getter]

@@ -49,11 +49,16 @@ impl Misfit {
         }
     }
 
-    pub fn raise(self, exception: fn(String) -> PyErr) -> PyErr {
+    /// The reason, unless it is an exception.
+    pub fn reason(self) -> PyResult<String> {
         match self {
-            Misfit::Because(why) => exception(why),
-            Misfit::Raised(error) => error,
+            Misfit::Because(why) => Ok(why),
+            Misfit::Raised(error) => Err(error),
         }
+    }
+
+    pub fn raise(self, exception: fn(String) -> PyErr) -> PyErr {
+        self.reason().map_or_else(|raised| raised, exception)
     }
 }
 

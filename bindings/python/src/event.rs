@@ -46,9 +46,8 @@ impl Member {
 }
 
 impl EventReader {
-    pub fn new(py: Python<'_>, matcher: &rowmatch::Matcher) -> EventReader {
+    pub fn new(py: Python<'_>, input: Vec<Field>, matcher: &rowmatch::Matcher) -> EventReader {
         let notation = Notation { timezone: matcher.timezone(), ..Notation::default() };
-        let input = matcher.input().to_vec();
         EventReader { members: Member::all(py, &input), input, notation }
     }
 

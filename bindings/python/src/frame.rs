@@ -2,11 +2,14 @@
 
 use std::ffi::CStr;
 
+use arrow_array::cast::AsArray;
 use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
+use arrow_array::types::UInt32Type;
 use arrow_array::{
-    ArrayRef, RecordBatch, RecordBatchIterator, RecordBatchOptions, RecordBatchReader,
+    ArrayRef, RecordBatch, RecordBatchIterator, RecordBatchOptions, RecordBatchReader, UInt32Array,
 };
 use arrow_schema::{Field, Schema, SchemaRef};
+use arrow_select::take::take_record_batch;
 use parquet::arrow::ArrowWriter;
 use pyo3::intern;
 use pyo3::prelude::*;
@@ -71,6 +74,22 @@ impl Frame {
             writer.into_inner()
         };
         py.detach(write).map_err(|why| invalid_model(format!("the frame cannot be a table: {why}")))
+    }
+
+    /// The rows at `positions`, which are those of a join and so in order. PyArrow's own `take`
+    /// refuses string views, and joins all chunks first.
+    fn take(&self, py: Python<'_>, positions: &Frame) -> PyResult<Frame> {
+        let positions = positions.batches[0].column(0).as_primitive::<UInt32Type>().values();
+        let (mut rest, mut start) = (&positions[..], 0);
+        let take = |batch: &RecordBatch| {
+            let end = start + batch.num_rows() as u32;
+            let within = rest.split_off(..rest.partition_point(|&at| at < end)).unwrap_or_default();
+            let within = UInt32Array::from_iter_values(within.iter().map(|&at| at - start));
+            start = end;
+            take_record_batch(batch, &within)
+        };
+        let batches = py.detach(|| self.batches.iter().map(take).collect::<Result<_, _>>());
+        Ok(Frame { schema: self.schema.clone(), batches: batches.map_err(unfit_frame)? })
     }
 
     /// The interface lets a producer disregard the schema that is requested.

@@ -6,6 +6,7 @@ mod error;
 mod event;
 mod frame;
 mod model;
+mod reports;
 mod results;
 mod spelling;
 mod table;
@@ -21,6 +22,9 @@ mod _native {
         error::{Error, EventError, FrameError, ModelError},
         frame::Frame,
         model::Model,
+        reports::{
+            analyze, analyze_file, diff, replay_events, replay_frame, test, type_result, why,
+        },
         table::spell_columns,
     };
 

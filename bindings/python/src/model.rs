@@ -131,10 +131,9 @@ impl Model {
         frame.py().detach(|| {
             let joined = self.compiled.get().join.run(&batches, options);
             let joined = joined.map_err(|error| Python::attach(|py| failed_join(py, error)))?;
-            let mut columns: Vec<(String, ArrayRef)> = Vec::new();
-            for (name, position) in results {
-                columns.push((name, joined.column(position).map_err(unfit_frame)?));
-            }
+            let (names, positions): (Vec<_>, Vec<_>) = results.into_iter().unzip();
+            let arrays = joined.columns(&positions).map_err(unfit_frame)?;
+            let mut columns: Vec<(String, ArrayRef)> = names.into_iter().zip(arrays).collect();
             columns.extend(id_column.map(|name| (name, Arc::new(joined.ids()) as _)));
             columns.extend(error_column.map(|name| (name, Arc::new(joined.errors()) as _)));
             let events = joined.events().map(|events| {

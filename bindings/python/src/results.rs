@@ -71,7 +71,7 @@ impl ResultWriter {
 }
 
 /// A value as Python has it, where times end at microseconds.
-fn object<'py>(py: Python<'py>, value: Value<'_>, kind: &Kind) -> PyResult<Bound<'py, PyAny>> {
+pub fn object<'py>(py: Python<'py>, value: Value<'_>, kind: &Kind) -> PyResult<Bound<'py, PyAny>> {
     let out_of_range =
         || PyOverflowError::new_err(format!("Python cannot hold the {kind} {value}"));
     match (value, kind.plain()) {

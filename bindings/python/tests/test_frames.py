@@ -192,6 +192,22 @@ def test_pandas_keeps_its_index_and_its_objects(bands):
     assert list(frame.columns) == ["n", 7]
 
 
+def test_pyarrow_keeps_its_types(bands):
+    table = pyarrow.table(
+        {
+            "n": [10, -1, 1, 10],
+            "view": pyarrow.array(
+                ["a", "b", "more than twelve bytes", None], pyarrow.string_view()
+            ),
+            "tier": pyarrow.array(["b", "a", "b", "a"]).dictionary_encode(),
+            "key": pyarrow.array([bytes(16)] * 4, pyarrow.uuid()),
+        }
+    )
+    joined = bands.apply(table.from_batches(table.to_batches(2)), only="matched")
+    assert joined.schema.types[:4] == table.schema.types
+    assert joined["view"].to_pylist() == ["a", "a", "more than twelve bytes", None, None]
+
+
 def test_polars_keeps_its_types(bands):
     frame = polars.DataFrame(
         {

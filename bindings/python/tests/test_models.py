@@ -9,6 +9,7 @@ import sys
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from datetime import date, datetime, timedelta, timezone
 from decimal import Decimal
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pandas
@@ -76,6 +77,14 @@ def test_a_rule_table_may_mix_numbers_and_tests(make):
     ]
 
 
+def test_a_table_without_rows():
+    model = Model(
+        input={"n": "int"}, match={"table": [], "when": "#n > #ROW.a", "columns": {"a": "int"}}
+    )
+    assert model.match({"n": 1}) == []
+    assert model.apply(polars.DataFrame({"n": [1]})).rows() == [(1, None)]
+
+
 def test_constants_keep_their_types():
     constants = {"fee": Decimal("0.10"), "wait": timedelta(hours=1), "lands": ("DE", 'P"L')}
     model = Model(
@@ -92,7 +101,7 @@ def test_text_reads_no_disk(offers, examples, monkeypatch):
         Model.from_text(offers.text)
     with open("offers.csv", "rb") as file:
         content = file.read()
-    for table in content, content.decode(), polars.read_csv("offers.csv"):
+    for table in content, content.decode(), Path("offers.csv"), polars.read_csv("offers.csv"):
         assert plans(Model.from_text(offers.text, tables={"offers.csv": table})) == ["Premium"]
 
 

@@ -1,6 +1,7 @@
 //! Joins Arrow events to their results, as a data frame library joins two tables.
 
 use std::ops::Range;
+use std::panic::resume_unwind;
 use std::sync::{Arc, OnceLock};
 
 use arrow_array::cast::AsArray;
@@ -26,8 +27,8 @@ const STEP: usize = 1 << 14;
 /// let symbol: ArrayRef = Arc::new(StringArray::from(vec!["IBM", "SAP"]));
 /// let quantity: ArrayRef = Arc::new(Int64Array::from(vec![500, 25_000]));
 /// let trades = RecordBatch::try_from_iter([("symbol", symbol), ("quantity", quantity)])?;
-/// let ports = join.run(&[trades], JoinOptions::default())?.column(0)?;
-/// assert_eq!(ports.as_string::<i32>().value(1), "BigTrades");
+/// let ports = join.run(&[trades], JoinOptions::default())?.columns(&[0])?;
+/// assert_eq!(ports[0].as_string::<i32>().value(1), "BigTrades");
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct ArrowJoin {
@@ -66,7 +67,7 @@ pub enum JoinError {
 /// failed, has a line of nulls.
 pub struct Joined<'j> {
     join: &'j ArrowJoin,
-    string_views: bool,
+    options: JoinOptions,
     events: Option<UInt32Array>,
     rows: UInt32Array,
     /// Line after line, the values of the computed fields.
@@ -104,20 +105,12 @@ impl ArrowJoin {
         // A result may be the time itself, which has to fit a column.
         options.as_of.get_or_insert_with(|| Utc::now().trunc_subsecs(6));
         let threads = options.threads.min(count / STEP).max(1);
-        let share = |thread: usize| {
-            self.lines(batches, count * thread / threads..count * (thread + 1) / threads, options)
-        };
-        let (first, others) = std::thread::scope(|scope| {
-            let others: Vec<_> = (1..threads).map(|n| scope.spawn(move || share(n))).collect();
-            let finish = |thread: std::thread::ScopedJoinHandle<'_, _>| {
-                thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            };
-            (share(0), others.into_iter().map(finish).collect::<Vec<_>>())
-        });
-        let Lines { mut events, mut rows, computed, mut errors } = first?;
+        let share = |thread: usize| self.lines(batches, part(count, thread, threads), options);
+        let mut shares = in_parallel(threads, share);
+        let Lines { mut events, mut rows, computed, mut errors } = shares.remove(0)?;
         let mut computed = vec![computed];
-        for lines in others {
-            let lines: Lines = lines?;
+        for lines in shares {
+            let lines = lines?;
             errors.extend(lines.errors.into_iter().map(|(line, why)| (rows.len() + line, why)));
             events.extend(lines.events);
             rows.extend(lines.rows);
@@ -126,7 +119,7 @@ impl ArrowJoin {
         let is_aligned = events.len() == count && events.iter().zip(0..).all(|(&a, b)| a == b);
         Ok(Joined {
             join: self,
-            string_views: options.string_views,
+            options,
             events: (!is_aligned).then(|| events.into()),
             rows: row_numbers(rows),
             computed,
@@ -229,7 +222,7 @@ impl Joined<'_> {
         (0..self.lines()).map(error).map(|why| why.map(EventError::to_string)).collect()
     }
 
-    /// Each line's value of the [output](Matcher::output) field at `position`.
+    /// The lines' values of the [output](Matcher::output) fields at `positions`.
     ///
     /// Times are in microseconds, and computed decimals have the largest scale among them. Fails
     /// rather than change a value.
@@ -237,7 +230,19 @@ impl Joined<'_> {
     /// # Panics
     ///
     /// If there is no such field.
-    pub fn column(&self, position: usize) -> Result<ArrayRef, BatchError> {
+    pub fn columns(&self, positions: &[usize]) -> Result<Vec<ArrayRef>, BatchError> {
+        let count = positions.len();
+        let threads = self.options.threads.min(count).min(self.lines() / STEP).max(1);
+        let share = |thread| {
+            positions[part(count, thread, threads)]
+                .iter()
+                .map(|&at| self.column(at))
+                .collect::<Vec<_>>()
+        };
+        in_parallel(threads, share).into_iter().flatten().collect()
+    }
+
+    fn column(&self, position: usize) -> Result<ArrayRef, BatchError> {
         let matcher = &self.join.matcher;
         let (field, computed) = (&matcher.output()[position], matcher.computed());
         let column = match computed.binary_search(&position) {
@@ -245,13 +250,29 @@ impl Joined<'_> {
                 let lines =
                     self.computed.iter().flat_map(|all| all.values().chunks(computed.len()));
                 let values: Vec<_> = lines.map(|line| line[place]).collect();
-                array(&values, &field.ty.kind).map(|values| with_views(values, self.string_views))
+                array(&values, &field.ty.kind)
+                    .map(|values| with_views(values, self.options.string_views))
             }
-            Err(_) => (self.join.lookup(position, self.string_views))
+            Err(_) => (self.join.lookup(position, self.options.string_views))
                 .and_then(|lookup| lookup.cells(&self.rows)),
         };
         column.map_err(|why| BatchError(format!("the result `{}`: {why}", field.name)))
     }
+}
+
+/// One thread's share of `count` things.
+fn part(count: usize, thread: usize, threads: usize) -> Range<usize> {
+    count * thread / threads..count * (thread + 1) / threads
+}
+
+/// What `work` gives for the number of each of `threads`, of which the caller's is the first.
+fn in_parallel<T: Send>(threads: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
+    let work = &work;
+    std::thread::scope(|scope| {
+        let others: Vec<_> = (1..threads).map(|n| scope.spawn(move || work(n))).collect();
+        let others = others.into_iter().map(|it| it.join().unwrap_or_else(|p| resume_unwind(p)));
+        std::iter::once(work(0)).chain(others).collect()
+    })
 }
 
 fn with_views(values: ArrayRef, wanted: bool) -> ArrayRef {

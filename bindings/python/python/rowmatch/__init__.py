@@ -5,8 +5,9 @@ model.match({"age": 45, "gender": "Male", "isBigSpender": True})
 model.apply(frame)
 """
 
+from . import reports
 from ._live import LiveModel
-from ._model import Decision, Model, ModelWarning
+from ._model import Decision, Model, ModelWarning, analyze
 from ._native import VERSION, Error, EventError, FrameError, ModelError
 
 __version__ = VERSION
@@ -19,4 +20,6 @@ __all__ = [
     "Model",
     "ModelError",
     "ModelWarning",
+    "analyze",
+    "reports",
 ]

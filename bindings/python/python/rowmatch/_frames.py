@@ -86,11 +86,11 @@ class Library(Protocol):
     def names(self, frame: Any) -> list[str]:
         """The names of the columns."""
 
-    def events(self, frame: Any, columns: dict[str, int], model: _native.Model) -> ArrowStream:
-        """The columns at these positions, each of which serves for the field that is named."""
+    def events(self, frame: Any, columns: dict[int, str]) -> ArrowStream:
+        """The columns at these positions, for fields of these types."""
 
     def join(
-        self, frame: Any, layout: Layout, positions: ArrowStream | None, results: ArrowStream
+        self, frame: Any, layout: Layout, positions: _native.Frame | None, results: ArrowStream
     ) -> Any:
         """The frame's lines at `positions`, or else all of them, beside `results`."""
 
@@ -101,11 +101,11 @@ class Polars:
     def names(self, frame: Any) -> list[str]:
         return list(frame.columns)
 
-    def events(self, frame: Any, columns: dict[str, int], model: _native.Model) -> ArrowStream:
-        return self.export(self._pick(frame, columns.values()))
+    def events(self, frame: Any, columns: dict[int, str]) -> ArrowStream:
+        return self.export(self._pick(frame, columns))
 
     def join(
-        self, frame: Any, layout: Layout, positions: ArrowStream | None, results: ArrowStream
+        self, frame: Any, layout: Layout, positions: _native.Frame | None, results: ArrowStream
     ) -> Any:
         import polars
 
@@ -148,20 +148,23 @@ class PyArrow:
     def names(self, frame: Any) -> list[str]:
         return list(frame.schema.names)
 
-    def events(self, frame: Any, columns: dict[str, int], model: _native.Model) -> ArrowStream:
-        return frame.select(list(columns.values()))  # type: ignore[no-any-return]
+    def events(self, frame: Any, columns: dict[int, str]) -> ArrowStream:
+        return frame.select(list(columns))  # type: ignore[no-any-return]
 
     def join(
-        self, frame: Any, layout: Layout, positions: ArrowStream | None, results: ArrowStream
+        self, frame: Any, layout: Layout, positions: _native.Frame | None, results: ArrowStream
     ) -> Any:
         import pyarrow
 
         def read(stream: ArrowStream) -> Any:
-            return pyarrow.RecordBatchReader.from_stream(stream).read_next_batch()
+            reader = pyarrow.RecordBatchReader.from_stream(stream)
+            return (
+                reader.read_all() if isinstance(frame, pyarrow.Table) else reader.read_next_batch()
+            )
 
         added, kept = read(results), frame.select(layout.events)
         if positions is not None and layout.events:
-            kept = kept.take(read(positions).column(0))
+            kept = read(_native.Frame(kept).take(positions))
         schema = pyarrow.schema([*kept.schema, *added.schema])
         joined = type(frame).from_arrays(kept.columns + added.columns, schema=schema)
         return joined if layout.order is None else joined.select(layout.order)
@@ -173,13 +176,13 @@ class Pandas:
     def names(self, frame: Any) -> list[str]:
         return [str(name) for name in frame.columns]
 
-    def events(self, frame: Any, columns: dict[str, int], model: _native.Model) -> ArrowStream:
+    def events(self, frame: Any, columns: dict[int, str]) -> ArrowStream:
         import pyarrow
 
-        types = model.input
+        names = frame.columns
         arrays = {
-            field: self.array(frame[frame.columns[at]], types[field].rstrip("?"))
-            for field, at in columns.items()
+            str(names[at]): self.array(frame[names[at]], kind.rstrip("?"))
+            for at, kind in columns.items()
         }
         return pyarrow.table(arrays)  # type: ignore[no-any-return]
 
@@ -200,7 +203,7 @@ class Pandas:
             raise _native.FrameError(f"the column `{column.name}`: {error}") from None
 
     def join(
-        self, frame: Any, layout: Layout, positions: ArrowStream | None, results: ArrowStream
+        self, frame: Any, layout: Layout, positions: _native.Frame | None, results: ArrowStream
     ) -> Any:
         import pandas
         import pyarrow
@@ -239,12 +242,23 @@ def is_a(value: object, module: str, *names: str) -> bool:
 
 
 def library_of(frame: object) -> Library:
+    library = find_library(frame)
+    if library is None:
+        raise TypeError(_not_a_frame(frame))
+    return library
+
+
+def find_library(frame: object) -> Library | None:
     if is_a(frame, "polars", "DataFrame"):
         return Polars()
     if is_a(frame, "pyarrow", "Table", "RecordBatch"):
         return PyArrow()
     if is_a(frame, "pandas", "DataFrame"):
         return Pandas()
+    return None
+
+
+def _not_a_frame(frame: object) -> str:
     kind = type(frame)
     if is_a(frame, "polars", "LazyFrame"):
         advice = "collect it first"
@@ -254,4 +268,4 @@ def library_of(frame: object) -> Library:
         advice = "`pyarrow.table(frame)` or `polars.DataFrame(frame)` makes one"
     else:
         advice = "`match` takes one event"
-    raise TypeError(f"expected a Polars, pandas or PyArrow frame, not a {kind.__name__}; {advice}")
+    return f"expected a Polars, pandas or PyArrow frame, not a {kind.__name__}; {advice}"

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
-from . import _frames, _native, _tables
+from . import _frames, _native, _tables, reports
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -51,7 +51,7 @@ class Model(_native.Model):
     `as_of` fixes the time that the rules see as now.
     """
 
-    __slots__ = ()
+    __slots__ = ("__weakref__",)
 
     def __new__(
         cls,
@@ -154,20 +154,60 @@ class Model(_native.Model):
         library = _frames.library_of(frame)
         names = library.names(frame)
         layout = _frames.Layout(names, list(self.output), select, id_column, error_column)
-        bound = dict(zip(self.input, self._bind(names)))
-        columns = {field: at for field, at in bound.items() if at is not None}
-        if not columns:
-            raise _native.FrameError(f"there is none of the columns {_frames.listed(bound)}")
-        for field in (field for field in bound if field not in columns):
-            message = f"there is no column `{field}`, so that field is null in every event"
-            warnings.warn(message, ModelWarning, stacklevel=2)
         request = _frames.Request(
             layout.results, id_column, error_column, _frames.wanted(only), threads, as_of
         )
-        events = library.events(frame, columns, self)
+        events = library.events(frame, self._columns(names))
         results, positions = self._join(events, request, library.string_views)
         joined: FrameT = library.join(frame, layout, positions, results)
         return joined
+
+    def why(self, event: object, /, *, as_of: datetime | None = None) -> reports.Explanation:
+        """Why an event gets its results, gets none or fails. A failure raises nothing here."""
+        return reports.Explanation._read(_native.why(self._compiled, event, as_of), self._compiled)
+
+    def test(self, *, as_of: datetime | None = None) -> reports.TestReport:
+        """Runs the model's examples. Raises `ModelError` if it has none, or one has a mistake."""
+        return reports.TestReport._read(_native.test(self._compiled, as_of), self._compiled)
+
+    def analyze(self) -> reports.Analysis:
+        """Finds gaps, overlaps, and rows that are constant, repeated or unreachable."""
+        return reports.Analysis._read(_native.analyze(self._compiled))
+
+    def diff(self, new: Model, /) -> reports.Analysis:
+        """Finds the regions of input in which `new` gives other results than this model."""
+        pair = self._compiled, new._compiled
+        return reports.Analysis._read(_native.diff(*pair), pair)
+
+    def replay(
+        self, new: Model, events: _frames.ArrowStream | Iterable[object], /
+    ) -> reports.Tally:
+        """Counts the events, in a frame or any iterable, for which `new` gives other results."""
+        pair, library = (self._compiled, new._compiled), _frames.find_library(events)
+        if library is None and isinstance(events, Iterable):
+            if isinstance(events, Mapping | str | bytes):
+                raise TypeError("`replay` takes a frame, or an iterable of events")
+            return reports.Tally._read(_native.replay_events(*pair, events), pair)
+        library = _frames.library_of(events)
+        names = library.names(events)
+        frame = library.events(events, self._columns(names) | new._columns(names))
+        return reports.Tally._read(_native.replay_frame(*pair, frame), pair)
+
+    def _columns(self, names: list[str]) -> dict[int, str]:
+        """The position among `names` and the type of each input field that is there."""
+        bound, types = dict(zip(self.input, self._bind(names))), self.input
+        columns = {at: types[field] for field, at in bound.items() if at is not None}
+        if not columns:
+            raise _native.FrameError(f"there is none of the columns {_frames.listed(bound)}")
+        for field in (field for field, at in bound.items() if at is None):
+            message = f"there is no column `{field}`, so that field is null in every event"
+            warnings.warn(message, ModelWarning, stacklevel=3)
+        return columns
+
+
+def analyze(path: str | os.PathLike[str], /) -> reports.Analysis:
+    """`Model.analyze` for a model file, even one whose table has invalid cells or has expired."""
+    return reports.Analysis._read(_native.analyze_file(path))
 
 
 def _typed(constant: object) -> object:

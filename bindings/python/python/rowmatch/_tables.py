@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any, TypeAlias
 
 from . import _native
 from ._frames import ArrowStream, Pandas, Polars, is_a
 
-Table: TypeAlias = bytes | str | ArrowStream | Iterable[Mapping[str, Any]]
-"""The bytes of a table file, CSV text, a frame, or a dict for each row."""
+Table: TypeAlias = bytes | str | os.PathLike[str] | ArrowStream | Iterable[Mapping[str, Any]]
+"""The bytes of a table file, CSV text, a `Path`, a frame, or a dict for each row."""
 
 Types: TypeAlias = list[tuple[str, str | None]]
 
@@ -20,6 +21,8 @@ def content(table: Table) -> bytes:
         return bytes(table)
     if isinstance(table, str):
         return table.encode()
+    if isinstance(table, os.PathLike):
+        return Path(table).read_bytes()
     return _columns(table)[0].to_parquet()
 
 
@@ -31,7 +34,7 @@ def detach(kind: str, section: Mapping[str, Any], files: dict[str, bytes]) -> di
     if isinstance(table, bytes):
         files[name] = table
         return {**section, "table": name}
-    frame, types = _columns(table)
+    frame, types = _columns(table, section.get("columns", ()))
     files[name] = frame.to_parquet()
     if kind != "match" or "columns" in section:
         return {**section, "table": name}
@@ -40,7 +43,7 @@ def detach(kind: str, section: Mapping[str, Any], files: dict[str, bytes]) -> di
     return {**section, "table": name, "columns": dict(types)}
 
 
-def _columns(table: Any) -> tuple[_native.Frame, Types]:
+def _columns(table: Any, declared: Iterable[str] = ()) -> tuple[_native.Frame, Types]:
     """The table in Arrow, and the type that each column has by itself."""
     if is_a(table, "pandas", "DataFrame"):
         return _of_pandas(table)
@@ -54,9 +57,9 @@ def _columns(table: Any) -> tuple[_native.Frame, Types]:
     rows = list(table)
     if not all(isinstance(row, Mapping) for row in rows):
         raise TypeError("each row of a table is a dict of its cells")
-    names = dict.fromkeys(name for row in rows for name in row)
+    names = dict.fromkeys(name for row in rows for name in row) or list(declared)
     if not names:
-        raise _native.ModelError("the table has no columns; an empty one needs to be a frame")
+        raise _native.ModelError("the table has no columns; give an empty one as a frame")
     return _native.spell_columns([(str(name), [row.get(name) for row in rows]) for name in names])
 
 

@@ -1,0 +1,238 @@
+"""What `why`, `test`, `analyze`, `diff` and `replay` give. Print one to read it.
+
+The attributes are the keys that the command prints with `--json`. Results have the types that
+`Model.match` gives. Events and their values stay as JSON has them, with each fraction a `Decimal`,
+so that they are exact; a model takes them as they are.
+"""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field, fields
+from decimal import Decimal
+from typing import Any, Literal, TypeAlias, TypeVar
+
+from . import _native
+
+_T = TypeVar("_T")
+_Json: TypeAlias = dict[str, Any]
+_Pair: TypeAlias = tuple[_native.Compiled, _native.Compiled]
+
+Outcome: TypeAlias = list[dict[str, Any]] | _native.EventError
+"""The results that a model gives for an event, or why it fails."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Report:
+    text: str = field(default="", compare=False)
+    """The report as the command prints it, with long lists cut short."""
+    full_text: str = field(default="", compare=False)
+
+    def __repr__(self) -> str:
+        return self.text.rstrip()
+
+    def __bool__(self) -> bool:
+        # Otherwise `assert model.test()` would always pass.
+        raise TypeError("a report is neither true nor false; ask an attribute such as `is_success`")
+
+
+@dataclass(frozen=True, kw_only=True)
+class RowName:
+    label: str
+    id: int
+    """The row number, rule id or port number."""
+    sheet_row: int | None
+    port: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Test:
+    """A cell of a rule table, or a part of a condition."""
+
+    test: str
+    verdict: Literal["passed", "failed", "error"]
+    cells: dict[str, str | None]
+    """The text of each cell that it reads, by column."""
+    values: dict[str, Any]
+    """What it reads of the event."""
+    error: str | None
+    alternatives: list[list[Test]]
+    """The nearest ways to pass an `or` that fails."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Row(RowName):
+    status: Literal["chosen", "outranked", "conflicting", "matched", "missed", "failed"]
+    outputs: dict[str, str | None]
+    tests: list[Test]
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Explanation(Report):
+    outcome: Literal["matched", "default", "no_match", "failed"]
+    summary: str
+    reasons: list[str]
+    error: str | None
+    ids: list[int]
+    results: list[dict[str, Any]]
+    matched_count: int
+    matched: list[Row]
+    """The first 20 rows that pass their tests."""
+    nearest: list[Row]
+
+    @staticmethod
+    def _read(report: tuple[str, str, str], model: _native.Compiled) -> Explanation:
+        return _explanation(_parse(report), model)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Failure:
+    """An example that did not get what it expects."""
+
+    name: str | None
+    place: str
+    expected: str
+    got: str
+    why: Explanation | None
+    """Only the first 20 failures have one."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class TestReport(Report):
+    examples: int
+    passed: int
+    failures: list[Failure]
+    unreached_count: int
+    unreached: list[RowName]
+    """The first 1,000 rows that give no example its result."""
+
+    @property
+    def is_success(self) -> bool:
+        """Whether every example passed."""
+        return not self.failures
+
+    @staticmethod
+    def _read(report: tuple[str, str, str], model: _native.Compiled) -> TestReport:
+        data = _parse(report)
+        failures = [
+            _make(Failure, it, why=it["why"] and _explanation(it["why"], model))
+            for it in data["failures"]
+        ]
+        unreached = [_make(RowName, it) for it in data["unreached"]]
+        return _make(TestReport, data, failures=failures, unreached=unreached)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    kind: Literal[
+        "invalid",
+        "constant",
+        "duplicate",
+        "conflict",
+        "unreachable",
+        "overlap",
+        "gap",
+        "changed",
+        "unknown",
+    ]
+    severity: Literal["error", "warning", "info"]
+    message: str
+    rows: list[int]
+    sheet_rows: list[int]
+    column: str | None = None
+    region: dict[str, str]
+    """A cell for each field that matters."""
+    example: dict[str, Any] | None
+    """A whole event that shows it."""
+    partial: bool = False
+    """Whether only the example is certain, and not the whole region."""
+    implied: bool = False
+    """Whether it follows from another finding."""
+    covered_by: list[int] = field(default_factory=list)
+    old_rows: list[int] = field(default_factory=list)
+    before: Outcome | None = None
+    after: Outcome | None = None
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Analysis(Report):
+    findings: list[Finding]
+    """The worst first."""
+
+    @property
+    def is_success(self) -> bool:
+        """Whether nothing worse than information was found."""
+        return all(finding.severity == "info" for finding in self.findings)
+
+    @staticmethod
+    def _read(report: tuple[str, str, str], pair: _Pair | None = None) -> Analysis:
+        data = _parse(report)
+        findings = [_make(Finding, it, **_outcomes(it, pair)) for it in data["findings"]]
+        return _make(Analysis, data, findings=findings)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shift:
+    """Events that change in the same way."""
+
+    events: int
+    first: str
+    before: Outcome
+    after: Outcome
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Tally(Report):
+    events: int
+    changed: int
+    failed: int
+    """How many events fail in both models."""
+    shifts: list[Shift]
+    """The commonest first."""
+
+    @staticmethod
+    def _read(report: tuple[str, str, str], pair: _Pair) -> Tally:
+        data = _parse(report)
+        shifts = [_make(Shift, it, **_outcomes(it, pair)) for it in data["shifts"]]
+        return _make(Tally, data, shifts=shifts)
+
+
+def _parse(report: tuple[str, str, str]) -> _Json:
+    data, text, full_text = report
+    return {**json.loads(data, parse_float=Decimal), "text": text, "full_text": full_text}
+
+
+def _make(kind: type[_T], data: _Json, /, **changed: object) -> _T:
+    names = {it.name for it in fields(kind)}  # type: ignore[arg-type]
+    return kind(**{name: data[name] for name in names & data.keys()} | changed)
+
+
+def _explanation(data: _Json, model: _native.Compiled) -> Explanation:
+    def cells(found: list[_Json]) -> dict[str, str | None]:
+        return {cell["column"]: cell["text"] for cell in found}
+
+    def test(it: _Json) -> Test:
+        values = {value["name"]: value["value"] for value in it["values"]}
+        alternatives = [list(map(test, tests)) for tests in it.get("alternatives", [])]
+        return _make(Test, it, cells=cells(it["cells"]), values=values, alternatives=alternatives)
+
+    def row(it: _Json) -> Row:
+        return _make(Row, it, outputs=cells(it["outputs"]), tests=list(map(test, it["tests"])))
+
+    return _make(
+        Explanation,
+        {"text": data["summary"], "full_text": data["summary"]} | data,
+        results=[_native.type_result(model, result) for result in data["results"]],
+        matched=list(map(row, data["matched"])),
+        nearest=list(map(row, data["nearest"])),
+    )
+
+
+def _outcomes(data: _Json, pair: _Pair | None) -> dict[str, Outcome]:
+    def outcome(found: _Json | list[_Json], model: _native.Compiled) -> Outcome:
+        if isinstance(found, dict):
+            return _native.EventError(found["error"])
+        return [_native.type_result(model, result) for result in found]
+
+    sides = zip(("before", "after"), pair or ())
+    return {side: outcome(data[side], model) for side, model in sides if side in data}

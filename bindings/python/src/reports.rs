@@ -1,0 +1,127 @@
+//! Explanations, tests and analyses. Each crosses as JSON, of which `reports.py` makes objects.
+
+use std::fmt::Display;
+use std::path::PathBuf;
+
+use bumpalo::Bump;
+use chrono::Utc;
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyString};
+use rowmatch::analyze::Replay;
+use rowmatch::{Bundle, Field};
+use serde::Serialize;
+
+use crate::compiled::{Compiled, Moment};
+use crate::error::{failed_event, invalid_model, unfit_frame};
+use crate::event::EventReader;
+use crate::frame::Frame;
+use crate::results::object;
+
+/// A report's JSON, its text, and its text with every list whole.
+type Report = (String, String, String);
+
+fn report(report: &(impl Serialize + Display)) -> Report {
+    let json = serde_json::to_string(report).expect("a report is plain data");
+    (json, report.to_string(), format!("{report:#}"))
+}
+
+#[pyfunction]
+pub fn why(model: &Compiled, event: &Bound<'_, PyAny>, as_of: Option<Moment>) -> PyResult<Report> {
+    let (arena, now) = (Bump::new(), model.now(as_of));
+    if let Some(json) = event.cast_exact::<PyString>().ok().and_then(|text| text.to_str().ok()) {
+        return Ok(event.py().detach(|| report(&model.model.why_json(json, now))));
+    }
+    let values = model.events.read(event, &arena);
+    let values = values.map(Ok).or_else(|misfit| misfit.reason().map(Err))?;
+    let keys = event.cast::<PyDict>().map(|dict| dict.keys()).into_iter().flatten();
+    let keys: Vec<String> = keys.filter_map(|key| key.extract().ok()).collect();
+    Ok(event.py().detach(|| report(&model.model.why_read(values, &keys, now))))
+}
+
+#[pyfunction]
+pub fn test(py: Python<'_>, model: &Compiled, as_of: Option<Moment>) -> PyResult<Report> {
+    let now = model.now(as_of).unwrap_or_else(Utc::now);
+    py.detach(|| Ok(report(&model.model.test_as_of(now).map_err(invalid_model)?)))
+}
+
+#[pyfunction]
+pub fn analyze(py: Python<'_>, model: &Compiled) -> Report {
+    py.detach(|| report(&model.model.analyze()))
+}
+
+#[pyfunction]
+pub fn analyze_file(py: Python<'_>, path: PathBuf) -> PyResult<Report> {
+    let analysis = || Bundle::open(path)?.analyze().map(|analysis| report(&analysis));
+    py.detach(analysis).map_err(invalid_model)
+}
+
+#[pyfunction]
+pub fn diff(py: Python<'_>, old: &Compiled, new: &Compiled) -> Report {
+    py.detach(|| report(&old.model.diff(&new.model)))
+}
+
+#[pyfunction]
+pub fn replay_events(
+    old: &Compiled,
+    new: &Compiled,
+    events: &Bound<'_, PyAny>,
+) -> PyResult<Report> {
+    let (mut replay, mut arena) = (Replay::new(&old.model, &new.model), Bump::new());
+    for (position, event) in events.try_iter()?.enumerate() {
+        arena.reset();
+        let event = event?;
+        let read = |model: &Compiled| {
+            model.events.read(&event, &arena).map(Ok).or_else(|misfit| misfit.reason().map(Err))
+        };
+        let values = [read(old)?, read(new)?];
+        replay
+            .add(values.each_ref().map(|it| it.as_deref().map_err(|why| &**why)), place(position));
+        events.py().check_signals()?;
+    }
+    Ok(report(&replay.finish()))
+}
+
+#[pyfunction]
+pub fn replay_frame(old: &Compiled, new: &Compiled, frame: &Bound<'_, PyAny>) -> PyResult<Report> {
+    let batches = Frame::import(frame)?.batches;
+    frame.py().detach(|| {
+        let (mut replay, mut position) = (Replay::new(&old.model, &new.model), 0);
+        let (mut old, mut new) = (old.model.arrow_reader(), new.model.arrow_reader());
+        for batch in &batches {
+            let sides =
+                [old.batch(batch).map_err(unfit_frame)?, new.batch(batch).map_err(unfit_frame)?];
+            let mut values = [Vec::new(), Vec::new()];
+            for at in 0..batch.num_rows() {
+                for (values, side) in values.iter_mut().zip(&sides) {
+                    values.clear();
+                    values.extend(side.event(at));
+                }
+                replay.add(values.each_ref().map(|values| Ok(&values[..])), place(position));
+                position += 1;
+            }
+        }
+        Ok(report(&replay.finish()))
+    })
+}
+
+fn place(position: usize) -> impl FnOnce() -> String {
+    move || format!("event {position}")
+}
+
+/// Gives the fields of a result that came as JSON the types that `match` gives them.
+#[pyfunction]
+pub fn type_result<'py>(
+    model: &Compiled,
+    result: Bound<'py, PyDict>,
+) -> PyResult<Bound<'py, PyDict>> {
+    let (py, arena) = (result.py(), Bump::new());
+    let present =
+        model.matcher.output().iter().filter(|it| result.contains(&it.name).unwrap_or(false));
+    let fields: Vec<_> =
+        present.map(|it| Field::new(&it.name, it.ty.with_nullable(true))).collect();
+    let values = EventReader::new(py, fields.clone(), &model.matcher).read(&result, &arena);
+    for (field, &value) in fields.iter().zip(values.map_err(|misfit| misfit.raise(failed_event))?) {
+        result.set_item(&field.name, object(py, value, &field.ty.kind)?)?;
+    }
+    Ok(result)
+}

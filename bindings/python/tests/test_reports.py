@@ -1,0 +1,117 @@
+"""Explaining, testing, analysing and comparing models."""
+
+import pickle
+from datetime import date
+from decimal import Decimal
+
+import pandas
+import polars
+import pyarrow
+import pytest
+import rowmatch
+from rowmatch import EventError, Model, ModelError
+
+
+def prices(*rows, **keys):
+    table = [{"weight": weight, "price": price, "until": "2030-01-01"} for weight, price in rows]
+    actions = {"price": "double", "until": "date"}
+    return Model(
+        input={"weight": {"type": "double", "range": "(0..20]"}},
+        rules={"table": table, "conditions": ["weight"], "actions": actions, "hit": "unique"},
+        **keys,
+    )
+
+
+def priced(price):
+    return [{"price": price, "until": date(2030, 1, 1)}]
+
+
+def test_why_agrees_with_the_interpreter(case):
+    for event, line, expected in zip(case.events, case.lines, case.expected):
+        why = case.model.why(event)
+        assert (why.results, why.ids, why.error) == (expected.results, expected.ids, expected.error)
+        assert (why.outcome == "default") == expected.is_default
+        assert case.model.why(line).results == why.results
+
+
+def test_why_nothing_matches(credit):
+    why = credit.why({"age": 58, "score": 610, "income": Decimal(52000)})
+    [failed] = [test for test in why.nearest[0].tests if test.verdict == "failed"]
+    assert (why.nearest[0].id, why.nearest[0].sheet_row) == (50, 6)
+    assert (failed.cells, failed.values) == ({"score": "[650..750)"}, {"score": 610})
+    assert "fails `[650..750)` in the column score: score is 610" in str(why)
+    assert pickle.loads(pickle.dumps(why)) == why
+
+
+def test_why_an_event_does_not_fit(credit):
+    why = credit.why({"age": "old", "score": 610, "incme": 1})
+    assert why.outcome == "failed" and "field `age`" in why.error
+    assert "did you mean `income`" in why.reasons[-1]
+
+
+def test_examples(credit):
+    assert credit.test().is_success and pickle.loads(pickle.dumps(credit)).test().passed > 1
+    examples = [
+        {"input": {"weight": 1}, "output": {"price": 0.1}},
+        {"name": "heavy", "input": {"weight": 5.5}, "rules": [2]},
+    ]
+    report = prices(("< 5", 0.1), (">= 6", 2), examples=examples).test()
+    [failure] = report.failures
+    assert (report.is_success, report.passed, failure.name) == (False, 1, "heavy")
+    assert failure.why.nearest[0].id == report.unreached[0].id == 2
+    assert "1 of 2 examples passed" in str(report)
+    with pytest.raises(TypeError, match="is_success"):
+        bool(report)
+    with pytest.raises(ModelError, match="no examples"):
+        prices(("*", 1)).test()
+
+
+def test_analyze():
+    model = prices(("< 5", 1), ("[6..10]", 2), (">= 10", 3))
+    analysis = model.analyze()
+    overlap, gap = analysis.findings
+    assert not analysis.is_success
+    assert (overlap.kind, overlap.severity, overlap.rows) == ("overlap", "error", [2, 3])
+    assert (gap.kind, gap.region) == ("gap", {"weight": "[5..6)"})
+    assert model.match(gap.example) == []
+    with pytest.raises(EventError, match="rules 2 and 3"):
+        model.match(overlap.example)
+    assert prices(("< 5", 1), (">= 5", 2)).analyze().is_success
+
+
+def test_the_example_of_each_gap_shows_it(case):
+    for finding in case.model.analyze().findings:
+        if finding.kind == "gap":
+            assert not case.model.decide(finding.example)
+
+
+def test_a_file_with_invalid_cells_is_analysed(tmp_path):
+    (tmp_path / "model.toml").write_text(
+        'input.n = "int"\nrules = { table = "t.csv", conditions = ["n"], actions.a = "int" }'
+    )
+    (tmp_path / "t.csv").write_text("n,a\n>= 1O,1\n< 0,2\n")
+    finding = rowmatch.analyze(tmp_path / "model.toml").findings[0]
+    assert (finding.kind, finding.sheet_rows, finding.column) == ("invalid", [2], "n")
+
+
+def test_diff():
+    old = prices(("< 5", 0.1), (">= 5", 2))
+    assert old.diff(prices((">= 5", 2), ("< 5", 0.1))).findings == []
+    new = prices(("< 5", 0.3), (">= 5", 2))
+    [change] = old.diff(new).findings
+    assert (change.kind, change.before, change.after) == ("changed", priced(0.1), priced(0.3))
+    assert new.match(change.example) == change.after
+    [change] = old.diff(prices(("<= 5", 0.1), (">= 5", 2))).findings
+    assert isinstance(change.after, EventError) and change.example == {"weight": 5}
+
+
+@pytest.mark.parametrize(
+    "make", [list, iter, polars.DataFrame, pandas.DataFrame, pyarrow.Table.from_pylist]
+)
+def test_replay(make):
+    old, new = prices(("< 5", 0.1), (">= 5", 2)), prices(("< 7", 0.1), (">= 7", 2))
+    tally = old.replay(new, make([{"weight": it} for it in (1.0, 5.0, None, 6.5, 9.0)]))
+    [shift] = tally.shifts
+    assert (tally.events, tally.changed, tally.failed) == (5, 2, 1)
+    assert (shift.first, shift.before, shift.after) == ("event 1", priced(2), priced(0.1))
+    assert "2 of 5" in str(tally)
