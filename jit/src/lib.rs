@@ -11,6 +11,7 @@ mod columns;
 mod emit;
 mod executable;
 mod expression;
+mod kernel;
 mod linked;
 mod lower;
 mod native;

@@ -11,6 +11,10 @@ pub struct Ports {
     bitmaps: Vec<u64>,
     /// The words in a bitmap.
     words: usize,
+    /// How many ports there are.
+    count: usize,
+    /// The words that may not be zero, if those are known. With many ports, few are not.
+    used: Option<Vec<usize>>,
     errors: Vec<(usize, EventError)>,
 }
 
@@ -22,7 +26,7 @@ impl Ports {
     ///
     /// If there is no such port.
     pub fn bitmap(&self, port: u32) -> &[u64] {
-        let ports = &self.bitmaps[..self.bitmaps.len() - self.words];
+        let ports = &self.bitmaps[..self.count * self.words];
         &ports[(port as usize - 1) * self.words..][..self.words]
     }
 
@@ -31,12 +35,25 @@ impl Ports {
         &self.errors
     }
 
+    fn clear(&mut self) {
+        let Some(used) = &mut self.used else {
+            self.used = Some(Vec::new());
+            return self.bitmaps.fill(0);
+        };
+        for word in used.drain(..) {
+            self.bitmaps[word] = 0;
+        }
+    }
+
     fn record(&mut self, position: usize, outcome: Result<&[u32], EventError>) {
         match outcome {
             Ok(ports) => {
                 for &port in ports {
-                    self.bitmaps[(port as usize - 1) * self.words + position / 64] |=
-                        1 << (position % 64);
+                    let word = (port as usize - 1) * self.words + position / 64;
+                    if let (0, Some(used)) = (self.bitmaps[word], &mut self.used) {
+                        used.push(word);
+                    }
+                    self.bitmaps[word] |= 1 << (position % 64);
                 }
             }
             Err(error) => self.errors.push((position, error)),
@@ -51,17 +68,19 @@ impl Matcher {
     pub fn route<'s>(&self, batch: &Batch<'_>, scratch: &'s mut Scratch) -> &'s Ports {
         let mut ports = std::mem::take(&mut scratch.ports);
         let (words, count) = (batch.len().div_ceil(64), self.ruleset.table.rows);
-        ports.words = words;
-        ports.bitmaps.resize((count + 1) * words, 0);
+        (ports.words, ports.count) = (words, count);
+        let len = (count + 1) * words;
+        ports.bitmaps.resize(ports.bitmaps.len().max(len), 0);
         ports.errors.clear();
 
         let workspace = &mut scratch.work.event.workspace;
         match self
             .native
             .as_ref()
-            .and_then(|native| native.sift(batch, workspace, &mut ports.bitmaps))
+            .and_then(|native| native.sift(batch, workspace, &mut ports.bitmaps[..len]))
         {
             Some(has_doubts) => {
+                ports.used = None;
                 // The events after the last whole word have not been looked at.
                 let (whole, rest) = (batch.len() / 64, batch.len() % 64);
                 if rest > 0 {
@@ -71,7 +90,7 @@ impl Matcher {
                 self.settle_doubts(batch, if has_doubts { 0 } else { whole }, &mut ports, scratch);
             }
             None => {
-                ports.bitmaps.fill(0);
+                ports.clear();
                 for (position, outcome) in self.find_batch(batch, scratch).iter().enumerate() {
                     ports.record(position, outcome.map_err(EventError::clone));
                 }
@@ -92,7 +111,7 @@ impl Matcher {
         let (words, count) = (ports.words, self.ruleset.table.rows);
         let mut event = smallvec::SmallVec::<[_; 16]>::new();
         while let Some(skipped) =
-            ports.bitmaps[count * words + word..].iter().position(|&bits| bits != 0)
+            ports.bitmaps[count * words..][word..words].iter().position(|&bits| bits != 0)
         {
             word += skipped;
             let mut doubts = std::mem::take(&mut ports.bitmaps[count * words + word]);

@@ -43,14 +43,14 @@ pub fn clause_bit(position: usize) -> Clauses {
 pub struct Shape {
     /// The dimensions in which it does not accept every code.
     pub bounded: Dimensions,
-    /// The dimensions in which one range cannot say what it accepts.
+    /// The dimensions in which one range, or else a mask, cannot say what it accepts.
     pub ragged: Dimensions,
     /// The clauses that an event inside it can still fail.
     pub loose: Clauses,
 }
 
 impl Shape {
-    /// Whether one range per dimension says all there is to say.
+    /// Whether one range or mask per dimension says all there is to say.
     pub fn is_plain(self) -> bool {
         self.ragged == 0 && self.loose == 0
     }

@@ -8,10 +8,11 @@
 use fastrand::Rng;
 use rowmatch_ir::plan::Axis;
 
+use super::boxes::Shape;
 use super::cost::{self, Tally};
 use super::domain::Values;
 use super::sample::{Events, Meetings, Sample};
-use super::space::{Design, Part, Space, tested_in_blocks};
+use super::space::{Design, LeafDesign, Lookup, Part, Space, tested_in_blocks};
 use super::tree::{LEAF_BOXES, Tree};
 
 /// Each partition has code of its own, which may repeat the whole condition.
@@ -26,6 +27,10 @@ const LEAST_BYTES_PER_BOX: f64 = 48.0;
 /// A grid is tried with limits of 1, 4, 16, ... cells per box.
 const COPY_LIMITS: usize = 9;
 const MOST_PASSES: usize = 4;
+/// The share of a box's memory that bitmaps in a grid may take, as it is in several cells.
+const GRID_BITMAP_SHARE: f64 = 0.4;
+/// Only so few boxes can be quicker to check than the event is to encode.
+const MOST_UNINDEXED: usize = 64;
 
 /// The partitions of `space`, estimated to fit in `budget` bytes.
 pub fn partition(space: &Space<'_>, mut budget: f64) -> Vec<Part> {
@@ -75,7 +80,18 @@ pub fn partition(space: &Space<'_>, mut budget: f64) -> Vec<Part> {
         parts.truncate(best.1);
         parts.extend(best.2);
     }
-    parts
+    unindexed(space, spent.min(best.0)).map_or(parts, |part| vec![part])
+}
+
+/// A plain list of all boxes, if that beats an index whose probes take `nanos`.
+fn unindexed(space: &Space<'_>, nanos: f64) -> Option<Part> {
+    let members: Vec<u32> =
+        (space.boxes.len() <= MOST_UNINDEXED).then(|| (0..space.boxes.len() as u32).collect())?;
+    let (scan, encoding) =
+        (cost::of_scan(space), cost::of_encoding(space, space.boxes.shape_of(&members)));
+    let (axes, lookup, leaf) = (Vec::new(), Lookup::Direct, LeafDesign::List);
+    let design = Design { axes, tree: None, lookup, leaf, nanos: scan, bytes: 0.0 };
+    (scan < nanos + encoding).then_some(Part { members, design })
 }
 
 /// The bytes that the partitions of `space` may take, for a table of `rows`.
@@ -113,6 +129,17 @@ fn split(space: &Space<'_>, boxes: &[u32], axes: &[Axis], limit: f32) -> (Vec<u3
     if entries[1] <= entries[0] / 4.0 { (boxes.to_vec(), Vec::new()) } else { (within, beyond) }
 }
 
+/// The finest axes for bitmaps of boxes of this shape, at so many bytes for each.
+fn bitmap_axes(space: &Space<'_>, shape: Shape, bytes_per_box: f64) -> Vec<Axis> {
+    let mut axes: Vec<Axis> = space.each(space.single(shape)).map(|at| space.axis(at, 0)).collect();
+    while axes.iter().map(|axis| f64::from(axis.size) / 8.0).sum::<f64>() + 4.0 > bytes_per_box {
+        let largest = axes.iter_mut().filter(|axis| axis.size > 2).max_by_key(|axis| axis.size);
+        let Some(largest) = largest else { return Vec::new() };
+        *largest = space.axis(largest.dimension, largest.shift + 1);
+    }
+    axes
+}
+
 /// The choice of one partition, for the boxes that are still to be placed.
 struct Round<'r> {
     space: &'r Space<'r>,
@@ -122,6 +149,8 @@ struct Round<'r> {
     /// How many of them hold an average event.
     matches: f64,
     bytes_per_box: f64,
+    /// The axes that bitmaps in a grid may have, and who meets whom along them all.
+    on_offer: (Vec<Axis>, Meetings),
 }
 
 /// A grid, the most cells that a box in it may touch, and its cost per box.
@@ -136,38 +165,30 @@ impl<'r> Round<'r> {
         let (count, shape) = (boxes.len() as f64, space.boxes.shape_of(boxes));
         let mut load_in = |set| sample.load(space.each(set).map(|at| space.axis(at, 0)));
         let (inside, matches) = (load_in(tested_in_blocks(shape, &[])), load_in(shape.bounded));
-        let whole = Tally { boxes: count, entries: count, load: count, inside, shape };
+        let whole =
+            Tally { boxes: count, entries: count, load: count, inside, passed: count, shape };
         let bytes_per_box = (budget / count).max(LEAST_BYTES_PER_BOX);
-        Round { space, sample, whole, matches, bytes_per_box }
+        let axes = bitmap_axes(space, shape, GRID_BITMAP_SHARE * bytes_per_box);
+        let on_offer = (axes.clone(), sample.meetings(axes));
+        Round { space, sample, whole, matches, bytes_per_box, on_offer }
     }
 
     /// The better of scanning every box and intersecting bitmaps.
     fn without_grid(&mut self) -> Design {
-        let (space, whole) = (self.space, self.whole);
-        let scan = cost::of_grid(space, &[], whole, |nanos, _| nanos);
-        let mut axes: Vec<Axis> =
-            space.each(space.single(whole.shape)).map(|at| space.axis(at, 0)).collect();
-        let budget = self.bytes_per_box * whole.boxes;
-        while cost::bitmap_bytes(space, &axes, whole.boxes as usize, whole.shape) > budget {
-            let largest = axes.iter_mut().filter(|axis| axis.size > 2).max_by_key(|axis| axis.size);
-            let Some(largest) = largest else { return scan };
-            *largest = space.axis(largest.dimension, largest.shift + 1);
-        }
-        if axes.is_empty() {
-            return scan;
-        }
-        let load = self.sample.load(axes.iter().copied());
-        let bitmaps = cost::of_bitmaps(space, axes, Tally { load, ..whole });
-        if bitmaps.nanos < scan.nanos { bitmaps } else { scan }
+        let (space, boxes) = (self.space, self.whole.boxes);
+        let padding = (boxes / 64.0).ceil() * 64.0 / boxes;
+        let axes = bitmap_axes(space, self.whole.shape, self.bytes_per_box / padding);
+        let passed = self.sample.load(axes.iter().copied());
+        cost::of_grid(space, &[], &axes, Tally { passed, ..self.whole }, |nanos, _| nanos)
     }
 
     /// A tree of all the boxes, if one fits the budget.
     fn tree(&self, boxes: &[u32]) -> Option<Design> {
         let (space, whole) = (self.space, self.whole);
         let dimensions = space.single(whole.shape);
-        let lane_bytes = space.each(dimensions).map(|at| space.lane_bytes(at, LEAF_BOXES as u32));
+        let bound_bytes = space.each(dimensions).map(|at| space.bound_bytes(at, LEAF_BOXES as u32));
         // Leaves are about two thirds full.
-        let entry_bytes = 1.5 * f64::from(8 + 2 * lane_bytes.sum::<u32>());
+        let entry_bytes = 1.5 * f64::from(8 + bound_bytes.sum::<u32>());
         let budget = self.bytes_per_box * whole.boxes;
         let tree = Tree::new(space, boxes, dimensions, budget / entry_bytes);
         cost::of_tree(space, tree, whole).filter(|design| design.bytes <= budget)
@@ -216,14 +237,18 @@ impl<'r> Round<'r> {
     fn assess(&self, axes: &[Axis], meetings: &Meetings) -> Option<Candidate> {
         let (space, sample) = (self.space, &self.sample);
         let mut classes = [Tally::default(); COPY_LIMITS];
-        let members = sample.members.iter().zip(&meetings.copies).zip(sample.loads(meetings));
-        for ((&member, &copies), load) in members {
+        let loads: Vec<f64> = sample.loads(meetings).collect();
+        let may_have_bitmaps = loads.iter().sum::<f64>() >= cost::LEAST_BITMAP_CELL;
+        let mut passed = may_have_bitmaps.then(|| sample.loads_in_both(meetings, &self.on_offer.1));
+        for ((&member, &copies), load) in sample.members.iter().zip(&meetings.copies).zip(loads) {
+            let passed = passed.as_mut().and_then(Iterator::next).unwrap_or(load);
             let class =
                 (copies as u32).saturating_sub(1).checked_ilog2().map_or(0, |bit| bit / 2 + 1);
             if let Some(tally) = classes.get_mut(class as usize) {
                 tally.boxes += sample.weight;
                 tally.entries += sample.weight * f64::from(copies);
                 tally.load += load;
+                tally.passed += passed;
                 tally.shape = tally.shape | space.boxes.shapes[member as usize];
             }
         }
@@ -233,6 +258,7 @@ impl<'r> Round<'r> {
             tally.boxes += more.boxes;
             tally.entries += more.entries;
             tally.load += more.load;
+            tally.passed += more.passed;
             tally.shape = tally.shape | more.shape;
             let share = tally.boxes / self.whole.boxes;
             // A grid may also narrow by dimensions that blocks cannot test.
@@ -246,7 +272,7 @@ impl<'r> Round<'r> {
                 true => nanos * (1.0 + 0.5 * bytes / allowance) * partitions,
                 false => f64::INFINITY,
             };
-            let design = cost::of_grid(space, axes, tally, score);
+            let design = cost::of_grid(space, axes, &self.on_offer.0, tally, score);
             let score = score(design.nanos, design.bytes);
             if score < best.as_ref().map_or(f64::INFINITY, |best| best.score) {
                 best = Some(Candidate { design, limit: 4f32.powi(class), score });

@@ -1,12 +1,11 @@
 //! Estimates, in nanoseconds, of what each kind of index costs per event. They only have to rank
 //! the alternatives; the constants are rough figures for a current x86-64 core.
 
-use rowmatch_ir::plan::{Axis, Blocks, Leaf};
+use rowmatch_ir::plan::{Axis, Blocks};
 use rowmatch_ir::{Expr, Kind, Node, Op, Program, Relation};
 
-use super::boxes::Shape;
+use super::boxes::{Shape, clause_bit};
 use super::domain::Values;
-use super::formula::Dimensions;
 use super::space::{
     Clause, Design, LeafDesign, Lookup, Space, cell_count, exact, tested_in_blocks,
 };
@@ -21,6 +20,9 @@ pub const SORTING: f64 = 4.0;
 /// The least that a partition costs.
 pub const PROBE: f64 = 2.0;
 
+/// In smaller cells, bitmaps are mostly padding.
+pub const LEAST_BITMAP_CELL: f64 = 40.0;
+
 /// What some boxes amount to in a grid.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tally {
@@ -31,6 +33,8 @@ pub struct Tally {
     pub load: f64,
     /// Those of them that hold the event in every dimension that blocks can test.
     pub inside: f64,
+    /// Those of them that the bitmaps on offer let through.
+    pub passed: f64,
     pub shape: Shape,
 }
 
@@ -58,7 +62,7 @@ pub fn of_check(program: &Program, clause: Expr) -> f64 {
         let is_per_row = reads.input && reads.row;
         nanos += match program.node(expr) {
             _ if !is_per_row => 0.2,
-            Node::Apply(Op::Relate(Relation::Matches), _) => 50.0,
+            Node::Apply(Op::Relate(Relation::Matches), _) => 120.0,
             Node::Apply(Op::Call(_) | Op::Relate(_), _) | Node::Each { .. } => 12.0,
             Node::Apply(_, operands) if program.ty(operands[0]).kind == Kind::String => 3.0,
             _ => 0.5,
@@ -83,10 +87,12 @@ fn checks<'c>(
     }
 }
 
-/// The best directory and leaf for a grid, by `worth`, which is lower for better designs.
+/// The best directory and leaf for a grid, by `worth`, which is lower for better designs. A leaf of
+/// bitmaps may have the axes `on_offer`.
 pub fn of_grid(
     space: &Space<'_>,
     axes: &[Axis],
+    on_offer: &[Axis],
     tally: Tally,
     worth: impl Fn(f64, f64) -> f64,
 ) -> Design {
@@ -101,6 +107,11 @@ pub fn of_grid(
     let encoding = encoding + axes.iter().map(|&axis| finding(space, axis)).sum::<f64>();
     let encoder_bytes: f64 = encoders.sum();
 
+    let undecided = tally.shape.bounded & !exact(axes);
+    let own = on_offer.iter().copied().filter(|axis| undecided >> axis.dimension & 1 != 0);
+    let own: Vec<Axis> = own.collect();
+    let bitmaps = [2, 4, 8].map(|words| bitmaps(space, axes, &own, tally, used_cells, words));
+
     let lookups = [
         (Lookup::None, 0.0, 0.0),
         (Lookup::Direct, 0.5, 4.0 * cell_count(&space.trimmed(axes))),
@@ -113,7 +124,9 @@ pub fn of_grid(
         let blocks =
             [4, 8, 16].map(|lanes| blocks(space, axes, tally, [used_cells, empty_cells], lanes));
         let list = (lookup != Lookup::None).then(|| list(space, axes, tally));
-        let leaves = list.into_iter().chain(blocks.into_iter().flatten());
+        let bitmaps =
+            bitmaps.iter().flatten().filter(move |_| (lookup == Lookup::None) == axes.is_empty());
+        let leaves = list.into_iter().chain(blocks.into_iter().flatten()).chain(bitmaps.cloned());
         leaves.map(move |(leaf, nanos, bytes)| {
             (lookup, leaf, probe + nanos, encoder_bytes + directory_bytes + bytes)
         })
@@ -126,7 +139,7 @@ pub fn of_grid(
 /// Finding an event's codes along an axis, where that takes a finder.
 fn finding(space: &Space<'_>, axis: Axis) -> f64 {
     match space.terms[axis.dimension].domain.values {
-        Values::Met(Relation::Matches, _) => 30.0 + 0.2 * f64::from(axis.size),
+        Values::Met(Relation::Matches, _) => 200.0,
         Values::Met(..) => 20.0,
         _ => 0.0,
     }
@@ -175,8 +188,8 @@ fn blocks(
 ) -> Option<Priced> {
     let tested = tested_in_blocks(tally.shape, axes);
     let pending = || space.pending(tally.shape, exact(axes) | tested);
-    let bound_bytes: u32 = space.each(tested).map(|at| space.lane_bytes(at, lanes)).sum();
-    let (mut loaded, mut worked) = (2 * bound_bytes, 3 * bound_bytes);
+    let mut loaded: u32 = space.each(tested).map(|at| space.bound_bytes(at, lanes)).sum();
+    let mut worked: u32 = space.each(tested).map(|at| 3 * space.lane_bytes(at, lanes)).sum();
     for filter in pending().filter_map(|clause| clause.vectorised) {
         (loaded, worked) = (loaded + filter.loaded_bytes, worked + filter.worked_bytes);
     }
@@ -204,42 +217,75 @@ fn blocks(
         reached * tally.inside,
         pending().filter(|clause| clause.vectorised.is_none()),
     );
-    let nanos = 1.0 + (1.0 + further) * per_block + varies + miss + reached * tally.inside + checks;
+    let splats = 3.0 * VECTOR * f64::from(tested.count_ones());
+    let nanos = 1.0
+        + splats
+        + (1.0 + further) * per_block
+        + varies
+        + miss
+        + reached * tally.inside
+        + checks;
     Some((LeafDesign::Blocks { lanes }, nanos, bytes))
 }
 
-/// The words in each bitmap of this many boxes.
-pub fn bitmap_words(boxes: usize) -> usize {
-    if boxes <= 64 { 1 } else { boxes.div_ceil(64).next_multiple_of(Leaf::WORDS_PER_STEP) }
+/// Bitmaps along `own` axes, in the cells of a grid of `axes`.
+fn bitmaps(
+    space: &Space<'_>,
+    axes: &[Axis],
+    own: &[Axis],
+    tally: Tally,
+    used_cells: f64,
+    chunk_words: u32,
+) -> Option<Priced> {
+    let is_one_word = axes.is_empty() && tally.boxes <= 64.0;
+    (!own.is_empty() && (axes.is_empty() || tally.load >= LEAST_BITMAP_CELL)).then_some(())?;
+    let (width, reached) =
+        (if is_one_word { 1.0 } else { f64::from(chunk_words) }, reached(space, tally));
+    let in_chunks = |boxes: f64, cells: f64| (boxes / 64.0 / width + 0.5 * cells).max(cells);
+    // Events favour large cells, so there are more small ones than their average load implies.
+    let cells = (3.0 * used_cells).min(cell_count(axes));
+    let runs: f64 = own.iter().map(|axis| f64::from(axis.size)).sum();
+    let bytes = in_chunks(tally.entries, cells) * width * (8.0 * runs + 256.0);
+
+    let chunks = in_chunks(tally.load, 1.0);
+    let (chunks, miss) =
+        ((reached * chunks).max(chunks.min(64.0 / width)), shared_miss(space, tally, bytes));
+    // The lines of a chunk are fetched side by side, and so are those of the next.
+    let per_axis = 0.4 + 0.15 * miss + chunks * (0.75 * VECTOR * width + 0.1 * miss);
+    let emitting = if is_one_word {
+        1.0
+    } else {
+        MISPREDICTION + 2.0 * miss + chunks * (0.6 + VECTOR * width)
+    };
+    let checks =
+        checks(space, reached * tally.passed, space.pending(tally.shape, exact(axes) | exact(own)));
+    let records = if checks > 0.0 { unbudgeted_records(space, tally.shape) } else { 0.0 };
+    let nanos = per_axis * own.len() as f64 + emitting + reached * tally.passed + checks;
+    Some((LeafDesign::Bitmaps { axes: own.to_vec(), chunk_words }, nanos, bytes + records))
 }
 
-/// The size of bitmaps of this many boxes along `axes`.
-pub fn bitmap_bytes(space: &Space<'_>, axes: &[Axis], boxes: usize, shape: Shape) -> f64 {
-    let runs: f64 = axes.iter().map(|axis| f64::from(axis.size)).sum();
-    let is_exact = axes.iter().all(|axis| axis.shift == 0);
-    let records = if is_exact { 0.0 } else { unbudgeted_records(space, shape) };
-    runs * 8.0 * bitmap_words(boxes) as f64 + 4.0 * boxes as f64 + records
+/// Turning an event into codes in every dimension that a box is bounded in.
+pub fn of_encoding(space: &Space<'_>, shape: Shape) -> f64 {
+    let of_dimension = |at: usize| match space.terms[at].domain.values {
+        Values::Texts(..) => 3.0,
+        _ => 1.2,
+    };
+    space.each(space.single(shape)).map(of_dimension).sum()
 }
 
-/// Bitmaps along `axes`, which leave `tally.load` candidates.
-pub fn of_bitmaps(space: &Space<'_>, axes: Vec<Axis>, tally: Tally) -> Design {
-    let boxes = tally.boxes as usize;
-    let bytes = bitmap_bytes(space, &axes, boxes, tally.shape);
-    let (words, reached) = (bitmap_words(boxes) as f64, reached(space, tally));
-    let vectors = ((reached * words).max(words.min(64.0)) / 2.0).ceil();
-    let per_axis = 0.5 + cache_miss(bytes) + vectors * (1.5 * VECTOR + cache_miss(bytes) / 50.0);
-    let decided: Dimensions = exact(&axes);
-    let checks = checks(space, reached * tally.load, space.pending(tally.shape, decided));
-    let emitting = if boxes > 64 { MISPREDICTION + 3.0 * VECTOR * vectors } else { 1.0 };
-    let nanos = PROBE + per_axis * axes.len() as f64 + emitting + reached * tally.load + checks;
-    Design {
-        axes: Vec::new(),
-        tree: None,
-        lookup: Lookup::None,
-        leaf: LeafDesign::Bitmaps(axes),
-        nanos,
-        bytes,
-    }
+/// Checking the rows one by one, which takes no codes and mostly stops at the first filled cell.
+pub fn of_scan(space: &Space<'_>) -> f64 {
+    let of_box = |shape: &Shape| {
+        let (mut nanos, mut reached) = (1.0, 1.0);
+        for (at, clause) in space.clauses.iter().enumerate() {
+            let is_filled =
+                clause.dimensions & shape.bounded != 0 || shape.loose & clause_bit(at) != 0;
+            nanos += reached * if is_filled { 1.0 + clause.nanos } else { 0.3 };
+            reached *= if is_filled { 0.25 } else { 1.0 };
+        }
+        nanos
+    };
+    space.boxes.shapes.iter().map(of_box).sum::<f64>() * if space.first_only { 0.6 } else { 1.0 }
 }
 
 /// Stored cells are already in the budget of boxes that are likely to need checks.

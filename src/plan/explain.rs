@@ -68,7 +68,7 @@ impl Report<'_> {
             Encoder::Trie(trie) if trie.backward => "suffix trie",
             Encoder::Trie(_) => "prefix trie",
             Encoder::Finder(at) => match self.unit.finders[*at as usize].relation {
-                Relation::Matches => "pattern set",
+                Relation::Matches => "search for the letters that each pattern needs",
                 Relation::HasElement => "hash of each element",
                 _ => "substring automaton",
             },
@@ -100,8 +100,8 @@ impl Report<'_> {
         }
         match leaf {
             Leaf::Single | Leaf::List(_) => {}
-            Leaf::Bitmaps { bitmaps, .. } => {
-                let axes = self.axes(search, bitmaps.iter().map(|bitmap| &bitmap.axis));
+            Leaf::Bitmaps(bitmaps) => {
+                let axes = self.axes(search, bitmaps.axes.iter());
                 writeln!(self.out, "    bitmaps on {axes}")?;
             }
             Leaf::Blocks(blocks) | Leaf::Summarised(_, blocks) => {

@@ -13,8 +13,8 @@ use super::domain::{Accepted, Domain};
 use super::test::{Key, Reading, Test};
 use super::{Indexing, Planner};
 
-/// Sets of dimensions are bit masks, with room for an estimate of each.
-const MOST_DIMENSIONS: usize = 32;
+/// Sets of dimensions are bit masks.
+pub const MOST_DIMENSIONS: usize = Dimensions::BITS as usize;
 /// A formula is a graph, so as a tree it can be far larger than its text.
 const MOST_NODES: usize = 1 << 17;
 /// Each test is folded into each row, which bounds their product.

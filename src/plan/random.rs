@@ -17,10 +17,15 @@ pub fn partition(space: &Space<'_>, seed: u64) -> Vec<Part> {
             axes.clear();
         }
         let leaf = match rng.u8(..3) {
-            0 if axes.is_empty() => {
+            0 => {
                 let mut axes = some_axes(space, &mut rng);
                 axes.retain(|axis| !space.is_multiple(axis.dimension));
-                if axes.is_empty() { LeafDesign::List } else { LeafDesign::Bitmaps(axes) }
+                let chunk_words = 2 << rng.u8(..3);
+                if axes.is_empty() {
+                    LeafDesign::List
+                } else {
+                    LeafDesign::Bitmaps { axes, chunk_words }
+                }
             }
             1 => LeafDesign::List,
             _ => LeafDesign::Blocks { lanes: 4 << rng.u8(..3) },

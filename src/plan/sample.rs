@@ -152,10 +152,21 @@ impl<'s> Sample<'s> {
 
     /// For each member, how many of the boxes that it stands for one event meets on average.
     pub fn loads<'m>(&self, meetings: &'m Meetings) -> impl Iterator<Item = f64> + use<'m> {
+        self.loads_in_both(meetings, meetings)
+    }
+
+    /// The same for the meetings that two grids have in common.
+    pub fn loads_in_both<'m>(
+        &self,
+        a: &'m Meetings,
+        b: &'m Meetings,
+    ) -> impl Iterator<Item = f64> + use<'m> {
         let per_meeting = self.weight / (self.events.words * 64) as f64;
-        let count = |bitmap: &[u64]| bitmap.iter().map(|word| word.count_ones()).sum::<u32>();
-        let bitmaps = meetings.bitmaps.chunks_exact(self.events.words);
-        bitmaps.map(move |bitmap| f64::from(count(bitmap)) * per_meeting)
+        let count = |(a, b): (&[u64], &[u64])| {
+            a.iter().zip(b).map(|(a, b)| (a & b).count_ones()).sum::<u32>()
+        };
+        let [a, b] = [a, b].map(|meetings| meetings.bitmaps.chunks_exact(self.events.words));
+        a.zip(b).map(move |pair| f64::from(count(pair)) * per_meeting)
     }
 
     /// How many boxes share a cell of a grid with one event, on average.

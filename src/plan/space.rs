@@ -7,7 +7,7 @@ use super::boxes::{Boxes, Clauses, Shape, clause_bit};
 use super::codes::{CodeSets, Span, run_count};
 use super::domain::{Domain, Keys, Values};
 use super::estimate::Estimate;
-use super::formula::{Dimensions, Term};
+use super::formula::{Dimensions, MOST_DIMENSIONS, Term};
 use super::tree::Tree;
 use super::vector::Vectorised;
 
@@ -24,6 +24,8 @@ pub struct Space<'a> {
     origins: Vec<usize>,
     /// For each dimension, the least span that holds every box.
     extents: Vec<Span>,
+    /// The dimensions in which blocks hold a bit for each code, rather than a range.
+    masked: Dimensions,
     most_codes: u32,
     /// Roughly what a row's stored cells take, if it has to be checked.
     pub record_bytes: f64,
@@ -63,7 +65,7 @@ pub enum Lookup {
 pub enum LeafDesign {
     List,
     Blocks { lanes: u32 },
-    Bitmaps(Vec<Axis>),
+    Bitmaps { axes: Vec<Axis>, chunk_words: u32 },
 }
 
 /// Some of the boxes, in order, and their index.
@@ -91,7 +93,8 @@ impl<'a> Space<'a> {
                 continue;
             }
             measures[dimension] = window(cuts).map_or(Measure::Term, Measure::Window);
-            let Some(estimate) = Estimate::new(cuts) else { continue };
+            let has_room = terms.len() < MOST_DIMENSIONS;
+            let Some(estimate) = has_room.then(|| Estimate::new(cuts)).flatten() else { continue };
             boxes.sets.push(estimate.of_sets(&boxes.sets[dimension], boxes.len(), cuts));
             let (codes, values) = (estimate.codes(), Values::Estimated(estimate));
             terms.push(Term {
@@ -102,6 +105,15 @@ impl<'a> Space<'a> {
             measures.push(Measure::Code);
             origins.push(dimension);
         }
+        // A mask says any set of codes, and up to 16 codes it is no larger than a range.
+        let ragged = boxes.shapes.iter().fold(0, |all, shape| all | shape.ragged);
+        let suits_mask = |&at: &usize| {
+            let (domain, most) = (&terms[at].domain, if ragged >> at & 1 != 0 { 64 } else { 16 });
+            domain.codes <= most && !domain.is_multiple() && measures[at] == Measure::Code
+        };
+        let masked: Dimensions =
+            (0..terms.len()).filter(suits_mask).fold(0, |set, at| set | 1 << at);
+        boxes.shapes.iter_mut().for_each(|shape| shape.ragged &= !masked);
         let columns: usize = clauses.iter().map(|c| program.columns_read(c.expr).len()).sum();
         let extent = |sets: &CodeSets| {
             let spans = (0..boxes.len()).flat_map(|at| sets.get(at)).copied();
@@ -119,6 +131,7 @@ impl<'a> Space<'a> {
             measures,
             origins,
             extents,
+            masked,
             most_codes,
             record_bytes,
         }
@@ -229,11 +242,21 @@ impl<'a> Space<'a> {
     /// The size of the lanes in which blocks of `lanes` boxes test a dimension.
     pub fn lane_bytes(&self, dimension: usize, lanes: u32) -> u32 {
         let of_codes = match self.terms[dimension].domain.codes {
+            codes if self.is_masked(dimension) => codes.div_ceil(8).next_power_of_two(),
             0..=0x100 => 1,
             0x101..=0x1_0000 => 2,
             _ => 4,
         };
         self.compared_term(dimension).unwrap_or(of_codes).max(16 / lanes)
+    }
+
+    /// What a box takes in such blocks, for a dimension.
+    pub fn bound_bytes(&self, dimension: usize, lanes: u32) -> u32 {
+        self.lane_bytes(dimension, lanes) * if self.is_masked(dimension) { 1 } else { 2 }
+    }
+
+    pub fn is_masked(&self, dimension: usize) -> bool {
+        self.masked >> dimension & 1 != 0
     }
 
     /// The lane size of a dimension's term, if blocks compare that instead of its code.

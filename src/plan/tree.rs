@@ -10,6 +10,8 @@ use super::space::Space;
 pub const LEAF_BOXES: usize = 8;
 /// The most boxes that are looked at to choose one cut.
 const SAMPLE: usize = 192;
+/// A node has five bits for its dimension.
+const MOST_DIMENSIONS: usize = 32;
 const MOST_DEPTH: u32 = 48;
 /// A box on both sides of a cut is stored twice, and so weighs more than an uneven split.
 const CROSSING_WEIGHT: f64 = 1.5;
@@ -41,7 +43,7 @@ impl Tree {
     /// A tree over `members` that stores at most about `room` boxes.
     pub fn new(space: &Space<'_>, members: &[u32], dimensions: Dimensions, room: f64) -> Tree {
         let tree = Tree { nodes: vec![TreeNode::Leaf(0)], starts: vec![0], ..Tree::default() };
-        let dimensions = space.each(dimensions).collect();
+        let dimensions = space.each(dimensions).take(MOST_DIMENSIONS).collect();
         let mut builder = Builder { space, dimensions, tree, ends: Default::default() };
         builder.grow(0, members.to_vec(), room, 1.0, 0);
         builder.tree

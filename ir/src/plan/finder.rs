@@ -1,13 +1,10 @@
 //! Run-time searchers, for tests in which one event can meet many different cells.
 
 use hashbrown::{Equivalent, HashMap};
-use regex_automata::{Input, MatchKind, PatternSet, meta};
 
+use super::patterns::{Patterns, Room};
 use super::substrings::Substrings;
 use crate::{Constant, Fault, FaultKind, Relation, Value};
-
-/// Larger sets of patterns outgrow the cache of their lazily built automaton.
-const PATTERNS_PER_SET: usize = 256;
 
 /// Numbers some cells from 0, and finds those that a value meets.
 #[derive(Debug)]
@@ -24,7 +21,7 @@ enum Searcher {
     /// The strings that occur in a string.
     Substrings(Substrings),
     /// The patterns that match a string.
-    Patterns(Vec<meta::Regex>),
+    Patterns(Patterns),
     /// The values that are elements of a list.
     Elements(HashMap<Constant, u32>),
 }
@@ -34,7 +31,7 @@ enum Searcher {
 pub struct Found {
     numbers: Vec<u32>,
     seen: Vec<bool>,
-    patterns: Option<PatternSet>,
+    patterns: Room,
 }
 
 impl Finder {
@@ -48,19 +45,7 @@ impl Finder {
             Relation::HasElement => {
                 Searcher::Elements(cells.iter().map(|&cell| Constant::new(cell)).zip(0..).collect())
             }
-            Relation::Matches => {
-                let config =
-                    meta::Config::new().match_kind(MatchKind::All).nfa_size_limit(Some(1 << 28));
-                let compile = |set| {
-                    meta::Builder::new()
-                        .configure(config.clone())
-                        .build_many(set)
-                        .map_err(too_large)
-                };
-                Searcher::Patterns(
-                    texts.chunks(PATTERNS_PER_SET).map(compile).collect::<Result<_, _>>()?,
-                )
-            }
+            Relation::Matches => Searcher::Patterns(Patterns::new(&texts).map_err(too_large)?),
             _ => Searcher::Substrings(Substrings::new(&texts).map_err(too_large)?),
         };
         Ok(Finder { relation, cells: Constant::new(Value::List(cells)), searcher })
@@ -80,15 +65,8 @@ impl Finder {
         };
         match (&self.searcher, value) {
             (Searcher::Substrings(searcher), Value::String(text)) => searcher.find(text, insert),
-            (Searcher::Patterns(sets), Value::String(text)) => {
-                let matching = patterns.get_or_insert_with(|| PatternSet::new(PATTERNS_PER_SET));
-                for (first, set) in (0..).step_by(PATTERNS_PER_SET).zip(sets) {
-                    set.which_overlapping_matches(&Input::new(text), matching);
-                    if !matching.is_empty() {
-                        matching.iter().for_each(|pattern| insert(first + pattern.as_usize()));
-                        matching.clear();
-                    }
-                }
+            (Searcher::Patterns(searcher), Value::String(text)) => {
+                searcher.find(text, |number| self.text(number), patterns, insert);
             }
             (Searcher::Elements(known), Value::List(items)) => {
                 let numbers = items.iter().filter_map(|item| known.get(item));
@@ -99,11 +77,18 @@ impl Finder {
         numbers
     }
 
+    fn text(&self, number: usize) -> &str {
+        match self.cells.get() {
+            Value::List(cells) if let Value::String(text) = cells[number] => text,
+            _ => unreachable!("the cells of a finder of patterns are strings"),
+        }
+    }
+
     /// The memory that the finder takes, in bytes.
     pub fn bytes(&self) -> usize {
         match &self.searcher {
             Searcher::Substrings(searcher) => searcher.bytes(),
-            Searcher::Patterns(sets) => sets.iter().map(meta::Regex::memory_usage).sum(),
+            Searcher::Patterns(searcher) => searcher.bytes(),
             Searcher::Elements(known) => known.allocation_size(),
         }
     }
@@ -115,6 +100,6 @@ impl Equivalent<Constant> for Value<'_> {
     }
 }
 
-fn too_large(error: impl std::error::Error) -> Fault {
+fn too_large(error: impl std::fmt::Display) -> Fault {
     Fault::new(FaultKind::Limit, format!("the column is too large to search: {error}"))
 }

@@ -13,6 +13,7 @@ mod encoder;
 mod finder;
 pub mod hash;
 mod partition;
+mod patterns;
 mod substrings;
 
 use std::sync::Arc;
@@ -24,7 +25,7 @@ pub use data::{Data, Image, Offset};
 pub use encoder::{Buckets, Dense, Encoder, Numeral, PerfectHash, Radix, Sorted, TextHash, Trie};
 pub use finder::{Finder, Found};
 pub use partition::{
-    Axis, Bitmap, Blocks, Bound, Cells, Coordinate, Directory, Leaf, Measure, Partition, Tree,
+    Axis, Bitmaps, Blocks, Bound, Cells, Coordinate, Directory, Leaf, Measure, Partition, Tree,
 };
 
 use crate::{Expr, Field, Hit, Op, Pool, Program, Type};

@@ -89,7 +89,7 @@ pub struct Axis {
 }
 
 /// Finds the slot of a cell. A slot is of 32-bit numbers: a row for [`Leaf::Single`], a start and
-/// an end for [`Leaf::List`], and otherwise the first block.
+/// an end for [`Leaf::List`] and [`Leaf::Bitmaps`], and otherwise the first block.
 #[derive(Debug)]
 pub enum Directory {
     /// There are no slots: the number of a cell is that of its first block.
@@ -112,15 +112,8 @@ pub enum Leaf {
     /// Blocks whose lanes each stand for one of the second blocks, and have its number for a row.
     /// Their filter is true unless that block's filter is false for all its boxes.
     Summarised(Blocks, Blocks),
-    /// A bit for each box: the partition has no axes, and intersects one bitmap per dimension.
-    Bitmaps {
-        /// The dimensions.
-        bitmaps: Vec<Bitmap>,
-        /// The 64-bit words in a bitmap: one, or a multiple of [`Leaf::WORDS_PER_STEP`].
-        words: u32,
-        /// The 32-bit row of each box.
-        rows: Offset,
-    },
+    /// A bit for each box, in a bitmap for each run of some axes. An event's bitmaps are intersected.
+    Bitmaps(Bitmaps),
 }
 
 impl Leaf {
@@ -129,24 +122,37 @@ impl Leaf {
         let blocks = match self {
             Leaf::Blocks(blocks) => [Some(blocks), None],
             Leaf::Summarised(summaries, blocks) => [Some(summaries), Some(blocks)],
-            Leaf::Single | Leaf::List(_) | Leaf::Bitmaps { .. } => [None; 2],
+            Leaf::Single | Leaf::List(_) | Leaf::Bitmaps(_) => [None; 2],
         };
         blocks.into_iter().flatten()
     }
 
     /// Lists are copied this many rows at a time, whatever their length.
     pub const OVERSHOOT: usize = 8;
-    /// Bitmaps are intersected this many words at a time.
-    pub const WORDS_PER_STEP: usize = 4;
 }
 
-/// For each run of an axis, the bitmap of the boxes that touch it.
+/// The boxes of each cell as a run of 64-bit words, which is cut into chunks. A chunk has its words
+/// for each run of each axis in turn, with a bit set for each box that touches the run.
 #[derive(Debug)]
-pub struct Bitmap {
-    /// The axis.
-    pub axis: Axis,
-    /// The bitmaps, one after another.
-    pub table: Offset,
+pub struct Bitmaps {
+    /// The axes.
+    pub axes: Vec<Axis>,
+    /// The words in a chunk: 2, 4 or 8, or 1 if there are no more than that in all.
+    pub chunk_words: u32,
+    /// The words of all cells together.
+    pub words: u32,
+    /// The chunks, one after another.
+    pub chunks: Offset,
+    /// The 32-bit row of each bit.
+    pub rows: Offset,
+}
+
+impl Bitmaps {
+    /// How many runs come before those of each axis, and then how many there are in all.
+    pub fn firsts(axes: &[Axis]) -> Vec<u32> {
+        let ends = axes.iter().scan(0, |end, axis| Some(*end + axis.size).inspect(|&it| *end = it));
+        [0].into_iter().chain(ends).collect()
+    }
 }
 
 /// Boxes side by side, a lane each. A block is a 32-bit mask of the lanes in use, the 32-bit start
@@ -178,7 +184,7 @@ impl Blocks {
 
 /// One range per lane, as an array of starts and an array of lengths less one. Both have their top
 /// bit flipped, so `x - start <= length` is a signed comparison. A range may wrap around, which is
-/// how it says "anything but".
+/// how it says "anything but". A dimension with few codes has one array of masks instead.
 #[derive(Debug)]
 pub struct Bound {
     /// What must lie in the range.
@@ -187,4 +193,6 @@ pub struct Bound {
     pub lane_bytes: u32,
     /// Where the starts lie in a block. The lengths follow them.
     pub offset: u32,
+    /// Whether each lane is a bit for each code, set if the box accepts it.
+    pub is_mask: bool,
 }

@@ -40,7 +40,9 @@ impl Substrings {
                 .find_overlapping_iter(stretch)
                 .for_each(|at| found(at.pattern().as_usize()));
         };
-        if self.head == 0 {
+        if self.automaton.patterns_len() == 0 {
+            return;
+        } else if self.head == 0 {
             return search(0, text.len());
         }
         let (mut recent, mut stretch) = (0, None);

@@ -149,6 +149,17 @@ impl<'e> Emitter<'e> {
         }))
     }
 
+    /// Calls the function of words that lies at `address` in this process.
+    pub fn call_address(&'e self, address: usize, arguments: &[Reg<'e>]) {
+        let signature = word_signature(&**self.module.borrow(), arguments.len());
+        let callee = self.int(address as i64).value;
+        let values: SmallVec<[_; 6]> = arguments.iter().map(|reg| reg.value).collect();
+        self.with(|builder| {
+            let signature = builder.import_signature(signature);
+            builder.ins().call_indirect(signature, callee, &values);
+        });
+    }
+
     /// The address of data that the module has declared.
     pub fn address(&'e self, id: DataId) -> Reg<'e> {
         let symbol =

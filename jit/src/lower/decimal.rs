@@ -1,12 +1,15 @@
-//! Orders decimals inline. Arithmetic on them is left to the run-time library.
+//! Orders decimals inline, and calculates with those of usual size.
 
 use cranelift_codegen::ir::InstBuilder;
+use rowmatch_ir::Arithmetic;
 
 use crate::abi::Held;
 use crate::emit::Reg;
 
 /// The greatest power of ten that a word holds twice over.
 const MOST_WORD_DIGITS: u32 = 18;
+
+pub const MOST_DIGITS: i64 = 38;
 
 /// A signed integer of two words.
 #[derive(Clone, Copy)]
@@ -46,7 +49,35 @@ pub fn order_key<'e>(decimal: &Held<'e>, unit_scale: i8) -> Reg<'e> {
     saturates.select(whole.high.shr_signed(63) ^ i64::MAX, e.reg(key) + is_cut.widened())
 }
 
+/// A sum, difference or product, and whether it is right. It is if both mantissas fit a word and
+/// the scales are usual, since the result then has fewer than 38 digits.
+pub fn calculate<'e>(op: Arithmetic, a: &Held<'e>, b: &Held<'e>) -> Option<(Held<'e>, Reg<'e>)> {
+    let [(a_scale, a), (b_scale, b)] = [a, b].map(parts);
+    let (scale, mantissa, is_usual) = match op {
+        Arithmetic::Multiply => {
+            let scale = a_scale + b_scale;
+            (scale, Wide::product(a.low, b.low), scale.is_within(-MOST_DIGITS..=MOST_DIGITS))
+        }
+        Arithmetic::Add | Arithmetic::Subtract => {
+            let (scale, sign) = (a_scale.max(b_scale), if op == Arithmetic::Add { 1 } else { -1 });
+            let [a_shift, b_shift] = [scale - a_scale, scale - b_scale];
+            let factor = power_of_ten(a_shift + b_shift);
+            let a = Wide::product(a.low, a_shift.select(factor, 1));
+            let b = Wide::product(b.low, b_shift.select(factor, 1) * sign);
+            let low = a.low + b.low;
+            let high = a.high + b.high + low.below(a.low).widened();
+            (scale, Wide { low, high }, (a_shift + b_shift).at_most(MOST_WORD_DIGITS))
+        }
+        Arithmetic::Divide | Arithmetic::Remainder => return None,
+    };
+    Some((Held::of([scale, mantissa.low, mantissa.high]), is_usual & a.fits_word() & b.fits_word()))
+}
+
 impl<'e> Wide<'e> {
+    fn product(a: Reg<'e>, b: Reg<'e>) -> Self {
+        Wide { low: a * b, high: a.emitter().op(|ins| ins.smulhi(a.value, b.value)) }
+    }
+
     fn fits_word(self) -> Reg<'e> {
         self.high.equals(self.low.shr_signed(63))
     }

@@ -1,7 +1,7 @@
 //! Lowers the leaves of a partition: from a cell's slot to its rows.
 
 use cranelift_codegen::ir::types::I64X2;
-use rowmatch_ir::plan::{Bitmap, Blocks, Bound, Leaf};
+use rowmatch_ir::plan::{Bitmaps, Blocks, Bound, Leaf};
 
 use super::Lowering;
 use super::search::{Probe, Sink};
@@ -87,7 +87,15 @@ impl<'e> Lowering<'e> {
     /// A bit for each box of the block at `block` that holds the event and passes the filter.
     fn test_block(&mut self, blocks: &Blocks, block: Reg<'e>, probe: &Probe<'_, 'e>) -> Reg<'e> {
         let count = blocks.lanes;
-        let outside = |&Bound { coordinate, lane_bytes, offset }: &Bound| {
+        let outside = |&Bound { coordinate, lane_bytes, offset, is_mask }: &Bound| {
+            if is_mask {
+                let bit = self.e.int(1) << probe.coordinate(coordinate);
+                let (bit, masks) = (
+                    Lanes::splat(bit.narrowed(lane_bytes), count),
+                    Lanes::load(block + offset, count, lane_bytes),
+                );
+                return masks.zip(&bit, |masks, bit| (masks & bit).equals(0));
+            }
             let here = Lanes::splat(probe.coordinate(coordinate).narrowed(lane_bytes), count);
             let starts = Lanes::load(block + offset, count, lane_bytes);
             let lengths = Lanes::load(block + (offset + count * lane_bytes), count, lane_bytes);
@@ -118,39 +126,40 @@ impl<'e> Lowering<'e> {
         hits & vectors.lanes(blocks.filter).to_bits()
     }
 
+    /// Probes the cell whose words lie from `start` to `end`.
     pub(super) fn bitmaps(
         &mut self,
-        bitmaps: &[Bitmap],
-        words: u32,
-        rows: Reg<'e>,
+        bitmaps: &Bitmaps,
+        [start, end]: [Reg<'e>; 2],
         probe: &Probe<'_, 'e>,
     ) {
-        let e = self.e;
-        let chosen = |bitmap: &Bitmap| self.at(bitmap.table) + probe.run(bitmap.axis) * (words * 8);
-        let chosen: Vec<Reg<'e>> = bitmaps.iter().map(chosen).collect();
+        let (e, step, firsts) = (self.e, bitmaps.chunk_words, Bitmaps::firsts(&bitmaps.axes));
+        let (chunks, rows) = (self.at(bitmaps.chunks), self.at(bitmaps.rows));
+        let chosen = |(&axis, &first): (&_, &u32)| chunks + (probe.run(axis) + first) * (step * 8);
+        let chosen: Vec<Reg<'e>> = bitmaps.axes.iter().zip(&firsts).map(chosen).collect();
         let all = |load: &dyn Fn(Reg<'e>) -> Reg<'e>| {
             chosen[1..].iter().fold(load(chosen[0]), |all, &bitmap| all & load(bitmap))
         };
-        if words == 1 {
+        if step == 1 {
             self.each_bit(all(&|bitmap| bitmap.load(WORD)), 64, rows, probe);
             return;
         }
         // Intersect up to 64 words, noting which are not empty, then visit only those.
-        let (results, bytes, step) =
-            (e.stack(64 * 8), e.int((words * 8).into()), Leaf::WORDS_PER_STEP as u32);
-        e.each_from_first(e.int(0), bytes, 64 * 8, |start| {
+        let (results, word_bytes) = (e.stack(64 * 8), firsts[chosen.len()] * 8);
+        e.each(start, end, 64, |start| {
             let occupied = e.var(e.int(0));
-            e.each_from_first(start, (start + 64 * 8).min(bytes), step * 8, |at| {
+            e.each_from_first(e.int(0), (end - start).min(64), step, |word| {
+                let chunk = (start + word) * word_bytes;
                 let empty = (0..step / 2).map(|vector| {
-                    let result = all(&|bitmap| (bitmap + at + 16 * vector).load_as(I64X2));
-                    (results + (at - start) + 16 * vector).store_whole(result);
+                    let result = all(&|bitmap| (bitmap + chunk + 16 * vector).load_lazily(I64X2));
+                    (results + word * 8 + 16 * vector).store_whole(result);
                     result.equals(0)
                 });
                 let bits = Lanes::new(empty).to_bits() ^ ((1 << step) - 1);
-                occupied.set(occupied.get() | bits << ((at - start) >> 3));
+                occupied.set(occupied.get() | bits << word);
             });
             each_set_bit(occupied.get(), |word| {
-                let rows = rows + (start + word * 8) * 32;
+                let rows = rows + (start + word) * (64 * 4);
                 e.jump_unless(
                     self.each_bit(results.element(word, WORD), 64, rows, probe),
                     probe.done,

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::text::Text;
 use super::{Lowering, decimal};
-use crate::abi::{Held, VALUE_BYTES};
+use crate::abi::{Held, Merge, VALUE_BYTES};
 use crate::emit::Reg;
 
 impl<'e> Lowering<'e> {
@@ -90,6 +90,13 @@ impl<'e> Lowering<'e> {
             }
             (Op::Arithmetic(op), Kind::Int | Kind::Long) => {
                 self.on_integers(*op, kind, first.word(), arguments[1].word()).into()
+            }
+            (Op::Arithmetic(op), Kind::Decimal) => {
+                let (usual, is_right) = decimal::calculate(*op, first, &arguments[1])?;
+                let result = Merge::new(e, ty);
+                result.set(usual);
+                e.when(is_right.negated(), || result.set(self.call(expr, operands, arguments)));
+                result.get()
             }
             (Op::Compare(comparison), _) => {
                 let kinds = [kind, self.program.ty(operands[1]).kind.plain()];

@@ -199,8 +199,12 @@ impl<'e> Lowering<'e> {
             Leaf::Summarised(summaries, blocks) => {
                 self.summarised(summaries, blocks, numbers[0](), &probe)
             }
-            Leaf::Bitmaps { bitmaps, words, rows } => {
-                self.bitmaps(bitmaps, *words, self.at(*rows), &probe)
+            Leaf::Bitmaps(bitmaps) => {
+                let words = match slot {
+                    Some(_) => numbers.map(|number| number()),
+                    None => [0, bitmaps.words].map(|word| e.int(word.into())),
+                };
+                self.bitmaps(bitmaps, words, &probe)
             }
         }
         e.place(probe.done);

@@ -62,12 +62,11 @@ impl<'e> Lanes<'e> {
         }
     }
 
-    /// The low (0) or high (1) `bytes` of lanes that are twice as wide.
-    pub fn halves(&self, bytes: u8, half: u8) -> Self {
-        let picks = (0..32).filter(|byte| byte / bytes % 2 == half);
-        let pick = |pair: &[Reg<'e>]| shuffle(pair[0], pair[1], picks.clone());
+    /// The low halves of 64-bit lanes.
+    pub fn narrowed(&self) -> Self {
+        let picks = (0..32).filter(|byte| byte % 8 < 4);
+        let pick = |pair: &[Reg<'e>]| shuffle(pair[0], pair[1], picks.clone()).cast(vector_of(I32));
         Lanes::new(self.0.chunks(2).map(pick))
-            .map(|vector| vector.cast(vector_of(integer(bytes.into()))))
     }
 
     /// Whether all of some bools are true if `conjunction`, and otherwise whether any is.

@@ -1,31 +1,49 @@
-//! Writes a bitmap of boxes for each run of each axis.
+//! Writes the boxes of each cell as a bitmap for each run of each axis.
 
-use rowmatch_ir::plan::{Axis, Bitmap, Data, Leaf};
+use rowmatch_ir::plan::{Axis, Bitmaps, Data};
 
+use super::grid::Grid;
 use crate::plan::codes::runs;
-use crate::plan::cost::bitmap_words;
 use crate::plan::space::Space;
 
-pub fn write(space: &Space<'_>, members: &[u32], axes: &[Axis], data: &mut Data) -> Leaf {
-    let words = bitmap_words(members.len());
-    let bitmap = |&axis: &Axis| {
-        let (table, bits) = data.zeroed::<u64>(axis.size as usize * words);
-        // Mark where each box starts and stops; each bitmap is then the one before it, toggled.
-        for (position, &member) in members.iter().enumerate() {
-            let spans = runs(space.boxes.set(member, axis.dimension), axis.shift);
-            for edge in
-                spans.flat_map(|span| [span.start, span.end]).filter(|&edge| edge < axis.size)
-            {
-                bits[edge as usize * words + position / 64] ^= 1 << (position % 64);
-            }
-        }
-        (words..bits.len()).for_each(|word| bits[word] ^= bits[word - words]);
-        Bitmap { axis, table }
-    };
-    let bitmaps = axes.iter().map(bitmap).collect();
-    let (rows, numbers) = data.zeroed::<u32>(words * 64);
-    for (number, &member) in numbers.iter_mut().zip(members) {
-        *number = space.boxes.rows[member as usize] + 1;
+/// The word at which each cell starts, with the end of the last, and the bitmaps.
+pub fn write(
+    space: &Space<'_>,
+    grid: &Grid,
+    axes: &[Axis],
+    chunk_words: u32,
+    data: &mut Data,
+) -> (Vec<u32>, Bitmaps) {
+    let (width, firsts) = (chunk_words as usize, Bitmaps::firsts(axes));
+    let mut starts = vec![0];
+    for cell in grid.cells() {
+        starts
+            .push(starts[starts.len() - 1] + cell.len().div_ceil(64 * width) as u32 * chunk_words);
     }
-    Leaf::Bitmaps { bitmaps, words: words as u32, rows }
+    let (words, all_runs) = (starts[starts.len() - 1], firsts[axes.len()] as usize);
+    let members = || grid.cells().flat_map(|cell| cell.chunks(64 * width));
+
+    let (chunks, bits) = data.zeroed::<u64>(words as usize * all_runs);
+    for (chunk, members) in bits.chunks_exact_mut(width * all_runs).zip(members()) {
+        for (axis, &first) in axes.iter().zip(&firsts) {
+            let bits = &mut chunk[first as usize * width..][..axis.size as usize * width];
+            // Mark where each box starts and stops; each bitmap is then the one before it, toggled.
+            for (position, &member) in members.iter().enumerate() {
+                let spans = runs(space.boxes.set(member, axis.dimension), axis.shift);
+                for edge in
+                    spans.flat_map(|span| [span.start, span.end]).filter(|&edge| edge < axis.size)
+                {
+                    bits[edge as usize * width + position / 64] ^= 1 << (position % 64);
+                }
+            }
+            (width..bits.len()).for_each(|word| bits[word] ^= bits[word - width]);
+        }
+    }
+    let (rows, numbers) = data.zeroed::<u32>(words as usize * 64);
+    for (numbers, members) in numbers.chunks_exact_mut(64 * width).zip(members()) {
+        for (number, &member) in numbers.iter_mut().zip(members) {
+            *number = space.boxes.rows[member as usize] + 1;
+        }
+    }
+    (starts, Bitmaps { axes: axes.to_vec(), chunk_words, words, chunks, rows })
 }

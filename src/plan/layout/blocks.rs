@@ -7,7 +7,7 @@ use rowmatch_ir::{Expr, Reads, Value};
 
 use super::grid::Grid;
 use crate::plan::Planner;
-use crate::plan::codes::as_arc;
+use crate::plan::codes::{Span, as_arc};
 use crate::plan::formula::Dimensions;
 use crate::plan::space::{Lookup, Space};
 use crate::plan::vector::lane_bytes;
@@ -60,13 +60,11 @@ impl Planner<'_> {
             block_bytes += bytes * lanes;
             block_bytes - bytes * lanes
         };
-        let bound = |dimension: usize| {
-            let lane_bytes = space.lane_bytes(dimension, lanes);
-            Bound {
-                coordinate: space.coordinate(dimension),
-                lane_bytes,
-                offset: reserve(2 * lane_bytes),
-            }
+        let bound = |dimension: usize| Bound {
+            coordinate: space.coordinate(dimension),
+            lane_bytes: space.lane_bytes(dimension, lanes),
+            offset: reserve(space.bound_bytes(dimension, lanes)),
+            is_mask: space.is_masked(dimension),
         };
         let bounds: Vec<Bound> = space.each(tested).map(bound).collect();
         let (mut columns, mut values) = (Vec::new(), Vec::new());
@@ -91,7 +89,16 @@ impl Planner<'_> {
             put(block, Blocks::FURTHER, 8, i64::from(further.end) << 32 | i64::from(further.start));
             for (lane, &member) in (0..).zip(members) {
                 put(block, Blocks::ROWS + 4 * lane, 4, number(member).into());
-                for &Bound { coordinate, lane_bytes: size, offset } in &bounds {
+                for &Bound { coordinate, lane_bytes: size, offset, is_mask } in &bounds {
+                    if is_mask {
+                        put(
+                            block,
+                            offset + lane * size,
+                            size,
+                            mask(space.boxes.set(member, coordinate.dimension)),
+                        );
+                        continue;
+                    }
                     let [first, length] =
                         range(space, member, coordinate.dimension).map(|n| n ^ 1 << (8 * size - 1));
                     put(block, offset + lane * size, size, first);
@@ -145,6 +152,10 @@ fn range(space: &Space<'_>, member: u32, dimension: usize) -> [i64; 2] {
     let arc = arc.expect("blocks do not test ragged dimensions");
     let [start, end] = [arc.start, arc.end].map(|code| space.start_of(dimension, code));
     [start, end.wrapping_sub(start).wrapping_sub(1)]
+}
+
+fn mask(set: &[Span]) -> i64 {
+    set.iter().fold(0, |mask, span| mask | u64::MAX >> (64 - span.len()) << span.start) as i64
 }
 
 fn lane_bits(value: Option<Value<'_>>) -> i64 {

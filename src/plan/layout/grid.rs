@@ -101,17 +101,21 @@ impl Grid {
                 self.cells().map(|cell| cell.first().copied().unwrap_or(0)).collect();
             return (self.write_slots(&only, data), Leaf::Single);
         }
-        let (starts, list) = (&self.starts, data.array(&self.entries));
+        let list = data.array(&self.entries);
         data.packed(&[0; 4 * Leaf::OVERSHOOT]);
-        let directory = match &self.numbers {
+        (self.write_spans(&self.starts, data), Leaf::List(list))
+    }
+
+    /// Writes a directory in which each cell has its start, and the next one's for an end.
+    pub fn write_spans(&self, starts: &[u32], data: &mut Data) -> Directory {
+        match &self.numbers {
             None => Directory::Direct(data.array(starts)),
             Some(numbers) => Directory::Hashed(perfect::of_keys(
                 numbers,
                 |at| [starts[at], starts[at + 1]],
                 data,
             )),
-        };
-        (directory, Leaf::List(list))
+        }
     }
 
     /// Writes a directory with one number for each cell.

@@ -77,7 +77,7 @@ impl Planner<'_> {
         let decided = match &design.leaf {
             LeafDesign::List => exact(&axes),
             LeafDesign::Blocks { .. } => exact(&axes) | tested_in_blocks(shape, &axes),
-            LeafDesign::Bitmaps(axes) => exact(axes),
+            LeafDesign::Bitmaps { axes: own, .. } => exact(&axes) | exact(own),
         };
         let (mut filters, mut checks) = (Vec::new(), Vec::new());
         for clause in space.pending(shape, decided) {
@@ -112,8 +112,14 @@ impl Planner<'_> {
                     }
                 }
             }
-            LeafDesign::Bitmaps(axes) => {
-                (Directory::None, bitmaps::write(space, members, axes, &mut self.data))
+            LeafDesign::Bitmaps { axes: own, chunk_words } => {
+                let chunk_words =
+                    if axes.is_empty() && members.len() <= 64 { 1 } else { *chunk_words };
+                let (starts, bitmaps) =
+                    bitmaps::write(space, &grid, own, chunk_words, &mut self.data);
+                let directory =
+                    (!axes.is_empty()).then(|| grid.write_spans(&starts, &mut self.data));
+                (directory.unwrap_or(Directory::None), Leaf::Bitmaps(bitmaps))
             }
         };
         let (boxes, largest_cell) = (members.len(), grid.largest_cell());
@@ -168,9 +174,7 @@ impl Planner<'_> {
                 Cells::Tree(tree) => coordinates.extend(&tree.coordinates),
             }
             match leaf {
-                Leaf::Bitmaps { bitmaps, .. } => {
-                    axes.extend(bitmaps.iter_mut().map(|b| &mut b.axis))
-                }
+                Leaf::Bitmaps(bitmaps) => axes.extend(&mut bitmaps.axes),
                 Leaf::Blocks(blocks) | Leaf::Summarised(_, blocks) => {
                     coordinates.extend(blocks.bounds.iter().map(|b| b.coordinate))
                 }

@@ -6,6 +6,7 @@
 //! the caller to match on its own. What vectors cannot do runs event by event, on live events only.
 
 mod compare;
+mod leaves;
 
 use std::mem::offset_of;
 
@@ -19,6 +20,7 @@ use super::leaf::each_set_bit;
 use crate::codegen::Body;
 use crate::columns::{Form, StorageForm};
 use crate::emit::{Emitter, Reg, U8, Var, WORD};
+use leaves::{BLOCK, Leaves, Question};
 
 /// Sorts whole chunks of 64 events, given as columns of these forms, among these predicates.
 /// Returns 0 unless some event is suspect.
@@ -40,11 +42,11 @@ impl Body for Sieve<'_> {
         let [count, stride] = [offset_of!(Chunks, count), offset_of!(Chunks, stride)]
             .map(|at| (chunks + at).load(WORD));
         let (unused, any_suspects) = (e.label(), e.var(e.int(0)));
-        e.each_from_first(e.int(0), count, 1, |chunk| {
+        let sources = &Source::all(addresses, forms);
+        let leaves = &Leaves::new(e, unit, predicates, sources);
+        let sift = |chunk: Reg<'e>| {
             let lowering = Lowering::new(unit, [data, workspace, rules], unused);
-            let sources = Source::all(addresses, forms);
-            let mut sifter =
-                Sifter { lowering, sources, first: chunk * 64, suspects: e.var(e.int(0)) };
+            let mut sifter = Sifter { lowering, sources, leaves, chunk, suspects: e.var(e.int(0)) };
             let word = |bitmap: usize| bitmaps + (stride * bitmap + chunk) * 8;
             sifter.validate();
             let mut live = e.int(-1);
@@ -55,16 +57,21 @@ impl Body for Sieve<'_> {
             }
             word(predicates.len()).store(WORD, sifter.suspects.get());
             any_suspects.set(any_suspects.get() | sifter.suspects.get());
+        };
+        e.each_from_first(e.int(0), count, BLOCK, |first| {
+            let end = (first + BLOCK).min(count);
+            leaves.decide(sources, first, end - first);
+            e.each_from_first(first, end, 1, sift);
         });
         e.ret(any_suspects.get());
     }
 }
 
-struct Sifter<'e> {
+struct Sifter<'s, 'e> {
     lowering: Lowering<'e>,
-    sources: Vec<Source<'e>>,
-    /// The position of the chunk's first event.
-    first: Reg<'e>,
+    sources: &'s [Source<'e>],
+    leaves: &'s Leaves<'e>,
+    chunk: Reg<'e>,
     suspects: Var<'e>,
 }
 
@@ -74,7 +81,12 @@ enum Bits {
     Values(usize),
 }
 
-impl<'e> Sifter<'e> {
+impl<'e> Sifter<'_, 'e> {
+    /// The position of the chunk's first event.
+    fn first(&self) -> Reg<'e> {
+        self.chunk * 64
+    }
+
     fn suspect(&self, events: Reg<'e>) {
         self.suspects.set(self.suspects.get() | events);
     }
@@ -85,8 +97,8 @@ impl<'e> Sifter<'e> {
         let mut one_by_one = Vec::new();
         for (at, field) in unit.input.iter().enumerate() {
             if !self.sources[at].always_fits(field.ty.kind.plain()) {
-                match self.misfits(at) {
-                    Some(misfits) => self.suspect(misfits.and_not(self.nulls(at))),
+                match self.leaves.word(Question::Fits(at), self.chunk) {
+                    Some(fits) => self.suspect((fits | self.nulls(at)).complement()),
                     None => one_by_one.push(at),
                 }
             }
@@ -201,8 +213,8 @@ impl<'e> Sifter<'e> {
             each_set_bit(live, |lane| {
                 let (failed, next) = (e.cold_label(), e.label());
                 self.lowering.on_failure = failed;
-                self.lowering
-                    .read_columns(&self.sources, self.first + lane, |at| fields.contains(&at));
+                let event = self.first() + lane;
+                self.lowering.read_columns(self.sources, event, |at| fields.contains(&at));
                 passed.set(passed.get() | test(&mut self.lowering).widened() << lane);
                 e.jump(next);
                 e.place(failed);
@@ -230,7 +242,7 @@ impl<'e> Sifter<'e> {
 
     /// The chunk's 64 bits of a bit array.
     fn word(&self, [bytes, offset]: [Reg<'e>; 2]) -> Reg<'e> {
-        let (start, shift) = (bytes + ((offset + self.first) >> 3), offset & 7);
+        let (start, shift) = (bytes + ((offset + self.first()) >> 3), offset & 7);
         // A ninth byte exists only if the bits are not aligned.
         let last = (start + ((shift + 63) >> 3)).load(U8);
         start.load(WORD) >> shift | last << 1 << (shift ^ 63)

@@ -1,0 +1,203 @@
+//! Finds which of many regular expressions match a text.
+//!
+//! Most patterns have some letters that every match must have. Those are searched for all at once,
+//! and a pattern is compiled and run only once a text has its letters. The others run as sets.
+
+use std::sync::OnceLock;
+
+use hashbrown::HashMap;
+use memchr::memmem;
+use regex_automata::nfa::thompson::WhichCaptures;
+use regex_automata::{Input, MatchKind, PatternSet, meta};
+use regex_syntax::hir::{Class, Hir, HirKind};
+
+use super::substrings::Substrings;
+
+/// Larger sets of patterns outgrow the cache of their lazily built automaton.
+const PATTERNS_PER_SET: usize = 256;
+/// Shorter clues are in too many texts.
+const SHORTEST_CLUE: usize = 3;
+
+type Error = Box<dyn std::error::Error>;
+
+/// A searcher for many patterns at once, which the `regex` crate is known to accept.
+#[derive(Debug)]
+pub struct Patterns {
+    /// The longest clue of each pattern that has one.
+    clues: Substrings,
+    /// For each of those, the patterns that have it.
+    suspects: Vec<Vec<Suspect>>,
+    /// The patterns without a clue, and their numbers.
+    sets: Vec<(meta::Regex, Vec<usize>)>,
+}
+
+#[derive(Debug)]
+struct Suspect {
+    number: usize,
+    other_clues: Vec<String>,
+    regex: OnceLock<meta::Regex>,
+}
+
+/// One thread's room for a search.
+#[derive(Debug, Default)]
+pub struct Room {
+    lowered: String,
+    clues: Vec<usize>,
+    matching: Option<PatternSet>,
+}
+
+impl Patterns {
+    pub(super) fn new(patterns: &[&str]) -> Result<Patterns, Error> {
+        let (mut positions, mut longest) = (HashMap::<String, usize>::new(), Vec::new());
+        let (mut suspects, mut clueless) = (Vec::<Vec<Suspect>>::new(), Vec::new());
+        for (number, pattern) in patterns.iter().enumerate() {
+            let mut other_clues = clues(&regex_syntax::parse(pattern)?);
+            let Some(clue) = other_clues.pop() else {
+                clueless.push(number);
+                continue;
+            };
+            let position = *positions.entry_ref(&clue).or_insert(longest.len());
+            if position == longest.len() {
+                longest.push(clue);
+                suspects.push(Vec::new());
+            }
+            suspects[position].push(Suspect { number, other_clues, regex: OnceLock::new() });
+        }
+        let config = meta::Config::new().match_kind(MatchKind::All).nfa_size_limit(Some(1 << 28));
+        let sets = clueless.chunks(PATTERNS_PER_SET).map(|numbers| {
+            let set: Vec<&str> = numbers.iter().map(|&number| patterns[number]).collect();
+            Ok((meta::Builder::new().configure(config.clone()).build_many(&set)?, numbers.to_vec()))
+        });
+        let clues = Substrings::new(&longest.iter().map(String::as_str).collect::<Vec<_>>())?;
+        Ok(Patterns { clues, suspects, sets: sets.collect::<Result<_, Error>>()? })
+    }
+
+    /// Calls `found` with the number of each pattern that matches `text`. `source` gives a pattern
+    /// by its number.
+    pub(super) fn find<'s>(
+        &self,
+        text: &str,
+        source: impl Fn(usize) -> &'s str,
+        Room { lowered, clues, matching }: &mut Room,
+        mut found: impl FnMut(usize),
+    ) {
+        text.clone_into(lowered);
+        lowered.make_ascii_lowercase();
+        clues.clear();
+        self.clues.find(lowered, |clue| clues.push(clue));
+        clues.sort_unstable();
+        clues.dedup();
+        let has = |clue: &String| memmem::find(lowered.as_bytes(), clue.as_bytes()).is_some();
+        for Suspect { number, other_clues, regex } in
+            clues.iter().flat_map(|&at| &self.suspects[at])
+        {
+            let compile = || compiled(source(*number));
+            if other_clues.iter().all(has) && regex.get_or_init(compile).is_match(text) {
+                found(*number);
+            }
+        }
+        for (set, numbers) in &self.sets {
+            let matching = matching.get_or_insert_with(|| PatternSet::new(PATTERNS_PER_SET));
+            set.which_overlapping_matches(&Input::new(text), matching);
+            if !matching.is_empty() {
+                matching.iter().for_each(|pattern| found(numbers[pattern.as_usize()]));
+                matching.clear();
+            }
+        }
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        let suspects = self.suspects.iter().map(|all| size_of_val(&all[..]));
+        let sets = self.sets.iter().map(|(set, _)| set.memory_usage());
+        self.clues.bytes() + suspects.chain(sets).sum::<usize>()
+    }
+}
+
+/// An event waits for this, so it builds only what a test for a match needs.
+fn compiled(pattern: &str) -> meta::Regex {
+    let config =
+        meta::Config::new().which_captures(WhichCaptures::Implicit).onepass(false).dfa(false);
+    let regex = meta::Builder::new().configure(config.nfa_size_limit(None)).build(pattern);
+    regex.expect("a pattern that parses compiles, given no limit")
+}
+
+/// Texts that every match has in it, in ASCII lower case, the longest last.
+fn clues(pattern: &Hir) -> Vec<String> {
+    let mut runs = vec![Vec::new()];
+    gather(pattern, &mut runs);
+    runs.retain(|run| run.len() >= SHORTEST_CLUE);
+    runs.sort_by_key(Vec::len);
+    runs.into_iter().filter_map(|run| String::from_utf8(run).ok()).collect()
+}
+
+/// Adds to the last of `runs` for as long as the text is certain, and otherwise starts another.
+fn gather(pattern: &Hir, runs: &mut Vec<Vec<u8>>) {
+    let run = runs.last_mut().expect("there is a run");
+    match pattern.kind() {
+        HirKind::Empty | HirKind::Look(_) => {}
+        HirKind::Literal(literal) => run.extend(literal.0.to_ascii_lowercase()),
+        HirKind::Class(class) if let Some(letter) = either_case(class) => run.push(letter),
+        HirKind::Capture(group) => gather(&group.sub, runs),
+        HirKind::Concat(parts) => parts.iter().for_each(|part| gather(part, runs)),
+        HirKind::Repetition(repeated) if repeated.min > 0 => {
+            gather(&repeated.sub, runs);
+            runs.push(Vec::new());
+        }
+        _ => runs.push(Vec::new()),
+    }
+}
+
+/// The letter, if `class` is one ASCII letter in both its cases.
+fn either_case(class: &Class) -> Option<u8> {
+    let Class::Unicode(class) = class else { return None };
+    let [upper, lower] = class.ranges() else { return None };
+    let letter = u8::try_from(lower.start()).ok().filter(u8::is_ascii_lowercase)?;
+    let is_pair = upper.start() == char::from(letter.to_ascii_uppercase());
+    (is_pair && upper.len() == 1 && lower.len() == 1).then_some(letter)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn clues_lose_no_match() {
+        let pieces = [
+            "abc",
+            "Ab",
+            "c",
+            "[Aa][Bb][Cc]",
+            "(?i:cab)",
+            "(abc)+",
+            "(bca)*",
+            "(cab)?",
+            "(ab){2}",
+            "(a|bca)",
+            ".*",
+            "[ab]",
+            "é",
+            "\\b",
+            "^",
+            "(a(bc)+)",
+        ];
+        let patterns: Vec<String> = pieces
+            .iter()
+            .flat_map(|a| {
+                pieces.iter().flat_map(move |b| ["", "c", "ab$"].map(|c| format!("{a}{b}{c}")))
+            })
+            .collect();
+        let patterns: Vec<&str> = patterns.iter().map(String::as_str).collect();
+        let regexes: Vec<_> = patterns.iter().map(|pattern| compiled(pattern)).collect();
+        let (searcher, room) = (Patterns::new(&patterns).unwrap(), &mut Room::default());
+        let words = ["", "abc", "ABC", "Ab", "c", "ab", "bc", "é", "CAB", " "];
+        for text in words.iter().flat_map(|a| {
+            words.iter().flat_map(move |b| ["", "c", "ab"].map(|c| format!("{a}{b}{c}")))
+        }) {
+            let mut found = Vec::new();
+            searcher.find(&text, |at| patterns[at], room, |at| found.push(at));
+            found.sort_unstable();
+            let expected = (0..patterns.len()).filter(|&at| regexes[at].is_match(&text));
+            assert_eq!(found, expected.collect::<Vec<_>>(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! Tests a column against constants in the processor's widest vectors, which Cranelift lacks.
+
+use std::slice;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
+
+/// Fills `words` words at `bits` with a bit for each value at `values`, by two constants.
+///
+/// # Safety
+///
+/// There are 64 values for each word, aligned to their size or to 8 bytes.
+pub type Kernel =
+    unsafe extern "C" fn(values: usize, a: u64, b: u64, bits: *mut u64, words: usize) -> usize;
+
+/// Defines kernels by how they test `$per` times a vector's worth of elements.
+macro_rules! kernels {
+    ($(
+        $(#[$doc:meta])*
+        $name:ident([$element:ty; $per:literal] in $vector:ident, $a:ident, $b:tt) = |$load:ident| $test:expr;
+    )*) => {$(
+        $(#[$doc])*
+        pub unsafe extern "C" fn $name(values: usize, a: u64, b: u64, bits: *mut u64, words: usize) -> usize {
+            #[inline(always)]
+            fn fill<S: Simd>(simd: S, values: &[$element], [$a, $b]: [u64; 2], bits: &mut [u64]) {
+                let lanes = S::$vector::LEN;
+                for (word, values) in bits.iter_mut().zip(values.as_chunks::<{ 64 * $per }>().0) {
+                    *word = 0;
+                    for first in (0..64).step_by(lanes) {
+                        let $load = |nth: usize| {
+                            S::$vector::from_slice(simd, &values[first * $per + nth * lanes..][..lanes])
+                        };
+                        *word |= $test.to_bitmask() << first;
+                    }
+                }
+            }
+            // SAFETY: the promise of a `Kernel`'s caller. The words are plain memory on its stack.
+            let (values, bits) = unsafe {
+                let values = std::ptr::with_exposed_provenance(values);
+                (slice::from_raw_parts(values, words * 64 * $per), slice::from_raw_parts_mut(bits, words))
+            };
+            dispatch!(Level::new(), simd => fill(simd, values, [a, b], bits));
+            0
+        }
+    )*};
+}
+
+kernels! {
+    /// Whether a 32-bit integer lies from `least` to `span` above it.
+    ints([u32; 1] in u32s, least, span) = |load| (load(0) - least as u32).simd_le(span as u32);
+    /// The same for 64 bits.
+    longs([u64; 1] in u64s, least, span) = |load| (load(0) - least).simd_le(span);
+    /// Whether a double lies between two, or is one of them.
+    doubles([f64; 1] in f64s, least, most) =
+        |load| load(0).simd_ge(f64::from_bits(least)) & load(0).simd_le(f64::from_bits(most));
+    /// Whether a string view has this first half, which holds a string of up to four bytes.
+    short_views([u64; 2] in u64s, first, _) = |load| load(0).unzip_low(load(1)).simd_eq(first);
+    /// Whether it has these halves.
+    views([u64; 2] in u64s, first, second) = |load| {
+        load(0).unzip_low(load(1)).simd_eq(first) & load(0).unzip_high(load(1)).simd_eq(second)
+    };
+}
