@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use chrono::NaiveDate;
-use rowmatch::{Decision, Event, EventError, LiveMatcher, Model, Scratch};
+use rowmatch::{Event, LiveMatcher, Model, Scratch};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -55,19 +55,18 @@ mod day {
     }
 }
 
-/// The time per event of the best pass, and a digest of the answers.
-fn timed<T>(events: &[T], mut decide: impl FnMut(&T) -> i64) -> (f64, i64) {
-    let pass = |_| {
-        let start = Instant::now();
-        let digest = events.iter().map(|event| black_box(decide(event))).sum();
-        (start.elapsed().as_secs_f64() * 1e9 / events.len() as f64, digest)
-    };
-    (0..PASSES).map(pass).min_by(|a, b| a.0.total_cmp(&b.0)).unwrap()
-}
-
-#[inline]
-fn first(outcome: Result<Decision<'_>, EventError>) -> i64 {
-    outcome.unwrap().ids().next().unwrap_or(0)
+/// The time per event of the best pass, and a digest of the answers. As in `rowmatch bench`, the
+/// answers are made, but not read while the clock runs.
+macro_rules! timed {
+    ($events:expr, |$event:ident| $decide:expr) => {{
+        let pass = |_| {
+            let start = Instant::now();
+            $events.iter().for_each(|$event| _ = black_box($decide.ok()));
+            start.elapsed().as_secs_f64() * 1e9 / $events.len() as f64
+        };
+        let best = (0..PASSES).map(pass).fold(f64::INFINITY, f64::min);
+        (best, $events.iter().map(|$event| $decide.unwrap().ids().next().unwrap_or(0)).sum::<i64>())
+    }};
 }
 
 fn measure<E: Event + Serialize + DeserializeOwned>(folder: &Path) {
@@ -77,10 +76,10 @@ fn measure<E: Event + Serialize + DeserializeOwned>(folder: &Path) {
     let lines: Vec<&str> = text.lines().collect();
     let events: Vec<E> = lines.iter().map(|line| serde_json::from_str(line).unwrap()).collect();
     let [own, live, serialized, json] = [
-        timed(&events, |event| first(matcher.decide(event, scratch))),
-        timed(&events, |event| first(reader.current().decide(event, scratch))),
-        timed(&events, |event| first(matcher.decide_serialized(event, scratch))),
-        timed(&lines, |line| first(matcher.decide_json(line, scratch))),
+        timed!(events, |event| matcher.decide(event, scratch)),
+        timed!(events, |event| reader.current().decide(event, scratch)),
+        timed!(events, |event| matcher.decide_serialized(event, scratch)),
+        timed!(lines, |line| matcher.decide_json(line, scratch)),
     ];
     assert!([own, live, serialized].iter().all(|(_, digest)| *digest == json.1));
     let times = json!({"struct": own.0, "live": live.0, "serialize": serialized.0, "json": json.0});

@@ -58,15 +58,19 @@ impl Bindings {
     pub fn of(&self, ty: fn() -> Type, input: &[Field]) -> Result<&Binding, &BindError> {
         let mut link = self;
         loop {
-            let entry = link.0.get_or_init(|| {
-                let binding = Binding::new(&ty().kind, input);
-                Box::new(Entry { ty, binding, next: Bindings::default() })
-            });
-            if std::ptr::fn_addr_eq(entry.ty, ty) {
-                return entry.binding.as_ref();
+            match link.0.get() {
+                Some(entry) if std::ptr::fn_addr_eq(entry.ty, ty) => return entry.binding.as_ref(),
+                Some(entry) => link = &entry.next,
+                None => link.fill(ty, input),
             }
-            link = &entry.next;
         }
+    }
+
+    /// Makes this link an entry, unless another thread just has.
+    #[cold]
+    fn fill(&self, ty: fn() -> Type, input: &[Field]) {
+        let binding = Binding::new(&ty().kind, input);
+        let _ = self.0.set(Box::new(Entry { ty, binding, next: Bindings::default() }));
     }
 }
 

@@ -19,7 +19,11 @@ pub fn serialized<'a>(
     notation: &Notation,
     arena: &'a Bump,
 ) -> Result<&'a [Value<'a>], String> {
-    match event.serialize(Reader { ty: input, notation, arena }).map_err(|Misfit(why)| why)? {
+    let mut out = Value::Null;
+    event
+        .serialize(Reader { ty: input, notation, arena, out: &mut out })
+        .map_err(|Misfit(why)| why)?;
+    match out {
         Value::Record(values) => Ok(values),
         _ => Err("an event is a struct or a map".into()),
     }
@@ -35,26 +39,37 @@ impl ser::Error for Misfit {
     }
 }
 
-type Read<'a> = Result<Value<'a>, Misfit>;
+type Read = Result<(), Misfit>;
 
-/// Makes a value of one type.
-#[derive(Clone, Copy)]
+/// Makes a value of one type. It writes that in place, which is quicker than returning it.
 struct Reader<'t, 'a> {
     ty: &'t Type,
     notation: &'t Notation,
     arena: &'a Bump,
+    out: &'t mut Value<'a>,
 }
 
 impl<'t, 'a> Reader<'t, 'a> {
-    #[inline(always)]
-    fn scalar(self, mut value: Value<'a>, kind: &Kind) -> Read<'a> {
-        if std::mem::discriminant(kind) != std::mem::discriminant(&self.ty.kind) {
-            convert(&mut value, kind, self.ty, self.notation, self.arena).map_err(Misfit)?;
-        }
-        Ok(value)
+    /// A reader of one part of this value.
+    #[inline]
+    fn part<'p>(&'p self, ty: &'p Type, out: &'p mut Value<'a>) -> Reader<'p, 'a> {
+        Reader { ty, notation: self.notation, arena: self.arena, out }
     }
 
-    fn wide(self, number: impl TryInto<i128> + Display + Copy) -> Read<'a> {
+    #[inline(always)]
+    fn scalar(self, value: Value<'a>, kind: &Kind) -> Read {
+        *self.out = value;
+        match std::mem::discriminant(kind) == std::mem::discriminant(&self.ty.kind) {
+            true => Ok(()),
+            false => self.convert(kind),
+        }
+    }
+
+    fn convert(self, kind: &Kind) -> Read {
+        convert(self.out, kind, self.ty, self.notation, self.arena).map_err(Misfit)
+    }
+
+    fn wide(self, number: impl TryInto<i128> + Display + Copy) -> Read {
         let decimal = number.try_into().ok().and_then(|number| Decimal::new(number, 0).ok());
         let decimal = decimal.ok_or_else(|| Misfit(format!("{number} has over 38 digits")))?;
         self.scalar(decimal.into(), &Kind::Decimal)
@@ -66,11 +81,11 @@ impl<'t, 'a> Reader<'t, 'a> {
     }
 
     fn list(self, len: usize) -> Result<Elements<'t, 'a>, Misfit> {
-        let Kind::List(ty) = &self.ty.kind else { return self.refuse("a sequence") };
-        Ok(Elements(Reader { ty, ..self }, ArenaVec::with_capacity_in(len, self.arena)))
+        let Kind::List(element) = &self.ty.kind else { return self.refuse("a sequence") };
+        Ok(Elements { element, values: ArenaVec::with_capacity_in(len, self.arena), reader: self })
     }
 
-    #[inline]
+    #[inline(always)]
     fn record(self) -> Result<Members<'t, 'a>, Misfit> {
         let Kind::Record(fields) = &self.ty.kind else { return self.refuse("a struct or map") };
         let values = self.arena.alloc_slice_fill_copy(fields.len(), Value::Null);
@@ -82,22 +97,22 @@ impl<'t, 'a> Reader<'t, 'a> {
 macro_rules! scalars {
     ($($method:ident($value:ident: $rust:ty) => $kind:ident, $made:expr;)*) => {$(
         #[inline]
-        fn $method(self, $value: $rust) -> Read<'a> {
+        fn $method(self, $value: $rust) -> Read {
             self.scalar($made, &Kind::$kind)
         }
     )*};
 }
 
 impl<'t, 'a> ser::Serializer for Reader<'t, 'a> {
-    type Ok = Value<'a>;
+    type Ok = ();
     type Error = Misfit;
     type SerializeSeq = Elements<'t, 'a>;
     type SerializeTuple = Elements<'t, 'a>;
     type SerializeTupleStruct = Elements<'t, 'a>;
-    type SerializeTupleVariant = Impossible<Value<'a>, Misfit>;
+    type SerializeTupleVariant = Impossible<(), Misfit>;
     type SerializeMap = Members<'t, 'a>;
     type SerializeStruct = Members<'t, 'a>;
-    type SerializeStructVariant = Impossible<Value<'a>, Misfit>;
+    type SerializeStructVariant = Impossible<(), Misfit>;
 
     scalars! {
         serialize_bool(it: bool) => Bool, Value::Bool(it);
@@ -113,58 +128,60 @@ impl<'t, 'a> ser::Serializer for Reader<'t, 'a> {
         serialize_f64(it: f64) => Double, Value::Double(it);
     }
 
-    fn serialize_i128(self, number: i128) -> Read<'a> {
+    fn serialize_i128(self, number: i128) -> Read {
         self.wide(number)
     }
 
-    fn serialize_u128(self, number: u128) -> Read<'a> {
+    fn serialize_u128(self, number: u128) -> Read {
         self.wide(number)
     }
 
-    fn serialize_char(self, character: char) -> Read<'a> {
+    fn serialize_char(self, character: char) -> Read {
         self.collect_str(&character)
     }
 
     #[inline]
-    fn serialize_str(self, text: &str) -> Read<'a> {
-        self.scalar(Value::String(self.arena.alloc_str(text)), &Kind::String)
+    fn serialize_str(self, text: &str) -> Read {
+        let copy = Value::String(self.arena.alloc_str(text));
+        self.scalar(copy, &Kind::String)
     }
 
-    fn collect_str<T: Display + ?Sized>(self, value: &T) -> Read<'a> {
+    fn collect_str<T: Display + ?Sized>(self, value: &T) -> Read {
         let text = bumpalo::format!(in self.arena, "{}", value).into_bump_str();
         self.scalar(Value::String(text), &Kind::String)
     }
 
-    fn serialize_bytes(self, bytes: &[u8]) -> Read<'a> {
+    fn serialize_bytes(self, bytes: &[u8]) -> Read {
         self.collect_seq(bytes)
     }
 
     /// Whether null is allowed here is for the matcher to say.
-    fn serialize_none(self) -> Read<'a> {
-        Ok(Value::Null)
+    fn serialize_none(self) -> Read {
+        *self.out = Value::Null;
+        Ok(())
     }
 
-    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Read<'a> {
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Read {
         value.serialize(self)
     }
 
-    fn serialize_unit(self) -> Read<'a> {
+    fn serialize_unit(self) -> Read {
         self.serialize_none()
     }
 
-    fn serialize_unit_struct(self, _: &str) -> Read<'a> {
+    fn serialize_unit_struct(self, _: &str) -> Read {
         self.serialize_none()
     }
 
-    fn serialize_unit_variant(self, _: &str, _: u32, variant: &'static str) -> Read<'a> {
+    fn serialize_unit_variant(self, _: &str, _: u32, variant: &'static str) -> Read {
         self.scalar(Value::String(variant), &Kind::String)
     }
 
-    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &str, value: &T) -> Read<'a> {
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &str, value: &T) -> Read {
         value.serialize(self)
     }
 
-    fn serialize_newtype_variant<T: ?Sized>(self, _: &str, _: u32, name: &str, _: &T) -> Read<'a> {
+    fn serialize_newtype_variant<T: ?Sized>(self, _: &str, _: u32, name: &str, _: &T) -> Read {
         self.refuse(&format!("`{name}(..)`"))
     }
 
@@ -194,7 +211,7 @@ impl<'t, 'a> ser::Serializer for Reader<'t, 'a> {
         self.record()
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_struct(self, _: &str, _: usize) -> Result<Members<'t, 'a>, Misfit> {
         self.record()
     }
@@ -210,24 +227,29 @@ impl<'t, 'a> ser::Serializer for Reader<'t, 'a> {
     }
 }
 
-/// A list so far, and the reader of its elements.
-struct Elements<'t, 'a>(Reader<'t, 'a>, ArenaVec<'a, Value<'a>>);
+/// A list so far.
+struct Elements<'t, 'a> {
+    reader: Reader<'t, 'a>,
+    element: &'t Type,
+    values: ArenaVec<'a, Value<'a>>,
+}
 
 macro_rules! sequences {
     ($($sequence:ident::$method:ident),*) => {$(
         impl<'a> ser::$sequence for Elements<'_, 'a> {
-            type Ok = Value<'a>;
+            type Ok = ();
             type Error = Misfit;
 
-            fn $method<T: Serialize + ?Sized>(&mut self, element: &T) -> Result<(), Misfit> {
-                let placed = |why| Misfit(format!("element {}: {why}", self.1.len() + 1));
-                let value = element.serialize(self.0).map_err(placed)?;
-                self.1.push(value);
-                Ok(())
+            fn $method<T: Serialize + ?Sized>(&mut self, element: &T) -> Read {
+                let at = self.values.len();
+                self.values.push(Value::Null);
+                let read = element.serialize(self.reader.part(self.element, &mut self.values[at]));
+                read.map_err(|why| Misfit(format!("element {}: {why}", at + 1)))
             }
 
-            fn end(self) -> Read<'a> {
-                Ok(Value::List(self.1.into_bump_slice()))
+            fn end(self) -> Read {
+                *self.reader.out = Value::List(self.values.into_bump_slice());
+                Ok(())
             }
         }
     )*};
@@ -261,7 +283,7 @@ struct Members<'t, 'a> {
 
 impl Members<'_, '_> {
     #[inline(always)]
-    fn add<T: Serialize + ?Sized>(&mut self, key: &str, value: &T) -> Result<(), Misfit> {
+    fn add<T: Serialize + ?Sized>(&mut self, key: &str, value: &T) -> Read {
         let found = match self.fields.get(self.expected) {
             Some(field) if field.name == key => Some((self.expected, Spelling::Exact)),
             _ => self.find(key),
@@ -273,10 +295,9 @@ impl Members<'_, '_> {
         if std::mem::replace(&mut self.spellings[at], spelling) == spelling {
             return Err(Misfit(json::repeated(&field.name)));
         }
-        let value = value.serialize(Reader { ty: &field.ty, ..self.reader });
-        self.values[at] = value.map_err(|Misfit(why)| Misfit(json::in_field(field, &why)))?;
         self.expected = at + 1;
-        Ok(())
+        let read = value.serialize(self.reader.part(&field.ty, &mut self.values[at]));
+        read.map_err(|Misfit(why)| Misfit(json::in_field(field, &why)))
     }
 
     fn find(&self, key: &str) -> Option<(usize, Spelling)> {
@@ -287,36 +308,40 @@ impl Members<'_, '_> {
 }
 
 impl<'a> ser::SerializeStruct for Members<'_, 'a> {
-    type Ok = Value<'a>;
+    type Ok = ();
     type Error = Misfit;
 
     #[inline(always)]
-    fn serialize_field<T: Serialize + ?Sized>(&mut self, key: &str, it: &T) -> Result<(), Misfit> {
+    fn serialize_field<T: Serialize + ?Sized>(&mut self, key: &str, it: &T) -> Read {
         self.add(key, it)
     }
 
-    fn end(self) -> Read<'a> {
-        Ok(Value::Record(self.values))
+    #[inline(always)]
+    fn end(self) -> Read {
+        *self.reader.out = Value::Record(self.values);
+        Ok(())
     }
 }
 
 impl<'a> ser::SerializeMap for Members<'_, 'a> {
-    type Ok = Value<'a>;
+    type Ok = ();
     type Error = Misfit;
 
-    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<(), Misfit> {
-        match key.serialize(Reader { ty: &Kind::String.into(), ..self.reader }) {
-            Ok(Value::String(key)) => self.key = key,
+    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Read {
+        let mut text = Value::Null;
+        let read = key.serialize(self.reader.part(&Kind::String.into(), &mut text));
+        match (read, text) {
+            (Ok(()), Value::String(key)) => self.key = key,
             _ => return Err(Misfit("the keys of a map must be text".into())),
         }
         Ok(())
     }
 
-    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Misfit> {
+    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Read {
         self.add(self.key, value)
     }
 
-    fn end(self) -> Read<'a> {
-        Ok(Value::Record(self.values))
+    fn end(self) -> Read {
+        ser::SerializeStruct::end(self)
     }
 }

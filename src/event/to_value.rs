@@ -82,10 +82,14 @@ impl Arena {
     #[inline]
     pub fn cleared(&mut self) -> &Arena {
         if self.is_used.get() {
-            self.bump.reset();
-            self.is_used.set(false);
+            self.reset();
         }
         self
+    }
+
+    fn reset(&mut self) {
+        self.bump.reset();
+        self.is_used.set(false);
     }
 }
 

@@ -31,11 +31,15 @@ pub fn read<'a>(
     notation: &Notation,
     arena: &'a Bump,
 ) -> Result<Value<'a>, String> {
-    let usual = match ty.kind {
-        Kind::String | Kind::Date => unescaped(json).and_then(|s| text::read_usual(s, &ty.kind)),
-        _ => text::read_usual(json, &ty.kind),
-    };
-    usual.map_or_else(|| read_any(json, ty, notation, arena), Ok)
+    read_usual(json, &ty.kind).map_or_else(|| read_any(json, ty, notation, arena), Ok)
+}
+
+#[inline(always)]
+fn read_usual<'a>(json: &'a str, kind: &Kind) -> Option<Value<'a>> {
+    match kind {
+        Kind::String | Kind::Date => text::read_usual(unescaped(json)?, kind),
+        _ => text::read_usual(json, kind),
+    }
 }
 
 fn read_any<'a>(
@@ -108,7 +112,14 @@ pub fn event<'a>(
     }
     let values = arena.alloc_slice_fill_copy(fields.len(), Value::Null);
     for ((value, field), json) in values.iter_mut().zip(fields).zip(found) {
-        *value = read(json, &field.ty, notation, arena).map_err(|why| in_field(field, &why))?;
+        // Each arm stores for itself, which is quicker than moving one result into place.
+        match read_usual(json, &field.ty.kind) {
+            Some(usual) => *value = usual,
+            None => {
+                *value = read_any(json, &field.ty, notation, arena)
+                    .map_err(|why| in_field(field, &why))?
+            }
+        }
     }
     Ok(values)
 }

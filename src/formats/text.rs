@@ -23,7 +23,7 @@ pub fn read<'a>(
 }
 
 /// Reads the spellings that programs write, which are nearly all that a large file holds.
-#[inline]
+#[inline(always)]
 pub(super) fn read_usual<'a>(text: &'a str, kind: &Kind) -> Option<Value<'a>> {
     match kind {
         Kind::String if !text.is_empty() => Some(Value::String(text)),

@@ -5,7 +5,7 @@ use rowmatch_ir::{Type, Value};
 use serde::Serialize;
 
 use super::{Decision, EventError, Matcher, Scratch, Work};
-use crate::event::{Arena, BindError, Binding, Event, ToValue, serialized};
+use crate::event::{Arena, BindError, Event, ToValue, serialized};
 use crate::formats::json;
 
 impl Matcher {
@@ -50,7 +50,7 @@ impl Matcher {
 
     /// What `#[derive(Event)]` calls, with the type of the struct and the values of its fields.
     #[doc(hidden)]
-    #[inline]
+    #[inline(always)]
     pub fn decide_fields<'a, const N: usize>(
         &'a self,
         ty: fn() -> Type,
@@ -65,11 +65,12 @@ impl Matcher {
         }
         let event = &mut event[..self.input().len()];
         if binding.converts() {
-            self.convert(binding, event, arena)?;
+            binding
+                .convert(event, self.input(), &self.notation, arena)
+                .map_err(EventError::Input)?;
         }
         if !self.is_plain {
-            // Computed results may refer to the event, which therefore has to leave the stack.
-            return self.decide_values(arena.used().alloc_slice_copy(event), work);
+            return self.decide_copy(event, arena, work);
         }
         match self.find_with_context(event, &mut work.event) {
             (Ok(fired), _) => Ok(self.plainly(fired)),
@@ -77,13 +78,14 @@ impl Matcher {
         }
     }
 
-    fn convert<'a>(
-        &self,
-        binding: &Binding,
-        event: &mut [Value<'a>],
+    /// Computed results may refer to the event, which therefore has to leave the stack.
+    fn decide_copy<'a>(
+        &'a self,
+        event: &[Value<'a>],
         arena: &'a Arena,
-    ) -> Result<(), EventError> {
-        binding.convert(event, self.input(), &self.notation, arena).map_err(EventError::Input)
+        work: &'a mut Work,
+    ) -> Result<Decision<'a>, EventError> {
+        self.decide_values(arena.used().alloc_slice_copy(event), work)
     }
 
     #[inline]
@@ -148,7 +150,8 @@ impl Matcher {
     /// The constants of the rows that were found, or else those of a rule table's defaults.
     #[inline]
     pub(super) fn plainly<'a>(&'a self, fired: &'a [u32]) -> Decision<'a> {
-        let fired = if fired.is_empty() { &self.otherwise } else { fired };
+        // Whether an event matches is hard to predict, so nothing branches on it.
+        let fired = std::hint::select_unpredictable(fired.is_empty(), &self.otherwise[..], fired);
         Decision { matcher: self, fired, rows: fired, computed: &[] }
     }
 }

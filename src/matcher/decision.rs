@@ -54,7 +54,7 @@ impl<'a> Decision<'a> {
     /// The row numbers, rule ids or port number that the results come from, in order.
     #[inline]
     pub fn ids(self) -> impl ExactSizeIterator<Item = i64> + DoubleEndedIterator {
-        let fired = if self.is_default() { &[] } else { self.fired };
+        let fired = &self.fired[usize::from(self.is_default())..];
         fired.iter().map(|&row| self.matcher.id(row).unwrap_or_default())
     }
 
@@ -67,7 +67,7 @@ impl<'a> Decision<'a> {
     /// Whether no rule fired, and the result holds a rule table's default actions.
     #[inline]
     pub fn is_default(self) -> bool {
-        matches!((self.fired, &self.matcher.otherwise[..]), ([row], [default]) if row == default)
+        std::ptr::eq(self.fired, &self.matcher.otherwise[..]) & !self.fired.is_empty()
     }
 
     /// The [version](Matcher::version) of the rules that decided.

@@ -225,7 +225,7 @@ impl Matcher {
     }
 
     /// The rows, and the context in which to evaluate more for the same event.
-    #[inline]
+    #[inline(always)]
     fn find_with_context<'s>(
         &self,
         event: &[Value<'_>],

@@ -65,11 +65,12 @@ pub struct Place {
 
 impl Kept {
     /// Copies a decision, whose fields at `computed` are not in a table.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, decision: Decision<'_>, computed: &[usize]) -> Place {
         let (first_id, first_row) = (self.ids.len(), self.rows.len());
-        self.ids.extend(decision.ids());
-        self.rows.extend(decision.records().map(|record| record.row()));
+        // There are few, for which this is quicker than `extend`.
+        decision.ids().for_each(|id| self.ids.push(id));
+        decision.records().for_each(|record| self.rows.push(record.row()));
         if !computed.is_empty() {
             for record in decision.records() {
                 computed.iter().for_each(|&field| _ = self.computed.push(record.value(field)));

@@ -21,7 +21,7 @@ pub struct rowmatch_session {
 
 impl rowmatch_session {
     /// Takes up the current version of the rules, and forgets the last results.
-    #[inline]
+    #[inline(always)]
     pub fn restart(session: Option<&mut Self>) -> Outcome<&mut Self> {
         let session = given(session, "session")?;
         session.outcomes.restart(session.reader.current());
