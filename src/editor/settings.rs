@@ -209,12 +209,13 @@ pub fn table_files(text: &str) -> Vec<TableFile> {
 /// The text of a new model of this kind.
 pub fn starter(kind: &str, table: &str) -> Result<String, String> {
     let table = toml::Value::from(table);
-    Ok(match kind {
+    let sections = match kind {
         "rules" => {
             format!("[input]\n\n[rules]\ntable = {table}\nconditions = []\n\n[rules.actions]\n")
         }
         "match" => format!("[input]\n\n[match]\ntable = {table}\nwhen = \"\"\n\n[match.columns]\n"),
         "filter" => "[input]\n\n[filter]\npredicates = [\"\"]\n".to_owned(),
         _ => return Err(format!("there is no kind of model `{kind}`")),
-    })
+    };
+    Ok(format!("{}\n{sections}", crate::model::heading(None)))
 }

@@ -90,7 +90,7 @@ impl Draft {
             );
         }
         let zone = timezone.filter(|_| !self.is_in_utc);
-        let mut model = Table::from_iter(zone.map(|zone| ("timezone".into(), zone.name().into())));
+        let mut model = crate::model::heading(zone);
         let (rules, csv) = self.write("table.csv");
         model.extend(table([("input", self.input().into()), ("rules", rules.into())]));
         let files = vec![("model.toml".into(), model.to_string()), ("table.csv".into(), csv)];

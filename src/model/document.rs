@@ -10,7 +10,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::bundle::Files;
 use super::review::PlacedTable;
-use super::{Declarations, Sources};
+use super::{Declarations, Sources, version};
 use crate::check;
 use crate::diagnostic::{Diagnostic, Problem, Report, Severity, did_you_mean};
 use crate::formats::Notation;
@@ -90,7 +90,9 @@ impl<'d> Document<'d> {
         let report = |error: toml::de::Error| {
             self.error(Diagnostic::new(error.span().unwrap_or_default(), error.message()));
         };
-        DeTable::parse(text).map_err(report).ok()
+        let root = DeTable::parse(text).map_err(report).ok()?;
+        version::check(&Section::root(&root), self)?;
+        Some(root)
     }
 
     /// Adds to the trace, if one is kept.

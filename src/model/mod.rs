@@ -17,6 +17,7 @@ mod rule_table;
 mod sources;
 #[cfg(feature = "editor")]
 mod survey;
+mod version;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -37,6 +38,7 @@ pub(crate) use {blank::BlankRows, draft::Draft, draft::FilterDraft, match_table:
 pub(crate) use {rule_table::columns, survey::Survey};
 
 use sources::Sources;
+pub(crate) use version::heading;
 
 use crate::check::Scope;
 use crate::diagnostic::{Diagnostic, Report, Severity, did_you_mean};
@@ -268,7 +270,8 @@ fn read(root: &Section<'_>, document: &mut Document<'_>) -> Option<Model> {
         return None;
     }
     root.allow(
-        &[&["timezone", "input", "constants", "schemas", "examples"][..], &KINDS].concat(),
+        &[&["format", "timezone", "input", "constants", "schemas", "examples"][..], &KINDS]
+            .concat(),
         document,
     );
     let declared = Declarations::read(root, document);

@@ -69,7 +69,7 @@ fn init_writes_the_model_that_run_infers() {
     folder.run_with(&init, "").ok();
     let model = folder.read("models/m.toml");
     assert!(model.starts_with(
-        "[input]\nage = \"int\"\ngender = \"string\"\n\n[match]\ntable = \"../offers.csv\""
+        "format = 1\n\n[input]\nage = \"int\"\ngender = \"string\"\n\n[match]\ntable = \"../offers.csv\""
     ));
     let inferred = folder.run_with(&[&["run"], &rules[..]].concat(), "").ok();
     assert!(inferred.contains("Premium"));

@@ -96,3 +96,22 @@ fn numbers_are_not_ordered_as_text_to_suit_another_field() {
     let scope = Scope { dialect: Dialect::StreamBase, ..Scope::new(&sample) };
     assert_eq!(check::infer("code < limit", &scope).unwrap().input, sample);
 }
+
+#[test]
+fn a_later_format_is_refused_with_nothing_else_said() {
+    let filter = "input.q = 'int'\nfilter.predicates = ['q > 1']";
+    let flow = "input.q = 'int'\noutputs.All = 'input'";
+    let load = |top: &str| {
+        let as_filter = rowmatch::Model::parse(&format!("{top}\n{filter}"), "m.toml").err();
+        let as_flow = rowmatch::Flow::parse(&format!("{top}\n{flow}"), "m.toml").err();
+        let [as_filter, as_flow] = [as_filter, as_flow].map(|it| it.map(|it| it.to_string()));
+        assert_eq!(as_filter, as_flow);
+        as_filter
+    };
+    assert_eq!([load(""), load("format = 1")], [None, None]);
+    let later = load("format = 2\nnovelty = true").unwrap();
+    assert!(later.contains("upgrade rowmatch") && !later.contains("novelty"), "{later}");
+    for wrong in ["0", "-1", "1.5", "'1'"] {
+        assert!(load(&format!("format = {wrong}")).unwrap().contains("such as 1"));
+    }
+}

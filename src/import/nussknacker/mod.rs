@@ -123,8 +123,7 @@ fn model(
     };
     rules.extend(empty_string.map(|marker| ("empty_string".to_owned(), marker.into())));
     rules.insert("columns".into(), types(&table.columns).into());
-    let mut document = toml::Table::new();
-    document.extend(timezone.map(|zone| ("timezone".to_owned(), zone.name().into())));
+    let mut document = crate::model::heading(timezone);
     document.insert("input".into(), types(&input).into());
     document.insert("match".into(), rules.into());
 

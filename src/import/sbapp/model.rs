@@ -229,7 +229,7 @@ impl<'a> Model<'a> {
         text.extend(
             self.notes.iter().map(|note| format!("# To check: {}.\n", printable(note.chars()))),
         );
-        text.extend(timezone.map(|zone| format!("timezone = \"{zone}\"\n")));
+        text += &crate::model::heading(timezone).to_string();
         let files =
             [vec![("model.toml".to_owned(), format!("{text}\n{model}"))], self.files].concat();
         Ok(Imported { title: title.to_owned(), files, notes: self.notes })

@@ -6,8 +6,7 @@ use rowmatch_ir::{Field, Program};
 use crate::check::{self, Dialect, Inference, Scope};
 use crate::diagnostic::{Report, Severity};
 use crate::formats::events::Sample;
-use crate::model::{Declarations, Sources};
-use crate::model::{Model, filter};
+use crate::model::{Declarations, Model, Sources, filter, heading};
 
 /// What messages call a predicate.
 const ORIGIN: &str = "--where";
@@ -94,10 +93,7 @@ impl FilterDraft {
         filter.extend((self.dialect == Dialect::Spel).then(|| ("dialect".into(), "spel".into())));
         filter.insert("predicates".into(), self.predicates.clone().into());
         filter.insert("non_matching".into(), self.non_matching.into());
-        let mut model = toml::Table::new();
-        model.extend(
-            (self.timezone != Tz::UTC).then(|| ("timezone".into(), self.timezone.name().into())),
-        );
+        let mut model = heading(Some(self.timezone).filter(|&zone| zone != Tz::UTC));
         model.insert("input".into(), input.collect::<toml::Table>().into());
         model.insert("filter".into(), filter.into());
         model.to_string()

@@ -13,7 +13,7 @@ use rowmatch_ir::{Field, Hit, Kind, Program};
 
 use super::blank::BlankRows;
 use super::match_table::{self, HITS, Loader};
-use super::{Declarations, Model, Sources};
+use super::{Declarations, Model, Sources, heading};
 use crate::check::{self, Inference};
 use crate::diagnostic::{Report, Severity};
 use crate::formats::events::Sample;
@@ -185,18 +185,14 @@ impl Draft {
         fn word<T: PartialEq>(choices: &[(&'static str, T)], chosen: T) -> Option<&'static str> {
             choices.iter().find(|(_, meaning)| *meaning == chosen).map(|&(word, _)| word)
         }
-        let mut text = String::new();
+        let timezone = Some(self.sheet.notation.timezone).filter(|&zone| zone != chrono_tz::UTC);
+        let mut text = heading(timezone).to_string();
         let mut section = |name: &str, entries: Vec<(&str, String)>| {
             let entries = entries.into_iter().map(|(key, value)| (key.to_owned(), value.into()));
             let _ = write!(text, "{name}{}", entries.collect::<toml::Table>());
         };
-        let timezone = self.sheet.notation.timezone;
-        if timezone != chrono_tz::UTC {
-            section("", vec![("timezone", timezone.name().into())]);
-            section("\n", Vec::new());
-        }
         section(
-            "[input]\n",
+            "\n[input]\n",
             self.input().iter().map(|f| (f.name.as_str(), f.ty.to_string())).collect(),
         );
         let mut keys = vec![("table", table), ("when", self.condition.as_str())];

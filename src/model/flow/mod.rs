@@ -15,7 +15,8 @@ use crate::check::Mapped;
 use crate::diagnostic::{Diagnostic, Severity, did_you_mean};
 use crate::flow::{Action, Flow, Node, Stream};
 
-const KEYS: [&str; 7] = ["timezone", "input", "inputs", "constants", "schemas", "steps", "outputs"];
+const KEYS: [&str; 8] =
+    ["format", "timezone", "input", "inputs", "constants", "schemas", "steps", "outputs"];
 /// The most steps of one flow.
 const MOST_STEPS: usize = 1000;
 
