@@ -10,7 +10,8 @@ use smallvec::smallvec;
 
 use super::finding::raw;
 use super::space::{Budget, Index, Region, Search, Space, Step, Term, with};
-use super::subject::{Subject, Trial};
+use super::subject::Subject;
+use super::trial::Trial;
 use crate::Model;
 use crate::diagnostic::did_you_mean;
 use crate::formats::{Notation, json};

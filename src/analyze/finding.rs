@@ -3,6 +3,9 @@
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
+/// Of regions that are not the whole story, only so many of the broadest are reported.
+pub(super) const MOST_SAMPLED: usize = 100;
+
 /// Every finding of one analysis, the worst first.
 ///
 /// `Display` writes a report in which long lists are cut short, and `{:#}` writes them whole.
@@ -10,9 +13,19 @@ use serde_json::value::RawValue;
 pub struct Analysis {
     /// The findings.
     pub findings: Vec<Finding>,
-    /// What there is to say if there are none.
     #[serde(skip)]
-    pub(super) all_clear: String,
+    pub(super) closing: Closing,
+}
+
+/// The words that end a report.
+#[derive(Clone, Debug)]
+pub(super) struct Closing {
+    /// Such as `No faults`, for when there is nothing worse than information.
+    pub verdict: &'static str,
+    /// What has been proved if there is no finding at all.
+    pub proof: String,
+    /// A sentence on what was left out on purpose.
+    pub note: Option<String>,
 }
 
 /// One thing that is true of a model, or one thing that could not be decided.
@@ -112,9 +125,9 @@ pub enum Outcome {
 }
 
 impl Analysis {
-    pub(super) fn new(mut findings: Vec<Finding>, all_clear: String) -> Analysis {
+    pub(super) fn new(mut findings: Vec<Finding>, closing: Closing) -> Analysis {
         findings.sort_by_key(|finding| (finding.severity, finding.kind));
-        Analysis { findings, all_clear }
+        Analysis { findings, closing }
     }
 
     /// Whether it found nothing worse than information.
@@ -141,6 +154,15 @@ impl Finding {
             before: None,
             after: None,
         }
+    }
+
+    /// That the search for every `sought` thing ran out of its budget.
+    pub(super) fn of_unfinished_search(sought: &str) -> Finding {
+        let message = format!(
+            "the rows cut the input into too many regions to find every {sought}; \
+             those that are listed are real, but there may be more"
+        );
+        Finding::new(FindingKind::Unknown, Level::Warning, message)
     }
 
     pub(super) fn showing(self, region: Vec<Cell>, example: Option<String>) -> Finding {

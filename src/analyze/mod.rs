@@ -29,6 +29,7 @@ mod report;
 mod results;
 mod space;
 mod subject;
+mod trial;
 
 pub use coverage::{Bands, Coverage, Tile, TileState};
 pub use diff::{Replay, Shift, Tally};

@@ -2,8 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::finding::{Analysis, Finding, FindingKind, Level, Outcome};
-use super::subject::listed;
+use super::finding::{Analysis, Closing, Finding, FindingKind, Level, Outcome};
 use crate::formats::text::printable;
 
 /// The most findings of one kind and level that a short report shows.
@@ -11,6 +10,8 @@ const MOST_SHOWN: usize = 10;
 const MOST_SHOWN_INFORMATION: usize = 3;
 /// The most characters of a cell or an outcome that it shows.
 const LONGEST_TEXT: usize = 100;
+/// The most rows that a message names.
+const MOST_NAMED: usize = 6;
 
 impl Display for Analysis {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -28,17 +29,19 @@ impl Display for Analysis {
                 f.write_str("\n\n")?;
             }
             if group.len() > most {
-                let more = group[0].kind.counted(group.len() - most, "more ");
+                let more = counted(&group[most..], "more ");
                 writeln!(f, "... and {more}; `--all` lists them\n")?;
             }
             let aside = if group[0].severity == Level::Info { " for information" } else { "" };
-            counts.push(group[0].kind.counted(group.len(), "") + aside);
+            counts.push(counted(group, "") + aside);
         }
+        let Closing { verdict, proof, note } = &self.closing;
         match (&counts[..], self.is_success()) {
-            ([], _) => writeln!(f, "{}", self.all_clear),
-            (_, true) => writeln!(f, "No faults; {}.", counts.join(", ")),
-            (_, false) => writeln!(f, "Found {}.", counts.join(", ")),
+            ([], _) => writeln!(f, "{verdict}: {proof}.")?,
+            (_, true) => writeln!(f, "{verdict}; {}.", counts.join(", "))?,
+            (_, false) => writeln!(f, "Found {}.", counts.join(", "))?,
         }
+        note.iter().try_for_each(|note| writeln!(f, "{}", printable(note.chars())))
     }
 }
 
@@ -91,19 +94,18 @@ pub fn record(fields: &[(String, String)]) -> String {
     if fields.is_empty() { "a match".into() } else { fields.join(", ") }
 }
 
-impl FindingKind {
-    /// Such as `3 more gaps`.
-    fn counted(self, count: usize, more: &str) -> String {
-        let noun = match self {
-            FindingKind::Invalid => "invalid cell",
-            FindingKind::Constant => "constant test",
-            FindingKind::Unreachable => "unreachable row",
-            FindingKind::Changed => "changed region",
-            FindingKind::Unknown => "open question",
-            kind => &kind.to_string(),
-        };
-        format!("{count} {more}{noun}{}", if count == 1 { "" } else { "s" })
-    }
+/// Such as `3 more gaps`, for findings of one kind.
+fn counted(group: &[&Finding], more: &str) -> String {
+    let noun = match group[0].kind {
+        FindingKind::Invalid if group.iter().all(|it| it.column.is_some()) => "invalid cell",
+        FindingKind::Invalid => "invalid row",
+        FindingKind::Constant => "constant test",
+        FindingKind::Unreachable => "unreachable row",
+        FindingKind::Changed => "changed region",
+        FindingKind::Unknown => "open question",
+        kind => &kind.to_string(),
+    };
+    format!("{} {more}{noun}{}", group.len(), if group.len() == 1 { "" } else { "s" })
 }
 
 /// Writes the word that JSON has for it.
@@ -117,5 +119,16 @@ impl Display for FindingKind {
 impl Display for Level {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         serde::Serialize::serialize(self, f)
+    }
+}
+
+/// Such as `1, 2 and 3`, or `1, 2 and 50 more`.
+pub fn listed<T: ToString>(items: &[T]) -> String {
+    let shown = if items.len() > MOST_NAMED + 1 { MOST_NAMED } else { items.len() };
+    let mut names: Vec<String> = items[..shown].iter().map(T::to_string).collect();
+    names.extend((shown < items.len()).then(|| format!("{} more", items.len() - shown)));
+    match names.split_last() {
+        Some((last, rest @ [_, ..])) => format!("{} and {last}", rest.join(", ")),
+        _ => names.concat(),
     }
 }

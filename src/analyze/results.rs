@@ -17,22 +17,19 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// The layout of each of `subjects`. A column of a match table is a result unless one of
-    /// their conditions reads it: a wider band is no new result for the events that it had before.
+    /// The layout of each of `subjects`.
     pub fn of(subjects: &[Subject<'_>]) -> Vec<Layout> {
-        let tables = subjects.iter().filter(|it| it.model.rule_table().is_none());
-        let read: Vec<&String> =
-            tables.flat_map(|it| &it.clauses).flat_map(|it| &it.columns).collect();
+        let tested = tested_columns(subjects);
         let layout = |subject: &Subject<'_>| {
-            let (fields, read) = match subject.model.rule_table() {
+            let (fields, tested) = match subject.model.rule_table() {
                 Some(table) => (table.output(), &[][..]),
                 None if subject.is_filter() => {
                     return Layout { positions: vec![0], sorted: vec![0] };
                 }
-                None => (&subject.ruleset.table.fields[..], &read[..]),
+                None => (&subject.ruleset.table.fields[..], &tested[..]),
             };
             let positions: Vec<usize> =
-                (0..fields.len()).filter(|&at| !read.contains(&&fields[at].name)).collect();
+                (0..fields.len()).filter(|&at| !tested.contains(&&*fields[at].name)).collect();
             let mut sorted = positions.clone();
             sorted.sort_by_key(|&at| &fields[at].name);
             Layout { positions, sorted }
@@ -71,9 +68,36 @@ impl Layout {
     }
 }
 
+/// The columns of match tables that any of `subjects` tests events against. They are no results:
+/// a wider band is no new result for the events that it had before.
+pub fn tested_columns<'m>(subjects: &[Subject<'m>]) -> Vec<&'m str> {
+    let mut names = Vec::new();
+    for subject in subjects.iter().filter(|it| it.model.rule_table().is_none() && !it.is_filter()) {
+        for at in subject.model.tested_columns() {
+            let name = subject.ruleset.table.fields[at].name.as_str();
+            names.extend((!names.contains(&name)).then_some(name));
+        }
+    }
+    names
+}
+
 /// Numbers count by their value, so `5`, `5.0` and `5.00` are one result.
 fn write_key(key: &mut Vec<u8>, name: &str, value: Value<'_>, kind: &Kind) {
     json::write_string(key, name);
+    match (value, kind.plain()) {
+        (Value::List(items), Kind::List(element)) => {
+            key.push(b'[');
+            items.iter().for_each(|&item| write_key(key, "", item, &element.kind));
+            return key.push(b']');
+        }
+        (Value::Record(items), Kind::Record(fields)) => {
+            key.push(b'{');
+            let members = fields.iter().zip(items);
+            members.for_each(|(field, &item)| write_key(key, &field.name, item, &field.ty.kind));
+            return key.push(b'}');
+        }
+        _ => {}
+    }
     let number = match value {
         Value::Int(number) => Some(i64::from(number).into()),
         Value::Long(number) => Some(number.into()),
@@ -133,8 +157,7 @@ fn row_key(space: &Space<'_>, side: usize, layout: &Layout, row: usize) -> (Vec<
         }
         let (field, program) = (&table.fields[at], &subject.ruleset.program);
         let action = rules.and_then(|rules| rules.actions().get(at));
-        let expr =
-            action.and_then(|it| Some(it.expressions.as_ref()?[it.cells.entries[row] as usize]));
+        let expr = action.and_then(|action| action.expression(row));
         match expr.map_or(Ok(table.columns[at].get(row)), |expr| program.value(expr).ok_or(expr)) {
             Ok(value) => write_key(&mut key, &field.name, value, &field.ty.kind),
             Err(expr) => {

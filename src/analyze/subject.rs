@@ -1,23 +1,18 @@
 //! A model as analysis sees it, whichever kind of rule it has.
 
-use std::cell::RefCell;
-use std::sync::Arc;
-
 use bumpalo::Bump;
 use hashbrown::HashMap;
-use rowmatch_ir::{Context, Expr, Hit, Kind, Node, Ruleset, Value};
+use rowmatch_ir::{Expr, Node, Ruleset, Value};
 
 use super::finding::{Finding, FindingKind, Level};
+use super::report::listed;
 use crate::formats::csv::same_name;
 use crate::formats::{Notation, json};
 use crate::rules::Policy;
-use crate::table::ColumnBuilder;
-use crate::{Engine, EventError, Matcher, Model, Scratch};
+use crate::{Engine, Matcher, Model};
 
 /// Up to this many rows, examples run sooner in the interpreter than they would be compiled.
 const MOST_INTERPRETED_ROWS: u32 = 40;
-/// The most rows that a message names.
-const MOST_NAMED: usize = 6;
 
 pub struct Subject<'m> {
     pub model: &'m Model,
@@ -140,61 +135,5 @@ impl<'m> Subject<'m> {
         compiled
             .flatten()
             .unwrap_or_else(|| compile(Engine::Interpreter).expect("there is nothing to compile"))
-    }
-}
-
-/// Tests the conditions of the rows that are sound on example events.
-pub struct Trial<'s> {
-    subject: &'s Subject<'s>,
-    ruleset: Arc<Ruleset>,
-    matcher: Matcher,
-    scratch: RefCell<(Scratch, Context)>,
-}
-
-impl<'s> Trial<'s> {
-    pub fn new(subject: &'s Subject<'s>) -> Self {
-        let mut ruleset = subject.ruleset.clone();
-        if ruleset.hit == Hit::Unique {
-            ruleset.hit = Hit::All;
-        }
-        if !subject.invalid.is_empty() {
-            let mut sound = ColumnBuilder::default();
-            (0..subject.rows()).for_each(|row| sound.push(subject.is_sound(row).into()));
-            let cell =
-                ruleset.program.add(Node::Cell(ruleset.table.columns.len() as u32), Kind::Bool);
-            ruleset.table.columns.push(sound.finish());
-            ruleset.table.fields.push(crate::Field::new("sound", Kind::Bool));
-            ruleset.condition = ruleset.program.all([cell, ruleset.condition]);
-        }
-        let ruleset = Arc::new(ruleset);
-        let matcher = subject.matcher(|engine| Matcher::new(ruleset.clone(), engine));
-        Trial { subject, ruleset, matcher, scratch: RefCell::default() }
-    }
-
-    /// The first row that `event` matches, counted from 0.
-    pub fn first(&self, event: &str) -> Result<Option<u32>, EventError> {
-        let scratch = &mut self.scratch.borrow_mut().0;
-        Ok(self.matcher.decide_json(event, scratch)?.ids().next().map(|id| id as u32 - 1))
-    }
-
-    /// Whether `event` has an answer, and passes the condition of each of `rows`.
-    pub fn passes(&self, event: &str, rows: &[u32]) -> bool {
-        let arena = Bump::new();
-        let passes = |values, row: u32| {
-            self.ruleset.test_row(values, row + 1, &mut self.scratch.borrow_mut().1) == Ok(true)
-        };
-        self.subject.decode(event, &arena).is_some_and(|it| rows.iter().all(|&row| passes(it, row)))
-            && self.first(event).is_ok()
-    }
-}
-
-/// Such as `1, 2 and 3`, or `1, 2 and 50 more`.
-pub fn listed<T: ToString>(items: &[T]) -> String {
-    let shown = if items.len() > MOST_NAMED + 1 { MOST_NAMED } else { items.len() };
-    let mut names: Vec<String> = items[..shown].iter().map(T::to_string).collect();
-    names.extend((shown < items.len()).then(|| format!("{} more", items.len() - shown)));
-    match names.split_last() {
-        Some((last, rest @ [_, ..])) => format!("{} and {last}", rest.join(", ")),
-        _ => names.concat(),
     }
 }

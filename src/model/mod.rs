@@ -13,6 +13,7 @@ mod filter;
 mod flow;
 mod match_table;
 mod review;
+mod rows;
 mod rule_table;
 mod sources;
 #[cfg(feature = "editor")]

@@ -69,6 +69,13 @@ pub struct Action {
     pub is_ranked: bool,
 }
 
+impl Action {
+    /// The expression in a row, counted from 0, unless the cells are constants.
+    pub(crate) fn expression(&self, row: usize) -> Option<Expr> {
+        Some(self.expressions.as_ref()?[self.cells.entries[row] as usize])
+    }
+}
+
 impl RuleTable {
     /// The conditions as one formula, with a row for each of [`rules`](Self::rules). Its program
     /// holds every expression of the table.

@@ -114,6 +114,7 @@ impl<'m> Explainer<'m> {
             Err(error) => self.of_error(&mut rows, &error),
         };
         explanation.reasons.extend(reasons::of_period(model, now.into()));
+        explanation.reasons.extend(reasons::of_timezone(model));
         explanation
     }
 
@@ -125,13 +126,12 @@ impl<'m> Explainer<'m> {
         hoped_for: Option<&dyn Fn(usize) -> bool>,
     ) -> Explanation {
         let model = self.model;
-        let takes_every_match = model.ruleset().hit != Hit::First
-            && model.rule_table().is_none_or(|table| table.policy() != Policy::Any);
+        let takes_every_match = !matches!(model.policy(), Policy::First | Policy::Any);
         let matched = if takes_every_match { chosen.to_vec() } else { rows.survey().0 };
         let rivals = match chosen.first() {
             Some(&winner) if hoped_for.is_none() && model.ruleset().hit == Hit::First => winner,
             Some(_) if hoped_for.is_none() => 0,
-            _ => rows.count(),
+            _ => model.conditional_rows(),
         };
         let nearest = rows.nearest((0..rivals).filter(|&row| hoped_for.is_none_or(|it| it(row))));
         let listed = matched.iter().take(MOST_MATCHED).map(|&row| {

@@ -1,6 +1,6 @@
 //! What rows are called, and sentences on how the hit policy chose among them.
 
-use rowmatch_ir::{Hit, Moment, Value};
+use rowmatch_ir::{Kind, Moment, Value};
 
 use super::report::{Outcome, RowName};
 use crate::Model;
@@ -8,29 +8,6 @@ use crate::formats::text::quoted;
 use crate::rules::{Aggregate, Policy, RuleTable, Ties, cell_text};
 
 impl Model {
-    /// What the model has one of in each row: a row, a rule or a port.
-    pub(crate) fn noun(&self) -> &'static str {
-        match (self.rule_table(), self.ports()) {
-            (Some(_), _) => "rule",
-            (None, []) => "row",
-            (None, _) => "port",
-        }
-    }
-
-    /// Which of the matching rows give results.
-    pub(crate) fn policy(&self) -> Policy {
-        self.rule_table().map(|table| table.policy()).unwrap_or(match self.ruleset().hit {
-            Hit::All => Policy::All,
-            Hit::First => Policy::First,
-            Hit::Unique => Policy::Unique,
-        })
-    }
-
-    /// The row number, rule id or port number of a row, counted from 0.
-    pub(crate) fn row_id(&self, row: usize) -> i64 {
-        self.rule_table().map_or(row as i64 + 1, |table| table.rules()[row].id)
-    }
-
     /// The names of a row, counted from 0.
     pub(crate) fn row_name(&self, row: usize) -> RowName {
         let (id, sheet_row, port) = (self.row_id(row), self.sheet_row(row), self.ports().get(row));
@@ -140,4 +117,11 @@ pub(super) fn of_period(model: &Model, now: Moment) -> Option<String> {
         bounds.filter_map(|(word, at)| Some(format!("{word} {}", Value::Instant(at?)))).collect();
     let now = Value::Instant(now);
     (!bounds.is_empty()).then(|| format!("The table applies{bounds}, and the time is {now}."))
+}
+
+/// The zone of the cells, where an event's instants are shown in another.
+pub(super) fn of_timezone(model: &Model) -> Option<String> {
+    let zone = model.timezone();
+    (zone != chrono_tz::UTC && model.input().iter().any(|field| field.ty.kind == Kind::Instant))
+        .then(|| format!("A time without an offset is in {zone}; one that ends in Z is in UTC."))
 }

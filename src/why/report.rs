@@ -49,7 +49,7 @@ pub struct Row {
     pub name: RowName,
     /// Its part in the result.
     pub status: Status,
-    /// Its action cells, or the cells that the condition does not read, unless they are empty.
+    /// Its action cells, or the cells that the event is not tested against, unless they are empty.
     pub outputs: Vec<Cell>,
     /// Its tests, as they are written. A cell that accepts anything is left out, and so is a test
     /// that cannot be evaluated once an earlier one has failed.

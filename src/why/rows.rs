@@ -34,18 +34,10 @@ impl<'a> Rows<'a> {
         Rows { model, outline, event, context }
     }
 
-    /// How many have tests, which a filter's non-matching port has not.
-    pub(super) fn count(&self) -> usize {
-        match self.model.ports() {
-            [] => self.model.ruleset().table.rows,
-            _ => self.outline.roots.len(),
-        }
-    }
-
     /// The rows that match, whatever the hit policy, and the first that cannot be evaluated.
     pub(super) fn survey(&mut self) -> (Vec<usize>, Option<usize>) {
         let (mut matched, mut failing) = (Vec::new(), None);
-        for row in 0..self.count() {
+        for row in 0..self.model.conditional_rows() {
             match self.model.ruleset().test_row(self.event, row as u32 + 1, &mut self.context) {
                 Ok(is_match) => matched.extend(is_match.then_some(row)),
                 Err(_) => failing = failing.or(Some(row)),
@@ -101,9 +93,9 @@ impl<'a> Rows<'a> {
                 Cell { column: action.name.clone(), text: text.map(str::to_owned) }
             })),
             (None, []) => {
-                let read = ruleset.program.columns_read(ruleset.condition);
-                let unread = (0..ruleset.table.fields.len()).filter(|at| !read.contains(at));
-                unread.map(|column| trial.cell(column)).collect()
+                let tested = model.tested_columns();
+                let results = (0..ruleset.table.fields.len()).filter(|at| !tested.contains(at));
+                results.map(|column| trial.cell(column)).collect()
             }
             (None, _) => Vec::new(),
         };
@@ -117,7 +109,7 @@ impl<'a> Rows<'a> {
         let (table, input) = (self.model.rule_table()?, &self.model.ruleset().input);
         let row = table.rules().iter().position(|rule| Some(rule.id) == error.rule)?;
         let action = table.actions().iter().find(|action| action.name == error.column)?;
-        let test = action.expressions.as_ref()?[action.cells.entries[row] as usize];
+        let test = action.expression(row)?;
         let wording = Wording::Column(&action.name, &action.cells);
         let check = Check { wording, test, evidence: test, operands: Vec::new() };
         let finding = Finding::new(&check, Err(error.fault.clone()));

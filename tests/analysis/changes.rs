@@ -3,7 +3,7 @@
 use rowmatch::Bundle;
 use rowmatch::analyze::Replay;
 
-use crate::support::{bundle, changes, example, filter, load, matching, rules};
+use crate::support::{brief, bundle, changes, example, filter, ids, load, matching, rules};
 
 const NONE: [&str; 0] = [];
 
@@ -75,7 +75,7 @@ fn a_hit_policy_changes_the_events_that_match_twice() {
 fn inputs_may_differ() {
     let old = || rules("x = 'int'", "", "x;out\n> 0;1");
     let with_field = rules("vip = 'bool', x = 'int'", "", "x;vip;out\n> 0;false;1");
-    assert_eq!(changes(old(), with_field), ["changed [1] x: >= 1 vip: true"]);
+    assert_eq!(changes(old(), with_field), ["changed vip: null", "changed [1] x: >= 1 vip: true"]);
     assert_eq!(changes(old(), rules("x = 'int?'", "", "x;out\n> 0;1")), ["changed x: null"]);
     let limited = rules("x = { type = 'int', range = '<= 9' }", "", "x;out\n> 0;1");
     assert_eq!(changes(old(), limited), ["changed [1] x: >= 10"]);
@@ -83,6 +83,72 @@ fn inputs_may_differ() {
         changes(old(), rules("x = 'double'", "", "x;out\n> 1.5;1")),
         ["changed [1] x: 1", "unknown"]
     );
+}
+
+#[test]
+fn a_required_field_fails_the_events_without_it() {
+    let with = |more: &str| load(rules(&format!("x = 'int'{more}"), "", "x;out\n> 0;1"));
+    let (plain, strict) = (with(""), with(", to = '{city: string}'"));
+    let [finding] = &plain.diff(&strict).findings[..] else { panic!() };
+    assert_eq!(finding.message, "`to` is now required, so events without it now fail");
+    assert_eq!(ids(&plain, example(finding)), Ok(vec![1]));
+    assert!(ids(&strict, example(finding)).is_err());
+    assert_eq!(brief(&strict.diff(&plain)), ["changed to: null"]);
+    let longer = with(", to = '{city: string, zip: int}'");
+    assert_eq!(brief(&strict.diff(&longer)), ["changed to.zip: null"]);
+    assert_eq!(brief(&plain.diff(&with(", vip = 'bool?'"))), NONE);
+}
+
+#[test]
+fn another_time_zone_is_not_no_change() {
+    let table = || rules("at = 'instant'", "", "at;out\n< 2025-01-01T00:00Z;1");
+    let mut moved = table();
+    moved.set_text(format!("timezone = 'Asia/Tokyo'\n{}", moved.text()));
+    assert_eq!(changes(table(), moved), ["unknown"]);
+}
+
+#[test]
+fn a_column_is_a_result_unless_the_event_is_tested_against_it() {
+    let priced = |rows: &str| {
+        let when = "#ROW.Out != null and #ROW.Out > 0 and (#ROW.Max == null or #kg < #ROW.Max)";
+        matching("kg = 'int'", "Max = 'int'", when, "", &format!("Max;Out\n9;\n{rows}"))
+    };
+    let analysis = load(priced("5;10")).diff(&load(priced("5;12")));
+    assert_eq!(brief(&analysis), ["changed [2] kg: < 5"]);
+    assert!(analysis.to_string().ends_with("tests them: `Max`.\n"), "{analysis}");
+}
+
+#[test]
+fn results_are_compared_field_by_field_and_by_value() {
+    let giving = |actions: &str, table: &str| {
+        let rules = "table = 't.csv', conditions = ['x']";
+        let model = format!("input.x = 'int'\nrules = {{ {rules}, actions = {{ {actions} }} }}");
+        load(bundle(&model, table))
+    };
+    let old = giving("a = 'list<decimal>'", "x,a\n*,[1.0]");
+    assert!(old.diff(&giving("a = 'list<decimal>'", "x,a\n*,[1.00]")).findings.is_empty());
+    let wider = old.diff(&giving("a = 'list<decimal>', b = 'int'", "x,a,b\n*,[1.0],3"));
+    assert_eq!(wider.findings[0].message, "`b` is added, with 3 (rule 1)");
+}
+
+#[test]
+fn a_change_names_no_row_that_is_hidden_there() {
+    let ladder =
+        |top| rules("x = 'int'", "hit = 'first'", &format!("x;out\n> 9;{top}\n> 5;2\n*;1"));
+    let [finding] = &load(ladder(1)).diff(&load(ladder(2))).findings[..] else { panic!() };
+    assert_eq!(finding.message, "`out` goes from 1 to 2 (rule 1)");
+}
+
+#[test]
+fn events_are_replayed_as_of_a_time() {
+    let from = |day: &str| {
+        let when = "#ROW.From < #DATE.nowAtZone('UTC').toLocalDate";
+        load(matching("x = 'int'", "From = 'date'", when, "", &format!("From;Out\n{day};1")))
+    };
+    let mut replay = Replay::new(&from("2001-01-01"), &from("2003-01-01"));
+    assert!(!replay.add_json(r#"{"x": 1}"#));
+    replay.set_as_of(["2002-01-01T00:00:00Z".parse().ok(); 2]);
+    assert!(replay.add_json(r#"{"x": 1}"#));
 }
 
 #[test]

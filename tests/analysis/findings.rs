@@ -193,6 +193,37 @@ fn events_that_fail_are_no_gap() {
 }
 
 #[test]
+fn actions_that_fail_are_found() {
+    let fee = |keys: &str, rows: &str| {
+        let model = "input = { x = 'int', pay = 'decimal?' }\n[rules]\ntable = 't.csv'\n\
+                     conditions = ['x', 'pay']\nactions.fee = { type = 'decimal', expressions = true }";
+        load(bundle(&format!("{model}\n{keys}"), &format!("x,pay,fee\n{rows}")))
+    };
+    for (keys, rows, name) in [
+        ("", "< 0,*,0\n>= 0,*,pay * 2", "rule 2"),
+        ("", "< -5,*,0\n>= -5,*,10 % x", "rule 2"),
+        ("default.fee = 'pay * 2'", "*,> 5,0", "the default"),
+    ] {
+        let model = fee(keys, rows);
+        let [finding] = &model.analyze().findings[..] else { panic!("{}", model.analyze()) };
+        assert!(finding.message.starts_with(&format!("{name} fails some")), "{finding}");
+        assert!(ids(&model, example(finding)).unwrap_err().starts_with(name));
+    }
+    assert!(fee(FIRST, "*,null,0\n*,*,pay * 2").analyze().findings.is_empty());
+    assert!(fee("hit = 'count'", "*,*,pay * 2").analyze().findings.is_empty());
+}
+
+#[test]
+fn regions_are_worded_in_the_terms_of_the_model() {
+    let mut local = rules("at = 'instant'", "", "at;out\n< 2025-04-01;1\n>= 2025-04-02;2");
+    local.set_text(format!("timezone = 'Europe/Warsaw'\n{}", local.text()));
+    assert_eq!(found(local), ["gap at: [2025-04-01T00:00:00+02:00..2025-04-02T00:00:00+02:00)"]);
+    let predicates = ["#c.equalsIgnoreCase('de')", "#c.equalsIgnoreCase('pl')"];
+    let findings = found(filter("c = 'string'", &predicates, "dialect = 'spel'"));
+    assert!(findings.iter().all(|it| !it.contains("'de'")), "{findings:?}");
+}
+
+#[test]
 fn suffixes_and_nested_fields_are_exact() {
     let table = "E;Out\n.com;1\n@a.com;2";
     let table = matching(
@@ -221,6 +252,10 @@ fn filters_have_dead_ports_and_dropped_events() {
         load(filter("q = 'int'", &["q >= 100", "q >= 10"], "non_matching = true"))
             .analyze()
             .is_success()
+    );
+    assert_eq!(
+        found(filter("q = 'int'", &["true"], "non_matching = true")),
+        ["constant [1]", "unreachable [2]"]
     );
 }
 

@@ -38,6 +38,8 @@ struct Fate {
     gets: Option<Vec<i64>>,
     is_default: bool,
     fails_in_a_row: bool,
+    /// Whether some row, by itself, fails it.
+    fails_alone: bool,
 }
 
 impl Oracle {
@@ -61,7 +63,11 @@ impl Oracle {
             Err(_) => None,
         };
         let fails_in_a_row = gets.is_none() && !matches!(decided, Err(EventError::Input(_)));
+        let fails_alone = self.rows.iter().any(|(_, row)| {
+            row.decide_json(event, scratch).is_err_and(|it| !matches!(it, EventError::Input(_)))
+        });
         Fate {
+            fails_alone,
             event: serde_json::from_str(event).unwrap(),
             passes,
             gets,
@@ -93,14 +99,13 @@ fn holds(finding: &Finding, draft: &Draft, oracle: &Oracle, fates: &[Fate]) -> b
     let is_calculated = finding.region.iter().any(|cell| fates[0].event.get(&cell.field).is_none());
     let mut inside = inside.filter(|_| !is_calculated).chain(&shown);
     let rows = &finding.rows[..];
-    let is_last_port = draft.form == Form::Filter && rows.contains(&(draft.rows.len() as i64 + 1));
     let has_example =
         shown.as_ref().is_some_and(|it| it.gets.is_some() && is_inside(finding, &it.event));
     match finding.kind {
         Kind::Gap => has_example && inside.all(Fate::is_gap),
         Kind::Overlap => has_example && inside.all(|fate| fate.passes_all(rows)),
         Kind::Unreachable => answered().all(|fate| fate.gets.as_deref() != Some(rows)),
-        Kind::Duplicate | Kind::Conflict if !is_last_port => {
+        Kind::Duplicate | Kind::Conflict => {
             let outs = rows.iter().map(|&id| draft.rows[id as usize - 1].out);
             let is_same = draft.form == Form::Filter || outs.clone().min() == outs.max();
             let agree = |fate: &Fate| {
@@ -127,6 +132,8 @@ fn missed(analysis: &Analysis, draft: &Draft, oracle: &Oracle, fates: &[Fate]) -
     let answered = || fates.iter().filter(|fate| fate.gets.is_some());
     let last = oracle.rows.last().map(|(id, _)| *id);
     let catch_all = last.filter(|id| answered().all(|fate| fate.passes.contains(id)));
+    // Under `first`, a row that would fail an event may never get to see it.
+    let may_hide_failures = draft.policy == "first" && fates.iter().any(|fate| fate.fails_alone);
     for fate in fates {
         let has_it = |kind, rows: &[i64]| {
             has(kind, &|it| (rows.is_empty() || it.rows == rows) && is_inside(it, &fate.event))
@@ -145,26 +152,22 @@ fn missed(analysis: &Analysis, draft: &Draft, oracle: &Oracle, fates: &[Fate]) -
             .iter()
             .enumerate()
             .flat_map(|(at, &a)| rows[at + 1..].iter().map(move |&b| [a, b]));
-        let may_fail = draft.policy == "first" && draft.form == Form::Match;
-        if let Some(pair) = pairs.find(|pair| !may_fail && !has_it(Kind::Overlap, pair)) {
+        if let Some(pair) = pairs.find(|pair| !may_hide_failures && !has_it(Kind::Overlap, pair)) {
             return Some(format!("the overlap of {pair:?} at {}", fate.event));
         }
     }
-    let can_fail = fates.iter().any(|fate| fate.fails_in_a_row);
+    let can_fail = fates.iter().any(|fate| fate.fails_in_a_row) || may_hide_failures;
     for (at, &(id, _)) in oracle.rows.iter().enumerate() {
         let is_never_true = fates.iter().all(|fate| !fate.passes.contains(&id));
         let wins = answered().any(|fate| fate.gets == Some(vec![id]));
         let names = |kind| has(kind, &|it| it.rows == [id]);
-        if is_never_true && !can_fail && !names(Kind::Constant) && draft.form != Form::Match {
+        if is_never_true && !can_fail && !names(Kind::Constant) {
             return Some(format!("that {id} is never true"));
         }
         if draft.policy == "first" && !wins && !names(Kind::Unreachable) && !names(Kind::Constant) {
             return Some(format!("that {id} never wins"));
         }
-        for &(other, _) in oracle.rows[..at]
-            .iter()
-            .filter(|_| !is_never_true && !can_fail && draft.form != Form::Match)
-        {
+        for &(other, _) in oracle.rows[..at].iter().filter(|_| !is_never_true && !can_fail) {
             let both = |it: &Finding| it.rows.contains(&id) && it.rows.contains(&other);
             let is_alike =
                 fates.iter().all(|it| it.passes.contains(&id) == it.passes.contains(&other));

@@ -66,7 +66,7 @@ pub fn replay_events(
     new: &Compiled,
     events: &Bound<'_, PyAny>,
 ) -> PyResult<Report> {
-    let (mut replay, mut arena) = (Replay::new(&old.model, &new.model), Bump::new());
+    let (mut replay, mut arena) = (replay(old, new), Bump::new());
     for (position, event) in events.try_iter()?.enumerate() {
         arena.reset();
         let event = event?;
@@ -85,7 +85,7 @@ pub fn replay_events(
 pub fn replay_frame(old: &Compiled, new: &Compiled, frame: &Bound<'_, PyAny>) -> PyResult<Report> {
     let batches = Frame::import(frame)?.batches;
     frame.py().detach(|| {
-        let (mut replay, mut position) = (Replay::new(&old.model, &new.model), 0);
+        let (mut replay, mut position) = (replay(old, new), 0);
         let (mut old, mut new) = (old.model.arrow_reader(), new.model.arrow_reader());
         for batch in &batches {
             let sides =
@@ -102,6 +102,12 @@ pub fn replay_frame(old: &Compiled, new: &Compiled, frame: &Bound<'_, PyAny>) ->
         }
         Ok(report(&replay.finish()))
     })
+}
+
+fn replay(old: &Compiled, new: &Compiled) -> Replay {
+    let mut replay = Replay::new(&old.model, &new.model);
+    replay.set_as_of([old.now(None), new.now(None)]);
+    replay
 }
 
 fn place(position: usize) -> impl FnOnce() -> String {

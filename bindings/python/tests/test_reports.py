@@ -1,7 +1,7 @@
 """Explaining, testing, analysing and comparing models."""
 
 import pickle
-from datetime import date
+from datetime import date, datetime, timezone
 from decimal import Decimal
 
 import pandas
@@ -115,3 +115,14 @@ def test_replay(make):
     assert (tally.events, tally.changed, tally.failed) == (5, 2, 1)
     assert (shift.first, shift.before, shift.after) == ("event 1", priced(2), priced(0.1))
     assert "2 of 5" in str(tally)
+
+
+def test_replay_sees_the_time_of_the_models():
+    def since(year, **keys):
+        when = "#ROW.From < #DATE.nowAtZone('UTC').toLocalDate"
+        table = [{"From": date(year, 1, 1)}]
+        return Model(input={"n": "int"}, match={"table": table, "when": when}, **keys)
+
+    then = datetime(2002, 1, 1, tzinfo=timezone.utc)
+    assert since(2001).replay(since(2003), [{"n": 1}]).changed == 0
+    assert since(2001, as_of=then).replay(since(2003, as_of=then), [{"n": 1}]).changed == 1

@@ -11,6 +11,7 @@ mod wording;
 use std::rc::Rc;
 
 use bumpalo::Bump;
+use chrono_tz::Tz;
 use hashbrown::{HashMap, HashSet};
 use rowmatch_ir::{Comparison, Kind, Relation, Type, Value};
 use smallvec::smallvec;
@@ -36,6 +37,8 @@ pub struct Use {
 pub struct Axis<'a> {
     pub name: String,
     kind: Kind,
+    /// The zone in which instants are written.
+    timezone: Tz,
     /// By code. Null comes first and NaN last, if the term can have them.
     classes: Vec<Class<'a>>,
     tests: Vec<Accepted>,
@@ -71,6 +74,7 @@ impl<'a> Axis<'a> {
     pub fn new(
         name: String,
         ty: &Type,
+        timezone: Tz,
         uses: &[Use],
         allows: &dyn Fn(Value<'_>) -> bool,
         arena: &'a Bump,
@@ -102,6 +106,7 @@ impl<'a> Axis<'a> {
         let mut axis = Axis {
             name,
             kind,
+            timezone,
             classes,
             tests: Vec::new(),
             is_ranged,
@@ -113,7 +118,7 @@ impl<'a> Axis<'a> {
         let kept_before = axis.keep_classes(ty.nullable, allows, arena);
         // An axis needs a code. If no value is allowed, the model's refusals then cover them all.
         if axis.classes.is_empty() {
-            return Axis::new(axis.name, ty, uses, &|_| true, arena);
+            return Axis::new(axis.name, ty, timezone, uses, &|_| true, arena);
         }
         let renumbered =
             |(test, it): (Accepted, &Use)| test.renumbered(it.cells.values().count(), &kept_before);

@@ -1,6 +1,7 @@
 //! Writes a set of codes as an analyst would write a cell.
 
 use bumpalo::Bump;
+use chrono::{Offset, SecondsFormat};
 use hashbrown::{HashMap, HashSet};
 use rowmatch_grammar::cell::quote;
 use rowmatch_ir::{Kind, Value};
@@ -163,6 +164,12 @@ impl<'a> Axis<'a> {
             Value::String(text) if !is_plain_word(text) => quote(text),
             Value::Double(number) if number != 0.0 || number.is_sign_positive() => {
                 shown.strip_suffix(".0").unwrap_or(&shown).to_owned()
+            }
+            Value::Instant(moment) => {
+                let local = moment.to_utc().map(|time| time.with_timezone(&self.timezone));
+                // The offsets of old local mean times have seconds, which cannot be written.
+                let local = local.filter(|time| time.offset().fix().local_minus_utc() % 60 == 0);
+                local.map_or(shown, |time| time.to_rfc3339_opts(SecondsFormat::AutoSi, true))
             }
             _ => shown,
         }

@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 
-use super::Checker;
-use crate::analyze::finding::{Finding, FindingKind, Level};
+use super::{Checker, events_of};
+use crate::analyze::finding::{Finding, FindingKind, Level, MOST_SAMPLED};
 use crate::analyze::space::{Active, Region, Step, with};
 use crate::plan::boxes::Coded;
 use crate::plan::codes::complement;
@@ -60,9 +60,7 @@ impl Checker<'_> {
             }
         }
         if !is_finished {
-            let message = "the rows cut the input into too many regions to find every gap; \
-                           those that are listed are real, but there may be more";
-            self.undecided(Level::Warning, &[], message.into());
+            self.findings.push(Finding::of_unfinished_search("gap"));
         }
     }
 
@@ -80,40 +78,37 @@ impl Checker<'_> {
         invalid.retain(|&row| !subject.is_sound(row));
         invalid.dedup();
 
-        let (noun, some) = (subject.model.noun(), if is_doubtful { "some of " } else { "" });
+        let (noun, cells) = (subject.model.noun(), space.cells(region));
+        let is_partial = is_doubtful && invalid.is_empty();
+        let events = events_of(&cells, is_partial);
         let finding = match (&example, subject.policy) {
             // The rows that could not be analysed are reported already.
             (None, _) if is_doubtful || !space.is_real() => return,
             (None, _) => {
-                let message =
-                    format!("no {noun} matches these events, but they may all fail first");
+                let message = format!("no {noun} matches {events}, but they may all fail first");
                 Finding::new(FindingKind::Unknown, Level::Warning, message)
             }
             _ if !invalid.is_empty() => {
                 let name = subject.name(&invalid);
                 let message =
-                    format!("no valid {noun} matches these events, but {name} may be meant to");
+                    format!("no valid {noun} matches {events}, but {name} may be meant to");
                 subject.finding(FindingKind::Unknown, Level::Warning, &invalid, message)
             }
             _ if subject.is_filter() => {
-                let message = format!("{some}these events pass no predicate, and are dropped");
+                let message = format!("no predicate is true for {events}, so they are dropped");
                 Finding::new(FindingKind::Gap, Level::Info, message)
             }
             (_, policy) => {
                 let adds_up =
                     matches!(policy, Policy::Aggregate(Aggregate::Sum | Aggregate::Count));
                 let level = if adds_up { Level::Info } else { Level::Warning };
-                Finding::new(
-                    FindingKind::Gap,
-                    level,
-                    format!("no {noun} matches {some}these events"),
-                )
+                let message = match is_partial {
+                    true => format!("{events} match no {noun}"),
+                    false => format!("no {noun} matches {events}"),
+                };
+                Finding::new(FindingKind::Gap, level, message)
             }
         };
-        let is_partial = is_doubtful && invalid.is_empty();
-        self.findings.push(Finding { is_partial, ..finding }.showing(space.cells(region), example));
+        self.findings.push(Finding { is_partial, ..finding }.showing(cells, example));
     }
 }
-
-/// Of regions that are not the whole story, only so many of the broadest are reported.
-const MOST_SAMPLED: usize = 100;

@@ -1,6 +1,7 @@
 //! The checks of one model, a file for each kind of question.
 
 mod doubts;
+mod failures;
 mod gaps;
 mod overlaps;
 mod reach;
@@ -9,10 +10,11 @@ mod rows;
 use bumpalo::Bump;
 use hashbrown::HashMap;
 
-use super::finding::{Analysis, Finding, FindingKind, Level};
+use super::finding::{Analysis, Cell, Closing, Finding, FindingKind, Level};
 use super::results::{Layout, Results};
 use super::space::{Budget, Index, Region, Search, Space};
-use super::subject::{Subject, Trial};
+use super::subject::Subject;
+use super::trial::Trial;
 use crate::Model;
 use crate::rules::Policy;
 
@@ -40,7 +42,8 @@ impl Model {
             findings: Vec::new(),
         };
         checker.invalid_cells();
-        checker.failures();
+        checker.failing_conditions();
+        checker.failing_actions();
         checker.constants();
         checker.duplicates();
         checker.unreachable_rows();
@@ -48,9 +51,8 @@ impl Model {
         checker.gaps();
         checker.unanalysed_tests();
         let noun = self.noun();
-        let all_clear =
-            format!("No faults: there is no gap, and no {noun} is constant, repeated or hidden.");
-        Analysis::new(checker.findings, all_clear)
+        let proof = format!("there is no gap, and no {noun} is constant, repeated or hidden");
+        Analysis::new(checker.findings, Closing { verdict: "No faults", proof, note: None })
     }
 }
 
@@ -107,7 +109,7 @@ impl<'c> Checker<'c> {
     }
 
     /// The cells of a row, if one box holds all its events.
-    fn cells_of(&self, row: u32) -> Vec<super::Cell> {
+    fn cells_of(&self, row: u32) -> Vec<Cell> {
         match self.pieces(row) {
             &[only] if self.is_exact(row) => self.space.cells(&self.space.region(only)),
             _ => Vec::new(),
@@ -134,5 +136,15 @@ impl<'c> Checker<'c> {
 
     fn undecided(&mut self, level: Level, rows: &[u32], message: String) {
         self.findings.push(self.subject.finding(FindingKind::Unknown, level, rows, message));
+    }
+}
+
+/// What a message calls the events of a region with these cells, or only some of them.
+fn events_of(cells: &[Cell], is_partial: bool) -> &'static str {
+    match (cells, is_partial) {
+        ([], false) => "any event",
+        ([], true) => "some events",
+        (_, false) => "these events",
+        (_, true) => "some of these events",
     }
 }

@@ -82,9 +82,11 @@ impl Checker<'_> {
             Policy::First => (Level::Info, format!(", and {} comes first", subject.name(&[a]))),
             _ => (Level::Info, String::new()),
         };
-        let message = format!("{} both match{effect}", subject.name(&rows));
+        let is_partial = !self.is_exact(a) || !self.is_exact(b);
+        let some = if is_partial { " some events" } else { "" };
+        let message = format!("{} both match{some}{effect}", subject.name(&rows));
         let finding = Finding {
-            is_partial: !self.is_exact(a) || !self.is_exact(b),
+            is_partial,
             is_implied: self.twins.get(&a).is_some_and(|first| self.twins.get(&b) == Some(first)),
             ..subject.finding(FindingKind::Overlap, level, &rows, message)
         };

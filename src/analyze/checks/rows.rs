@@ -12,6 +12,9 @@ use crate::rules::{Policy, cell_text};
 
 /// The most work that goes into comparing the boxes of one row with something.
 const ROW_BUDGET: usize = 100_000;
+const NEVER: &str = "is never true";
+/// The most different rows of one hull that each further row is compared with.
+const MOST_CLASSES: usize = 1000;
 
 impl Checker<'_> {
     pub(super) fn constants(&mut self) {
@@ -103,7 +106,8 @@ impl Checker<'_> {
         let (space, mut budget) = (self.space, self.budget());
         // Rows that mean the same have the same hull, however they are cut into boxes.
         let mut groups = HashMap::<_, Vec<Vec<u32>>>::new();
-        for row in self.sound_rows().filter(|&row| !self.pieces(row).is_empty()) {
+        let rows = self.sound_rows().take(self.subject.model.conditional_rows());
+        for row in rows.filter(|&row| !self.pieces(row).is_empty()) {
             let pieces = self.pieces(row);
             let guard = (!self.is_exact(row)).then(|| space.guard(space.piece(pieces[0])));
             let classes = groups.entry((space.hull(pieces), guard)).or_default();
@@ -160,7 +164,3 @@ impl Checker<'_> {
         self.twins.extend(rows.iter().map(|&row| (row, rows[0])));
     }
 }
-
-const NEVER: &str = "is never true";
-/// The most different rows of one hull that each further row is compared with.
-const MOST_CLASSES: usize = 1000;

@@ -9,7 +9,7 @@ use crate::rules::{Aggregate, Policy};
 
 /// One thing that goes into the outcome of a region.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Part {
+enum Part {
     Failure,
     /// A result, and what must hold for it besides the region.
     Result(u32, Option<Expr>),
@@ -17,7 +17,7 @@ pub enum Part {
 }
 
 /// What goes into the outcome on each side.
-#[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(PartialEq, Eq, Hash)]
 pub struct Label {
     parts: [Vec<Part>; 2],
     /// Whether the parts leave out the rows that both models have.
@@ -104,8 +104,12 @@ impl<'j> Judge<'j> {
     }
 
     /// The step for a region with these pieces. If it may have changed and need not be split, it
-    /// is `found` with its label, which says whether to go on.
-    pub fn step(&self, active: &mut Vec<Active>, found: impl FnOnce(Label) -> bool) -> Step {
+    /// is `found` with its label and the pieces behind that, which says whether to go on.
+    pub fn step(
+        &self,
+        active: &mut Vec<Active>,
+        found: impl FnOnce(Label, Vec<u32>) -> bool,
+    ) -> Step {
         let middle = active.partition_point(|it| self.space.piece(it.piece).side == 0);
         let mut sides = [active[..middle].to_vec(), active[middle..].to_vec()];
         sides.iter_mut().zip(self.policies).for_each(|(side, policy)| self.prune(side, policy));
@@ -134,8 +138,13 @@ impl<'j> Judge<'j> {
         let is_total = |policy: &Policy| matches!(policy, Policy::Aggregate(_));
         let is_same = label.parts[0] == label.parts[1]
             && (self.policies[0] == self.policies[1]
+                || label.parts[0] == [Part::Failure]
                 || (label.parts[0].len() < 2 && !self.policies.iter().any(is_total)));
-        if is_same || found(label) { Step::Done } else { Step::Stop }
+        if is_same {
+            return Step::Done;
+        }
+        let causes = self.causes(&label, active);
+        if found(label, causes) { Step::Done } else { Step::Stop }
     }
 
     /// Drops the pieces of one model that cannot affect its outcome.
@@ -183,6 +192,10 @@ impl<'j> Judge<'j> {
         }
         if policy == Policy::Any {
             parts.dedup();
+            let is_fixed = |part: &&Part| matches!(**part, Part::Result(it, None) if !self.results.is_computed(it));
+            if parts.iter().filter(is_fixed).count() > 1 {
+                return vec![Part::Failure];
+            }
         }
         let is_certain = |part: &Part| !matches!(part, Part::Result(_, Some(_)));
         if !parts.iter().any(is_certain) {
@@ -237,18 +250,13 @@ impl<'j> Judge<'j> {
             .any(|part| is_guarded(part) || (is_computed(part) && !is_plain))
     }
 
-    /// Those of `pieces` that are behind the parts of `label`, and only the edited ones if some are.
-    pub fn causes(&self, label: &Label, pieces: &[u32]) -> Vec<u32> {
-        let side = |piece: u32| usize::from(self.space.piece(piece).side);
-        // A model that fails where none of its rows does has rows that clash.
-        let clashes = [0, 1].map(|at| {
-            let fails = |&it: &u32| side(it) == at && self.parts[it as usize] == Part::Failure;
-            label.parts[at] == [Part::Failure] && !pieces.iter().any(fails)
-        });
-        let is_behind = |&it: &u32| {
-            clashes[side(it)] || label.parts[side(it)].contains(&self.parts[it as usize])
+    /// The pieces that are behind the parts of `label`, and only the edited ones if there are many.
+    fn causes(&self, label: &Label, active: &[Active]) -> Vec<u32> {
+        let is_behind = |&piece: &u32| {
+            let parts = &label.parts[usize::from(self.space.piece(piece).side)];
+            !label.is_difference || parts.binary_search(&self.parts[piece as usize]).is_ok()
         };
-        let mut causes: Vec<u32> = pieces.iter().copied().filter(is_behind).collect();
+        let mut causes: Vec<u32> = active.iter().map(|it| it.piece).filter(is_behind).collect();
         let is_long = label.is_difference || label.parts.iter().any(|parts| parts.len() > 1);
         if is_long && causes.iter().any(|&it| self.edited[it as usize]) {
             causes.retain(|&it| self.edited[it as usize]);

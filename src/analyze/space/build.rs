@@ -207,10 +207,8 @@ impl Builder<'_> {
                 let shared =
                     share(&mut self.shared, &self.fields, (subject, program), test.term, 0);
                 self.axis_of(Identity::Shared(shared), || {
-                    let (term, names) =
-                        (Term::Calculated { side, expr: test.term }, subject.ruleset.names());
-                    let source = program.source(test.term).map(str::to_owned);
-                    (term, source.unwrap_or_else(|| program.show(test.term, names)), ty.clone())
+                    let term = Term::Calculated { side, expr: test.term };
+                    (term, calculation_name(subject, program, test.term), ty.clone())
                 })?
             }
         };
@@ -253,8 +251,22 @@ impl Builder<'_> {
         let limits: Vec<_> = limits.collect();
         let allows =
             |value: Value<'_>| limits.iter().any(|it| it.is_none_or(|it| it.admits(value)));
-        Axis::new(draft.name.clone(), &draft.ty, &draft.uses, &allows, arena)
+        let timezone = self.subjects[self.subjects.len() - 1].model.timezone();
+        Axis::new(draft.name.clone(), &draft.ty, timezone, &draft.uses, &allows, arena)
     }
+}
+
+/// A calculation as it is written. One that is only a step inside a test, as the folding of case
+/// is in `equalsIgnoreCase`, has the text of that whole test, and is spelt out instead.
+fn calculation_name(subject: &Subject<'_>, program: &Program, term: Expr) -> String {
+    let is_test = |expr: Expr| program.ty(expr).kind == Kind::Bool;
+    let mut source = program.source(term);
+    program.walk([subject.ruleset.condition], |expr| {
+        source =
+            source.filter(|_| is_test(term) || !is_test(expr) || program.source(expr) != source);
+        source.is_some()
+    });
+    source.map_or_else(|| program.show(term, subject.ruleset.names()), str::to_owned)
 }
 
 /// See [`Space::share`].

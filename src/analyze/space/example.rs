@@ -50,6 +50,24 @@ impl<'s, 'a> Search<'s, 'a> {
         self.axes.iter().zip(&self.space.fields.0).map(value).collect()
     }
 
+    /// The lowest corner of `region`, but with null in the member at this position.
+    pub fn corner_without(&self, region: &Region, field: usize) -> String {
+        let mut values = self.corner_values(region, false);
+        values[field] = Value::Null;
+        self.space.fields.json(&values)
+    }
+
+    /// The event in `region` with the most nulls.
+    fn emptiest(&self, region: &Region) -> String {
+        let (space, mut values) = (self.space, self.corner_values(region, false));
+        for ((value, axis), member) in values.iter_mut().zip(&self.axes).zip(&space.fields.0) {
+            if axis.map_or(member.ty.nullable, |at| has(&region[at], space.axes[at].null())) {
+                *value = Value::Null;
+            }
+        }
+        space.fields.json(&values)
+    }
+
     /// The event at a corner of `region`, if it is in the region and `shows` what is sought.
     pub fn quick(&self, region: &Region, mut shows: impl FnMut(&str) -> bool) -> Option<String> {
         let mut corners = [false, true].into_iter().map(|highest| self.corner(region, highest));
@@ -65,6 +83,10 @@ impl<'s, 'a> Search<'s, 'a> {
     ) -> Option<String> {
         if let found @ Some(_) = self.quick(region, &mut shows) {
             return found;
+        }
+        let emptiest = self.emptiest(region);
+        if self.has_calculations_in(region, &emptiest) && shows(&emptiest) {
+            return Some(emptiest);
         }
         let draws = DRAWS_PER_REGION.min(self.draws_left);
         let hints = if draws > 0 { self.hints(region, pieces) } else { Vec::new() };

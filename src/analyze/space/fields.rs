@@ -32,6 +32,11 @@ impl Member {
         })
     }
 
+    /// Whether the field at `path` is the record that this is a member of.
+    pub fn is_in(&self, path: &[String]) -> bool {
+        self.path[..self.path.len() - 1] == *path
+    }
+
     /// Whether one model takes null here and another does not.
     pub fn is_null_disputed(&self) -> bool {
         self.declared.iter().flatten().any(|ty| ty.nullable != self.ty.nullable)

@@ -1,0 +1,65 @@
+//! The changes to `[input]` that no box shows.
+
+use super::Differ;
+use super::pair::Event;
+use crate::Kind;
+use crate::analyze::finding::{Cell, Finding, FindingKind, Level};
+use crate::analyze::space::Role;
+
+/// The most rows whose corners are tried for an event without a field.
+const MOST_TRIED: usize = 20;
+
+impl Differ<'_> {
+    pub(super) fn inputs(&mut self) {
+        let (space, members) = (self.space, &self.space.fields.0);
+        for (at, member) in members.iter().enumerate() {
+            let mut outer = members.iter().filter(|outer| member.is_in(&outer.path));
+            let has_shared_owner = outer.all(|it| it.declared.iter().all(Option::is_some));
+            match &member.declared[..] {
+                [Some(old), Some(new)] if member.is_retyped() => self.undecided(format!(
+                    "`{}` goes from {old} to {new}, and only values of the type {} are compared",
+                    member.name(),
+                    member.ty.kind
+                )),
+                [None, Some(ty)] if !ty.nullable && has_shared_owner => self.required(at, 1),
+                [Some(ty), None] if !ty.nullable && has_shared_owner => self.required(at, 0),
+                _ => {}
+            }
+        }
+        let [old, new] = [0, 1].map(|side| space.subjects[side].model.timezone());
+        if old != new && members.iter().any(|member| member.ty.kind == Kind::Instant) {
+            self.undecided(format!(
+                "the time zone goes from {old} to {new}, and only events whose times have an \
+                 offset are compared"
+            ));
+        }
+        if space.pieces.iter().any(|piece| piece.role == Role::Refused && !piece.is_exact()) {
+            self.undecided("there are too many fields to compare all their allowed values".into());
+        }
+    }
+
+    /// Reports a field that one model requires, and the other does not know.
+    fn required(&mut self, field: usize, side: u8) {
+        let (space, name) = (self.space, self.space.fields.0[field].name());
+        let answered = space.select(|piece| piece.side != side && piece.is_match());
+        let regions = answered.into_iter().take(MOST_TRIED).map(|piece| space.region(piece));
+        let regions = regions.chain([space.everything()]);
+        let example = regions
+            .map(|region| self.search.corner_without(&region, field))
+            .find(|event| self.pair.keys(Event::Json(event)) != [None, None]);
+        let when = ["no longer", "now"][usize::from(side)];
+        let Some(example) = example else {
+            return self.undecided(format!("`{name}` is {when} required, which may change events"));
+        };
+        let message = format!("`{name}` is {when} required, so events without it {when} fail");
+        let finding = Finding::new(FindingKind::Changed, Level::Warning, message);
+        let [before, after] = self.pair.outcomes(Event::Json(&example)).map(Some);
+        let finding = Finding { before, after, is_partial: true, ..finding };
+        let region = vec![Cell { field: name, text: "null".into() }];
+        self.findings.push(finding.showing(region, Some(example)));
+    }
+
+    fn undecided(&mut self, message: String) {
+        self.findings.push(Finding::new(FindingKind::Unknown, Level::Warning, message));
+    }
+}

@@ -1,0 +1,100 @@
+//! Runs one event through two models.
+
+use chrono::{DateTime, Utc};
+use rowmatch_ir::{Moment, Value};
+
+use crate::analyze::finding::Outcome;
+use crate::analyze::results::Layout;
+use crate::analyze::subject::Subject;
+use crate::rules::Period;
+use crate::{Decision, EventError, FaultKind, Matcher, Scratch};
+
+/// What is equal for equal results. All failures are alike, and have none.
+pub type Key = Option<Vec<u8>>;
+
+#[derive(Clone, Copy)]
+pub enum Event<'e> {
+    Json(&'e str),
+    /// The values of each model's input, or why it has none.
+    Read([Result<&'e [Value<'e>], &'e str>; 2]),
+}
+
+/// An old and a new model, ready to run.
+pub struct Pair([Runner; 2]);
+
+struct Runner {
+    matcher: Matcher,
+    layout: Layout,
+    period: Period,
+    scratch: Scratch,
+}
+
+impl Pair {
+    pub fn new(subjects: &[Subject<'_>]) -> Pair {
+        let mut layouts = Layout::of(subjects).into_iter();
+        let mut pair = Pair([&subjects[0], &subjects[1]].map(|subject| Runner {
+            matcher: subject.matcher(|engine| subject.model.compile_with(engine)),
+            layout: layouts.next().expect("there is a layout each"),
+            period: subject.model.rule_table().map(|table| table.period()).unwrap_or_default(),
+            scratch: Scratch::default(),
+        }));
+        pair.set_as_of([None; 2]);
+        pair
+    }
+
+    /// Tables that follow one another never apply together, so each is run at the nearest time at
+    /// which it applies.
+    pub fn set_as_of(&mut self, times: [Option<DateTime<Utc>>; 2]) {
+        let now = Utc::now();
+        for (Runner { period, scratch, .. }, time) in self.0.iter_mut().zip(times) {
+            let time = Moment::from(time.unwrap_or(now));
+            let time = time.max(period.effective.unwrap_or(time));
+            let last = period.expires.and_then(|end| Moment::from_nanos(end.total_nanos() - 1));
+            scratch.set_as_of(time.min(last.unwrap_or(time)).to_utc());
+        }
+    }
+
+    /// What `finish` makes of the answer of each model.
+    fn run<T>(
+        &mut self,
+        event: Event<'_>,
+        finish: impl Fn(&Layout, Result<Decision<'_>, EventError>) -> T,
+    ) -> [T; 2] {
+        [0, 1].map(|side| {
+            let Runner { matcher, layout, scratch, .. } = &mut self.0[side];
+            let decided = match event {
+                Event::Json(json) => matcher.decide_json(json, scratch),
+                Event::Read(sides) => match sides[side] {
+                    Ok(values) => matcher.decide(values, scratch),
+                    Err(why) => Err(EventError::Input(why.into())),
+                },
+            };
+            finish(layout, decided)
+        })
+    }
+
+    pub fn keys(&mut self, event: Event<'_>) -> [Key; 2] {
+        self.run(event, |layout, decided| Some(layout.key(decided.ok()?)))
+    }
+
+    pub fn outcomes(&mut self, event: Event<'_>) -> [Outcome; 2] {
+        self.run(event, |layout, decided| match decided {
+            Ok(decision) => Outcome::Results(layout.records(decision)),
+            Err(error) => Outcome::Failed(error.to_string()),
+        })
+    }
+
+    /// Whether just one model answers `event`, and the other fails in a calculation, for another
+    /// reason than a null.
+    pub fn one_fails_to_calculate(&mut self, event: Event<'_>) -> bool {
+        let fates = self.run(event, |_, decided| match decided {
+            Ok(_) => Ok(()),
+            Err(EventError::Row { fault, .. } | EventError::Predicate { fault, .. }) => {
+                Err(fault.kind() != FaultKind::Null)
+            }
+            Err(EventError::Cell(cell)) => Err(cell.fault.kind() != FaultKind::Null),
+            Err(_) => Err(false),
+        });
+        fates.contains(&Ok(())) && fates.contains(&Err(true))
+    }
+}

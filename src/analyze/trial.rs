@@ -1,0 +1,56 @@
+//! Runs an example on the conditions of a model, before anything is claimed of it.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use bumpalo::Bump;
+use rowmatch_ir::{Context, Hit, Kind, Node, Ruleset};
+
+use super::subject::Subject;
+use crate::table::ColumnBuilder;
+use crate::{EventError, Matcher, Scratch};
+
+/// Tests the conditions of the rows that are sound on example events.
+pub struct Trial<'s> {
+    subject: &'s Subject<'s>,
+    ruleset: Arc<Ruleset>,
+    matcher: Matcher,
+    scratch: RefCell<(Scratch, Context)>,
+}
+
+impl<'s> Trial<'s> {
+    pub fn new(subject: &'s Subject<'s>) -> Self {
+        let mut ruleset = subject.ruleset.clone();
+        if ruleset.hit == Hit::Unique {
+            ruleset.hit = Hit::All;
+        }
+        if (0..subject.rows()).any(|row| !subject.is_sound(row)) {
+            let mut sound = ColumnBuilder::default();
+            (0..subject.rows()).for_each(|row| sound.push(subject.is_sound(row).into()));
+            let cell =
+                ruleset.program.add(Node::Cell(ruleset.table.columns.len() as u32), Kind::Bool);
+            ruleset.table.columns.push(sound.finish());
+            ruleset.table.fields.push(crate::Field::new("sound", Kind::Bool));
+            ruleset.condition = ruleset.program.all([cell, ruleset.condition]);
+        }
+        let ruleset = Arc::new(ruleset);
+        let matcher = subject.matcher(|engine| Matcher::new(ruleset.clone(), engine));
+        Trial { subject, ruleset, matcher, scratch: RefCell::default() }
+    }
+
+    /// The first row that `event` matches, counted from 0.
+    pub fn first(&self, event: &str) -> Result<Option<u32>, EventError> {
+        let scratch = &mut self.scratch.borrow_mut().0;
+        Ok(self.matcher.decide_json(event, scratch)?.ids().next().map(|id| id as u32 - 1))
+    }
+
+    /// Whether `event` has an answer, and passes the condition of each of `rows`.
+    pub fn passes(&self, event: &str, rows: &[u32]) -> bool {
+        let arena = Bump::new();
+        let passes = |values, row: u32| {
+            self.ruleset.test_row(values, row + 1, &mut self.scratch.borrow_mut().1) == Ok(true)
+        };
+        self.subject.decode(event, &arena).is_some_and(|it| rows.iter().all(|&row| passes(it, row)))
+            && self.first(event).is_ok()
+    }
+}
