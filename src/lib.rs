@@ -21,6 +21,8 @@ mod flow;
 #[doc(hidden)]
 pub mod formats;
 pub mod import;
+#[cfg(feature = "arrow")]
+mod join;
 mod live;
 mod matcher;
 mod model;
@@ -32,7 +34,9 @@ pub mod why;
 pub use event::{Arena, BindError, DeserializeError, Event, ToValue};
 pub use flow::{Emitted, Flow, FlowError, FlowScratch, Router, Stream};
 #[cfg(feature = "arrow")]
-pub use formats::arrow::{ArrowJoin, ArrowReader, JoinError, JoinOptions, Joined};
+pub use formats::arrow::ArrowReader;
+#[cfg(feature = "arrow")]
+pub use join::{ArrowJoin, JoinError, JoinOptions, Joined};
 #[cfg(feature = "watch")]
 pub use live::Watch;
 pub use live::{LiveMatcher, LiveReader, SwapError};

@@ -6,7 +6,7 @@ use rowmatch_ir::{Expr, Node, Ruleset, Value};
 
 use super::finding::{Finding, FindingKind, Level};
 use super::report::listed;
-use crate::formats::csv::same_name;
+use crate::formats::names::same_name;
 use crate::formats::{Notation, json};
 use crate::rules::Policy;
 use crate::{Engine, Matcher, Model};

@@ -48,12 +48,12 @@ pub fn run(Arguments { model, out, name, target, clock }: Arguments) -> Result<(
     }
     let compiled = Precompiled::new(&load(&model, &clock)?, &name, &target)?;
 
-    let written = fs::create_dir_all(&out).and_then(|()| {
-        let files = [(&object, &compiled.object[..]), (&header, compiled.header.as_bytes())];
-        let [object, header] = files.map(|(path, content)| DraftFile::holding(path, content));
-        [object?, header?].into_iter().try_for_each(DraftFile::complete)
-    });
-    written.map_err(|error| Stop::unwritable(&format!("to {}", out.display()), error))?;
+    fs::create_dir_all(&out)
+        .map_err(|error| Stop::unwritable(&out.display().to_string(), error))?;
+    DraftFile::complete_all(&[
+        DraftFile::holding(&object, &compiled.object)?,
+        DraftFile::holding(&header, compiled.header.as_bytes())?,
+    ])?;
     tell(&format!("wrote {} and {} for {target}", object.display(), header.display()));
     if compiled.needs_runtime {
         tell(&format!(

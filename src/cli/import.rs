@@ -1,7 +1,7 @@
 //! `rowmatch import`.
 
 use std::fs;
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
@@ -10,7 +10,7 @@ use rowmatch_ir::Field;
 
 use super::{Stop, options, show, tell};
 use crate::draft_file::DraftFile;
-use crate::formats::source::{Bytes, Format, Source};
+use crate::formats::source::{Content, Format, Source};
 use crate::formats::{Notation, sample_fields, text};
 use crate::import::{self, Imported, ModuleOptions};
 use crate::model::Loaded;
@@ -50,31 +50,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Stop> {
-    let Arguments { file, out, sample, decision, parameters, only, timezone, force } = arguments;
-    let mut bytes = Vec::new();
-    open(&file)
-        .and_then(|mut content| content.read_to_end(&mut bytes))
-        .map_err(|error| unreadable(&file, error))?;
-    let is_workbook = Format::of_path(&file) == Some(Format::Xlsx);
-    let source = if is_workbook { Ok("") } else { str::from_utf8(&bytes) };
-    let source = source.map_err(|error| unreadable(&file, io::Error::other(error)))?;
-    let sample = sample.as_deref().map(read_sample).transpose()?;
-    let origin = file.display().to_string();
-    let models = if file.extension().is_some_and(|found| found.eq_ignore_ascii_case("sbapp")) {
-        let open = &|name: &str| read_import(&file, name);
-        let options =
-            ModuleOptions { parameters: &parameters, only: only.as_deref(), timezone, open };
-        vec![import::sbapp(&origin, source, options)?]
-    } else if only.is_some() || !parameters.is_empty() {
-        return Err("--param and --box are for .sbapp files".to_owned().into());
-    } else if is_workbook {
-        vec![crate::editor::import_workbook(&origin, &bytes)?]
-    } else if source.trim_start_matches('\u{feff}').trim_start().starts_with('<') {
-        vec![import::decision_table(&origin, source, decision.as_deref(), timezone)?]
-    } else {
-        import::nussknacker(&origin, source, sample.as_deref().unwrap_or_default(), timezone)?
-    };
-    write(&models, &out, force)?;
+    let (models, out) = (arguments.models()?, &arguments.out);
+    write(&models, out, arguments.force)?;
 
     let mut outcome = Ok(());
     for Imported { title, files, notes } in &models {
@@ -98,12 +75,44 @@ pub fn run(arguments: Arguments) -> Result<(), Stop> {
             }
         }
     }
-    if sample.is_none()
-        && models.iter().flat_map(|model| &model.notes).any(|note| note.contains("is taken to be"))
-    {
-        tell("help: correct the types under [input], or import again with --sample EVENTS");
-    }
     outcome
+}
+
+impl Arguments {
+    fn models(&self) -> Result<Vec<Imported>, Stop> {
+        let Arguments { file, sample, decision, parameters, only, timezone, .. } = self;
+        let (format, bytes) = unpack(file).map_err(|error| unreadable(file, error))?;
+        let source = if format == Some(Format::Xlsx) { Ok("") } else { str::from_utf8(&bytes) };
+        let source = source.map_err(|_| format!("{} is not text in UTF-8", file.display()))?;
+        let is_module = file.extension().is_some_and(|found| found.eq_ignore_ascii_case("sbapp"));
+        let is_table = !is_module && source.trim_start().starts_with('<');
+        let is_scenario = format.is_none() && !is_module && !is_table;
+        for (is_misplaced, why) in [
+            (
+                !is_module && (only.is_some() || !parameters.is_empty()),
+                "--param and --box are for .sbapp files",
+            ),
+            (!is_table && decision.is_some(), "--decision is for DMN files"),
+            (!is_scenario && sample.is_some(), "--sample is for Nussknacker scenarios"),
+        ] {
+            if is_misplaced {
+                return Err(why.into());
+            }
+        }
+        let (origin, timezone) = (&file.display().to_string(), *timezone);
+        Ok(if is_scenario {
+            let sample = sample.as_deref().map(read_sample).transpose()?.unwrap_or_default();
+            import::nussknacker(origin, source, &sample, timezone)?
+        } else if is_module {
+            let open = &|name: &str| read_import(file, name);
+            let options = ModuleOptions { parameters, only: only.as_deref(), timezone, open };
+            vec![import::sbapp(origin, source, options)?]
+        } else if is_table {
+            vec![import::decision_table(origin, source, decision.as_deref(), timezone)?]
+        } else {
+            vec![crate::editor::import_workbook(origin, &bytes)?]
+        })
+    }
 }
 
 /// Writes nothing if that would lose a file's content.
@@ -121,13 +130,10 @@ fn write(models: &[Imported], folder: &Path, force: bool) -> Result<(), Stop> {
         )
         .into());
     }
-    let unwritable = |path: &Path, error| Stop::unwritable(&path.display().to_string(), error);
-    fs::create_dir_all(folder).map_err(|error| unwritable(folder, error))?;
-    files().try_for_each(|(path, text)| {
-        DraftFile::holding(&path, text.as_bytes())
-            .and_then(DraftFile::complete)
-            .map_err(|error| unwritable(&path, error))
-    })
+    fs::create_dir_all(folder)
+        .map_err(|error| Stop::unwritable(&folder.display().to_string(), error))?;
+    let drafts = files().map(|(path, text)| DraftFile::holding(&path, text.as_bytes()));
+    Ok(DraftFile::complete_all(&drafts.collect::<Result<Vec<_>, _>>()?)?)
 }
 
 fn parameter(text: &str) -> Result<(String, String), &'static str> {
@@ -142,11 +148,14 @@ fn read_import(module: &Path, name: &str) -> Option<Result<String, String>> {
     let by_path =
         module.ancestors().skip(1).filter(|_| name.is_relative()).map(|folder| folder.join(name));
     let path = by_path.chain([beside]).find(|path| path.is_file())?;
-    Some(open(&path).and_then(io::read_to_string).map_err(|error| error.to_string()))
+    let text = unpack(&path).and_then(|(_, bytes)| io::read_to_string(&bytes[..]));
+    Some(text.map_err(|error| error.to_string()))
 }
 
 fn read_sample(path: &Path) -> Result<Vec<Field>, Stop> {
-    let bytes = BufReader::new(open(path).map_err(|error| unreadable(path, error))?);
+    let source =
+        fs::File::open(path).and_then(|it| Source::open(Box::new(it), &Notation::default()));
+    let bytes = BufReader::new(source.map_err(|error| unreadable(path, error))?.bytes);
     let events = serde_json::Deserializer::from_reader(bytes).into_iter::<serde_json::Map<_, _>>();
     let events: Result<Vec<_>, _> =
         events.take(SAMPLE_SIZE).map(|event| event.map(Into::into)).collect();
@@ -155,8 +164,8 @@ fn read_sample(path: &Path) -> Result<Vec<Field>, Stop> {
     Ok(sample_fields(&events))
 }
 
-fn open(path: &Path) -> io::Result<Bytes> {
-    Ok(Source::open(Box::new(fs::File::open(path)?), &Notation::default())?.bytes)
+fn unpack(path: &Path) -> io::Result<(Option<Format>, Vec<u8>)> {
+    Content::read(path)?.unpack(&Notation::default())
 }
 
 fn unreadable(path: &Path, error: io::Error) -> Stop {

@@ -1,12 +1,12 @@
 //! `rowmatch init`.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
 
-use super::draft::{Drafted, Inline};
+use super::inline::{Drafted, Inline};
 use super::options::Reading;
 use super::{Stop, print};
+use crate::draft_file::DraftFile;
 
 const EXAMPLE: &str = "\
 Example:
@@ -30,9 +30,7 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<(), Stop> {
     let Arguments { events, output, inline, reading } = arguments;
     let Some(mut draft) = inline.draft(&reading)? else {
-        return Err("init needs --table FILE and --when CONDITION, or --where PREDICATE"
-            .to_owned()
-            .into());
+        return Err("init needs --table FILE and --when CONDITION, or --where PREDICATE".into());
     };
     if let Some(path) = &events {
         inline.open(
@@ -50,9 +48,8 @@ pub fn run(arguments: Arguments) -> Result<(), Stop> {
     };
     let Some(output) = output else { return print(text(inline.table.as_deref())) };
     let table = inline.table.as_deref().map(|table| relative(table, &output)).transpose();
-    let written = table
-        .and_then(|table| File::create_new(&output)?.write_all(text(table.as_deref()).as_bytes()));
-    written.map_err(|error| Stop::unwritable(&output.display().to_string(), error))
+    let table = table.map_err(|error| Stop::unwritable(&output.display().to_string(), error))?;
+    Ok(DraftFile::holding(&output, text(table.as_deref()).as_bytes())?.complete_new()?)
 }
 
 /// The path of `table` from the folder of `model`.

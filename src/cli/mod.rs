@@ -4,29 +4,29 @@ mod analyze;
 mod bench;
 mod check;
 mod compile;
-mod draft;
+mod console;
 mod edit;
 mod eval;
 mod import;
 mod init;
+mod inline;
 mod options;
 mod plan;
 mod run;
 mod test;
 mod why;
 
-use std::fmt::Display;
-use std::io::{self, IsTerminal, Write};
+use std::io;
 use std::path::Path;
 use std::process::ExitCode;
 
 use chrono::{DateTime, Utc};
 use clap::{CommandFactory, Parser, Subcommand};
-use serde::Serialize;
 
 use crate::diagnostic::Report;
 use crate::model::Loaded;
 use crate::{Bundle, CompileError, Model};
+use console::{counted, json_line, print, print_report, print_verdict, show, tell};
 use options::Clock;
 
 const EXAMPLES: &str = "\
@@ -90,6 +90,12 @@ impl From<String> for Stop {
     }
 }
 
+impl From<&str> for Stop {
+    fn from(message: &str) -> Stop {
+        Stop::Invalid(message.to_owned())
+    }
+}
+
 impl From<Report> for Stop {
     fn from(report: Report) -> Stop {
         Stop::Problems(report)
@@ -114,6 +120,7 @@ impl Stop {
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
+    crate::formats::panics::silence_caught();
     let outcome = match Cli::parse().command {
         Command::Run(arguments) => run::run(*arguments),
         Command::Init(arguments) => init::run(*arguments),
@@ -170,49 +177,4 @@ fn load_bundle(bundle: &mut Bundle, clock: &Clock) -> Result<Loaded, Stop> {
         Loaded::Flow(flow) => flow.warnings(),
     });
     Ok(loaded)
-}
-
-/// Writes a result to standard output.
-fn print(result: impl AsRef<[u8]>) -> Result<(), Stop> {
-    let mut stdout = io::stdout().lock();
-    let written = stdout.write_all(result.as_ref()).and_then(|()| stdout.flush());
-    written.map_err(|error| Stop::unwritable("the output", error))
-}
-
-/// Writes a report to standard output, as text or as one line of JSON, and ends by its verdict.
-fn print_report(
-    report: &(impl Display + Serialize),
-    json: bool,
-    is_success: bool,
-) -> Result<(), Stop> {
-    print_verdict(if json { json_line(report) } else { report.to_string() }, is_success)
-}
-
-fn json_line(value: &impl Serialize) -> String {
-    serde_json::to_string(value).expect("a report is plain data") + "\n"
-}
-
-/// Writes to standard output, and ends by the verdict even if nobody reads it.
-fn print_verdict(text: String, is_success: bool) -> Result<(), Stop> {
-    match print(text) {
-        Ok(()) | Err(Stop::PipeClosed) if !is_success => Err(Stop::Failed),
-        printed => printed,
-    }
-}
-
-/// Writes a line to standard error. If that is closed, there is nobody left to tell.
-fn tell(message: &str) {
-    let _ = io::stderr().write_all(format!("{message}\n").as_bytes());
-}
-
-fn show(report: &Report) {
-    if !report.is_empty() {
-        let coloured = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
-        tell(&report.render(coloured));
-    }
-}
-
-/// A count with its noun, such as `1 row` or `2 rows`.
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -31,7 +31,7 @@ pub fn run(arguments: Arguments) -> Result<(), Stop> {
         (Loaded::Flow(flow), true) => flow.mermaid(),
         (Loaded::Flow(flow), false) => flow.explain(arguments.show)?,
         (Loaded::Rules(_), true) => {
-            return Err("--mermaid draws a flow, and this model has no [steps]".to_owned().into());
+            return Err("--mermaid draws a flow, and this model has no [steps]".into());
         }
         (Loaded::Rules(model), false) => explain(model.ruleset(), arguments.show)?,
     })

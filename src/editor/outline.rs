@@ -9,7 +9,7 @@ use super::event::{self, FormField};
 use super::settings::{Declared, Key, Setting, Settings};
 use super::table::Edited;
 use crate::check::{Dialect, Scope, cell, field_path};
-use crate::formats::{csv, text};
+use crate::formats::{names, text};
 use crate::model::{Survey, columns};
 
 #[derive(Serialize)]
@@ -155,8 +155,8 @@ fn uses<'t>(
     let header: Vec<String> = table.columns.iter().map(|column| column.name.clone()).collect();
     let wanted: Vec<&str> = declared.iter().map(|column| column.heading).collect();
     // While a heading is there twice, the first has the role.
-    let first = |name: &&str| header.iter().position(|heading| csv::same_name(heading, name));
-    let positions = csv::bind(&header, &wanted, |_| false)
+    let first = |name: &&str| header.iter().position(|heading| names::same_name(heading, name));
+    let positions = names::bind(&header, &wanted, |_| false)
         .unwrap_or_else(|_| wanted.iter().map(first).collect());
     let mut uses = BTreeMap::new();
     for (column, at) in declared.iter().zip(&positions) {

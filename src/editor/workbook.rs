@@ -1,9 +1,7 @@
 //! A whole model as one Excel workbook: a sheet for each table, and one with the model file.
 
-use std::io::Cursor;
 use std::path::Path;
 
-use calamine::{Reader, Xlsx};
 use rust_xlsxwriter::{Color, Format, Workbook, Worksheet, XlsxError};
 
 use super::Refusal;
@@ -14,7 +12,7 @@ use crate::Bundle;
 use crate::diagnostic::{Report, Severity};
 use crate::formats::Notation;
 use crate::import::Imported;
-use crate::table::Sheet;
+use crate::table::{self, Sheet};
 
 const MODEL_SHEET: &str = "rowmatch model";
 /// With a number, a sheet that has the name of a file and then its lines.
@@ -140,20 +138,19 @@ fn write_lines(sheet: &mut Worksheet, text: &str, format: &Format) -> Result<u32
     Ok(text.lines().count() as u32)
 }
 
-/// The lines in the first rows of a sheet, if there is one of this name.
-fn read_lines(bytes: &[u8], sheet: &str, most: u32) -> Option<String> {
-    let cells = Xlsx::new(Cursor::new(bytes)).ok()?.worksheet_range(sheet).ok()?;
-    let empty = (0..cells.start()?.0).map(|_| String::new());
-    let lines = empty.chain(cells.rows().map(|row| row.iter().map(ToString::to_string).collect()));
-    Some(lines.take(most as usize).map(|line| line + "\n").collect())
-}
-
 /// The model in a workbook that the editor exported, with its tables as CSV files.
 ///
 /// Messages call the workbook `origin`.
 pub fn import(origin: &str, bytes: &[u8]) -> Result<Imported, Report> {
     let mut report = Report::default();
-    let Some(model) = read_lines(bytes, MODEL_SHEET, u32::MAX) else {
+    let read_lines = |sheet: &str, most: u32| {
+        table::read_lines(bytes, sheet, most).map_err(|why| {
+            let mut report = Report::default();
+            report.error(origin, why);
+            report
+        })
+    };
+    let Some(model) = read_lines(MODEL_SHEET, u32::MAX)? else {
         let why =
             format!("this is no export of `rowmatch edit`, which has a sheet `{MODEL_SHEET}`");
         let help = "`rowmatch init --table` writes a model for any other workbook";
@@ -174,13 +171,11 @@ pub fn import(origin: &str, bytes: &[u8]) -> Result<Imported, Report> {
             continue;
         };
         let above = sheet.row_numbers.first().map_or(0, |first| first - 2);
-        let title =
-            (above > 0).then(|| read_lines(bytes, name, above)).flatten().unwrap_or_default();
+        let title = read_lines(name, above)?.unwrap_or_default();
         files.push((table.file, format!("\u{feff}{title}{}", to_csv(&sheet, ""))));
     }
-    for text in
-        (1..).map_while(|number| read_lines(bytes, &format!("{FILE_SHEET} {number}"), u32::MAX))
-    {
+    for number in 1.. {
+        let Some(text) = read_lines(&format!("{FILE_SHEET} {number}"), u32::MAX)? else { break };
         match text.split_once('\n') {
             Some((name, text)) if is_plain_name(name) && files.iter().all(|(it, _)| it != name) => {
                 files.push((name.to_owned(), text.to_owned()));

@@ -189,7 +189,8 @@ impl Workspace {
             replacements.push((name, replacement.map_err(|error| unwritable(name, error))?));
         }
         for (name, replacement) in replacements {
-            replacement.complete().map_err(|error| unwritable(name, error))?;
+            DraftFile::complete_all(&[replacement])
+                .map_err(|why| unwritable(name, io::Error::other(why)))?;
         }
         Ok(stamps)
     }

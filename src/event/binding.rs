@@ -7,7 +7,7 @@ use rowmatch_ir::{Field, Kind, Type, Value};
 use super::Arena;
 use crate::diagnostic::did_you_mean;
 use crate::formats::convert::convert;
-use crate::formats::csv::same_name;
+use crate::formats::names::same_name;
 use crate::formats::{Notation, json};
 
 /// Why a struct cannot be the input of a model. Fields are named by their path in the model.

@@ -7,7 +7,7 @@ use serde::de::value::{BorrowedStrDeserializer, SeqDeserializer};
 use serde::de::{self, DeserializeSeed, IntoDeserializer, Visitor};
 use serde::{Deserialize, Deserializer, forward_to_deserialize_any};
 
-use crate::formats::csv::same_name;
+use crate::formats::names::same_name;
 use crate::formats::{json, text};
 use crate::{Decision, Record};
 

@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde::ser::{self, Impossible};
 
 use crate::formats::convert::{convert, single, unsigned};
-use crate::formats::csv::same_name;
+use crate::formats::names::same_name;
 use crate::formats::{Notation, json};
 
 /// The value of each field of `input`, which is the type of a record.

@@ -3,7 +3,9 @@
 pub(crate) mod convert;
 pub mod csv;
 pub mod json;
+pub(crate) mod limits;
 mod members;
+pub mod names;
 mod notation;
 mod number;
 pub mod source;
@@ -16,6 +18,10 @@ pub mod arrow;
 pub(crate) mod events;
 #[cfg(feature = "cli")]
 pub(crate) mod guess;
+#[cfg(feature = "parquet")]
+pub(crate) mod panics;
+#[cfg(feature = "parquet")]
+pub(crate) mod parquet;
 
 #[cfg(feature = "cli")]
 pub use guess::sample_fields;

@@ -1,6 +1,7 @@
 //! The settings that settle how an ambiguous file is read.
 
-use chrono::format::{Item, StrftimeItems};
+use chrono::NaiveDate;
+use chrono::format::StrftimeItems;
 use chrono_tz::Tz;
 use encoding_rs::Encoding;
 
@@ -47,8 +48,14 @@ impl Notation {
             ("decimal", &[mark @ (b'.' | b',')]) => self.decimal = Some(mark.into()),
             ("decimal", _) => return Err("the decimal mark is `.` or `,`".into()),
             ("date_format", _) => {
-                if !value.contains('%') || StrftimeItems::new(value).any(|i| i == Item::Error) {
-                    return Err("a date format is a pattern such as `%d/%m/%Y`".into());
+                // A date can only be written by a pattern without a time, which reading would drop.
+                let written = NaiveDate::default().format_with_items(StrftimeItems::new(value));
+                if !value.contains('%') || written.write_to(&mut String::new()).is_err() {
+                    return Err(
+                        "a date format is a pattern for the date alone, such as `%d/%m/%Y`; \
+                                a time after the date is read as well"
+                            .into(),
+                    );
                 }
                 self.date_format = Some(value.to_owned());
             }

@@ -1,5 +1,6 @@
 //! Opening a file or a pipe: what format it holds, and its bytes uncompressed and in UTF-8.
 
+use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::path::Path;
 use std::sync::Arc;
@@ -7,6 +8,7 @@ use std::sync::Arc;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::Notation;
+use super::limits::{self, MAX_FILE_BYTES};
 
 /// A stream of bytes.
 pub type Bytes = Box<dyn Read + Send>;
@@ -14,6 +16,33 @@ pub type Bytes = Box<dyn Read + Send>;
 /// The bytes of a whole file, which are shared rather than copied.
 #[derive(Clone)]
 pub struct Content(Arc<Vec<u8>>);
+
+impl Content {
+    /// Reads a file, unless it is too large.
+    pub(crate) fn read(path: &Path) -> io::Result<Content> {
+        let (file, mut bytes) = (File::open(path)?, Vec::new());
+        let stated = file.metadata()?.len();
+        if stated < MAX_FILE_BYTES {
+            bytes.try_reserve_exact(stated as usize + 1)?;
+            file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
+        }
+        match stated.max(bytes.len() as u64) {
+            ..MAX_FILE_BYTES => Ok(bytes.into()),
+            _ => Err(io::Error::other(limits::too_large())),
+        }
+    }
+
+    /// Its format if that is binary, and all that a [`Source`] reads from it.
+    pub(crate) fn unpack(self, notation: &Notation) -> io::Result<(Option<Format>, Vec<u8>)> {
+        let (packed, mut bytes) = (self.0.len(), Vec::new());
+        let source = Source::open(Box::new(Cursor::new(self)), notation)?;
+        bytes.try_reserve_exact(packed + 1)?;
+        source.bytes.take(limits::unpacked_limit(packed)).read_to_end(&mut bytes)?;
+        limits::check_unpacked(packed, bytes.len() as u64, "decompress it first")
+            .map_err(io::Error::other)?;
+        Ok((source.binary, bytes))
+    }
+}
 
 impl From<Vec<u8>> for Content {
     fn from(bytes: Vec<u8>) -> Content {

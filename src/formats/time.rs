@@ -1,8 +1,9 @@
 //! Dates, times and durations in ISO 8601, and in other spellings that have one meaning.
 
 use chrono::{
-    Datelike, FixedOffset, MappedLocalTime, NaiveDate, NaiveDateTime, NaiveTime, TimeZone,
+    Datelike, FixedOffset, MappedLocalTime, NaiveDate, NaiveDateTime, NaiveTime, Offset, TimeZone,
 };
+use rowmatch_ir::functions::in_listed_year;
 use rowmatch_ir::{Decimal, Kind, Moment, Value};
 
 use super::Notation;
@@ -78,8 +79,10 @@ pub(crate) fn day_alone(text: &str, notation: &Notation) -> Option<NaiveDate> {
 /// The instant at which the clocks of the model's zone show `local`.
 fn in_zone(local: NaiveDateTime, notation: &Notation) -> Result<Value<'static>, String> {
     let zone = notation.timezone;
-    match zone.from_local_datetime(&local) {
-        MappedLocalTime::Single(moment) => Ok(moment.to_utc().into()),
+    match zone.offset_from_local_datetime(&in_listed_year(local)) {
+        MappedLocalTime::Single(offset) => (local.checked_sub_offset(offset.fix()))
+            .map(|utc| utc.and_utc().into())
+            .ok_or_else(|| format!("{local} in {zone} is out of range")),
         MappedLocalTime::None => Err(format!("a clock change skips {local} in {zone}")),
         MappedLocalTime::Ambiguous(..) => {
             Err(format!("a clock change repeats {local} in {zone}; give it an offset"))

@@ -1,15 +1,16 @@
 //! A rule table on its way from another product's file to a model and a CSV file.
 
 use chrono_tz::Tz;
-use rowmatch_grammar::cell::{self, Operand, Test};
+use rowmatch_grammar::MAX_NESTING;
 use rowmatch_ir::{Field, Kind};
 use toml::{Table, Value};
 
-use super::Imported;
+use super::cells::unambiguous;
+use super::{Imported, refusal};
 use crate::diagnostic::Report;
-use crate::formats::csv::{same_name, write_cell};
-use crate::formats::text::{is_separator, printable};
-use crate::formats::{Notation, day_alone};
+use crate::formats::csv::write_cell;
+use crate::formats::names::same_name;
+use crate::formats::text::quoted;
 use crate::rules::Policy;
 
 #[derive(Default)]
@@ -66,6 +67,10 @@ impl Draft {
     pub fn read_field(&mut self, path: Vec<String>, kind: Kind) {
         let overlaps = |other: &[String]| other.starts_with(&path) || path.starts_with(other);
         match self.fields.iter().find(|(other, _)| overlaps(other)) {
+            _ if path.len() > MAX_NESTING => self.refusals.push(format!(
+                "{} nests deeper than the limit of {MAX_NESTING} levels",
+                quoted(&path.join("."))
+            )),
             None => self.fields.push((path, kind)),
             Some(known) if known.0 == path && known.1 == kind => {}
             Some(_) => self.refusals.push(format!("`{}` is used with two types", path.join("."))),
@@ -197,17 +202,6 @@ impl Action {
     }
 }
 
-/// The report of what cannot be carried over from `origin`.
-pub fn refusal(origin: &str, reasons: &[String]) -> Report {
-    const MOST_LISTED: usize = 50;
-    let mut report = Report::default();
-    reasons.iter().take(MOST_LISTED).for_each(|why| report.error(origin, printable(why.chars())));
-    if let more @ 1.. = reasons.len().saturating_sub(MOST_LISTED) {
-        report.error(origin, format!("and {more} more"));
-    }
-    report
-}
-
 fn table<const N: usize>(keys: [(&str, Value); N]) -> Table {
     keys.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
 }
@@ -244,60 +238,4 @@ fn write_line<'c>(out: &mut Vec<u8>, cells: impl Iterator<Item = &'c str>) {
         write_cell(out, format!("{}{cell}", if is_formula { " " } else { "" }).as_bytes(), b',');
     }
     out.push(b'\n');
-}
-
-/// `text` as an action cell. A spreadsheet would turn `007` or `1-5` into something else.
-pub fn action_cell(text: &str) -> String {
-    let is_plain = text.starts_with(char::is_alphabetic) && text.trim() == text && text != "null";
-    if is_plain { text.into() } else { cell::quote(text) }
-}
-
-/// `text` as a condition cell that means just this text: bare if it can be, or else quoted.
-pub fn condition_cell(text: &str, names: &[String]) -> String {
-    const RESERVED: [&str; 8] = ["null", "not", "or", "and", "any", "anything", "all", "otherwise"];
-    let is_word = |word: &str| {
-        word.starts_with(char::is_alphanumeric)
-            && word.chars().all(|c| c.is_alphanumeric() || "_-/".contains(c))
-            && !RESERVED.iter().any(|reserved| word.eq_ignore_ascii_case(reserved))
-    };
-    let is_plain = text.starts_with(char::is_alphabetic) && text.split(' ').all(is_word);
-    if is_plain && !names.iter().any(|name| name == text) { text.into() } else { cell::quote(text) }
-}
-
-/// A condition that spells out what its source takes for granted: that a date alone is midnight,
-/// and that a semicolon or a line break is part of the text.
-fn unambiguous(source: &str, kind: &Kind) -> Option<String> {
-    let spelt = |Operand { text, .. }| {
-        let content = cell::unquote(text).unwrap_or(text.into());
-        Ok(match kind {
-            Kind::Instant | Kind::DateTime
-                if let Some(day) = day_alone(&content, &Notation::default()) =>
-            {
-                format!("{day}T00:00")
-            }
-            Kind::String
-                if text.contains(is_separator) && !text.contains(['"', '\'', '(', ',']) =>
-            {
-                cell::quote(text)
-            }
-            _ => text.into(),
-        })
-    };
-    rewrite(source, &cell::parse(source).ok()?, spelt).ok()
-}
-
-/// `source`, which was parsed as `test`, with each operand replaced.
-pub fn rewrite<'s>(
-    source: &'s str,
-    test: &Test<'s>,
-    mut replace: impl FnMut(Operand<'s>) -> Result<String, String>,
-) -> Result<String, String> {
-    let (mut operands, mut rewritten, mut end) = (Vec::new(), String::new(), 0);
-    test.each_operand(&mut |operand| operands.push(operand));
-    for operand in operands {
-        rewritten += &source[end..operand.start];
-        rewritten += &replace(operand)?;
-        end = operand.span().end;
-    }
-    Ok(rewritten + &source[end..])
 }

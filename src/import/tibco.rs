@@ -3,10 +3,12 @@
 use rowmatch_grammar::cell::{self, Test};
 use rowmatch_ir::{Decimal, Kind};
 
-use super::rule_table::{Action, Draft, Rule, action_cell, condition_cell, rewrite};
+use super::cells::{action_cell, condition_cell, rewrite};
+use super::rule_table::{Action, Draft, Rule};
 use super::xml::Element;
 use crate::formats::text::quoted;
 use crate::rules::Policy;
+use crate::table::Sheet;
 
 /// Another attribute of a rule or a cell might change its meaning.
 const KNOWN_ATTRIBUTES: [&str; 8] =
@@ -30,7 +32,11 @@ pub fn read(root: &Element) -> Draft {
         draft.refusals.push("the file has no <decisionTable>".into());
         return draft;
     };
-    let declared = table.all("columns").flat_map(|columns| columns.all("column"));
+    let declared = Vec::from_iter(table.all("columns").flat_map(|columns| columns.all("column")));
+    if let Err(why) = Sheet::check_size(table.all("rule").count(), declared.len()) {
+        draft.refusals.push(why);
+        return draft;
+    }
     let (mut columns, mut refused) = (Vec::new(), Vec::new());
     for element in declared {
         match column(element, table) {

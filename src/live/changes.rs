@@ -183,6 +183,17 @@ impl Changes {
         self.seen.is_some()
     }
 
+    /// Waits for `time`, and says whether it came before the files changed or the waiting stopped.
+    pub fn stay_stable_until(&mut self, time: SystemTime) -> bool {
+        while let Ok(left) = time.duration_since(SystemTime::now()) {
+            let is_stopped = self.inbox.wait(left.min(POLL), |news| news.has_notice).is_none();
+            if is_stopped || !self.were_stable(self.paths.clone()) {
+                return false;
+            }
+        }
+        true
+    }
+
     /// A file that its writer has not closed.
     fn unfinished(&self, stamps: &[Option<Stamp>]) -> Option<&Path> {
         let news = self.inbox.news();

@@ -4,6 +4,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use rowmatch_ir::{Moment, Value};
+
 use super::changes::{Changes, Inbox, Stamp};
 use super::{LiveMatcher, SwapError};
 use crate::{Bundle, ModelError};
@@ -23,7 +25,7 @@ impl LiveMatcher {
     /// that was [opened](Bundle::open) and loaded to make the current version.
     ///
     /// `report` gets the number of each new version, or why the old one goes on serving. Files
-    /// that are still being written are waited for, as `rowmatch run --watch` does.
+    /// that are still being written are waited for, and so is the time at which a table takes effect.
     pub fn watch(
         &self,
         bundle: Bundle,
@@ -88,7 +90,18 @@ impl Watcher {
             let mut bundle = self.serving.clone();
             let outcome = bundle.reopen().map_err(E::from).and_then(|()| prepare(&mut bundle));
             let outcome = outcome.and_then(|it| Ok(self.check_whole(&bundle).map(|()| it)?));
-            if self.changes.were_stable(paths(&bundle)) && install(outcome) {
+            if !self.changes.were_stable(paths(&bundle)) {
+                continue;
+            }
+            if let Some(start) = bundle.starts.and_then(Moment::to_utc).filter(|_| outcome.is_ok())
+            {
+                let why = format!("it waits until it is effective, at {}", Value::from(start));
+                install(Err(problem(bundle.path(), &why).into()));
+                if !self.changes.stay_stable_until(start.into()) {
+                    continue;
+                }
+            }
+            if install(outcome) {
                 (self.stamps, self.serving) = (stamps(&bundle), bundle);
             }
         }

@@ -1,8 +1,7 @@
 //! Where the files of a model come from: memory, or the disk.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
@@ -14,7 +13,6 @@ use crate::Flow;
 use crate::analyze::Analysis;
 use crate::diagnostic::Report;
 use crate::formats::source::Content;
-use crate::table::MAX_FILE_BYTES;
 
 /// The text of a model together with the bytes of the files that it names.
 ///
@@ -42,6 +40,8 @@ pub struct Bundle {
     text: String,
     files: Files,
     functions: Vec<Host>,
+    /// When the last of its tables takes effect, if that was still to come when it was loaded.
+    pub(crate) starts: Option<rowmatch_ir::Moment>,
 }
 
 /// The files that a model names.
@@ -62,6 +62,7 @@ impl Bundle {
             text: text.into(),
             files: Files::default(),
             functions: Vec::new(),
+            starts: None,
         }
     }
 
@@ -165,6 +166,8 @@ impl Bundle {
     pub(super) fn document<'d>(&'d mut self, now: super::document::Now<'d>) -> Document<'d> {
         let mut document = Document::new(&self.path, &self.text, &mut self.files, now);
         document.functions = &self.functions;
+        self.starts = None;
+        document.starts = Some(&mut self.starts);
         document
     }
 }
@@ -180,16 +183,8 @@ impl Files {
             return Err(io::Error::new(io::ErrorKind::NotFound, message));
         };
         self.sought.insert(name.to_owned());
-        let content = read_file(&folder.join(name))?;
+        let content = Content::read(&folder.join(name))?;
         self.held.insert(name.to_owned(), content.clone());
         Ok(content)
     }
-}
-
-/// A table file, or as much of it as shows that it is too large.
-pub(super) fn read_file(path: &Path) -> io::Result<Content> {
-    let file = File::open(path)?;
-    let mut bytes = Vec::with_capacity(file.metadata()?.len().min(MAX_FILE_BYTES) as usize + 1);
-    file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
-    Ok(bytes.into())
 }

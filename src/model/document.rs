@@ -37,6 +37,8 @@ pub struct Document<'d> {
     /// What each message starts with, to say which part of the model it is about.
     pub subject: String,
     pub(super) trace: Option<&'d mut Trace>,
+    /// Where to note when the last of its tables takes effect, if that is still to come.
+    pub(super) starts: Option<&'d mut Option<rowmatch_ir::Moment>>,
 }
 
 /// What the reading of a model comes across, which is of use even if the model is invalid.
@@ -82,6 +84,7 @@ impl<'d> Document<'d> {
             functions: &[],
             subject: String::new(),
             trace: None,
+            starts: None,
         }
     }
 

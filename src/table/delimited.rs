@@ -5,7 +5,8 @@ use bumpalo::Bump;
 use super::{ColumnBuilder, Sheet};
 use crate::diagnostic::{Place, Report};
 use crate::formats::Notation;
-use crate::formats::csv::{Header, Record, Splitter};
+use crate::formats::csv::{Dialect, Header, Record, Splitter, whole_records};
+use crate::formats::limits::{MAX_RECORD_BYTES, too_long};
 
 pub fn read(
     sheet: &mut Sheet,
@@ -14,14 +15,18 @@ pub fn read(
     notation: &Notation,
     report: &mut Report,
 ) -> Result<(), String> {
-    let text = simdutf8::compat::from_utf8(bytes).map_err(|error| {
-        let line = memchr::memchr_iter(b'\n', &bytes[..error.valid_up_to()]).count() + 1;
-        format!("line {line}: {}", notation.not_utf8())
-    })?;
+    let at = |position: usize, why: String| {
+        format!("line {}: {why}", memchr::memchr_iter(b'\n', &bytes[..position]).count() + 1)
+    };
+    let text = simdutf8::compat::from_utf8(bytes)
+        .map_err(|error| at(error.valid_up_to(), notation.not_utf8()))?;
     let header = Header::find(bytes, wanted, notation.delimiter);
     let header = header.ok_or("the table is empty: it needs a header row")?;
     let width = header.names.len();
     Sheet::check_size(0, width)?;
+    if let Some(start) = overlong_row(bytes, header.dialect) {
+        return Err(at(start, too_long("the row") + ", or has a quote that is not closed"));
+    }
     let mut columns: Vec<ColumnBuilder> = (0..width).map(|_| ColumnBuilder::default()).collect();
     let mut splitter = Splitter::new(bytes, 0, header.dialect);
     let (mut cells, arena) = (Vec::new(), Bump::new());
@@ -56,4 +61,15 @@ pub fn read(
     sheet.stored = vec![None; width];
     sheet.header = header.names;
     Ok(())
+}
+
+/// Where the first row starts that is too large.
+fn overlong_row(bytes: &[u8], dialect: Dialect) -> Option<usize> {
+    let mut start = 0;
+    loop {
+        match whole_records(bytes.get(start..=start + MAX_RECORD_BYTES)?, dialect) {
+            0 => return Some(start),
+            length => start += length,
+        }
+    }
 }

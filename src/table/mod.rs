@@ -11,5 +11,7 @@ mod parquet;
 mod workbook;
 
 pub use dictionary::{ColumnBuilder, keep_rows};
-pub use sheet::{MAX_FILE_BYTES, Sheet};
+pub use sheet::Sheet;
 pub use typed::read_column;
+#[cfg(feature = "editor")]
+pub use workbook::read_lines;

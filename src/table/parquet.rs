@@ -1,25 +1,30 @@
 //! Reading a sheet from Parquet.
 
+use std::io;
+
+use arrow_array::RecordBatchReader;
 use bumpalo::Bump;
-use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder};
 use rowmatch_ir::{Kind, Value};
 
 use super::{ColumnBuilder, Sheet};
+use crate::formats::limits::{MAX_FILE_BYTES, too_large};
+use crate::formats::panics::caught;
+use crate::formats::parquet::{batch_rows, decoded_bytes, metadata};
 use crate::formats::{Notation, arrow, text};
 
 pub fn read(sheet: &mut Sheet, bytes: Vec<u8>, notation: &Notation) -> Result<(), String> {
-    let bytes = bytes::Bytes::from(bytes);
-    let metadata = arrow::parquet_metadata(bytes.clone()).map_err(damaged)?;
-    let file = ParquetRecordBatchReaderBuilder::new_with_metadata(bytes, metadata);
-    let fields = file.schema().fields().clone();
-    Sheet::check_size(file.metadata().file_metadata().num_rows() as usize, fields.len())?;
+    let mut batches = caught(|| open(bytes.into())).map_err(damaged)?;
+    let fields = batches.schema().fields().clone();
     // Columns of other types, such as binary, are left out.
     let kinds = fields.iter().map(|field| arrow::kind_of(field.data_type()));
     let mut columns: Vec<(usize, Kind, ColumnBuilder)> = (kinds.enumerate())
         .filter_map(|(position, kind)| Some((position, kind?, ColumnBuilder::default())))
         .collect();
-    for batch in file.build().map_err(damaged)? {
-        let (batch, arena) = (batch.map_err(damaged)?, Bump::new());
+    let mut next = || caught(|| batches.next().transpose().map_err(io::Error::other));
+    while let Some(batch) = next().map_err(damaged)? {
+        let arena = Bump::new();
+        Sheet::check_size(sheet.rows() + batch.num_rows(), 0)?;
         for (position, kind, column) in &mut columns {
             let name = fields[*position].name();
             let values = arrow::values(batch.column(*position), &arena)
@@ -48,6 +53,20 @@ pub fn read(sheet: &mut Sheet, bytes: Vec<u8>, notation: &Notation) -> Result<()
     Ok(())
 }
 
-fn damaged(error: impl std::error::Error) -> String {
+/// The batches of a file, unless it says that it is too large.
+fn open(bytes: bytes::Bytes) -> io::Result<ParquetRecordBatchReader> {
+    let declared = metadata(bytes.clone())?;
+    let (layout, width) = (declared.metadata().clone(), declared.schema().fields().len());
+    Sheet::check_size(layout.file_metadata().num_rows() as usize, width)
+        .map_err(io::Error::other)?;
+    let columns = layout.row_groups().iter().flat_map(|group| group.columns());
+    if columns.map(decoded_bytes).fold(0, u64::saturating_add) >= MAX_FILE_BYTES {
+        return Err(io::Error::other(format!("once it is decoded, {}", too_large())));
+    }
+    let file = ParquetRecordBatchReaderBuilder::new_with_metadata(bytes, declared);
+    Ok(file.with_batch_size(batch_rows(&layout, |_| true)?).build()?)
+}
+
+fn damaged(error: io::Error) -> String {
     format!("cannot read the Parquet file: {error}")
 }

@@ -1,21 +1,19 @@
 //! The cells of a table file, before they have types.
 
-use std::io::{self, Cursor, Read};
+use std::io;
 use std::path::Path;
 
 use rowmatch_ir::{Column, Kind, Value};
 
 use super::{delimited, keep_rows};
 use crate::diagnostic::{Place, Report, Severity};
-use crate::formats::source::{Content, Format, Source};
-use crate::formats::{Notation, csv};
+use crate::formats::source::{Content, Format};
+use crate::formats::{Notation, names};
 
 /// The most rows that a table may have.
 const MAX_ROWS: usize = 10_000_000;
 /// The most columns that a table may have.
 const MAX_COLUMNS: usize = 1_000;
-/// A table file has fewer bytes than this, also once it is uncompressed.
-pub const MAX_FILE_BYTES: u64 = u32::MAX as u64;
 
 /// The header and the rows below it. Every cell is a string, or null if it is empty.
 ///
@@ -60,16 +58,10 @@ impl Sheet {
         notation: &Notation,
         report: &mut Report,
     ) -> Result<(), String> {
-        let unreadable = |error| format!("cannot read the table: {error}");
-        let content = content.map_err(unreadable)?;
-        let stored = content.as_ref().len();
-        let mut bytes = Vec::with_capacity(stored + 1);
-        let source = Source::open(Box::new(Cursor::new(content)), notation).map_err(unreadable)?;
-        source.bytes.take(MAX_FILE_BYTES).read_to_end(&mut bytes).map_err(unreadable)?;
-        if stored.max(bytes.len()) as u64 >= MAX_FILE_BYTES {
-            return Err("the table is larger than the limit of 4 GB".into());
-        }
-        match source.binary {
+        let unpacked = content.and_then(|content| content.unpack(notation));
+        let (binary, bytes) =
+            unpacked.map_err(|error| format!("cannot read the table: {error}"))?;
+        match binary {
             None => delimited::read(self, &bytes, wanted, notation, report),
             #[cfg(feature = "xlsx")]
             Some(Format::Xlsx) => super::workbook::read(self, &bytes, wanted, notation, report),
@@ -96,7 +88,7 @@ impl Sheet {
 
     /// The position of each named column. Reports those that are missing or ambiguous.
     pub fn find_columns(&self, names: &[&str], report: &mut Report) -> Option<Vec<usize>> {
-        match csv::bind(&self.header, names, |_| true) {
+        match names::bind(&self.header, names, |_| true) {
             Ok(positions) => positions.into_iter().collect(),
             Err(problems) => {
                 problems.into_iter().for_each(|problem| report.error(&self.origin, problem));

@@ -10,6 +10,7 @@ use arrow_select::concat::concat_batches;
 use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use parquet::data_type::{Int96, Int96Type};
+use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
@@ -39,7 +40,8 @@ fn read(folder: &Folder, name: &str) -> RecordBatch {
 fn a_value_out_of_range_fails_only_its_own_event() {
     let dates = [1, i32::MAX, 3].map(|days| Some([Some(0), Some(days)]));
     let decimals = Decimal128Array::from(vec![1, i128::MAX, 3]).with_precision_and_scale(38, 2);
-    let cases: [(&str, ArrayRef); 6] = [
+    let cases: [(&str, ArrayRef); 7] = [
+        ("date", Arc::new(Date64Array::from(vec![0, 82_800_000, 0]))),
         ("date", Arc::new(Date32Array::from(vec![1, i32::MAX, 3]))),
         ("date", Arc::new(Date64Array::from(vec![0, i64::MAX, 0]))),
         ("datetime", Arc::new(TimestampMillisecondArray::from(vec![1, i64::MAX, 3]))),
@@ -109,13 +111,13 @@ fn columns_keep_their_types_and_values_however_they_are_stored() {
     }
 }
 
-#[test]
-fn timestamps_of_96_bits_neither_wrap_around_nor_lose_digits() {
-    let folder = Folder::new();
+/// Writes two columns of 96-bit timestamps, as Spark does or as another program does.
+fn write_int96(folder: &Folder, key: &str) {
     let schema = parse_message_type("message m { required int96 near; required int96 far; }");
     let file = File::create(folder.path("e.parquet")).unwrap();
     let mut writer =
         SerializedFileWriter::new(file, schema.unwrap().into(), Arc::default()).unwrap();
+    writer.append_key_value_metadata(KeyValue::new(key.into(), None));
     let mut group = writer.next_row_group().unwrap();
     for (nanos, julian_day) in [(1, 2_440_588), (0, 5_373_484)] {
         let mut column = group.next_column().unwrap().unwrap();
@@ -125,8 +127,43 @@ fn timestamps_of_96_bits_neither_wrap_around_nor_lose_digits() {
     }
     group.close().unwrap();
     writer.close().unwrap();
-    assert_eq!(
-        folder.run("run --where true e.parquet --to csv").ok(),
-        "near,far\n1970-01-01T00:00:00.000000001,9999-12-31T00:00:00\n"
-    );
+}
+
+#[test]
+fn timestamps_of_96_bits_keep_their_range_and_meaning() {
+    let folder = Folder::new();
+    for (key, times) in [
+        ("other", "1970-01-01T00:00:00.000000001,9999-12-31T00:00:00"),
+        ("org.apache.spark.version", "1970-01-01T00:00:00Z,9999-12-31T00:00:00Z"),
+    ] {
+        write_int96(&folder, key);
+        let output = folder.run("run --where true e.parquet --to csv").ok();
+        assert_eq!(output, format!("near,far\n{times}\n"));
+    }
+}
+
+#[test]
+fn parquet_gets_timestamps_in_a_unit_that_it_has() {
+    let (folder, at) = (Folder::new(), TimestampSecondArray::from(vec![60]).with_timezone("UTC"));
+    let batch = RecordBatch::try_from_iter([("at", Arc::new(at) as ArrayRef)]).unwrap();
+    write_parquet(&folder, "e.parquet", &batch);
+    folder.run("run --where true e.parquet -o o.parquet").ok();
+    let millis = TimestampMillisecondArray::from(vec![60_000]).with_timezone("UTC");
+    assert_eq!(read(&folder, "o.parquet").columns(), [Arc::new(millis) as ArrayRef]);
+}
+
+#[test]
+fn json_numbers_become_doubles_only_if_no_digit_is_lost() {
+    let folder = Folder::new();
+    let lines = r#"{"a":1e-05,"b":9007199254740993,"c":0.12345678901234567891,"d":9007199254740993}
+        {"a":0.10000000000000001,"b":1.5,"c":1,"d":1}
+        {"a":3,"b":null}"#;
+    folder.write("e.jsonl", lines).run("run --where true e.jsonl -o o.arrow").ok();
+    let columns: [ArrayRef; 4] = [
+        Arc::new(Float64Array::from(vec![1e-5, 0.1, 3.0])),
+        Arc::new(StringArray::from(vec![Some("9007199254740993"), Some("1.5"), None])),
+        Arc::new(StringArray::from(vec![Some("0.12345678901234567891"), Some("1"), None])),
+        Arc::new(Int64Array::from(vec![Some(9007199254740993), Some(1), None])),
+    ];
+    assert_eq!(read(&folder, "o.arrow").columns(), columns);
 }

@@ -9,6 +9,9 @@ mod examples;
 mod filters;
 mod import;
 mod inference;
+#[cfg(unix)]
+mod interruptions;
+mod limits;
 mod model;
 mod review;
 mod rules;
@@ -19,3 +22,4 @@ mod tables;
 mod values;
 mod watch;
 mod why;
+mod workbooks;

@@ -70,6 +70,35 @@ impl Folder {
             stderr: String::from_utf8(output.stderr).unwrap(),
         }
     }
+
+    /// Writes `t.xlsx`, with this XML in its worksheet and among the settings of its workbook.
+    ///
+    /// Style 1 is a date, 2 a time and 3 a duration.
+    pub fn workbook(&self, sheet: &str, settings: &str) -> &Folder {
+        let related = |kind: &str, target: &str| {
+            let kind = format!(
+                "http://schemas.openxmlformats.org/officeDocument/2006/relationships/{kind}"
+            );
+            format!(
+                "<Relationships><Relationship Id='a' Type='{kind}' Target='{target}'/></Relationships>"
+            )
+        };
+        let sheets = "<sheets><sheet name='S' sheetId='1' r:id='a'/></sheets>";
+        let styles = [0, 14, 21, 46].map(|id| format!("<xf numFmtId='{id}'/>")).concat();
+        let mut zip = zip::ZipWriter::new(std::fs::File::create(self.path("t.xlsx")).unwrap());
+        for (name, xml) in [
+            ("_rels/.rels", related("officeDocument", "xl/workbook.xml")),
+            ("xl/_rels/workbook.xml.rels", related("worksheet", "worksheets/s.xml")),
+            ("xl/workbook.xml", format!("<workbook xmlns:r='r'>{settings}{sheets}</workbook>")),
+            ("xl/styles.xml", format!("<styleSheet><cellXfs>{styles}</cellXfs></styleSheet>")),
+            ("xl/worksheets/s.xml", format!("<worksheet>{sheet}</worksheet>")),
+        ] {
+            zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+            zip.write_all(xml.replace('\'', "\"").as_bytes()).unwrap();
+        }
+        zip.finish().unwrap();
+        self
+    }
 }
 
 impl Ran {

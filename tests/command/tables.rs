@@ -1,7 +1,5 @@
 //! Tables as people save them.
 
-use std::io::{Cursor, Write};
-
 use rust_xlsxwriter::{ExcelDateTime, Format, Formula, Workbook, Worksheet};
 
 use crate::support::{Folder, Ran, resaved};
@@ -96,29 +94,14 @@ fn a_workbook_is_read_as_it_is_shown() {
     assert_eq!(run(&folder, "t.xlsx", "sheet = 'Sheet3'\ndecimal = ','").ok(), ROWS);
 }
 
-/// Leaves formulas as libraries write them that do not compute: with no type and no value.
-fn forget_text_results(folder: &Folder) {
-    let bytes = std::fs::read(folder.path("t.xlsx")).unwrap();
-    let mut before = zip::ZipArchive::new(Cursor::new(bytes)).unwrap();
-    let mut after = zip::ZipWriter::new(std::fs::File::create(folder.path("t.xlsx")).unwrap());
-    for position in 0..before.len() {
-        let part = before.by_index(position).unwrap();
-        after.start_file(part.name().unwrap(), zip::write::SimpleFileOptions::default()).unwrap();
-        let xml = std::io::read_to_string(part).unwrap().replace(" t=\"str\"", "");
-        after.write_all(xml.as_bytes()).unwrap();
-    }
-    after.finish().unwrap();
-}
-
 #[test]
 fn a_formula_without_a_value_is_never_read_as_any() {
     let folder = Folder::new();
-    for (result, said) in [("", "no stored value"), ("#N/A", "#N/A")] {
+    for (result, said) in [("", "no stored value"), ("0", "no stored value"), ("#N/A", "#N/A")] {
         workbook(&folder, 1, |sheet| {
             sheet.set_formula_result_default("").write(5, 2, "x").unwrap();
             sheet.write(5, 1, Formula::new("=B4").set_result(result)).unwrap();
         });
-        forget_text_results(&folder);
         run(&folder, "t.xlsx", "").fails(2, &["row 6, column `Region`", said]);
     }
 }

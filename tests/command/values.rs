@@ -96,6 +96,10 @@ fn settings_settle_what_is_ambiguous() {
     assert_eq!(cell("instant", "03/04/2025 12:00", &notation), "\"2025-03-04T11:00:00Z\"");
     assert!(cell("instant", "2025-03-30T02:30", &notation).contains("skips"));
     assert!(cell("instant", "2025-10-26T02:30", &notation).contains("repeats"));
+    // The zone database lists changes of the clocks only up to 2099.
+    assert_eq!(cell("instant", "2150-07-01T12:00", &notation), "\"2150-07-01T10:00:00Z\"");
+    assert!(cell("instant", "2150-03-29T02:30", &notation).contains("skips"));
+    assert!(notation.set("date_format", "%d/%m/%Y %H:%M").unwrap_err().contains("date alone"));
 }
 
 #[test]

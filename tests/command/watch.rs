@@ -133,6 +133,22 @@ fn a_link_that_is_redirected_is_a_change() {
 }
 
 #[test]
+fn a_table_is_not_taken_up_before_it_is_effective() {
+    let folder = folder();
+    let mut run = start(&folder);
+    folder.write("next.csv", "x,price\n>= 5,30\n");
+    let from = |time: &str| format!("{}effective = {time}\n", MODEL.replace("t.csv", "next.csv"));
+    folder.write("model.toml", from("9000-01-01T00:00:00Z"));
+    run.hears(&["until it is effective, at 9000-01-01", "version 1 still serves"]);
+    assert_eq!(run.ask(9), priced(20, 1));
+    let soon = chrono::Utc::now() + Duration::from_secs(2);
+    folder.write("model.toml", from(&soon.to_rfc3339()));
+    while !next(&run.messages).contains("version 2 of the model now serves") {}
+    assert_eq!(run.ask(9), priced(30, 2));
+    run.finish();
+}
+
+#[test]
 fn a_filter_may_change_but_the_form_of_its_output_may_not() {
     let folder = Folder::new();
     let filter = |predicates| format!("input.x = 'int'\nfilter.predicates = {predicates}");

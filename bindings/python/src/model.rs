@@ -7,7 +7,7 @@ use arrow_array::ArrayRef;
 use bumpalo::Bump;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList};
-use rowmatch::formats::csv;
+use rowmatch::formats::names;
 use rowmatch::{Field, JoinOptions, Scratch};
 
 use crate::compiled::{Compiled, Moment};
@@ -112,7 +112,7 @@ impl Model {
     fn _bind(&self, columns: Vec<String>) -> PyResult<Vec<Option<usize>>> {
         let input = self.compiled.get().matcher.input();
         let wanted: Vec<&str> = input.iter().map(|field| field.name.as_str()).collect();
-        csv::bind(&columns, &wanted, |field| !input[field].ty.nullable)
+        names::bind(&columns, &wanted, |field| !input[field].ty.nullable)
             .map_err(|problems| unfit_frame(problems.join("\n")))
     }
 

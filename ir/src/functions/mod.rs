@@ -60,7 +60,7 @@ pub use native::Shape;
 pub(crate) use recipe::Recipe;
 pub use special::Special;
 pub use streambase::{streambase_names, streambase_overloads};
-pub use time::read_time;
+pub use time::{in_listed_year, read_time};
 
 use crate::{Function, Op, Value};
 

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use same_file::Handle;
 
-use super::sink::{Sink, Stream};
+use super::compressor::Compressor;
+use super::sink::Sink;
 use super::write::{Head, Part};
 use crate::cli::Stop;
 use crate::draft_file::DraftFile;
@@ -43,7 +44,7 @@ impl Destination {
         let name = path.map_or("the output".into(), |path| path.display().to_string());
         let is_terminal = path.is_none() && io::stdout().is_terminal();
         if is_terminal && matches!(container, Container::File(Format::Parquet | Format::Arrow)) {
-            return Err("binary output needs a file or a pipe: give -o FILE".to_owned().into());
+            return Err("binary output needs a file or a pipe: give -o FILE".into());
         }
         let opened = open_stream(path).and_then(|(stream, draft)| {
             let is_stream = path.is_none_or(|path| path.extension().is_some_and(|e| e == "arrows"));
@@ -69,23 +70,30 @@ impl Destination {
         written.map_err(|error| Stop::unwritable(&self.name, error))
     }
 
-    /// Ends the output. A file that is dropped without this leaves no trace.
-    pub fn complete(self) -> Result<(), Stop> {
-        let completed =
-            self.sink.finish().and_then(|()| self.draft.map_or(Ok(()), DraftFile::complete));
-        completed.map_err(|error| Stop::unwritable(&self.name, error))
+    /// Ends the output. A file is then whole, but not yet in its place.
+    pub fn finish(self) -> Result<Option<DraftFile>, Stop> {
+        self.sink.finish().map_err(|error| Stop::unwritable(&self.name, error))?;
+        Ok(self.draft)
     }
 }
 
 /// Opens the stream of a destination, and its draft if it is a file.
-fn open_stream(path: Option<&Path>) -> io::Result<(Stream, Option<DraftFile>)> {
-    let Some(path) = path else { return Ok((Stream::Plain(Box::new(io::stdout())), None)) };
+fn open_stream(path: Option<&Path>) -> io::Result<(Compressor, Option<DraftFile>)> {
+    let Some(path) = path else { return Ok((Compressor::Plain(Box::new(io::stdout())), None)) };
     let (file, draft) = match fs::metadata(path) {
         // A device or a named pipe cannot be replaced.
         Ok(existing) if !existing.is_file() => (File::create(path)?, None),
+        // Replacing the file behind `/dev/stderr` would lose what a log holds already.
+        Ok(_) if let Some(stream) = standard_stream(path) => (stream.as_file().try_clone()?, None),
         _ => DraftFile::create(path).map(|(file, draft)| (file, Some(draft)))?,
     };
-    Ok((Stream::new(file, path)?, draft))
+    Ok((Compressor::new(file, path)?, draft))
+}
+
+/// Standard output or error, if it goes to the file at `path`.
+fn standard_stream(path: &Path) -> Option<Handle> {
+    let file = Handle::from_path(path).ok()?;
+    [Handle::stdout(), Handle::stderr()].into_iter().flatten().find(|stream| *stream == file)
 }
 
 /// Fails if an output is one of the model's `files`, the events or another output.

@@ -1,8 +1,10 @@
 //! `rowmatch run`. Reading events, deciding on them and writing the answers are separate stages,
 //! which [`pipeline`] runs over chunks of the stream on every core.
 
+mod compressor;
 mod decide;
 mod destination;
+mod job;
 mod output;
 mod pipeline;
 mod prepare;
@@ -19,7 +21,7 @@ use std::sync::Arc;
 use arc_swap::ArcSwap;
 use output::{Layout, Outlet, Output};
 
-use super::draft::{Drafted, Inline};
+use super::inline::{Drafted, Inline};
 use super::options::{Clock, Reading};
 use super::{Stop, counted, load_bundle, tell};
 use crate::formats::events::Events;
@@ -90,9 +92,7 @@ impl Arguments {
             return Ok((load_bundle(&mut bundle, &self.clock)?, Origin::Files(bundle)));
         };
         if self.events.is_some() {
-            return Err("give either a model or --table or --where, and one file of events"
-                .to_owned()
-                .into());
+            return Err("give either a model or --table or --where, and one file of events".into());
         }
         let keep_others = self.keeps_others(layout, matches!(draft, Drafted::Filter(_)));
         let events = self.inline.open(&mut draft, self.events(), &self.reading, keep_others)?;

@@ -7,7 +7,7 @@ use clap::ValueEnum;
 use rowmatch_ir::Table;
 
 use super::destination::{Container, Destination};
-use super::pipeline::{Route, Takes};
+use super::job::{Route, Takes};
 use super::results::Results;
 use super::write::{self, Head, Style, Writer};
 use crate::Stream;
@@ -175,7 +175,7 @@ impl Layout<'_> {
             return Ok(vec![Target { port: None, path: self.options.path().map(Into::into) }]);
         };
         if ports.is_empty() {
-            return Err("--out-dir is for filters and flows; give -o FILE".to_owned().into());
+            return Err("--out-dir is for filters and flows; give -o FILE".into());
         }
         std::fs::create_dir_all(folder)
             .map_err(|error| Stop::unwritable(&folder.display().to_string(), error))?;
@@ -229,7 +229,7 @@ impl Layout<'_> {
             (Emit::Events, _) => {
                 container = decoder.schema.format.into();
                 if self.named.is_some_and(|named| named != container) {
-                    return Err("--emit events keeps the format of the input".to_owned().into());
+                    return Err("--emit events keeps the format of the input".into());
                 }
                 Box::new(write::Verbatim::new(&decoder.schema))
             }
@@ -266,9 +266,7 @@ impl Layout<'_> {
                 Box::new(write::Streams::new(outputs, only, &self.options.select, style)?)
             }
             _ => {
-                return Err("a flow takes no --only, and --emit only as flat or ids"
-                    .to_owned()
-                    .into());
+                return Err("a flow takes no --only, and --emit only as flat or ids".into());
             }
         };
         let Layout { container, emit, .. } = *self;

@@ -12,66 +12,22 @@ use std::time::Duration;
 use arc_swap::ArcSwap;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use super::decide::{Answer, Decider};
 use super::destination::Destination;
-use super::write::{Part, Writer};
+use super::job::{Held, Job, Takes};
+use super::write::Part;
 use crate::cli::{Stop, tell};
-use crate::formats::events::{Block, Chunk, Decoder, Events};
+use crate::draft_file::DraftFile;
+use crate::formats::events::{Chunk, Events};
 
 /// How much output a thread holds before it waits to write it.
 const HELD_BYTES: usize = 2 << 20;
 /// A run that is shorter than this shows no progress.
 const QUIET: Duration = Duration::from_millis(500);
 
-/// What is done to every chunk.
-pub struct Job {
-    pub decoder: Decoder,
-    pub decider: Decider,
-    /// One for each destination.
-    pub routes: Vec<Route>,
-    pub fail_fast: bool,
-}
-
-/// Which answers go to a destination, and how they are written.
-pub struct Route {
-    pub takes: Takes,
-    pub writer: Box<dyn Writer>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Takes {
-    All,
-    Matched,
-    Unmatched,
-    Failed,
-    /// Those that leave by the port of this number.
-    Port(u32),
-}
-
-impl Route {
-    fn takes(&self, answer: &Answer<'_>) -> bool {
-        match (self.takes, answer.rows) {
-            (takes, Err(_)) => takes == Takes::Failed || self.writer.shows_failures(),
-            (Takes::All, _) => true,
-            (Takes::Matched, _) => answer.is_match(),
-            (Takes::Unmatched, _) => !answer.is_match(),
-            (Takes::Failed | Takes::Port(_), _) => false,
-        }
-    }
-}
-
 #[derive(Clone, Copy, Default)]
 pub struct Tally {
     pub events: usize,
     pub failed: usize,
-}
-
-/// What a thread has made and not yet written.
-struct Held {
-    /// One for each destination.
-    parts: Vec<Part>,
-    complaints: Vec<String>,
-    events: usize,
 }
 
 struct Shared {
@@ -112,13 +68,10 @@ pub fn run(
     let (sender, endings) = mpsc::channel();
     for started in 0..threads.get() {
         let (shared, sender) = (shared.clone(), sender.clone());
-        let spawned =
-            std::thread::Builder::new().spawn(move || {
-                let ending = catch_unwind(AssertUnwindSafe(|| shared.work()));
-                sender.send(ending.unwrap_or_else(|_| {
-                    Err("the run ended on an internal error".to_owned().into())
-                }))
-            });
+        let spawned = std::thread::Builder::new().spawn(move || {
+            let ending = catch_unwind(AssertUnwindSafe(|| shared.work()));
+            sender.send(ending.unwrap_or_else(|_| Err("the run ended on an internal error".into())))
+        });
         match spawned {
             Err(error) if started == 0 => {
                 return Err(format!("cannot start a thread: {error}").into());
@@ -141,15 +94,19 @@ pub fn run(
     let mut writing = lock(&shared.writing);
     writing.turn = None;
     let destinations = std::mem::take(&mut writing.destinations).into_iter();
+    let mut drafts = Vec::new();
     for (destination, route) in destinations.zip(&shared.job.load().routes) {
+        let is_result_file = destination.is_file() && route.takes != Takes::Failed;
         match ending {
-            Ok(()) => destination.complete()?,
-            Err(Stop::Failed) if route.takes == Takes::Failed || !destination.is_file() => {
-                destination.complete()?
+            Ok(()) => drafts.extend(destination.finish()?),
+            Err(Stop::Failed) if !is_result_file => drafts.extend(destination.finish()?),
+            Err(Stop::PipeClosed) if is_result_file => {
+                return Err("a pipe was closed midway, so no file is written".into());
             }
             Err(_) => {}
         }
     }
+    DraftFile::complete_all(&drafts)?;
     match ending {
         Ok(()) | Err(Stop::Failed) => Ok(writing.tally),
         Err(stop) => Err(stop),
@@ -211,64 +168,6 @@ impl Shared {
             destination.write(part)?;
         }
         Ok(writing)
-    }
-}
-
-impl Job {
-    /// The answers of each port that has a destination, found in one pass however many there are.
-    fn by_port<'a>(&self, answers: &[Answer<'a>]) -> Vec<Vec<Answer<'a>>> {
-        let ports = self.routes.iter().filter(|route| matches!(route.takes, Takes::Port(_)));
-        let mut by_port = vec![Vec::<Answer<'_>>::new(); ports.count()];
-        for answer in if by_port.is_empty() { &[] } else { answers } {
-            for &port in answer.rows.unwrap_or_default() {
-                let taken = &mut by_port[port as usize - 1];
-                if taken.last().is_none_or(|last| last.event != answer.event) {
-                    taken.push(*answer);
-                }
-            }
-        }
-        by_port
-    }
-
-    /// Writes answers for every destination that takes them.
-    fn write(
-        &self,
-        block: &Block<'_>,
-        answers: &[Answer<'_>],
-        held: &mut Held,
-    ) -> Result<(), Stop> {
-        let first_failure = answers.iter().position(|answer| answer.rows.is_err());
-        let last = first_failure.filter(|_| self.fail_fast);
-        let answers = last.map_or(answers, |last| &answers[..=last]);
-        held.events += answers.len();
-        let failures =
-            answers[first_failure.unwrap_or(answers.len())..].iter().filter_map(|a| a.rows.err());
-        held.complaints
-            .extend(failures.map(|why| format!("error: {}, {why}", self.decoder.schema.origin)));
-        let by_port = self.by_port(answers);
-        for (route, part) in self.routes.iter().zip(&mut held.parts) {
-            match (route.takes, first_failure) {
-                (Takes::Port(port), _) => match &by_port[port as usize - 1][..] {
-                    [] => {}
-                    taken => route.writer.write(block, taken, part)?,
-                },
-                (Takes::All, None) => route.writer.write(block, answers, part)?,
-                (Takes::Matched, None) if answers.iter().all(Answer::is_match) => {
-                    route.writer.write(block, answers, part)?
-                }
-                (Takes::Failed, None) => {}
-                _ => {
-                    // Which answers are taken is hard to predict, so nothing branches on it.
-                    let (mut taken, mut count) = (answers.to_vec(), 0);
-                    for answer in answers {
-                        taken[count] = *answer;
-                        count += usize::from(route.takes(answer));
-                    }
-                    route.writer.write(block, &taken[..count], part)?;
-                }
-            }
-        }
-        if last.is_some() { Err(Stop::Failed) } else { Ok(()) }
     }
 }
 

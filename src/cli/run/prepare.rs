@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use super::decide::Decider;
+use super::job::{Job, Route, Takes};
 use super::output::{Layout, Outlet, Target};
-use super::pipeline::{Job, Route, Takes};
 use super::results::{self, Results};
 use super::{Arguments, destination, write};
 use crate::cli::{Stop, tell};

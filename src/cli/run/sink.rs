@@ -1,22 +1,22 @@
-//! Storing what a writer makes: its framing in a file, and its compression.
+//! Storing what a writer makes: its framing in a file.
 
-use std::fs::File;
 use std::io::{self, Write};
-use std::path::Path;
+use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{RecordBatch, RecordBatchOptions};
+use arrow_array::types::TimestampSecondType;
+use arrow_array::{Array, RecordBatch, RecordBatchOptions, TimestampMillisecondArray};
 use arrow_ipc::writer::{FileWriter, StreamWriter};
 use arrow_schema::{ArrowError, DataType, FieldRef, Schema, SchemaRef};
 use arrow_select::concat::concat_batches;
 use arrow_select::take::take;
-use flate2::write::GzEncoder;
 use parquet::arrow::ArrowWriter;
 use parquet::basic::{Compression, Encoding};
 use parquet::errors::ParquetError;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::schema::types::ColumnPath;
 
+use super::compressor::Compressor;
 use super::destination::Container;
 use super::terminal::Aligner;
 use super::write::{Head, Part};
@@ -30,16 +30,16 @@ const ROW_GROUP_BYTES: usize = 16 << 20;
 const INTEGER_DICTIONARY_BYTES: usize = 4 << 10;
 
 pub enum Sink {
-    Text(Stream),
-    Table(Stream, Aligner),
-    Parquet(Box<ArrowWriter<Stream>>),
-    ArrowFile(Box<FileWriter<Stream>>),
-    ArrowStream(Box<StreamWriter<Stream>>, SchemaRef),
+    Text(Compressor),
+    Table(Compressor, Aligner),
+    Parquet(Box<ArrowWriter<Compressor>>),
+    ArrowFile(Box<FileWriter<Compressor>>),
+    ArrowStream(Box<StreamWriter<Compressor>>, SchemaRef),
 }
 
 impl Sink {
     pub fn new(
-        mut stream: Stream,
+        mut stream: Compressor,
         container: Container,
         head: Head,
         is_stream: bool,
@@ -51,6 +51,7 @@ impl Sink {
                 Sink::Text(stream)
             }
             (Head::Arrow(schema), Container::File(Format::Parquet)) => {
+                let schema = for_parquet(&RecordBatch::new_empty(schema))?.schema();
                 let writer =
                     ArrowWriter::try_new(stream, schema.clone(), Some(properties(&schema)));
                 Sink::Parquet(writer.map_err(from_parquet)?.into())
@@ -74,11 +75,8 @@ impl Sink {
                 stream.write_all(&aligner.align(&part.text)).map(|()| stream)?
             }
             Sink::Parquet(writer) => {
-                return part
-                    .batches
-                    .iter()
-                    .try_for_each(|batch| writer.write(batch))
-                    .map_err(from_parquet);
+                let write = |batch| writer.write(&for_parquet(batch)?).map_err(from_parquet);
+                return part.batches.iter().try_for_each(write);
             }
             Sink::ArrowFile(writer) => {
                 return joined(&part.batches, writer.schema())
@@ -102,11 +100,7 @@ impl Sink {
             Sink::ArrowFile(writer) => writer.into_inner().map_err(from_arrow)?,
             Sink::ArrowStream(writer, _) => writer.into_inner().map_err(from_arrow)?,
         };
-        match stream {
-            Stream::Plain(mut plain) => plain.flush(),
-            Stream::Gzip(encoder) => encoder.finish().map(drop),
-            Stream::Zstd(encoder) => encoder.finish().map(drop),
-        }
+        stream.finish()
     }
 }
 
@@ -137,6 +131,23 @@ fn properties(schema: &Schema) -> WriterProperties {
         }
     });
     tuned.build()
+}
+
+/// Parquet has no timestamps in seconds, which other programs would read as plain integers.
+fn for_parquet(batch: &RecordBatch) -> io::Result<RecordBatch> {
+    let (mut fields, mut columns) = (batch.schema().fields().to_vec(), batch.columns().to_vec());
+    for (field, column) in fields.iter_mut().zip(&mut columns) {
+        let Some(seconds) = column.as_primitive_opt::<TimestampSecondType>() else { continue };
+        let out_of_range =
+            || io::Error::other(format!("a time in `{}` is out of range", field.name()));
+        let millis: TimestampMillisecondArray =
+            seconds.try_unary(|count| count.checked_mul(1000).ok_or_else(out_of_range))?;
+        *column = Arc::new(millis.with_timezone_opt(seconds.timezone()));
+        *field = field.as_ref().clone().with_data_type(column.data_type().clone()).into();
+    }
+    let schema = Schema::new_with_metadata(fields, batch.schema().metadata().clone());
+    let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
+    RecordBatch::try_new_with_options(schema.into(), columns, &options).map_err(from_arrow)
 }
 
 /// An Arrow file has one dictionary per column for all its batches, which a stream need not have.
@@ -186,42 +197,5 @@ fn from_parquet(error: ParquetError) -> io::Error {
             cause.downcast().map_or_else(io::Error::other, |error| *error)
         }
         other => io::Error::other(other),
-    }
-}
-
-pub enum Stream {
-    Plain(Box<dyn Write + Send>),
-    Gzip(Box<GzEncoder<File>>),
-    Zstd(zstd::Encoder<'static, File>),
-}
-
-impl Stream {
-    /// Writes to `file`, compressed if `path` ends in `.gz` or `.zst`.
-    pub fn new(file: File, path: &Path) -> io::Result<Stream> {
-        Ok(match path.extension().map(|extension| extension.to_ascii_lowercase()) {
-            Some(extension) if extension == "gz" => {
-                Stream::Gzip(GzEncoder::new(file, Default::default()).into())
-            }
-            Some(extension) if extension == "zst" => Stream::Zstd(zstd::Encoder::new(file, 0)?),
-            _ => Stream::Plain(Box::new(file)),
-        })
-    }
-
-    fn inner(&mut self) -> &mut dyn Write {
-        match self {
-            Stream::Plain(plain) => plain,
-            Stream::Gzip(encoder) => encoder,
-            Stream::Zstd(encoder) => encoder,
-        }
-    }
-}
-
-impl Write for Stream {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.inner().write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.inner().flush()
     }
 }

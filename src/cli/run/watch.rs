@@ -5,8 +5,8 @@ use std::cell::Cell;
 use arc_swap::ArcSwap;
 
 use super::Arguments;
+use super::job::Job;
 use super::output::Outlet;
-use super::pipeline::Job;
 use crate::cli::{Stop, load_bundle, show, tell};
 use crate::live::Watcher;
 use crate::{Bundle, SwapError};
@@ -20,7 +20,7 @@ pub fn follow(watcher: Watcher, arguments: &Arguments, job: &ArcSwap<Job>, outle
             .map_err(|error| error.to_string())?;
         match arguments.job(&loaded, &old.decoder.schema, version.get() + 1)? {
             (job, needed) if needed == outlets => Ok(job),
-            _ => Err(Stop::from("the output would get other columns or files".to_owned())),
+            _ => Err(Stop::from("the output would get other columns or files")),
         }
     };
     watcher.run(prepare, |outcome| {
@@ -35,7 +35,7 @@ pub fn follow(watcher: Watcher, arguments: &Arguments, job: &ArcSwap<Job>, outle
             Err(Stop::Invalid(why)) => tell(&format!("error: {why}")),
             Err(Stop::Failed | Stop::PipeClosed) => {}
         }
-        tell(&format!("the change is not taken up, and version {} still serves", version.get()));
+        tell(&format!("version {} still serves", version.get()));
         false
     });
 }

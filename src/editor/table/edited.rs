@@ -11,7 +11,8 @@ use super::source::{Access, Source};
 use crate::diagnostic::Place;
 use crate::editor::Refusal;
 use crate::editor::settings::TableFile;
-use crate::formats::csv::{Span, same_name};
+use crate::formats::csv::Span;
+use crate::formats::names::same_name;
 
 /// A table as the page sends it.
 #[derive(Deserialize)]

@@ -6,6 +6,7 @@ use arrow_array::{ArrayRef, UInt32Array};
 use arrow_buffer::{BooleanBuffer, NullBuffer};
 use arrow_schema::DataType;
 use arrow_select::take::take;
+use rowmatch_ir::Table;
 
 /// A column as an array of its distinct values, and the entry of each row among them.
 pub(crate) struct Lookup {
@@ -14,6 +15,13 @@ pub(crate) struct Lookup {
 }
 
 impl Lookup {
+    /// The column at `position`.
+    pub fn new(table: &Table, position: usize) -> Result<Lookup, String> {
+        let column = &table.columns[position];
+        let values = super::array(column.dictionary.values(), &table.fields[position].ty.kind)?;
+        Ok(Lookup { values, entries: column.entries.clone() })
+    }
+
     pub fn data_type(&self) -> &DataType {
         self.values.data_type()
     }

@@ -5,6 +5,7 @@ use arrow_array::types::*;
 use arrow_array::{Array, ArrowPrimitiveType};
 use arrow_buffer::ArrowNativeType;
 use arrow_schema::{DataType, TimeUnit};
+use arrow_select::take::take;
 use bumpalo::Bump;
 use rowmatch_ir::{Date, Decimal, Field, Kind, Moment, Time, Type, Value};
 
@@ -58,6 +59,9 @@ pub fn check_range(value: Value<'_>, kind: &Kind) -> Result<(), String> {
         }
         (Value::Record(items), Kind::Record(fields)) => (items.iter().zip(fields.iter()))
             .try_for_each(|(&item, field)| check_range(item, &field.ty.kind)),
+        (Value::Long(_), Kind::Date) => {
+            Err(format!("the date that is stored as {value} is out of range, or has a time of day"))
+        }
         (Value::Long(_) | Value::Double(_), _) if has_range(kind) => {
             Err(format!("the {kind} that is stored as {value} is out of range"))
         }
@@ -75,7 +79,7 @@ pub fn values<'a>(array: &'a dyn Array, arena: &'a Bump) -> Values<'a> {
         Decimal::new(digits, scale.into()).map_or(Value::Double(digits as f64), Value::from)
     };
     let date = |stored: i64, per_day: i64| {
-        let days = stored.div_euclid(per_day).try_into().ok();
+        let days = (stored / per_day).try_into().ok().filter(|_| stored % per_day == 0);
         days.and_then(Date::from_epoch_days).map_or(Value::Long(stored), Value::Date)
     };
     macro_rules! all {
@@ -114,6 +118,12 @@ pub fn values<'a>(array: &'a dyn Array, arena: &'a Bump) -> Values<'a> {
         }),
         Duration(unit) => {
             ticks(array, unit, arena, |nanos| Moment::from_nanos(nanos).map(Value::Duration))
+        }
+        // A slice has the whole dictionary, which may be far longer.
+        Dictionary(..) if array.as_any_dictionary().values().len() > array.len() => {
+            let array = array.as_any_dictionary();
+            let plain = take(array.values(), array.keys(), None).map_err(|e| e.to_string())?;
+            copied_values(&plain, arena)
         }
         Dictionary(..) => {
             let array = array.as_any_dictionary();
@@ -189,11 +199,15 @@ fn lists<'a>(
 ) -> Values<'a> {
     // A slice of a list array still holds every item of the whole.
     let (first, last) = (offsets[0].as_usize(), offsets[array.len()].as_usize());
-    let items = items.slice(first, last - first);
-    let items = values(&items, arena)?;
-    let items = &*arena.alloc_slice_fill_iter(items.iter().map(|item| item.copy_into(arena)));
+    let items = &*copied_values(&items.slice(first, last - first), arena)?;
     let item = |at: usize| offsets[at].as_usize() - first;
     unless_null(array, arena, |at| Value::List(&items[item(at)..item(at + 1)]))
+}
+
+/// The [`values`] of an array that does not last as long as they must.
+fn copied_values<'a>(array: &dyn Array, arena: &'a Bump) -> Values<'a> {
+    let values = values(array, arena)?;
+    Ok(arena.alloc_slice_fill_iter(values.iter().map(|value| value.copy_into(arena))))
 }
 
 fn unless_null<'a>(

@@ -6,7 +6,7 @@ use chrono_tz::Tz;
 use rowmatch_ir::{Field, Value};
 
 use super::converted;
-use crate::formats::{Notation, csv};
+use crate::formats::{Notation, names};
 use crate::{Batch, BatchColumn, BatchError};
 
 /// Turns Arrow record batches into [`Batch`]es of a model's input. Get one from
@@ -51,7 +51,7 @@ impl ArrowReader {
         let header: Vec<String> =
             records.schema().fields().iter().map(|it| it.name().clone()).collect();
         let wanted: Vec<&str> = reader.input.iter().map(|field| field.name.as_str()).collect();
-        let positions = csv::bind(&header, &wanted, |field| !reader.input[field].ty.nullable)
+        let positions = names::bind(&header, &wanted, |field| !reader.input[field].ty.nullable)
             .map_err(|problems| BatchError(problems.join("\n")))?;
         let columns = reader.input.iter().zip(positions).map(|(field, position)| match position {
             Some(position) => reader.column(records.column(position), field),

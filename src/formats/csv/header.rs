@@ -1,11 +1,10 @@
-//! Finding the header, which also tells the dialect, and binding names to its columns.
+//! Finding the header, which also tells the dialect.
 
 use bumpalo::Bump;
-use hashbrown::HashMap;
 
 use super::{Dialect, Span, Splitter};
-use crate::diagnostic::did_you_mean;
-use crate::formats::text::quoted;
+use crate::formats::limits::{MAX_EVENT_COLUMNS, MAX_RECORD_BYTES};
+use crate::formats::names::folded;
 
 /// The row that names the columns of a delimited file.
 #[derive(Clone, Debug)]
@@ -26,6 +25,7 @@ impl Header {
 
     /// Finds the header in the first lines of a file, under the delimiter that suits it best.
     pub fn find(bytes: &[u8], wanted: &[&str], delimiter: Option<u8>) -> Option<Header> {
+        let bytes = &bytes[..bytes.len().min(2 * MAX_RECORD_BYTES)];
         let newline = super::newline(bytes);
         let delimiters = delimiter.map_or(b"|\t;,".to_vec(), |delimiter| vec![delimiter]);
         let candidates = delimiters.into_iter().filter_map(|delimiter| {
@@ -90,6 +90,8 @@ fn first_rows(bytes: &[u8], dialect: Dialect) -> Vec<Header> {
     let rows = std::iter::from_fn(|| {
         let mut cells = Vec::new();
         let span = splitter.next(&mut cells)?.span;
+        // One name too many shows that the row is too wide for any use.
+        cells.truncate(MAX_EVENT_COLUMNS + 1);
         let texts = cells.iter().map(|cell| String::from_utf8_lossy(&bytes[cell.range()]));
         let padded = texts.clone().any(|text| text.starts_with(' ') || text.ends_with(' '))
             || cells.windows(2).any(|pair| pair[1].start > pair[0].end + 1);
@@ -102,56 +104,4 @@ fn first_rows(bytes: &[u8], dialect: Dialect) -> Vec<Header> {
         })
     });
     rows.take(Header::SEARCHED_ROWS).collect()
-}
-
-/// A name without the differences that people do not mean: case, spaces, `_` and `-`.
-fn folded(name: &str) -> String {
-    letters(name).flat_map(char::to_lowercase).collect()
-}
-
-fn letters(name: &str) -> impl Iterator<Item = char> {
-    name.chars().filter(|&c| !c.is_whitespace() && c != '_' && c != '-')
-}
-
-/// Whether two names differ at most in case, spaces, `_` and `-`.
-pub fn same_name(a: &str, b: &str) -> bool {
-    // This runs for each event that is serialized, so ASCII takes no allocation.
-    let lower = |letter: char| letter.to_ascii_lowercase();
-    letters(a).map(lower).eq(letters(b).map(lower))
-        || (!(a.is_ascii() && b.is_ascii()) && folded(a) == folded(b))
-}
-
-/// The position in `header` of each wanted name: as it is spelt, or else [nearly](same_name).
-///
-/// Fails with a message per name that is ambiguous, or is missing although it is `required`.
-pub fn bind(
-    header: &[String],
-    wanted: &[&str],
-    required: impl Fn(usize) -> bool,
-) -> Result<Vec<Option<usize>>, Vec<String>> {
-    let mut problems = Vec::new();
-    let mut exact = HashMap::new();
-    let mut near: HashMap<String, Vec<usize>> = HashMap::new();
-    for (position, name) in header.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
-        if exact.insert(name.as_str(), position).is_some() {
-            problems.push(format!("the header has the column {} twice", quoted(name)));
-        } else if !wanted.contains(&name.as_str()) {
-            near.entry(folded(name)).or_default().push(position);
-        }
-    }
-    let mut positions = Vec::new();
-    for (index, &name) in wanted.iter().enumerate() {
-        let found = exact.get(name).map(|&at| vec![at]).or_else(|| near.remove(&folded(name)));
-        if let Some(&[a, b, ..]) = found.as_deref() {
-            let (a, b) = (quoted(&header[a]), quoted(&header[b]));
-            problems.push(format!("the column `{name}` could be {a} or {b}"));
-        } else if found.is_none() && required(index) {
-            let spare = header.iter().map(String::as_str).filter(|name| !wanted.contains(name));
-            let help = did_you_mean(name, spare)
-                .unwrap_or_else(|| format!("the header is {}", quoted(&header.join(", "))));
-            problems.push(format!("there is no column `{name}`; {help}"));
-        }
-        positions.push(found.map(|found| found[0]));
-    }
-    if problems.is_empty() { Ok(positions) } else { Err(problems) }
 }

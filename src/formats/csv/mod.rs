@@ -5,7 +5,7 @@ mod split;
 
 use bumpalo::Bump;
 
-pub use header::{Header, bind, is_blank, same_name};
+pub use header::{Header, is_blank};
 pub use split::{Record, Span, Splitter, whole_records};
 
 /// How one file separates its cells and records.

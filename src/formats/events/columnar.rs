@@ -12,9 +12,10 @@ use parquet::arrow::arrow_reader::{
 };
 use parquet::file::metadata::RowGroupMetaData;
 
+use super::ipc::{self, CheckedStream};
 use super::{Chunk, Progress};
-use crate::formats::arrow::parquet_metadata;
-use crate::formats::csv::same_name;
+use crate::formats::names::same_name;
+use crate::formats::parquet::{batch_rows, metadata};
 use crate::formats::source::Bytes;
 
 /// The most rows of a chunk.
@@ -37,18 +38,19 @@ impl Cutter {
     /// Opens Parquet. With `only`, columns of other names are not read.
     pub fn parquet(stream: Bytes, file: Option<File>, only: Option<&[&str]>) -> io::Result<Cutter> {
         let file = seekable(stream, file)?;
-        let declared = parquet_metadata(file.try_clone()?)?;
+        let declared = metadata(file.try_clone()?)?;
         let columns = declared.schema().fields().iter().enumerate().filter(|(_, field)| {
             only.is_none_or(|names| names.iter().any(|name| same_name(name, field.name())))
         });
         let columns: Vec<usize> = columns.map(|(at, _)| at).collect();
         let schema = declared.schema().project(&columns).map_err(io::Error::other)?.into();
         let mask = ProjectionMask::roots(declared.parquet_schema(), columns);
+        let rows = batch_rows(declared.metadata(), |leaf| mask.leaf_included(leaf))?;
         let total = declared.metadata().file_metadata().num_rows().try_into().ok();
         let options = ArrowReaderOptions::new().with_schema(with_dictionaries(&declared));
         let read = ArrowReaderMetadata::try_new(declared.metadata().clone(), options)?;
         let reader = ParquetRecordBatchReaderBuilder::new_with_metadata(file, read);
-        let batches = reader.with_projection(mask).with_batch_size(ROWS).build()?;
+        let batches = reader.with_projection(mask).with_batch_size(rows).build()?;
         Ok(Cutter { schema, total, ..Cutter::new(batches) })
     }
 
@@ -57,9 +59,10 @@ impl Cutter {
         let mut stream = BufReader::new(stream);
         if stream.fill_buf()?.starts_with(b"A") {
             let file = seekable(Box::new(stream), file)?;
+            ipc::check_file(&file)?;
             FileReader::try_new_buffered(file, None).map(Cutter::new)
         } else {
-            StreamReader::try_new(stream, None).map(Cutter::new)
+            StreamReader::try_new(CheckedStream::new(stream), None).map(Cutter::new)
         }
         .map_err(io::Error::other)
     }

@@ -9,9 +9,10 @@ use rowmatch_ir::batch::BatchColumn;
 use rowmatch_ir::{Field, Kind, Value};
 
 use super::object::Members;
-use super::{Block, Chunk, MAX_EVENT, Raw, Schema, Syntax, TextChunk, TextRows, quick};
+use super::{Block, Chunk, Raw, Schema, Syntax, TextChunk, TextRows, quick};
 use crate::formats::csv::{self, Header, Record, Span, Splitter};
-use crate::formats::{Notation, arrow, json, text};
+use crate::formats::limits::{MAX_RECORD_BYTES, too_long};
+use crate::formats::{Notation, arrow, json, names, text};
 
 /// The most events of a block of text, which then stays in the cache.
 const EVENTS: usize = 1024;
@@ -56,7 +57,7 @@ impl Decoder {
     /// Binds the input fields to columns.
     pub fn new(schema: &Schema, input: &[Field], notation: &Notation) -> Result<Decoder, String> {
         let wanted: Vec<&str> = input.iter().map(|field| field.name.as_str()).collect();
-        let positions = csv::bind(&schema.names, &wanted, |field| !input[field].ty.nullable)
+        let positions = names::bind(&schema.names, &wanted, |field| !input[field].ty.nullable)
             .map_err(|problems| format!("{}: {}", schema.origin, problems.join("\n")))?;
         if let Syntax::Arrow(arrow) = &schema.syntax
             && let Some(&at) = positions.iter().flatten().find(|&&at| schema.stored[at].is_none())
@@ -131,7 +132,7 @@ impl Decoder {
             };
             line += memchr::memchr_iter(chunk.newline, &bytes[counted..start]).count() as u64;
             counted = start;
-            if bytes.len() > MAX_EVENT || matches!(text, Cow::Owned(_)) {
+            if bytes.len() > MAX_RECORD_BYTES || matches!(text, Cow::Owned(_)) {
                 self.refuse_unreadable(chunk, &mut found);
             }
             let dialect = csv.as_ref().map(|(header, _)| header.dialect);
@@ -177,9 +178,8 @@ impl Decoder {
 
     fn refuse_unreadable(&self, chunk: &TextChunk, found: &mut Found) {
         for (event, span) in found.events.iter().enumerate() {
-            if chunk.oversized || span.range().len() > MAX_EVENT {
-                let why = format!("the event is larger than the limit of {} MB", MAX_EVENT >> 20);
-                found.failures.insert(event, why);
+            if chunk.oversized || span.range().len() > MAX_RECORD_BYTES {
+                found.failures.insert(event, too_long("the event"));
             } else if str::from_utf8(&chunk.bytes[span.range()]).is_err() {
                 found.failures.insert(event, self.notation.not_utf8());
             }

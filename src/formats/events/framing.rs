@@ -4,8 +4,9 @@ use std::io::{self, Read};
 
 use memchr::{memchr, memchr_iter, memchr2, memrchr};
 
-use super::{MAX_EVENT, TextChunk};
+use super::TextChunk;
 use crate::formats::csv::{self, Dialect, Span};
+use crate::formats::limits::{MAX_RECORD_BYTES, too_long};
 use crate::formats::source::Bytes;
 
 /// Small enough that a chunk and what is made of it stay in a core's cache.
@@ -31,12 +32,22 @@ pub struct Cutter {
     pub ended: bool,
     line: u64,
     buffer: Box<[u8]>,
+    unfinished: Scan,
+}
+
+/// How far the search for the end of a JSON value has come, so that a long one is read only once.
+#[derive(Clone, Copy, Default)]
+struct Scan {
+    position: usize,
+    depth: usize,
+    in_string: bool,
 }
 
 impl Cutter {
     pub fn new(stream: Bytes) -> Cutter {
         let (framing, buffer) = (Framing::Lines(b'\n'), vec![0; CHUNK].into());
-        Cutter { stream, framing, pending: Vec::new(), ended: false, line: 1, buffer }
+        let (pending, unfinished) = Default::default();
+        Cutter { stream, framing, pending, ended: false, line: 1, buffer, unfinished }
     }
 
     /// Reads once, which on a pipe gives what has arrived.
@@ -65,7 +76,7 @@ impl Cutter {
         loop {
             if let Some(chunk) = self.whole_events() {
                 return Ok(Some(chunk));
-            } else if self.pending.len() > MAX_EVENT {
+            } else if self.pending.len() > MAX_RECORD_BYTES {
                 return self.oversized().map(Some);
             } else if self.ended {
                 return match self.framing {
@@ -91,7 +102,7 @@ impl Cutter {
             Framing::Csv(dialect) => (csv::whole_records(&self.pending, *dialect), None),
             Framing::Lines(newline) => (memrchr(*newline, &self.pending)? + 1, None),
             Framing::Brackets { in_array } => {
-                let (length, events) = bracketed(&self.pending, in_array);
+                let (length, events) = bracketed(&self.pending, in_array, &mut self.unfinished);
                 (length, Some(events))
             }
         };
@@ -107,8 +118,7 @@ impl Cutter {
     /// Gives up on finding the end of the next event, and goes on from the next line.
     fn oversized(&mut self) -> io::Result<TextChunk> {
         if let Framing::Brackets { .. } = self.framing {
-            let (line, limit) = (self.line, MAX_EVENT >> 20);
-            return Err(io::Error::other(format!("the event on line {line} is over {limit} MB")));
+            return Err(io::Error::other(too_long(&format!("the event on line {}", self.line))));
         }
         if let Some(end) = memchr(self.newline(), &self.pending) {
             return Ok(self.take(end + 1));
@@ -124,7 +134,7 @@ impl Cutter {
 }
 
 /// How many bytes are whole JSON values and what parts them, and where the values are.
-fn bracketed(bytes: &[u8], in_array: &mut bool) -> (usize, Vec<Span>) {
+fn bracketed(bytes: &[u8], in_array: &mut bool, scan: &mut Scan) -> (usize, Vec<Span>) {
     let (mut position, mut values) = (0, Vec::new());
     while let Some(&byte) = bytes.get(position) {
         match byte {
@@ -132,7 +142,8 @@ fn bracketed(bytes: &[u8], in_array: &mut bool) -> (usize, Vec<Span>) {
             b']' if *in_array => *in_array = false,
             b',' | b' ' | b'\t' | b'\r' | b'\n' => {}
             _ => {
-                let Some(length) = value_length(&bytes[position..]) else { break };
+                let Some(length) = scan.value_length(&bytes[position..]) else { break };
+                *scan = Scan::default();
                 values.push(Span::new(position, position + length));
                 position += length - 1;
             }
@@ -142,24 +153,27 @@ fn bracketed(bytes: &[u8], in_array: &mut bool) -> (usize, Vec<Span>) {
     (position, values)
 }
 
-/// The length of the value that `bytes` start with, judged by brackets and quotes alone.
-fn value_length(bytes: &[u8]) -> Option<usize> {
-    let (mut position, mut depth) = (0, 0usize);
-    loop {
-        match *bytes.get(position)? {
-            b'"' => loop {
-                position += 1 + memchr2(b'"', b'\\', bytes.get(position + 1..)?)?;
-                if bytes[position] == b'"' {
-                    break;
+impl Scan {
+    /// The length of the value that `bytes` start with, judged by brackets and quotes alone.
+    fn value_length(&mut self, bytes: &[u8]) -> Option<usize> {
+        let Scan { mut position, mut depth, mut in_string } = *self;
+        while let Some(&byte) = bytes.get(position) {
+            match byte {
+                b'"' => in_string = !in_string,
+                b'\\' if in_string => position += 1,
+                _ if in_string => {
+                    let rest = &bytes[position..];
+                    position += memchr2(b'"', b'\\', rest).unwrap_or(rest.len()) - 1;
                 }
-                position += 1;
-            },
-            b',' | b']' | b'\n' if depth == 0 => return Some(position.max(1)),
-            b'{' | b'[' => depth += 1,
-            b'}' | b']' if depth <= 1 => return Some(position + 1),
-            b'}' | b']' => depth -= 1,
-            _ => {}
+                b',' | b']' | b'\n' if depth == 0 => return Some(position.max(1)),
+                b'{' | b'[' => depth += 1,
+                b'}' | b']' if depth <= 1 => return Some(position + 1),
+                b'}' | b']' => depth -= 1,
+                _ => {}
+            }
+            position += 1;
         }
-        position += 1;
+        *self = Scan { position, depth, in_string };
+        None
     }
 }

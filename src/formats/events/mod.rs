@@ -5,10 +5,12 @@ mod block;
 mod columnar;
 mod decode;
 mod framing;
+mod ipc;
 mod object;
 mod open;
 mod quick;
 mod sample;
+mod survey;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -24,10 +26,8 @@ pub use open::Request;
 pub use sample::Sample;
 
 use super::csv::{Header, Span};
+use super::panics::caught;
 use super::source::Format;
-
-/// The size of the largest event, in bytes.
-const MAX_EVENT: usize = 16 << 20;
 
 /// What all the events of a stream share.
 #[derive(Clone)]
@@ -126,7 +126,7 @@ impl Events {
     fn cut(&mut self) -> Result<Option<Chunk>, String> {
         match &mut self.rest {
             Cutter::Text(cutter) => cutter.cut().map(|chunk| chunk.map(Chunk::Text)),
-            Cutter::Arrow(cutter) => cutter.cut(&self.progress),
+            Cutter::Arrow(cutter) => caught(|| cutter.cut(&self.progress)),
         }
         .map_err(|error| format!("cannot read {}: {error}", self.schema.origin))
     }

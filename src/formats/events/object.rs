@@ -1,9 +1,8 @@
 //! Events in JSON: finding them in a chunk, and their members in them.
 
 use hashbrown::HashMap;
-use rowmatch_ir::Kind;
 
-use super::{Chunk, TextChunk};
+use super::TextChunk;
 use crate::formats::csv::Span;
 use crate::formats::json;
 use crate::formats::text::quoted;
@@ -79,75 +78,5 @@ impl Members {
             Some((input, key)) => Err(json::misspelt(&self.names[input], &key)),
             None => Ok(()),
         }
-    }
-}
-
-/// Collects the keys of events, in the order in which they first appear, and their plain types.
-#[derive(Default)]
-pub struct Survey {
-    /// A kind is `Nothing` until a value is seen, and `None` if no plain type fits them all.
-    columns: Vec<(String, Option<Kind>)>,
-    positions: HashMap<String, usize>,
-}
-
-impl Survey {
-    pub fn add(&mut self, chunk: &Chunk) {
-        let Chunk::Text(chunk) = chunk else { return };
-        for event in chunk.json_events() {
-            let Ok(event) = str::from_utf8(&chunk.bytes[event.range()]) else { continue };
-            let mut position = 0;
-            // An event that is not an object is reported when its turn comes.
-            let _ = json::members(event, |key, value| {
-                if self.columns.get(position).is_none_or(|(name, _)| name != key) {
-                    position = self.position(key);
-                }
-                let kind = &mut self.columns[position].1;
-                *kind = kind.take().and_then(|kind| widened(kind, value));
-                position += 1;
-                Ok(())
-            });
-        }
-    }
-
-    pub fn has(&self, key: &str) -> bool {
-        self.positions.contains_key(key)
-    }
-
-    fn position(&mut self, key: &str) -> usize {
-        *self.positions.entry_ref(key).or_insert_with(|| {
-            self.columns.push((key.to_owned(), Some(Kind::Nothing)));
-            self.columns.len() - 1
-        })
-    }
-
-    /// The names, with the `wanted` among them, and their types.
-    pub fn finish(mut self, wanted: &[&str]) -> (Vec<String>, Vec<Option<Kind>>) {
-        for name in wanted {
-            self.position(name);
-        }
-        let known =
-            |(name, kind): (_, Option<_>)| (name, kind.filter(|kind| *kind != Kind::Nothing));
-        self.columns.into_iter().map(known).unzip()
-    }
-}
-
-/// The kind that holds values of `kind` and also this JSON value, exactly.
-fn widened(kind: Kind, json: &str) -> Option<Kind> {
-    let next = match json.as_bytes()[0] {
-        b'n' => return Some(kind),
-        b'"' => Kind::String,
-        b't' | b'f' => Kind::Bool,
-        b'{' | b'[' => return None,
-        _ if json.parse::<i64>().is_ok() => Kind::Long,
-        _ if json.contains('.') && json.len() < 25 && json.parse().is_ok_and(f64::is_normal) => {
-            Kind::Double
-        }
-        _ if json == "0.0" => Kind::Double,
-        _ => return None,
-    };
-    match (kind, next) {
-        (Kind::Nothing, next) => Some(next),
-        (Kind::Long, Kind::Double) | (Kind::Double, Kind::Long) => Some(Kind::Double),
-        (kind, next) => (kind == next).then_some(kind),
     }
 }

@@ -8,9 +8,11 @@ use std::path::Path;
 use memchr::memrchr;
 
 use super::framing::{self, Framing};
-use super::object::Survey;
-use super::{Cutter, Events, MAX_EVENT, Progress, Schema, Syntax, columnar};
-use crate::formats::csv::{self, Header, same_name};
+use super::{Cutter, Events, Progress, Schema, Syntax, columnar};
+use crate::formats::csv::{self, Header};
+use crate::formats::limits::{MAX_EVENT_COLUMNS, MAX_RECORD_BYTES};
+use crate::formats::names::same_name;
+use crate::formats::panics::caught;
 use crate::formats::source::{Bytes, Format, Source};
 use crate::formats::{Notation, arrow};
 
@@ -34,28 +36,6 @@ impl Events {
             request.path.map_or("standard input".into(), |path| path.display().to_string());
         open(request, origin.clone()).map_err(|error| format!("cannot read {origin}: {error}"))
     }
-
-    /// Finds the columns of JSON, which has no header: in all of a file, or the start of a pipe.
-    ///
-    /// The start of a file will do if it has the columns that are `enough`.
-    pub fn survey(&mut self, request: Request<'_>, enough: Option<&[&str]>) -> Result<(), String> {
-        let Syntax::Json = self.schema.syntax else { return Ok(()) };
-        let mut survey = Survey::default();
-        self.sample(1)?.for_each(|chunk| survey.add(chunk));
-        let is_enough = enough.is_some_and(|names| names.iter().all(|name| survey.has(name)));
-        let is_whole = self.progress.total.is_some() && !is_enough;
-        if is_whole {
-            let mut again = Events::open(request)?;
-            while let Some(chunk) = again.next_chunk()? {
-                survey.add(&chunk);
-            }
-        }
-        (self.schema.names, self.schema.stored) = survey.finish(request.wanted);
-        if !is_whole {
-            self.schema.stored.fill(None);
-        }
-        Ok(())
-    }
 }
 
 fn open(request: Request<'_>, origin: String) -> io::Result<Events> {
@@ -75,10 +55,10 @@ fn open(request: Request<'_>, origin: String) -> io::Result<Events> {
         }
         (Some(format), _) => {
             let only = (!request.keep_others).then_some(request.wanted);
-            let cutter = match format {
-                Format::Parquet => columnar::Cutter::parquet(source.bytes, seekable, only)?,
-                _ => columnar::Cutter::arrow(source.bytes, seekable)?,
-            };
+            let cutter = caught(|| match format {
+                Format::Parquet => columnar::Cutter::parquet(source.bytes, seekable, only),
+                _ => columnar::Cutter::arrow(source.bytes, seekable),
+            })?;
             progress = Progress { total: cutter.total, ..Progress::default() };
             (format, Syntax::Arrow(cutter.schema()), Cutter::Arrow(cutter))
         }
@@ -119,7 +99,7 @@ fn recognise(
     loop {
         cutter.fill()?;
         let text = &cutter.pending[..];
-        let is_all = cutter.ended || text.len() > MAX_EVENT;
+        let is_all = cutter.ended || text.len() > MAX_RECORD_BYTES;
         // A `\r` at the very end may be half of a line ending.
         let last = memrchr(b'\n', text).or_else(|| memrchr(b'\r', text.split_last()?.1));
         let lines = if is_all { text } else { &text[..last.map_or(0, |last| last + 1)] };
@@ -149,6 +129,10 @@ fn recognise(
             }
             return Ok(Syntax::Json);
         };
+        if header.names.len() > MAX_EVENT_COLUMNS {
+            let why = format!("the header has more than the limit of {MAX_EVENT_COLUMNS} columns");
+            return Err(io::Error::other(why));
+        }
         cutter.framing = Framing::Csv(header.dialect);
         let line = cutter.take(header.body).bytes.split_off(header.span.start as usize);
         if simdutf8::basic::from_utf8(&line).is_err() {

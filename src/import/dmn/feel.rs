@@ -4,7 +4,7 @@ use rowmatch_grammar::cell::{self, Comparison, Test};
 use rowmatch_ir::{Decimal, Kind};
 
 use crate::formats::text::quoted;
-use crate::import::rule_table::{action_cell, condition_cell, rewrite};
+use crate::import::cells::{action_cell, condition_cell, rewrite};
 
 /// A value that is written out.
 pub struct Literal {

@@ -9,6 +9,7 @@ use super::rule_table::{Action, Draft, Rule};
 use super::xml::Element;
 use crate::formats::text::quoted;
 use crate::rules::{Aggregate, Policy};
+use crate::table::Sheet;
 use feel::Literal;
 use types::Types;
 
@@ -68,6 +69,10 @@ struct Reader<'x> {
 
 impl<'x> Reader<'x> {
     fn read(&mut self) {
+        let count = |name| self.table.all(name).count();
+        if let Err(why) = Sheet::check_size(count("rule"), count("input") + count("output")) {
+            return self.draft.refusals.push(why);
+        }
         let is_ranked = self.policy();
         for (at, input) in self.table.all("input").enumerate() {
             let text = input.child("inputExpression").map_or("", source);

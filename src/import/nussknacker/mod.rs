@@ -2,11 +2,15 @@
 
 mod table;
 
+use std::collections::BTreeMap;
+
 use chrono_tz::Tz;
+use rowmatch_grammar::MAX_NESTING;
 use rowmatch_ir::Field;
 use serde_json::Value as Json;
+use serde_json::value::RawValue;
 
-use super::Imported;
+use super::{Imported, to_check, types};
 use crate::check::{self, Inference, Scope};
 use crate::diagnostic::Report;
 use crate::formats::text::{printable, quoted};
@@ -28,18 +32,18 @@ pub fn nussknacker(
 ) -> Result<Vec<Imported>, Report> {
     let mut report = Report::default();
     let mut nodes = Vec::new();
-    let scenario = serde_json::from_str(json);
-    match &scenario {
-        Ok(scenario) => find_tables(scenario, &mut nodes),
-        Err(error) => {
-            report.error(origin, format!("this is not the JSON of a scenario export: {error}"))
+    let scenario = serde_json::from_str::<&RawValue>(json).map_err(|error| error.to_string());
+    match scenario.and_then(|scenario| find_tables(scenario.get(), 0, &mut nodes)) {
+        Err(why) => {
+            report.error(origin, format!("this is not the JSON of a scenario export: {why}"))
         }
-    }
-    if scenario.is_ok() && nodes.is_empty() {
-        report.error(origin, "this scenario has no `decision-table` component");
+        Ok(()) if nodes.is_empty() => {
+            report.error(origin, "this scenario has no `decision-table` component")
+        }
+        Ok(()) => {}
     }
     let mut models = Vec::new();
-    for (number, node) in (1..).zip(nodes) {
+    for (number, node) in (1..).zip(&nodes) {
         let title = printable(node["id"].as_str().unwrap_or("decision table").chars());
         let place = format!("{origin}, node {}", quoted(&title));
         let table = parameter(node, TABLE, &place, &mut report)
@@ -52,20 +56,31 @@ pub fn nussknacker(
     if report.is_empty() { Ok(models) } else { Err(report) }
 }
 
-/// Nodes nest in the branches of filters, switches, splits and fragments.
-fn find_tables<'a>(json: &'a Json, found: &mut Vec<&'a Json>) {
-    match json {
-        _ if json["service"]["id"] == "decision-table" => found.push(json),
-        Json::Array(items) => items.iter().for_each(|item| find_tables(item, found)),
-        Json::Object(members) => {
-            let mut members: Vec<_> = members.iter().collect();
-            members.sort_by_key(|(key, _)| {
-                matches!(key.as_str(), "additionalBranches" | "defaultNext")
-            });
-            members.into_iter().for_each(|(_, member)| find_tables(member, found));
+/// Nodes nest in the branches of filters, switches, splits and fragments, perhaps more deeply than
+/// `serde_json` builds values.
+fn find_tables(json: &str, depth: usize, found: &mut Vec<Json>) -> Result<(), String> {
+    let invalid = |error: serde_json::Error| error.to_string();
+    let inner: Vec<&RawValue> = match json.bytes().next() {
+        Some(b'[' | b'{') if depth == MAX_NESTING => {
+            return Err(format!("it nests deeper than the limit of {MAX_NESTING} levels"));
         }
-        _ => {}
-    }
+        Some(b'[') => serde_json::from_str(json).map_err(invalid)?,
+        Some(b'{') => {
+            let members: BTreeMap<String, &RawValue> =
+                serde_json::from_str(json).map_err(invalid)?;
+            let service = members.get("service").map(|it| serde_json::from_str::<Json>(it.get()));
+            if service.transpose().map_err(invalid)?.is_some_and(|it| it["id"] == "decision-table")
+            {
+                found.push(serde_json::from_str(json).map_err(invalid)?);
+                return Ok(());
+            }
+            let mut members: Vec<_> = members.into_iter().collect();
+            members.sort_by_key(|(key, _)| matches!(&**key, "additionalBranches" | "defaultNext"));
+            members.into_iter().map(|(_, member)| member).collect()
+        }
+        _ => Vec::new(),
+    };
+    inner.into_iter().try_for_each(|inner| find_tables(inner.get(), depth + 1, found))
 }
 
 fn parameter<'a>(
@@ -99,6 +114,9 @@ fn model(
     let scope = Scope { columns: Some(&table.columns), ..Scope::new(sample) };
     let Inference { input, guesses: mut notes } =
         check::infer(condition, &scope).unwrap_or_default();
+    let advice = (sample.is_empty() && !notes.is_empty()).then(|| {
+        "correct the types under [input], or import again with --sample EVENTS".to_owned()
+    });
     if timezone.is_none()
         && ["efaultTimeZone", "systemDefault", ").now"].iter().any(|name| condition.contains(name))
     {
@@ -110,9 +128,6 @@ fn model(
     }
     notes.extend(table.notes.iter().cloned());
 
-    let types = |fields: &[Field]| -> toml::Table {
-        fields.iter().map(|field| (field.name.clone(), field.ty.to_string().into())).collect()
-    };
     let (csv, empty_string) = table.to_csv();
     let mut rules = toml::toml! {
         table = (table_name.as_str())
@@ -129,7 +144,8 @@ fn model(
 
     let mut text = format!("# Imported from the Nussknacker node \"{title}\".\n");
     text += "# An input field is required unless its type ends in `?`.\n";
-    text.extend(notes.iter().map(|note| format!("# To check: {}.\n", printable(note.chars()))));
+    text += &to_check(&notes);
+    notes.extend(advice);
     let files =
         vec![(format!("model{suffix}.toml"), format!("{text}\n{document}")), (table_name, csv)];
     Imported { title, files, notes }

@@ -7,10 +7,10 @@ use rowmatch_ir::{Field, Kind, Value};
 use serde::Deserialize;
 
 use crate::diagnostic::Report;
+use crate::formats::csv::write_cell;
 use crate::formats::text::{self, quoted};
-
-/// The most bad cells of one table that are listed.
-const MAX_LISTED: usize = 50;
+use crate::import::MOST_LISTED;
+use crate::table::Sheet;
 
 #[derive(Deserialize)]
 struct Stored {
@@ -36,6 +36,9 @@ impl Table {
     pub(super) fn read(json: &str, place: &str, report: &mut Report) -> Option<Table> {
         let unreadable = |error| report.error(place, format!("the table cannot be read: {error}"));
         let Stored { columns, mut rows } = serde_json::from_str(json).map_err(unreadable).ok()?;
+        Sheet::check_size(rows.len(), columns.len())
+            .map_err(|why| report.error(place, why))
+            .ok()?;
         let mut problems = Vec::new();
         let mut names = HashSet::new();
         for column in columns.iter().filter(|column| !names.insert(&column.name)) {
@@ -64,7 +67,7 @@ impl Table {
                 }
             }
         }
-        problems.iter().take(MAX_LISTED).for_each(|(place, why)| report.error(place, why));
+        problems.iter().take(MOST_LISTED).for_each(|(place, why)| report.error(place, why));
         let notes = columns.iter().filter_map(note).collect();
         let field = |column: &StoredColumn| {
             Field::new(&column.name, kind(&column.class).unwrap_or(Kind::String))
@@ -84,23 +87,24 @@ impl Table {
             (1..).map(|count| format!("{}empty{}", "(".repeat(count), ")".repeat(count)));
         let marker =
             markers.find(|marker| !texts.contains(&**marker)).filter(|_| texts.contains(""));
-        // Without quotes, a blank cell that is alone on its line would pass for an empty line.
-        let style = if self.columns.len() == 1 {
-            csv::QuoteStyle::Always
-        } else {
-            csv::QuoteStyle::Necessary
-        };
-        let mut writer = csv::WriterBuilder::new().quote_style(style).from_writer(Vec::new());
         let header = self.columns.iter().map(|column| column.name.as_str()).collect();
         let rows = self.rows.iter().map(|row| {
             let cells =
                 row.iter().map(|cell| if cell.as_deref() == Some("") { &marker } else { cell });
             cells.map(|cell| cell.as_deref().unwrap_or_default()).collect::<Vec<_>>()
         });
+        let mut bytes = Vec::new();
         for record in [header].into_iter().chain(rows) {
-            writer.write_record(record).expect("the rows are of one length");
+            for (at, cell) in record.iter().enumerate() {
+                bytes.extend((at > 0).then_some(b','));
+                match record[..] {
+                    // Without quotes, a blank cell that is alone would pass for an empty line.
+                    [only] if only.trim().is_empty() => bytes.extend(format!("\"{only}\"").bytes()),
+                    _ => write_cell(&mut bytes, cell.as_bytes(), b','),
+                }
+            }
+            bytes.push(b'\n');
         }
-        let bytes = writer.into_inner().expect("writing to memory cannot fail");
         (String::from_utf8(bytes).expect("the cells are text"), marker)
     }
 }

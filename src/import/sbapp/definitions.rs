@@ -1,18 +1,24 @@
 //! The named schemas and constants of a module, with those that it imports.
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rowmatch_ir::{Constant, Field, Kind, Program, Type};
 
 use super::Open;
 use super::parameters::Parameters;
 use crate::check::{self, Dialect, Scope};
+use crate::formats::text;
 use crate::import::xml::Element;
 
 /// How deeply imports, and schemas within schemas, may nest.
 const MOST_LEVELS: usize = 32;
 /// The longest that a schema may be when it is written out, in bytes.
 const LONGEST_SCHEMA: usize = 1 << 18;
+/// How many bytes a constant may have beyond what its own expression accounts for.
+const MOST_GROWTH: usize = 1 << 16;
+/// How many schemas and constants a module may import. Prefixes could double them with each file.
+const MOST_IMPORTED: usize = 10_000;
 
 /// Each definition, or why it cannot be carried over. That matters only if it is used.
 #[derive(Clone, Default)]
@@ -36,6 +42,11 @@ pub fn body(text: &str) -> Result<Element, String> {
     }
 }
 
+/// The plain names in an expression, among other words.
+pub fn words(source: &str) -> impl Iterator<Item = &str> {
+    source.split(|c: char| !c.is_alphanumeric() && c != '_')
+}
+
 /// Reads each imported file once.
 pub struct Importer<'a> {
     open: Open<'a>,
@@ -57,6 +68,9 @@ impl<'a> Importer<'a> {
         for import in module.all("import") {
             let from = import.attribute("from").unwrap_or_default();
             match self.import(from, level) {
+                Ok(imported) if all.len() + imported.len() > MOST_IMPORTED => all.missing.push(format!(
+                    "the import `{from}` passes the limit of {MOST_IMPORTED} schemas and constants"
+                )),
                 Ok(imported) => all.adopt(imported, import),
                 Err(why) => all.missing.push(format!("the import `{from}` {why}")),
             }
@@ -65,16 +79,19 @@ impl<'a> Importer<'a> {
             .all("named-schemas")
             .flat_map(|named| named.all("schema"))
             .chain(module.all("schema"));
-        let mut own: BTreeMap<&str, &Element> =
+        let own: BTreeMap<&str, &Element> =
             named.filter_map(|it| Some((it.attribute("name")?, it))).collect();
         all.schemas.retain(|name, _| !own.contains_key(name.as_str()));
-        while let Some((&name, _)) = own.first_key_value() {
+        let mut schemas = Schemas { all: Cow::Owned(all), unread: own };
+        while let Some((&name, _)) = schemas.unread.first_key_value() {
             // A schema that is wrong keeps its reason, for whatever uses it.
-            let _ = Schemas { all: &mut all, unread: &mut own }.named(name, 0);
+            let _ = schemas.named(name, 0);
         }
+        let mut all = schemas.all.into_owned();
         let mut unread: Vec<&Element> = module.all("constant").collect();
         // A constant may mention one that comes after it.
         for _ in 0..MOST_LEVELS {
+            let before = unread.len();
             unread.retain(|constant| {
                 let value = parameters.fill(constant.attribute("expr").unwrap_or_default());
                 let value = value.and_then(|source| all.evaluate(&source));
@@ -82,6 +99,9 @@ impl<'a> Importer<'a> {
                 all.constants.insert(constant.attribute("name").unwrap_or_default().into(), value);
                 is_unread
             });
+            if unread.len() == before {
+                break;
+            }
         }
         all
     }
@@ -118,23 +138,33 @@ impl<'a> Importer<'a> {
 
 impl Definitions {
     /// The schema that a stream declares, by name or in place, if it declares one.
-    pub fn declared(&mut self, stream: &Element) -> Option<Result<Vec<Field>, String>> {
-        let mut schemas = Schemas { all: self, unread: &mut BTreeMap::new() };
+    pub fn declared(&self, stream: &Element) -> Option<Result<Vec<Field>, String>> {
+        let mut schemas = Schemas { all: Cow::Borrowed(self), unread: BTreeMap::new() };
         let named = stream.attribute("schema").map(|name| schemas.named(name, 0));
         named.or_else(|| Some(schemas.fields(stream.child("schema")?, 0)))
     }
 
-    /// The schemas and constants that can be carried over.
+    /// The schemas and constants that `source` may mention, if they can be carried over.
     #[expect(clippy::type_complexity, reason = "these are the parts of a scope")]
-    pub fn valid(&self) -> (Vec<(String, Vec<Field>)>, Vec<(String, Kind, Constant)>) {
-        let schemas = self
-            .schemas
-            .iter()
-            .filter_map(|(name, fields)| Some((name.clone(), fields.clone().ok()?)));
-        let constants = self.constants.iter().filter_map(|(name, constant)| {
-            constant.clone().ok().map(|(kind, value)| (name.clone(), kind, value))
-        });
-        (schemas.collect(), constants.collect())
+    pub fn mentioned_in(
+        &self,
+        source: &str,
+    ) -> (Vec<(String, Vec<Field>)>, Vec<(String, Kind, Constant)>) {
+        let mut names: BTreeSet<&str> = words(source).collect();
+        // After `#`, a name is in quotes and may hold anything.
+        if source.contains('#') {
+            names.extend(self.schemas.keys().chain(self.constants.keys()).map(String::as_str));
+        }
+        let schema = |&name: &&str| Some((name.to_owned(), self.schemas.get(name)?.clone().ok()?));
+        let constant = |&name: &&str| {
+            let (kind, value) = self.constants.get(name)?.clone().ok()?;
+            Some((name.to_owned(), kind, value))
+        };
+        (names.iter().filter_map(schema).collect(), names.iter().filter_map(constant).collect())
+    }
+
+    fn len(&self) -> usize {
+        self.schemas.len() + self.constants.len()
     }
 
     fn adopt(&mut self, imported: Definitions, import: &Element) {
@@ -159,29 +189,34 @@ impl Definitions {
     }
 
     fn evaluate(&self, source: &str) -> Result<(Kind, Constant), String> {
-        let ((schemas, constants), mut program) = (&self.valid(), Program::default());
+        let ((schemas, constants), mut program) = (&self.mentioned_in(source), Program::default());
         let scope = Scope { dialect: Dialect::StreamBase, schemas, constants, ..Scope::new(&[]) };
         let expr = check::expression(source, &scope, &mut program)
             .map_err(|mut errors| errors.remove(0).message)?;
         let value = program.value(expr).ok_or_else(|| format!("`{source}` has no fixed value"))?;
-        Ok((program.ty(expr).kind.clone(), Constant::new(value)))
+        let kind = program.ty(expr).kind.clone();
+        if text::show(value, &kind).len() > 4 * source.len() + MOST_GROWTH {
+            return Err(format!("its value is larger than the limit of {} KB", MOST_GROWTH >> 10));
+        }
+        Ok((kind, Constant::new(value)))
     }
 }
 
 /// Reads schemas, each named one when it is first needed.
 struct Schemas<'s, 'e> {
-    all: &'s mut Definitions,
-    unread: &'s mut BTreeMap<&'e str, &'e Element>,
+    all: Cow<'s, Definitions>,
+    unread: BTreeMap<&'e str, &'e Element>,
 }
 
 impl Schemas<'_, '_> {
     fn named(&mut self, name: &str, level: usize) -> Result<Vec<Field>, String> {
         if let Some(schema) = self.unread.remove(name) {
             self.all
+                .to_mut()
                 .schemas
                 .insert(name.into(), Err(format!("the schema `{name}` contains itself")));
             let fields = self.fields(schema, level);
-            self.all.schemas.insert(name.into(), fields);
+            self.all.to_mut().schemas.insert(name.into(), fields);
         }
         self.all.schemas.get(name).cloned().unwrap_or_else(|| {
             let missing: String = self.all.missing.iter().map(|why| format!("; {why}")).collect();

@@ -94,9 +94,9 @@ fn inferred(
     if expressions.is_empty() {
         return Err("the module does not show the schema that arrives".into());
     }
-    let (schemas, constants) = &module.definitions.valid();
-    let scope = Scope { dialect: Dialect::StreamBase, schemas, constants, ..Scope::new(&[]) };
     let all = format!("tuple({}\n)", expressions.join("\n, "));
+    let (schemas, constants) = &module.definitions.mentioned_in(&all);
+    let scope = Scope { dialect: Dialect::StreamBase, schemas, constants, ..Scope::new(&[]) };
     let inference = check::infer(&all, &scope).map_err(|problem| problem.message)?;
     let mut variables =
         module.body.all("dynamic-variables").flat_map(|all| &all.children).map(name);

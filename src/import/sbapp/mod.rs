@@ -15,10 +15,9 @@ use operators::{Operator, Settings, expect_only};
 use parameters::Parameters;
 use rowmatch_ir::Field;
 
-use super::Imported;
 use super::xml::Element;
+use super::{Imported, refusal};
 use crate::diagnostic::Report;
-use crate::formats::text::printable;
 
 /// The children of a module that are carried over or have no bearing on its events.
 const KNOWN: [&str; 13] = [
@@ -55,11 +54,7 @@ pub struct ModuleOptions<'a> {
 
 /// The model of the module whose XML is the content of `origin`.
 pub fn sbapp(origin: &str, xml: &str, options: ModuleOptions<'_>) -> Result<Imported, Report> {
-    let refuse = |why: String| {
-        let mut report = Report::default();
-        report.error(origin, printable(why.chars()));
-        report
-    };
+    let refuse = |why: String| refusal(origin, &[why]);
     let body = definitions::body(xml).map_err(refuse)?;
     let mut parameters = Parameters::of(&body);
     for (name, value) in options.parameters {
@@ -150,7 +145,7 @@ impl<'a> Module<'a> {
     }
 
     fn declared(&self, stream: &str) -> Option<Result<Vec<Field>, String>> {
-        self.definitions.clone().declared(self.declaration(stream)?)
+        self.definitions.declared(self.declaration(stream)?)
     }
 }
 

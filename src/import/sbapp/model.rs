@@ -6,13 +6,14 @@ use chrono_tz::Tz;
 use rowmatch_ir::{Constant, Field, Kind, Value};
 use toml::Table;
 
+use super::definitions::words;
 use super::operators::Operator;
 use super::{Module, name};
 use crate::diagnostic::{Report, Severity};
 use crate::formats::json;
 use crate::formats::text::printable;
-use crate::import::Imported;
 use crate::import::xml::Element;
+use crate::import::{Imported, to_check, types};
 
 pub struct Model<'a> {
     module: &'a Module<'a>,
@@ -173,10 +174,7 @@ impl<'a> Model<'a> {
     /// The model file, with the constants and schemas that its steps mention.
     pub fn to_toml(&self) -> Result<String, String> {
         let declared = self.steps.values().filter_map(|step| step.get("schema")?.as_str());
-        let words = self
-            .expressions
-            .iter()
-            .flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_'));
+        let words = self.expressions.iter().flat_map(|text| words(text));
         let mentioned: hashbrown::HashSet<&str> = words.chain(declared).collect();
         let (definitions, mut schemas, mut constants) =
             (&self.module.definitions, self.schemas.clone(), Table::new());
@@ -226,9 +224,7 @@ impl<'a> Model<'a> {
         }
         let mut text =
             format!("# Imported from the EventFlow module {}.\n", printable(file.chars()));
-        text.extend(
-            self.notes.iter().map(|note| format!("# To check: {}.\n", printable(note.chars()))),
-        );
+        text += &to_check(&self.notes);
         text += &crate::model::heading(timezone).to_string();
         let files =
             [vec![("model.toml".to_owned(), format!("{text}\n{model}"))], self.files].concat();
@@ -241,10 +237,6 @@ fn valid_name(name: &str) -> String {
     let name = name.strip_prefix("out:").unwrap_or(name);
     let name = name.replace(|c: char| !c.is_alphanumeric() && !"_- ".contains(c), "_");
     if name.trim().is_empty() { "unnamed".into() } else { name }
-}
-
-fn types(fields: &[Field]) -> Table {
-    fields.iter().map(|field| (field.name.clone(), field.ty.to_string().into())).collect()
 }
 
 fn constant(kind: &Kind, value: &Constant) -> Result<toml::Value, String> {

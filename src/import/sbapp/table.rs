@@ -33,7 +33,7 @@ pub fn rules(operator: &Operator<'_>, module: &Module<'_>) -> Result<Draft, Stri
     if !draft.refusals.is_empty() {
         return Err(in_file(draft.refusals[..draft.refusals.len().min(10)].join("; ")));
     }
-    let declared = module.definitions.clone().declared(operator.element).transpose()?;
+    let declared = module.definitions.declared(operator.element).transpose()?;
     let mut declared = declared.iter().flatten();
     match declared.find(|field| draft.actions.iter().all(|action| action.name != field.name)) {
         Some(field) => Err(in_file(format!("no column gives the action `{}`", field.name))),

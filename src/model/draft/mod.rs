@@ -18,7 +18,8 @@ use crate::check::{self, Inference};
 use crate::diagnostic::{Report, Severity};
 use crate::formats::events::Sample;
 use crate::formats::guess::are_related;
-use crate::formats::{Notation, csv};
+use crate::formats::source::Content;
+use crate::formats::{Notation, names};
 use crate::table::Sheet;
 
 /// What messages call the condition.
@@ -45,13 +46,12 @@ impl Draft {
             uses::of(condition).map_err(|error| Report::of_text(ORIGIN, condition, [error]))?;
         let wanted: Vec<&str> = uses.iter().map(|usage| usage.name.as_str()).collect();
         let mut report = Report::default();
-        let Some(sheet) =
-            Sheet::read(path, super::bundle::read_file(path), &wanted, notation, &mut report)
+        let Some(sheet) = Sheet::read(path, Content::read(path), &wanted, notation, &mut report)
         else {
             return Err(report);
         };
         // A name that is missing is left to the type checker, which shows where it is written.
-        let positions = csv::bind(&sheet.header, &wanted, |_| false).map_err(|problems| {
+        let positions = names::bind(&sheet.header, &wanted, |_| false).map_err(|problems| {
             problems.into_iter().for_each(|problem| report.error(&sheet.origin, problem));
             report.clone()
         })?;

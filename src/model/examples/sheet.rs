@@ -7,7 +7,7 @@ use super::{Terms, check_members, suggestion};
 use crate::diagnostic::{Place, Report};
 use crate::examples::{Example, Expected, Outputs};
 use crate::formats::text::{self, quoted};
-use crate::formats::{Notation, csv, json};
+use crate::formats::{Notation, json, names};
 use crate::model::document::{Document, Section};
 use crate::model::rule_table::constant;
 use crate::table::Sheet;
@@ -78,7 +78,7 @@ fn columns(terms: &Terms<'_>) -> Vec<(String, Role)> {
     let input = terms.input.iter().enumerate().map(|(at, it)| (it.name.clone(), Role::Input(at)));
     let mut columns: Vec<(String, Role)> = input.collect();
     let mut add = |heading: String, fallback: Option<String>, role: Role| {
-        let is_free = |heading: &String| !columns.iter().any(|it| csv::same_name(&it.0, heading));
+        let is_free = |heading: &String| !columns.iter().any(|it| names::same_name(&it.0, heading));
         columns.extend([heading].into_iter().chain(fallback).find(is_free).map(|it| (it, role)));
     };
     add(format!("expect {}", terms.ids_key), None, Role::Ids);
@@ -106,7 +106,7 @@ fn bind(
 ) -> Option<Vec<(usize, Role)>> {
     let is_required =
         |at| matches!(roles[at], Role::Input(field) if !terms.input[field].ty.nullable);
-    let positions = csv::bind(&sheet.header, headings, is_required).map_err(|problems| {
+    let positions = names::bind(&sheet.header, headings, is_required).map_err(|problems| {
         problems.into_iter().for_each(|problem| report.error(&sheet.origin, problem));
     });
     let positions = positions.ok()?;
@@ -117,7 +117,7 @@ fn bind(
             continue;
         }
         let expected = format!("expect {heading}");
-        let lacks_prefix = headings.iter().any(|known| csv::same_name(known, &expected));
+        let lacks_prefix = headings.iter().any(|known| names::same_name(known, &expected));
         let help = suggestion(if lacks_prefix { &expected } else { heading }, headings);
         let column = if heading.is_empty() { (column + 1).to_string() } else { quoted(heading) };
         report.error(&sheet.origin, format!("the column {column} means nothing here; {help}"));

@@ -3,7 +3,7 @@
 use rowmatch_ir::Field;
 
 use crate::diagnostic::{Report, Severity};
-use crate::formats::csv::same_name;
+use crate::formats::names::same_name;
 use crate::formats::text::quoted;
 use crate::table::Sheet;
 

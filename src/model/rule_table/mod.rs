@@ -124,11 +124,15 @@ fn period(section: &Section<'_>, timezone: Tz, document: &mut Document<'_>) -> P
         effective: effective.map(|(moment, _)| moment),
         expires: expires.as_ref().map(|&(moment, _)| moment),
     };
+    let now = (document.now)(timezone).into();
+    if let Some(starts) = document.starts.as_deref_mut() {
+        *starts = period.effective.filter(|&effective| effective > now).max(*starts);
+    }
     if let Some((expires, span)) = expires {
         if period.effective.is_some_and(|effective| expires <= effective) {
             let message = "`expires` is not after `effective`, so the table would never apply";
             document.error(Diagnostic::new(span, message));
-        } else if expires <= (document.now)(timezone).into() {
+        } else if expires <= now {
             let problem =
                 Diagnostic::new(span, format!("the table expired at {}", Value::Instant(expires)));
             document.error(problem.with_help("`--as-of TIME` replays an earlier time".to_owned()));

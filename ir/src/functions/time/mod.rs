@@ -12,6 +12,7 @@ mod zone;
 use chrono::{DateTime, Month, NaiveDate, NaiveDateTime, NaiveTime, Utc, Weekday};
 pub use iso::read_time;
 pub(super) use iso::write;
+pub use zone::listed as in_listed_year;
 pub(super) use zone::{Offset, Zone};
 
 use super::native::native;

@@ -96,7 +96,7 @@ impl Zone {
 }
 
 /// The same day of a year that the database lists and whose calendar is the same.
-fn listed(utc: NaiveDateTime) -> NaiveDateTime {
+pub fn listed(utc: NaiveDateTime) -> NaiveDateTime {
     if utc.year() <= LAST_LISTED_YEAR {
         return utc;
     }

@@ -8,11 +8,11 @@ use arrow_select::take::take;
 use rowmatch_ir::{Kind, Type, Value};
 
 use super::columns::{Column, Source};
-use super::{Answer, Head, Part, Writer};
+use super::{Answer, Head, Part, Writer, stored};
 use crate::cli::run::results::Results;
 use crate::formats::arrow::Lookup;
 use crate::formats::events::{Block, Decoder, Raw, Syntax, TextRows};
-use crate::formats::{Notation, arrow, json, text};
+use crate::formats::{Notation, arrow, json};
 
 pub struct Batches {
     schema: SchemaRef,
@@ -42,34 +42,29 @@ impl Batches {
         let table = results.table;
         let (mut fields, mut makers) = (Vec::new(), Vec::new());
         for Column { name, source } in columns {
-            let plain =
-                |kind: &Kind| arrow::array(&[], kind).map(|array| array.data_type().clone());
             let (data_type, maker) = match (*source, &decoder.schema.syntax) {
                 (Source::Event(at), Syntax::Arrow(schema)) => {
                     let maker = Maker::Event(at, Kind::Nothing.or_null());
                     (schema.field(at).data_type().clone(), maker)
                 }
                 (Source::Event(at), _) => match decoder.input_at(at) {
-                    Some(input) if is_uniform(&decoder.input[input].ty.kind) => {
+                    Some(input) if stored::is_uniform(&decoder.input[input].ty.kind) => {
                         let kind = decoder.input[input].ty.kind.clone();
-                        (plain(&kind)?, Maker::Input(input, kind))
+                        (stored::data_type(&kind)?, Maker::Input(input, kind))
                     }
                     input => {
-                        let stored = decoder.schema.stored[at].clone().filter(|_| input.is_none());
-                        let kind = stored.unwrap_or(Kind::String);
-                        (plain(&kind)?, Maker::Event(at, kind.or_null()))
+                        let known = decoder.schema.stored[at].clone().filter(|_| input.is_none());
+                        let kind = known.unwrap_or(Kind::String);
+                        (stored::data_type(&kind)?, Maker::Event(at, kind.or_null()))
                     }
                 },
                 (Source::Row(at), _) => {
-                    let column = &table.columns[at];
-                    let values =
-                        arrow::array(column.dictionary.values(), &table.fields[at].ty.kind)?;
-                    let lookup = Lookup { values, entries: column.entries.clone() };
+                    let lookup = Lookup::new(table, at)?;
                     (lookup.data_type().clone(), Maker::Row(lookup))
                 }
                 (Source::Computed(at, place), _) => {
                     let kind = &table.fields[at].ty.kind;
-                    let data_type = plain(if is_uniform(kind) { kind } else { &Kind::String })?;
+                    let data_type = stored::data_type(kind)?;
                     (data_type, Maker::Computed(kind.clone(), place, results.computed().len()))
                 }
                 (Source::Number, _) if results.rules.is_some() => {
@@ -86,17 +81,6 @@ impl Batches {
             makers.push(maker);
         }
         Ok(Batches { schema: Arc::new(Schema::new(fields)), columns: makers })
-    }
-}
-
-/// Whether one Arrow type holds every value of `kind`, and all that its text says.
-///
-/// Decimals differ in scale, and a record's text may have more fields. These stay text.
-pub(super) fn is_uniform(kind: &Kind) -> bool {
-    match kind {
-        Kind::Decimal | Kind::Record(_) => false,
-        Kind::List(element) => is_uniform(&element.kind),
-        _ => true,
     }
 }
 
@@ -147,15 +131,7 @@ impl Writer for Batches {
                     let lines = 0..answer.rows.unwrap_or_default().len().max(1);
                     lines.map(move |line| answer.computed(line * width + place))
                 });
-                let as_text = |value: Value<'_>| {
-                    (!value.is_null())
-                        .then(|| &*block.arena.alloc_str(&text::show(value, kind)))
-                        .into()
-                };
-                match is_uniform(kind) {
-                    true => arrow::array(&values.collect::<Vec<_>>(), kind),
-                    false => arrow::array(&values.map(as_text).collect::<Vec<_>>(), &Kind::String),
-                }
+                stored::array(values, kind, block.arena)
             }
             (&Maker::Version(version), _) => {
                 Ok(Arc::new(UInt64Array::from_value(version, rows.len())) as _)

@@ -2,8 +2,8 @@
 
 use crate::cli::run::results::Results;
 use crate::diagnostic::did_you_mean;
-use crate::formats::csv::same_name;
 use crate::formats::events::Schema;
+use crate::formats::names::same_name;
 
 #[derive(Clone)]
 pub struct Column {

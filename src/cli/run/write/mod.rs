@@ -5,6 +5,7 @@ mod cells;
 mod columns;
 mod lines;
 mod row_text;
+mod stored;
 mod streams;
 
 use std::sync::Arc;

@@ -2,15 +2,13 @@
 
 use std::sync::Arc;
 
-use arrow_array::{Array, RecordBatch, RecordBatchOptions};
+use arrow_array::{RecordBatch, RecordBatchOptions};
 use arrow_schema::{Schema, SchemaRef};
 use rowmatch_ir::{Field, Kind, Value};
 
-use super::batches::is_uniform;
-use super::{Answer, Head, Part, Style, Writer, write_failure};
+use super::{Answer, Head, Part, Style, Writer, stored, write_failure};
 use crate::Stream;
 use crate::formats::events::Block;
-use crate::formats::{arrow, text};
 
 /// The column that names the output, where several share a file.
 const TAG: &str = "stream";
@@ -150,14 +148,8 @@ impl Streams {
     ) -> Result<RecordBatch, String> {
         let events: Vec<_> = answers.iter().flat_map(|answer| self.events(answer)).collect();
         let columns = self.columns.iter().enumerate().map(|(at, column)| {
-            let (kind, is_text) = (&column.ty.kind, !is_uniform(&column.ty.kind));
-            let values = events.iter().map(|(cells, values)| match cells[at].value(values) {
-                value if is_text && !value.is_null() => {
-                    Value::String(block.arena.alloc_str(&text::show(value, kind)))
-                }
-                value => value,
-            });
-            arrow::array(&values.collect::<Vec<_>>(), stored(kind))
+            let values = events.iter().map(|(cells, values)| cells[at].value(values));
+            stored::array(values, &column.ty.kind, block.arena)
         });
         let options = RecordBatchOptions::new().with_row_count(Some(events.len()));
         RecordBatch::try_new_with_options(
@@ -179,15 +171,9 @@ impl Cell {
     }
 }
 
-/// The kind in which Arrow holds values of `kind`.
-fn stored(kind: &Kind) -> &Kind {
-    if is_uniform(kind) { kind } else { &Kind::String }
-}
-
 fn schema(columns: &[Field]) -> Result<SchemaRef, String> {
     let field = |column: &Field| {
-        let empty = arrow::array(&[], stored(&column.ty.kind))?;
-        Ok(arrow_schema::Field::new(&column.name, empty.data_type().clone(), true))
+        Ok(arrow_schema::Field::new(&column.name, stored::data_type(&column.ty.kind)?, true))
     };
     Ok(Arc::new(Schema::new(columns.iter().map(field).collect::<Result<Vec<_>, String>>()?)))
 }

@@ -1,4 +1,4 @@
-//! The Arrow types in which a Parquet file is read.
+//! The 96-bit timestamps that Spark writes, for which a file states neither unit nor zone.
 
 use std::sync::Arc;
 
@@ -14,18 +14,24 @@ use parquet::file::serialized_reader::SerializedPageReader;
 /// How many timestamps are looked at in one go.
 const ROWS: usize = 8192;
 
-/// The layout and the types of a Parquet file.
+/// `declared`, with the types that its 96-bit timestamps need.
 ///
-/// Spark's 96-bit timestamps are read as 64 bits of nanoseconds, which wrap around outside the
-/// years 1677 to 2262. A column that goes beyond, as with 9999-12-31, is read in microseconds.
-pub fn parquet_metadata(file: impl ChunkReader + 'static) -> Result<ArrowReaderMetadata> {
-    let declared = ArrowReaderMetadata::load(&file, ArrowReaderOptions::new())?;
+/// Spark's own are instants in microseconds. Others are local times in 64 bits of nanoseconds,
+/// which wrap around outside the years 1677 to 2262, so a column that goes beyond is cut too.
+pub fn retyped(
+    file: impl ChunkReader + 'static,
+    declared: ArrowReaderMetadata,
+) -> Result<ArrowReaderMetadata> {
     let (file, leaves) = (Arc::new(file), declared.parquet_schema());
+    let mut keys = declared.metadata().file_metadata().key_value_metadata().into_iter().flatten();
+    let is_from_spark = keys.any(|entry| entry.key.starts_with("org.apache.spark."));
     let mut fields = declared.schema().fields().to_vec();
     for (leaf, column) in leaves.columns().iter().enumerate() {
-        if column.physical_type() == Type::INT96 && exceeds_nanoseconds(&file, &declared, leaf)? {
+        if column.physical_type() == Type::INT96
+            && (is_from_spark || exceeds_nanoseconds(&file, &declared, leaf)?)
+        {
             let field = &mut fields[leaves.get_column_root_idx(leaf)];
-            *field = in_microseconds(field);
+            *field = in_microseconds(field, is_from_spark);
         }
     }
     if fields[..] == declared.schema().fields()[..] {
@@ -58,15 +64,19 @@ fn exceeds_nanoseconds(
     Ok(false)
 }
 
-fn in_microseconds(field: &FieldRef) -> FieldRef {
+fn in_microseconds(field: &FieldRef, is_instant: bool) -> FieldRef {
     use DataType::*;
+    let inner = |field: &FieldRef| in_microseconds(field, is_instant);
     let data_type = match field.data_type() {
-        Timestamp(TimeUnit::Nanosecond, zone) => Timestamp(TimeUnit::Microsecond, zone.clone()),
-        List(item) => List(in_microseconds(item)),
-        LargeList(item) => LargeList(in_microseconds(item)),
-        FixedSizeList(item, size) => FixedSizeList(in_microseconds(item), *size),
-        Map(entry, is_sorted) => Map(in_microseconds(entry), *is_sorted),
-        Struct(fields) => Struct(fields.iter().map(in_microseconds).collect()),
+        Timestamp(TimeUnit::Nanosecond, zone) => Timestamp(
+            TimeUnit::Microsecond,
+            zone.clone().or_else(|| is_instant.then(|| "UTC".into())),
+        ),
+        List(item) => List(inner(item)),
+        LargeList(item) => LargeList(inner(item)),
+        FixedSizeList(item, size) => FixedSizeList(inner(item), *size),
+        Map(entry, is_sorted) => Map(inner(entry), *is_sorted),
+        Struct(fields) => Struct(fields.iter().map(inner).collect()),
         other => other.clone(),
     };
     field.as_ref().clone().with_data_type(data_type).into()

@@ -9,7 +9,7 @@ use arrow_array::{ArrayRef, Int64Array, RecordBatch, StringArray, StringViewArra
 use chrono::{DateTime, SubsecRound, Utc};
 use rowmatch_ir::Pool;
 
-use super::{ArrowReader, Lookup, array, row_numbers};
+use crate::formats::arrow::{ArrowReader, Lookup, array, row_numbers};
 use crate::{BatchError, Decision, EventError, Matcher, Scratch};
 
 /// How many events are matched at once, which keeps their rows in the cache.
@@ -158,10 +158,8 @@ impl ArrowJoin {
 
     fn lookup(&self, position: usize, string_views: bool) -> Result<&Lookup, String> {
         let lookup = self.lookups[position][usize::from(string_views)].get_or_init(|| {
-            let table = self.matcher.table();
-            let column = &table.columns[position];
-            let values = array(column.dictionary.values(), &table.fields[position].ty.kind)?;
-            Ok(Lookup { values: with_views(values, string_views), entries: column.entries.clone() })
+            let Lookup { values, entries } = Lookup::new(self.matcher.table(), position)?;
+            Ok(Lookup { values: with_views(values, string_views), entries })
         });
         lookup.as_ref().map_err(String::clone)
     }

@@ -1,0 +1,44 @@
+//! Opening a Parquet file: its types, and how much of it to read at once.
+
+mod depth;
+mod int96;
+
+use std::io;
+
+use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
+use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
+use parquet::file::reader::ChunkReader;
+
+use super::limits::{MAX_RECORD_BYTES, too_long};
+
+/// The most rows of a batch.
+const BATCH_ROWS: u64 = 8192;
+
+/// The layout of a file, and the Arrow types in which it is read.
+pub fn metadata(file: impl ChunkReader + 'static) -> io::Result<ArrowReaderMetadata> {
+    depth::check(&file)?;
+    let declared = ArrowReaderMetadata::load(&file, ArrowReaderOptions::new())?;
+    Ok(int96::retyped(file, declared)?)
+}
+
+/// About how many bytes a column has once it is decoded, going by what the file says.
+pub fn decoded_bytes(column: &ColumnChunkMetaData) -> u64 {
+    let values = column.num_values().saturating_mul(size_of::<u32>() as i64);
+    let text = column.unencoded_byte_array_data_bytes().unwrap_or(0);
+    values.max(text).max(column.uncompressed_size()).max(0) as u64
+}
+
+/// How many rows to read at once of the leaf columns that are `read`. Fails if they are too large.
+pub fn batch_rows(file: &ParquetMetaData, read: impl Fn(usize) -> bool) -> io::Result<usize> {
+    let (mut widest, mut first) = (1, 1u64);
+    for group in file.row_groups().iter().filter(|group| group.num_rows() > 0) {
+        let columns = group.columns().iter().enumerate().filter(|&(leaf, _)| read(leaf));
+        let bytes = columns.map(|(_, column)| decoded_bytes(column)).fold(0, u64::saturating_add);
+        widest = widest.max(bytes / group.num_rows() as u64);
+        if widest > MAX_RECORD_BYTES as u64 {
+            return Err(io::Error::other(too_long(&format!("row {first} or one after it"))));
+        }
+        first = first.saturating_add(group.num_rows() as u64);
+    }
+    Ok((MAX_RECORD_BYTES as u64 / widest).min(BATCH_ROWS) as usize)
+}

@@ -1,0 +1,116 @@
+//! Reading a sheet from an Excel workbook.
+
+mod cell;
+mod grid;
+mod package;
+
+use calamine::{Reader, SheetType, SheetVisible};
+use rowmatch_ir::Kind;
+
+use super::{ColumnBuilder, Sheet};
+use crate::diagnostic::{Report, did_you_mean};
+use crate::formats::Notation;
+use crate::formats::csv::Header;
+use cell::Cell;
+use grid::Grid;
+use package::Workbook;
+
+pub fn read(
+    sheet: &mut Sheet,
+    bytes: &[u8],
+    wanted: &[&str],
+    notation: &Notation,
+    report: &mut Report,
+) -> Result<(), String> {
+    let mut workbook = Workbook::open(bytes)?;
+    let name = choose_worksheet(&mut workbook, wanted, notation)?;
+    sheet.origin += &format!(", sheet `{name}`");
+    let mut grid = Grid::read(&mut workbook, &name, notation, usize::MAX)?;
+    let (header_row, _) = grid.find_header(wanted).ok_or("the worksheet is empty")?;
+    let width = grid.rows[&header_row].len();
+    Sheet::check_size(0, width)?;
+    grid.apply_formats(&mut workbook, &name)?;
+    grid.fill_merged(&mut workbook, &name, header_row)?;
+    sheet.header = grid.rows[&header_row].iter().map(|it| it.text().trim().to_owned()).collect();
+
+    // What stands to the right of the header is a note.
+    let last_cell = |(&row, cells): (&u32, &Vec<Cell>)| {
+        let column = cells.iter().take(width).rposition(|cell| !matches!(cell, Cell::Empty))?;
+        Some((row, column as u32))
+    };
+    let last = grid.rows.iter().rev().find_map(last_cell).unwrap_or_default();
+    let rows = header_row + 1..last.0 + 1;
+    grid.reserve(rows.len() as u64 * (width * size_of::<u32>()) as u64, last)?;
+
+    let mut columns: Vec<_> = sheet.header.iter().map(|_| ColumnBuilder::default()).collect();
+    let mut all_text = vec![true; columns.len()];
+    let mut unreadable = 0;
+    for row in rows {
+        sheet.row_numbers.push(row + 1);
+        let cells = grid.rows.get(&row).map_or(&[][..], Vec::as_slice);
+        for (position, column) in columns.iter_mut().enumerate() {
+            let cell = cells.get(position).unwrap_or(&Cell::Empty);
+            column.push_text(cell.text());
+            all_text[position] &= !matches!(cell, Cell::Stored(_));
+            if let Cell::Unreadable(why) = cell
+                && !sheet.header[position].is_empty()
+                && unreadable < report.most_listed()
+            {
+                report.error(sheet.cell_place(sheet.rows() - 1, position), why);
+                unreadable += 1;
+            }
+        }
+    }
+    sheet.columns = columns.into_iter().map(ColumnBuilder::finish).collect();
+    sheet.stored = all_text.into_iter().map(|text| text.then_some(Kind::String)).collect();
+    Ok(())
+}
+
+/// The text in the first `most` rows of the worksheet of this name, if it has any.
+#[cfg(feature = "editor")]
+pub fn read_lines(bytes: &[u8], name: &str, most: u32) -> Result<Option<String>, String> {
+    let mut workbook = Workbook::open(bytes)?;
+    if workbook.parts.sheets_metadata().iter().all(|sheet| sheet.name != name) {
+        return Ok(None);
+    }
+    // A row past the last tells whether empty ones before it count.
+    let most_rows = (most as usize).saturating_add(1);
+    let rows = Grid::read(&mut workbook, name, &Notation::default(), most_rows)?.rows;
+    let end = rows.keys().next_back().map(|last| most.min(last + 1));
+    let line = |row| rows.get(&row).into_iter().flatten().map(Cell::text).chain(["\n"]);
+    Ok(end.map(|end| (0..end).flat_map(line).collect()))
+}
+
+/// The worksheet that is named, or else the only visible one that has most of the wanted columns.
+fn choose_worksheet(
+    workbook: &mut Workbook<'_>,
+    wanted: &[&str],
+    notation: &Notation,
+) -> Result<String, String> {
+    let mut sheets = workbook.parts.sheets_metadata().to_vec();
+    sheets.retain(|sheet| sheet.typ == SheetType::WorkSheet);
+    if let Some(name) = &notation.sheet {
+        let names: Vec<&str> = sheets.iter().map(|sheet| sheet.name.as_str()).collect();
+        let found = names.iter().find(|other| other.to_lowercase() == name.to_lowercase());
+        return found.map(|&name| name.to_owned()).ok_or_else(|| {
+            let help = did_you_mean(name, names.iter().copied());
+            let help = help.unwrap_or_else(|| format!("there are `{}`", names.join("`, `")));
+            format!("there is no sheet `{name}`; {help}")
+        });
+    }
+    let mut candidates = Vec::new();
+    for sheet in sheets.into_iter().filter(|sheet| sheet.visible == SheetVisible::Visible) {
+        let top = Grid::read(workbook, &sheet.name, notation, Header::SEARCHED_ROWS)?;
+        candidates.extend(top.find_header(wanted).map(|(_, named)| (named, sheet.name)));
+    }
+    let most = candidates.iter().map(|&(named, _)| named).max().ok_or("the workbook is empty")?;
+    let best = candidates.into_iter().filter(|&(named, _)| named == most);
+    match &best.map(|(_, name)| name).collect::<Vec<_>>()[..] {
+        [only] => Ok(only.clone()),
+        names => Err(format!(
+            "the table could be on any of the sheets `{}`; choose one, as in {}",
+            names.join("`, `"),
+            notation.spell("sheet", &names[0])
+        )),
+    }
+}
