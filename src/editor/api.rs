@@ -54,6 +54,7 @@ fn open(workspace: &Workspace, Open { start }: Open) -> Reply {
         stamps: Option<&'a Stamps>,
         text: Option<&'a str>,
         sources: Vec<&'a Source>,
+        recovered: bool,
     }
     let opened = workspace.open(start.as_deref())?;
     reply(Content {
@@ -68,6 +69,7 @@ fn open(workspace: &Workspace, Open { start }: Open) -> Reply {
             .flat_map(|Opened { sources, .. }| sources)
             .map(AsRef::as_ref)
             .collect(),
+        recovered: opened.as_ref().is_some_and(|opened| opened.was_recovered),
     })
 }
 

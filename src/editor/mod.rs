@@ -11,6 +11,7 @@ mod event;
 mod outline;
 mod problems;
 mod questions;
+mod replace;
 mod server;
 mod settings;
 mod table;

@@ -1,18 +1,16 @@
-//! The model's files on the disk. No other part of the editor reads or writes any.
+//! The model's files on the disk. The rest of the editor reaches them only through here.
 
 use std::collections::BTreeMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::Write;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::{fs, io};
 
 use super::Refusal;
 use super::draft::Draft;
+use super::replace::{Found, recover, replace, stamp};
 use super::settings::{self, TableFile};
 use super::table::Source;
 use crate::Bundle;
-use crate::draft_file::DraftFile;
 
 /// A digest of each file that a page has seen, by its name. One that did not exist has none.
 pub type Stamps = BTreeMap<String, Option<String>>;
@@ -38,6 +36,8 @@ pub struct Opened {
     pub text: String,
     pub sources: Vec<Arc<Source>>,
     pub stamps: Stamps,
+    /// Whether opening it finished a save that had been cut off.
+    pub was_recovered: bool,
 }
 
 impl Workspace {
@@ -68,22 +68,30 @@ impl Workspace {
         self.known.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn read(&self, name: &str) -> io::Result<Option<Vec<u8>>> {
-        match fs::read(self.folder.join(name)) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            outcome => outcome.map(Some),
-        }
+    fn find(&self, name: &str) -> io::Result<Found> {
+        Found::read(&self.folder, name)
     }
 
     fn model_file(&self) -> io::Result<Option<String>> {
-        self.read(&self.name)?.map(String::from_utf8).transpose().map_err(io::Error::other)
+        self.find(&self.name)?.content.map(String::from_utf8).transpose().map_err(io::Error::other)
+    }
+
+    fn recover(&self) -> io::Result<bool> {
+        let _not_during_a_save = self.known();
+        recover(&self.find(&self.name)?, |text| {
+            let tables = settings::table_files(text.trim_start_matches('\u{feff}'));
+            tables.iter().filter_map(|table| self.find(&table.file).ok()).collect()
+        })
     }
 
     /// Reads the model and its tables. If it has no file, `start` may name the kind of a new one.
     pub fn open(&self, start: Option<&str>) -> Result<Option<Opened>, Refusal> {
+        let was_recovered =
+            self.recover().map_err(|error| format!("cannot finish the last save: {error}"))?;
         let written =
             self.model_file().map_err(|error| format!("cannot read the model: {error}"))?;
-        let mut stamps = Stamps::from([(self.name.clone(), written.as_ref().map(stamp))]);
+        let mut stamps =
+            Stamps::from([(self.name.clone(), written.as_deref().map(str::as_bytes).map(stamp))]);
         let text = match (written.as_deref().filter(|text| !text.trim().is_empty()), start) {
             (Some(text), _) => text.trim_start_matches('\u{feff}').replace("\r\n", "\n"),
             (None, Some(kind)) => {
@@ -103,11 +111,11 @@ impl Workspace {
         bundle.survey(chrono::Utc::now());
         let others = bundle.files().filter(|(name, _)| !stamps.contains_key(*name));
         self.known().others.extend(others.map(|(name, bytes)| (name.to_owned(), bytes.to_vec())));
-        Ok(Some(Opened { text, sources, stamps }))
+        Ok(Some(Opened { text, sources, stamps, was_recovered }))
     }
 
     fn open_table(&self, table: TableFile, stamps: &mut Stamps) -> Arc<Source> {
-        let content = self.read(&table.file);
+        let content = self.find(&table.file).map(|file| file.content);
         let digest = content.as_ref().ok().and_then(|content| content.as_ref().map(stamp));
         let stem = Path::new(&table.file).with_extension("");
         let stem = stem.to_string_lossy();
@@ -158,8 +166,6 @@ impl Workspace {
     }
 
     /// Writes the files that `draft` changes, unless any file differs from its stamp.
-    ///
-    /// All are written in full before the first takes its place, and the model goes last.
     pub fn save(&self, draft: &Draft, mut stamps: Stamps) -> Result<Stamps, Refusal> {
         let tables = draft.tables(self)?;
         let mut files = Vec::new();
@@ -170,39 +176,26 @@ impl Workspace {
         let model = self.model_file().ok().flatten().unwrap_or_default();
         files.push((&self.name, spelt_like(&draft.text, &model).into_bytes()));
 
-        let unwritable =
-            |name: &str, error: io::Error| Refusal::from(format!("cannot write `{name}`: {error}"));
-        let mut replacements = Vec::new();
+        let mut changed = Vec::new();
         for (name, content) in files {
-            let present = self.read(name).map_err(|error| unwritable(name, error))?;
+            let found =
+                self.find(name).map_err(|error| format!("cannot write `{name}`: {error}"))?;
             let seen = stamps.insert(name.to_owned(), Some(stamp(&content))).flatten();
-            if present.as_ref() == Some(&content) {
-                continue;
-            }
-            if present.as_ref().map(stamp) != seen {
-                let what = if present.is_some() { "has changed" } else { "was removed" };
+            let differs = found.content.as_ref() != Some(&content);
+            if differs && found.stamp() != seen {
+                let what = if found.content.is_some() { "has changed" } else { "was removed" };
                 return Err(Refusal::Conflict(format!(
                     "`{name}` {what} since the editor read it."
                 )));
             }
-            let replacement = replacement(&self.folder.join(name), &content);
-            replacements.push((name, replacement.map_err(|error| unwritable(name, error))?));
+            // The model's replacement is what makes those of several tables count together.
+            if differs || (name == self.name && changed.len() > 1) {
+                changed.push((found, content));
+            }
         }
-        for (name, replacement) in replacements {
-            DraftFile::complete_all(&[replacement])
-                .map_err(|why| unwritable(name, io::Error::other(why)))?;
-        }
+        replace(&changed)?;
         Ok(stamps)
     }
-}
-
-fn replacement(path: &Path, content: &[u8]) -> io::Result<DraftFile> {
-    if fs::metadata(path).is_ok_and(|file| file.permissions().readonly()) {
-        return Err(io::Error::other("the file is read-only"));
-    }
-    let (mut file, draft) = DraftFile::create(path)?;
-    file.write_all(content)?;
-    file.sync_all().map(|()| draft)
 }
 
 /// `text` with the byte-order mark and the line ends of the file that it replaces.
@@ -214,10 +207,4 @@ fn spelt_like(text: &str, present: &str) -> String {
         true => format!("{mark}{}", text.replace('\n', "\r\n")),
         false => format!("{mark}{text}"),
     }
-}
-
-fn stamp(content: impl AsRef<[u8]>) -> String {
-    let mut hasher = DefaultHasher::new();
-    content.as_ref().hash(&mut hasher);
-    format!("{:016x}", hasher.finish())
 }

@@ -39,22 +39,29 @@ export function example(name) {
   );
 }
 
-/** A server on these files. @param {TestContext} t @param {Files} files */
-export async function serve(t, files, model = 'model.toml') {
+/** @typedef {{model?: string, limits?: string}} Options `limits` are commands for the server's shell. */
+
+/** A server on these files. @param {TestContext} t @param {Files} files @param {Options} [options] */
+export async function serve(t, files, { model = 'model.toml', limits = ':' } = {}) {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'rowmatch-editor-'));
   const at = (/** @type {string} */ name) => path.join(folder, name);
   for (const [name, content] of Object.entries(files)) fs.writeFileSync(at(name), content);
-  const server = spawn(ROWMATCH, ['edit', model, '--no-open'], { cwd: folder });
-  t.after(() => {
-    server.kill();
-    fs.rmSync(folder, { recursive: true });
-  });
-  const [url] = await once(createInterface(server.stdout), 'line');
+  t.after(() => fs.rmSync(folder, { recursive: true }));
+  const start = async () => {
+    const args = ['-c', `${limits}; exec "$0" edit "$1" --no-open`, ROWMATCH, model];
+    const server = spawn('sh', args, { cwd: folder });
+    t.after(() => server.kill());
+    const [url] = await once(createInterface(server.stdout), 'line');
+    return { url: String(url), server };
+  };
   return {
-    url: String(url),
-    server,
+    ...(await start()),
+    start,
     at,
     read: (/** @type {string} */ name) => fs.readFileSync(at(name), 'utf8'),
+    /** What `check` says of a model with errors. */
+    complaints: () =>
+      spawnSync(ROWMATCH, ['check', model], { cwd: folder, encoding: 'utf8' }).stderr,
     /** What the command prints. @param {string[]} args */
     command(args, input = '') {
       const { status, stdout, stderr } = spawnSync(ROWMATCH, args, {
@@ -69,11 +76,11 @@ export async function serve(t, files, model = 'model.toml') {
 }
 
 /** The page of an editor on these files. Any error in it fails the test.
- * @param {TestContext} t @param {Files} files @param {string} [model] */
-export async function edit(t, files, model) {
-  const served = await serve(t, files, model);
+ * @param {TestContext} t @param {Files} files @param {Options} [options] */
+export async function edit(t, files, options) {
+  const served = await serve(t, files, options);
   browser ??= launch();
-  const viewport = { width: 1366, height: 768 };
+  const viewport = { width: 1440, height: 900 };
   const context = await (await browser).newContext({
     viewport,
     permissions: ['clipboard-read', 'clipboard-write'],
