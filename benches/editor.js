@@ -1,12 +1,12 @@
 // Times the editor on large tables: opening, scrolling, and how soon an edit shows its check.
 //
-//     cargo build --release && ROWMATCH=target/release/rowmatch node benches/editor.js
+//     cargo build --release && ROWMATCH=target/release/rowmatch npm run bench
 
 import { test } from 'node:test';
 import { edit } from '../tests/editor/support.js';
 
-const EDITS = 40;
-const FRAMES = 240;
+const EDITS = 20;
+const FRAMES = 120;
 
 /** A table whose number cells nearly all differ, which is the most work to check.
  * @param {'rules' | 'match'} kind @param {number} rows @param {number} width */
@@ -70,6 +70,17 @@ function watch(row) {
   );
 }
 
+/** Reads the CPU time of the page's main thread, which a busy machine distorts little.
+ * @param {import('playwright-core').Page} page */
+async function cpuClock(page) {
+  const session = await page.context().newCDPSession(page);
+  await session.send('Performance.enable', { timeDomain: 'threadTicks' });
+  return async () => {
+    const { metrics } = await session.send('Performance.getMetrics');
+    return 1000 * (metrics.find(({ name }) => name === 'TaskDuration')?.value ?? Number.NaN);
+  };
+}
+
 /** @param {number[]} times */
 function spread(times) {
   const sorted = times.toSorted((a, b) => a - b);
@@ -99,10 +110,12 @@ for (const kind of /** @type {const} */ (['rules', 'match'])) {
         wholes.push(whole);
       }
       t.diagnostic(`edit to mark: ${spread(marks)}; to whole check: ${spread(wholes)}`);
+      const busyMs = await cpuClock(page);
       for (const step of [40, 200]) {
-        t.diagnostic(
-          `frame at ${step} px: ${spread(await page.evaluate(scroll, { frames: FRAMES, step }))}`,
-        );
+        const before = await busyMs();
+        const times = await page.evaluate(scroll, { frames: FRAMES, step });
+        const busy = (((await busyMs()) - before) / FRAMES).toFixed(1);
+        t.diagnostic(`frame at ${step} px: ${spread(times)}; CPU of the page's thread: ${busy}`);
       }
     });
   }

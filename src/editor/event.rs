@@ -116,6 +116,10 @@ impl<'a> Reader<'a> {
             }
             (Kind::String, Some(content)) => Ok(Value::String(self.arena.alloc_str(&content))),
             _ if entry.is_empty() && !ty.nullable => Err("a value is required".to_owned()),
+            // The table's decimal mark does not hold here, and a comma is too easily misread.
+            (kind, _) if kind.is_number() && entry.contains(',') => {
+                Err("write the number with a point and no commas, such as `1234.5`".to_owned())
+            }
             _ => text::read(entry, ty, &self.notation, self.arena),
         };
         value.map_err(|why| self.misfits.insert(name, why)).unwrap_or(Value::Null)

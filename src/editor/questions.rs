@@ -88,8 +88,7 @@ pub fn try_event(workspace: &Workspace, question: Question) -> Reply {
 fn explain(model: &Model, event: &[Value<'_>]) -> Explained {
     let mut why = model.why(event, None);
     let ids: HashSet<i64> = why.ids.drain(..).collect();
-    let id = |row: usize| model.rule_table().map_or(row as i64 + 1, |it| it.rules()[row].id);
-    let chosen = (0..model.ruleset().table.rows).filter(|&row| ids.contains(&id(row)));
+    let chosen = (0..model.ruleset().table.rows).filter(|&row| ids.contains(&model.row_id(row)));
     let (chosen, result_count) =
         (chosen.filter_map(|row| model.sheet_row(row)).collect(), why.results.len());
     why.results.truncate(MOST_RESULTS);

@@ -140,3 +140,32 @@ test('a model that is not even TOML opens, and is mended in its source', async (
   await tab('Table');
   await shows('.cell', 'under age');
 });
+
+test('a table that does not exist is not shown as saved, and saving creates it', async (t) => {
+  const { 'credit.csv': _, ...files } = example('credit');
+  const { page, shows, save, read } = await edit(t, files);
+  await shows('.banner', 'credit.csv does not exist');
+  await shows('.title', 'Unsaved changes');
+  await save();
+  assert.equal(read('credit.csv'), 'id,age,score,income,status,limit,reason\n');
+  assert.equal(await page.locator('.banner').count(), 0);
+});
+
+test('a table with decimal commas is edited in them, and an event is typed with a point', async (t) => {
+  const model = `input.kg = "double"\n[rules]\ntable = "t.csv"\ndecimal = ","\nconditions = ["kg"]\nactions.price = "decimal"\n`;
+  const table = '\ufeffKg;Price\r\n<= 2,5;4,90\r\n> 2,5;12\r\n';
+  const { button, cell, shows, type, fill, save, read } = await edit(t, {
+    'model.toml': model,
+    't.csv': table,
+  });
+  await type(2, 2, '13,75');
+  await cell(2, 2).hover();
+  await shows('[role=tooltip]', 'Was 12');
+  await button('Try').click();
+  await fill({ kg: '2,6' });
+  await shows('.event-form .note', 'with a point');
+  await fill({ kg: '2.6' });
+  await shows('.record dd', '13.75');
+  await save();
+  assert.equal(read('t.csv'), table.replace('12', '13,75'));
+});

@@ -23,7 +23,7 @@ test('a range from Excel is pasted, adds rows, and is copied back the same', asy
   const copied = '"a, b"\t"two\nlines"\r\n\t=SUM(A1)\r\n';
   await cell(3, 2).click();
   await paste(copied);
-  await shows('.status', '4 rules');
+  await shows('.status', '4 rows');
   await page.evaluate(() => navigator.clipboard.writeText(''));
   await page.keyboard.press('ControlOrMeta+c');
   await cell(1, 2).click();
@@ -119,7 +119,7 @@ test('in a long table, search and problems lead to their rows', async (t) => {
   await page.getByRole('button', { name: 'Row 12349, age' }).click();
   await shows('[aria-rowindex="12345"] [aria-invalid]', 'x');
   await type(12_345, 1, '1');
-  await shows('.status', 'No problems');
+  await shows('.status', 'No errors');
   await page.keyboard.press('ControlOrMeta+f');
   await page.keyboard.type('PLAN 19999');
   await shows('.cell.found', 'plan 19999');
@@ -134,4 +134,33 @@ test('a bad cell is marked when it is scrolled to, however many there are', asyn
   await checked();
   await page.keyboard.press('ControlOrMeta+ArrowDown');
   await shows('[aria-rowindex="3000"] [aria-invalid]', 'x');
+});
+
+test('in 2,000 rows by 30 columns, the page refuses just the cells that the engine does', async (t) => {
+  const good = ['5', '>= 1', '[1..5)', '1, 2', 'not(3)', 'null', '*', '', '> 1 and < 9', '[10..1]'];
+  const bad = ['>= 1O', '[1..5', '=> 5', '> 1,000', '1-5', '“5”', 'gold', '>', '1..', '5 5'];
+  const names = Array.from({ length: 29 }, (_, at) => `f${at}`);
+  const model = `[input]\n${names.map((name) => `${name} = "int"\n`).join('')}
+[rules]\ntable = "t.csv"\nconditions = ${JSON.stringify(names)}\nactions.plan = "string"\n`;
+  const table = `${names},plan\n${`${'1,'.repeat(29)}a\n`.repeat(2000)}`;
+  const { page, paste, shows, checked, save, complaints } = await edit(t, {
+    'model.toml': model,
+    't.csv': table,
+  });
+  await paste([...good, ...bad].join('\t'));
+  await shows('.status', /\d errors/);
+  await checked();
+  await page.locator('.status button').click();
+  const marked = await page.locator('.problems button:has(.error) .where').allTextContents();
+  await save();
+  const refused = [...complaints().matchAll(/^error.*\n.*row 2, column `(\w+)`/gm)];
+  const expected = names.slice(good.length, good.length + bad.length);
+  assert.deepEqual(
+    refused.map(([, name]) => name),
+    expected,
+  );
+  assert.deepEqual(
+    marked,
+    expected.map((name) => `Row 2, ${name}`),
+  );
 });

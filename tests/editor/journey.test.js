@@ -14,7 +14,7 @@ async function describeColumn({ page, shows }, name, type) {
 }
 
 test('a rule table is built from nothing, fixed, tried, analyzed and saved', async (t) => {
-  const editor = await edit(t, {}, 'loans.toml');
+  const editor = await edit(t, {}, { model: 'loans.toml' });
   const { page, button, cell, menu, shows, tab, type, fill, save, read, command } = editor;
   await page.getByRole('button', { name: 'Rule table' }).click();
   await button('Add a condition').click();
@@ -50,7 +50,7 @@ test('a rule table is built from nothing, fixed, tried, analyzed and saved', asy
   await cell(5, 2).hover();
   await shows('[role=tooltip]', '6S');
   await type(5, 2, '>= 65');
-  await shows('.status', 'No problems');
+  await shows('.status', 'No errors');
   await tab('Settings');
   await page.getByLabel('Single row execution').check();
   await tab('Table');
@@ -113,7 +113,7 @@ test('a match table is built, with its condition completed and checked while typ
   await shows('[role=option]', '#input.weight');
   await condition.pressSequentially('\n <= #ROW.u\n');
   assert.equal(await condition.inputValue(), "#input.weight <= #ROW['Up to']");
-  await shows('.status', 'No problems');
+  await shows('.status', 'No errors');
   await save();
   assert.equal(command(['run', 'model.toml', '--emit', 'ids'], '{"weight": 5}\n'), '[2]\n');
 });
@@ -128,6 +128,8 @@ test('a filter gets a predicate, which is checked and tried', async (t) => {
   await button('Try').click();
   await fill({ symbol: 'IBM', quantity: '5' });
   await shows('.port.hit', 'IBM');
+  await fill({ symbol: 'SAP' });
+  await shows('.port.hit', 'Any other event');
   await save();
   assert.equal(
     command(['run', 'model.toml', '--emit', 'ids'], '{"symbol":"IBM","quantity":5}\n'),
@@ -157,11 +159,12 @@ test('the changes in behaviour and the coverage are shown before saving', async 
   await type(4, 7, '2000');
   await button('Changes').click();
   await shows('.versus', /1500.*2000/);
-  await button('Sheet row 5').click();
+  await button('Rule 40 sheet row 5').click();
   await shows('.line.noted', 'starter card');
 
   await button('Analyze').click();
   await tab('Coverage');
+  await page.locator('aside').getByLabel('Up').selectOption('age');
   await page.getByLabel('income', { exact: true }).fill('30000');
   await page.keyboard.press('Enter');
   await page.locator('button.tile.gap').first().click();

@@ -122,7 +122,7 @@ function topBar() {
     h(
       'div.title',
       { 'data-tip': folder && `\`${folder}\`` },
-      h('b', null, name),
+      h('b', null, folder && h('i', null, `${folder.split(/[\\/]/).at(-1)} / `), name),
       isOpen() &&
         h('span', { class: isSaved ? '' : 'unsaved' }, isSaved ? 'Saved' : 'Unsaved changes'),
     ),

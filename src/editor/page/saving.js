@@ -4,7 +4,7 @@ import { call, Refusal, request } from './api.js';
 import { toTabbed } from './grid/clipboard.js';
 import { finishTyping, typing } from './grid/typing.js';
 import { check, problemCount } from './model/checker.js';
-import { draft, inTurn, isDirty, open, store, tableIndex } from './model/store.js';
+import { draft, inTurn, isDirty, open, outlineOf, store, tableIndex } from './model/store.js';
 import { cellText } from './model/table.js';
 import { button, counted, prose } from './ui/controls.js';
 import { create, h, isTextField } from './ui/dom.js';
@@ -28,8 +28,7 @@ export function save() {
     try {
       workspace.stamps = await call('save', { draft: draft(), stamps: workspace.stamps });
     } catch (error) {
-      if (error instanceof Refusal && error.status === CONFLICT)
-        return void showConflict(error.message);
+      if (error instanceof Refusal && error.status) return void showNotSaved(error);
       throw error;
     }
     store.saved = state;
@@ -37,18 +36,22 @@ export function save() {
     if (errors)
       toast(`Saved with ${counted(errors, 'error')}, so the model will not run yet.`, 'warning');
     else toast('Saved');
-    // The server reads only the tables that the saved model names.
-    const lacksTable = state.outline.sections.some(
+    // The server reads only the tables that the saved model names. The state's own outline is
+    // behind while the source that was last typed is being checked.
+    const lacksTable = (await outlineOf(state)).sections.some(
       (section) => section.file && state.tables[tableIndex(section)]?.source.unreadable !== null,
     );
     if (lacksTable && state === store.state && !typing) await open();
   });
 }
 
-/** @param {string} message */
-function showConflict(message) {
-  const advice = 'Your edits are still here. Download a copy of them before you reload.';
-  showDialog('Not saved: a file was changed elsewhere', (close) => {
+/** @param {Refusal} refusal */
+function showNotSaved({ message, status }) {
+  const isConflict = status === CONFLICT;
+  const advice = isConflict
+    ? 'Your edits are still here. Download a copy of them before you reload.'
+    : 'Your edits are still here. Save again once this is put right.';
+  showDialog(isConflict ? 'Not saved: a file was changed elsewhere' : 'Not saved', (close) => {
     const reload = async () => {
       close();
       if (
@@ -63,7 +66,7 @@ function showConflict(message) {
     return {
       body: [h('p', null, prose(message)), h('p', null, advice)],
       actions: [
-        button('Reload…', reload),
+        isConflict && button('Reload…', reload),
         button('Download my edits', downloadEdits),
         button('Keep editing', close, { class: 'primary', autofocus: true }),
       ],

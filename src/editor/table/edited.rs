@@ -156,6 +156,7 @@ impl<'e> Edited<'e> {
         writer.header();
         self.rows().for_each(|(line, cells)| writer.row(line, cells));
         let Writer { mut out, ending, misfits, .. } = writer;
+        let ending = if out.is_empty() { "" } else { ending };
         out.extend(lines.tail().into_iter().flat_map(|tail| [ending, tail]));
         (self.source.spelling.encode(&out), misfits)
     }

@@ -2,8 +2,8 @@
 
 import { check, problemsAt, problemsOfRow } from '../model/checker.js';
 import { columnFor } from '../model/edits.js';
-import { tableIndex } from '../model/store.js';
-import { cellText, headerNumber, rowNumbers, truth } from '../model/table.js';
+import { store, tableIndex } from '../model/store.js';
+import { cellText, headerNumber, rowNumbers, rowWithId, truth } from '../model/table.js';
 import { currentSection, useOf, view } from '../model/view.js';
 import { iconButton } from '../ui/controls.js';
 import { h } from '../ui/dom.js';
@@ -43,14 +43,17 @@ export function painter(table, first, last) {
   const [edges, numbers, range] = [edgesOf(table), rowNumbers(table), selected()];
   const index = tableIndex(currentSection());
   const enabled = columnFor(table, 'enabled');
+  const saved = store.saved?.tables[index];
   const shown = table.columns.slice(first, last).map((column, offset) => {
     const at = first + offset;
-    const style = { left: `${edges[at]}px`, width: `${edges[at + 1] - edges[at]}px` };
+    const skipped = offset ? 0 : edges[first] - edges[0];
+    const style = { marginLeft: `${skipped}px`, width: `${edges[at + 1] - edges[at]}px` };
     const use = useOf(column);
     const opensActions = use?.role === 'action' && useOf(table.columns[at - 1])?.role !== 'action';
     return { at, column, use, style, edge: opensActions ? 'opens' : '' };
   });
   const gutter = { width: `${edges[0]}px` };
+  const layout = JSON.stringify([shown, gutter, table.columns, enabled, !saved]);
 
   /** @param {typeof shown[0]} place @param {(anchor: DOMRect) => void} openMenu */
   const heading = ({ at, column, use, style, edge }, openMenu) => {
@@ -63,7 +66,13 @@ export function painter(table, first, last) {
     const role = ROLES[use?.role ?? ''];
     const kind = use ? (use.path.length ? use.type : '') : 'not used';
     const isSelected = at >= range.left && at <= range.right;
-    const classes = [use?.role ?? 'unused', edge, isSelected && 'selected', worstOf(problems)];
+    const classes = [
+      use?.role ?? 'unused',
+      edge,
+      isNumeric(use) && 'numeric',
+      isSelected && 'selected',
+      worstOf(problems),
+    ];
     const props = {
       role: 'columnheader',
       'aria-colindex': at + 1,
@@ -89,6 +98,22 @@ export function painter(table, first, last) {
       shown.map((place) => heading(place, (anchor) => openMenu(place.at, anchor))),
     ],
 
+    /** All that `row` depends on, so that a row is only drawn again if this differs.
+     * @param {number} at */
+    look(at) {
+      const row = table.rows[at];
+      const facts = row && [
+        row.cells,
+        row.cells.map((text) => isFound(text ?? '')),
+        saved && rowWithId(saved, row.id)?.cells,
+        problemsOfRow(index, row),
+        view.lights.get(row.id),
+        numbers[at],
+        at >= range.top && at <= range.bottom,
+      ];
+      return layout + JSON.stringify(facts);
+    },
+
     /** @param {number} at */
     row(at) {
       const row = table.rows[at];
@@ -98,13 +123,17 @@ export function painter(table, first, last) {
         return { tone: 'spare', content: [plus, cells] };
       }
       const [problems, light] = [problemsOfRow(index, row), view.lights.get(row.id)];
+      const before = saved ? rowWithId(saved, row.id) : row;
+      const isBlank = table.columns.every((column) => !cellText(row, column));
       const cells = shown.map(({ at, column, use, style, edge }) => {
-        const text = cellText(row, column);
+        const [text, old] = [cellText(row, column), cellText(before ?? row, column)];
+        const was = text !== old && `was ${old ? `\`${old.slice(0, MOST_SHOWN)}\`` : 'empty'}`;
         const own = problems.filter((problem) => problem.column === column.key);
         const isBlamed = light?.failed.includes(use?.name ?? column.name);
         const classes = [
           edge,
           alignment(use),
+          text !== old && 'edited',
           worstOf(own),
           isBlamed && 'failed',
           isFound(text) && 'found',
@@ -113,13 +142,14 @@ export function painter(table, first, last) {
         const props = { role: 'gridcell', 'aria-colindex': at + 1, 'aria-invalid': invalid, style };
         return h(
           'div.cell',
-          { ...props, class: classes.filter(Boolean).join(' '), 'data-tip': tipOf(own) },
-          content(use, text),
+          { ...props, class: classes.filter(Boolean).join(' '), 'data-tip': tipOf(own) ?? was },
+          // A blank row is a spacer, and must not look like a rule for any event.
+          content(isBlank && !toggles(use, text) ? undefined : use, text),
         );
       });
       const isSelected = at >= range.top && at <= range.bottom;
       const tip = tipOf(problems.filter(({ column }) => column === undefined));
-      const classes = `${worstOf(problems) ?? ''} ${isSelected ? 'selected' : ''}`;
+      const classes = `${worstOf(problems) ?? ''} ${isSelected ? 'selected' : ''} ${before ? '' : 'edited'}`;
       const number = h(
         'div.number',
         { role: 'rowheader', class: classes, style: gutter, 'data-tip': tip },
@@ -134,7 +164,12 @@ export function painter(table, first, last) {
 /** @param {Use | undefined} use */
 function alignment(use) {
   if (!use || (!use.path.length && use.role !== 'enabled')) return 'aside';
-  return use.role !== 'condition' && /^(int|long|double|decimal)\??$/.test(use.type) && 'numeric';
+  return isNumeric(use) && 'numeric';
+}
+
+/** @param {Use | undefined} use */
+function isNumeric(use) {
+  return use?.role !== 'condition' && /^(int|long|double|decimal)\??$/.test(use?.type ?? '');
 }
 
 /** @param {Use | undefined} use @param {string} text */
@@ -150,5 +185,6 @@ function content(use, text) {
     return [box, h('span', { 'data-unset': text ? null : unset }, text)];
   }
   if (!text) return h('span', { 'data-unset': use?.role === 'priority' ? '5' : unset });
-  return h('span.text', null, text.slice(0, MOST_SHOWN).replace(/\r\n?|\n/g, ' ↵ '));
+  if (use?.role === 'condition' && text === '*') return h('span.wildcard', null, text);
+  return text.slice(0, MOST_SHOWN).replace(/\r\n?|\n/g, ' ↵ ');
 }

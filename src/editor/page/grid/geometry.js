@@ -9,7 +9,8 @@ export const HEAD_HEIGHT = 50;
 /** Browsers cannot lay out much more. A taller table scrolls faster than its scroll bar. */
 export const MOST_HEIGHT = 15_000_000;
 
-const CHARACTER_WIDTH = 7.4;
+/** That of a digit, which few letters exceed. */
+const CHARACTER_WIDTH = 8.4;
 const ROWS_MEASURED = 200;
 
 /** @type {WeakMap<Source, Map<number, {width: number, isChosen: boolean}>>} */
@@ -29,8 +30,8 @@ function widthOf(table, column) {
   const known = widthsOf(table).get(column.key);
   if (known?.isChosen) return known.width;
   const lengths = table.rows.slice(0, ROWS_MEASURED).map((row) => cellText(row, column).length);
-  const fitting = Math.ceil(Math.max(column.name.length + 3, ...lengths) * CHARACTER_WIDTH) + 24;
-  const least = /^(rule )?(id|priority|enabled)$/i.test(column.name) ? 68 : 120;
+  const fitting = Math.ceil(Math.max(column.name.length + 1, ...lengths) * CHARACTER_WIDTH) + 24;
+  const least = /^(rule )?(id|priority|enabled)$/i.test(column.name) ? 60 : 120;
   const width = Math.max(known?.width ?? least, Math.min(fitting, 340));
   widthsOf(table).set(column.key, { width, isChosen: false });
   return width;

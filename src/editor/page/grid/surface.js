@@ -29,6 +29,8 @@ export const grid = island(h('div.grid', { role: 'grid', tabindex: -1 }, canvas)
 
 /** @type {Map<number, HTMLElement>} */
 const rowElements = new Map();
+/** @type {WeakMap<HTMLElement, string>} */
+const looks = new WeakMap();
 let drawnWindow = '';
 let scrollTimer = 0;
 let wasHidden = true;
@@ -113,6 +115,9 @@ export function drawGrid(onlyScrolled = false) {
       known ?? unseen.pop()?.[1] ?? body.appendChild(create(h('div', { role: 'row' })));
     element.style.top = `${shift + at * ROW_HEIGHT}px`;
     if (known && keeps) continue;
+    const look = paint.look(at);
+    if (known && looks.get(known) === look) continue;
+    looks.set(element, look);
     const { tone, content } = paint.row(at);
     element.className = `line ${tone}`;
     element.setAttribute('aria-rowindex', `${at + 1}`);

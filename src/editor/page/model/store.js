@@ -48,16 +48,29 @@ export function redraw() {
 
 /** Reads the model's files, or starts a model of a kind. @param {string} [start] */
 export async function open(start) {
-  const { text, sources, ...workspace } = await call('open', { start });
+  const { text, sources, recovered, ...workspace } = await call('open', { start });
+  /** @type {Table[]} */
   const tables = sources.map((/** @type {any} */ source) => tableOf(withRowIds(source)));
-  const checked = text !== null && (await call('check', withoutRows(text, tables)));
+  const outline = text !== null && (await outlineOf({ text, tables }));
   store.workspace = workspace;
-  if (checked) {
-    const state = { text, outline: checked.outline ?? NO_OUTLINE, tables };
-    Object.assign(store, { state, saved: start ? null : state, past: [], future: [] });
+  if (outline) {
+    const state = { text, outline, tables };
+    const saved = start || tables.some(isMissing) ? null : state;
+    Object.assign(store, { state, saved, past: [], future: [] });
     for (const listener of editListeners) listener(null);
   }
+  if (recovered) toast('The last save was cut off, and has now been finished.', 'warning');
   redraw();
+}
+
+/** @param {Pick<State, 'text' | 'tables'>} state @returns {Promise<State['outline']>} */
+export async function outlineOf({ text, tables }) {
+  return (await call('check', withoutRows(text, tables))).outline ?? NO_OUTLINE;
+}
+
+/** Whether saving would create the table's file. @param {Table} table */
+export function isMissing({ source }) {
+  return source.unreadable === null && store.workspace.stamps[source.file] === null;
 }
 
 /** @param {Omit<Source, 'rows'> & {rows: string[][]}} source @returns {Source} */

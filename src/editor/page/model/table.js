@@ -71,6 +71,16 @@ export function positionOf({ rows }, id = -1) {
   return rows[id]?.id === id ? id : rows.findIndex((row) => row.id === id);
 }
 
+/** @type {WeakMap<Row[], Map<number, Row>>} */
+const rowsById = new WeakMap();
+
+/** For a table that is asked often, such as the saved one. @param {Table} table @param {number} id */
+export function rowWithId({ rows }, id) {
+  if (rows[id]?.id === id) return rows[id];
+  if (!rowsById.has(rows)) rowsById.set(rows, new Map(rows.map((row) => [row.id, row])));
+  return rowsById.get(rows)?.get(id);
+}
+
 /** The row that has this number in a spreadsheet. @param {Table} table @param {number} number */
 export function rowNumbered(table, number) {
   const numbers = rowNumbers(table);

@@ -20,6 +20,8 @@ const STATES = {
   unknown: 'Unknown',
 };
 const MOST_LABELS = 14;
+/** About how many letters fit side by side below the picture. */
+const LETTERS_ACROSS = 42;
 
 /** @type {Query<Coverage>} */
 const coverage = new Query('coverage');
@@ -47,8 +49,11 @@ function axisChoice({ fields, x, y }, axis, label) {
 /** @param {Axis} axis @param {string} side */
 function labels({ bands }, side) {
   const every = Math.ceil(bands.length / MOST_LABELS);
-  const texts = bands.map((band, at) => h('div', null, at % every === 0 && h('span', null, band)));
-  return h(`div.bands.${side}`, null, texts);
+  const texts = bands.map((band, at) =>
+    h('div', null, at % every === 0 && h('span', { 'data-tip': `\`${band}\`` }, band)),
+  );
+  const isCrowded = bands.some((band) => band.length * bands.length > LETTERS_ACROSS);
+  return h(`div.bands.${side}`, { class: isCrowded ? 'crowded' : '' }, texts);
 }
 
 /** @param {Coverage} picture */

@@ -75,12 +75,12 @@ function outcomeView(outcome, other) {
 /** @param {Query<any>} query @param {Finding} finding */
 function card(query, finding) {
   const { kind, severity, message, column, example, before, after } = finding;
-  const onclick = () => {
+  const onclick = (/** @type {any} */ event) => {
     chosen = finding;
     const [id] = idsOf(query, finding);
     const blamed = currentTable()?.columns.find((it) => (useOf(it)?.name ?? it.name) === column);
     if (example) loadEvent(example);
-    if (id !== undefined) revealRow(id, blamed?.key);
+    if (id !== undefined && !event.target.closest('.chip')) revealRow(id, blamed?.key);
     redraw();
   };
   return h(
@@ -92,7 +92,7 @@ function card(query, finding) {
       h('span.pill', { class: kind === 'changed' ? 'info' : severity }, kind),
       exampleLink(example),
     ),
-    h('p', null, prose(message)),
+    !before && h('p', null, prose(message)),
     regionView(finding.region ?? {}),
     before &&
       after &&
@@ -102,6 +102,7 @@ function card(query, finding) {
         h('div', null, h('h3', null, 'Saved'), outcomeView(before, after)),
         h('div', null, h('h3', null, 'Now'), outcomeView(after, before)),
       ),
+    before && hint(message),
     rowLinks(query, finding),
   );
 }

@@ -53,19 +53,22 @@ export function lightUp(id, tone, failed = []) {
   if (id !== undefined) view.lights.set(id, { tone, failed });
 }
 
-/** Messages count the rows of a match table from 1, so its links give both numbers.
- * @param {Query<any>} query @param {{rows: number[], sheet_rows: number[]}} about */
+/** A row by the number that messages give it, and by the one beside it in the grid.
+ * @param {number} id @param {number} sheetRow */
+export function rowName(id, sheetRow) {
+  const noun = currentSection()?.kind === 'match' ? 'Row' : 'Rule';
+  return [`${noun} ${id} `, h('small', null, `sheet row ${sheetRow}`)];
+}
+
+/** @param {Query<any>} query @param {{rows: number[], sheet_rows: number[]}} about */
 export function rowLinks(query, { rows, sheet_rows: numbers }) {
   const links = numbers.slice(0, MOST_LINKS).map((number, at) => {
-    const onclick = (/** @type {Event} */ event) => {
-      event.stopPropagation();
-      revealRow(rowId(query, number));
-    };
-    const isMatch = currentSection()?.kind === 'match';
+    const onclick = () => revealRow(rowId(query, number));
+    const isPaired = rows.length === numbers.length;
     return h(
       'button.chip',
       { onclick },
-      isMatch ? `Row ${rows[at]} (sheet row ${number})` : `Sheet row ${number}`,
+      isPaired ? rowName(rows[at], number) : `Sheet row ${number}`,
     );
   });
   const more =

@@ -1,14 +1,23 @@
 // Tries one event: what it gets, which rows match, and why others do not.
 
 import { Query } from '../model/query.js';
-import { store } from '../model/store.js';
+import { store, valueAt } from '../model/store.js';
 import { currentSection, view } from '../model/view.js';
 import { counted, hint, note, prose } from '../ui/controls.js';
 import { h } from '../ui/dom.js';
 import { icon } from '../ui/icons.js';
 import { revealRow } from '../views/navigation.js';
 import { eventForm, formInput, typedEvent } from './event-form.js';
-import { jsonText, lightUp, obstacle, openStep, recordView, rowId, staleNotice } from './parts.js';
+import {
+  jsonText,
+  lightUp,
+  obstacle,
+  openStep,
+  recordView,
+  rowId,
+  rowName,
+  staleNotice,
+} from './parts.js';
 
 /**
  * @typedef {object} Test
@@ -84,7 +93,7 @@ function rowCard(row) {
       ),
     );
   });
-  const name = row.sheet_row ? `Sheet row ${row.sheet_row}` : prose(row.label);
+  const name = row.sheet_row ? rowName(row.id, row.sheet_row) : prose(row.label);
   const status = row.status !== 'missed' && h('span.pill', { class: row.status }, row.status);
   return h(
     'button.item',
@@ -106,6 +115,10 @@ function explanation(why) {
   }
   for (const row of matched) lightUp(idOf(row), row.status === 'outranked' ? 'outranked' : 'hit');
   for (const number of why.chosen) lightUp(rowId(trial, number), 'hit');
+  const section = currentSection();
+  // The port for all other events is no row, and comes after the predicates.
+  if (section?.kind === 'filter' && count && !matched.length)
+    lightUp([valueAt([...section.path, 'predicates'])].flat().length + 1, 'hit');
   /** @type {Record<string, ['ok' | 'warning' | 'error', string]>} */
   const headlines = {
     matched: ['ok', 'Matched'],

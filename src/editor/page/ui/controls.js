@@ -84,7 +84,12 @@ export function note({ severity, message, help }) {
 /** @param {IconName} name @param {string} title @param {string} text @param {...Content} actions */
 export function emptyState(name, title, text, ...actions) {
   const body = [h('h2', null, title), h('p', null, prose(text)), h('div.row', null, actions)];
-  return h('div.empty', null, h('div.badge', null, icon(name)), body);
+  return h(
+    'div.empty',
+    null,
+    h('div.badge', { class: name === 'ok' || name === 'error' ? name : '' }, icon(name)),
+    body,
+  );
 }
 
 /** Such as `1 row` or `2,000 rows`. @param {number} count @param {string} noun */

@@ -26,10 +26,10 @@ export function typeInput(type, plainTypes, change, offer = {}) {
   return h(
     'div.type-input',
     null,
+    checkbox('List of', now.isList, (isList) => set({ isList })),
     select(isPlain ? now.element : 'record', [...plainTypes, 'record'], choose, {
       'aria-label': 'Type',
     }),
-    checkbox('List of', now.isList, (isList) => set({ isList })),
     offer.optional && checkbox('Optional', isOptional, (isOptional) => set({ isOptional })),
     !isPlain &&
       textInput(now.element, (element) => set({ element }), {

@@ -1,11 +1,12 @@
 // A filter: its predicates in order, each with its port.
 
 import { problemsAt } from '../model/checker.js';
-import { amend, setting, valueAt } from '../model/store.js';
+import { amend, setting, store, valueAt } from '../model/store.js';
 import { view } from '../model/view.js';
 import { button, checkbox, hint, iconButton, note, textInput } from '../ui/controls.js';
 import { h } from '../ui/dom.js';
 import { expressionInput } from './expression.js';
+import { schemaCard } from './schema.js';
 
 /** @import { Change, Section } from '../types.js' */
 
@@ -21,8 +22,11 @@ export function filterView(section) {
       { length: count + Number(hasLast) },
       (_, port) => valueAt(at('ports', port)) ?? `${port + 1}`,
     );
-  const freeName = () =>
-    `${Array.from({ length: count + 2 }, (_, port) => `port ${port + 1}`).findLast((name) => !names().includes(name))}`;
+  const freeName = (/** @type {number} */ port) => {
+    let number = port + 1;
+    while (names().includes(`port ${number}`)) number++;
+    return `port ${number}`;
+  };
 
   /** Changes the predicates, and the names of the ports if they have any.
    * @param {Change[]} changes @param {(names: string[]) => string[]} rename */
@@ -41,10 +45,10 @@ export function filterView(section) {
   const remove = (/** @type {number} */ port) =>
     edit([setting(at('predicates', port), null)], (old) => old.toSpliced(port, 1));
   const add = () =>
-    edit([setting(at('predicates', count), '')], (old) => old.toSpliced(count, 0, freeName()));
+    edit([setting(at('predicates', count), '')], (old) => old.toSpliced(count, 0, freeName(count)));
   const setLast = (/** @type {boolean} */ on) =>
     edit([setting(at('non_matching'), on || null)], (old) =>
-      on ? [...old, freeName()] : old.slice(0, -1),
+      on ? [...old, freeName(count)] : old.slice(0, -1),
     );
 
   const portName = (/** @type {number} */ port) => {
@@ -81,6 +85,11 @@ export function filterView(section) {
         h('h2', null, 'Predicates'),
         hint('an event leaves by the port of the first one that is true.'),
       ),
+      h(
+        'div.port.label',
+        null,
+        ['', 'When', 'Port'].map((title) => h('span', null, title)),
+      ),
       predicates().map((_, port) =>
         line(
           port,
@@ -111,5 +120,6 @@ export function filterView(section) {
         checkbox('Give other events a last port', hasLast, setLast),
       ),
     ),
+    section.path.length === 1 && store.state.outline.inputs.map(schemaCard),
   );
 }

@@ -1,7 +1,7 @@
 // The status line, and the list of problems that opens above it.
 
 import { check, problemCount } from '../model/checker.js';
-import { store } from '../model/store.js';
+import { store, valueAt, valueText } from '../model/store.js';
 import { positionOf, rowNumbers } from '../model/table.js';
 import { currentSection, currentTab, currentTable, show, view } from '../model/view.js';
 import { counted, hint, note } from '../ui/controls.js';
@@ -9,7 +9,7 @@ import { h } from '../ui/dom.js';
 import { icon } from '../ui/icons.js';
 import { revealProblem } from './navigation.js';
 
-/** @import { Problem } from '../types.js' */
+/** @import { Problem, Table } from '../types.js' */
 
 const MOST_LISTED = 100;
 
@@ -65,7 +65,7 @@ export function statusBar() {
     count > 0 && h(`span.${severity}`, null, icon(severity), counted(count, severity));
   const calm = isChecking
     ? h('span', null, icon('ok'), 'Checking…')
-    : h('span.ok', null, icon('ok'), 'No problems');
+    : h('span.ok', null, icon('ok'), 'No errors');
   const toggle = {
     onclick: () => show({ showsProblems: !view.showsProblems }),
     'aria-expanded': `${view.showsProblems}`,
@@ -76,11 +76,12 @@ export function statusBar() {
     errors + warnings
       ? h('button', toggle, tally('error', errors), tally('warning', warnings))
       : calm,
-    table &&
-      h(
-        'span.facts',
-        null,
-        `${table.file} · ${counted(table.rows.length, currentSection()?.kind === 'rules' ? 'rule' : 'row')}`,
-      ),
+    table && h('span.facts', null, facts(table)),
   );
+}
+
+/** @param {Table} table */
+function facts({ file, rows }) {
+  const hit = valueText(valueAt([...(currentSection()?.path ?? []), 'hit']) ?? 'all');
+  return `${file} · ${counted(rows.length, 'row')} · hit policy: ${hit}`;
 }

@@ -53,14 +53,18 @@ function fieldLine(path) {
   if (typeof type !== 'string') {
     return [
       h('div.field-line', null, nameInput, hint('a record of these fields:'), h('span'), remove),
-      h('div.nested', null, fieldLines(path)),
+      h('div.nested', null, fieldLines(path), h('div.row', null, addButton(path, 'quiet'))),
     ];
   }
   const { values, range } = valueAt(path);
   const shown = (/** @type {any} */ item) =>
     /^\s|\s$|[",]|^$/.test(valueText(item)) ? JSON.stringify(item) : valueText(item);
   const allowed = range ?? (Array.isArray(values) ? values.map(shown).join(', ') : '');
-  const hints = { 'aria-label': `Allowed values of ${name}`, placeholder: 'Any value' };
+  const hints = {
+    'aria-label': `Allowed values of ${name}`,
+    placeholder: 'Any value',
+    disabled: !allowed && /^(list|{)/.test(type),
+  };
   return [
     h(
       'div.field-line',
@@ -84,8 +88,8 @@ function fieldLines(path) {
   );
 }
 
-/** @param {{name: string, path: Path}} input */
-export function schemaCard({ name, path }) {
+/** @param {Path} path @param {string} [look] */
+function addButton(path, look) {
   const add = async () => {
     let number = 1;
     while (valueAt([...path, `field${number}`]) !== undefined) number++;
@@ -94,6 +98,11 @@ export function schemaCard({ name, path }) {
       document.querySelector(`input[value="field${number}"]`)
     )?.select();
   };
+  return button('Add field', add, { icon: 'plus', class: look });
+}
+
+/** @param {{name: string, path: Path}} input */
+export function schemaCard({ name, path }) {
   const lines = fieldLines(path);
   const about =
     'the fields of an event. Allowed values are a list such as `basic, gold` or a range such as `[0..120]`.';
@@ -112,6 +121,6 @@ export function schemaCard({ name, path }) {
         ),
         lines,
       ),
-    h('div.row', null, button('Add field', add, { icon: 'plus' })),
+    h('div.row', null, addButton(path)),
   );
 }

@@ -76,7 +76,10 @@ function moment(label, path) {
   const shown = local ? `${local[1]}T${local[2] ?? '00:00'}` : written;
   return field(
     label,
-    textInput(shown, change, { type: isPicked ? 'datetime-local' : 'text' }),
+    textInput(shown, change, {
+      type: isPicked ? 'datetime-local' : 'text',
+      class: written ? '' : 'unset',
+    }),
     problemsAt(path).map(note),
   );
 }

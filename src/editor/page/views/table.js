@@ -6,9 +6,9 @@ import { grid } from '../grid/surface.js';
 import { toolbar } from '../grid/toolbar.js';
 import { problemsOfRow } from '../model/checker.js';
 import { unseal } from '../model/edits.js';
-import { store, tableIndex, valueAt } from '../model/store.js';
+import { isMissing, store, tableIndex, valueAt } from '../model/store.js';
 import { isSealed, rowNumbers } from '../model/table.js';
-import { useOf } from '../model/view.js';
+import { show, useOf } from '../model/view.js';
 import { button, emptyState, hint, note, prose } from '../ui/controls.js';
 import { h } from '../ui/dom.js';
 import { icon } from '../ui/icons.js';
@@ -100,6 +100,25 @@ function sealedBanner({ file, source }) {
   return h('div.banner', null, icon('lock'), h('span', null, text), button('Edit as CSV…', unseal));
 }
 
+/** @param {Table} table */
+function missingBanner(table) {
+  const { stamps, name } = store.workspace;
+  const text = prose(`\`${table.file}\` does not exist. Saving creates it.`);
+  // Nothing of a new model exists, which needs no saying.
+  return (
+    isMissing(table) &&
+    stamps[name] &&
+    h('div.banner', null, icon('warning'), h('span', null, text))
+  );
+}
+
+/** @param {Section} section */
+function conditionHint(section) {
+  if (section.fields.length || section.path.length > 1) return hint(CONDITION_HINT);
+  const link = button('Add fields', () => show({ tab: 'settings' }), { class: 'link' });
+  return h('div.row.tight', null, hint('the input has no fields yet.'), link);
+}
+
 /** @param {Section} section */
 export function tableView(section) {
   const table = store.state.tables[tableIndex(section)];
@@ -120,13 +139,14 @@ export function tableView(section) {
       [...section.path, 'when'],
       'Match condition',
       example,
-      hint(CONDITION_HINT),
+      conditionHint(section),
     );
   return [
     section.kind === 'match' &&
       h('div.condition-bar', null, h('span.label', null, 'A row matches when'), condition()),
     toolbar(section, table),
     isSealed(table) && sealedBanner(table),
+    missingBanner(table),
     isBlank || !table.columns.length ? firstColumns(section) : [grid, cellBar(section, table)],
   ];
 }
