@@ -8,7 +8,7 @@ mod to_value;
 use rowmatch_ir::Value;
 
 pub use binding::BindError;
-pub(crate) use binding::{Binding, Bindings};
+pub(crate) use binding::Bindings;
 pub use deserialize::DeserializeError;
 pub(crate) use serialize::serialized;
 pub use to_value::{Arena, ToValue};

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use rowmatch::{Field, Kind, Type, Value};
 
-use crate::values::{KINDS, Palette};
+use super::values::{KINDS, Palette};
 
 const COMPARISONS: [&str; 8] = ["==", "==", "==", "!=", "<", "<=", ">", ">="];
 

@@ -1,0 +1,4 @@
+//! See [`rowmatch_fuzz::cells`].
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|input: &str| _ = rowmatch_fuzz::cells(input));

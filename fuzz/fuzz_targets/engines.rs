@@ -1,0 +1,4 @@
+//! See [`rowmatch_fuzz::engines`].
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| _ = rowmatch_fuzz::engines(input));
