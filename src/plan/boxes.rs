@@ -52,7 +52,12 @@ pub struct Shape {
 impl Shape {
     /// Whether one range or mask per dimension says all there is to say.
     pub fn is_plain(self) -> bool {
-        self.ragged == 0 && self.loose == 0
+        !self.needs_check(0)
+    }
+
+    /// Whether they do not, even where a grid has decided the dimensions `exact`.
+    pub fn needs_check(self, exact: Dimensions) -> bool {
+        self.ragged & !exact != 0 || self.loose != 0
     }
 }
 

@@ -12,7 +12,7 @@ use super::boxes::Shape;
 use super::cost::{self, Tally};
 use super::domain::Values;
 use super::sample::{Events, Meetings, Sample};
-use super::space::{Design, LeafDesign, Lookup, Part, Space, tested_in_blocks};
+use super::space::{Design, LeafDesign, Lookup, Part, Space, exact};
 use super::tree::{LEAF_BOXES, Tree};
 
 /// Each partition has code of its own, which may repeat the whole condition.
@@ -164,9 +164,11 @@ impl<'r> Round<'r> {
     fn new(space: &'r Space<'r>, mut sample: Sample<'r>, boxes: &[u32], budget: f64) -> Self {
         let (count, shape) = (boxes.len() as f64, space.boxes.shape_of(boxes));
         let mut load_in = |set| sample.load(space.each(set).map(|at| space.axis(at, 0)));
-        let (inside, matches) = (load_in(tested_in_blocks(shape, &[])), load_in(shape.bounded));
-        let whole =
-            Tally { boxes: count, entries: count, load: count, inside, passed: count, shape };
+        let (inside, matches) = (load_in(space.single(shape)), load_in(shape.bounded));
+        let is_doubtful = |member: &&u32| !space.boxes.shapes[**member as usize].is_plain();
+        let doubtful = sample.weight * sample.members.iter().filter(is_doubtful).count() as f64;
+        let (entries, load, passed) = (count, count, count);
+        let whole = Tally { boxes: count, doubtful, entries, load, inside, passed, shape };
         let bytes_per_box = (budget / count).max(LEAST_BYTES_PER_BOX);
         let axes = bitmap_axes(space, shape, GRID_BITMAP_SHARE * bytes_per_box);
         let on_offer = (axes.clone(), sample.meetings(axes));
@@ -235,7 +237,7 @@ impl<'r> Round<'r> {
 
     /// The best use of a grid, over every limit on the cells per box.
     fn assess(&self, axes: &[Axis], meetings: &Meetings) -> Option<Candidate> {
-        let (space, sample) = (self.space, &self.sample);
+        let (space, sample, exact) = (self.space, &self.sample, exact(axes));
         let mut classes = [Tally::default(); COPY_LIMITS];
         let loads: Vec<f64> = sample.loads(meetings).collect();
         let may_have_bitmaps = loads.iter().sum::<f64>() >= cost::LEAST_BITMAP_CELL;
@@ -245,17 +247,20 @@ impl<'r> Round<'r> {
             let class =
                 (copies as u32).saturating_sub(1).checked_ilog2().map_or(0, |bit| bit / 2 + 1);
             if let Some(tally) = classes.get_mut(class as usize) {
+                let shape = space.boxes.shapes[member as usize];
                 tally.boxes += sample.weight;
+                tally.doubtful += if shape.needs_check(exact) { sample.weight } else { 0.0 };
                 tally.entries += sample.weight * f64::from(copies);
                 tally.load += load;
                 tally.passed += passed;
-                tally.shape = tally.shape | space.boxes.shapes[member as usize];
+                tally.shape = tally.shape | shape;
             }
         }
 
         let (mut best, mut tally): (Option<Candidate>, _) = (None, Tally::default());
         for (class, more) in (0..).zip(classes).filter(|(_, more)| more.boxes > 0.0) {
             tally.boxes += more.boxes;
+            tally.doubtful += more.doubtful;
             tally.entries += more.entries;
             tally.load += more.load;
             tally.passed += more.passed;

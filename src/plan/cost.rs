@@ -6,9 +6,7 @@ use rowmatch_ir::{Expr, Kind, Node, Op, Program, Relation};
 
 use super::boxes::{Shape, clause_bit};
 use super::domain::Values;
-use super::space::{
-    Clause, Design, LeafDesign, Lookup, Space, cell_count, exact, tested_in_blocks,
-};
+use super::space::{Clause, Design, LeafDesign, Lookup, Space, cell_count, exact};
 use super::tree::{LEAF_BOXES, Tree};
 
 /// A branch that the processor cannot predict.
@@ -27,6 +25,8 @@ pub const LEAST_BITMAP_CELL: f64 = 40.0;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tally {
     pub boxes: f64,
+    /// Those that blocks leave to be checked.
+    pub doubtful: f64,
     /// Boxes, counted once for each cell that they are in.
     pub entries: f64,
     /// The boxes in the cell of an average event.
@@ -104,7 +104,7 @@ pub fn of_grid(
     let encoding = PROBE
         + 0.3 * axes.len() as f64
         + encoders.clone().map(|bytes| 2.0 + 1.5 * cache_miss(bytes)).sum::<f64>();
-    let encoding = encoding + axes.iter().map(|&axis| finding(space, axis)).sum::<f64>();
+    let (finding, probes) = axes.iter().find_map(|&axis| finding(space, axis)).unwrap_or((0.0, 1.0));
     let encoder_bytes: f64 = encoders.sum();
 
     let undecided = tally.shape.bounded & !exact(axes);
@@ -128,7 +128,8 @@ pub fn of_grid(
             bitmaps.iter().flatten().filter(move |_| (lookup == Lookup::None) == axes.is_empty());
         let leaves = list.into_iter().chain(blocks.into_iter().flatten()).chain(bitmaps.cloned());
         leaves.map(move |(leaf, nanos, bytes)| {
-            (lookup, leaf, probe + nanos, encoder_bytes + directory_bytes + bytes)
+            let nanos = finding + probes * (probe + nanos);
+            (lookup, leaf, nanos, encoder_bytes + directory_bytes + bytes)
         })
     });
     let best = designs.min_by(|a, b| worth(a.2, a.3).total_cmp(&worth(b.2, b.3)));
@@ -136,12 +137,13 @@ pub fn of_grid(
     Design { axes: axes.to_vec(), tree: None, lookup, leaf, nanos, bytes }
 }
 
-/// Finding an event's codes along an axis, where that takes a finder.
-fn finding(space: &Space<'_>, axis: Axis) -> f64 {
+/// If an axis takes a finder, what that costs, and how many codes it is taken to find.
+fn finding(space: &Space<'_>, axis: Axis) -> Option<(f64, f64)> {
     match space.terms[axis.dimension].domain.values {
-        Values::Met(Relation::Matches, _) => 200.0,
-        Values::Met(..) => 20.0,
-        _ => 0.0,
+        Values::Met(Relation::Matches, _) => Some((200.0, 1.0)),
+        Values::Met(Relation::HasElement, _) => Some((20.0, 3.0)),
+        Values::Met(..) => Some((20.0, 1.0)),
+        _ => None,
     }
 }
 
@@ -186,8 +188,8 @@ fn blocks(
     [used_cells, empty_cells]: [f64; 2],
     lanes: u32,
 ) -> Option<Priced> {
-    let tested = tested_in_blocks(tally.shape, axes);
-    let pending = || space.pending(tally.shape, exact(axes) | tested);
+    let tested = space.tested_in_blocks(tally.shape, axes);
+    let pending = || space.pending(tally.shape, exact(axes) | !tally.shape.ragged);
     let mut loaded: u32 = space.each(tested).map(|at| space.bound_bytes(at, lanes)).sum();
     let mut worked: u32 = space.each(tested).map(|at| 3 * space.lane_bytes(at, lanes)).sum();
     for filter in pending().filter_map(|clause| clause.vectorised) {
@@ -214,7 +216,7 @@ fn blocks(
         if used_cells <= 1.0 { 0.0 } else { further.min(1.0) * (MISPREDICTION + 2.0 * miss) };
     let checks = checks(
         space,
-        reached * tally.inside,
+        reached * tally.inside * tally.doubtful / tally.boxes,
         pending().filter(|clause| clause.vectorised.is_none()),
     );
     let splats = 3.0 * VECTOR * f64::from(tested.count_ones());

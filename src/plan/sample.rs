@@ -1,8 +1,8 @@
 //! Measures how many boxes an event would meet in a grid, without building the grid.
 //!
 //! Nothing is known about real events, so they are taken to fall where the rows are: each sample
-//! event is a point in a random box. Sampled events and boxes are then compared pair by pair, as
-//! a bit matrix, so correlated columns mislead nobody.
+//! event is a point in a random box and, where that has a wildcard, in another. Sampled events and
+//! boxes are then compared pair by pair, as a bit matrix, so correlated columns mislead nobody.
 //!
 //! An event that matches half the table is slow under any index, and real ones seldom do. Such
 //! events count for less, or they would hide what an index gains on all the others.
@@ -15,7 +15,12 @@ use super::codes::{CodeSets, Span, runs, union};
 use super::space::Space;
 
 /// Events with up to about this many matches all count alike.
-const FEW_MATCHES: f64 = 16.0;
+fn few_matches(boxes: usize) -> f64 {
+    (boxes as f64).sqrt().max(32.0) / 2.0
+}
+
+/// How many boxes are asked for a code, in a dimension that an event's own box leaves open.
+const LENDERS: usize = 8;
 
 /// Enough pairs to see one box among all of them about sixteen times.
 fn sample_size(boxes: usize) -> usize {
@@ -42,7 +47,10 @@ impl Events {
         let mut point = |_| {
             let home = rng.u32(..all.len() as u32);
             let code = |dimension| {
-                let set = space.boxes.set(home, dimension);
+                let others = std::iter::repeat_with(|| rng.u32(..all.len() as u32)).take(LENDERS);
+                let is_bounded = |&at: &u32| space.boxes.shapes[at as usize].bounded >> dimension & 1 != 0;
+                let lender = [home].into_iter().chain(others).find(is_bounded);
+                let set = space.boxes.set(lender.unwrap_or(home), dimension);
                 let span = set[rng.u32(..set.len() as u32) as usize];
                 rng.u32(span.start..span.end)
             };
@@ -55,7 +63,7 @@ impl Events {
         let inside = sample
             .meetings(space.each(space.boxes.shape_of(&all).bounded).map(|at| space.axis(at, 0)));
         // One meeting more or less is chance.
-        let mut matches = vec![FEW_MATCHES.max(2.0 * sample.weight); count];
+        let mut matches = vec![few_matches(all.len()).max(2.0 * sample.weight); count];
         for (at, &word) in inside.bitmaps.iter().enumerate().filter(|(_, word)| **word != 0) {
             let bits = (0..64).filter(|bit| word >> bit & 1 != 0);
             bits.for_each(|bit| matches[at % events.words * 64 + bit] += sample.weight);

@@ -113,7 +113,22 @@ impl<'a> Space<'a> {
         };
         let masked: Dimensions =
             (0..terms.len()).filter(suits_mask).fold(0, |set, at| set | 1 << at);
-        boxes.shapes.iter_mut().for_each(|shape| shape.ragged &= !masked);
+        // Scattered codes span most of their dimension, but few bits of a mask that they share.
+        let is_scattered = |&at: &usize| {
+            let count = |of: fn(&Shape) -> Dimensions| {
+                boxes.shapes.iter().filter(|&shape| of(shape) >> at & 1 != 0).count()
+            };
+            let domain = &terms[at].domain;
+            (ragged & !masked) >> at & 1 != 0
+                && !(domain.is_ordered() || domain.is_multiple())
+                && 4 * count(|shape| shape.ragged) >= count(|shape| shape.bounded)
+        };
+        let shared: Dimensions =
+            (0..terms.len()).filter(is_scattered).fold(0, |set, at| set | 1 << at);
+        for shape in &mut boxes.shapes {
+            shape.ragged = shape.ragged & !masked | shape.bounded & shared;
+        }
+        let masked = masked | shared;
         let columns: usize = clauses.iter().map(|c| program.columns_read(c.expr).len()).sum();
         let extent = |sets: &CodeSets| {
             let spans = (0..boxes.len()).flat_map(|at| sets.get(at)).copied();
@@ -209,6 +224,11 @@ impl<'a> Space<'a> {
             .fold(0, |set, at| set | 1 << at)
     }
 
+    /// The dimensions that blocks test, in a grid of `axes`.
+    pub fn tested_in_blocks(&self, shape: Shape, axes: &[Axis]) -> Dimensions {
+        self.single(shape) & !exact(axes)
+    }
+
     /// Whether these can form a grid: cell numbers fit, and probing takes at most one loop.
     pub fn is_grid(&self, axes: &[Axis]) -> bool {
         let loops = axes.iter().filter(|axis| self.is_multiple(axis.dimension)).count();
@@ -242,7 +262,7 @@ impl<'a> Space<'a> {
     /// The size of the lanes in which blocks of `lanes` boxes test a dimension.
     pub fn lane_bytes(&self, dimension: usize, lanes: u32) -> u32 {
         let of_codes = match self.terms[dimension].domain.codes {
-            codes if self.is_masked(dimension) => codes.div_ceil(8).next_power_of_two(),
+            codes if self.is_masked(dimension) => codes.div_ceil(8).next_power_of_two().min(8),
             0..=0x100 => 1,
             0x101..=0x1_0000 => 2,
             _ => 4,
@@ -272,11 +292,6 @@ impl<'a> Space<'a> {
 /// The dimensions that `axes` decide exactly.
 pub fn exact(axes: &[Axis]) -> Dimensions {
     axes.iter().fold(0, |set, axis| set | Dimensions::from(axis.shift == 0) << axis.dimension)
-}
-
-/// The dimensions that blocks test, in a grid of `axes`.
-pub fn tested_in_blocks(shape: Shape, axes: &[Axis]) -> Dimensions {
-    shape.bounded & !shape.ragged & !exact(axes)
 }
 
 pub fn cell_count(axes: &[Axis]) -> f64 {

@@ -160,6 +160,9 @@ impl Trie {
     /// The bytes that one chunk covers.
     pub const CHUNK_BYTES: usize = 7;
 
+    /// So many bytes follow the last node, to be read ahead from any.
+    pub const PADDING: usize = 128;
+
     /// A positive number that sorts as `rest` does, as far as its first seven bytes can tell: those
     /// bytes, then four bits of length, in which 8 stands for "more".
     pub fn chunk(rest: &[u8]) -> i64 {

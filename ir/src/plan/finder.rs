@@ -35,12 +35,16 @@ pub struct Found {
 }
 
 impl Finder {
+    /// In place of a cell that need not be found, so that the others keep their numbers.
+    pub const GAP: Value<'static> = Value::List(&[]);
+
     /// A finder of the `cells` to which a value has this relation.
     pub fn new(relation: Relation, cells: &[Value<'_>]) -> Result<Finder, Fault> {
-        let texts = cells
-            .iter()
-            .filter_map(|&cell| if let Value::String(text) = cell { Some(text) } else { None });
-        let texts: Vec<&str> = texts.collect();
+        let texts = cells.iter().zip(0..).filter_map(|(&cell, number)| match cell {
+            Value::String(text) => Some((text, number)),
+            _ => None,
+        });
+        let texts: Vec<(&str, usize)> = texts.collect();
         let searcher = match relation {
             Relation::HasElement => {
                 Searcher::Elements(cells.iter().map(|&cell| Constant::new(cell)).zip(0..).collect())

@@ -86,6 +86,8 @@ pub struct Search {
     pub needs_sorting: bool,
     /// The most rows that the partitions give for one event, repeats included.
     pub most_rows: usize,
+    /// An encoder or partition of this size or more is *far*: it is not expected in the cache.
+    pub far_bytes: usize,
 }
 
 /// One term of the event, and how it becomes a code.
@@ -99,6 +101,8 @@ pub struct Dimension {
     pub null_code: u32,
     /// How many codes there are.
     pub codes: u32,
+    /// The size of the encoder.
+    pub bytes: usize,
 }
 
 /// Values that generated code loads instead of computing them.

@@ -155,9 +155,10 @@ impl Bitmaps {
     }
 }
 
-/// Boxes side by side, a lane each. A block is a 32-bit mask of the lanes in use, the 32-bit start
-/// and end of the cell's further blocks, a 32-bit row per lane, and then the arrays that `bounds`
-/// and `columns` point to. Even an empty cell has a block, so the usual probe takes no branch.
+/// Boxes side by side, a lane each. A block is a 16-bit mask of the lanes in use and one of those
+/// that need the partition's check, the 32-bit start and end of the cell's further blocks, a 32-bit
+/// row per lane, and then the arrays that `bounds` and `columns` point to. Even an empty cell has a
+/// block, so the usual probe takes no branch.
 #[derive(Debug)]
 pub struct Blocks {
     /// The first block.
@@ -176,7 +177,9 @@ pub struct Blocks {
 }
 
 impl Blocks {
-    /// Where the rows lie in a block.
+    /// Where the mask of the lanes that need checking lies in a block.
+    pub const DOUBTS: u32 = 2;
+    /// Where the rows lie.
     pub const ROWS: u32 = 12;
     /// Where the start and end of the further blocks lie.
     pub const FURTHER: u32 = 4;
@@ -184,7 +187,8 @@ impl Blocks {
 
 /// One range per lane, as an array of starts and an array of lengths less one. Both have their top
 /// bit flipped, so `x - start <= length` is a signed comparison. A range may wrap around, which is
-/// how it says "anything but". A dimension with few codes has one array of masks instead.
+/// how it says "anything but". A dimension with few codes, or with lists of them, has one array of
+/// masks instead. A box that neither can say exactly gets a larger one, and needs checking.
 #[derive(Debug)]
 pub struct Bound {
     /// What must lie in the range.
@@ -193,6 +197,6 @@ pub struct Bound {
     pub lane_bytes: u32,
     /// Where the starts lie in a block. The lengths follow them.
     pub offset: u32,
-    /// Whether each lane is a bit for each code, set if the box accepts it.
+    /// Whether each lane is a bit for each code modulo 64, set if the box accepts it.
     pub is_mask: bool,
 }

@@ -47,13 +47,13 @@ pub struct Room {
 }
 
 impl Patterns {
-    pub(super) fn new(patterns: &[&str]) -> Result<Patterns, Error> {
+    pub(super) fn new(patterns: &[(&str, usize)]) -> Result<Patterns, Error> {
         let (mut positions, mut longest) = (HashMap::<String, usize>::new(), Vec::new());
         let (mut suspects, mut clueless) = (Vec::<Vec<Suspect>>::new(), Vec::new());
-        for (number, pattern) in patterns.iter().enumerate() {
+        for &(pattern, number) in patterns {
             let mut other_clues = clues(&regex_syntax::parse(pattern)?);
             let Some(clue) = other_clues.pop() else {
-                clueless.push(number);
+                clueless.push((pattern, number));
                 continue;
             };
             let position = *positions.entry_ref(&clue).or_insert(longest.len());
@@ -64,11 +64,11 @@ impl Patterns {
             suspects[position].push(Suspect { number, other_clues, regex: OnceLock::new() });
         }
         let config = meta::Config::new().match_kind(MatchKind::All).nfa_size_limit(Some(1 << 28));
-        let sets = clueless.chunks(PATTERNS_PER_SET).map(|numbers| {
-            let set: Vec<&str> = numbers.iter().map(|&number| patterns[number]).collect();
-            Ok((meta::Builder::new().configure(config.clone()).build_many(&set)?, numbers.to_vec()))
+        let sets = clueless.chunks(PATTERNS_PER_SET).map(|patterns| {
+            let (set, numbers): (Vec<&str>, _) = patterns.iter().copied().unzip();
+            Ok((meta::Builder::new().configure(config.clone()).build_many(&set)?, numbers))
         });
-        let clues = Substrings::new(&longest.iter().map(String::as_str).collect::<Vec<_>>())?;
+        let clues = Substrings::new(&Vec::from_iter(longest.iter().map(String::as_str).zip(0..)))?;
         Ok(Patterns { clues, suspects, sets: sets.collect::<Result<_, Error>>()? })
     }
 
@@ -188,7 +188,8 @@ mod tests {
             .collect();
         let patterns: Vec<&str> = patterns.iter().map(String::as_str).collect();
         let regexes: Vec<_> = patterns.iter().map(|pattern| compiled(pattern)).collect();
-        let (searcher, room) = (Patterns::new(&patterns).unwrap(), &mut Room::default());
+        let numbered = Vec::from_iter(patterns.iter().copied().zip(0..));
+        let (searcher, room) = (Patterns::new(&numbered).unwrap(), &mut Room::default());
         let words = ["", "abc", "ABC", "Ab", "c", "ab", "bc", "é", "CAB", " "];
         for text in words.iter().flat_map(|a| {
             words.iter().flat_map(move |b| ["", "c", "ab"].map(|c| format!("{a}{b}{c}")))

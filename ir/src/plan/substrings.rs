@@ -1,82 +1,131 @@
 //! Finds which of many strings occur in a text.
 //!
 //! An Aho-Corasick automaton mispredicts a branch, and in a large one misses the cache, on most
-//! bytes. A Bloom filter of how the strings begin does neither, so it picks the stretches of text
-//! that are worth the automaton's time.
+//! bytes. A Bloom filter of how the strings begin does neither, so it picks the places that are
+//! worth a closer look. Where few strings begin that way they are simply compared, and the
+//! automaton has only the others.
 
 use aho_corasick::{AhoCorasick, BuildError, Input};
+use hashbrown::HashMap;
+use smallvec::SmallVec;
 
 use super::hash::{MULTIPLIER, fold};
 
 /// Strings per 64-bit word of the filter, each with two bits in it.
 const STRINGS_PER_WORD: usize = 3;
+/// The most bytes that are compared at one place, which keeps a search linear in the text.
+const MOST_COMPARED: usize = 96;
+
+/// A string and its number. Most lie in the table itself, and cost no second cache miss.
+type Entry = (SmallVec<[u8; 16]>, usize);
 
 /// A searcher for many strings at once.
 #[derive(Debug)]
 pub struct Substrings {
-    automaton: AhoCorasick,
     filter: Vec<u64>,
     /// How many leading bytes the filter knows of each string: as many as all of them have.
     head: usize,
+    /// By those bytes, the strings that are compared.
+    compared: HashMap<u64, SmallVec<[Entry; 1]>>,
+    /// The other strings, and their numbers.
+    automaton: AhoCorasick,
+    numbers: Vec<usize>,
 }
 
 impl Substrings {
-    pub(super) fn new(parts: &[&str]) -> Result<Substrings, BuildError> {
-        let head = parts.iter().map(|part| part.len().min(8)).min().unwrap_or(0);
-        let filter = vec![0; (parts.len() / STRINGS_PER_WORD).next_power_of_two().max(64)];
-        let mut searcher = Substrings { automaton: AhoCorasick::new(parts)?, filter, head };
-        for part in parts {
-            let (word, bits) = searcher.place(part.bytes().take(head).fold(0, shift_in));
-            searcher.filter[word] |= bits;
+    pub(super) fn new(parts: &[(&str, usize)]) -> Result<Substrings, BuildError> {
+        let head = parts.iter().map(|(part, _)| part.len().min(8)).min().unwrap_or(8);
+        let mut filter = vec![0; (parts.len() / STRINGS_PER_WORD).next_power_of_two().max(64)];
+        let mut compared = HashMap::<_, SmallVec<[Entry; 1]>>::new();
+        for &(part, number) in parts {
+            let key = key(part.bytes().take(head).fold(0, shift_in), head);
+            let (word, bits) = place(key, &filter);
+            filter[word] |= bits;
+            compared.entry(key).or_default().push((part.as_bytes().into(), number));
         }
-        Ok(searcher)
+        let mut others: Vec<Entry> = compared
+            .extract_if(|_, entries| {
+                head == 0 || entries.iter().map(|it| it.0.len().max(8)).sum::<usize>() > MOST_COMPARED
+            })
+            .flat_map(|(_, entries)| entries)
+            .collect();
+        others.sort_unstable_by_key(|&(_, number)| number);
+        compared.shrink_to_fit();
+        let automaton = AhoCorasick::new(others.iter().map(|(part, _)| part))?;
+        let numbers = others.iter().map(|&(_, number)| number).collect();
+        Ok(Substrings { filter, head, compared, automaton, numbers })
     }
 
-    /// Calls `found` with the position of each string that occurs in `text`, once or more.
+    /// Calls `found` with the number of each string that occurs in `text`, once or more.
     pub(super) fn find(&self, text: &str, mut found: impl FnMut(usize)) {
-        let mut search = |start: usize, end: usize| {
-            let stretch = Input::new(text).span(start..end.min(text.len()));
-            self.automaton
-                .find_overlapping_iter(stretch)
-                .for_each(|at| found(at.pattern().as_usize()));
-        };
-        if self.automaton.patterns_len() == 0 {
-            return;
-        } else if self.head == 0 {
-            return search(0, text.len());
+        if self.head == 0 {
+            return self.search(text, [0, text.len()], &mut found);
         }
         let (mut recent, mut stretch) = (0, None);
         for (end, byte) in (1usize..).zip(text.bytes()) {
             recent = shift_in(recent, byte);
-            let (word, bits) = self.place(recent);
-            if self.filter[word] & bits == bits && end >= self.head {
-                let start = end - self.head;
-                let joined =
-                    stretch.take_if(|&mut (_, end)| start < end).map_or(start, |(start, _)| start);
-                if let Some((start, end)) =
-                    stretch.replace((joined, start + self.automaton.max_pattern_len()))
-                {
-                    search(start, end);
-                }
+            let key = key(recent, self.head);
+            let (word, bits) = place(key, &self.filter);
+            if self.filter[word] & bits != bits || end < self.head {
+                continue;
+            }
+            let start = end - self.head;
+            if let Some(entries) = self.compared.get(&key) {
+                let is_here = |(part, _): &&Entry| text.as_bytes()[start..].starts_with(part);
+                entries.iter().filter(is_here).for_each(|&(_, number)| found(number));
+            } else if !self.numbers.is_empty() {
+                let joined = stretch.take_if(|&mut [_, end]| start < end).map_or(start, |it| it[0]);
+                let ended = stretch.replace([joined, start + self.automaton.max_pattern_len()]);
+                ended.inspect(|&ended| self.search(text, ended, &mut found));
             }
         }
-        if let Some((start, end)) = stretch {
-            search(start, end);
-        }
+        stretch.inspect(|&stretch| self.search(text, stretch, &mut found));
+    }
+
+    fn search(&self, text: &str, [start, end]: [usize; 2], found: &mut impl FnMut(usize)) {
+        let stretch = Input::new(text).span(start..end.min(text.len()));
+        let matches = self.automaton.find_overlapping_iter(stretch);
+        matches.for_each(|at| found(self.numbers[at.pattern().as_usize()]));
     }
 
     pub(super) fn bytes(&self) -> usize {
-        self.automaton.memory_usage() + size_of_val(&self.filter[..])
+        self.automaton.memory_usage() + self.compared.allocation_size() + 8 * self.filter.len()
     }
+}
 
-    /// The word and bits of the filter for the last `head` of these bytes.
-    fn place(&self, recent: u64) -> (usize, u64) {
-        let hash =
-            fold(recent.unbounded_shl(64 - 8 * self.head as u32).rotate_left(32), MULTIPLIER);
-        ((hash >> 12) as usize & (self.filter.len() - 1), 1 << (hash & 63) | 1 << (hash >> 6 & 63))
-    }
+/// The last `head` of the `recent` bytes.
+fn key(recent: u64, head: usize) -> u64 {
+    recent.unbounded_shl(64 - 8 * head as u32).rotate_left(32)
+}
+
+/// The word and bits of `filter` for a key.
+fn place(key: u64, filter: &[u64]) -> (usize, u64) {
+    let hash = fold(key, MULTIPLIER);
+    ((hash >> 12) as usize & (filter.len() - 1), 1 << (hash & 63) | 1 << (hash >> 6 & 63))
 }
 
 fn shift_in(recent: u64, byte: u8) -> u64 {
     recent << 8 | u64::from(byte)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rare_and_common_beginnings_are_both_found() {
+        let spelled = |number: usize| format!("{number:b}").replace('0', "a").replace('1', "é");
+        for (least, step) in [(1, 1), (4, 3), (40, 7), (300, 1), (300, 97)] {
+            let mut parts = Vec::from_iter((least..3000).step_by(step).map(spelled));
+            parts.extend((step == 3).then(String::new));
+            let numbered = Vec::from_iter(parts.iter().map(String::as_str).zip(5..));
+            let searcher = Substrings::new(&numbered).unwrap();
+            for text in (0..40).map(|at| spelled(at * 1_234_567_891) + "-" + &spelled(at * 71)) {
+                let mut found = std::collections::BTreeSet::new();
+                searcher.find(&text, |number| _ = found.insert(number));
+                let expected = numbered.iter().filter(|(part, _)| text.contains(part));
+                assert!(found.iter().eq(expected.map(|(_, number)| number)), "{text}");
+            }
+        }
+    }
 }

@@ -1,12 +1,12 @@
 //! Lowers the lookups that turn a term into its code.
 
 use rowmatch_ir::plan::hash::{self, LENGTH_CLASSES, LENGTH_WEIGHT, MULTIPLIER};
-use rowmatch_ir::plan::{Buckets, Dense, Encoder, Numeral, PerfectHash, Sorted, TextHash, Trie};
+use rowmatch_ir::plan::{Buckets, Dense, Encoder, Numeral, Offset, PerfectHash, Sorted, TextHash, Trie};
 
 use super::Lowering;
 use super::text::Text;
 use crate::abi::Held;
-use crate::emit::{Operand, Reg, U8, U16, U32, WORD, Width};
+use crate::emit::{Operand, Reg, U8, U16, U32, Var, WORD, Width};
 
 impl<'e> Lowering<'e> {
     /// The code of a term, as if it were not null.
@@ -135,17 +135,26 @@ impl<'e> Lowering<'e> {
         })
     }
 
-    fn trie_code(&self, trie: &Trie, text: Text<'e>) -> Reg<'e> {
+    /// The first chunk of `text`, and its rank in the root.
+    fn trie_root(&self, trie: &Trie, text: Text<'e>) -> (Var<'e>, Reg<'e>) {
         let e = self.e;
-        let (chunk, is_tiny, read) = (e.var(e.int(0)), e.label(), e.label());
-        e.jump_if(text.len.below(8), is_tiny);
-        chunk.set(chunk_at(text, e.int(0), trie.backward));
-        e.jump(read);
-        e.place(is_tiny);
-        chunk.set(self.tiny_chunk(text, trie.backward));
-        e.place(read);
+        let chunk = e.var(e.int(0));
+        e.either(
+            text.len.below(8),
+            || _ = chunk.set(self.tiny_chunk(text, trie.backward)),
+            || _ = chunk.set(chunk_at(text, e.int(0), trie.backward)),
+        );
+        (chunk, self.rank(&trie.root, chunk.get()))
+    }
 
-        let rank = self.rank(&trie.root, chunk.get());
+    /// The address of the node that `text` would go on to from the root.
+    pub(super) fn trie_child(&self, trie: &Trie, nodes: Offset, text: Text<'e>) -> Reg<'e> {
+        let (_, rank) = self.trie_root(trie, text);
+        self.at(nodes) + (self.at(trie.root_links).element(rank, WORD) >> 32) * 8
+    }
+
+    fn trie_code(&self, trie: &Trie, text: Text<'e>) -> Reg<'e> {
+        let (e, (chunk, rank)) = (self.e, self.trie_root(trie, text));
         let link = e.var(self.at(trie.root_links).element(rank, WORD));
         let Some(nodes) = trie.nodes else { return link.get().low_half() };
         // The key before the rank is the chunk less one exactly if the chunk is in the node.

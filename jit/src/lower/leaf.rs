@@ -6,21 +6,21 @@ use rowmatch_ir::plan::{Bitmaps, Blocks, Bound, Leaf};
 use super::Lowering;
 use super::search::{Probe, Sink};
 use super::vector::{Lanes, Vectors};
-use crate::emit::{Reg, U32, WORD};
+use crate::emit::{Reg, U16, U32, WORD};
 
 impl<'e> Lowering<'e> {
     pub(super) fn single(&mut self, row: Reg<'e>, probe: &Probe<'_, 'e>) {
         match probe.check {
             None if let Sink::First(_) = probe.sink => probe.sink.offer(row, self.e.bool(true)),
             None => probe.sink.offer(row, row.differs(0)),
-            Some(_) => self.e.when(row, || self.candidate(row, probe)),
+            Some(_) => self.e.when(row, || self.candidate(row, None, probe)),
         }
     }
 
     pub(super) fn list(&mut self, [start, end]: [Reg<'e>; 2], probe: &Probe<'_, 'e>) {
         let e = self.e;
         let (Sink::All(out, brim), None) = (probe.sink, probe.check) else {
-            return e.each(start, end, 4, |row| self.candidate(row.load(U32), probe));
+            return e.each(start, end, 4, |row| self.candidate(row.load(U32), None, probe));
         };
         // Copying too much and then counting right takes no branch for a list of usual length.
         let distance = out.get() - start;
@@ -61,7 +61,8 @@ impl<'e> Lowering<'e> {
     /// Passes on the rows of one block, and gives whether later rows still matter.
     fn block(&mut self, blocks: &Blocks, block: Reg<'e>, probe: &Probe<'_, 'e>) -> Reg<'e> {
         let hits = self.test_block(blocks, block, probe);
-        self.each_bit(hits, blocks.lanes, block + Blocks::ROWS, probe)
+        let doubts = (block + Blocks::DOUBTS).load(U16);
+        self.each_bit(hits, blocks.lanes, block + Blocks::ROWS, Some(doubts), probe)
     }
 
     /// Visits the blocks of the cell whose first block has this number, while `visit` gives true.
@@ -89,19 +90,19 @@ impl<'e> Lowering<'e> {
         let count = blocks.lanes;
         let outside = |&Bound { coordinate, lane_bytes, offset, is_mask }: &Bound| {
             if is_mask {
-                let bit = self.e.int(1) << probe.coordinate(coordinate);
+                let bit = self.e.int(1) << probe.point.coordinate(coordinate);
                 let (bit, masks) = (
                     Lanes::splat(bit.narrowed(lane_bytes), count),
                     Lanes::load(block + offset, count, lane_bytes),
                 );
                 return masks.zip(&bit, |masks, bit| (masks & bit).equals(0));
             }
-            let here = Lanes::splat(probe.coordinate(coordinate).narrowed(lane_bytes), count);
+            let here = Lanes::splat(probe.point.coordinate(coordinate).narrowed(lane_bytes), count);
             let starts = Lanes::load(block + offset, count, lane_bytes);
             let lengths = Lanes::load(block + (offset + count * lane_bytes), count, lane_bytes);
             here.zip(&starts, |here, start| here - start).zip(&lengths, Reg::greater)
         };
-        let mut hits = block.load(U32);
+        let mut hits = block.load(U16);
         if !blocks.bounds.is_empty() {
             hits = hits.and_not(
                 Lanes::junction(false, blocks.bounds.iter().map(outside).collect()).to_bits(),
@@ -135,13 +136,13 @@ impl<'e> Lowering<'e> {
     ) {
         let (e, step, firsts) = (self.e, bitmaps.chunk_words, Bitmaps::firsts(&bitmaps.axes));
         let (chunks, rows) = (self.at(bitmaps.chunks), self.at(bitmaps.rows));
-        let chosen = |(&axis, &first): (&_, &u32)| chunks + (probe.run(axis) + first) * (step * 8);
+        let chosen = |(&axis, &first): (&_, &u32)| chunks + (probe.point.run(axis) + first) * (step * 8);
         let chosen: Vec<Reg<'e>> = bitmaps.axes.iter().zip(&firsts).map(chosen).collect();
         let all = |load: &dyn Fn(Reg<'e>) -> Reg<'e>| {
             chosen[1..].iter().fold(load(chosen[0]), |all, &bitmap| all & load(bitmap))
         };
         if step == 1 {
-            self.each_bit(all(&|bitmap| bitmap.load(WORD)), 64, rows, probe);
+            self.each_bit(all(&|bitmap| bitmap.load(WORD)), 64, rows, None, probe);
             return;
         }
         // Intersect up to 64 words, noting which are not empty, then visit only those.
@@ -161,7 +162,7 @@ impl<'e> Lowering<'e> {
             each_set_bit(occupied.get(), |word| {
                 let rows = rows + (start + word) * (64 * 4);
                 e.jump_unless(
-                    self.each_bit(results.element(word, WORD), 64, rows, probe),
+                    self.each_bit(results.element(word, WORD), 64, rows, None, probe),
                     probe.done,
                 );
             });
@@ -169,12 +170,13 @@ impl<'e> Lowering<'e> {
     }
 
     /// Passes on the row, from the array `rows`, of each bit that is set among the low `width`.
-    /// Gives whether later rows still matter.
+    /// If there are `doubts`, only those bits are checked. Gives whether later rows still matter.
     fn each_bit(
         &mut self,
         bits: Reg<'e>,
         width: u32,
         rows: Reg<'e>,
+        doubts: Option<Reg<'e>>,
         probe: &Probe<'_, 'e>,
     ) -> Reg<'e> {
         let e = self.e;
@@ -188,18 +190,22 @@ impl<'e> Lowering<'e> {
             }
             left = without_lowest(bits);
         }
-        each_set_bit(left, |bit| self.candidate(rows.element(bit, U32), probe));
+        each_set_bit(left, |bit| {
+            self.candidate(rows.element(bit, U32), doubts.map(|doubts| doubts >> bit & 1), probe);
+        });
         e.bool(true)
     }
 
     /// Passes on `row` if it passes the check. Rows come in order, so a first one ends the probe.
-    fn candidate(&mut self, row: Reg<'e>, probe: &Probe<'_, 'e>) {
-        let (e, rejected) = (self.e, self.e.label());
+    fn candidate(&mut self, row: Reg<'e>, is_doubtful: Option<Reg<'e>>, probe: &Probe<'_, 'e>) {
+        let (e, accepted, rejected) = (self.e, self.e.label(), self.e.label());
         if let Some(check) = probe.check {
+            is_doubtful.inspect(|&is_doubtful| e.jump_unless(is_doubtful, accepted));
             self.record = Some(self.record_of(row));
             self.branch(check, false, rejected);
             self.record = None;
         }
+        e.place(accepted);
         probe.sink.offer(row, e.bool(true));
         if let Sink::First(_) = probe.sink {
             e.jump(probe.done);

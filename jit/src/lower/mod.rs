@@ -1,6 +1,7 @@
 //! Lowers a plan to Cranelift's IR. This file has the functions' outlines; the others add to
 //! [`Lowering`], one subject each.
 
+mod ahead;
 mod column;
 mod decimal;
 mod encode;
@@ -68,6 +69,8 @@ struct Lowering<'e> {
     rules: Reg<'e>,
     /// The fields of the event.
     event: Vec<Held<'e>>,
+    /// Those of its codes that have been worked out ahead.
+    codes: ahead::Codes<'e>,
     /// The stored record of the row that is being checked.
     record: Option<Reg<'e>>,
     /// The current element of each enclosing loop.
@@ -122,23 +125,33 @@ impl Body for ManyEvents<'_> {
         let event = e.var(field(offset_of!(Progress, event)));
         let out = e.var(rows + field(offset_of!(Progress, written)) * 4);
         let stuck = e.cold_label();
+        let written = || (out.get() - rows) >> 2;
+        let goes_on_until = |end: Reg<'e>| {
+            written().at_most(field(offset_of!(Progress, last_start))) & event.get().below(end)
+        };
 
         e.repeat(|| {
             let mut lowering = Lowering::new(unit, [data, workspace, rules], stuck);
-            let sources = Source::all(addresses, forms);
-            let needs_check = |at: usize| !sources[at].never_fails(&unit.input[at].ty);
-            lowering.read_columns(&sources, event.get(), |at| unit.is_read[at] || needs_check(at));
-            let (end, _) = lowering.match_event(plan, out.get(), stuck);
-            if plan.hit == Hit::Unique {
-                e.jump_if((end - out.get()).greater(U32.bytes()), stuck);
-            }
-            if e.calls_helpers() {
-                e.jump_if(e.call(Helper::Release, &[workspace]), stuck);
-            }
-            let (next, written) = (event.add(1), (out.set(end) - rows) >> 2);
-            (field(offset_of!(Progress, ends)) + next * 8).store(WORD, written);
-            let has_room = written.at_most(field(offset_of!(Progress, last_start)));
-            has_room & next.below(field(offset_of!(Progress, events)))
+            let (sources, events) = (Source::all(addresses, forms), offset_of!(Progress, events));
+            let (group_end, codes) =
+                lowering.look_ahead(&plan.matches, &sources, [event.get(), field(events)]);
+            e.repeat(|| {
+                let now = event.get();
+                lowering.codes = codes.iter().map(|&(it, array)| (it, array + now * 4)).collect();
+                let needs_check = |at: usize| !sources[at].never_fails(&unit.input[at].ty);
+                lowering.read_columns(&sources, now, |at| unit.is_read[at] || needs_check(at));
+                let (end, _) = lowering.match_event(plan, out.get(), stuck);
+                if plan.hit == Hit::Unique {
+                    e.jump_if((end - out.get()).greater(U32.bytes()), stuck);
+                }
+                if e.calls_helpers() {
+                    e.jump_if(e.call(Helper::Release, &[workspace]), stuck);
+                }
+                out.set(end);
+                (field(offset_of!(Progress, ends)) + event.add(1) * 8).store(WORD, written());
+                goes_on_until(group_end)
+            });
+            goes_on_until(field(events))
         });
 
         let leave = |result: i64| {
@@ -154,7 +167,7 @@ impl Body for ManyEvents<'_> {
 impl<'e> Lowering<'e> {
     /// `invalid` is where to go if the event does not have the plan's types.
     fn new(unit: &'e Unit, [data, workspace, rules]: [Reg<'e>; 3], invalid: Label) -> Self {
-        let (event, record, elements, known) = Default::default();
+        let (event, codes, record, elements, known) = Default::default();
         let (e, program) = (data.emitter(), &unit.program);
         Lowering {
             e,
@@ -164,6 +177,7 @@ impl<'e> Lowering<'e> {
             workspace,
             rules,
             event,
+            codes,
             record,
             elements,
             known,

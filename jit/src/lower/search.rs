@@ -6,8 +6,8 @@ use rowmatch_ir::plan::{
 };
 use rowmatch_runtime::helper::Helper;
 
-use super::Lowering;
 use super::sort::Marks;
+use super::{Lowering, ahead};
 use crate::abi::VALUE_BYTES;
 use crate::emit::{Label, Reg, U32, Var, WORD, Width};
 
@@ -44,14 +44,18 @@ impl<'e> Brim<'e> {
 pub struct Place<'e> {
     term: Reg<'e>,
     /// Its code. With a finder, that is the one being probed.
-    code: Reg<'e>,
+    pub code: Reg<'e>,
     /// With a finder, where all its codes start and end.
     found: Option<[Reg<'e>; 2]>,
 }
 
+/// What the event has in each dimension.
+#[derive(Clone, Copy)]
+pub struct Point<'p, 'e>(pub &'p [Place<'e>]);
+
 /// The probe of one cell of a partition.
 pub struct Probe<'p, 'e> {
-    point: &'p [Place<'e>],
+    pub point: Point<'p, 'e>,
     pub sink: Sink<'e>,
     /// What each row must pass, unless that is nothing.
     pub check: Option<Expr>,
@@ -84,9 +88,16 @@ impl<'e> Sink<'e> {
     }
 }
 
-impl<'e> Probe<'_, 'e> {
-    pub fn coordinate(&self, Coordinate { dimension, measure }: Coordinate) -> Reg<'e> {
-        let Place { term, code, .. } = self.point[dimension];
+impl<'e> Place<'e> {
+    /// A place that serves for a grid alone.
+    pub fn of_code(code: Reg<'e>) -> Self {
+        Place { term: code, code, found: None }
+    }
+}
+
+impl<'e> Point<'_, 'e> {
+    pub fn coordinate(self, Coordinate { dimension, measure }: Coordinate) -> Reg<'e> {
+        let Place { term, code, .. } = self.0[dimension];
         match measure {
             Measure::Code => code,
             Measure::Term => term,
@@ -95,8 +106,14 @@ impl<'e> Probe<'_, 'e> {
     }
 
     /// The run of `axis` that the event lies in.
-    pub fn run(&self, axis: Axis) -> Reg<'e> {
-        (self.point[axis.dimension].code >> axis.shift) - axis.first.unwrap_or(0)
+    pub fn run(self, axis: Axis) -> Reg<'e> {
+        (self.0[axis.dimension].code >> axis.shift) - axis.first.unwrap_or(0)
+    }
+
+    /// The dimension of a partition in which the event has any number of codes, and those codes.
+    pub fn found_along(self, partition: &Partition) -> Option<(usize, [Reg<'e>; 2])> {
+        let mut axes = partition.cells.axes().iter();
+        axes.find_map(|axis| Some((axis.dimension, self.0[axis.dimension].found?)))
     }
 }
 
@@ -111,34 +128,40 @@ impl<'e> Lowering<'e> {
     pub(super) fn search(&mut self, search: &'e Search, sink: Sink<'e>) {
         let (e, done) = (self.e, self.e.label());
         self.branch(search.gate, false, done);
-        let point: Vec<_> =
+        let places: Vec<_> =
             search.dimensions.iter().map(|dimension| self.place(dimension)).collect();
+        self.touch_cells(search, Point(&places));
         self.evaluate_ahead(search);
-
         for partition in &search.partitions {
-            let mut found = partition
-                .cells
-                .axes()
-                .iter()
-                .map(|axis| (axis.dimension, point[axis.dimension].found));
-            match found.find(|(_, found)| found.is_some()) {
-                Some((dimension, Some([start, end]))) => e.each(start, end, 4, |code| {
-                    let mut point = point.clone();
-                    point[dimension].code = code.load(U32);
-                    self.probe(partition, &point, sink);
-                }),
-                _ => self.probe(partition, &point, sink),
-            }
+            self.each_point(partition, Point(&places), |it, point| it.probe(partition, point, sink));
         }
         self.known.clear();
         e.place(done);
     }
 
-    fn place(&mut self, dimension: &Dimension) -> Place<'e> {
+    /// Visits `point` with each of the codes that it has along the axes of `partition`.
+    pub(super) fn each_point(
+        &mut self,
+        partition: &Partition,
+        point: Point<'_, 'e>,
+        visit: impl FnOnce(&mut Self, Point<'_, 'e>),
+    ) {
+        let Some((dimension, [start, end])) = point.found_along(partition) else {
+            return visit(self, point);
+        };
+        self.e.each(start, end, 4, |code| {
+            let mut places = point.0.to_vec();
+            places[dimension].code = code.load(U32);
+            visit(self, Point(&places));
+        });
+    }
+
+    pub(super) fn place(&mut self, dimension: &Dimension) -> Place<'e> {
         let e = self.e;
         let (value, mut found) = (self.expr(dimension.term), None);
         let code = match &dimension.encoder {
             None => e.int(0),
+            Some(_) if let Some(code) = ahead::code(&self.codes, dimension) => code.load(U32),
             Some(Encoder::Finder(finder)) => {
                 let (term, count) = (e.stack(VALUE_BYTES), e.stack(8));
                 value.write(term, &self.program.ty(dimension.term).kind);
@@ -168,41 +191,50 @@ impl<'e> Lowering<'e> {
         }
     }
 
-    fn probe(&mut self, partition: &'e Partition, point: &[Place<'e>], sink: Sink<'e>) {
-        let e = self.e;
-        let check = Some(partition.check).filter(|&check| !self.is_true(check));
-        let probe = Probe { point, sink, check, done: e.label() };
+    /// Finds the cell of `point`, and gives a way to read each number of its slot.
+    pub(super) fn locate(
+        &self,
+        partition: &Partition,
+        point: Point<'_, 'e>,
+    ) -> impl Fn(u32) -> Reg<'e> + use<'e> {
         let cell = match &partition.cells {
             Cells::Grid(axes) => {
-                axes.iter().fold(e.int(0), |cell, &axis| cell * axis.size + probe.run(axis))
+                axes.iter().fold(self.e.int(0), |cell, &axis| cell * axis.size + point.run(axis))
             }
-            Cells::Tree(tree) => self.descend(tree, &probe),
+            Cells::Tree(tree) => self.descend(tree, point),
         };
         let slot = match &partition.directory {
             Directory::None => None,
             Directory::Direct(slots) => {
                 let trimmed = partition.cells.axes().iter().filter(|axis| axis.first.is_some());
                 let has_cell =
-                    trimmed.map(|&axis| probe.run(axis).below(axis.size)).reduce(|a, b| a & b);
+                    trimmed.map(|&axis| point.run(axis).below(axis.size)).reduce(|a, b| a & b);
                 let slot = self.at(*slots) + cell * 4;
                 Some(has_cell.map_or(slot, |has_cell| has_cell.select(slot, self.zeros())))
             }
             Directory::Hashed(table) => Some(self.payload(table, cell)),
         };
-        let numbers = [0, 4].map(|at| move || slot.map_or(cell, |slot| (slot + at).load(U32)));
+        move |nth| slot.map_or(cell, |slot| (slot + 4 * nth).load(U32))
+    }
+
+    fn probe(&mut self, partition: &'e Partition, point: Point<'_, 'e>, sink: Sink<'e>) {
+        let e = self.e;
+        let check = Some(partition.check).filter(|&check| !self.is_true(check));
+        let probe = Probe { point, sink, check, done: e.label() };
+        let number = self.locate(partition, point);
         match &partition.leaf {
-            Leaf::Single => self.single(numbers[0](), &probe),
+            Leaf::Single => self.single(number(0), &probe),
             Leaf::List(rows) => {
-                self.list(numbers.map(|number| self.at(*rows) + number() * 4), &probe)
+                self.list([0, 1].map(|nth| self.at(*rows) + number(nth) * 4), &probe)
             }
-            Leaf::Blocks(blocks) => self.blocks(blocks, numbers[0](), &probe),
+            Leaf::Blocks(blocks) => self.blocks(blocks, number(0), &probe),
             Leaf::Summarised(summaries, blocks) => {
-                self.summarised(summaries, blocks, numbers[0](), &probe)
+                self.summarised(summaries, blocks, number(0), &probe)
             }
             Leaf::Bitmaps(bitmaps) => {
-                let words = match slot {
-                    Some(_) => numbers.map(|number| number()),
-                    None => [0, bitmaps.words].map(|word| e.int(word.into())),
+                let words = match partition.directory {
+                    Directory::None => [0, bitmaps.words].map(|word| e.int(word.into())),
+                    _ => [0, 1].map(number),
                 };
                 self.bitmaps(bitmaps, words, &probe)
             }
@@ -211,11 +243,11 @@ impl<'e> Lowering<'e> {
     }
 
     /// The cell of the leaf that the event lies in.
-    fn descend(&self, tree: &Tree, probe: &Probe<'_, 'e>) -> Reg<'e> {
+    fn descend(&self, tree: &Tree, point: Point<'_, 'e>) -> Reg<'e> {
         let e = self.e;
         let coordinates = e.stack(8 * tree.coordinates.len() as u32);
         for (position, &coordinate) in tree.coordinates.iter().enumerate() {
-            (coordinates + 8 * position).store(WORD, probe.coordinate(coordinate));
+            (coordinates + 8 * position).store(WORD, point.coordinate(coordinate));
         }
         let (node, node_bytes) = (e.var(self.at(tree.nodes)), 4 + tree.threshold_bytes);
         let link = e.var(node.get().load(U32));

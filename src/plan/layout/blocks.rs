@@ -19,6 +19,8 @@ pub struct BlockPlan {
     pub lanes: u32,
     /// The dimensions that get bounds.
     pub tested: Dimensions,
+    /// The dimensions that the grid has decided.
+    pub exact: Dimensions,
     pub filter: Expr,
 }
 
@@ -38,7 +40,10 @@ impl Planner<'_> {
             space,
             grid,
             plan,
-            |member| rows[member as usize] + 1,
+            |member| {
+                let is_doubtful = space.boxes.shapes[member as usize].needs_check(plan.exact);
+                (rows[member as usize] + 1, is_doubtful)
+            },
             |planner, column| {
                 let cells = planner.columns.get_anyway(&planner.program, column);
                 Box::new(move |member| lane_bits(cells.at(rows[member as usize])))
@@ -46,13 +51,14 @@ impl Planner<'_> {
         )
     }
 
-    /// The same for any entries, given the `number` of each, and the `lane` of each column.
+    /// The same for any entries, given the `number` of each and whether it needs checking, and the
+    /// `lane` of each column.
     pub(super) fn blocks<'l>(
         &mut self,
         space: &Space<'_>,
         grid: &Grid,
-        BlockPlan { lookup, lanes, tested, filter }: BlockPlan,
-        number: impl Fn(u32) -> u32,
+        BlockPlan { lookup, lanes, tested, filter, .. }: BlockPlan,
+        number: impl Fn(u32) -> (u32, bool),
         lane: impl Fn(&mut Self, Expr) -> Lane<'l>,
     ) -> (Vec<u32>, Blocks) {
         let mut block_bytes = Blocks::ROWS + 4 * lanes;
@@ -85,10 +91,12 @@ impl Planner<'_> {
         for (block, (members, further)) in
             bytes.chunks_exact_mut(block_bytes as usize).zip(contents)
         {
-            put(block, 0, 4, (1 << members.len()) - 1);
+            put(block, 0, 2, (1 << members.len()) - 1);
             put(block, Blocks::FURTHER, 8, i64::from(further.end) << 32 | i64::from(further.start));
             for (lane, &member) in (0..).zip(members) {
-                put(block, Blocks::ROWS + 4 * lane, 4, number(member).into());
+                let (number, is_doubtful) = number(member);
+                block[(Blocks::DOUBTS + lane / 8) as usize] |= u8::from(is_doubtful) << (lane % 8);
+                put(block, Blocks::ROWS + 4 * lane, 4, number.into());
                 for &Bound { coordinate, lane_bytes: size, offset, is_mask } in &bounds {
                     if is_mask {
                         put(
@@ -148,14 +156,16 @@ pub fn affordable(grid: &Grid, lanes: u32) -> u32 {
 
 /// The first coordinate that a box accepts in a dimension, and how many more follow it.
 fn range(space: &Space<'_>, member: u32, dimension: usize) -> [i64; 2] {
-    let arc = as_arc(space.boxes.set(member, dimension), space.terms[dimension].domain.codes);
-    let arc = arc.expect("blocks do not test ragged dimensions");
+    let set = space.boxes.set(member, dimension);
+    let hull = Span { start: set[0].start, end: set[set.len() - 1].end };
+    let arc = as_arc(set, space.terms[dimension].domain.codes).unwrap_or(hull);
     let [start, end] = [arc.start, arc.end].map(|code| space.start_of(dimension, code));
     [start, end.wrapping_sub(start).wrapping_sub(1)]
 }
 
 fn mask(set: &[Span]) -> i64 {
-    set.iter().fold(0, |mask, span| mask | u64::MAX >> (64 - span.len()) << span.start) as i64
+    let bits = |span: &Span| (u64::MAX >> 64u32.saturating_sub(span.len())).rotate_left(span.start);
+    set.iter().map(bits).fold(0, |mask, bits| mask | bits) as i64
 }
 
 fn lane_bits(value: Option<Value<'_>>) -> i64 {

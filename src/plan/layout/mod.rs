@@ -19,13 +19,17 @@ use rowmatch_ir::{Expr, Fault, Kind, Node, Op};
 
 use super::domain::Values;
 use super::formula::Term;
-use super::space::{LeafDesign, Lookup, Part, Space, exact, tested_in_blocks};
+use super::space::{LeafDesign, Lookup, Part, Space, exact};
 use super::{Indexing, Planner};
 use blocks::{BlockPlan, affordable};
 use grid::Grid;
 pub use sorted::buckets;
 
 const LEAST_SUMMARISED_CELL: usize = 512;
+/// About what a core's own cache keeps of an index, beside the events that pass through it.
+const CACHED_BYTES: usize = 600 << 10;
+/// In a larger index, smaller structures than this are read often enough to stay in the cache.
+const FAR_BYTES: usize = 100 << 10;
 
 impl Planner<'_> {
     /// The search that probes `partitions`, which were written for `parts`.
@@ -53,13 +57,19 @@ impl Planner<'_> {
             _ => true,
         };
 
+        let sought: Vec<_> = (0..space.terms.len()).map(|at| sought(&space, parts, at)).collect();
         let Space { terms, first_only, .. } = space;
         let dimensions = terms.into_iter().enumerate();
         let dimensions = dimensions
-            .map(|(at, term)| self.dimension(at, term, &mut partitions))
+            .map(|(at, term)| self.dimension(at, term, &sought[at], &mut partitions))
             .collect::<Result<_, _>>()?;
         let needs_sorting = needs_sorting && !first_only;
-        Ok(Search { gate, dimensions, partitions, first_only, needs_sorting, most_rows })
+        let far_bytes = match self.indexing {
+            Indexing::Random(seed) if seed % 5 < 3 => seed as usize % 5 * 100,
+            _ if self.data.bytes().len() > CACHED_BYTES => FAR_BYTES,
+            _ => usize::MAX,
+        };
+        Ok(Search { gate, dimensions, partitions, first_only, needs_sorting, most_rows, far_bytes })
     }
 
     pub(super) fn partition(
@@ -76,7 +86,7 @@ impl Planner<'_> {
         };
         let decided = match &design.leaf {
             LeafDesign::List => exact(&axes),
-            LeafDesign::Blocks { .. } => exact(&axes) | tested_in_blocks(shape, &axes),
+            LeafDesign::Blocks { .. } => exact(&axes) | !shape.ragged,
             LeafDesign::Bitmaps { axes: own, .. } => exact(&axes) | exact(own),
         };
         let (mut filters, mut checks) = (Vec::new(), Vec::new());
@@ -102,8 +112,8 @@ impl Planner<'_> {
             LeafDesign::List => grid.write_lists(space, takes_first, &mut self.data),
             &LeafDesign::Blocks { lanes } => {
                 let (lookup, lanes) = (design.lookup, affordable(&grid, lanes));
-                let plan =
-                    BlockPlan { lookup, lanes, tested: tested_in_blocks(shape, &axes), filter };
+                let (tested, exact) = (space.tested_in_blocks(shape, &axes), exact(&axes));
+                let plan = BlockPlan { lookup, lanes, tested, exact, filter };
                 let (firsts, leaf) = self.leaf_of_blocks(space, &mut grid, plan);
                 match lookup {
                     Lookup::None => (Directory::None, leaf),
@@ -165,6 +175,7 @@ impl Planner<'_> {
         &mut self,
         at: usize,
         term: Term<'_>,
+        sought: &[bool],
         partitions: &mut [Partition],
     ) -> Result<Dimension, Fault> {
         let (mut axes, mut coordinates) = (Vec::new(), Vec::new());
@@ -193,6 +204,7 @@ impl Planner<'_> {
             Node::Apply(Op::OrderKey { .. }, of) => self.program.ty(of[0]).kind == Kind::Bool,
             _ => false,
         };
+        let start = self.data.bytes().len();
         let encode = |_| {
             Ok(match term.domain.values {
                 Values::Numbers(keys) if is_bool => encoder::of_bool(&keys.coarsened(shift)),
@@ -204,16 +216,30 @@ impl Planner<'_> {
                     Encoder::Interpolated(estimate.buckets, self.data.array(&estimate.ranks))
                 }
                 Values::Met(relation, cells) => {
-                    self.finders.push(Finder::new(relation, cells.values())?);
+                    let cells = cells.values().iter().zip(sought);
+                    let cells = cells.map(|(&cell, &is_sought)| if is_sought { cell } else { Finder::GAP });
+                    self.finders.push(Finder::new(relation, &Vec::from_iter(cells))?);
                     Encoder::Finder(self.finders.len() as u32 - 1)
                 }
             })
         };
-        Ok(Dimension {
-            term: term.expr,
-            encoder: finest.map(encode).transpose()?,
-            null_code,
-            codes,
-        })
+        let encoder = finest.map(encode).transpose()?;
+        let bytes = self.data.bytes().len() - start;
+        Ok(Dimension { term: term.expr, encoder, null_code, codes, bytes })
     }
+}
+
+/// For a dimension with a finder, whether each code leads to a box in some grid.
+fn sought(space: &Space<'_>, parts: &[Part], dimension: usize) -> Vec<bool> {
+    if !space.is_multiple(dimension) {
+        return Vec::new();
+    }
+    let mut sought = vec![false; space.terms[dimension].domain.codes as usize];
+    let is_along = |part: &&Part| part.design.axes.iter().any(|axis| axis.dimension == dimension);
+    for &member in parts.iter().filter(is_along).flat_map(|part| &part.members) {
+        for span in space.boxes.set(member, dimension) {
+            sought[span.start as usize..span.end as usize].fill(true);
+        }
+    }
+    sought
 }

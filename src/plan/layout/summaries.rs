@@ -57,7 +57,7 @@ impl Planner<'_> {
         };
         let outer = BlockPlan { lanes: LANES, tested: 0, filter: summary.filter, ..plan };
         let (firsts, summaries) =
-            self.blocks(space, &Grid::of_lists(numbers), outer, |block| block, extreme);
+            self.blocks(space, &Grid::of_lists(numbers), outer, |block| (block, false), extreme);
         (firsts, summaries, blocks)
     }
 }

@@ -8,17 +8,22 @@ use super::sorted;
 
 /// A trie that gives `first`, plus how many of `cuts` are at or below a string.
 pub fn write(cuts: &[&[u8]], first: u32, backward: bool, data: &mut Data) -> Trie {
-    // Position 0 means "no node", so it is never used.
-    let mut builder = Builder { cuts, first, words: vec![0], unwritten: Vec::new() };
-    let (chunks, links) = builder.contents(&builder.split(0..cuts.len(), 0), 0, 0);
-    while let Some(Reserved { position, groups, start, depth }) = builder.unwritten.pop() {
-        let (chunks, links) = builder.contents(&groups, start, depth);
-        let keys = chunks.iter().map(|chunk| (chunk - 1) as u64);
-        let words = [chunks.len() as u64].into_iter().chain(keys).chain(links);
-        builder.words[position..].iter_mut().zip(words).for_each(|(place, word)| *place = word);
+    let mut builder = Builder { cuts, first, words: Vec::new(), unwritten: Vec::new() };
+    builder.node(0..cuts.len(), 0);
+    let count = builder.words[0] as usize;
+    // The root is kept apart, but for one word, since position 0 means "no node".
+    let moved = 1 + 2 * count;
+    // Depth first, so that a small subtree lies in one or two cache lines.
+    while let Some(Child { link, cuts, depth }) = builder.unwritten.pop() {
+        builder.words[link] |= ((builder.words.len() - moved) as u64) << 32;
+        builder.node(cuts, depth);
     }
-    let nodes = (builder.words.len() > 1).then(|| data.array(&builder.words));
-    Trie { backward, root: sorted::write(&chunks, data), root_links: data.array(&links), nodes }
+    let mut words = builder.words;
+    let has_nodes = words.len() > moved + 1;
+    words.resize(words.len() + Trie::PADDING / 8, 0);
+    let chunks: Vec<i64> = words[1..=count].iter().map(|&key| key as i64 + 1).collect();
+    let (root, root_links) = (sorted::write(&chunks, data), data.array(&words[count + 1..=moved]));
+    Trie { backward, root, root_links, nodes: has_nodes.then(|| data.array(&words[moved..])) }
 }
 
 struct Builder<'c> {
@@ -26,17 +31,16 @@ struct Builder<'c> {
     first: u32,
     words: Vec<u64>,
     /// A work list rather than recursion, since a string may be very long.
-    unwritten: Vec<Reserved>,
+    unwritten: Vec<Child>,
 }
 
 /// A chunk, and the cuts that have it.
 type Group = (i64, Range<usize>);
 
-/// A node that has its place but not yet its contents.
-struct Reserved {
-    position: usize,
-    groups: Vec<Group>,
-    start: usize,
+/// A node that is yet to be written, and the word that is to link to it.
+struct Child {
+    link: usize,
+    cuts: Range<usize>,
     depth: usize,
 }
 
@@ -53,21 +57,18 @@ impl Builder<'_> {
         groups
     }
 
-    /// The chunks and links of the node whose cuts begin at `start`. Reserves its children.
-    fn contents(&mut self, groups: &[Group], start: usize, depth: usize) -> (Vec<i64>, Vec<u64>) {
-        let first = u64::from(self.first);
-        let mut links = vec![first + start as u64];
+    /// Appends the node of these cuts, and notes its children.
+    fn node(&mut self, cuts: Range<usize>, depth: usize) {
+        let (groups, first) = (self.split(cuts.clone(), depth), u64::from(self.first));
+        self.words.push(groups.len() as u64);
+        self.words.extend(groups.iter().map(|(chunk, _)| (chunk - 1) as u64));
+        self.words.push(first + cuts.start as u64);
         for (_, cuts) in groups {
-            let depth = depth + Trie::CHUNK_BYTES;
-            let mut position = 0;
+            let (link, depth) = (self.words.len(), depth + Trie::CHUNK_BYTES);
+            self.words.push(first + cuts.end as u64);
             if self.cuts[cuts.start].len() > depth {
-                let groups = self.split(cuts.clone(), depth);
-                position = self.words.len();
-                self.words.resize(position + 2 + 2 * groups.len(), 0);
-                self.unwritten.push(Reserved { position, groups, start: cuts.start, depth });
+                self.unwritten.push(Child { link, cuts, depth });
             }
-            links.push((position as u64) << 32 | (first + cuts.end as u64));
         }
-        (groups.iter().map(|(chunk, _)| *chunk).collect(), links)
     }
 }
