@@ -96,13 +96,35 @@ pub struct Problem {
     excerpt: Option<Excerpt>,
 }
 
-/// The lines that a problem is in.
+/// The lines that a problem is in, or the part of them that is near it.
 #[derive(Clone, Debug)]
 struct Excerpt {
     lines: String,
     first_line: usize,
     /// The problem's span in them.
     span: Range<usize>,
+    /// The problem's column, if the start of its line is left out.
+    column: Option<usize>,
+}
+
+impl Excerpt {
+    /// The most bytes before a problem, of it, and after it. A line can be a whole large file.
+    const REACH: usize = 1000;
+
+    fn of(text: &str, Range { start, end }: Range<usize>) -> Excerpt {
+        let end = text.floor_char_boundary(end.min(start + Self::REACH));
+        let before = &text.as_bytes()[..start];
+        let line_start = memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1);
+        let from = text.ceil_char_boundary(start.saturating_sub(Self::REACH)).max(line_start);
+        let after = &text[end..text.floor_char_boundary(end + Self::REACH)];
+        let to = end + after.find('\n').unwrap_or(after.len());
+        Excerpt {
+            lines: text[from..to].to_owned(),
+            first_line: memchr::memchr_iter(b'\n', before).count() + 1,
+            span: start - from..end - from,
+            column: (from > line_start).then(|| text[line_start..start].chars().count() + 1),
+        }
+    }
 }
 
 impl Report {
@@ -199,13 +221,7 @@ impl Problem {
     ) -> Problem {
         let start = text.floor_char_boundary(problem.span.start);
         let end = text.ceil_char_boundary(problem.span.end).max(start);
-        let from = text[..start].rfind('\n').map_or(0, |newline| newline + 1);
-        let to = text[end..].find('\n').map_or(text.len(), |newline| end + newline);
-        let excerpt = Some(Excerpt {
-            lines: text[from..to].to_owned(),
-            first_line: text[..from].matches('\n').count() + 1,
-            span: start - from..end - from,
-        });
+        let excerpt = Some(Excerpt::of(text, start..end));
         let (place, diagnostic) = (origin.into(), Diagnostic { span: start..end, ..problem });
         Problem { severity, place, diagnostic, in_string: None, excerpt }
     }
@@ -215,10 +231,14 @@ impl Problem {
         let Diagnostic { message, help, .. } = &self.diagnostic;
         let title = level.primary_title(message);
         let group = match &self.excerpt {
-            Some(Excerpt { lines, first_line, span }) => {
+            Some(Excerpt { lines, first_line, span, column }) => {
                 let snippet = Snippet::source(lines).line_start(*first_line);
-                let snippet = snippet.path(&self.place.origin);
-                title.element(snippet.annotation(AnnotationKind::Primary.span(span.clone())))
+                let snippet = snippet.annotation(AnnotationKind::Primary.span(span.clone()));
+                let origin = Origin::path(&self.place.origin).line(*first_line);
+                match *column {
+                    Some(column) => title.element(origin.char_column(column)).element(snippet),
+                    None => title.element(snippet.path(&self.place.origin)),
+                }
             }
             None => title.element(Origin::path(self.place.to_string())),
         };
@@ -243,10 +263,12 @@ impl std::error::Error for Report {}
 
 /// Suggests the known name that `name` is most likely a misspelling of.
 pub fn did_you_mean<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
-    let wanted = name.to_lowercase();
+    // Comparing two names takes the product of their lengths, in time and in memory.
+    let is_short = |name: &&str| name.len() <= 200;
+    let wanted = Some(name).filter(is_short)?.to_lowercase();
     let likeness =
         |other: &str| strsim::normalized_damerau_levenshtein(&wanted, &other.to_lowercase());
-    let scored = known.into_iter().map(|other| (likeness(other), other));
+    let scored = known.into_iter().filter(is_short).map(|other| (likeness(other), other));
     let (score, nearest) = scored.min_by(|a, b| b.0.total_cmp(&a.0))?;
     (score >= 0.5).then(|| format!("did you mean `{nearest}`?"))
 }

@@ -2,14 +2,13 @@
 
 pub mod cell;
 mod error;
-mod operator;
 pub mod spel;
 pub mod streambase;
 mod tree;
 pub mod types;
 
 pub use error::SyntaxError;
-pub use operator::{Comparison, Unary};
+use rowmatch_ir::Comparison;
 pub use tree::{Branch, Id, Tree};
 
 /// The bytes of the source that a piece of syntax covers.
@@ -20,3 +19,12 @@ pub const MAX_NESTING: usize = 256;
 
 /// The most bytes of source in one expression or type.
 pub const MAX_LENGTH: usize = 1 << 20;
+
+/// A prefix operator.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "each variant is named after its operator")]
+pub enum Unary {
+    Plus,
+    Minus,
+    Not,
+}

@@ -5,15 +5,12 @@ use std::fmt;
 
 use bumpalo::Bump;
 use bumpalo::collections::String as ArenaString;
-use hashbrown::HashMap;
-use regex::Regex;
 
+use crate::regexes::{Regexes, Searcher, Translate};
 use crate::{Fault, FaultKind, Moment, Value};
 
 /// The most text and list elements that one evaluation may create, in bytes.
 const MEMORY_LIMIT: usize = 256 << 20;
-/// The most patterns that a context keeps compiled.
-const PATTERN_LIMIT: usize = 1 << 16;
 
 /// One thread's working state. Its memory is reused, so a warm context does not allocate.
 #[derive(Default)]
@@ -22,12 +19,15 @@ pub struct Context {
     used: Cell<usize>,
     as_of: Option<Moment>,
     now: Cell<Option<Moment>>,
-    patterns: RefCell<HashMap<String, Regex>>,
-    /// What a pattern was translated to, as one to search for and as one for a whole string.
-    translations: [RefCell<HashMap<String, Result<String, Fault>>>; 2],
+    regexes: RefCell<Regexes>,
 }
 
 impl Context {
+    /// A context in which one evaluation may create at most `bytes`.
+    pub(crate) fn with_room(bytes: usize) -> Context {
+        Context { used: MEMORY_LIMIT.saturating_sub(bytes).into(), ..Context::default() }
+    }
+
     /// Fixes the time that rules see as "now", or returns to the system clock.
     pub fn set_as_of(&mut self, as_of: Option<Moment>) {
         self.as_of = as_of;
@@ -54,7 +54,7 @@ impl Context {
     }
 
     /// Fails if `bytes` more would pass the memory limit. Call it before building something large.
-    pub fn has_room(&self, bytes: usize) -> Result<(), Fault> {
+    pub(crate) fn has_room(&self, bytes: usize) -> Result<(), Fault> {
         if bytes > MEMORY_LIMIT - self.used.get() {
             let message = format!("the expression creates over {} MB of data", MEMORY_LIMIT >> 20);
             return Err(Fault::new(FaultKind::Limit, message));
@@ -91,19 +91,12 @@ impl Context {
     }
 
     /// Lends `pattern`, in the syntax of the `regex` crate, compiled once per context.
-    pub fn with_regex<T>(&self, pattern: &str, task: impl FnOnce(&Regex) -> T) -> Result<T, Fault> {
-        if let Some(regex) = self.patterns.borrow().get(pattern) {
-            return Ok(task(regex));
-        }
-        let regex = Regex::new(pattern)
-            .map_err(|error| Fault::new(FaultKind::Argument, error.to_string()))?;
-        let result = task(&regex);
-        let mut patterns = self.patterns.borrow_mut();
-        if patterns.len() == PATTERN_LIMIT {
-            patterns.clear();
-        }
-        patterns.insert(pattern.to_owned(), regex);
-        Ok(result)
+    pub(crate) fn search<T>(
+        &self,
+        pattern: &str,
+        task: impl FnOnce(&mut Searcher) -> T,
+    ) -> Result<T, Fault> {
+        self.regexes.borrow_mut().search(pattern, task)
     }
 
     /// What `translate` makes of `pattern`, worked out once per context.
@@ -111,17 +104,18 @@ impl Context {
         &self,
         pattern: &str,
         whole: bool,
-        translate: fn(&str, bool) -> Result<String, Fault>,
+        translate: Translate,
     ) -> Result<Value<'_>, Fault> {
-        let mut known = self.translations[usize::from(whole)].borrow_mut();
-        if known.len() == PATTERN_LIMIT {
-            known.clear();
-        }
-        let outcome = known.entry_ref(pattern).or_insert_with(|| translate(pattern, whole));
-        self.string(outcome.as_ref().map_err(Fault::clone)?)
+        self.string(self.regexes.borrow_mut().translation(pattern, whole, translate)?)
     }
 
-    fn charge(&self, bytes: usize) -> Result<(), Fault> {
+    /// Counts `value` as if a deep copy had been made of it.
+    pub(crate) fn charge_for(&self, value: Value<'_>) -> Result<(), Fault> {
+        self.charge(value.size_within(MEMORY_LIMIT - self.used.get()).unwrap_or(usize::MAX))
+    }
+
+    /// Counts `bytes` towards the memory limit.
+    pub(crate) fn charge(&self, bytes: usize) -> Result<(), Fault> {
         self.has_room(bytes)?;
         self.used.set(self.used.get() + bytes);
         Ok(())
@@ -138,6 +132,13 @@ impl Text<'_> {
     pub(crate) fn push(&mut self, text: &str) -> Result<(), Fault> {
         self.context.charge(text.len())?;
         self.so_far.push_str(text);
+        Ok(())
+    }
+
+    /// Writes an ASCII character `count` times.
+    pub(crate) fn repeat(&mut self, filler: char, count: usize) -> Result<(), Fault> {
+        self.context.charge(count)?;
+        self.so_far.extend(std::iter::repeat_n(filler, count));
         Ok(())
     }
 

@@ -113,23 +113,24 @@ impl<'a> Interpreter<'a> {
         let Value::List(items) = self.evaluate(list)? else {
             unreachable!("ill-typed IR: a loop over no list")
         };
-        let results = self.context.values(items.len()).map_err(|fault| Failure { expr, fault })?;
-        let mut kept = 0;
+        let room = if matches!(action, Loop::Map | Loop::Filter) { items.len() } else { 0 };
+        let results = self.context.values(room).map_err(|fault| Failure { expr, fault })?;
+        let (mut kept, mut last) = (0, Value::Null);
         for &item in items {
             self.elements.push((level, item));
             let value = self.evaluate(body);
             self.elements.pop();
-            results[kept] = match (action, value?) {
-                (Loop::Map, value) => value,
-                (_, test) if !test.is_true() => continue,
+            match (action, value?) {
+                (Loop::Map, value) => (results[kept], kept) = (value, kept + 1),
+                (_, test) if !test.is_true() => {}
+                (Loop::Filter, _) => (results[kept], kept) = (item, kept + 1),
                 (Loop::First, _) => return Ok(item),
-                _ => item,
-            };
-            kept += 1;
+                (Loop::Last, _) => last = item,
+            }
         }
         Ok(match action {
             Loop::Map | Loop::Filter => Value::List(&results[..kept]),
-            Loop::First | Loop::Last => results[..kept].last().copied().into(),
+            Loop::First | Loop::Last => last,
         })
     }
 }

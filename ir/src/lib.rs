@@ -16,6 +16,7 @@ pub mod plan;
 mod pool;
 mod print;
 mod program;
+mod regexes;
 mod ruleset;
 mod table;
 mod tabulate;

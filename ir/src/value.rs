@@ -73,6 +73,21 @@ impl<'a> Value<'a> {
         })
     }
 
+    /// The bytes that a deep copy points to, unless they are over `limit`. Lists can share their
+    /// parts, so this may be far more than the value takes; finding out stops at the limit.
+    pub fn size_within(self, limit: usize) -> Option<usize> {
+        let size = match self {
+            Value::String(text) => text.len(),
+            Value::List(items) | Value::Record(items) => {
+                items.iter().try_fold(size_of_val(items), |size, item| {
+                    Some(size + item.size_within(limit.checked_sub(size)?)?)
+                })?
+            }
+            _ => 0,
+        };
+        (size <= limit).then_some(size)
+    }
+
     /// Orders two values of one kind. Null sorts below everything, text by UTF-16 code units.
     /// NaN is unordered, and so are lists and records that are not [alike](Value::is_like).
     pub fn compare(self, other: Value<'_>) -> Option<Ordering> {

@@ -1,63 +1,13 @@
 //! Typed building blocks that every dialect uses.
 
-use std::ops::Range;
-
 use chrono_tz::Tz;
-use rowmatch_grammar::Comparison as Written;
 use rowmatch_ir::functions;
-use rowmatch_ir::{
-    Arithmetic, Comparison, Context, Expr, Fault, Field, Kind, Node, Op, Program, Type, Value,
-};
+use rowmatch_ir::{Arithmetic, Comparison, Expr, Field, Kind, Node, Op, Program, Type, Value};
 
 use super::kinds::{self, common_kind, common_type, described};
-use crate::diagnostic::Diagnostic;
-
-/// Why operands do not fit an operation. The dialect knows where they are written.
-#[derive(Debug)]
-pub(crate) struct Mismatch(Box<Diagnostic>);
+use super::mismatch::Mismatch;
 
 pub(super) type Built = Result<Expr, Mismatch>;
-
-impl Mismatch {
-    pub(super) fn new(message: impl Into<String>) -> Mismatch {
-        Mismatch(Box::new(Diagnostic::new(0..0, message)))
-    }
-
-    pub(super) fn with_help(self, help: impl Into<String>) -> Mismatch {
-        self.or_help(Some(help.into()))
-    }
-
-    /// Adds advice, unless there is some already.
-    pub(super) fn or_help(mut self, help: Option<String>) -> Mismatch {
-        self.0.help = self.0.help.take().or(help);
-        self
-    }
-
-    pub(super) fn replacing_help(mut self, help: &str) -> Mismatch {
-        self.0.help = Some(help.into());
-        self
-    }
-
-    /// Blames one part of the construct.
-    pub(super) fn within(mut self, span: Range<usize>) -> Mismatch {
-        self.0.span = span;
-        self
-    }
-
-    /// The problem of the construct at `span`.
-    pub(crate) fn at(self, span: Range<usize>) -> Diagnostic {
-        if self.0.span.is_empty() { Diagnostic { span, ..*self.0 } } else { *self.0 }
-    }
-}
-
-impl From<Fault> for Mismatch {
-    fn from(fault: Fault) -> Mismatch {
-        match fault.to_string().rsplit_once("; ") {
-            Some((cause, advice)) => Mismatch::new(cause).with_help(advice),
-            None => Mismatch::new(fault.to_string()),
-        }
-    }
-}
 
 /// Adds well-typed expressions to a program, converting operands as they need.
 pub(super) struct Builder<'p> {
@@ -133,14 +83,30 @@ impl Builder<'_> {
     }
 
     /// The fault of an operation on constants, which did not fold because it has no result.
-    pub(super) fn certain_fault(&self, expr: Expr) -> Result<(), Mismatch> {
-        if let Node::Apply(op, operands) = self.program.node(expr)
-            && let Some(values) =
-                operands.iter().map(|&a| self.program.value(a)).collect::<Option<Vec<_>>>()
-        {
-            op.apply(&Context::default(), &values, &self.kind(expr))?;
+    pub(super) fn certain_fault(&mut self, expr: Expr) -> Result<(), Mismatch> {
+        if let Node::Apply(op, operands) = self.program.node(expr).clone() {
+            self.program.fold(&op, &operands, &self.kind(expr)).transpose()?;
         }
         Ok(())
+    }
+
+    /// A call of a definition that takes values of any type, with the result that is meant here.
+    pub(super) fn internal(&mut self, name: &str, operands: &[Expr], result: Kind) -> Expr {
+        let definition = functions::definitions().iter().find(|known| known.spel == name);
+        self.program.apply(definition.expect("the name is defined").op(), operands, result)
+    }
+
+    /// `value`, counted in full towards the memory limit if it is a new list that holds lists.
+    /// Those may be shared, so that little memory would stand for more than can be gone through.
+    pub(super) fn counted(&mut self, value: Expr) -> Expr {
+        match self.program.ty(value) {
+            Type { kind: Kind::List(element), nullable: false }
+                if kinds::has_list(&element.kind) =>
+            {
+                self.internal("count in full", &[value], self.kind(value))
+            }
+            _ => value,
+        }
     }
 
     /// Calculates in the wider kind of two numbers. A null operand is a failure.
@@ -209,7 +175,8 @@ impl Builder<'_> {
 
     fn list_of(&mut self, items: &[Expr], element: &Type) -> Expr {
         let items: Vec<Expr> = items.iter().map(|&item| self.demand(item, element)).collect();
-        self.program.apply(Op::List, &items, Kind::list(element.clone()))
+        let list = self.program.apply(Op::List, &items, Kind::list(element.clone()));
+        self.counted(list)
     }
 
     /// A record of values with distinct names.
@@ -228,7 +195,7 @@ impl Builder<'_> {
         self.program.apply(Op::Field(index as u32), &[record], fields[index].ty.clone())
     }
 
-    /// The same, or null if the record is. The caller shares the record.
+    /// The same, or null if the record is.
     pub(super) fn field_or_null(&mut self, record: Expr, fields: &[Field], index: usize) -> Expr {
         let value = self.field(record, fields, index);
         if !self.program.ty(record).nullable {
@@ -236,7 +203,11 @@ impl Builder<'_> {
         }
         let is_null = self.program.is_null(record);
         let null = self.program.constant(Value::Null, self.kind(value));
-        self.program.choose(is_null, null, value)
+        let choice = self.program.choose(is_null, null, value);
+        match self.program.path(record) {
+            Some(_) => choice,
+            None => self.program.sharing(&[record], choice),
+        }
     }
 
     /// The values' texts, one after another.
@@ -255,17 +226,5 @@ impl Builder<'_> {
                     .with_help(format!("give all the {what} one type"))
             })
         })
-    }
-}
-
-/// The comparison that a written one stands for.
-pub(crate) fn checked(comparison: Written) -> Comparison {
-    match comparison {
-        Written::Equal => Comparison::Equal,
-        Written::NotEqual => Comparison::NotEqual,
-        Written::Less => Comparison::Less,
-        Written::LessOrEqual => Comparison::LessOrEqual,
-        Written::Greater => Comparison::Greater,
-        Written::GreaterOrEqual => Comparison::GreaterOrEqual,
     }
 }

@@ -2,7 +2,7 @@
 
 use rowmatch_ir::{Field, Kind, Type};
 
-use super::kinds::{common_kind, described, rank};
+use super::kinds::{check_size, common_kind, described, rank};
 
 /// The input that an expression needs.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -85,14 +85,21 @@ impl Evidence {
 
     /// Notes that `slot` is used as a `kind`. Where uses conflict, the checker will say so.
     pub(super) fn learn(&mut self, slot: Slot, kind: &Kind) {
+        // A field that is compared with a list of itself would grow without end.
+        if check_size(kind).is_ok() {
+            self.learn_parts(slot, kind);
+        }
+    }
+
+    fn learn_parts(&mut self, slot: Slot, kind: &Kind) {
         match kind {
             Kind::List(element) => {
                 let inner = self.element(slot);
-                self.learn(inner, &element.kind);
+                self.learn_parts(inner, &element.kind);
             }
             Kind::Record(fields) => fields.iter().for_each(|field| {
                 let inner = self.field(slot, &field.name);
-                self.learn(inner, &field.ty.kind);
+                self.learn_parts(inner, &field.ty.kind);
             }),
             Kind::Nominal(_) if !matches!(kind.plain(), Kind::String | Kind::Double) => {}
             _ => {

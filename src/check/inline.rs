@@ -9,7 +9,7 @@ impl Builder<'_> {
     /// What a call of `definition` comes to for these converted operands, if that is simpler.
     pub(super) fn inlined(&mut self, definition: &Definition, operands: &[Expr]) -> Option<Expr> {
         let &[number] = operands else { return None };
-        let name = definition.spel.rsplit('.').next()?;
+        let name = definition.spel.rsplit('.').next().filter(|_| !definition.is_host())?;
         Some(match (name, self.kind(number)) {
             ("abs", Kind::Double) => self.absolute(number),
             ("negate", Kind::Double) => {
@@ -21,7 +21,7 @@ impl Builder<'_> {
                 let is_method = |method: &&Definition| {
                     method.spel == name && method.result == Shape::Exactly(Kind::Decimal)
                 };
-                let op = definitions().iter().find(is_method)?.op(&[]);
+                let op = definitions().iter().find(is_method)?.op();
                 self.program.apply(op, operands, Kind::Decimal)
             }
             ("intValue", Kind::Int) => number,

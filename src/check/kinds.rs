@@ -4,7 +4,7 @@ use rowmatch_grammar::MAX_NESTING;
 use rowmatch_ir::functions::{Special, selected_entries};
 use rowmatch_ir::{Field, Kind, Type};
 
-use super::builder::Mismatch;
+use super::mismatch::Mismatch;
 
 /// The most parts that a computed type may have. Projections can double it at every step.
 const MAX_PARTS: usize = 20_000;
@@ -31,6 +31,14 @@ pub(super) fn is_ordered(kind: &Kind) -> bool {
         Kind::List(_) | Kind::Record(_) => false,
         Kind::Nominal(_) => kind.plain().is_number(),
         _ => true,
+    }
+}
+
+/// Whether `kind` is a list, or has one inside it.
+pub(super) fn has_list(kind: &Kind) -> bool {
+    match kind.plain() {
+        Kind::Record(fields) => fields.iter().any(|field| has_list(&field.ty.kind)),
+        kind => matches!(kind, Kind::List(_)),
     }
 }
 

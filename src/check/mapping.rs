@@ -2,8 +2,9 @@
 
 use rowmatch_ir::{Expr, Field, Kind, Node, Program, Type, Value};
 
-use super::builder::{Builder, Mismatch};
+use super::builder::Builder;
 use super::kinds::{common_type, widens};
+use super::mismatch::Mismatch;
 use crate::diagnostic::did_you_mean;
 
 /// The new event while it is edited.

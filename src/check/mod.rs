@@ -10,13 +10,13 @@ mod evidence;
 mod inline;
 mod kinds;
 mod mapping;
+mod mismatch;
 mod notation;
 mod overload;
 mod places;
 mod spel;
 mod streambase;
 
-pub(crate) use builder::checked;
 use chrono_tz::Tz;
 pub use evidence::Inference;
 pub(crate) use mapping::{Edit, Mapped, Mapping, united};

@@ -3,11 +3,20 @@
 use rowmatch_ir::functions::{Definition, Shape, Special};
 use rowmatch_ir::{Expr, Kind, Type};
 
-use super::builder::{Builder, Built, Mismatch};
+use super::builder::{Builder, Built};
 use super::kinds::{self, common_kind, common_type, rank};
+use super::mismatch::Mismatch;
 
 /// The cost of a conversion that can fail or lose digits, which is more than any widening.
 const NARROWING: u32 = 10;
+
+/// What becomes of a decimal that is passed where an integer is wanted.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Fractions {
+    /// It loses its fraction, as in Spring. A function of the host would not expect that.
+    Cut,
+    Refused,
+}
 
 /// A definition with its open shapes filled in.
 struct Instance<'d> {
@@ -19,14 +28,25 @@ struct Instance<'d> {
 
 impl Builder<'_> {
     /// A call of the best of `overloads`, or `None` if none of them takes `arguments`.
-    pub(super) fn call(&mut self, overloads: &[&Definition], arguments: &[Expr]) -> Option<Built> {
-        let instances =
-            overloads.iter().filter_map(|definition| self.instance(definition, arguments));
+    pub(super) fn call(
+        &mut self,
+        overloads: &[&Definition],
+        arguments: &[Expr],
+        fractions: Fractions,
+    ) -> Option<Built> {
+        let instances = overloads
+            .iter()
+            .filter_map(|definition| self.instance(definition, arguments, fractions));
         let best = instances.min_by_key(|instance| instance.cost)?;
         Some(self.apply(&best, arguments))
     }
 
-    fn instance<'d>(&self, definition: &'d Definition, arguments: &[Expr]) -> Option<Instance<'d>> {
+    fn instance<'d>(
+        &self,
+        definition: &'d Definition,
+        arguments: &[Expr],
+        fractions: Fractions,
+    ) -> Option<Instance<'d>> {
         let shapes = written(definition);
         if shapes.len() != arguments.len() {
             return None;
@@ -36,11 +56,11 @@ impl Builder<'_> {
             bind(shape, self.program.ty(argument), &mut open)?;
         }
         let parameters: Vec<Type> = shapes.iter().map(|shape| filled(shape, &open)).collect();
-        // Java drops a decimal's fraction to pass it as an integer, which a host would not expect.
         let truncates = |(&argument, to): (&Expr, &Type)| {
             self.kind(argument) == Kind::Decimal && to.kind.is_integer()
         };
-        if definition.is_host() && arguments.iter().zip(&parameters).any(truncates) {
+        let may_truncate = fractions == Fractions::Cut && !definition.is_host();
+        if !may_truncate && arguments.iter().zip(&parameters).any(truncates) {
             return None;
         }
         let costs = arguments.iter().zip(&parameters).map(|(&a, to)| self.cost(a, &to.kind));
@@ -73,10 +93,12 @@ impl Builder<'_> {
         if operands.len() < instance.definition.parameters.len() {
             operands.push(self.program.constant(self.timezone.name().into(), Special::Zone.kind()));
         }
-        let constants: Vec<_> =
-            operands.iter().map(|&operand| self.program.value(operand)).collect();
-        let op = instance.definition.op(&constants);
-        Ok(self.program.apply(op, &operands, instance.result.clone()))
+        let call = self.program.apply(instance.definition.op(), &operands, instance.result.clone());
+        Ok(if matches!(instance.definition.result, Shape::List(_)) {
+            self.counted(call)
+        } else {
+            call
+        })
     }
 
     fn pass(&mut self, argument: Expr, parameter: &Type) -> Result<Expr, Mismatch> {

@@ -25,7 +25,10 @@ impl Places {
                 continue;
             }
             let node = program.node(expr);
-            pending.extend(node.operands());
+            // What another source has built is located already, with all its parts.
+            if program.source(expr).is_none() {
+                pending.extend(node.operands());
+            }
             // What is null is the operand, so that is what to quote.
             let span = match node {
                 Node::Apply(Op::Require, operand) => self.spans.get(&operand[0]).unwrap_or(span),

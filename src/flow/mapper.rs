@@ -1,8 +1,8 @@
 //! A compiled map step.
 
-use bumpalo::Bump;
 use rowmatch_ir::{Constant, Expr, Field, Kind, Node, Op, Program, Value};
 
+use super::memory::Memory;
 use crate::check::Mapped;
 use crate::{CompileError, Engine, Evaluator, EventError, Scratch};
 
@@ -57,7 +57,7 @@ impl Mapper {
         &'a self,
         event: &'a [Value<'a>],
         scratch: &mut Scratch,
-        arena: &'a Bump,
+        memory: &'a Memory,
     ) -> Result<&'a [Value<'a>], EventError> {
         let computed = self.computed.as_ref().map(|evaluator| evaluator.evaluate(event, scratch));
         let computed = match computed.transpose()? {
@@ -65,11 +65,11 @@ impl Mapper {
             _ => &[],
         };
         let Some(sources) = &self.sources else { return Ok(event) };
-        Ok(arena.alloc_slice_fill_iter(sources.iter().map(|source| match source {
+        Ok(memory.arena.alloc_slice_fill_iter(sources.iter().map(|source| match source {
             Source::Input(at) => event[*at],
             Source::Constant(constant) => constant.get(),
             // The next step reuses the memory that this value is in.
-            Source::Computed(at) => computed[*at].copy_into(arena),
+            Source::Computed(at) => memory.keep(computed[*at]),
         })))
     }
 }

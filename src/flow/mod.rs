@@ -2,6 +2,7 @@
 
 mod diagram;
 mod mapper;
+mod memory;
 mod router;
 
 use std::fmt;

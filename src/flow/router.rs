@@ -1,19 +1,17 @@
 //! Carrying an event through a compiled flow.
 
-use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
 use chrono::{DateTime, Utc};
 use rowmatch_ir::{Allowed, Field, Value};
 
 use super::mapper::Mapper;
+use super::memory::{MOST_BYTES, Memory};
 use super::{Action, Flow};
 use crate::rules::Period;
 use crate::{CompileError, Engine, EventError, Matcher, Scratch};
 
 /// The most steps that one event and its copies may pass. Splits and tables can multiply it.
 const MOST_VISITS: usize = 1 << 24;
-/// The most memory that they may take, in bytes.
-const MOST_BYTES: usize = 256 << 20;
 
 /// A compiled flow: immutable, and safe to share between threads.
 pub struct Router {
@@ -44,7 +42,7 @@ enum Work {
 #[derive(Default)]
 pub struct FlowScratch {
     steps: Scratch,
-    arena: Bump,
+    memory: Memory,
     as_of: Option<DateTime<Utc>>,
 }
 
@@ -130,16 +128,16 @@ impl Router {
         if let Some(why) = self.allowed[input].iter().find_map(|limit| limit.objection(event)) {
             return Err(FlowError::Input(EventError::Input(why)));
         }
-        let FlowScratch { steps, arena, as_of } = scratch;
+        let FlowScratch { steps, memory, as_of } = scratch;
         if self.reads_clock {
             steps.set_as_of(Some(as_of.unwrap_or_else(Utc::now)));
         }
-        arena.reset();
+        memory.reset();
         let mut trip = Trip {
             readers: &self.readers,
-            arena,
-            pending: ArenaVec::with_capacity_in(8, arena),
-            emitted: ArenaVec::with_capacity_in(4, arena),
+            memory,
+            pending: ArenaVec::with_capacity_in(8, &memory.arena),
+            emitted: ArenaVec::with_capacity_in(4, &memory.arena),
         };
         trip.send(input, event);
         for _ in 0..MOST_VISITS {
@@ -148,7 +146,7 @@ impl Router {
             };
             let failed = |error| FlowError::Step { step: station.name.clone(), error };
             trip.visit(station, event, steps).map_err(failed)?;
-            if trip.is_too_large() {
+            if trip.memory.is_full() {
                 break;
             }
         }
@@ -159,7 +157,7 @@ impl Router {
 /// One event on its way.
 struct Trip<'a> {
     readers: &'a [Vec<Station>],
-    arena: &'a Bump,
+    memory: &'a Memory,
     /// The visits that are still to come, the next one last.
     pending: ArenaVec<'a, (&'a Station, &'a [Value<'a>])>,
     emitted: ArenaVec<'a, Emitted<'a>>,
@@ -185,18 +183,13 @@ impl<'a> Trip<'a> {
             self.send(ports[1], event);
         }
         for result in results.rev() {
-            let cells = self.arena.alloc_slice_fill_iter(result);
+            let cells = self.memory.arena.alloc_slice_fill_iter(result);
             let value = |at| event.get(at).copied().unwrap_or(Value::Record(cells));
-            self.send(ports[0], self.arena.alloc_slice_fill_with(event.len() + 1, value));
-            if self.is_too_large() {
+            self.send(ports[0], self.memory.arena.alloc_slice_fill_with(event.len() + 1, value));
+            if self.memory.is_full() {
                 break;
             }
         }
-    }
-
-    /// The arena keeps its memory from event to event, so what is free in it does not count.
-    fn is_too_large(&self) -> bool {
-        self.arena.allocated_bytes() - self.arena.chunk_capacity() > MOST_BYTES
     }
 
     #[inline]
@@ -206,7 +199,7 @@ impl<'a> Trip<'a> {
         event: &'a [Value<'a>],
         scratch: &mut Scratch,
     ) -> Result<(), EventError> {
-        let (arena, ports) = (self.arena, &station.ports);
+        let (memory, ports) = (self.memory, &station.ports);
         match &station.work {
             Work::Filter(matcher) => {
                 if let &[port] = matcher.find(event, scratch)? {
@@ -222,13 +215,14 @@ impl<'a> Trip<'a> {
                 self.join(
                     ports,
                     event,
-                    records.map(|at| at.values().map(|value| value.copy_into(arena))),
+                    records.map(|at| at.values().map(|value| memory.keep(value))),
                 );
             }
-            Work::Map(mapper) => self.send(ports[0], mapper.apply(event, scratch, arena)?),
+            Work::Map(mapper) => self.send(ports[0], mapper.apply(event, scratch, memory)?),
             Work::Split => ports.iter().rev().for_each(|&port| self.send(port, event)),
             &Work::Output(ref mapper, output) => {
-                self.emitted.push(Emitted { output, values: mapper.apply(event, scratch, arena)? });
+                self.emitted
+                    .push(Emitted { output, values: mapper.apply(event, scratch, memory)? });
             }
         }
         Ok(())

@@ -13,7 +13,6 @@ use toml::de::DeValue;
 use super::constants;
 use super::document::{Document, Section, Text};
 use crate::check::allowed::{equalities, stranger};
-use crate::check::checked;
 use crate::diagnostic::{Diagnostic, Report, Severity};
 use crate::formats::Notation;
 use crate::formats::text::{self, quoted};
@@ -123,9 +122,8 @@ impl Reader {
         };
         let notation = Notation { timezone: self.timezone, ..Notation::default() };
         let bound = |test: &Test<'_>| match test {
-            Test::Compare(comparison, operand)
-                if let comparison = checked(*comparison)
-                    && !matches!(comparison, Comparison::Equal | Comparison::NotEqual) =>
+            &Test::Compare(comparison, operand)
+                if !matches!(comparison, Comparison::Equal | Comparison::NotEqual) =>
             {
                 let (arena, content) = (Bump::new(), cell::unquote(operand.text));
                 let text = content.as_deref().unwrap_or(operand.text);

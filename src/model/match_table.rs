@@ -6,6 +6,7 @@ use rowmatch_ir::{Field, Hit, Program, Ruleset, Table, Value};
 
 use super::blank::{self, BlankRows};
 use super::document::{Document, Section};
+use super::prospect::{Prospect, prospect};
 use super::review::PlacedTable;
 use super::{Declarations, allowed};
 use crate::check;
@@ -116,6 +117,6 @@ impl Loader<'_> {
         let columns: Vec<Field> = self.columns.iter().map(nullable).collect();
         let mut program = Program::default();
         check::condition(self.condition, &self.declared.scope(Some(&columns)), &mut program)
-            .is_ok_and(|condition| blank::may_match(&program, condition))
+            .is_ok_and(|condition| prospect(&program, condition, &|_| true) == Prospect::MayMatch)
     }
 }

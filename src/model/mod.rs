@@ -5,6 +5,7 @@ mod blank;
 mod builder;
 mod bundle;
 mod constants;
+mod declarations;
 mod document;
 #[cfg(feature = "cli")]
 mod draft;
@@ -12,6 +13,7 @@ mod examples;
 mod filter;
 mod flow;
 mod match_table;
+mod prospect;
 mod review;
 mod rows;
 mod rule_table;
@@ -25,24 +27,26 @@ use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
 use chrono_tz::Tz;
-use rowmatch_ir::functions::Host;
-use rowmatch_ir::{Allowed, Constant, Field, Kind, Ruleset, Table};
+use rowmatch_ir::{Field, Ruleset, Table};
 use toml::Spanned;
 
 pub use builder::ModelBuilder;
 pub use bundle::Bundle;
-use document::{Document, MOVE_TIMEZONE, Section};
+use declarations::Declarations;
+use document::{Document, Section};
 pub(crate) use review::{PlacedTable, review};
 #[cfg(feature = "cli")]
-pub(crate) use {blank::BlankRows, draft::Draft, draft::FilterDraft, match_table::HITS};
+pub(crate) use {
+    blank::BlankRows, declarations::parse_timezone, draft::Draft, draft::FilterDraft,
+    match_table::HITS,
+};
 #[cfg(feature = "editor")]
 pub(crate) use {rule_table::columns, survey::Survey};
 
 use sources::Sources;
 pub(crate) use version::heading;
 
-use crate::check::Scope;
-use crate::diagnostic::{Diagnostic, Report, Severity, did_you_mean};
+use crate::diagnostic::{Diagnostic, Report, Severity};
 use crate::examples::Example;
 use crate::rules::RuleTable;
 use crate::{CompileError, Engine, Matcher};
@@ -65,62 +69,6 @@ pub struct Model {
     tables: Vec<PlacedTable>,
     sources: Arc<Sources>,
     examples: Arc<Result<Vec<Example>, Report>>,
-}
-
-/// What a model declares for every kind of rule.
-#[derive(Clone, Default)]
-struct Declarations {
-    input: Vec<Field>,
-    allowed: Vec<Allowed>,
-    constants: Vec<(String, Kind, Constant)>,
-    schemas: Vec<(String, Vec<Field>)>,
-    functions: Vec<Host>,
-    timezone: Tz,
-}
-
-impl Declarations {
-    fn scope<'a>(&'a self, columns: Option<&'a [Field]>) -> Scope<'a> {
-        let mut scope = Scope::new(&self.input);
-        (scope.columns, scope.constants, scope.timezone) =
-            (columns, &self.constants, self.timezone);
-        Scope {
-            allowed: &self.allowed,
-            schemas: &self.schemas,
-            functions: &self.functions,
-            ..scope
-        }
-    }
-
-    /// All but the input, which a flow may have several of.
-    fn read(root: &Section<'_>, document: &mut Document<'_>) -> Declarations {
-        let timezone = root.text("timezone", document).and_then(|name| {
-            let zone = parse_timezone(name.value);
-            zone.map_err(|problem| document.error_inside(&name, problem)).ok()
-        });
-        let timezone = timezone.unwrap_or_default();
-        let constants = root.section("constants", document);
-        if let Some(zone) = constants.as_ref().and_then(|section| section.table.get("timezone"))
-            && !root.table.contains_key("timezone")
-        {
-            let problem =
-                Diagnostic::new(zone.span(), "this is only a constant, so the model's zone is UTC");
-            document.note(Severity::Warning, problem.with_help(MOVE_TIMEZONE.to_owned()));
-        }
-        let constants = constants.map(|section| constants::read(&section, timezone, document));
-        let schemas = root.section("schemas", document).map(|all| all.sections(document));
-        let schemas = schemas.into_iter().flatten();
-        let schemas =
-            schemas.map(|(name, schema)| (name.value.to_owned(), schema.fields(document)));
-        let (constants, schemas) = (constants.unwrap_or_default(), schemas.collect());
-        Declarations {
-            input: Vec::new(),
-            allowed: Vec::new(),
-            constants,
-            schemas,
-            functions: document.functions.to_vec(),
-            timezone,
-        }
-    }
 }
 
 impl Model {
@@ -330,13 +278,4 @@ impl Loaded {
             Loaded::Flow(flow) => flow.timezone(),
         }
     }
-}
-
-/// Reads the IANA name of a time zone.
-pub(crate) fn parse_timezone(name: &str) -> Result<Tz, Diagnostic> {
-    name.parse().map_err(|_| {
-        let help = did_you_mean(name, chrono_tz::TZ_VARIANTS.iter().map(|zone| zone.name()));
-        Diagnostic::new(0..name.len(), format!("there is no time zone `{name}`"))
-            .with_help(help.unwrap_or_else(|| "name one such as `Europe/Warsaw`".into()))
-    })
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 use rowmatch_ir::{Context, Expr, FaultKind, Interpreter, Node, Op, Reads, Ruleset};
 
-use super::blank::{Prospect, prospect};
+use super::prospect::{Prospect, prospect};
 use crate::check::field_path;
 use crate::diagnostic::{Place, Report, Severity};
 
@@ -110,15 +110,7 @@ fn test_of(ruleset: &Ruleset, column: u32) -> Option<&str> {
 
 /// The columns that `expr` reads.
 fn cells(ruleset: &Ruleset, expr: Expr) -> Vec<u32> {
-    let mut columns = Vec::new();
-    ruleset.program.walk([expr], |part| {
-        if let Node::Cell(column) = ruleset.program.node(part) {
-            columns.push(*column);
-        }
-        true
-    });
-    columns.sort_unstable();
-    columns
+    ruleset.program.columns_read(expr).into_iter().map(|column| column as u32).collect()
 }
 
 /// Cells that a function refuses whatever the event is, such as a pattern that is not one.

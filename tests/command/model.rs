@@ -122,7 +122,7 @@ fn common_slips_come_with_their_fix() {
     let (zone, int, test) = ("timezone = 'Europe/Warsaw'", "A = 'int'", "#x == #ROW.A");
     check([zone, "", int], test, "1").fails(2, &["to the top"]);
     check(["", zone, int], test, "1").fails(2, &["to the top"]);
-    check([&format!("[constants]\n{zone}"), "", int], test, "1").fails(0, &["to the top"]);
+    check([&format!("[constants]\n{zone}"), "", int], test, "1").fails(2, &["to the top"]);
     check(["", "", int], test, "*").fails(2, &["leave the cell empty", "`#ROW.A == null or"]);
     check(["", "", int], "#ROW.A == '*'", "1").fails(2, &["leave the cell empty", "`== null`"]);
     for cell in ["DE,PL", "DE; PL", "[DE, PL]", "{'DE', 'PL'}"] {

@@ -68,3 +68,41 @@ fn deep_types() {
     assert_eq!(check::parse_type(&nested(256)).unwrap().to_string(), nested(256));
     assert!(check::parse_type(&nested(100_000)).unwrap_err().message.contains("limit of 256"));
 }
+
+#[test]
+fn shared_lists_and_nested_searches_count_towards_the_limit() {
+    let doubled = format!("{{#s + '{}'}}{}", "a".repeat(50_000), ".![{#this, #this}]".repeat(60));
+    assert!(evaluate(&format!("{doubled} == {doubled}")).unwrap_err().contains("256 MB"));
+    let list = format!("{{{}1}}", "1,".repeat(4000));
+    let nested = format!("{list}.^[{list}.^[#this >= #n] == null]");
+    assert!(evaluate(&nested).unwrap_err().contains("256 MB"));
+    assert!(evaluate("T(String).format('%2000000000d', #n)").unwrap_err().contains("256 MB"));
+}
+
+#[test]
+fn patterns_that_are_costly_to_read_are_refused() {
+    for (piece, count) in [(r"\pL", 1100), (".", 20_000), ("(?U)\\w", 1100)] {
+        let refusal = evaluate(&format!("#s matches '{}'", piece.repeat(count))).unwrap_err();
+        assert!(refusal.contains("too large"), "{piece}");
+    }
+    assert_eq!(
+        evaluate(&format!("#s.replaceAll('a', '${}')", "0".repeat(200_000))),
+        Ok(json!("a"))
+    );
+}
+
+#[test]
+fn long_lists_are_searched_like_short_ones() {
+    for size in [10, 70] {
+        let numbers = |step: usize| {
+            let items: String = (0..size).rev().map(|n| format!("{n} * {step}.0, ")).collect();
+            format!("{{{items}#n * -0.0, 0.0 / 0, null}}")
+        };
+        let (all, even) = (numbers(1), numbers(2));
+        assert_eq!(evaluate(&format!("#COLLECTION.diff({all}, {even}).size")), Ok(json!(size / 2)));
+        let common = format!("#COLLECTION.intersect({all}, {even})");
+        assert_eq!(evaluate(&format!("{common}.size")), Ok(json!(size / 2 + 2)));
+        let contained = format!("{{{all}.containsAll({common}), {all}.containsAll({even})}}");
+        assert_eq!(evaluate(&contained), Ok(json!([true, false])));
+    }
+}

@@ -231,3 +231,12 @@ fn deep_and_long_expressions_fit_a_small_stack() {
     let chain: Vec<String> = (0..1000).map(|number| format!("d == {number}")).collect();
     assert_eq!(outcome(&chain.join(" || ")), "bool false");
 }
+
+#[test]
+fn a_decimal_does_not_lose_its_fraction_unasked() {
+    holds(
+        "bool(decimal('0.5')) ~> cannot take a decimal
+         xs[decimal('0.5')] ~> needs a list and an int
+         int(decimal('1.5')) => int 1",
+    );
+}

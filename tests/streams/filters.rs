@@ -115,3 +115,32 @@ fn a_later_format_is_refused_with_nothing_else_said() {
         assert!(load(&format!("format = {wrong}")).unwrap().contains("such as 1"));
     }
 }
+
+#[test]
+fn a_time_that_the_clocks_skip_or_repeat_is_refused() {
+    for (dialect, field) in [("spel", "#at"), ("streambase", "at")] {
+        let load = |time: &str| {
+            let filter = format!("dialect = '{dialect}'\npredicates = '{field} > \"{time}\"'");
+            let text =
+                format!("timezone = 'Europe/Warsaw'\ninput.at = 'instant'\n[filter]\n{filter}");
+            rowmatch::Model::parse(&text, "m.toml").map_err(|report| report.to_string())
+        };
+        assert!(load("2024-03-31T02:30").unwrap_err().contains("skip"));
+        assert!(load("2024-10-27T02:30").unwrap_err().contains("repeat"));
+        for time in ["2024-10-27T01:59", "2024-10-27T03:00", "2024-10-27T02:30+01:00"] {
+            load(time).unwrap();
+        }
+    }
+}
+
+#[test]
+fn a_host_function_may_have_the_name_of_a_built_in_one() {
+    for (dialect, predicate) in [("spel", "#HOST.abs(#x) == 7"), ("streambase", "abs(x) == 7")] {
+        let text = format!(
+            "input.x = 'double'\n[filter]\ndialect = '{dialect}'\npredicates = '{predicate}'"
+        );
+        let mut bundle = rowmatch::Bundle::new("m.toml", text).function("abs", |x: f64| x + 8.0);
+        let matcher = bundle.load().unwrap().compile().unwrap();
+        assert_eq!(matcher.find(&[(-1.0).into()], &mut Default::default()).unwrap(), [1]);
+    }
+}

@@ -3,6 +3,7 @@
 mod expressions;
 mod filters;
 mod flows;
+mod limits;
 mod logic;
 
 use rowmatch::Engine;

@@ -8,8 +8,7 @@ use std::borrow::Cow;
 
 use lalrpop_util::lalrpop_mod;
 
-pub use crate::Comparison;
-use crate::{Span, SyntaxError};
+use crate::{Comparison, Span, SyntaxError};
 
 lalrpop_mod!(grammar, "/cell/grammar.rs");
 

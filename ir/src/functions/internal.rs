@@ -1,7 +1,7 @@
 //! Functions that checkers and the planner build with, and that have no signature to look up.
 
 use super::Recipe;
-use crate::{Decimal, Fault, Function, Op, Value};
+use crate::{Fault, Function, Op, Value};
 
 /// The operation that fails with its argument as the message.
 pub fn throw() -> Op {
@@ -20,9 +20,6 @@ pub fn digit_count() -> Op {
 
 /// The digits that a decimal needs, before and after its point together. Null needs none.
 pub fn digits(value: Value<'_>) -> i32 {
-    let written = |value: Decimal| {
-        let significant = value.mantissa().unsigned_abs().checked_ilog10().unwrap_or(0) as i32 + 1;
-        (significant - value.scale()).max(0) + value.scale().max(0)
-    };
-    if let Value::Decimal(value) = value { written(value) } else { 0 }
+    let Value::Decimal(value) = value else { return 0 };
+    (value.precision() - value.scale()).max(0) + value.scale().max(0)
 }

@@ -19,12 +19,16 @@ pub(super) fn definitions() -> Vec<Definition> {
         "lastIndexOf"(list: List, value: Value) -> i32 =
             list.iter().rposition(|item| item.is_like(value)).map_or(-1, |at| at as i32);
         "containsAll"(list: List, wanted: List) -> bool =
-            wanted.iter().all(|item| has(list.0, item));
+            wanted.iter().all(is_in(list, wanted));
         fails "two bounds"(list: List) -> List = pair(list)?;
         "look up"(keys: List<&str>, values: List, key: Option<&str>) -> Option<Value> =
             keys.iter().position(|known| Some(known) == key).map(|at| values.0[at]);
         "every pair"(a: List, b: List) -> List = every_pair(cx, a, b)?;
         "sorted by"(list: List, keys: List) -> List = sorted_by(cx, list, keys)?;
+        "count in full"(list: List) -> List = cx.charge_for(Value::List(list.0)).map(|()| list)?;
+        // The element of the enclosing loop keeps the call inside that loop.
+        "count again"(list: List, _element: Value) -> List =
+            cx.charge(size_of_val(list.0)).map(|()| list)?;
 
         fails "#COLLECTION.min"(list: List<Ordered>) -> Ordered = extreme(list, Ordering::Less)?;
         fails "#COLLECTION.max"(list: List<Ordered>) -> Ordered = extreme(list, Ordering::Greater)?;
@@ -43,9 +47,9 @@ pub(super) fn definitions() -> Vec<Definition> {
             sorted(cx, list, Ordering::reverse)?;
         "#COLLECTION.distinct"(list: List) -> List = distinct(cx, list.iter())?;
         "#COLLECTION.diff"(a: List, b: List) -> List =
-            List::collect(cx, a.iter().filter(|&item| !has(b.0, item)))?;
+            List::collect(cx, among(a, b, false))?;
         "#COLLECTION.intersect"(a: List, b: List) -> List =
-            distinct(cx, a.iter().filter(|&item| has(b.0, item)))?;
+            distinct(cx, among(a, b, true))?;
     };
     let contains = Op::Relate(Relation::HasElement);
     all.push(Definition::operator::<List, Value, bool>("contains", contains));
@@ -59,8 +63,24 @@ fn pair(list: List<'_>) -> Result<List<'_>, Fault> {
     }
 }
 
-fn has(items: &[Value<'_>], value: Value<'_>) -> bool {
-    items.iter().any(|item| item.is_like(value))
+/// A test for being in `list`. If both it and the values `sought` are many, it sorts them first.
+fn is_in<'a>(list: List<'a>, sought: List<'a>) -> impl Fn(Value<'a>) -> bool {
+    const MANY: usize = 64;
+    let sorted = (list.0.len().min(sought.0.len()) > MANY).then(|| {
+        let mut sorted = list.0.to_vec();
+        sorted.sort_unstable_by(|&a, &b| grouping(a, b));
+        sorted
+    });
+    move |value| match &sorted {
+        Some(sorted) => sorted.binary_search_by(|&item| grouping(item, value)).is_ok(),
+        None => list.iter().any(|item| item.is_like(value)),
+    }
+}
+
+/// The elements of `a` that are in `b` if those are `wanted`, and otherwise the others.
+fn among<'a>(a: List<'a>, b: List<'a>, wanted: bool) -> impl Iterator<Item = Value<'a>> {
+    let is_in_b = is_in(b, a);
+    a.iter().filter(move |&item| is_in_b(item) == wanted)
 }
 
 fn get<'a>(items: &[Value<'a>], index: i32) -> Result<Value<'a>, Fault> {

@@ -74,13 +74,11 @@ pub struct Definition {
     /// What it gives.
     pub result: Shape,
     op: Op,
-    /// The body, if the second parameter is a pattern that could be compiled in advance.
-    search: Option<pattern::Search>,
 }
 
 impl Definition {
     fn new(spel: &str, parameters: Vec<Shape>, result: Shape, op: Op) -> Definition {
-        Definition { spel: spel.into(), parameters, result, op, search: None }
+        Definition { spel: spel.into(), parameters, result, op }
     }
 
     /// A binary operation of the IR, which the planner can index and generated code can inline.
@@ -99,15 +97,9 @@ impl Definition {
         self.spel.starts_with(Host::PREFIX)
     }
 
-    /// The operation for a call, given those of its arguments that are constants.
-    pub fn op(&self, constants: &[Option<Value<'_>>]) -> Op {
-        match (self.search, constants) {
-            (Some(search), [_, Some(Value::String(pattern)), ..]) => {
-                let recipe = Recipe::Search(recipe::Listing::of(self), (*pattern).into());
-                pattern::compiled(&self.spel, pattern, search).made_by(recipe).into()
-            }
-            _ => self.op.clone(),
-        }
+    /// The operation that a call is.
+    pub fn op(&self) -> Op {
+        self.op.clone()
     }
 }
 

@@ -106,8 +106,8 @@ pub(super) fn definitions() -> Vec<Definition> {
         "java.lang.Double.NaN"() -> f64 = f64::NAN;
         "java.lang.Double.POSITIVE_INFINITY"() -> f64 = f64::INFINITY;
         "java.lang.Double.NEGATIVE_INFINITY"() -> f64 = f64::NEG_INFINITY;
-        fails "java.lang.Integer.parseInt"(text: &str) -> i32 = parse_integer(text, "an int")?;
-        fails "java.lang.Long.parseLong"(text: &str) -> i64 = parse_integer(text, "a long")?;
+        fails "java.lang.Integer.parseInt"(text: &str) -> i32 = parse(text, "an int")?;
+        fails "java.lang.Long.parseLong"(text: &str) -> i64 = parse(text, "a long")?;
         "java.math.BigDecimal.ZERO"() -> Decimal = 0.into();
         "java.math.BigDecimal.ONE"() -> Decimal = 1.into();
         "java.math.BigDecimal.TEN"() -> Decimal = 10.into();
@@ -228,7 +228,7 @@ fn sum<'a, T: Native<'a> + Into<Value<'a>>>(items: &[Value<'a>], zero: T) -> Res
         .map(T::from_value)
 }
 
-fn parse_integer<T: std::str::FromStr>(text: &str, name: &str) -> Result<T, Fault> {
+pub(super) fn parse<T: std::str::FromStr>(text: &str, name: &str) -> Result<T, Fault> {
     text.parse().map_err(|_| Fault::argument(format!("`{text}` is not {name}")))
 }
 

@@ -11,8 +11,6 @@ use crate::{Function, Kind, Op, Type};
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) enum Recipe {
     Listed(Listing),
-    /// A listed function with its pattern compiled.
-    Search(Listing, String),
     Concatenation(Vec<Type>),
     Conversion(Kind, Kind),
     DigitCount,
@@ -24,7 +22,7 @@ pub(crate) enum Recipe {
 pub(crate) struct Listing(String, usize);
 
 impl Listing {
-    pub(super) fn of(definition: &Definition) -> Listing {
+    fn of(definition: &Definition) -> Listing {
         let position = named(&definition.spel).position(|known| std::ptr::eq(known, definition));
         Listing(definition.spel.clone(), position.expect("every definition is listed"))
     }
@@ -51,10 +49,7 @@ impl Recipe {
 
     fn op(&self) -> Option<Op> {
         Some(match self {
-            Recipe::Listed(listing) => listing.definition()?.op.clone(),
-            Recipe::Search(listing, pattern) => {
-                listing.definition()?.op(&[None, Some(pattern.as_str().into())])
-            }
+            Recipe::Listed(listing) => listing.definition()?.op(),
             Recipe::Concatenation(types) => concatenation(types),
             Recipe::Conversion(from, to) => conversion(from, to),
             Recipe::DigitCount => digit_count(),

@@ -41,13 +41,13 @@ const SHARED: [(&str, &str); 26] = [
 pub(super) static OWN: LazyLock<Vec<Definition>> = LazyLock::new(|| {
     let mut all = define! { cx;
         fails "int"(n: Number) -> i32 = whole(n.0, "int")?;
-        fails "int"(text: &str) -> i32 = parse(text, "an int")?;
+        fails "int"(text: &str) -> i32 = number::parse(text.trim(), "an int")?;
         "int"(value: bool) -> i32 = value.into();
         fails "long"(n: Number) -> i64 = whole(n.0, "long")?;
-        fails "long"(text: &str) -> i64 = parse(text, "a long")?;
+        fails "long"(text: &str) -> i64 = number::parse(text.trim(), "a long")?;
         "long"(value: bool) -> i64 = value.into();
         "double"(n: Decimal) -> f64 = n.to_double();
-        fails "double"(text: &str) -> f64 = parse(text, "a double")?;
+        fails "double"(text: &str) -> f64 = number::parse(text.trim(), "a double")?;
         "double"(value: bool) -> f64 = value.into();
         fails "decimal"(text: &str) -> Decimal = text.trim().parse()?;
         "bool"(n: i64) -> bool = n != 0;
@@ -109,10 +109,6 @@ fn whole<T: TryFrom<i128>>(n: Value<'_>, name: &str) -> Result<T, Fault> {
         Value::Double(n) if n.is_nan() => Err(Fault::argument(format!("NaN is no {name}"))),
         _ => number::narrow(n, name),
     }
-}
-
-fn parse<T: std::str::FromStr>(text: &str, name: &str) -> Result<T, Fault> {
-    text.trim().parse().map_err(|_| Fault::argument(format!("`{text}` is not {name}")))
 }
 
 /// Rounds the digits that the number is written with, so that 1.005 becomes 1.01.

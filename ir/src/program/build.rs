@@ -1,7 +1,12 @@
 //! Ways to build expressions, which fold what is constant.
 
+use hashbrown::HashSet;
+
 use super::{Expr, Node, Program};
-use crate::{Comparison, Constant, Context, Kind, Op, Type, Value};
+use crate::{Comparison, Constant, Kind, Op, Type, Value};
+
+/// Junctions of junctions can double in length, so one longer than this loses its repeats.
+const LONG_JUNCTION: usize = 64;
 
 impl Program {
     /// A constant of `kind`, nullable only if it is null.
@@ -17,11 +22,7 @@ impl Program {
     /// An operation, or its result if that is known. One that fails is left to fail when reached.
     pub fn apply(&mut self, op: Op, arguments: &[Expr], ty: impl Into<Type>) -> Expr {
         let ty = ty.into();
-        let values: Option<Vec<Value<'_>>> = arguments.iter().map(|&a| self.value(a)).collect();
-        if let Some(values) = values
-            && !matches!(&op, Op::Call(function) if function.reads_clock())
-            && let Ok(result) = op.apply(&Context::default(), &values, &ty.kind).map(Constant::new)
-        {
+        if let Some(Ok(result)) = self.fold(&op, arguments, &ty.kind) {
             let ty = ty.with_nullable(result.get().is_null());
             return self.add(Node::Constant(result), ty);
         }
@@ -109,6 +110,10 @@ impl Program {
                 }
                 break;
             }
+        }
+        if flat.len() > LONG_JUNCTION {
+            let mut seen = HashSet::new();
+            flat.retain(|&item| seen.insert(item));
         }
         match flat[..] {
             [] => neutral,

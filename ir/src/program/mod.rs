@@ -2,6 +2,7 @@
 
 mod build;
 mod copy;
+mod fold;
 mod node;
 
 use std::ops::Range;
@@ -54,6 +55,7 @@ struct Entry {
 pub struct Program {
     entries: Vec<Entry>,
     known: HashMap<(Node, Type), Expr>,
+    allowance: fold::Allowance,
 }
 
 impl Program {

@@ -30,7 +30,7 @@ impl Resolver<'_, '_> {
 
     /// The same for tests that make a range, whose fix is a range too.
     pub fn whole_days(&self, tests: &[Test<'_>]) -> Result<(), Diagnostic> {
-        use cell::Comparison::{Greater, GreaterOrEqual, Less, LessOrEqual};
+        use Comparison::{Greater, GreaterOrEqual, Less, LessOrEqual};
         let &[
             Test::Compare(above @ (Greater | GreaterOrEqual), low),
             Test::Compare(below @ (Less | LessOrEqual), high),

@@ -1,8 +1,8 @@
 //! Cells that could be read in two ways, and what their writers probably meant.
 
 use bumpalo::Bump;
-use rowmatch_grammar::cell::{Comparison, Operand, Test, quote, unquote};
-use rowmatch_ir::Kind;
+use rowmatch_grammar::cell::{Operand, Test, quote, unquote};
+use rowmatch_ir::{Comparison, Kind};
 
 use crate::check::Scope;
 use crate::diagnostic::{Diagnostic, did_you_mean};
@@ -10,6 +10,7 @@ use crate::formats::Notation;
 use crate::formats::text::{self, quoted};
 
 const CURLY_QUOTES: [char; 6] = ['“', '”', '„', '‘', '’', '«'];
+const ANY_VALUE: [&str; 4] = ["any", "anything", "all", "otherwise"];
 
 fn doubt(operand: Operand<'_>, what: &str, help: String) -> Diagnostic {
     Diagnostic::new(operand.span(), format!("{} {what}", quoted(operand.text))).with_help(help)
@@ -94,24 +95,14 @@ pub fn unquoted_text(operand: Operand<'_>, is_call: bool) -> Result<(), Diagnost
         () if text.contains(text::is_separator) => {
             format!("{} for a list", quoted(&text::items(text).collect::<Vec<_>>().join(", ")))
         }
+        () if text.contains('*') => "`startswith(field, \"A\") = true` to test a prefix".into(),
+        () if ANY_VALUE.iter().any(|word| text.eq_ignore_ascii_case(word)) => {
+            "`*` for any value".into()
+        }
         () => return Ok(()),
     };
     let help = format!("write {meant}, or {} for this text", quoted(&quote(text)));
     Err(doubt(operand, "is ambiguous: it could be text or a test", help))
-}
-
-/// Whether text without quotes looks as if it should stand for more than itself, as a warning.
-pub fn wildcard(text: &str) -> Option<&'static str> {
-    if text.contains('*') {
-        return Some(
-            "has a `*`, which is no wildcard here; test a prefix with \
-             `startswith(field, \"A\") = true`, or put the text in quotes",
-        );
-    }
-    ["any", "anything", "all", "otherwise"]
-        .iter()
-        .any(|word| text.eq_ignore_ascii_case(word))
-        .then_some("tests for that very word; write `*` for any value, or put the word in quotes")
 }
 
 /// Refuses a cell of text such as `(none)`, whose parentheses may be part of the value.
@@ -159,6 +150,5 @@ fn straight_quotes(text: &str) -> String {
 }
 
 fn nearest_field(text: &str, scope: &Scope<'_>) -> Option<String> {
-    let names = scope.input.iter().map(|field| field.name.as_str());
-    (text.len() < 100).then(|| did_you_mean(text, names))?
+    did_you_mean(text, scope.input.iter().map(|field| field.name.as_str()))
 }

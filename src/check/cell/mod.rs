@@ -12,7 +12,7 @@ use rowmatch_grammar::cell;
 use rowmatch_ir::{Expr, Kind, Program, Tabulation, Template, Type};
 
 use super::builder::Builder;
-use super::{Scope, condition, expression};
+use super::{Scope, condition, streambase};
 use crate::diagnostic::Diagnostic;
 use crate::formats::Notation;
 use form::Form;
@@ -24,9 +24,19 @@ pub fn subject(
     scope: &Scope<'_>,
     program: &mut Program,
 ) -> Result<Expr, Vec<Diagnostic>> {
+    value_for(&Kind::Nothing, text, scope, program)
+}
+
+/// The same, for a value that is wanted as a `kind`.
+fn value_for(
+    kind: &Kind,
+    text: &str,
+    scope: &Scope<'_>,
+    program: &mut Program,
+) -> Result<Expr, Vec<Diagnostic>> {
     match operand::named(text, scope, program) {
         Some(expr) => Ok(expr),
-        None => expression(text, scope, program),
+        None => streambase::expression_for(kind, text, scope, program),
     }
 }
 
@@ -37,7 +47,7 @@ pub fn action(
     scope: &Scope<'_>,
     program: &mut Program,
 ) -> Result<Expr, Diagnostic> {
-    let expr = subject(text, scope, program).map_err(first)?;
+    let expr = value_for(&ty.kind, text, scope, program).map_err(first)?;
     let mut builder = Builder { program, timezone: scope.timezone };
     builder.assign(expr, ty).map_err(|found| {
         Diagnostic::new(0..text.len(), format!("the column is of type {ty}, but this is {found}"))
@@ -93,17 +103,10 @@ impl<'c> ColumnChecker<'c> {
         }
         arena.reset();
         let builder = Builder { program, timezone: scope.timezone };
-        let mut resolver = Resolver {
-            subject,
-            scope,
-            notation,
-            builder,
-            arena,
-            constants: Vec::new(),
-            warning: None,
-        };
+        let mut resolver =
+            Resolver { subject, scope, notation, builder, arena, constants: Vec::new() };
         let form = resolver.form(&test, true)?;
-        let Resolver { constants, warning, .. } = resolver;
+        let constants = resolver.constants;
         let verdict = form.verdict(subject, &constants);
         let is_one_of_many = tabulation.is_crowded()
             && form.has_expressions(subject)
@@ -121,9 +124,9 @@ impl<'c> ColumnChecker<'c> {
             });
             tabulation.push(template, &constants);
         }
-        Ok(warning.or(verdict.map(|always| match always {
+        Ok(verdict.map(|always| match always {
             true => "is true for every value; tests that must all hold are joined by `&&`",
             false => "is never true, so its rule never fires",
-        })))
+        }))
     }
 }

@@ -6,7 +6,7 @@ use rowmatch_grammar::cell::{Operand, unquote};
 use rowmatch_ir::{Expr, Field, Kind, Program, Value};
 
 use super::resolve::Resolver;
-use super::{doubts, first, subject};
+use super::{doubts, first, value_for};
 use crate::check::Scope;
 use crate::check::builder::Builder;
 use crate::check::kinds::described;
@@ -53,7 +53,7 @@ impl<'v> Resolver<'_, 'v> {
             }
         };
         if content.is_none() && self.is_term(operand) {
-            return self.expression(operand).map(Meaning::Expression);
+            return self.expression(operand, &kind).map(Meaning::Expression);
         }
         Err(Diagnostic::new(operand.span(), why).with_help(doubts::fix(
             operand.text,
@@ -85,10 +85,9 @@ impl<'v> Resolver<'_, 'v> {
         let calculates =
             text.contains(['(', '[', '+', '"']) || text.starts_with("input.") || is_path;
         if !bare && calculates && self.is_term(operand) {
-            return self.expression(operand).map(Meaning::Expression);
+            return self.expression(operand, &Kind::String).map(Meaning::Expression);
         }
         doubts::unquoted_text(operand, calls(text))?;
-        self.warning = self.warning.or(doubts::wildcard(text));
         Ok(Meaning::Value(text.into()))
     }
 
@@ -131,12 +130,12 @@ impl<'v> Resolver<'_, 'v> {
         unquote(text).is_none() && (text == "?" || calls(text) || names.any(mentions))
     }
 
-    /// `operand` as an expression. `?` is the column's own value.
-    pub fn expression(&mut self, operand: Operand<'_>) -> Result<Expr, Diagnostic> {
+    /// `operand` as an expression that is to meet a `kind`. `?` is the column's own value.
+    pub fn expression(&mut self, operand: Operand<'_>, kind: &Kind) -> Result<Expr, Diagnostic> {
         if operand.text == "?" {
             return Ok(self.subject);
         }
-        subject(operand.text, self.scope, self.builder.program).map_err(|problems| {
+        value_for(kind, operand.text, self.scope, self.builder.program).map_err(|problems| {
             let problem = first(problems);
             let span = operand.start + problem.span.start..operand.start + problem.span.end;
             Diagnostic { span, ..problem }

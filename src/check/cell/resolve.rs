@@ -9,7 +9,7 @@ use super::form::{Form, guarded};
 use super::operand::Meaning;
 use crate::check::Scope;
 use crate::check::allowed::{limit_on, stranger};
-use crate::check::builder::{Builder, checked};
+use crate::check::builder::Builder;
 use crate::check::kinds::{described, is_ordered};
 use crate::diagnostic::Diagnostic;
 use crate::formats::Notation;
@@ -23,8 +23,6 @@ pub struct Resolver<'r, 'v> {
     pub arena: &'v Bump,
     /// The constants of the forms made so far, in their order.
     pub constants: Vec<Value<'v>>,
-    /// Why the cell is probably a mistake, although it is valid.
-    pub warning: Option<&'static str>,
 }
 
 impl<'v> Resolver<'_, 'v> {
@@ -49,12 +47,12 @@ impl<'v> Resolver<'_, 'v> {
             Test::Value(_) => self.alternatives(std::slice::from_ref(test), wanted),
             Test::Compare(comparison, operand) => {
                 let meaning = self.meaning(*operand, self.subject, false)?;
-                self.compare(self.subject, checked(*comparison), meaning, *operand, wanted)
+                self.compare(self.subject, *comparison, meaning, *operand, wanted)
             }
             Test::Chain(first, rest) => {
                 let lefts = [first].into_iter().chain(rest.iter().map(|(_, operand)| operand));
                 let links = lefts.zip(rest).map(|(&left, &(comparison, right))| {
-                    self.link(left, checked(comparison), right, wanted)
+                    self.link(left, comparison, right, wanted)
                 });
                 Ok(junction(wanted, links.collect::<Result<_, _>>()?))
             }
@@ -121,7 +119,7 @@ impl<'v> Resolver<'_, 'v> {
             (true, _) => (left, comparison, right),
             _ => return Err(doubts::no_field(left, right, self.scope)),
         };
-        let term = self.expression(term)?;
+        let term = self.expression(term, &Kind::Nothing)?;
         let meaning = self.meaning(other, term, false)?;
         self.compare(term, comparison, meaning, other, wanted)
     }

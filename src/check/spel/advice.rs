@@ -8,9 +8,9 @@ use super::helpers::WRITTEN_OUT;
 use super::members::method_names;
 use super::names::{Owner, helpers};
 use super::records::MAP_METHODS;
-use crate::check::builder::Mismatch;
 use crate::check::evidence::{element_kind, field_kind};
 use crate::check::kinds::{described, is_time, rank};
+use crate::check::mismatch::Mismatch;
 use crate::check::{Scope, overload};
 use crate::diagnostic::did_you_mean;
 

@@ -6,8 +6,9 @@ use rowmatch_ir::{Expr, Kind, Loop, Node, Type};
 use super::names::literal_key;
 use super::records::is_map;
 use super::{Checker, advice};
-use crate::check::builder::{Built, Mismatch};
+use crate::check::builder::Built;
 use crate::check::kinds::{self, described};
+use crate::check::mismatch::Mismatch;
 
 impl Checker<'_> {
     pub(super) fn index(&mut self, id: Id, [target, index]: [Id; 2]) -> Option<Expr> {
@@ -100,6 +101,7 @@ impl Checker<'_> {
             Action::Last => Loop::Last,
         };
         let result = self.navigate(collection?, safe, &[], |checker, collection| {
+            kinds::check_size(&checker.build.kind(value))?;
             let found = checker.looped(action, list, value);
             match action != Loop::Map && is_map(&checker.build.kind(collection)) {
                 true => checker.selected(found),
@@ -146,8 +148,15 @@ impl Checker<'_> {
             Loop::Filter => self.build.kind(list).into(),
             Loop::First | Loop::Last => self.element_type(list).with_nullable(true),
         };
-        self.build
-            .program
-            .add(Node::Each { action, level: self.level(), operands: [list, body] }, ty)
+        // Other loops make lists, so the memory limit bounds their time however deeply they nest.
+        let list = match (action, self.elements.last()) {
+            (Loop::First | Loop::Last, Some(&Some(outer))) => {
+                self.build.internal("count again", &[list, outer], self.build.kind(list))
+            }
+            _ => list,
+        };
+        let each = Node::Each { action, level: self.level(), operands: [list, body] };
+        let each = self.build.program.add(each, ty);
+        if action == Loop::Map { self.build.counted(each) } else { each }
     }
 }

@@ -3,10 +3,10 @@
 use rowmatch_ir::functions::Special;
 use rowmatch_ir::{Comparison, Expr, Field, Kind, Loop, Type, Value};
 
-use super::members::overloads;
 use super::{Checker, advice};
-use crate::check::builder::{Built, Mismatch};
+use crate::check::builder::Built;
 use crate::check::kinds::{self, described};
+use crate::check::mismatch::Mismatch;
 
 /// The functions that are written out here, and have no definition of their name.
 pub(super) const WRITTEN_OUT: [&str; 5] = [
@@ -109,8 +109,11 @@ impl Checker<'_> {
         let lists = lists.map(|list| self.build.program.require(list));
         let sides = [("left", lists[0]), ("right", lists[1])];
         let sides = sides.map(|(name, list)| Field::new(name, self.element_type(list)));
-        let pairs =
-            self.internal("every pair", &lists, Kind::list(Kind::Record(sides.clone().into())));
+        let pairs = self.build.internal(
+            "every pair",
+            &lists,
+            Kind::list(Kind::Record(sides.clone().into())),
+        );
         let pair = self.element_of(pairs);
         let [left, right] = [0, 1].map(|at| self.build.field(pair, &sides, at));
         let merged = self.merge(left, right)?;
@@ -134,7 +137,7 @@ impl Checker<'_> {
         let key = self.build.field(record, fields, at);
         let key = self.build.program.require(key);
         let keys = self.looped(Loop::Map, list, key);
-        let sorted = self.internal("sorted by", &[list, keys], self.build.kind(list));
+        let sorted = self.build.internal("sorted by", &[list, keys], self.build.kind(list));
         Ok(self.build.program.sharing(&[list], sorted))
     }
 
@@ -154,7 +157,7 @@ impl Checker<'_> {
         let members: Vec<_> =
             names.iter().map(String::as_str).zip(values.iter().copied()).collect();
         let arguments = self.build.record(&members)?;
-        Ok(self.internal("fill format", &[format, arguments], Kind::String))
+        Ok(self.build.internal("fill format", &[format, arguments], Kind::String))
     }
 
     /// At run time a weekday is only an int, so all but plain scalars are passed as their text.
@@ -178,11 +181,6 @@ impl Checker<'_> {
             kind => kind,
         };
         self.build.program.constant(Value::zero(&kind), kind)
-    }
-
-    /// A call of a definition that takes values of any type, with the result that is meant here.
-    fn internal(&mut self, name: &str, operands: &[Expr], result: Kind) -> Expr {
-        self.build.program.apply(overloads(name)[0].op(&[]), operands, result)
     }
 }
 

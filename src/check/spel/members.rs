@@ -8,8 +8,10 @@ use super::helpers::WRITTEN_OUT;
 use super::names::{self, Owner};
 use super::records::{MAP_METHODS, is_map};
 use super::{Checker, advice};
-use crate::check::builder::{Built, Mismatch};
-use crate::check::{kinds, overload};
+use crate::check::builder::Built;
+use crate::check::kinds;
+use crate::check::mismatch::Mismatch;
+use crate::check::overload::{self, Fractions};
 
 /// The definitions called `name`.
 pub(super) fn overloads(name: &str) -> Vec<&'static Definition> {
@@ -170,7 +172,8 @@ impl<'a> Checker<'a> {
             _ => {
                 let overloads: Vec<_> =
                     methods(&kind).filter(|method| method.spel == name).collect();
-                let call = self.build.call(&overloads, &[&[receiver], arguments].concat());
+                let call =
+                    self.build.call(&overloads, &[&[receiver], arguments].concat(), Fractions::Cut);
                 call.unwrap_or_else(|| {
                     Err(wrong(self, advice::signatures(&overloads, Some(&kind))))
                 })
@@ -200,7 +203,7 @@ impl<'a> Checker<'a> {
     /// A call of the definition called `name`.
     pub(super) fn builtin(&mut self, name: &str, arguments: &[Expr]) -> Built {
         let overloads = self.overloads(name);
-        self.build.call(&overloads, arguments).unwrap_or_else(|| {
+        self.build.call(&overloads, arguments, Fractions::Cut).unwrap_or_else(|| {
             let given: Vec<Kind> =
                 arguments.iter().map(|&argument| self.build.kind(argument)).collect();
             Err(advice::wrong_arguments(name, &given, &advice::signatures(&overloads, None)))

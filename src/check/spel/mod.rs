@@ -20,8 +20,9 @@ use rowmatch_ir::{Comparison, Expr, Kind, Program, Value};
 pub(crate) use advice::field_path;
 pub use infer::infer;
 
-use super::builder::{Builder, Mismatch};
+use super::builder::Builder;
 use super::kinds::{self, described};
+use super::mismatch::Mismatch;
 use super::places::Places;
 use super::{MAX_DIAGNOSTICS, Scope};
 use crate::diagnostic::Diagnostic;
@@ -63,6 +64,7 @@ fn run(
     task: fn(&mut Checker<'_>, Id) -> Option<Expr>,
 ) -> Result<Expr, Vec<Diagnostic>> {
     let tree = spel::parse(source).map_err(|error| vec![error.into()])?;
+    program.allow_for(source);
     let mut checker = Checker {
         source: source.into(),
         tree: &tree,

@@ -5,7 +5,7 @@ use rowmatch_ir::functions::{Host, definitions};
 use rowmatch_ir::{Expr, Field, Node};
 
 use super::{Checker, advice};
-use crate::check::builder::Mismatch;
+use crate::check::mismatch::Mismatch;
 
 /// What stands before a dot, where that is better not treated as a value.
 pub(super) enum Owner {

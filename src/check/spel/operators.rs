@@ -4,9 +4,10 @@ use rowmatch_grammar::spel::{Binary, Id, Syntax, Unary};
 use rowmatch_ir::{Arithmetic, Comparison, Expr, Kind, Loop, Node, Op, Relation, Value};
 
 use super::{Checker, advice};
-use crate::check::builder::{Built, Mismatch, checked};
+use crate::check::builder::Built;
 use crate::check::kinds::{self, described};
 use crate::check::means_any;
+use crate::check::mismatch::Mismatch;
 
 impl Checker<'_> {
     pub(super) fn junction(&mut self, is_and: bool, items: &[Id]) -> Option<Expr> {
@@ -88,7 +89,7 @@ impl Checker<'_> {
             Binary::Divide => self.build.arithmetic(Arithmetic::Divide, a, b),
             Binary::Remainder => self.build.arithmetic(Arithmetic::Remainder, a, b),
             Binary::Power => self.power(a, b),
-            Binary::Compare(comparison) => return self.compare(checked(comparison), a, b),
+            Binary::Compare(comparison) => return self.compare(comparison, a, b),
         };
         arithmetic.map_err(|mismatch| mismatch.or_help(advice::to_calculate(&left, &right)))
     }
@@ -155,7 +156,10 @@ impl Checker<'_> {
         let has = program.apply(Op::Relate(Relation::HasElement), &[list, wanted], Kind::Bool);
         let is_null = if may_find_null { program.is_null(wanted) } else { program.bool(false) };
         let is_present = program.not(is_null);
-        let found = program.all([has, is_present]);
+        let mut found = program.all([has, is_present]);
+        if found != has {
+            found = program.sharing(&[wanted], found);
+        }
         Some(if comparison == Comparison::Equal { program.not(found) } else { found })
     }
 

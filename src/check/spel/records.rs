@@ -4,7 +4,8 @@ use rowmatch_ir::functions::{Special, entry, entry_fields, selected_entries, sel
 use rowmatch_ir::{Expr, Field, Kind, Loop, Op};
 
 use super::{Checker, advice};
-use crate::check::builder::{Built, Mismatch};
+use crate::check::builder::Built;
+use crate::check::mismatch::Mismatch;
 
 pub(super) const MAP_METHODS: &[&str] = &[
     "size",

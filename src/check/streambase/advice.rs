@@ -5,8 +5,8 @@ use rowmatch_ir::functions::{Definition, streambase_names};
 use rowmatch_ir::{Arithmetic, Field, Kind};
 
 use super::calls::FORMS;
-use crate::check::builder::Mismatch;
 use crate::check::kinds::described;
+use crate::check::mismatch::Mismatch;
 use crate::check::{Scope, overload};
 use crate::diagnostic::did_you_mean;
 

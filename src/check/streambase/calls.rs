@@ -6,8 +6,10 @@ use rowmatch_ir::{Expr, Kind};
 
 use super::term::{Guards, Term};
 use super::{Checked, Checker, advice, exactly};
-use crate::check::builder::{Built, Mismatch};
+use crate::check::builder::Built;
 use crate::check::kinds::{common_kind, described};
+use crate::check::mismatch::Mismatch;
+use crate::check::overload::Fractions;
 
 /// The functions that the checker writes out itself.
 pub(super) const FORMS: [&str; 7] =
@@ -106,12 +108,14 @@ impl Checker<'_> {
         if !is_host && advice::has_pattern_first(&name.text) && operands.len() > 1 {
             operands.swap(0, 1);
         }
-        Ok(guards.around(self.build.call(overloads, &operands).ok_or_else(mismatch)??))
+        Ok(guards.around(
+            self.build.call(overloads, &operands, Fractions::Refused).ok_or_else(mismatch)??,
+        ))
     }
 
     /// A call of what an operator stands for, if it takes these operands.
     pub(super) fn builtin(&mut self, name: &str, operands: &[Expr]) -> Option<Built> {
-        self.build.call(streambase_overloads(name), operands)
+        self.build.call(streambase_overloads(name), operands, Fractions::Refused)
     }
 
     fn cast(&mut self, name: &Name, to: &Kind, [value]: [Term; 1]) -> Checked {

@@ -1,8 +1,8 @@
 //! Works out the types of fields from the way that a predicate uses them.
 
-use rowmatch_grammar::Comparison::{Equal, NotEqual};
 use rowmatch_grammar::streambase::{self, Binary, Literal, Syntax, Tree, Unary};
 use rowmatch_grammar::{Branch, Id};
+use rowmatch_ir::Comparison::{Equal, NotEqual};
 use rowmatch_ir::Kind;
 use rowmatch_ir::functions::{Definition, Shape, streambase_overloads};
 

@@ -13,7 +13,8 @@ use rowmatch_grammar::{Branch, Id};
 use rowmatch_ir::{Expr, Field, Kind, Node, Program, Value};
 use term::Term;
 
-use super::builder::{Builder, Mismatch};
+use super::builder::Builder;
+use super::mismatch::Mismatch;
 use super::places::Places;
 use super::{MAX_DIAGNOSTICS, Scope};
 use crate::diagnostic::Diagnostic;
@@ -27,7 +28,20 @@ pub fn expression(
     scope: &Scope<'_>,
     program: &mut Program,
 ) -> Result<Expr, Vec<Diagnostic>> {
-    run(source, scope, program, |checker, term, _| Ok(term.value(checker.build.program)))
+    expression_for(&Kind::Nothing, source, scope, program)
+}
+
+/// Checks an expression whose value is wanted as a `kind`. For a decimal, the numbers that are
+/// written in it count as decimals, so that `3 * 1.1` is 3.3.
+pub fn expression_for(
+    kind: &Kind,
+    source: &str,
+    scope: &Scope<'_>,
+    program: &mut Program,
+) -> Result<Expr, Vec<Diagnostic>> {
+    run(source, scope, program, *kind == Kind::Decimal, |checker, term, _| {
+        Ok(term.value(checker.build.program))
+    })
 }
 
 /// Checks a predicate. The result is a bool that is false where the predicate is null.
@@ -36,7 +50,7 @@ pub fn condition(
     scope: &Scope<'_>,
     program: &mut Program,
 ) -> Result<Expr, Vec<Diagnostic>> {
-    run(source, scope, program, |checker, term, root| {
+    run(source, scope, program, false, |checker, term, root| {
         Ok(checker.bool(term, root, "a predicate")?.is(true, checker.build.program))
     })
 }
@@ -45,12 +59,15 @@ fn run(
     source: &str,
     scope: &Scope<'_>,
     program: &mut Program,
+    is_exact: bool,
     finish: fn(&mut Checker<'_>, Term, Id) -> Checked<Expr>,
 ) -> Result<Expr, Vec<Diagnostic>> {
     let tree = streambase::parse(source).map_err(|error| vec![error.into()])?;
+    program.allow_for(source);
     let mut checker = Checker {
         tree: &tree,
         scope,
+        is_exact,
         build: Builder { program, timezone: scope.timezone },
         places: Places::new(source),
         diagnostics: Vec::new(),
@@ -71,6 +88,8 @@ fn run(
 struct Checker<'a> {
     tree: &'a Tree,
     scope: &'a Scope<'a>,
+    /// Whether the result is wanted as a decimal.
+    is_exact: bool,
     build: Builder<'a>,
     places: Places,
     diagnostics: Vec<Diagnostic>,

@@ -6,8 +6,9 @@ use rowmatch_ir::{Arithmetic, Comparison, Expr, Kind, Op, Relation, Value};
 
 use super::term::{Guards, Term};
 use super::{Checked, Checker, advice};
-use crate::check::builder::{Built, Mismatch, checked};
+use crate::check::builder::Built;
 use crate::check::kinds::{common_kind, described, is_time};
+use crate::check::mismatch::Mismatch;
 
 impl Checker<'_> {
     pub(super) fn junction(&mut self, is_and: bool, ids: &[Id], items: Vec<Term>) -> Checked {
@@ -50,7 +51,7 @@ impl Checker<'_> {
         let [a, b] = operands.map(|operand| guards.pass(operand, self.build.program));
         let result = match operator {
             Binary::In => return Ok(guards.around(self.membership(a, b)?)),
-            Binary::Compare(comparison) => self.compare(checked(comparison), a, b),
+            Binary::Compare(comparison) => self.compare(comparison, a, b),
             Binary::Add => self.calculate(Arithmetic::Add, a, b),
             Binary::Subtract => self.calculate(Arithmetic::Subtract, a, b),
             Binary::Multiply => self.calculate(Arithmetic::Multiply, a, b),
@@ -70,8 +71,8 @@ impl Checker<'_> {
         let kinds = [a, b].map(|operand| self.build.kind(operand));
         match common_kind(&kinds[0], &kinds[1]) {
             Some(kind) if kind.is_number() => {
-                if operator == Arithmetic::Divide && kind.is_integer() {
-                    a = self.build.demand(a, &Kind::Double.into());
+                if kind == Kind::Double || (operator == Arithmetic::Divide && kind.is_integer()) {
+                    a = self.build.demand(a, &self.real_kind([a, b]).into());
                 }
                 self.build.arithmetic(operator, a, b)
             }
@@ -80,6 +81,17 @@ impl Checker<'_> {
             _ => self
                 .builtin(operator.symbol(), &[a, b])
                 .unwrap_or_else(|| Err(advice::not_calculable(operator, &kinds))),
+        }
+    }
+
+    /// The kind of a calculation that is not one of whole numbers.
+    fn real_kind(&self, operands: [Expr; 2]) -> Kind {
+        let is_written = |&operand: &Expr| self.build.program.value(operand).is_some();
+        let is_exact =
+            |operand: &Expr| is_written(operand) || self.build.kind(*operand).is_integer();
+        match self.is_exact && operands.iter().any(is_written) && operands.iter().all(is_exact) {
+            true => Kind::Decimal,
+            false => Kind::Double,
         }
     }
 

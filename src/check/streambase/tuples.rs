@@ -5,8 +5,8 @@ use rowmatch_ir::{Expr, Field, Kind, Op, Value};
 
 use super::term::{Guards, Term};
 use super::{Checked, Checker, advice, position};
-use crate::check::builder::Mismatch;
 use crate::check::kinds::{self, described};
+use crate::check::mismatch::Mismatch;
 
 /// An argument of a tuple's constructor, or one field of an argument that is spread.
 struct Member {

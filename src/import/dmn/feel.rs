@@ -1,6 +1,7 @@
 //! The literals and simple unary tests of FEEL, the expression language of DMN.
 
-use rowmatch_grammar::cell::{self, Comparison, Test};
+use rowmatch_grammar::cell::{self, Test};
+use rowmatch_ir::Comparison;
 use rowmatch_ir::{Decimal, Kind};
 
 use crate::formats::text::quoted;

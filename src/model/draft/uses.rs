@@ -1,8 +1,8 @@
 //! How a condition uses the columns of its table.
 
 use rowmatch_grammar::Branch;
-use rowmatch_grammar::Comparison::{Equal, NotEqual};
 use rowmatch_grammar::spel::{self, Binary, Id, Literal, Member, Syntax, Tree};
+use rowmatch_ir::Comparison::{Equal, NotEqual};
 
 use crate::diagnostic::Diagnostic;
 

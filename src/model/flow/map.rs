@@ -8,6 +8,8 @@ use crate::model::document::{Document, Section, Text};
 use crate::model::{Declarations, filter};
 
 const KEYS: [&str; 7] = ["keep", "drop", "let", "replace", "add", "schema", "dialect"];
+/// The most names under the `let` of one step.
+const MOST_LOCALS: usize = 1000;
 
 pub fn read(
     section: &Section<'_>,
@@ -81,7 +83,13 @@ impl Editor<'_, '_> {
 
     /// `let`: values for the later expressions of this step.
     fn declare(&mut self, locals: &Section<'_>) -> Option<()> {
-        for name in locals.keys() {
+        let names = locals.keys();
+        if let Some(name) = names.get(MOST_LOCALS) {
+            let message = format!("`let` has at most {MOST_LOCALS} names");
+            self.document.error(Diagnostic::new(name.span.clone(), message));
+            return None;
+        }
+        for name in names {
             let source = locals.text(name.value, self.document)?;
             let value = self.expression(&source)?;
             self.mapping.shared.push(value);

@@ -5,6 +5,7 @@ mod steps;
 
 use std::path::Path;
 
+use hashbrown::HashSet;
 use rowmatch_ir::Field;
 use steps::Step;
 
@@ -128,9 +129,8 @@ impl Reader<'_, '_> {
     fn steps(&mut self, steps: &[Step<'_>]) {
         let mut waiting: Vec<&Step<'_>> = steps.iter().collect();
         while !waiting.is_empty() {
-            let is_waiting = |source: &Text<'_>| {
-                waiting.iter().any(|step| step.name.value == owner(source.value))
-            };
+            let names: HashSet<&str> = waiting.iter().map(|step| step.name.value).collect();
+            let is_waiting = |source: &Text<'_>| names.contains(owner(source.value));
             let Some(ready) = waiting.iter().position(|step| !step.sources.iter().any(is_waiting))
             else {
                 let cycle = self.report_cycle(&waiting);

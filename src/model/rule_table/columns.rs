@@ -1,10 +1,12 @@
 //! Finding the columns of a rule table in its sheet.
 
-use rowmatch_ir::Field;
+use rowmatch_grammar::cell::{self, Test};
+use rowmatch_ir::{Field, Value};
 
 use crate::diagnostic::{Report, Severity};
 use crate::formats::names::same_name;
 use crate::formats::text::quoted;
+use crate::rules::cell_text;
 use crate::table::Sheet;
 
 /// The columns that any rule table may have.
@@ -63,10 +65,9 @@ impl Layout {
             if is_known || sheet.blank_rows(&[at]).len() == sheet.rows() {
                 continue;
             }
-            let is_field = input.iter().any(|field| same_name(&field.name, header));
-            let (severity, what) = match is_field {
-                true => (Severity::Error, "is named after an input field, but is not a condition"),
-                false => (Severity::Warning, "is neither a condition nor an action"),
+            let (severity, what) = match likely_purpose(sheet, at, input) {
+                Some(what) => (Severity::Error, what),
+                None => (Severity::Warning, "is neither a condition nor an action".into()),
             };
             let help = format!("declare it in the model, or set `ignore = [{header:?}]`");
             report.at(
@@ -76,5 +77,34 @@ impl Layout {
                 Some(help),
             );
         }
+    }
+}
+
+/// Why an undeclared column seems meant to decide which rules fire, if it does.
+fn likely_purpose(sheet: &Sheet, column: usize, input: &[Field]) -> Option<String> {
+    const MEANT_AS: [(&str, &str); 4] = [
+        ("priority", "priority"),
+        ("enabled", "enabled"),
+        ("disabled", "enabled"),
+        ("active", "enabled"),
+    ];
+    let header = sheet.header[column].to_lowercase();
+    let is_misspelt = |name: &str| {
+        (5..100).contains(&name.len())
+            && name.len().abs_diff(header.len()) < 2
+            && strsim::normalized_levenshtein(&name.to_lowercase(), &header) >= 0.7
+    };
+    let resembles =
+        |name: &str| is_misspelt(name) || (header.len() > 3 && name.starts_with(&header));
+    let is_test = |&value: &Value<'_>| {
+        matches!(cell::parse(cell_text(value)), Ok(Test::Compare(..) | Test::All(_) | Test::Not(_)))
+    };
+    if input.iter().any(|field| same_name(&field.name, &header) || is_misspelt(&field.name)) {
+        Some("is named after an input field, but is not a condition".into())
+    } else if let Some((_, meant)) = MEANT_AS.iter().find(|(name, _)| resembles(name)) {
+        Some(format!("has no effect, unlike one that is called `{meant}`"))
+    } else {
+        let has_tests = sheet.columns[column].dictionary.values().iter().any(is_test);
+        has_tests.then(|| "holds tests, but is not a condition".into())
     }
 }

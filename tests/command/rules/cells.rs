@@ -304,11 +304,13 @@ fn text_with_a_separator_is_refused_unless_it_is_quoted() {
 }
 
 #[test]
-fn text_that_looks_like_a_wildcard_gets_a_warning() {
-    let ran = column("string", "", &["A*", "DE, *B", "Any", "\"A*\"", "'any'", "many"])
-        .run("check model.toml");
-    assert_eq!(ran.stderr.matches("warning").count(), 3);
-    ran.fails(0, &["`A*` has a `*`, which is no wildcard", "`Any` tests for that very word"]);
+fn text_that_looks_like_a_wildcard_is_refused() {
+    refused(
+        "string",
+        &[("A*", "startswith"), ("DE, *B", "startswith"), ("Any", "`*` for any value")],
+    );
+    let quoted = [("\"A*\"", "+.."), ("'any'", ".+."), ("many", "..+")];
+    passes("string", r#"["A*", "any", "many"]"#, &quoted);
     passes("string", r#"["AB", "B"]"#, &[("startswith(x, \"A\") = true", "+.")]);
 }
 
@@ -390,9 +392,27 @@ fn columns_are_held_to_the_model() {
     check("conditions = ['wieght']", "wieght\n1\n").fails(2, &["did you mean `weight`"]);
     check("conditions = ['weight']", "wieght\n1\n").fails(2, &["no column `weight`"]);
     check("conditions = ['weight']", "weight,zone\n1,2\n").fails(2, &["`zone`", "not a condition"]);
-    check("conditions = ['weight']", "weight,prio\n1,2\n").fails(0, &["warning", "`prio`"]);
+    for (header, cell, status, phrase) in [
+        ("Zones", "2", 2, "named after an input field"),
+        ("prio", "2", 2, "`priority`"),
+        ("Active", "false", 2, "`enabled`"),
+        ("size", "[1..5)", 2, "holds tests"),
+        ("note", "small (< 5 kg)", 0, "warning"),
+    ] {
+        let csv = format!("weight,{header}\n1,{cell}\n");
+        check("conditions = ['weight']", &csv).fails(status, &[header, phrase]);
+    }
     assert_eq!(
         check("conditions = ['weight']\nignore = ['zone']", "weight,zone\n1,2\n").stderr,
         ""
     );
+}
+
+#[test]
+fn numbers_in_a_decimal_column_are_exact() {
+    let rules = "conditions = ['x']\nactions.fee = { type = 'decimal', expressions = true }";
+    let csv = "x,fee\n= n * 1.1,n * 1.1\n*,0.1 + 0.2\n*,110 / 100 * n\n*,-0.1 * n\n";
+    let folder = table("x = 'decimal'\nn = 'int'", rules, csv);
+    let fees = brief(run(&folder, "", r#"{"x": 3.3, "n": 3}"#).ok());
+    assert_eq!(fees, "[{fee:3.3},{fee:0.3},{fee:3.3},{fee:-0.3}]");
 }

@@ -1,6 +1,5 @@
 //! Numbers as decimal digits. Java rounds those, half up, and not the binary value.
 
-use super::repeat;
 use crate::context::Text;
 use crate::decimal::short_text;
 use crate::{Decimal, Fault};
@@ -63,6 +62,6 @@ impl Digits {
             out.push(if is_grouped && power > 0 && power % 3 == 0 { "," } else { "" })?;
         }
         out.push(if written == 0 && places > 0 { "." } else { "" })?;
-        repeat(out, "0", places - written as usize)
+        out.repeat('0', places - written as usize)
     }
 }

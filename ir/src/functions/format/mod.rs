@@ -54,9 +54,9 @@ fn fill<'a>(
         }
         let padding = specifier.width.saturating_sub(text::length(piece) as usize);
         let before = if specifier.has('-') { 0 } else { padding };
-        repeat(out, " ", before)?;
+        out.repeat(' ', before)?;
         out.push(piece)?;
-        repeat(out, " ", padding - before)?;
+        out.repeat(' ', padding - before)?;
     }
     out.push(format)
 }
@@ -159,11 +159,7 @@ fn signed<'a>(
     let missing = width.saturating_sub(before.len() + magnitude.len() + after.len());
     context.text(|out| {
         out.push(before)?;
-        repeat(out, "0", if specifier.has('0') { missing } else { 0 })?;
+        out.repeat('0', if specifier.has('0') { missing } else { 0 })?;
         write!(out, "{magnitude}{after}")
     })
-}
-
-fn repeat(out: &mut Text<'_>, text: &str, count: usize) -> Result<(), Fault> {
-    (0..count).try_for_each(|_| out.push(text))
 }

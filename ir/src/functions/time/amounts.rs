@@ -82,7 +82,7 @@ fn fit<T: TryFrom<i128>>(count: i128) -> Result<T, Fault> {
 }
 
 impl Duration {
-    fn nanos(self) -> i128 {
+    pub(super) fn nanos(self) -> i128 {
         self.0.total_nanos()
     }
 

@@ -60,9 +60,9 @@ fn of_points<T: Point>(units: &[&str]) -> Vec<Definition> {
             "getNano"(point: T) -> i32 = point.local().nanosecond() as i32;
             fails "truncatedTo"(point: T, unit: Unit) -> T = point.truncated(unit)?;
             fails "plus"(point: T, length: Duration) -> T =
-                point.plus_nanos(length.0.total_nanos())?;
+                point.plus_nanos(length.nanos())?;
             fails "minus"(point: T, length: Duration) -> T =
-                point.plus_nanos(-length.0.total_nanos())?;
+                point.plus_nanos(-length.nanos())?;
             "java.time.Duration.between"(from: T, to: T) -> Duration =
                 Duration::of(to.nanos() - from.nanos())?;
             "#DATE.durationBetween"(from: T, to: T) -> Duration =

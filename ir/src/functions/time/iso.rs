@@ -20,13 +20,7 @@ pub fn read_time(text: &str, kind: &Kind, zone: Tz) -> Result<Value<'static>, Fa
         Kind::Duration => Value::Duration(duration(text)?.0),
         _ => match datetime(text) {
             Err(_) => zoned(text)?.instant.into(),
-            Ok(local) => {
-                let zoned = Zone::Named(zone).resolve(local, None)?;
-                if zoned.local != local {
-                    return Err(Fault::argument(format!("the clocks in {zone} skip `{text}`")));
-                }
-                zoned.instant.into()
-            }
+            Ok(local) => Zone::Named(zone).only_instant(local)?.into(),
         },
     })
 }

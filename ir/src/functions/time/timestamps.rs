@@ -2,6 +2,7 @@
 
 use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime, Timelike};
 
+use super::point::{Point, instant};
 use super::zone::{ModelZone, Zone};
 use super::{DAY, Duration, HOUR, Instant, MINUTE, SECOND, iso, out_of_range};
 use crate::functions::Definition;
@@ -13,9 +14,9 @@ pub(in crate::functions) fn definitions() -> Vec<Definition> {
     define! { cx;
         clock "now"() -> Instant = super::utc(cx.now());
         fails "timestamp"(text: &str, zone: ModelZone) -> Instant = parse(text, zone.0)?;
-        fails "timestamp"(local: NaiveDateTime, zone: ModelZone) -> Instant = at_clock(local, zone.0)?;
+        fails "timestamp"(local: NaiveDateTime, zone: ModelZone) -> Instant = zone.0.only_instant(local)?;
         fails "timestamp"(day: NaiveDate, zone: ModelZone) -> Instant = midnight(day, zone.0)?;
-        fails "from_unixtime"(seconds: f64) -> Instant = instant(scaled(SECOND, seconds)?.0.total_nanos())?;
+        fails "from_unixtime"(seconds: f64) -> Instant = instant(scaled(SECOND, seconds)?.nanos())?;
 
         fails "milliseconds"(count: f64) -> Duration = scaled(MILLISECOND, count)?;
         fails "seconds"(count: f64) -> Duration = scaled(SECOND, count)?;
@@ -27,21 +28,21 @@ pub(in crate::functions) fn definitions() -> Vec<Definition> {
         "to_seconds"(length: Duration) -> f64 = seconds(length.0);
         "to_milliseconds"(at: Instant) -> i64 = at.timestamp_millis();
         fails "to_milliseconds"(length: Duration) -> i64 =
-            (length.0.total_nanos() / MILLISECOND).try_into().map_err(|_| out_of_range())?;
+            (length.nanos() / MILLISECOND).try_into().map_err(|_| out_of_range())?;
 
-        fails "+"(at: Instant, length: Duration) -> Instant = instant(nanos(at) + length.0.total_nanos())?;
-        fails "+"(length: Duration, at: Instant) -> Instant = instant(nanos(at) + length.0.total_nanos())?;
-        fails "+"(a: Duration, b: Duration) -> Duration = Duration::of(a.0.total_nanos() + b.0.total_nanos())?;
-        fails "-"(at: Instant, length: Duration) -> Instant = instant(nanos(at) - length.0.total_nanos())?;
+        fails "+"(at: Instant, length: Duration) -> Instant = at.plus_nanos(length.nanos())?;
+        fails "+"(length: Duration, at: Instant) -> Instant = at.plus_nanos(length.nanos())?;
+        fails "+"(a: Duration, b: Duration) -> Duration = Duration::of(a.nanos() + b.nanos())?;
+        fails "-"(at: Instant, length: Duration) -> Instant = at.plus_nanos(-length.nanos())?;
         "-"(a: Instant, b: Instant) -> Duration = Duration((a - b).into());
-        fails "-"(a: Duration, b: Duration) -> Duration = Duration::of(a.0.total_nanos() - b.0.total_nanos())?;
-        fails "*"(length: Duration, factor: f64) -> Duration = scaled(length.0.total_nanos(), factor)?;
-        fails "*"(factor: f64, length: Duration) -> Duration = scaled(length.0.total_nanos(), factor)?;
+        fails "-"(a: Duration, b: Duration) -> Duration = Duration::of(a.nanos() - b.nanos())?;
+        fails "*"(length: Duration, factor: f64) -> Duration = scaled(length.nanos(), factor)?;
+        fails "*"(factor: f64, length: Duration) -> Duration = scaled(length.nanos(), factor)?;
         fails "/"(length: Duration, parts: f64) -> Duration = match parts {
             0.0 => return Err(Fault::division_by_zero()),
-            _ => scaled(1, length.0.total_nanos() as f64 / parts)?,
+            _ => scaled(1, length.nanos() as f64 / parts)?,
         };
-        "/"(a: Duration, b: Duration) -> f64 = a.0.total_nanos() as f64 / b.0.total_nanos() as f64;
+        "/"(a: Duration, b: Duration) -> f64 = a.nanos() as f64 / b.nanos() as f64;
 
         fails "get_year"(at: Instant, zone: ModelZone) -> i32 = clock(at, zone)?.year();
         fails "get_day_of_month"(at: Instant, zone: ModelZone) -> i32 = clock(at, zone)?.day() as i32;
@@ -52,14 +53,6 @@ pub(in crate::functions) fn definitions() -> Vec<Definition> {
         fails "set_second"(at: Instant, second: i32, zone: ModelZone) -> Instant =
             set(at, zone, second, |local, second| local.with_second(second)?.with_nanosecond(0))?;
     }
-}
-
-fn nanos(at: Instant) -> i128 {
-    Moment::from(at).total_nanos()
-}
-
-fn instant(nanos: i128) -> Result<Instant, Fault> {
-    Moment::from_nanos(nanos).and_then(Moment::to_utc).ok_or_else(out_of_range)
 }
 
 fn seconds(moment: Moment) -> f64 {
@@ -94,13 +87,6 @@ fn set(
     Ok(zone.resolve(local, Some(old.offset()))?.instant)
 }
 
-fn at_clock(local: NaiveDateTime, zone: Zone) -> Result<Instant, Fault> {
-    match zone.resolve(local, None)? {
-        zoned if zoned.local == local => Ok(zoned.instant),
-        _ => Err(Fault::argument(format!("the clocks in {zone} skip {local}"))),
-    }
-}
-
 fn midnight(day: NaiveDate, zone: Zone) -> Result<Instant, Fault> {
     Ok(zone.resolve(day.and_time(NaiveTime::MIN), None)?.instant)
 }
@@ -115,5 +101,5 @@ fn parse(text: &str, zone: Zone) -> Result<Instant, Fault> {
     let (time, offset) = rest.split_at(rest.find(['+', '-', 'Z']).unwrap_or(rest.len()));
     let local = iso::date(day).and_then(|day| Ok(day.and_time(iso::time(time.trim())?)));
     let zone = if offset.is_empty() { zone } else { offset.parse().map_err(|_| invalid())? };
-    at_clock(local.map_err(|_| invalid())?, zone)
+    zone.only_instant(local.map_err(|_| invalid())?)
 }

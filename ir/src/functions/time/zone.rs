@@ -85,6 +85,18 @@ impl Zone {
         self.at(shifted(local, -offset.0)?.and_utc())
     }
 
+    /// The instant at which clocks show `local`, unless they skip it or show it twice.
+    pub(super) fn only_instant(self, local: NaiveDateTime) -> Result<Instant, Fault> {
+        let first = self.resolve(local, None)?;
+        let last = self.resolve(local, Some(self.offset_at(shifted(local, 86_400)?)))?;
+        let verb = match (first.local == local, first.instant == last.instant) {
+            (true, true) => return Ok(first.instant),
+            (true, false) => "repeat",
+            (false, _) => "skip",
+        };
+        Err(Fault::argument(format!("the clocks in {self} {verb} {local}; give it an offset")))
+    }
+
     fn offset_at(self, utc: NaiveDateTime) -> Offset {
         match self {
             Zone::Fixed(_, offset) => offset,

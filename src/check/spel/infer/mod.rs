@@ -4,8 +4,8 @@ mod calls;
 
 use hashbrown::HashSet;
 use rowmatch_grammar::Branch;
-use rowmatch_grammar::Comparison::{Equal, NotEqual};
 use rowmatch_grammar::spel::{self, Action, Binary, Id, Literal, Member, Syntax, Tree, Unary};
+use rowmatch_ir::Comparison::{Equal, NotEqual};
 use rowmatch_ir::functions;
 use rowmatch_ir::{Field, Kind};
 

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use regex_syntax::hir::{ClassUnicode, ClassUnicodeRange};
 
-use super::{Flags, Member, Reason, Translator, named, unsupported};
+use super::{Flags, Member, Reason, TABLE_EFFORT, Translator, named, unsupported};
 
 impl Translator<'_> {
     /// Reads up to the closing `]`.
@@ -48,7 +48,7 @@ impl Translator<'_> {
                         Member::Char(low)
                     };
                     match high {
-                        Member::Char(high) if low <= high => out += &self.range(low, high),
+                        Member::Char(high) if low <= high => out += &self.range(low, high)?,
                         _ => {
                             return Err(format!(
                                 "has a range from `{low}` that does not end after it"
@@ -70,13 +70,15 @@ impl Translator<'_> {
     }
 
     /// The characters from `low` to `high` as members of a class, in both cases if case is ignored.
-    pub(super) fn range(&self, low: char, high: char) -> String {
+    pub(super) fn range(&mut self, low: char, high: char) -> Result<String, Reason> {
         let class = |low, high| ClassUnicode::new([ClassUnicodeRange::new(low, high)]);
         let mut members = class(low, high);
         if self.flags.ignore_case {
             let scope = class('\0', if self.flags.unicode_case { char::MAX } else { '\x7F' });
             let mut others = members.clone();
             others.intersect(&scope);
+            // Folding looks up each character of a range.
+            self.spend(others.ranges().iter().map(|range| range.len() / 32).sum())?;
             others.case_fold_simple();
             others.intersect(&scope);
             members.union(&others);
@@ -89,7 +91,7 @@ impl Translator<'_> {
                 write_char(&mut out, range.end());
             }
         }
-        out
+        Ok(out)
     }
 
     /// Reads what follows a backslash.
@@ -100,6 +102,7 @@ impl Translator<'_> {
         };
         let Flags { unicode_classes, ignore_case, .. } = self.flags;
         if let Some(members) = named::shorthand(letter.to_ascii_lowercase(), unicode_classes) {
+            self.spend(if unicode_classes { TABLE_EFFORT } else { members.len() })?;
             return Ok(class(members));
         }
         let digits = |text: &str, radix| {
@@ -107,6 +110,7 @@ impl Translator<'_> {
         };
         let code = match letter {
             'p' | 'P' => {
+                self.spend(TABLE_EFFORT)?;
                 let name = if self.eat("{") { self.until('}')? } else { self.take(1) };
                 return match named::property(name, unicode_classes, ignore_case) {
                     Some(members) => Ok(class(&members)),

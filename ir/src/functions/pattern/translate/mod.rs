@@ -6,6 +6,7 @@
 mod characters;
 mod named;
 
+use regex_automata::meta::Regex;
 use regex_syntax::hir::{Class, Hir, HirKind};
 
 use crate::Fault;
@@ -18,6 +19,10 @@ pub(super) const LINE_END: &str = r"(?:\z)";
 const MAX_NESTING: usize = 40;
 /// A pattern of this [`weight`] is far below the size limit of the `regex` crate.
 const SURELY_COMPILES: usize = 5_000;
+/// The most work that a translation may cause, where a plain character counts as one.
+const MOST_EFFORT: usize = 1 << 18;
+/// What a class counts as that takes Unicode's tables to spell out.
+const TABLE_EFFORT: usize = 256;
 
 /// A pattern that the `regex` crate accepts. If `whole`, it matches only all of a string.
 pub(in crate::functions) fn translate(java: &str, whole: bool) -> Result<String, Fault> {
@@ -48,6 +53,7 @@ struct Translator<'a> {
     whole: bool,
     flags: Flags,
     depth: usize,
+    effort: usize,
     /// Whether the text is inside `\Q...\E`.
     quoting: bool,
     /// Whether a `$` may have come just before.
@@ -76,7 +82,7 @@ impl<'a> Translator<'a> {
             regex_syntax::Error::Parse(error) => format!("is invalid: {}", error.kind()),
             _ => "is invalid".to_owned(),
         })?;
-        if weight(&hir) > SURELY_COMPILES && regex::Regex::new(&pattern).is_err() {
+        if weight(&hir) > SURELY_COMPILES && Regex::new(&pattern).is_err() {
             return Err("is too large; use smaller counts in `{...}`".into());
         }
         Ok(pattern)
@@ -93,6 +99,7 @@ impl<'a> Translator<'a> {
                 self.after_end = after;
                 return Ok(());
             }
+            self.spend(1)?;
             self.out.push('|');
         }
     }
@@ -165,8 +172,11 @@ impl<'a> Translator<'a> {
             c => Member::Char(c),
         };
         match member {
-            Member::Class(class) => self.out += &class,
-            Member::Char(c) => match self.range(c, c) {
+            Member::Class(class) => {
+                self.spend(class.len())?;
+                self.out += &class;
+            }
+            Member::Char(c) => match self.range(c, c)? {
                 only if !self.flags.ignore_case => self.out += &only,
                 cases => self.out += &format!("[{cases}]"),
             },
@@ -255,6 +265,15 @@ impl<'a> Translator<'a> {
         }
     }
 
+    /// Refuses a pattern before the `regex` crate spends time and memory on finding it too large.
+    fn spend(&mut self, effort: usize) -> Result<(), Reason> {
+        self.effort += effort;
+        match self.effort > MOST_EFFORT {
+            true => Err("is too large; put its alternatives in the rows of a table".into()),
+            false => Ok(()),
+        }
+    }
+
     fn eat(&mut self, prefix: &str) -> bool {
         self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
     }
@@ -274,6 +293,7 @@ impl<'a> Translator<'a> {
 
     fn next(&mut self) -> Result<char, Reason> {
         let c = self.rest.chars().next().ok_or("ends too early")?;
+        self.spend(1)?;
         self.take(c.len_utf8());
         Ok(c)
     }

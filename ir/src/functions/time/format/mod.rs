@@ -13,6 +13,9 @@ use crate::functions::native::native;
 use crate::functions::{Definition, Special};
 use crate::{Fault, Value};
 
+/// Reading looks ahead over the rest of the pattern at each of its items.
+const LONGEST_PATTERN: usize = 1000;
+
 #[derive(Clone, Copy)]
 struct Formatter<'a> {
     pattern: &'a str,
@@ -29,6 +32,10 @@ native! {
 
 impl<'a> Formatter<'a> {
     fn new(pattern: &'a str, lenient: bool) -> Result<Formatter<'a>, Fault> {
+        if pattern.len() > LONGEST_PATTERN {
+            let message = format!("the date pattern is longer than {LONGEST_PATTERN} bytes");
+            return Err(Fault::argument(message));
+        }
         pattern::items(pattern).try_for_each(|item| item.map(drop))?;
         Ok(Formatter { pattern, lenient })
     }

@@ -1,0 +1,116 @@
+//! One thread's compiled patterns. Events can bring new ones without end, so their memory is bounded.
+
+use std::ops::Range;
+
+use hashbrown::HashMap;
+use regex_automata::Input;
+use regex_automata::meta::{Cache, Regex};
+use regex_automata::util::captures::Captures;
+
+use crate::Fault;
+
+/// Once the patterns take more bytes than this, all are forgotten.
+const MOST_BYTES: usize = 256 << 20;
+/// Roughly what an entry takes besides what it reports.
+const OVERHEAD: usize = 1 << 10;
+
+/// Rewrites a pattern for the `regex` crate: as one for a whole string, if the flag is set.
+pub(crate) type Translate = fn(&str, bool) -> Result<String, Fault>;
+
+#[derive(Default)]
+pub(crate) struct Regexes {
+    /// What a pattern was translated to, as one to search for and as one for a whole string.
+    translations: [HashMap<String, Result<String, Fault>>; 2],
+    searchers: HashMap<String, Box<Searcher>>,
+    bytes: usize,
+}
+
+/// A compiled pattern, and the automaton that its searches build up.
+pub(crate) struct Searcher {
+    pub regex: Regex,
+    cache: Cache,
+    /// The most that the cache has taken.
+    cache_bytes: usize,
+}
+
+impl Regexes {
+    pub(crate) fn translation(
+        &mut self,
+        pattern: &str,
+        whole: bool,
+        translate: Translate,
+    ) -> Result<&str, Fault> {
+        self.make_room();
+        let outcome =
+            self.translations[usize::from(whole)].entry_ref(pattern).or_insert_with(|| {
+                let outcome = translate(pattern, whole);
+                self.bytes += OVERHEAD + pattern.len() + outcome.as_ref().map_or(0, String::len);
+                outcome
+            });
+        outcome.as_deref().map_err(Fault::clone)
+    }
+
+    /// Lends `pattern`, which is in the syntax of the `regex` crate.
+    pub(crate) fn search<T>(
+        &mut self,
+        pattern: &str,
+        task: impl FnOnce(&mut Searcher) -> T,
+    ) -> Result<T, Fault> {
+        self.make_room();
+        let searcher = match self.searchers.get_mut(pattern) {
+            Some(searcher) => searcher,
+            None => {
+                let regex = Regex::new(pattern).map_err(|why| Fault::argument(why.to_string()))?;
+                self.bytes +=
+                    OVERHEAD + size_of::<Searcher>() + pattern.len() + regex.memory_usage();
+                let searcher = Searcher { cache: regex.create_cache(), regex, cache_bytes: 0 };
+                self.searchers.entry(pattern.to_owned()).or_insert(searcher.into())
+            }
+        };
+        let result = task(searcher);
+        let growth = searcher.cache.memory_usage().saturating_sub(searcher.cache_bytes);
+        searcher.cache_bytes += growth;
+        self.bytes += growth;
+        Ok(result)
+    }
+
+    fn make_room(&mut self) {
+        if self.bytes > MOST_BYTES {
+            *self = Regexes::default();
+        }
+    }
+}
+
+impl Searcher {
+    pub(crate) fn is_match(&mut self, text: &str) -> bool {
+        self.regex.search_half_with(&mut self.cache, &Input::new(text).earliest(true)).is_some()
+    }
+
+    /// The first match that starts at byte `from` or later.
+    pub(crate) fn find_at(&mut self, text: &str, from: usize) -> Option<Range<usize>> {
+        Some(self.regex.search_with(&mut self.cache, &Input::new(text).range(from..))?.range())
+    }
+
+    /// The groups of that match.
+    pub(crate) fn groups_at(&mut self, text: &str, from: usize) -> Captures {
+        let (input, mut groups) = (Input::new(text).range(from..), self.regex.create_captures());
+        self.regex.search_captures_with(&mut self.cache, &input, &mut groups);
+        groups
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn new_patterns_do_not_pile_up() {
+        let mut regexes = Regexes::default();
+        for number in 0..300 {
+            let outcome =
+                regexes.translation(&number.to_string(), true, |_, _| Ok("a".repeat(1 << 20)));
+            assert_eq!(outcome.map(str::len), Ok(1 << 20));
+        }
+        assert!((1..256).contains(&regexes.translations[1].len()));
+    }
+}
