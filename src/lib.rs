@@ -49,4 +49,6 @@ pub use model::{Bundle, Model, ModelBuilder, ModelError};
 pub use rowmatch_derive::Event;
 pub use rowmatch_ir::batch::{Batch, BatchColumn, BatchError};
 pub use rowmatch_ir::functions::HostFunction;
-pub use rowmatch_ir::{Decimal, Fault, FaultKind, Field, Hit, Kind, Table, Type, Value};
+pub use rowmatch_ir::{
+    Date, Decimal, Fault, FaultKind, Field, Hit, Kind, Moment, Table, Time, Type, Value,
+};

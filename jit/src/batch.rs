@@ -1,17 +1,11 @@
 //! Runs a compiled plan over batches of columns.
 
-use std::sync::{Arc, Mutex, PoisonError};
-
 use rowmatch_ir::batch::Batch;
 
-use crate::codegen::Body;
-use crate::columns::{Description, Form};
-use crate::executable::Executable;
+use crate::columns::Description;
+use crate::loops::Purpose;
 use crate::lower::{Chunks, ManyEvents, Progress, Sieve};
 use crate::{CodegenError, Native, Workspace};
-
-/// Which columns have nulls can differ from batch to batch without end, so old loops are dropped.
-const MOST_LOOPS: usize = 64;
 
 /// The rows of a batch's events, end to end.
 #[derive(Debug, Default)]
@@ -21,44 +15,6 @@ pub struct BatchRows {
     /// A zero, then where the rows of each event end.
     ends: Vec<usize>,
     events: usize,
-}
-
-/// The loops over batches, each compiled when its form of columns is first seen.
-#[derive(Default)]
-pub struct Loops(Mutex<Vec<Loop>>);
-
-struct Loop {
-    purpose: Purpose,
-    forms: Vec<Form>,
-    code: Arc<Executable>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Purpose {
-    Rows,
-    Bitmaps,
-}
-
-impl Loops {
-    fn get(
-        &self,
-        purpose: Purpose,
-        forms: &[Form],
-        body: impl Body,
-    ) -> Result<Arc<Executable>, CodegenError> {
-        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) =
-            known.iter().find(|known| known.purpose == purpose && known.forms == forms)
-        {
-            return Ok(Arc::clone(&known.code));
-        }
-        let code = Arc::new(Executable::new(body, None)?);
-        if known.len() == MOST_LOOPS {
-            known.remove(0);
-        }
-        known.push(Loop { purpose, forms: forms.to_vec(), code: Arc::clone(&code) });
-        Ok(code)
-    }
 }
 
 impl Native {
@@ -74,8 +30,8 @@ impl Native {
             return Ok(());
         }
         let Description { forms, addresses } = Description::of(batch);
-        let code =
-            self.loops.get(Purpose::Rows, &forms, ManyEvents(self.unit(), &self.plan, &forms))?;
+        let body = ManyEvents(self.unit(), &self.plan, &forms);
+        let Some(code) = self.loops.get(Purpose::Rows, &forms, body)? else { return Ok(()) };
         workspace.reserve(self.room);
         out.ends.resize(out.ends.len().max(batch.len() + 1), 0);
         while out.events < batch.len() {
@@ -114,10 +70,8 @@ impl Native {
             && bitmaps.len() == (predicates.len() + 1) * chunks.stride;
         (fits && !predicates.is_empty() && chunks.count > 0).then_some(())?;
         let Description { forms, addresses } = Description::of(batch);
-        let code = self
-            .loops
-            .get(Purpose::Bitmaps, &forms, Sieve(self.unit(), predicates, &forms))
-            .ok()?;
+        let body = Sieve(self.unit(), predicates, &forms);
+        let code = self.loops.get(Purpose::Bitmaps, &forms, body).ok()??;
         // SAFETY: the code was made for these forms, and columns and bitmaps have these chunks.
         let suspects = unsafe {
             self.linked.call(

@@ -13,6 +13,9 @@ use crate::emit::Emitter;
 /// Optimising takes quadratic time on a huge condition, so a function this long goes without.
 const MOST_OPTIMISED_INSTRUCTIONS: usize = 20_000;
 
+/// A frame grows with the condition, and a thread that Rust starts has twice this.
+pub const MOST_STACK_BYTES: u32 = 1 << 20;
+
 /// The body of a function.
 pub trait Body {
     fn emit<'e>(&'e self, e: &'e Emitter<'e>);
@@ -64,13 +67,14 @@ impl Backend {
         })
     }
 
-    /// Compiles `function` into `module`, and fills in `listing` if there is one.
+    /// Compiles `function` into `module`, and fills in `listing` if there is one. Gives the bytes
+    /// of stack that it takes.
     pub fn define(
         &self,
         module: &mut dyn Module,
         Emitted { id, mut context, .. }: Emitted,
         listing: Option<&mut Listing>,
-    ) -> Result<(), CodegenError> {
+    ) -> Result<u32, CodegenError> {
         let is_huge = context.func.dfg.num_insts() > MOST_OPTIMISED_INSTRUCTIONS;
         let isa = if is_huge { &self.hasty } else { &self.optimising };
         context.set_disasm(listing.is_some());
@@ -88,7 +92,7 @@ impl Backend {
             listing.clif = function.display().to_string();
             listing.assembly = code.vcode.clone().unwrap_or_default();
         }
-        Ok(())
+        Ok(code.buffer.frame_layout().expect("a function has a frame").frame_to_fp_offset)
     }
 }
 

@@ -8,8 +8,8 @@ use cranelift_module::{Module, default_libcall_names};
 use rowmatch_runtime::helper::Helper;
 
 use crate::CodegenError;
-use crate::codegen::{Backend, Body, Emitted, Listing, error};
-use crate::emit::word_signature;
+use crate::codegen::{Backend, Body, Emitted, Listing, MOST_STACK_BYTES, error};
+use crate::emit::{Emitter, word_signature};
 
 /// Every function takes the words that [`Linked::call`](crate::linked::Linked::call) passes.
 const PARAMETERS: usize = 6;
@@ -29,8 +29,11 @@ pub struct Executable {
 }
 
 impl Executable {
-    /// Compiles the function that `body` emits.
-    pub fn new(body: impl Body, listing: Option<&mut Listing>) -> Result<Executable, CodegenError> {
+    /// Compiles the function that `body` emits, unless it would take too much of a thread's stack.
+    pub fn new(
+        body: impl Body,
+        listing: Option<&mut Listing>,
+    ) -> Result<Option<Executable>, CodegenError> {
         let host = HOST.as_ref().map_err(CodegenError::clone)?;
         let mut builder = JITBuilder::with_isa(host.optimising.clone(), default_libcall_names());
         builder.symbols(Helper::ALL.iter().map(|helper| (helper.symbol(), helper.address())));
@@ -42,10 +45,26 @@ impl Executable {
         let id = module.declare_anonymous_function(&signature).map_err(error)?;
         let function = Emitted::new(module, id, &body);
         executable.calls_helpers = function.calls_helpers;
-        host.define(module, function, listing)?;
+        if host.define(module, function, listing)? > MOST_STACK_BYTES {
+            return Ok(None);
+        }
         module.finalize_definitions().map_err(error)?;
         executable.address = module.get_finalized_function(id).expose_provenance();
-        Ok(executable)
+        Ok(Some(executable))
+    }
+
+    /// A function that does nothing but give `result`.
+    pub fn returning(result: i64) -> Result<Executable, CodegenError> {
+        Ok(Executable::new(Constant(result), None)?.expect("a constant takes no stack"))
+    }
+}
+
+struct Constant(i64);
+
+impl Body for Constant {
+    fn emit<'e>(&'e self, e: &'e Emitter<'e>) {
+        let [] = e.enter();
+        e.ret(e.int(self.0));
     }
 }
 

@@ -19,6 +19,7 @@ impl NativeExpression {
     /// Compiles `expr`.
     pub fn new(unit: Unit, expr: Expr) -> Result<NativeExpression, CodegenError> {
         let code = Executable::new(OneValue(&unit, expr), None)?;
+        let code = code.map_or_else(|| Executable::returning(0), Ok)?;
         Ok(NativeExpression { linked: Linked::new(unit), code })
     }
 

@@ -4,6 +4,9 @@
 //! the table. The code cannot trap, and reads only what the plan and the event hold. That rests on
 //! the plan being as the planner made it, so this crate is not meant to be used on its own.
 
+#[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]
+compile_error!("rowmatch needs a 64-bit little-endian processor, such as x86-64 or aarch64");
+
 mod abi;
 mod batch;
 mod codegen;
@@ -11,8 +14,10 @@ mod columns;
 mod emit;
 mod executable;
 mod expression;
+mod interface;
 mod kernel;
 mod linked;
+mod loops;
 mod lower;
 mod native;
 mod object;
@@ -20,8 +25,9 @@ mod object;
 pub use batch::BatchRows;
 pub use codegen::Listing;
 pub use expression::NativeExpression;
+pub use interface::{Actions, Export, Gathering};
 pub use native::{Native, Outcome};
-pub use object::{Actions, Export, Gathering, Object, Target};
+pub use object::{Object, Target};
 pub use rowmatch_runtime::Workspace;
 
 /// Why Cranelift could not produce code.

@@ -1,8 +1,7 @@
 //! A unit in memory, and the call of generated code that reads it.
 
 use rowmatch_ir::plan::Unit;
-use rowmatch_runtime::Workspace;
-use rowmatch_runtime::helper::Rules;
+use rowmatch_runtime::{Rules, Workspace};
 
 use crate::executable::Executable;
 

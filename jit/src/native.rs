@@ -5,10 +5,10 @@ use rowmatch_ir::plan::{Leaf, Plan, Unit};
 
 use crate::CodegenError;
 use crate::Workspace;
-use crate::batch::Loops;
 use crate::codegen::Listing;
 use crate::executable::Executable;
 use crate::linked::Linked;
+use crate::loops::Loops;
 use crate::lower::{INVALID_EVENT, OneEvent, mark_words};
 
 /// What generated code made of one event.
@@ -18,7 +18,8 @@ pub enum Outcome {
     Rows(usize),
     /// The condition fails on this row, and on none before it.
     FailsOn(u32),
-    /// Only the interpreter can say: the event has the wrong types, or a limit was reached.
+    /// Only the interpreter can say: the event has the wrong types, or the event or the code
+    /// reached a limit.
     Unsure,
 }
 
@@ -40,6 +41,7 @@ impl Native {
         listing: Option<&mut Listing>,
     ) -> Result<Native, CodegenError> {
         let one_event = Executable::new(OneEvent(&unit, &plan), listing)?;
+        let one_event = one_event.map_or_else(|| Executable::returning(INVALID_EVENT), Ok)?;
         let room = (plan.matches.most_rows + Leaf::OVERSHOOT).max(mark_words(&plan));
         Ok(Native { linked: Linked::new(unit), plan, one_event, loops: Loops::default(), room })
     }

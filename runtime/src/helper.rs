@@ -2,31 +2,12 @@
 
 use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
 
-use rowmatch_ir::plan::{Finder, Found, Operation, Unit};
+use rowmatch_ir::plan::{Found, Operation};
 use rowmatch_ir::{FaultKind, Value};
 
-use crate::Workspace;
 use crate::object::{enter, is_text, leave, rules};
-
-/// The linker's name for a helper. It has the version in it, so that an object file links only
-/// with the library that it was made for.
-macro_rules! symbol {
-    ($name:ident) => {
-        concat!(
-            "rowmatch_rt_",
-            env!("CARGO_PKG_VERSION_MAJOR"),
-            "_",
-            env!("CARGO_PKG_VERSION_MINOR"),
-            "_",
-            env!("CARGO_PKG_VERSION_PATCH"),
-            "_",
-            stringify!($name)
-        )
-    };
-}
-pub(crate) use symbol;
+use crate::{Rules, Workspace};
 
 macro_rules! helpers {
     ($($helper:ident $function:ident),*) => {
@@ -58,26 +39,6 @@ helpers!(
     Apply apply, Allocate allocate, Find find, Release release,
     Rules rules, Enter enter, Leave leave, IsText is_text
 );
-
-/// What helpers need to know of the rules.
-#[repr(C)]
-pub struct Rules {
-    /// Where the unit's nested values lie. Generated code reads this, the first word.
-    pub(crate) nested_address: usize,
-    pub(crate) operations: Arc<[Operation]>,
-    pub(crate) finders: Arc<[Finder]>,
-}
-
-impl Rules {
-    /// The rules of `unit`, which generated code may use for as long as that lives.
-    pub fn new(unit: &Unit) -> Rules {
-        Rules {
-            nested_address: unit.stored.nested.values().as_ptr().expose_provenance(),
-            operations: unit.stored.operations.clone(),
-            finders: unit.finders.clone(),
-        }
-    }
-}
 
 /// Evaluates one operation. `values` holds its arguments, and gets the result in their place.
 /// Gives 0 if it fails.
@@ -130,9 +91,16 @@ extern "C" fn find(
 ) -> *const u32 {
     let found = &mut workspace.found;
     found.resize_with(found.len().max(finder + 1), Found::default);
-    let codes = rules.finders[finder].find(*value, &mut found[finder]);
-    count.write(codes.len());
-    codes.as_ptr()
+    let search = || {
+        let codes = rules.finders[finder].find(*value, &mut found[finder]);
+        (codes.as_ptr(), codes.len())
+    };
+    let (codes, len) = catch_unwind(AssertUnwindSafe(search)).unwrap_or_else(|_| {
+        (found[finder], workspace.is_unsure) = (Found::default(), true);
+        (std::ptr::null(), 0)
+    });
+    count.write(len);
+    codes
 }
 
 /// Frees what the events of a batch have created so far. Gives 1 if one needs the interpreter.

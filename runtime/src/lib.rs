@@ -3,6 +3,23 @@
 //! A module that `rowmatch::aot::Build` generates depends on this crate, and uses the types below. The
 //! rest is for generated code alone.
 
+/// The linker's name for a helper. It has the version in it, so that an object file links only
+/// with the library that it was made for.
+macro_rules! symbol {
+    ($name:ident) => {
+        concat!(
+            "rowmatch_rt_",
+            env!("CARGO_PKG_VERSION_MAJOR"),
+            "_",
+            env!("CARGO_PKG_VERSION_MINOR"),
+            "_",
+            env!("CARGO_PKG_VERSION_PATCH"),
+            "_",
+            stringify!($name)
+        )
+    };
+}
+
 #[doc(hidden)]
 pub mod call;
 mod error;
@@ -13,10 +30,11 @@ mod macros;
 pub mod object;
 #[doc(hidden)]
 pub mod raw;
+mod rules;
 mod workspace;
 
 pub use chrono;
 pub use error::{Error, ErrorKind};
 pub use rowmatch_ir::{Decimal, Moment};
 #[doc(hidden)]
-pub use workspace::Workspace;
+pub use {rules::Rules, workspace::Workspace};

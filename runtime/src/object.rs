@@ -9,10 +9,9 @@ use rowmatch_ir::plan::{Finder, Operation};
 use rowmatch_ir::{Moment, Relation, Value};
 use serde::{Deserialize, Serialize};
 
-use crate::Workspace;
-use crate::helper::{Rules, symbol};
+use crate::{Rules, Workspace};
 
-/// The [`Rules`] of an object file, which holds this as JSON.
+/// The `Rules` of an object file, which holds this as JSON.
 #[derive(Serialize, Deserialize)]
 pub struct Manifest {
     pub operations: Arc<[Operation]>,

@@ -1,8 +1,10 @@
 //! Compiles a model in a Cargo build script.
 
+use std::collections::BTreeSet;
 use std::error::Error;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use ar_archive_writer::{
     ArchiveKind, DEFAULT_OBJECT_READER, NewArchiveMember, write_archive_to_stream,
@@ -42,6 +44,7 @@ impl Build {
     }
 
     fn try_compile(&self) -> Result<(), Box<dyn Error>> {
+        self.claim_name()?;
         let out = PathBuf::from(variable("OUT_DIR")?);
         let target: Target = variable("TARGET")?.parse()?;
         let model = Model::load(&self.model)?;
@@ -52,9 +55,10 @@ impl Build {
             tell_cargo("rerun-if-changed", &file.to_string_lossy());
         }
 
-        // Symbols are global, and a program may have two versions of one crate.
-        let (package, version) = (variable("CARGO_PKG_NAME")?, variable("CARGO_PKG_VERSION")?);
-        let library = names::c_prefix(&format!("{package} {version} {}", self.name));
+        // Symbols are global, and a module that called other rules would misread its own types.
+        let contents: Vec<_> = model.files().iter().map(fs::read).collect::<Result<_, _>>()?;
+        let (package, fingerprint) = (variable("CARGO_PKG_NAME")?, names::fingerprint(&contents));
+        let library = names::c_prefix(&format!("{package} {} {fingerprint}", self.name));
         let Precompiled { object, interface, .. } = Precompiled::new(&model, &library, &target)?;
         let members = [NewArchiveMember::new(object, &DEFAULT_OBJECT_READER, "rules.o".into())];
         let kind = if target.is_mach_o() { ArchiveKind::Darwin } else { ArchiveKind::Gnu };
@@ -65,6 +69,26 @@ impl Build {
         tell_cargo("rustc-link-lib", &format!("static={library}"));
         Ok(())
     }
+
+    /// Fails if the build script has used the name before, as the module would replace that one.
+    fn claim_name(&self) -> Result<(), Box<dyn Error>> {
+        static TAKEN: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+        // Some file systems ignore letter case.
+        if TAKEN.lock()?.insert(self.name.to_lowercase()) {
+            return Ok(());
+        }
+        let (model, name) = (self.model.display(), &self.name);
+        Err(format!("{model}: another model is named `{name}`; give this one a `.name(..)`").into())
+    }
+}
+
+#[cfg(test)]
+#[test]
+fn two_models_cannot_share_a_name() {
+    Build::new("offers/model.toml").claim_name().unwrap();
+    let error = Build::new("prices/model.toml").claim_name().unwrap_err().to_string();
+    assert!(error.starts_with("prices/model.toml: another model is named `model`"), "{error}");
+    Build::new("prices/model.toml").name("prices").claim_name().unwrap();
 }
 
 fn variable(name: &str) -> Result<String, String> {

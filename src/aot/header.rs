@@ -1,7 +1,6 @@
 //! Writes the C header of an object file.
 
 use std::fmt::Write;
-use std::hash::{DefaultHasher, Hasher};
 
 use hashbrown::HashMap;
 use rowmatch_ir::{Field, Kind, Type};
@@ -33,9 +32,9 @@ pub fn write(interface: &Interface) -> (String, String) {
     let mut header = Header { prefix, names, known: HashMap::new(), text: String::new() };
     header.declare(interface);
 
-    let (declarations, errors, mut hasher) = (header.text, errors(), DefaultHasher::new());
-    hasher.write([&*declarations, &errors].concat().as_bytes());
-    let signature = format!("{prefix}_made_with_this_header_{:016x}", hasher.finish());
+    let (declarations, errors) = (header.text, errors());
+    let fingerprint = names::fingerprint(&[&declarations, &errors]);
+    let signature = format!("{prefix}_made_with_this_header_{fingerprint}");
     let text = format!(
         r#"{FIRST_LINE}
 #ifndef ROWMATCH_MODEL_{prefix}_H

@@ -118,6 +118,14 @@ pub fn rust_variant(text: &str) -> String {
     unreserved(led_by("Port", rust_type(text)), RESERVED_IN_RUST)
 }
 
+/// Digits that tell `parts` from others. It is FNV-1a, since the standard hasher may differ from one
+/// Rust to the next.
+pub fn fingerprint(parts: &[impl AsRef<[u8]>]) -> String {
+    let bytes = parts.iter().flat_map(|part| part.as_ref().iter().chain(&[0xFF]));
+    let mix = |hash: u64, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01B3);
+    format!("{:016x}", bytes.fold(0xCBF2_9CE4_8422_2325, mix))
+}
+
 /// `text` with nothing in it that could end a comment or a quotation, or hide code.
 pub fn harmless(text: &str) -> String {
     let is_plain = |c: char| c.is_alphanumeric() || " _-+=.,:;!#$%&'()<>{}".contains(c);

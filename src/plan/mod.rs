@@ -73,7 +73,8 @@ pub fn plan(ruleset: &Ruleset, indexing: Indexing) -> Result<(Unit, Plan), Fault
 
     let condition = simplify(&mut planner.program, ruleset.condition);
     // An event that is not allowed fails on the first row, which an empty table gets for that.
-    let allowed = planner.allows(ruleset);
+    let limits = planner.limits(ruleset);
+    let allowed = planner.program.all(limits.iter().map(|&(_, test)| test));
     let mut failures = vec![planner.program.not(allowed)];
     failures.extend((ruleset.table.rows > 0).then(|| planner.failure_formula(condition)));
     let failure = planner.program.any(failures);
@@ -95,8 +96,9 @@ pub fn plan(ruleset: &Ruleset, indexing: Indexing) -> Result<(Unit, Plan), Fault
     if let Some(first) = predicates.first_mut() {
         *first = planner.guarded(allowed, *first);
     }
-    roots.extend(&predicates);
-    let plan = Plan { rows: rows.len() as u32, hit: ruleset.hit, failures, matches, predicates };
+    roots.extend(predicates.iter().chain(limits.iter().map(|(_, test)| test)));
+    let (rows, hit) = (rows.len() as u32, ruleset.hit);
+    let plan = Plan { rows, hit, failures, limits, matches, predicates };
     Ok((planner.finish(&ruleset.input, roots)?, plan))
 }
 
@@ -122,12 +124,13 @@ impl<'r> Planner<'r> {
         Planner { program, columns, indexing, is_analysing, data, finders }
     }
 
-    /// Whether every field of the event has an allowed value.
-    fn allows(&mut self, ruleset: &Ruleset) -> Expr {
-        let tests = ruleset.allowed.iter().map(|it| it.test(&ruleset.input, &mut self.program));
-        let tests: Vec<Expr> = tests.collect();
-        let all = self.program.all(tests);
-        simplify(&mut self.program, all)
+    /// See [`Plan::limits`].
+    fn limits(&mut self, ruleset: &Ruleset) -> Vec<(usize, Expr)> {
+        let limits = ruleset.allowed.iter().map(|allowed| {
+            let test = allowed.test(&ruleset.input, &mut self.program);
+            (allowed.path[0], simplify(&mut self.program, test))
+        });
+        limits.collect()
     }
 
     /// `predicate`, failing unless the event is `allowed`.

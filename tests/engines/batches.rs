@@ -13,7 +13,7 @@ use crate::each_seed;
 use crate::values::Palette;
 
 /// `values` in a random layout, with other values of the column hidden under its nulls.
-fn array(values: &[Value<'static>], kind: &Kind, rng: &mut Rng) -> Option<ArrayRef> {
+pub fn array(values: &[Value<'static>], kind: &Kind, rng: &mut Rng) -> Option<ArrayRef> {
     let filler = values.iter().copied().find(|value| !value.is_null())?;
     let filled: Vec<_> =
         values.iter().map(|&value| if value.is_null() { filler } else { value }).collect();
@@ -53,7 +53,7 @@ fn with_nulls(array: &ArrayRef, nulls: NullBuffer) -> ArrayRef {
     make_array(array.to_data().into_builder().nulls(Some(nulls)).build().unwrap())
 }
 
-fn assert_routes_alike(model: &Model, records: &RecordBatch, context: &str) {
+pub fn assert_routes_alike(model: &Model, records: &RecordBatch, context: &str) {
     let reference = Matcher::new(model.ruleset().clone(), Engine::Interpreter).unwrap();
     let (matcher, mut reader, mut scratch) =
         (model.compile().unwrap(), model.arrow_reader(), Scratch::default());
@@ -80,7 +80,7 @@ fn assert_routes_alike(model: &Model, records: &RecordBatch, context: &str) {
     assert_eq!(ports.errors(), errors.collect::<Vec<_>>(), "{context}");
 }
 
-fn filter(input: &[Field], predicates: &[String], dialect: &str) -> Model {
+pub fn filter(input: &[Field], predicates: &[String], dialect: &str) -> Model {
     let fields: String =
         input.iter().map(|field| format!("{} = '{}'\n", field.name, field.ty)).collect();
     let predicates = serde_json::to_string(predicates).unwrap();

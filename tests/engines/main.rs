@@ -6,7 +6,13 @@ mod agree;
 #[cfg(feature = "arrow")]
 mod batches;
 mod conditions;
+#[cfg(all(unix, feature = "arrow"))]
+mod fence;
+#[cfg(all(unix, feature = "arrow"))]
+mod memory;
 mod plans;
+#[cfg(all(unix, feature = "arrow"))]
+mod texts;
 mod values;
 
 use conditions::Writer;

@@ -5,14 +5,14 @@ use std::fs;
 use bumpalo::Bump;
 use fastrand::Rng;
 use rowmatch::formats::{Notation, json};
-use rowmatch::{Engine, Field, Hit, Kind, Model, Value};
+use rowmatch::{Bundle, Engine, Field, Hit, Kind, Model, Show, Value, explain};
 
 use crate::case::nullable;
 use crate::conditions::Writer;
 use crate::generate::Generator;
 use crate::program::Program;
-use crate::seeds;
 use crate::values::Palette;
+use crate::{seeds, texts};
 
 fn table(when: &str, input: &[Field], columns: &[Field]) -> rowmatch::ModelBuilder {
     let builder = input.iter().fold(Model::builder(when), |b, it| b.input(&it.name, it.ty.clone()));
@@ -35,7 +35,7 @@ fn shared_cases() {
         }
     }
     program.check();
-    for name in ["match-ranges", "match-first", "rules-constant", "filter-ports"] {
+    for name in ["match-ranges", "match-first", "match-allowed", "rules-constant", "filter-ports"] {
         assert!(self_contained.contains(&name.to_owned()), "{name} needs the library");
     }
 }
@@ -136,5 +136,84 @@ fn ordering_decimals_and_searching_cells_need_no_library() {
     for engine in [Engine::Compiled, Engine::Scan] {
         assert!(!program.add(when, &model, engine, &events));
     }
+    program.check();
+}
+
+#[test]
+fn strings_against_a_fence() {
+    let mut program = Program::new("fenced");
+    let texts = texts::of_every_length();
+    // Events take turns on the two sides.
+    let events: Vec<_> = texts.flat_map(|text| vec![vec![Value::String(text)]; 2]).collect();
+    for (when, model) in texts::models() {
+        program.add(when, &model, Engine::Compiled, &events);
+    }
+    program.check();
+}
+
+#[test]
+fn a_value_that_is_not_allowed_is_the_fault_of_its_member() {
+    let input = "input = { a = 'int', b = { type = 'int?', range = '[1..5]' }, \
+                 c = { type = 'decimal', values = [0.5, 2] } }\n";
+    let table = "match = { table = 't.csv', when = '10 / #a > #ROW.a', columns.a = 'int', hit = ";
+    let rules = "rules = { table = 't.csv', conditions = ['a'], actions.x = 'int', hit = ";
+    let models = [
+        (format!("{table} 'first' }}"), "a\n1\n20\n"),
+        (format!("{table} 'all' }}"), "a\n"),
+        (format!("{rules} 'all' }}"), "priority,a,x\n1,> 0,7\n2,*,8\n"),
+        (format!("{rules} 'sum' }}"), "a,x\n> 0,7\n*,8\n"),
+        ("filter.predicates = ['true', '10 / a > 1']".into(), ""),
+    ];
+    let events = [(1, None, "2"), (0, Some(5), "0.50"), (0, Some(6), "2"), (1, Some(1), "1")];
+    let events =
+        events.map(|(a, b, c)| vec![Value::Int(a), b.into(), Value::Decimal(c.parse().unwrap())]);
+    let mut program = Program::new("allowed");
+    for (text, table) in models {
+        let mut bundle = Bundle::new("model.toml", format!("{input}{text}"));
+        bundle.insert("t.csv", table);
+        let model = bundle.load().unwrap_or_else(|error| panic!("{error}"));
+        assert!(!program.add(&text, &model, Engine::Compiled, &events));
+    }
+    program.check();
+}
+
+#[test]
+fn bitmaps_in_the_cells_of_a_grid() {
+    let (rng, names) = (&mut Rng::with_seed(1), ["a", "b", "c", "d", "e", "f", "g", "h"]);
+    let fields = [&["key"][..], &names].concat();
+    let fields: Vec<_> = fields.into_iter().map(|name| Field::new(name, Kind::Int)).collect();
+    let tests = names.map(|it| format!(" and (#ROW.{it} == null or #ROW.{it} == #input.{it})"));
+    let when = format!("#input.key == #ROW.key{}", tests.concat());
+    let mut records = |count: usize, blanks: u8| -> Vec<Vec<Value<'_>>> {
+        let mut cell = |at| match at {
+            0 => Value::Int(rng.i32(0..40)),
+            _ => (rng.u8(..10) >= blanks).then(|| rng.i32(0..8)).into(),
+        };
+        (0..count).map(|_| (0..fields.len()).map(&mut cell).collect()).collect()
+    };
+    let (rows, events) = (records(12_000, 6), records(8, 0));
+    let mut program = Program::new("bitmaps");
+    for hit in [Hit::All, Hit::First] {
+        let model = table(&when, &fields, &fields).rows(&rows).hit(hit).build().unwrap();
+        if hit == Hit::All {
+            let plan = explain(model.ruleset(), Show::Plan).unwrap();
+            assert!(plan.contains("in a cell\n    bitmaps on"), "{plan}");
+        }
+        assert!(!program.add(&when, &model, Engine::Compiled, &events));
+    }
+    program.check();
+}
+
+#[test]
+fn patterns_that_are_found_by_their_letters() {
+    let patterns = (0..40).map(|n| format!("(?i).*abc{n}x.*")).chain(["[a-c]+".into(), ".".into()]);
+    let patterns: Vec<String> = patterns.collect();
+    let [input, columns] = ["s", "P"].map(|name| [Field::new(name, Kind::String)]);
+    let rows = patterns.iter().map(|pattern| [Value::String(pattern)]);
+    let model = table("#s matches #ROW.P", &input, &columns).rows(rows).build().unwrap();
+    assert!(explain(model.ruleset(), Show::Plan).unwrap().contains("letters"));
+    let events = ["", "a", "abc", "ABC7X", "abc1x abc39x", "abc1", "é"].map(|it| vec![it.into()]);
+    let mut program = Program::new("patterns");
+    program.add("patterns", &model, Engine::Compiled, &events);
     program.check();
 }

@@ -37,7 +37,8 @@ struct Part<'a> {
 impl Program {
     pub fn new(name: &str) -> Program {
         let (calls, objects, expected, needs_library) = Default::default();
-        let (folder, source) = (toolchain::folder(name), include_str!("driver.h").into());
+        let source = concat!(include_str!("../fence.h"), include_str!("driver.h")).into();
+        let folder = toolchain::folder(name);
         Program { folder, source, calls, objects, expected, needs_library }
     }
 
@@ -69,7 +70,7 @@ impl Program {
         let mut scratch = Scratch::default();
         scratch.set_as_of(chrono::DateTime::from_timestamp(NOW, 0));
         for event in events {
-            let answer = part.answer(part.reference.decide(&event[..], &mut scratch));
+            let answer = part.answer(event, part.reference.decide(&event[..], &mut scratch));
             self.expected
                 .push((answer, format!("{}, {engine:?}: {about} on {event:?}", part.name)));
         }
@@ -93,10 +94,12 @@ impl Part<'_> {
         let (at, now) = if self.reads_clock { ("_at", ", &now") } else { ("", "") };
         let now = now.replace("now", &format!("(rowmatch_moment){{{NOW}, 0}}"));
         let input = record(self.reference.input().to_vec());
-        let literal = |event: &Vec<_>| {
-            structs.literal(&format!("struct {name}_input"), &input, Value::Record(event))
+        let call = |(at, event): (usize, &Vec<_>)| {
+            let c = format!("struct {name}_input");
+            let (literal, side) = (structs.literal(&c, &input, Value::Record(event)), at % 2);
+            format!("fence_anew({side}); {name}_print(fenced(&({c}){literal}, sizeof({c})));\n")
         };
-        let literals = events.iter().map(literal).collect::<Vec<_>>().join(",\n");
+        let calls: String = events.iter().enumerate().map(call).collect();
         let printer = |what: &str, fields: Vec<Field>, place: &str| {
             structs.printer(&format!("struct {name}_{what}"), &record(fields), place)
         };
@@ -107,6 +110,7 @@ impl Part<'_> {
                 r#"static {name}_result results[1000];
                 int64_t decided = {name}_decide{at}(event, results, 1000{now});
                 if (decided != {name}_decide{at}(event, NULL, 0{now})) printf("(not without room) ");
+                if (rowmatch_failure(count) == ROWMATCH_E_INPUT) printf("member %u ", rowmatch_failure_place(count));
                 printf(count < 0 ? "error " : "=> ");
                 if (decided < 0) printf("error");
                 for (int64_t at = 0; at < decided && at < 1000; at++) {{ {} }}"#,
@@ -124,21 +128,20 @@ impl Part<'_> {
             _ => String::new(),
         };
         format!(
-            r#"static const {name}_input {name}_events[] = {{ {literals} }};
-            static int64_t {name}_find(const void *input, uint32_t *rows, size_t capacity) {{
+            r#"static int64_t {name}_find(const void *input, uint32_t *rows, size_t capacity) {{
                 return {name}_match{at}(input, rows, capacity{now});
             }}
+            static void {name}_print(const {name}_input *event) {{
+                int64_t count = print_rows({name}_find, event);
+                {ending}
+                puts("");
+            }}
             static void {name}_test(void) {{
-                for (const {name}_input *event = {name}_events; event < {name}_events + {count}; event++) {{
-                    int64_t count = print_rows({name}_find, event);
-                    {ending}
-                    puts("");
-                }}
+                {calls}
                 {rows}
                 puts("");
             }}
-            "#,
-            count = events.len(),
+            "#
         )
     }
 
@@ -156,10 +159,14 @@ impl Part<'_> {
             .collect()
     }
 
-    fn answer(&self, outcome: Result<Decision<'_>, EventError>) -> String {
+    fn answer(&self, event: &[Value<'_>], outcome: Result<Decision<'_>, EventError>) -> String {
+        let mut limits = self.model.ruleset().allowed.iter();
+        let member = limits.find(|it| it.objection(event).is_some()).map_or(0, |it| it.path[0] + 1);
         let (decision, table) = match (outcome, self.model.rule_table()) {
             (Ok(decision), Some(table)) => (decision, table),
             (Ok(decision), None) => return decision.ids().map(|id| format!("{id} ")).collect(),
+            (Err(EventError::Input(_)), None) => return format!("error 1 {member}"),
+            (Err(EventError::Input(_)), Some(_)) => return format!("member {member} error error"),
             (Err(_), Some(_)) => return "error error".into(),
             (Err(EventError::Row { row, .. } | EventError::Predicate { port: row, .. }), _) => {
                 return format!("error 2 {row}");

@@ -22,14 +22,14 @@ impl Structs {
         Structs(structs.collect())
     }
 
-    /// An initialiser of the C type `c`.
+    /// An initialiser of the C type `c`, whose strings and lists lie against a fence.
     pub fn literal(&self, c: &str, ty: &Type, value: Value<'_>) -> String {
         let member = |at: usize| &self.0[c][at].0;
         match (value, &ty.kind) {
             (Value::Null, _) => "{0}".into(),
             (Value::String(text), _) => {
                 let bytes: String = text.bytes().map(|byte| format!("\\{byte:03o}")).collect();
-                format!("{{\"{bytes}\", {}}}", text.len())
+                format!("{{fenced(\"{bytes}\", {len}), {len}}}", len = text.len())
             }
             _ if ty.nullable => {
                 format!("{{1, {}}}", self.literal(member(1), &ty.with_nullable(false), value))
@@ -38,7 +38,8 @@ impl Structs {
             (Value::List(items), Kind::List(element)) => {
                 let all: Vec<_> =
                     items.iter().map(|&item| self.literal(member(0), element, item)).collect();
-                format!("{{(const {}[]){{{}}}, {}}}", member(0), all.join(", "), all.len())
+                let (c, len, all) = (member(0), all.len(), all.join(", "));
+                format!("{{fenced((const {c}[]){{{all}}}, {len} * sizeof({c})), {len}}}")
             }
             (Value::Record(items), Kind::Record(fields)) => {
                 let each = |at: usize| self.literal(member(at), &fields[at].ty, items[at]);

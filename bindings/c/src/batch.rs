@@ -1,6 +1,7 @@
 //! Deciding on batches, which come through the Arrow C data interface.
 
 use std::mem::MaybeUninit;
+use std::sync::Arc;
 
 use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi};
 use arrow_array::{Array, RecordBatch, StructArray};
@@ -39,6 +40,10 @@ fn import(array: FFI_ArrowArray, schema: &FFI_ArrowSchema) -> Outcome<RecordBatc
     }
     if schema.format() != "+s" || array.num_children() != schema.children().count() {
         return Err(bad_call("the array is not a struct with a child for each in its schema"));
+    }
+    // Some producers leave out the one offset of an empty column, which the import insists on.
+    if array.is_empty() {
+        return Ok(RecordBatch::new_empty(Arc::new(schema.try_into().map_err(bad_call)?)));
     }
     // SAFETY: the header's condition: the buffers are as long as the interface has them be.
     let data = unsafe { from_ffi(array, schema) }.map_err(bad_call)?;

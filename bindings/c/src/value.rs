@@ -2,8 +2,7 @@
 
 use std::ffi::c_char;
 
-use rowmatch::{Arena, Decimal, Kind, Value};
-use rowmatch_ir::{Date, Moment, Time};
+use rowmatch::{Arena, Date, Decimal, Kind, Moment, Time, Value};
 
 use crate::call::slice;
 

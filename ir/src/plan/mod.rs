@@ -64,6 +64,9 @@ pub struct Plan {
     /// Finds the first row on which the condition fails, if it ever can. Skipping rows therefore
     /// hides no error, and `matches` may get anything it likes from a test that fails.
     pub failures: Option<Search>,
+    /// For each limit on allowed values, the position of its field in the event, and whether the
+    /// event keeps it. `failures` covers these, and they tell its fault from that of a row.
+    pub limits: Vec<(usize, Expr)>,
     /// Finds the matching rows.
     pub matches: Search,
     /// For a small filter, the predicate of each row. A batch can then test each predicate on many

@@ -10,6 +10,7 @@ use cranelift_codegen::ir::types::{F64, I8, I64};
 use cranelift_codegen::ir::{self, InstBuilder, StackSlotData, StackSlotKind, Type};
 use cranelift_frontend::{FuncInstBuilder, FunctionBuilder, Variable};
 use cranelift_module::{DataId, FuncId, Linkage, Module};
+use hashbrown::HashMap;
 use rowmatch_runtime::helper::Helper;
 use smallvec::SmallVec;
 
@@ -25,6 +26,7 @@ pub struct Emitter<'e> {
     /// Every variable so far, with its type, of which the first `live_variables` are in use.
     variables: RefCell<Vec<(Type, Variable)>>,
     live_variables: Cell<usize>,
+    shared_slots: RefCell<HashMap<u32, ir::StackSlot>>,
 }
 
 /// A register that can be assigned again.
@@ -41,8 +43,8 @@ pub struct Label(ir::Block);
 impl<'e> Emitter<'e> {
     pub fn new(builder: FunctionBuilder<'e>, module: &'e mut dyn Module) -> Self {
         let (builder, module) = (RefCell::new(Some(builder)), RefCell::new(module));
-        let (is_open, calls_helpers, variables, live_variables) = Default::default();
-        Emitter { builder, module, is_open, calls_helpers, variables, live_variables }
+        let (is_open, calls_helpers, variables, live_variables, shared_slots) = Default::default();
+        Emitter { builder, module, is_open, calls_helpers, variables, live_variables, shared_slots }
     }
 
     /// Starts the function, and gives its parameters.
@@ -121,9 +123,19 @@ impl<'e> Emitter<'e> {
 
     /// The address of some bytes on the stack.
     pub fn stack(&'e self, bytes: u32) -> Reg<'e> {
-        let data = StackSlotData::new(StackSlotKind::ExplicitSlot, bytes, 4);
-        let slot = self.with(|builder| builder.create_sized_stack_slot(data));
+        let slot = self.slot(bytes);
         self.op(|ins| ins.stack_addr(I64, slot, 0))
+    }
+
+    /// The same, for bytes that are done with before this is next called. Cranelift reuses no slot.
+    pub fn shared_stack(&'e self, bytes: u32) -> Reg<'e> {
+        let slot = *self.shared_slots.borrow_mut().entry(bytes).or_insert_with(|| self.slot(bytes));
+        self.op(|ins| ins.stack_addr(I64, slot, 0))
+    }
+
+    fn slot(&self, bytes: u32) -> ir::StackSlot {
+        let data = StackSlotData::new(StackSlotKind::ExplicitSlot, bytes, 4);
+        self.with(|builder| builder.create_sized_stack_slot(data))
     }
 
     /// Calls a run-time helper. All its parameters and its result are words.

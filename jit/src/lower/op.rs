@@ -40,7 +40,7 @@ impl<'e> Lowering<'e> {
 
     fn call(&self, expr: Expr, operands: &[Expr], arguments: &[Held<'e>]) -> Held<'e> {
         let (e, ty) = (self.e, self.program.ty(expr));
-        let values = e.stack(VALUE_BYTES * operands.len().max(1) as u32);
+        let values = e.shared_stack(VALUE_BYTES * operands.len().max(1) as u32);
         for ((position, argument), &operand) in (0..).zip(arguments).zip(operands) {
             argument.write(values + position * VALUE_BYTES, &self.program.ty(operand).kind);
         }

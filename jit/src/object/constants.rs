@@ -3,9 +3,9 @@
 use hashbrown::HashMap;
 use rowmatch_ir::{Field, Kind, Type, Value};
 
-use super::layout::{self, Extent};
 use crate::abi::{self, VALUE_BYTES, words_of};
 use crate::emit::Width;
+use crate::interface::layout::{self, Extent};
 
 /// A position in one of the two runs of data.
 #[derive(Clone, Copy)]

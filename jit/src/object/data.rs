@@ -6,34 +6,13 @@ use cranelift_module::{DataDescription, DataId, Linkage, Module};
 use rowmatch_ir::plan::Unit;
 use rowmatch_runtime::object::{Descriptor, Manifest};
 
-use super::Export;
 use super::constants::{Constants, Place};
 use crate::CodegenError;
 use crate::codegen::error;
+use crate::interface::{Export, Symbols, UnitSymbols};
 
 /// Code reaches data by 32-bit offsets, and the rest of the program needs room too.
 const MOST_BYTES: usize = 1 << 30;
-
-/// Where the data lies.
-pub struct Symbols {
-    pub flat: DataId,
-    pub linked: DataId,
-    pub condition: UnitSymbols,
-    pub actions: Option<UnitSymbols>,
-    /// The offset of the rows in the flat data.
-    pub rows: usize,
-    /// If the plan's rows are not in the caller's order, the offsets of two arrays: the caller's
-    /// number for each row, and the row for each number. Both start with a 0 for "none".
-    pub renumbering: Option<[usize; 2]>,
-    pub has_runtime: bool,
-}
-
-/// Where the data of a [`Unit`] lies.
-#[derive(Clone, Copy)]
-pub struct UnitSymbols {
-    pub data: DataId,
-    pub descriptor: DataId,
-}
 
 struct Writer<'a> {
     module: &'a mut dyn Module,

@@ -2,20 +2,17 @@
 
 mod constants;
 mod data;
-mod export;
-pub mod layout;
 mod target;
 
 use cranelift_module::{FuncId, Linkage, Module, default_libcall_names};
 use cranelift_object::{ObjectBuilder, ObjectModule};
 
-pub use data::{Symbols, UnitSymbols};
-pub use export::{Actions, Export, Gathering};
 pub use target::Target;
 
 use crate::CodegenError;
-use crate::codegen::{Backend, Body, Emitted, error};
+use crate::codegen::{Backend, Body, Emitted, MOST_STACK_BYTES, error};
 use crate::emit::word_signature;
+use crate::interface::{Export, Symbols};
 use crate::lower::{AtOnce, Crowded, Fast, GetRow, MOST_LIST_DEPTH, RowCount, Task, list_depth};
 
 /// An object file.
@@ -44,7 +41,13 @@ impl Object {
         }
         let Writer { mut module, functions, .. } = writer;
         for function in functions {
-            backend.define(&mut module, function, None)?;
+            if backend.define(&mut module, function, None)? > MOST_STACK_BYTES {
+                return Err(error(format_args!(
+                    "the rules are too long for an object file, as a call would take over {} MB of \
+                     stack; move their repeated parts into the table",
+                    MOST_STACK_BYTES >> 20
+                )));
+            }
         }
         Ok(Object { bytes: module.finish().emit().map_err(error)?, needs_runtime })
     }

@@ -82,6 +82,11 @@ fn mistaken_calls_are_errors_and_swaps_are_seen() {
 }
 
 #[test]
+fn nothing_is_read_beyond_a_string_or_a_buffer() {
+    run("cc -std=gnu11", "bindings/c/tests/c/fences.c", "librowmatch.so");
+}
+
+#[test]
 fn the_shared_cases_get_the_answers_of_the_interpreter() {
     let (source, events) = cases::as_c(&root().join("tests/cases"));
     std::fs::write(Path::new(SCRATCH).join("expected.h"), source).unwrap();

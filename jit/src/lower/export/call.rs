@@ -8,8 +8,8 @@ use rowmatch_runtime::helper::Helper;
 use super::member::Purpose;
 use crate::abi::Held;
 use crate::emit::{Emitter, Label, Reg, U32, Var, WORD};
+use crate::interface::{Export, Symbols, UnitSymbols, layout};
 use crate::lower::Lowering;
-use crate::object::{Export, Symbols, UnitSymbols, layout};
 
 const CLOCK_REALTIME: i64 = 0;
 
@@ -71,6 +71,14 @@ impl<'e> Call<'e> {
         }
     }
 
+    /// Fails if a field has a value that is not allowed.
+    pub fn check_limits(self, matcher: &mut Lowering<'e>) {
+        for &(field, test) in &self.export.plan.limits {
+            self.blame_field(field);
+            matcher.branch(test, false, self.failed);
+        }
+    }
+
     /// Starts lowering the expressions of `unit`, whose failures get the latest [blame](Self::blame).
     pub fn lowering(self, unit: &'e Unit, symbols: UnitSymbols) -> Lowering<'e> {
         let e = self.e;
@@ -95,7 +103,7 @@ impl<'e> Call<'e> {
                 (true, false) => Purpose::Inline,
                 (true, true) => Purpose::Helpers,
             };
-            self.blame(ErrorKind::Input, self.e.int(at as i64 + 1));
+            self.blame_field(at);
             matcher.read_member(input + offset, ty, purpose)
         };
         matcher.event = layout::members(&unit.input).enumerate().map(read).collect();
@@ -105,6 +113,10 @@ impl<'e> Call<'e> {
     /// Sets the error that a failure from here on gives.
     pub fn blame(self, kind: ErrorKind, place: Reg<'e>) {
         self.error.set(place * -ErrorKind::PLACE_UNIT - kind as i64);
+    }
+
+    fn blame_field(self, position: usize) {
+        self.blame(ErrorKind::Input, self.e.int(position as i64 + 1));
     }
 
     pub fn fail_if(self, condition: Reg<'e>, kind: ErrorKind) {

@@ -6,9 +6,9 @@ use rowmatch_runtime::helper::Helper;
 
 use crate::abi::{Held, Merge, VALUE_BYTES};
 use crate::emit::{Reg, U8, Width};
+use crate::interface::layout::{self, Extent};
 use crate::lower::Lowering;
 use crate::lower::decimal::MOST_DIGITS;
-use crate::object::layout::{self, Extent};
 
 const NANOS_PER_SECOND: i64 = 1_000_000_000;
 

@@ -16,7 +16,7 @@ use super::search::{Brim, Sink};
 use super::sort::{Marks, needs_marks};
 use crate::codegen::Body;
 use crate::emit::{Emitter, Reg, U32};
-use crate::object::{Export, Gathering, Symbols};
+use crate::interface::{Export, Gathering, Symbols};
 use call::Call;
 use rows::number_of;
 pub use rows::{GetRow, RowCount};
@@ -114,6 +114,7 @@ impl Body for Fast<'_> {
             hand_over(e.int(0), e.int(0));
         }
         e.place(failed);
+        call.check_limits(&mut matcher);
         call.blame(ErrorKind::Failed, number_of(symbols, failed_row));
         call.fail();
         call.finish();

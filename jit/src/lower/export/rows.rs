@@ -4,8 +4,8 @@ use rowmatch_ir::{Field, Kind};
 
 use crate::codegen::Body;
 use crate::emit::{Emitter, Reg, U32, WORD, Width};
-use crate::object::layout::{self, Extent};
-use crate::object::{Export, Symbols};
+use crate::interface::layout::{self, Extent};
+use crate::interface::{Export, Symbols};
 
 /// Takes a number and the address of a struct. Gives 1 if there is such a row, and writes it.
 pub struct GetRow<'a>(pub &'a Export<'a>, pub &'a Symbols);

@@ -8,9 +8,9 @@ use super::call::Call;
 use super::rows::{copy_row, number_of};
 use crate::abi::{Held, Merge};
 use crate::emit::{Reg, U32, Var};
+use crate::interface::layout::{self, Extent};
+use crate::interface::{Actions, Gathering};
 use crate::lower::Lowering;
-use crate::object::layout::{self, Extent};
-use crate::object::{Actions, Gathering};
 
 /// What has been made of the rows so far.
 pub struct Tally<'e> {

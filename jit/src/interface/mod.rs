@@ -1,7 +1,12 @@
-//! What goes into an object file.
+//! What goes into an object file and where it lies, for both its code and its data.
+
+pub mod layout;
+mod symbols;
 
 use rowmatch_ir::plan::{Plan, Unit};
 use rowmatch_ir::{Expr, Field, Moment, Table};
+
+pub use symbols::{Symbols, UnitSymbols};
 
 /// Planned rules, and what their object file offers.
 ///
