@@ -72,8 +72,10 @@ pub(super) fn common_type(a: &Type, b: &Type) -> Option<Type> {
 }
 
 /// Whether `from` is `to` or widens to it, at every depth, whatever may be null in either.
+/// A double does not widen to a decimal here, which would pass its rounding errors off as exact.
 pub(super) fn widens(from: &Kind, to: &Kind) -> bool {
     match (from, to) {
+        (Kind::Double, Kind::Decimal) => false,
         (Kind::List(from), Kind::List(to)) => widens(&from.kind, &to.kind),
         (Kind::Record(from), Kind::Record(to)) => {
             let fits =
@@ -117,7 +119,7 @@ pub(super) fn check_size(kind: &Kind) -> Result<(), Mismatch> {
     Err(Mismatch::new(message).with_help("move the data into the rows of a table"))
 }
 
-/// A kind as part of a sentence: "an int", "a list<string>", "null".
+/// A kind as part of a sentence: `an int`, `a list<string>`, `null`.
 pub(super) fn described(kind: &Kind) -> String {
     let name = kind.to_string();
     match kind {

@@ -12,7 +12,8 @@ use rowmatch_grammar::cell;
 use rowmatch_ir::{Expr, Kind, Program, Tabulation, Template, Type};
 
 use super::builder::Builder;
-use super::{Scope, condition, streambase};
+use super::streambase::{self, ByZero};
+use super::{Scope, condition};
 use crate::diagnostic::Diagnostic;
 use crate::formats::Notation;
 use form::Form;
@@ -24,31 +25,37 @@ pub fn subject(
     scope: &Scope<'_>,
     program: &mut Program,
 ) -> Result<Expr, Vec<Diagnostic>> {
-    value_for(&Kind::Nothing, text, scope, program)
+    value(text, &Kind::Nothing, ByZero::Infinity, scope, program)
 }
 
-/// The same, for a value that is wanted as a `kind`.
-fn value_for(
-    kind: &Kind,
+/// A name or an expression that will be compared with, or become, a value of `kind`.
+fn value(
     text: &str,
+    kind: &Kind,
+    by_zero: ByZero,
     scope: &Scope<'_>,
     program: &mut Program,
 ) -> Result<Expr, Vec<Diagnostic>> {
     match operand::named(text, scope, program) {
         Some(expr) => Ok(expr),
-        None => streambase::expression_for(kind, text, scope, program),
+        None => streambase::value(text, kind, by_zero, scope, program),
     }
 }
 
-/// A StreamBase expression as a value of `ty`, which fails on a null that `ty` does not allow.
+/// A StreamBase expression as a value of `ty`, which fails on a null that `ty` does not allow,
+/// and on any division by zero.
 pub fn action(
     text: &str,
     ty: &Type,
     scope: &Scope<'_>,
     program: &mut Program,
 ) -> Result<Expr, Diagnostic> {
-    let expr = value_for(&ty.kind, text, scope, program).map_err(first)?;
+    let mut expr = value(text, &ty.kind, ByZero::Failure, scope, program).map_err(first)?;
     let mut builder = Builder { program, timezone: scope.timezone };
+    // What is still a double has read one, so no exact value is lost.
+    if builder.kind(expr) == Kind::Double && ty.kind == Kind::Decimal {
+        expr = builder.coerce(expr, &ty.kind);
+    }
     builder.assign(expr, ty).map_err(|found| {
         Diagnostic::new(0..text.len(), format!("the column is of type {ty}, but this is {found}"))
     })

@@ -6,7 +6,7 @@ use rowmatch_grammar::cell::{Operand, unquote};
 use rowmatch_ir::{Expr, Field, Kind, Program, Value};
 
 use super::resolve::Resolver;
-use super::{doubts, first, value_for};
+use super::{ByZero, doubts, first, value};
 use crate::check::Scope;
 use crate::check::builder::Builder;
 use crate::check::kinds::described;
@@ -130,12 +130,13 @@ impl<'v> Resolver<'_, 'v> {
         unquote(text).is_none() && (text == "?" || calls(text) || names.any(mentions))
     }
 
-    /// `operand` as an expression that is to meet a `kind`. `?` is the column's own value.
+    /// `operand` as an expression to compare with a `kind`. `?` is the column's own value.
     pub fn expression(&mut self, operand: Operand<'_>, kind: &Kind) -> Result<Expr, Diagnostic> {
         if operand.text == "?" {
             return Ok(self.subject);
         }
-        value_for(kind, operand.text, self.scope, self.builder.program).map_err(|problems| {
+        let program = &mut *self.builder.program;
+        value(operand.text, kind, ByZero::Infinity, self.scope, program).map_err(|problems| {
             let problem = first(problems);
             let span = operand.start + problem.span.start..operand.start + problem.span.end;
             Diagnostic { span, ..problem }

@@ -114,13 +114,17 @@ impl<'v> Resolver<'_, 'v> {
         right: Operand<'v>,
         wanted: bool,
     ) -> Result<Form, Diagnostic> {
-        let (term, comparison, other) = match (self.is_term(left), self.is_term(right)) {
+        let (written, comparison, other) = match (self.is_term(left), self.is_term(right)) {
             (false, true) => (right, comparison.swapped(), left),
             (true, _) => (left, comparison, right),
             _ => return Err(doubts::no_field(left, right, self.scope)),
         };
-        let term = self.expression(term, &Kind::Nothing)?;
+        let mut term = self.expression(written, &Kind::Nothing)?;
         let meaning = self.meaning(other, term, false)?;
+        if matches!(meaning, Meaning::Expression(other) if self.builder.kind(other) == Kind::Decimal)
+        {
+            term = self.expression(written, &Kind::Decimal)?;
+        }
         self.compare(term, comparison, meaning, other, wanted)
     }
 

@@ -2,11 +2,13 @@
 
 mod advice;
 mod calls;
+mod exact;
 mod infer;
 mod operators;
 mod term;
 mod tuples;
 
+use hashbrown::HashMap;
 pub use infer::infer;
 use rowmatch_grammar::streambase::{self, Literal, Name, Syntax, Tree};
 use rowmatch_grammar::{Branch, Id};
@@ -28,19 +30,28 @@ pub fn expression(
     scope: &Scope<'_>,
     program: &mut Program,
 ) -> Result<Expr, Vec<Diagnostic>> {
-    expression_for(&Kind::Nothing, source, scope, program)
+    value(source, &Kind::Nothing, ByZero::Infinity, scope, program)
 }
 
-/// Checks an expression whose value is wanted as a `kind`. For a decimal, the numbers that are
-/// written in it count as decimals, so that `3 * 1.1` is 3.3.
-pub fn expression_for(
-    kind: &Kind,
+/// What dividing a double by zero does.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ByZero {
+    /// It gives an infinity, or NaN.
+    Infinity,
+    Failure,
+}
+
+/// Checks an expression that will be compared with, or become, a value of `kind`.
+pub fn value(
     source: &str,
+    kind: &Kind,
+    by_zero: ByZero,
     scope: &Scope<'_>,
     program: &mut Program,
 ) -> Result<Expr, Vec<Diagnostic>> {
-    run(source, scope, program, *kind == Kind::Decimal, |checker, term, _| {
-        Ok(term.value(checker.build.program))
+    run(source, by_zero, scope, program, |checker, term, root| {
+        let exact = if *kind == Kind::Decimal { checker.in_decimals(root, &term) } else { None };
+        Ok(exact.unwrap_or(term).value(checker.build.program))
     })
 }
 
@@ -50,24 +61,26 @@ pub fn condition(
     scope: &Scope<'_>,
     program: &mut Program,
 ) -> Result<Expr, Vec<Diagnostic>> {
-    run(source, scope, program, false, |checker, term, root| {
+    run(source, ByZero::Infinity, scope, program, |checker, term, root| {
         Ok(checker.bool(term, root, "a predicate")?.is(true, checker.build.program))
     })
 }
 
 fn run(
     source: &str,
+    by_zero: ByZero,
     scope: &Scope<'_>,
     program: &mut Program,
-    is_exact: bool,
-    finish: fn(&mut Checker<'_>, Term, Id) -> Checked<Expr>,
+    finish: impl FnOnce(&mut Checker<'_>, Term, Id) -> Checked<Expr>,
 ) -> Result<Expr, Vec<Diagnostic>> {
     let tree = streambase::parse(source).map_err(|error| vec![error.into()])?;
     program.allow_for(source);
     let mut checker = Checker {
+        source,
         tree: &tree,
         scope,
-        is_exact,
+        by_zero,
+        calculations: HashMap::new(),
         build: Builder { program, timezone: scope.timezone },
         places: Places::new(source),
         diagnostics: Vec::new(),
@@ -86,10 +99,12 @@ fn run(
 }
 
 struct Checker<'a> {
+    source: &'a str,
     tree: &'a Tree,
     scope: &'a Scope<'a>,
-    /// Whether the result is wanted as a decimal.
-    is_exact: bool,
+    by_zero: ByZero,
+    /// The operands of each node that may have to be built again in decimals.
+    calculations: HashMap<Id, Vec<Term>>,
     build: Builder<'a>,
     places: Places,
     diagnostics: Vec<Diagnostic>,
@@ -108,7 +123,11 @@ impl Checker<'_> {
                 }
             }
         }
-        if is_whole { self.combine(id, operands, is_argument) } else { None }
+        if !is_whole {
+            return None;
+        }
+        self.reconcile(id, &mut operands);
+        self.combine(id, operands, is_argument)
     }
 
     /// The meaning of a node, from that of its operands. It is apart to keep the recursion small.

@@ -5,7 +5,7 @@ use rowmatch_grammar::streambase::{Binary, Unary};
 use rowmatch_ir::{Arithmetic, Comparison, Expr, Kind, Op, Relation, Value};
 
 use super::term::{Guards, Term};
-use super::{Checked, Checker, advice};
+use super::{ByZero, Checked, Checker, advice};
 use crate::check::builder::Built;
 use crate::check::kinds::{common_kind, described, is_time};
 use crate::check::mismatch::Mismatch;
@@ -71,10 +71,14 @@ impl Checker<'_> {
         let kinds = [a, b].map(|operand| self.build.kind(operand));
         match common_kind(&kinds[0], &kinds[1]) {
             Some(kind) if kind.is_number() => {
-                if kind == Kind::Double || (operator == Arithmetic::Divide && kind.is_integer()) {
-                    a = self.build.demand(a, &self.real_kind([a, b]).into());
+                if operator == Arithmetic::Divide && kind.is_integer() {
+                    a = self.build.demand(a, &Kind::Double.into());
                 }
-                self.build.arithmetic(operator, a, b)
+                let result = self.build.arithmetic(operator, a, b)?;
+                let is_checked = self.by_zero == ByZero::Failure
+                    && matches!(operator, Arithmetic::Divide | Arithmetic::Remainder)
+                    && self.build.kind(result) == Kind::Double;
+                if is_checked { self.failing_on_zero(b, result) } else { Ok(result) }
             }
             // Otherwise a constant string would be read as a time, which hides a mistake.
             None if kinds.contains(&Kind::String) => Err(advice::not_calculable(operator, &kinds)),
@@ -84,15 +88,19 @@ impl Checker<'_> {
         }
     }
 
-    /// The kind of a calculation that is not one of whole numbers.
-    fn real_kind(&self, operands: [Expr; 2]) -> Kind {
-        let is_written = |&operand: &Expr| self.build.program.value(operand).is_some();
-        let is_exact =
-            |operand: &Expr| is_written(operand) || self.build.kind(*operand).is_integer();
-        match self.is_exact && operands.iter().any(is_written) && operands.iter().all(is_exact) {
-            true => Kind::Decimal,
-            false => Kind::Double,
+    /// The double `result` of a division, or a failure if `divisor` is zero.
+    fn failing_on_zero(&mut self, divisor: Expr, result: Expr) -> Built {
+        let zero = self.build.program.constant(Value::Int(0), Kind::Int);
+        let is_zero = self.build.compare(Comparison::Equal, divisor, zero)?;
+        if self.build.program.value(is_zero) == Some(false.into()) {
+            return Ok(result);
         }
+        // An integer remainder fails without a run-time function, which an object file would have
+        // to link. It is made from `result` so that the error quotes this division and no other.
+        let integer = self.build.program.order_key(result, 0);
+        let failure = self.build.arithmetic(Arithmetic::Remainder, integer, zero)?;
+        let checked = self.build.choose(is_zero, failure, result)?;
+        Ok(self.build.program.sharing(&[divisor, result], checked))
     }
 
     /// `value >= low and value <= high`, so a null bound matters only if the other is met.

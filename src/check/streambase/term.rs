@@ -8,6 +8,7 @@ use std::slice::from_ref;
 use rowmatch_ir::{Comparison, Expr, Kind, Program, Value};
 
 /// An expression whose null logic is still to be written out.
+#[derive(Clone)]
 pub enum Term {
     /// An expression as it is, which may be nullable.
     Plain(Expr),

@@ -1,5 +1,6 @@
 //! Rule tables.
 
+mod arithmetic;
 mod cells;
 mod import;
 mod output;
