@@ -17,6 +17,8 @@ use crate::rules::Policy;
 pub struct Draft {
     /// The path and kind of each field that the rules read.
     fields: Vec<(Vec<String>, Kind)>,
+    /// The `values` or `range` of fields, by their names.
+    pub limits: Table,
     /// The field that each condition column tests.
     pub conditions: Vec<String>,
     pub actions: Vec<Action>,
@@ -105,7 +107,18 @@ impl Draft {
     /// The `[input]` of a model. In the source's engine any field may be null, and so it may here.
     fn input(&self) -> Table {
         let paths: Vec<_> = self.fields.iter().map(|(path, kind)| (&path[..], kind)).collect();
-        nested(&paths).into_iter().map(|field| (field.name, field.ty.to_string().into())).collect()
+        let declare = |Field { name, ty }| {
+            let declaration = match self.limits.get(&name).and_then(Value::as_table) {
+                Some(limit) => {
+                    let mut keys = table([("type", ty.to_string().into())]);
+                    keys.extend(limit.clone());
+                    keys.into()
+                }
+                None => ty.to_string().into(),
+            };
+            (name, declaration)
+        };
+        nested(&paths).into_iter().map(declare).collect()
     }
 
     /// The keys of `[rules]`, and the text of the table, which they say is in `file`.

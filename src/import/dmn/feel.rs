@@ -85,6 +85,28 @@ pub fn literals(source: &str) -> Vec<Option<Literal>> {
     literals
 }
 
+/// The allowed values in `source` as keys of a field of `kind`: a list, or one range of numbers.
+pub fn limit(source: &str, kind: &Kind) -> Option<toml::Table> {
+    let literals: Vec<Literal> = literals(source).into_iter().collect::<Option<_>>()?;
+    let test = cell::parse(source).ok()?;
+    let items = match &test {
+        Test::List(items) | Test::All(items) => &items[..],
+        only => std::slice::from_ref(only),
+    };
+    let is_bound = |test: &Test<'_>| matches!(test, Test::Compare(it, _) if !matches!(it, Comparison::Equal | Comparison::NotEqual));
+    let fits = |it: &Literal| it.kind == *kind || (it.kind.is_number() && kind.is_integer());
+    let (key, value) = if !literals.iter().all(fits) {
+        return None;
+    } else if items.iter().all(|item| matches!(item, Test::Value(_))) {
+        ("values", Vec::from_iter(literals.iter().filter_map(Literal::toml)).into())
+    } else if kind.is_number() && !source.contains(',') && items.iter().all(is_bound) {
+        ("range", source.into())
+    } else {
+        return None;
+    };
+    Some(toml::Table::from_iter([(key.to_owned(), value)]))
+}
+
 /// In FEEL a comma between digits always parts a list.
 fn parts(operand: &str) -> impl Iterator<Item = &str> {
     let is_whole = operand.contains(['"', '(']);

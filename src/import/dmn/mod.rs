@@ -163,15 +163,20 @@ impl<'x> Reader<'x> {
         if typed.clone().any(|typed| self.types.is_list(typed)) {
             return Err("is a list".into());
         }
-        if input.child("inputValues").is_some()
-            || typed.clone().any(|typed| self.types.allowed(typed).is_some())
-        {
-            self.draft
-                .notes
-                .push(format!("events are not checked against the allowed values of `{text}`"));
+        let base = typed.clone().find_map(|typed| self.types.base(typed));
+        let kind = types::kind(base, self.literals("inputEntry", at))?;
+        let of_type = || typed.clone().find_map(|typed| self.types.allowed(typed));
+        let allowed = input.child("inputValues").or_else(of_type).map(source);
+        if let Some(allowed) = allowed.filter(|&allowed| !matches!(allowed, "" | "-")) {
+            match (&path[..], feel::limit(allowed, &kind)) {
+                ([name], Some(limit)) => _ = self.draft.limits.insert(name.clone(), limit.into()),
+                _ => self
+                    .draft
+                    .notes
+                    .push(format!("events are not checked against the allowed values of `{text}`")),
+            }
         }
-        let base = typed.into_iter().find_map(|typed| self.types.base(typed));
-        self.draft.read_field(path, types::kind(base, self.literals("inputEntry", at))?);
+        self.draft.read_field(path, kind);
         Ok(())
     }
 

@@ -256,6 +256,31 @@ fn dmn_tests_keep_their_meaning() {
 }
 
 #[test]
+fn dmn_inputs_keep_their_allowed_values() {
+    let allowing = |values: &str| {
+        let model = dmn(&decision("Ok", "", &["x:Limited"], "", &[&["-", "true"]]));
+        let ty = if values.contains('"') { "string" } else { "number" };
+        let item = format!(
+            "<itemDefinition name='Limited' typeRef='{ty}'><allowedValues><text>{values}</text>\
+             </allowedValues></itemDefinition><decision "
+        );
+        import("m.dmn", &model.replace("<decision ", &item), "")
+    };
+    for (values, events) in [
+        (r#""a","b""#, r#"["a", null, "c"]"#),
+        ("1, 2.5", "[2.5, 1, 2]"),
+        ("[0..5)", "[0, 4.9, 5]"),
+        (">= 0", "[0, 7, -1]"),
+    ] {
+        let ran = super::run(&allowing(values).0, "--emit ids", &super::events_of(events));
+        ran.fails(1, &["line 3: field `x`", "1 of 3 events failed"]);
+    }
+    for values in [r#"not("a")"#, "[0..1], [3..4]"] {
+        allowing(values).1.fails(0, &["not checked against the allowed values of `x`"]);
+    }
+}
+
+#[test]
 fn what_dmn_files_cannot_carry_is_refused() {
     let rules: [&[&str]; 2] = [&["-", "odd(?)", "1"], &["-", "-", "x * 2"]];
     let first = decision("A", "", &["x + y:number", "x:number"], "", &rules);
