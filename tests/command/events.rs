@@ -92,6 +92,21 @@ fn a_bad_record_costs_only_itself_and_is_rejected_as_it_came() {
 }
 
 #[test]
+fn a_repeated_column_fails_before_the_first_event() {
+    let events = "age,gender,isBigSpender,age\n45,Male,true,16\n";
+    assert_eq!(Folder::offers().pipe("run model.toml", events).fails(2, &["`age` twice"]), "");
+}
+
+#[test]
+fn the_zone_of_the_host_is_never_used() {
+    let folder = Folder::new();
+    let arguments = ["run", "--where", "at == timestamp('2025-06-01 12:00')", "e.csv"];
+    folder.write("e.csv", "at\n2025-06-01T12:00Z\n2025-06-01T12:00\n2025-06-01T03:00Z\n");
+    let output = folder.command(&arguments).env("TZ", "Asia/Tokyo").output().unwrap();
+    assert_eq!(output.stdout, b"at\n2025-06-01T12:00Z\n2025-06-01T12:00\n", "{output:?}");
+}
+
+#[test]
 fn other_fields_pass_through_untouched() {
     let folder = Folder::offers();
     let late = GOOD.replace('}', r#","id":12345678901234567890.10,"tags":["a,b"],"Gender":"?"}"#);

@@ -131,3 +131,23 @@ fn a_slow_pipe_gets_each_answer_at_once_and_a_closed_one_ends_quietly() {
         assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn memory_does_not_grow_with_the_events() {
+    let folder = Folder::offers();
+    let mut command = folder.command(&["run", "model.toml", "--to", "csv", "--threads", "2"]);
+    let mut child = command.stdout(std::process::Stdio::null()).spawn().unwrap();
+    let mut stdin = child.stdin.take().unwrap();
+    stdin.write_all(b"age,gender,isBigSpender,note\n").unwrap();
+    let megabyte = format!("45,Male,true,{}\n", "x".repeat(986)).repeat(1000);
+    let [early, late] = [12, 36].map(|megabytes| {
+        (0..megabytes).for_each(|_| stdin.write_all(megabyte.as_bytes()).unwrap());
+        let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
+        let mut words = status.split_whitespace().skip_while(|&word| word != "VmHWM:");
+        words.nth(1).unwrap().parse::<u64>().unwrap()
+    });
+    drop(stdin);
+    assert!(child.wait().unwrap().success());
+    assert!(late < early + 12_000, "the peak grew from {early} kB to {late} kB");
+}

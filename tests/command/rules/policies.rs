@@ -189,3 +189,30 @@ fn a_loaded_table_still_expires() {
     scratch.set_as_of(Some(march));
     assert!(matcher.decide(&[Value::Null], &mut scratch).unwrap().ids().eq([1]));
 }
+
+#[test]
+fn one_of_two_successive_tables_applies_at_their_changeover() {
+    let tables = [with_x(MARCH, "x\n*\n"), with_x("effective = 2020-04-01", "x\n*\n")];
+    let apply = |time: &str| {
+        tables.each_ref().map(|table| run(table, &format!("--as-of {time}"), "{}").status == 0)
+    };
+    assert_eq!(apply("2020-03-31T23:59:59.999999999Z"), [true, false]);
+    assert_eq!(apply("2020-04-01T00:00Z"), [false, true]);
+}
+
+#[test]
+fn null_passes_the_rules_before_its_own_without_an_error() {
+    let folder = with_x("hit = 'first'", "x\n>= 1\n< 1\nnull\n");
+    assert_eq!(results(&folder, "--emit ids", "[null]"), "[3]");
+}
+
+#[test]
+fn the_plainest_call_indexes_a_table_of_ranges() {
+    let rows: String = (0..2000).map(|n| format!("[{}..{})\n", 10 * n, 10 * n + 7)).collect();
+    let folder = with_x("hit = 'first'", &format!("x\n{rows}"));
+    let plan = folder.run("plan model.toml").ok();
+    assert!(plan.contains("grid on x") && !plan.contains("one by one"), "{plan}");
+    let matcher = Model::load(folder.path("model.toml")).unwrap().compile().unwrap();
+    assert!(matcher.index_bytes() > 0);
+    assert_eq!(matcher.find(&[19_996.into()], &mut Scratch::default()).unwrap(), [2000]);
+}
