@@ -1,7 +1,7 @@
 //! Proves a table right: its faults, what a change does, and a picture of what it covers.
 //!
-//! The planner's first stages turn each row into boxes, over [axes](axis) whose classes of values
-//! are exact. Every question is then one about boxes in that [space], and every example is run
+//! The planner's first stages turn each row into boxes, over axes whose classes of values
+//! are exact. Every question is then one about boxes in that space, and every example is run
 //! before it is reported. A test that has no exact box makes its row's box too large, which can
 //! cost a finding but never invent one; that is reported as [`FindingKind::Unknown`].
 //!

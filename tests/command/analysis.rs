@@ -18,12 +18,8 @@ fn lines(output: &str) -> Vec<Value> {
 }
 
 #[test]
-fn the_manual_shows_what_is_printed() {
-    let (folder, manual) = (parcels(), include_str!("../../docs/analysis.md"));
-    for command in ["analyze model.toml", "diff model.toml mended.toml --events events.csv"] {
-        let report = folder.run(command).fails(1, &[]);
-        assert!(manual.contains(&format!("\n{report}```")), "{report}");
-    }
+fn a_sound_table_has_no_findings() {
+    let folder = parcels();
     assert!(folder.run("analyze mended.toml").ok().starts_with("No faults"));
     assert!(folder.run("diff mended.toml mended.toml").ok().starts_with("No change"));
     assert_eq!(folder.run("diff mended.toml mended.toml --json").ok(), "");

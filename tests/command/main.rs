@@ -7,11 +7,13 @@ mod compile;
 mod events;
 mod examples;
 mod filters;
+mod frozen;
 mod import;
 mod inference;
 #[cfg(unix)]
 mod interruptions;
 mod limits;
+mod manual;
 mod model;
 mod review;
 mod rules;
