@@ -16,7 +16,8 @@ use rowmatch::{Engine, Hit};
 /// Eight bytes choose the values, the condition, the hit policy and the random indexes. Each byte
 /// after them is some rows and an event, so a mutation adds, drops or repeats those.
 pub fn engines(input: &[u8]) -> Option<()> {
-    let (&[palette, spread, a, b, shape, hit, indexes, growth], rest) = input.split_first_chunk()?;
+    let (&[palette, spread, a, b, shape, hit, indexes, growth], rest) =
+        input.split_first_chunk()?;
     let seeded = |high: u8, low: u8| Rng::with_seed(u16::from_be_bytes([high, low]).into());
     let palette = values::Palette::new(&mut seeded(0, palette), 1 + usize::from(spread % 32));
     let mut writer = conditions::Writer::new(seeded(a, b), &palette);

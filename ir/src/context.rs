@@ -99,6 +99,11 @@ impl Context {
         self.regexes.borrow_mut().search(pattern, task)
     }
 
+    /// Whether `pattern`, which is in the syntax of the `regex` crate, matches in `text`.
+    pub(crate) fn is_match(&self, pattern: &str, text: &str) -> Result<bool, Fault> {
+        self.regexes.borrow_mut().is_match(pattern, text)
+    }
+
     /// What `translate` makes of `pattern`, worked out once per context.
     pub(crate) fn translation(
         &self,

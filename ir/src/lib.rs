@@ -5,6 +5,7 @@
 
 mod allowed;
 pub mod batch;
+mod clues;
 mod context;
 mod decimal;
 mod fault;

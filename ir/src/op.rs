@@ -275,7 +275,7 @@ impl Relation {
                 memchr::memmem::find(text.as_bytes(), part.as_bytes()).is_some()
             }
             (Relation::Matches, Value::String(text), Value::String(pattern)) => {
-                context.search(pattern, |searcher| searcher.is_match(text))?
+                context.is_match(pattern, text)?
             }
             (Relation::HasElement, Value::List(items), value) => {
                 items.iter().any(|item| item.is_like(value))

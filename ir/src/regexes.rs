@@ -8,11 +8,14 @@ use regex_automata::meta::{Cache, Regex};
 use regex_automata::util::captures::Captures;
 
 use crate::Fault;
+use crate::clues::{Clues, lower};
 
 /// Once the patterns take more bytes than this, all are forgotten.
 const MOST_BYTES: usize = 256 << 20;
 /// Roughly what an entry takes besides what it reports.
 const OVERHEAD: usize = 1 << 10;
+/// A compiled pattern decides a shorter text as quickly as its clues do.
+const LONG_TEXT: usize = 64;
 
 /// Rewrites a pattern for the `regex` crate: as one for a whole string, if the flag is set.
 pub(crate) type Translate = fn(&str, bool) -> Result<String, Fault>;
@@ -21,8 +24,15 @@ pub(crate) type Translate = fn(&str, bool) -> Result<String, Fault>;
 pub(crate) struct Regexes {
     /// What a pattern was translated to, as one to search for and as one for a whole string.
     translations: [HashMap<String, Result<String, Fault>>; 2],
-    searchers: HashMap<String, Box<Searcher>>,
+    patterns: HashMap<String, Pattern>,
+    lowered: String,
     bytes: usize,
+}
+
+/// A pattern is compiled only once a text has its clues.
+struct Pattern {
+    clues: Clues,
+    searcher: Option<Box<Searcher>>,
 }
 
 /// A compiled pattern, and the automaton that its searches build up.
@@ -57,21 +67,22 @@ impl Regexes {
         task: impl FnOnce(&mut Searcher) -> T,
     ) -> Result<T, Fault> {
         self.make_room();
-        let searcher = match self.searchers.get_mut(pattern) {
-            Some(searcher) => searcher,
-            None => {
-                let regex = Regex::new(pattern).map_err(|why| Fault::argument(why.to_string()))?;
-                self.bytes +=
-                    OVERHEAD + size_of::<Searcher>() + pattern.len() + regex.memory_usage();
-                let searcher = Searcher { cache: regex.create_cache(), regex, cache_bytes: 0 };
-                self.searchers.entry(pattern.to_owned()).or_insert(searcher.into())
-            }
-        };
-        let result = task(searcher);
-        let growth = searcher.cache.memory_usage().saturating_sub(searcher.cache_bytes);
-        searcher.cache_bytes += growth;
-        self.bytes += growth;
-        Ok(result)
+        let known = self.patterns.entry_ref(pattern);
+        let known = known.or_insert_with(|| Pattern::new(pattern, &mut self.bytes));
+        known.search(pattern, &mut self.bytes, task)
+    }
+
+    pub(crate) fn is_match(&mut self, pattern: &str, text: &str) -> Result<bool, Fault> {
+        self.make_room();
+        let known = self.patterns.entry_ref(pattern);
+        let known = known.or_insert_with(|| Pattern::new(pattern, &mut self.bytes));
+        let clues_pay = known.searcher.is_none() || text.len() >= LONG_TEXT;
+        if clues_pay && !known.clues.are_in(lower(text, &mut self.lowered)) {
+            return Ok(false);
+        }
+        known.search(pattern, &mut self.bytes, |Searcher { regex, cache, .. }| {
+            regex.search_half_with(cache, &Input::new(text).earliest(true)).is_some()
+        })
     }
 
     fn make_room(&mut self) {
@@ -81,11 +92,36 @@ impl Regexes {
     }
 }
 
-impl Searcher {
-    pub(crate) fn is_match(&mut self, text: &str) -> bool {
-        self.regex.search_half_with(&mut self.cache, &Input::new(text).earliest(true)).is_some()
+impl Pattern {
+    fn new(source: &str, bytes: &mut usize) -> Pattern {
+        *bytes += OVERHEAD + 2 * source.len();
+        let clues = regex_syntax::parse(source).map(|parsed| Clues::of(&parsed));
+        Pattern { clues: clues.unwrap_or_default(), searcher: None }
     }
 
+    fn search<T>(
+        &mut self,
+        source: &str,
+        bytes: &mut usize,
+        task: impl FnOnce(&mut Searcher) -> T,
+    ) -> Result<T, Fault> {
+        let searcher = match &mut self.searcher {
+            Some(searcher) => searcher,
+            unset => {
+                let regex = Regex::new(source).map_err(|why| Fault::argument(why.to_string()))?;
+                *bytes += size_of::<Searcher>() + regex.memory_usage();
+                unset.insert(Searcher { cache: regex.create_cache(), regex, cache_bytes: 0 }.into())
+            }
+        };
+        let result = task(searcher);
+        let growth = searcher.cache.memory_usage().saturating_sub(searcher.cache_bytes);
+        searcher.cache_bytes += growth;
+        *bytes += growth;
+        Ok(result)
+    }
+}
+
+impl Searcher {
     /// The first match that starts at byte `from` or later.
     pub(crate) fn find_at(&mut self, text: &str, from: usize) -> Option<Range<usize>> {
         Some(self.regex.search_with(&mut self.cache, &Input::new(text).range(from..))?.range())

@@ -88,8 +88,8 @@ impl Listing {
                 text(analysis) + &tally.map(|it| format!("\n{}", text(it))).unwrap_or_default()
             }
         };
-        let is_success = analysis.is_success() && tally.is_none_or(|tally| tally.changed == 0);
-        print_verdict(report, is_success)
+        let is_unchanged = tally.is_none_or(|tally| tally.changed == 0 && tally.failed == 0);
+        print_verdict(report, analysis.is_success() && is_unchanged)
     }
 }
 

@@ -104,7 +104,8 @@ pub fn of_grid(
     let encoding = PROBE
         + 0.3 * axes.len() as f64
         + encoders.clone().map(|bytes| 2.0 + 1.5 * cache_miss(bytes)).sum::<f64>();
-    let (finding, probes) = axes.iter().find_map(|&axis| finding(space, axis)).unwrap_or((0.0, 1.0));
+    let (finding, probes) =
+        axes.iter().find_map(|&axis| finding(space, axis)).unwrap_or((0.0, 1.0));
     let encoder_bytes: f64 = encoders.sum();
 
     let undecided = tally.shape.bounded & !exact(axes);

@@ -48,7 +48,8 @@ impl Events {
             let home = rng.u32(..all.len() as u32);
             let code = |dimension| {
                 let others = std::iter::repeat_with(|| rng.u32(..all.len() as u32)).take(LENDERS);
-                let is_bounded = |&at: &u32| space.boxes.shapes[at as usize].bounded >> dimension & 1 != 0;
+                let is_bounded =
+                    |&at: &u32| space.boxes.shapes[at as usize].bounded >> dimension & 1 != 0;
                 let lender = [home].into_iter().chain(others).find(is_bounded);
                 let set = space.boxes.set(lender.unwrap_or(home), dimension);
                 let span = set[rng.u32(..set.len() as u32) as usize];

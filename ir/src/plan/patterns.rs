@@ -6,17 +6,14 @@
 use std::sync::OnceLock;
 
 use hashbrown::HashMap;
-use memchr::memmem;
 use regex_automata::nfa::thompson::WhichCaptures;
 use regex_automata::{Input, MatchKind, PatternSet, meta};
-use regex_syntax::hir::{Class, Hir, HirKind};
 
 use super::substrings::Substrings;
+use crate::clues::{Clues, lower};
 
 /// Larger sets of patterns outgrow the cache of their lazily built automaton.
 const PATTERNS_PER_SET: usize = 256;
-/// Shorter clues are in too many texts.
-const SHORTEST_CLUE: usize = 3;
 
 type Error = Box<dyn std::error::Error>;
 
@@ -34,7 +31,7 @@ pub struct Patterns {
 #[derive(Debug)]
 struct Suspect {
     number: usize,
-    other_clues: Vec<String>,
+    other_clues: Clues,
     regex: OnceLock<meta::Regex>,
 }
 
@@ -51,8 +48,8 @@ impl Patterns {
         let (mut positions, mut longest) = (HashMap::<String, usize>::new(), Vec::new());
         let (mut suspects, mut clueless) = (Vec::<Vec<Suspect>>::new(), Vec::new());
         for &(pattern, number) in patterns {
-            let mut other_clues = clues(&regex_syntax::parse(pattern)?);
-            let Some(clue) = other_clues.pop() else {
+            let mut other_clues = Clues::of(&regex_syntax::parse(pattern)?);
+            let Some(clue) = other_clues.take_longest() else {
                 clueless.push((pattern, number));
                 continue;
             };
@@ -81,18 +78,16 @@ impl Patterns {
         Room { lowered, clues, matching }: &mut Room,
         mut found: impl FnMut(usize),
     ) {
-        text.clone_into(lowered);
-        lowered.make_ascii_lowercase();
+        let lowered = lower(text, lowered);
         clues.clear();
         self.clues.find(lowered, |clue| clues.push(clue));
         clues.sort_unstable();
         clues.dedup();
-        let has = |clue: &String| memmem::find(lowered.as_bytes(), clue.as_bytes()).is_some();
         for Suspect { number, other_clues, regex } in
             clues.iter().flat_map(|&at| &self.suspects[at])
         {
             let compile = || compiled(source(*number));
-            if other_clues.iter().all(has) && regex.get_or_init(compile).is_match(text) {
+            if other_clues.are_in(lowered) && regex.get_or_init(compile).is_match(text) {
                 found(*number);
             }
         }
@@ -119,41 +114,6 @@ fn compiled(pattern: &str) -> meta::Regex {
         meta::Config::new().which_captures(WhichCaptures::Implicit).onepass(false).dfa(false);
     let regex = meta::Builder::new().configure(config.nfa_size_limit(None)).build(pattern);
     regex.expect("a pattern that parses compiles, given no limit")
-}
-
-/// Texts that every match has in it, in ASCII lower case, the longest last.
-fn clues(pattern: &Hir) -> Vec<String> {
-    let mut runs = vec![Vec::new()];
-    gather(pattern, &mut runs);
-    runs.retain(|run| run.len() >= SHORTEST_CLUE);
-    runs.sort_by_key(Vec::len);
-    runs.into_iter().filter_map(|run| String::from_utf8(run).ok()).collect()
-}
-
-/// Adds to the last of `runs` for as long as the text is certain, and otherwise starts another.
-fn gather(pattern: &Hir, runs: &mut Vec<Vec<u8>>) {
-    let run = runs.last_mut().expect("there is a run");
-    match pattern.kind() {
-        HirKind::Empty | HirKind::Look(_) => {}
-        HirKind::Literal(literal) => run.extend(literal.0.to_ascii_lowercase()),
-        HirKind::Class(class) if let Some(letter) = either_case(class) => run.push(letter),
-        HirKind::Capture(group) => gather(&group.sub, runs),
-        HirKind::Concat(parts) => parts.iter().for_each(|part| gather(part, runs)),
-        HirKind::Repetition(repeated) if repeated.min > 0 => {
-            gather(&repeated.sub, runs);
-            runs.push(Vec::new());
-        }
-        _ => runs.push(Vec::new()),
-    }
-}
-
-/// The letter, if `class` is one ASCII letter in both its cases.
-fn either_case(class: &Class) -> Option<u8> {
-    let Class::Unicode(class) = class else { return None };
-    let [upper, lower] = class.ranges() else { return None };
-    let letter = u8::try_from(lower.start()).ok().filter(u8::is_ascii_lowercase)?;
-    let is_pair = upper.start() == char::from(letter.to_ascii_uppercase());
-    (is_pair && upper.len() == 1 && lower.len() == 1).then_some(letter)
 }
 
 #[cfg(test)]

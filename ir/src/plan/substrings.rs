@@ -45,7 +45,8 @@ impl Substrings {
         }
         let mut others: Vec<Entry> = compared
             .extract_if(|_, entries| {
-                head == 0 || entries.iter().map(|it| it.0.len().max(8)).sum::<usize>() > MOST_COMPARED
+                head == 0
+                    || entries.iter().map(|it| it.0.len().max(8)).sum::<usize>() > MOST_COMPARED
             })
             .flat_map(|(_, entries)| entries)
             .collect();
@@ -61,7 +62,7 @@ impl Substrings {
         if self.head == 0 {
             return self.search(text, [0, text.len()], &mut found);
         }
-        let (mut recent, mut stretch) = (0, None);
+        let (mut recent, mut stretch) = (0, None::<[usize; 2]>);
         for (end, byte) in (1usize..).zip(text.bytes()) {
             recent = shift_in(recent, byte);
             let key = key(recent, self.head);

@@ -29,7 +29,10 @@ fn is_light(program: &Program, expr: Expr) -> bool {
         is_light &= !matches!(
             program.node(part),
             Node::Each { .. }
-                | Node::Apply(Op::Call(_) | Op::List | Op::Record | Op::Relate(Relation::Matches), _)
+                | Node::Apply(
+                    Op::Call(_) | Op::List | Op::Record | Op::Relate(Relation::Matches),
+                    _
+                )
         );
         is_light
     });
@@ -42,7 +45,11 @@ fn far_partitions(search: &Search) -> impl Iterator<Item = &Partition> {
 }
 
 fn is_within(partition: &Partition, search: &Search, codes: &Codes<'_>) -> bool {
-    partition.cells.axes().iter().all(|axis| code(codes, &search.dimensions[axis.dimension]).is_some())
+    partition
+        .cells
+        .axes()
+        .iter()
+        .all(|axis| code(codes, &search.dimensions[axis.dimension]).is_some())
 }
 
 /// The address that `codes` have for `dimension`.
@@ -64,7 +71,8 @@ impl<'e> Lowering<'e> {
         let early = search.dimensions.iter().filter(has_one_code);
         let early = early.filter(|it| is_light(program, it.term) && is_light(program, search.gate));
         let mut codes: Codes<'e> = early.map(|dimension| (dimension, start)).collect();
-        let cells = Vec::from_iter(far_partitions(search).filter(|it| is_within(it, search, &codes)));
+        let cells =
+            Vec::from_iter(far_partitions(search).filter(|it| is_within(it, search, &codes)));
         if cells.is_empty() && codes.iter().all(|(it, _)| it.bytes < search.far_bytes) {
             return (end, Codes::new());
         }
@@ -72,7 +80,8 @@ impl<'e> Lowering<'e> {
         let events = [start, end.min_unsigned(start + GROUP)];
 
         // The shorter a loop's body, the more of its misses are under way at once.
-        let (far, near): (Codes<'e>, _) = codes.iter().partition(|it| it.0.bytes >= search.far_bytes);
+        let (far, near): (Codes<'e>, _) =
+            codes.iter().partition(|it| it.0.bytes >= search.far_bytes);
         for pass in far.chunks(1).chain((!near.is_empty()).then_some(&near[..])) {
             if let [(dimension @ Dimension { encoder: Some(Encoder::Trie(trie)), .. }, _)] = pass
                 && let Some(nodes) = trie.nodes
@@ -145,7 +154,8 @@ impl<'e> Lowering<'e> {
             Leaf::List(rows) => self.touch([self.at(*rows) + first * 4], 1),
             Leaf::Blocks(blocks) | Leaf::Summarised(blocks, _) => {
                 let block = |number| self.at(blocks.start) + number * blocks.block_bytes;
-                let [next, end] = [0, 4].map(|at| (block(first) + (Blocks::FURTHER + at)).load(U32));
+                let [next, end] =
+                    [0, 4].map(|at| (block(first) + (Blocks::FURTHER + at)).load(U32));
                 let second = next.below(end).select(next, first);
                 self.touch([block(first), block(second)], blocks.block_bytes);
             }

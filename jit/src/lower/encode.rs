@@ -1,7 +1,9 @@
 //! Lowers the lookups that turn a term into its code.
 
 use rowmatch_ir::plan::hash::{self, LENGTH_CLASSES, LENGTH_WEIGHT, MULTIPLIER};
-use rowmatch_ir::plan::{Buckets, Dense, Encoder, Numeral, Offset, PerfectHash, Sorted, TextHash, Trie};
+use rowmatch_ir::plan::{
+    Buckets, Dense, Encoder, Numeral, Offset, PerfectHash, Sorted, TextHash, Trie,
+};
 
 use super::Lowering;
 use super::text::Text;

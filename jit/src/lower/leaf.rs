@@ -136,7 +136,8 @@ impl<'e> Lowering<'e> {
     ) {
         let (e, step, firsts) = (self.e, bitmaps.chunk_words, Bitmaps::firsts(&bitmaps.axes));
         let (chunks, rows) = (self.at(bitmaps.chunks), self.at(bitmaps.rows));
-        let chosen = |(&axis, &first): (&_, &u32)| chunks + (probe.point.run(axis) + first) * (step * 8);
+        let chosen =
+            |(&axis, &first): (&_, &u32)| chunks + (probe.point.run(axis) + first) * (step * 8);
         let chosen: Vec<Reg<'e>> = bitmaps.axes.iter().zip(&firsts).map(chosen).collect();
         let all = |load: &dyn Fn(Reg<'e>) -> Reg<'e>| {
             chosen[1..].iter().fold(load(chosen[0]), |all, &bitmap| all & load(bitmap))

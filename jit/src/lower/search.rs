@@ -133,7 +133,9 @@ impl<'e> Lowering<'e> {
         self.touch_cells(search, Point(&places));
         self.evaluate_ahead(search);
         for partition in &search.partitions {
-            self.each_point(partition, Point(&places), |it, point| it.probe(partition, point, sink));
+            self.each_point(partition, Point(&places), |it, point| {
+                it.probe(partition, point, sink)
+            });
         }
         self.known.clear();
         e.place(done);

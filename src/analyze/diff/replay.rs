@@ -35,6 +35,8 @@ pub struct Tally {
     pub changed: u64,
     /// How many of them fail in both models.
     pub failed: u64,
+    /// Where the first of those is, and why it fails in the new model.
+    pub first_failure: Option<String>,
     /// The commonest changes first. Past 10,000 different ones, further ones are only counted.
     pub shifts: Vec<Shift>,
 }
@@ -86,6 +88,10 @@ impl Replay {
         tally.events += 1;
         tally.failed += u64::from(keys == [None, None]);
         if keys[0] == keys[1] {
+            if keys[0].is_none() && tally.first_failure.is_none() {
+                let [_, after] = pair.outcomes(event);
+                tally.first_failure = Some(format!("{}: {after}", place()));
+            }
             return false;
         }
         tally.changed += 1;
@@ -108,13 +114,14 @@ impl Replay {
 
 impl fmt::Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Tally { events, changed, failed, shifts } = self;
+        let Tally { events, changed, failed, first_failure, shifts } = self;
         write!(f, "Events that change: {changed} of {events}")?;
         if *changed > 0 {
             write!(f, " ({:.2}%)", 100.0 * *changed as f64 / *events as f64)?;
         }
-        if *failed > 0 {
-            write!(f, "; {failed} more fail in both models")?;
+        if let Some(failure) = first_failure {
+            let failure = printable(failure.chars());
+            write!(f, "; {failed} more fail in both models, first at {failure}")?;
         }
         writeln!(f)?;
         let (most, width) =

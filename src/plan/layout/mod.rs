@@ -217,7 +217,8 @@ impl Planner<'_> {
                 }
                 Values::Met(relation, cells) => {
                     let cells = cells.values().iter().zip(sought);
-                    let cells = cells.map(|(&cell, &is_sought)| if is_sought { cell } else { Finder::GAP });
+                    let cells =
+                        cells.map(|(&cell, &is_sought)| if is_sought { cell } else { Finder::GAP });
                     self.finders.push(Finder::new(relation, &Vec::from_iter(cells))?);
                     Encoder::Finder(self.finders.len() as u32 - 1)
                 }

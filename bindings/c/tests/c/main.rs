@@ -34,8 +34,14 @@ static LIBRARIES: LazyLock<PathBuf> = LazyLock::new(|| {
     if let Some(folder) = std::env::var_os("ROWMATCH_LIBRARY") {
         return folder.into();
     }
-    // With all targets, the dependencies have the features that they were just built with.
-    output(Command::new(env!("CARGO")).args(["build", "-p", "rowmatch-c", "--all-targets"]));
+    // With the workspace's targets, the dependencies have the features that they were just built with.
+    let workspace = concat!(env!("CARGO_MANIFEST_DIR"), "/../../Cargo.toml");
+    output(Command::new(env!("CARGO")).args([
+        "build",
+        "--all-targets",
+        "--manifest-path",
+        workspace,
+    ]));
     Path::new(SCRATCH).with_file_name("debug")
 });
 
