@@ -40,8 +40,11 @@ fn real_events_are_counted_in_a_last_line() {
     let events = "{\"region\": \"NO\", \"weight\": 5.5}\n{\"region\": \"DK\", \"weight\": 1}\n";
     let ran = parcels().pipe("diff model.toml mended.toml --json --events -", events);
     let shift = json!({"events": 1, "first": "line 1", "before": [], "after": [{"price": 150}]});
+    let mut last = lines(&ran.fails(1, &[])).pop().unwrap();
+    let failure = last.as_object_mut().unwrap().remove("first_failure").unwrap().to_string();
+    assert!(failure.contains("line 2") && failure.contains("DK"), "{failure}");
     assert_eq!(
-        lines(&ran.fails(1, &[])).pop().unwrap(),
+        last,
         json!({"kind": "events", "rows": [], "example": null, "events": 2, "changed": 1, "failed": 1, "shifts": [shift]})
     );
 }

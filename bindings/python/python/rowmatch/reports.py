@@ -187,6 +187,8 @@ class Tally(Report):
     changed: int
     failed: int
     """How many events fail in both models."""
+    first_failure: str | None
+    """Where the first of those is, and why it fails in the new model."""
     shifts: list[Shift]
     """The commonest first."""
 
