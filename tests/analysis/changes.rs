@@ -204,7 +204,8 @@ fn real_events_are_counted_by_how_they_change() {
     assert!(!replay.add_json("{}"));
     assert_eq!(
         replay.finish().to_string(),
-        "Events that change: 3 of 6 (50.00%); 1 more fail in both models\n  \
+        "Events that change: 3 of 6 (50.00%); 1 more fail in both models, first at event 6: \
+         field `zone`: a value is required (the type `string?` would allow none)\n  \
          2  out = 2  ->  out = 3  (first at event 3)\n  1  out = 2  ->  no match  (first at event 2)\n"
     );
 }

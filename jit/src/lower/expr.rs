@@ -10,11 +10,15 @@ use crate::emit::{Label, Reg, U8, U32, WORD};
 
 /// Up to this many plain operations are all evaluated, rather than risk a mispredicted branch.
 const MOST_EAGER_OPERATIONS: u32 = 24;
+/// The deepest expression takes more than a thread's usual 2 MB to lower in a debug build.
+const LEAST_STACK_BYTES: usize = 128 << 10;
 
 impl<'e> Lowering<'e> {
     /// The value of `expr`.
     pub(super) fn expr(&mut self, expr: Expr) -> Held<'e> {
-        self.e.scope(|| self.value(expr))
+        stacker::maybe_grow(LEAST_STACK_BYTES, 16 * LEAST_STACK_BYTES, || {
+            self.e.scope(|| self.value(expr))
+        })
     }
 
     fn value(&mut self, expr: Expr) -> Held<'e> {

@@ -88,9 +88,11 @@ impl Replay {
         tally.events += 1;
         tally.failed += u64::from(keys == [None, None]);
         if keys[0] == keys[1] {
-            if keys[0].is_none() && tally.first_failure.is_none() {
-                let [_, after] = pair.outcomes(event);
-                tally.first_failure = Some(format!("{}: {after}", place()));
+            if keys[0].is_none()
+                && tally.first_failure.is_none()
+                && let [_, Outcome::Failed(why)] = pair.outcomes(event)
+            {
+                tally.first_failure = Some(format!("{}: {why}", place()));
             }
             return false;
         }

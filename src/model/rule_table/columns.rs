@@ -90,7 +90,7 @@ fn likely_purpose(sheet: &Sheet, column: usize, input: &[Field]) -> Option<Strin
     ];
     let header = sheet.header[column].to_lowercase();
     let is_misspelt = |name: &str| {
-        (5..100).contains(&name.len())
+        (5..100).contains(&name.len().max(header.len()))
             && name.len().abs_diff(header.len()) < 2
             && strsim::normalized_levenshtein(&name.to_lowercase(), &header) >= 0.7
     };
