@@ -1,4 +1,6 @@
 //! See [`rowmatch_fuzz::decision_table`].
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &str| _ = rowmatch_fuzz::decision_table(input));
+libfuzzer_sys::fuzz_target!(|input: &str| {
+    rowmatch_fuzz::decision_table(input);
+});

@@ -1,4 +1,6 @@
 //! See [`rowmatch_fuzz::engines`].
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| _ = rowmatch_fuzz::engines(input));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    rowmatch_fuzz::engines(input);
+});

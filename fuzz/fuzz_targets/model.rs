@@ -1,4 +1,6 @@
 //! See [`rowmatch_fuzz::model`].
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &str| _ = rowmatch_fuzz::model(input));
+libfuzzer_sys::fuzz_target!(|input: &str| {
+    rowmatch_fuzz::model(input);
+});

@@ -1,4 +1,6 @@
 //! See [`rowmatch_fuzz::nussknacker`].
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &str| _ = rowmatch_fuzz::nussknacker(input));
+libfuzzer_sys::fuzz_target!(|input: &str| {
+    rowmatch_fuzz::nussknacker(input);
+});

@@ -1,4 +1,6 @@
 //! See [`rowmatch_fuzz::sbapp`].
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &str| _ = rowmatch_fuzz::sbapp(input));
+libfuzzer_sys::fuzz_target!(|input: &str| {
+    rowmatch_fuzz::sbapp(input);
+});

@@ -1,4 +1,6 @@
 //! See [`rowmatch_fuzz::spel`].
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &str| _ = rowmatch_fuzz::spel(input));
+libfuzzer_sys::fuzz_target!(|input: &str| {
+    rowmatch_fuzz::spel(input);
+});

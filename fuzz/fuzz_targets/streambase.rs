@@ -1,4 +1,6 @@
 //! See [`rowmatch_fuzz::streambase`].
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &str| _ = rowmatch_fuzz::streambase(input));
+libfuzzer_sys::fuzz_target!(|input: &str| {
+    rowmatch_fuzz::streambase(input);
+});

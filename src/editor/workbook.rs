@@ -108,9 +108,8 @@ fn write_table(
                 None => sheet.write_string_with_format(row, at, text, &as_text)?,
             };
         }
-        // A blank row may be a catch-all, and a sheet ends at its last value.
         if texts.iter().all(|text| text.is_empty()) {
-            sheet.write_string(row, texts.len() as u16 + 1, "(blank row)")?;
+            sheet.write_string(row, texts.len() as u16 + 1, table::BLANK_ROW)?;
         }
         Ok::<(), XlsxError>(())
     })?;

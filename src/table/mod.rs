@@ -14,4 +14,4 @@ pub use dictionary::{ColumnBuilder, keep_rows};
 pub use sheet::Sheet;
 pub use typed::read_column;
 #[cfg(feature = "editor")]
-pub use workbook::read_lines;
+pub use workbook::{BLANK_ROW, read_lines};

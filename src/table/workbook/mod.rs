@@ -15,6 +15,9 @@ use cell::Cell;
 use grid::Grid;
 use package::Workbook;
 
+/// A table ends at its last value, or at this note beside a blank row, which may be a catch-all.
+pub const BLANK_ROW: &str = "(blank row)";
+
 pub fn read(
     sheet: &mut Sheet,
     bytes: &[u8],
@@ -35,7 +38,8 @@ pub fn read(
 
     // What stands to the right of the header is a note.
     let last_cell = |(&row, cells): (&u32, &Vec<Cell>)| {
-        let column = cells.iter().take(width).rposition(|cell| !matches!(cell, Cell::Empty))?;
+        let column = cells.iter().take(width).rposition(|cell| !matches!(cell, Cell::Empty));
+        let column = column.or_else(|| cells.iter().position(|cell| cell.text() == BLANK_ROW))?;
         Some((row, column as u32))
     };
     let last = grid.rows.iter().rev().find_map(last_cell).unwrap_or_default();
