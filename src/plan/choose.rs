@@ -12,7 +12,7 @@ use super::boxes::Shape;
 use super::cost::{self, Tally};
 use super::domain::Values;
 use super::sample::{Events, Meetings, Sample};
-use super::space::{Design, LeafDesign, Lookup, Part, Space, exact};
+use super::space::{Design, Part, Space, exact};
 use super::tree::{LEAF_BOXES, Tree};
 
 /// Each partition has code of its own, which may repeat the whole condition.
@@ -80,18 +80,20 @@ pub fn partition(space: &Space<'_>, mut budget: f64) -> Vec<Part> {
         parts.truncate(best.1);
         parts.extend(best.2);
     }
-    unindexed(space, spent.min(best.0)).map_or(parts, |part| vec![part])
+    parts
 }
 
-/// A plain list of all boxes, if that beats an index whose probes take `nanos`.
-fn unindexed(space: &Space<'_>, nanos: f64) -> Option<Part> {
-    let members: Vec<u32> =
-        (space.boxes.len() <= MOST_UNINDEXED).then(|| (0..space.boxes.len() as u32).collect())?;
-    let (scan, encoding) =
-        (cost::of_scan(space), cost::of_encoding(space, space.boxes.shape_of(&members)));
-    let (axes, lookup, leaf) = (Vec::new(), Lookup::Direct, LeafDesign::List);
-    let design = Design { axes, tree: None, lookup, leaf, nanos: scan, bytes: 0.0 };
-    (scan < nanos + encoding).then_some(Part { members, design })
+/// Whether testing every row takes less time than encoding the event and probing `parts`.
+pub fn is_scan_quicker(space: &Space<'_>, parts: &[Part]) -> bool {
+    if !(1..=MOST_UNINDEXED).contains(&space.boxes.len()) {
+        return false;
+    }
+    let (all, mut rng) = (Vec::from_iter(0..space.boxes.len() as u32), Rng::with_seed(0));
+    let events = Events::new(space, &mut rng);
+    let mut sample = Sample::new(space, &events, &all, &mut rng);
+    let scan = cost::of_scan(space, |set| sample.load(space.each(set).map(|at| space.axis(at, 0))));
+    let probes: f64 = parts.iter().map(|part| part.design.nanos).sum();
+    scan < probes + cost::of_encoding(space, space.boxes.shape_of(&all))
 }
 
 /// The bytes that the partitions of `space` may take, for a table of `rows`.
@@ -149,6 +151,8 @@ struct Round<'r> {
     /// How many of them hold an average event.
     matches: f64,
     bytes_per_box: f64,
+    /// Who meets whom in the dimensions that blocks can test.
+    inside: Meetings,
     /// The axes that bitmaps in a grid may have, and who meets whom along them all.
     on_offer: (Vec<Axis>, Meetings),
 }
@@ -163,16 +167,25 @@ struct Candidate {
 impl<'r> Round<'r> {
     fn new(space: &'r Space<'r>, mut sample: Sample<'r>, boxes: &[u32], budget: f64) -> Self {
         let (count, shape) = (boxes.len() as f64, space.boxes.shape_of(boxes));
-        let mut load_in = |set| sample.load(space.each(set).map(|at| space.axis(at, 0)));
-        let (inside, matches) = (load_in(space.single(shape)), load_in(shape.bounded));
+        let finest = |set| space.each(set).map(|at| space.axis(at, 0));
+        let matches = sample.load(finest(shape.bounded));
+        let inside = sample.meetings(finest(space.single(shape)));
         let is_doubtful = |member: &&u32| !space.boxes.shapes[**member as usize].is_plain();
         let doubtful = sample.weight * sample.members.iter().filter(is_doubtful).count() as f64;
         let (entries, load, passed) = (count, count, count);
-        let whole = Tally { boxes: count, doubtful, entries, load, inside, passed, shape };
+        let whole = Tally {
+            boxes: count,
+            doubtful,
+            entries,
+            load,
+            inside: sample.loads(&inside).sum(),
+            passed,
+            shape,
+        };
         let bytes_per_box = (budget / count).max(LEAST_BYTES_PER_BOX);
         let axes = bitmap_axes(space, shape, GRID_BITMAP_SHARE * bytes_per_box);
         let on_offer = (axes.clone(), sample.meetings(axes));
-        Round { space, sample, whole, matches, bytes_per_box, on_offer }
+        Round { space, sample, whole, matches, bytes_per_box, inside, on_offer }
     }
 
     /// The better of scanning every box and intersecting bitmaps.
@@ -257,6 +270,11 @@ impl<'r> Round<'r> {
             }
         }
 
+        // A grid may also narrow by a dimension that blocks cannot test.
+        let inside = match axes.iter().any(|axis| space.is_multiple(axis.dimension)) {
+            true => sample.loads_in_both(meetings, &self.inside).sum(),
+            false => self.whole.inside,
+        };
         let (mut best, mut tally): (Option<Candidate>, _) = (None, Tally::default());
         for (class, more) in (0..).zip(classes).filter(|(_, more)| more.boxes > 0.0) {
             tally.boxes += more.boxes;
@@ -266,8 +284,6 @@ impl<'r> Round<'r> {
             tally.passed += more.passed;
             tally.shape = tally.shape | more.shape;
             let share = tally.boxes / self.whole.boxes;
-            // A grid may also narrow by dimensions that blocks cannot test.
-            let inside = self.matches.max(self.whole.inside * tally.load / self.whole.load / share);
             tally.inside = (inside * share).min(tally.load);
             let allowance = self.bytes_per_box * tally.boxes;
             // The rest would take as much per box, and at least most of another partition.

@@ -4,8 +4,9 @@
 use rowmatch_ir::plan::{Axis, Blocks};
 use rowmatch_ir::{Expr, Kind, Node, Op, Program, Relation};
 
-use super::boxes::{Shape, clause_bit};
+use super::boxes::Shape;
 use super::domain::Values;
+use super::formula::Dimensions;
 use super::space::{Clause, Design, LeafDesign, Lookup, Space, cell_count, exact};
 use super::tree::{LEAF_BOXES, Tree};
 
@@ -105,7 +106,7 @@ pub fn of_grid(
         + 0.3 * axes.len() as f64
         + encoders.clone().map(|bytes| 2.0 + 1.5 * cache_miss(bytes)).sum::<f64>();
     let (finding, probes) =
-        axes.iter().find_map(|&axis| finding(space, axis)).unwrap_or((0.0, 1.0));
+        axes.iter().find_map(|&axis| finding(space, axis, tally)).unwrap_or((0.0, 1.0));
     let encoder_bytes: f64 = encoders.sum();
 
     let undecided = tally.shape.bounded & !exact(axes);
@@ -139,9 +140,10 @@ pub fn of_grid(
 }
 
 /// If an axis takes a finder, what that costs, and how many codes it is taken to find.
-fn finding(space: &Space<'_>, axis: Axis) -> Option<(f64, f64)> {
+fn finding(space: &Space<'_>, axis: Axis, tally: Tally) -> Option<(f64, f64)> {
     match space.terms[axis.dimension].domain.values {
-        Values::Met(Relation::Matches, _) => Some((200.0, 1.0)),
+        // Patterns share words, so a text has the clues of more as they grow in number.
+        Values::Met(Relation::Matches, _) => Some((300.0 + 2.0 * tally.boxes, 1.0)),
         Values::Met(Relation::HasElement, _) => Some((20.0, 3.0)),
         Values::Met(..) => Some((20.0, 1.0)),
         _ => None,
@@ -269,26 +271,31 @@ fn bitmaps(
 
 /// Turning an event into codes in every dimension that a box is bounded in.
 pub fn of_encoding(space: &Space<'_>, shape: Shape) -> f64 {
-    let of_dimension = |at: usize| match space.terms[at].domain.values {
+    let of_dimension = |at: usize| match &space.terms[at].domain.values {
         Values::Texts(..) => 3.0,
-        _ => 1.2,
+        Values::Numbers(keys) if !keys.is_dense() => 2.0,
+        _ => 1.0,
     };
     space.each(space.single(shape)).map(of_dimension).sum()
 }
 
-/// Checking the rows one by one, which takes no codes and mostly stops at the first filled cell.
-pub fn of_scan(space: &Space<'_>) -> f64 {
-    let of_box = |shape: &Shape| {
-        let (mut nanos, mut reached) = (1.0, 1.0);
-        for (at, clause) in space.clauses.iter().enumerate() {
-            let is_filled =
-                clause.dimensions & shape.bounded != 0 || shape.loose & clause_bit(at) != 0;
-            nanos += reached * if is_filled { 1.0 + clause.nanos } else { 0.3 };
-            reached *= if is_filled { 0.25 } else { 1.0 };
+/// Testing every row, which takes no codes: in vectors where that can be done, and then one by one.
+/// `load` gives how many boxes hold an average event in some dimensions.
+pub fn of_scan(space: &Space<'_>, mut load: impl FnMut(Dimensions) -> f64) -> f64 {
+    let rows = space.boxes.rows.chunk_by(|a, b| a == b).count() as f64;
+    let (mut nanos, mut tested) = (PROBE + 1.0, 0);
+    for clause in &space.clauses {
+        if let Some(filter) = clause.vectorised {
+            nanos += VECTOR * f64::from(filter.worked_bytes + filter.loaded_bytes / 2) * rows / 8.0;
+            tested |= clause.dimensions;
         }
-        nanos
-    };
-    space.boxes.shapes.iter().map(of_box).sum::<f64>() * if space.first_only { 0.6 } else { 1.0 }
+    }
+    for clause in space.clauses.iter().filter(|clause| clause.vectorised.is_none()) {
+        let reached = load(tested).min(rows);
+        nanos += reached * (0.5 + clause.nanos);
+        tested |= clause.dimensions;
+    }
+    nanos + load(tested)
 }
 
 /// Stored cells are already in the budget of boxes that are likely to need checks.

@@ -7,11 +7,11 @@ use bumpalo::Bump;
 use hashbrown::{HashMap, HashSet};
 use rowmatch_ir::{Expr, Node};
 
+use super::Planner;
 use super::boxes::Coded;
 use super::columns::Computed;
 use super::domain::{Accepted, Domain};
 use super::test::{Key, Reading, Test};
-use super::{Indexing, Planner};
 
 /// Sets of dimensions are bit masks.
 pub const MOST_DIMENSIONS: usize = Dimensions::BITS as usize;
@@ -157,7 +157,7 @@ impl Planner<'_> {
     fn formula(&mut self, expr: Expr, found: &mut Found) -> Formula {
         found.nodes += 1;
         let is_too_large = found.nodes > MOST_NODES.min(MOST_FOLDS / self.columns.rows().max(1));
-        if self.indexing == Indexing::None || is_too_large {
+        if is_too_large {
             return Formula::Residual;
         }
         if let Some(column) = self.columns.get(&self.program, expr) {

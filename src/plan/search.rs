@@ -5,6 +5,7 @@ use rowmatch_ir::plan::{Partition, Search};
 use rowmatch_ir::{Expr, Fault, Node};
 
 use super::boxes::Boxes;
+use super::formula::Formula;
 use super::space::{Clause, Part, Space};
 use super::{Indexing, Planner, choose, random};
 
@@ -41,8 +42,30 @@ impl Planner<'_> {
         let gate = self.program.all(gates);
         let rows = if gate == self.program.bool(false) { &[] } else { rows };
 
-        let arena = Bump::new();
-        let (formulas, terms) = self.resolve(&clauses, &arena);
+        let (arena, start) = (Bump::new(), self.data.bytes().len());
+        let mut space = self.space(&clauses, rows, goal, self.indexing, &arena);
+        let (mut parts, mut partitions) = self.partitions(&space);
+        if self.indexing == Indexing::Fastest && choose::is_scan_quicker(&space, &parts) {
+            self.data.truncate(start);
+            space = self.space(&clauses, rows, goal, Indexing::None, &arena);
+            (parts, partitions) = self.partitions(&space);
+        }
+        self.assemble(space, &parts, partitions, gate)
+    }
+
+    /// The boxes of `rows` under all of `clauses`.
+    fn space<'a>(
+        &mut self,
+        clauses: &[Expr],
+        rows: &[u32],
+        goal: Goal,
+        indexing: Indexing,
+        arena: &'a Bump,
+    ) -> Space<'a> {
+        let (formulas, terms) = match indexing {
+            Indexing::None => (clauses.iter().map(|_| Formula::Residual).collect(), Vec::new()),
+            Indexing::Fastest | Indexing::Random(_) => self.resolve(clauses, arena),
+        };
         let boxes = Boxes::new(&formulas, &terms, rows);
         let clauses = clauses.iter().zip(&formulas).map(|(&expr, formula)| Clause {
             expr,
@@ -51,15 +74,11 @@ impl Planner<'_> {
             nanos: super::cost::of_check(&self.program, expr),
         });
         let clauses = clauses.collect();
-        let most_codes = match self.indexing {
+        let most_codes = match indexing {
             Indexing::Random(seed) => seed as u32 % 8,
             Indexing::Fastest | Indexing::None => MOST_CODES,
         };
-        let first_only = goal != Goal::AllMatches;
-        let space = Space::new(&self.program, terms, boxes, clauses, first_only, most_codes);
-
-        let (parts, partitions) = self.partitions(&space);
-        self.assemble(space, &parts, partitions, gate)
+        Space::new(&self.program, terms, boxes, clauses, goal != Goal::AllMatches, most_codes)
     }
 
     /// Chooses and writes the partitions. Their size is only estimated beforehand, so a choice

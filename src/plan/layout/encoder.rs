@@ -10,6 +10,16 @@ use crate::plan::domain::Keys;
 const DENSE_ENTRIES: u64 = 4096;
 const DENSE_ENTRIES_PER_KEY: u64 = 4;
 
+impl Keys<i64> {
+    /// Whether a key's code is looked up directly.
+    pub fn is_dense(&self) -> bool {
+        match self {
+            Keys::Cuts { cuts, .. } => dense_range(cuts.iter().copied()).is_some(),
+            Keys::Points(points) => dense_range(points.iter().map(|&(key, _)| key)).is_some(),
+        }
+    }
+}
+
 pub fn of_bool(keys: &Keys<i64>) -> Encoder {
     Encoder::Bool([0, 1].map(|key| match keys {
         Keys::Cuts { cuts, first } => first + cuts.partition_point(|&cut| cut <= key) as u32,
