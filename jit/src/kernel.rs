@@ -25,13 +25,14 @@ macro_rules! kernels {
             fn fill<S: Simd>(simd: S, values: &[$element], [$a, $b]: [u64; 2], bits: &mut [u64]) {
                 let lanes = S::$vector::LEN;
                 for (word, values) in bits.iter_mut().zip(values.as_chunks::<{ 64 * $per }>().0) {
-                    *word = 0;
+                    let mut passed = 0;
                     for first in (0..64).step_by(lanes) {
                         let $load = |nth: usize| {
                             S::$vector::from_slice(simd, &values[first * $per + nth * lanes..][..lanes])
                         };
-                        *word |= $test.to_bitmask() << first;
+                        passed |= $test.to_bitmask() << first;
                     }
+                    *word = passed;
                 }
             }
             // SAFETY: the promise of a `Kernel`'s caller. The words are plain memory on its stack.

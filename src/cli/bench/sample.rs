@@ -4,7 +4,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{ArrayRef, StringViewArray};
+use arrow_array::{Array, ArrayRef, StringViewArray, make_array};
+use arrow_buffer::Buffer;
 use rowmatch_ir::Pool;
 
 use crate::cli::Stop;
@@ -75,7 +76,7 @@ impl<'a> Columns<'a> {
         let batches = events.chunks(BATCH).map(|events| {
             let columns = input.iter().enumerate().map(|(at, Field { ty, .. })| {
                 let values: Vec<_> = events.iter().map(|event| event[at]).collect();
-                let array = arrow::array(&values, &ty.kind).ok().map(with_views);
+                let array = arrow::array(&values, &ty.kind).ok().map(with_views).map(aligned);
                 (&ty.kind, values, array)
             });
             Columns { len: events.len(), columns: columns.collect() }
@@ -90,6 +91,13 @@ impl<'a> Columns<'a> {
         });
         Batch::new(self.len, columns.collect()).expect("each column has a value per event")
     }
+}
+
+/// A copy whose buffers start at a cache line, as Arrow's format recommends and its files have them.
+fn aligned(array: ArrayRef) -> ArrayRef {
+    let data = array.to_data();
+    let buffers = data.buffers().iter().map(|it| Buffer::from_slice_ref(it.as_slice())).collect();
+    data.into_builder().buffers(buffers).build().map_or(array, make_array)
 }
 
 /// Strings in the layout that Polars uses.
