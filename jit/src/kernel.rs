@@ -22,23 +22,27 @@ macro_rules! kernels {
         $(#[$doc])*
         pub unsafe extern "C" fn $name(values: usize, a: u64, b: u64, bits: *mut u64, words: usize) -> usize {
             #[inline(always)]
-            fn fill<S: Simd>(simd: S, values: &[$element], [$a, $b]: [u64; 2], bits: &mut [u64]) {
+            fn fill<S: Simd>(simd: S, values: &[$element], [$a, $b]: [u64; 2], bits: &mut [[u8; 8]]) {
                 let lanes = S::$vector::LEN;
+                // Storing a mask as it is takes fewer instructions than shifting it into a word.
+                let stored = lanes.max(8);
                 for (word, values) in bits.iter_mut().zip(values.as_chunks::<{ 64 * $per }>().0) {
-                    let mut passed = 0;
-                    for first in (0..64).step_by(lanes) {
-                        let $load = |nth: usize| {
-                            S::$vector::from_slice(simd, &values[first * $per + nth * lanes..][..lanes])
-                        };
-                        passed |= $test.to_bitmask() << first;
+                    for start in (0..64).step_by(stored) {
+                        let mut passed = 0;
+                        for first in (start..start + stored).step_by(lanes) {
+                            let $load = |nth: usize| {
+                                S::$vector::from_slice(simd, &values[first * $per + nth * lanes..][..lanes])
+                            };
+                            passed |= $test.to_bitmask() << (first - start);
+                        }
+                        word[start / 8..][..stored / 8].copy_from_slice(&passed.to_le_bytes()[..stored / 8]);
                     }
-                    *word = passed;
                 }
             }
             // SAFETY: the promise of a `Kernel`'s caller. The words are plain memory on its stack.
             let (values, bits) = unsafe {
                 let values = std::ptr::with_exposed_provenance(values);
-                (slice::from_raw_parts(values, words * 64 * $per), slice::from_raw_parts_mut(bits, words))
+                (slice::from_raw_parts(values, words * 64 * $per), slice::from_raw_parts_mut(bits.cast(), words))
             };
             dispatch!(Level::new(), simd => fill(simd, values, [a, b], bits));
             0
