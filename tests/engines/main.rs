@@ -35,7 +35,9 @@ fn generated_case(rng: &mut Rng, rows: usize, spread: usize, write: fn(&mut Writ
     let condition = write(&mut writer);
     let (input, columns) = writer.finish();
     let table: Vec<_> = (0..rows).map(|_| palette.record(&columns, rng)).collect();
-    let events: Vec<_> = (0..40).map(|_| palette.record(&input, rng)).collect();
+    // Where the interpreter is quick, there are more than a batch looks ahead.
+    let count = if rows < 100 { 100 } else { 40 };
+    let events: Vec<_> = (0..count).map(|_| palette.record(&input, rng)).collect();
     let hit = [Hit::All, Hit::All, Hit::First, Hit::Unique][rng.usize(..4)];
     let model = agree::model(&input, &columns, &table, &condition, hit);
     let engines = [Engine::Scan, Engine::Compiled, Engine::Random(rng.u64(..))];
