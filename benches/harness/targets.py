@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from .case import Figures
 
 FAILED, TOO_SLOW = "FAILED", "timed out"
+# Less than this hides in the peak that compiling any model has, so a ratio over it means nothing.
+LEAST_MB = 8
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,8 @@ TARGETS = [
     Target("batch / fused", ("batch",), "fused", False, 1.2, named("trades-simple")),
     Target("event / scan", ("event",), "scan", False, 1.2),
     Target("10x rows: time", ("added ms",), "tenth ms", False, 12),
-    Target("10x rows: memory", ("added MB",), "tenth MB", False, 12),
+    Target("10x rows: memory", ("added MB",), "tenth MB", False, 12,
+           lambda it: (it.number("tenth MB") or 0) >= LEAST_MB),
 ]
 
 

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use bumpalo::Bump;
-use rowmatch_ir::{Kind, Type, Value};
+use rowmatch_ir::{Decimal, Kind, Type, Value};
 
 use super::{Notation, json, number, time};
 
@@ -16,7 +16,7 @@ pub fn read<'a>(
     arena: &'a Bump,
 ) -> Result<Value<'a>, String> {
     let usual = match ty.kind {
-        Kind::Double if notation.decimal == Some(',') => None,
+        Kind::Double | Kind::Decimal if notation.decimal == Some(',') => None,
         _ => read_usual(text, &ty.kind),
     };
     usual.map_or_else(|| read_any(text, ty, notation, arena), Ok)
@@ -32,6 +32,7 @@ pub(super) fn read_usual<'a>(text: &'a str, kind: &Kind) -> Option<Value<'a>> {
         Kind::Double => {
             text.parse().ok().filter(|value: &f64| value.is_normal()).map(Value::Double)
         }
+        Kind::Decimal => Decimal::from_short(text).map(Value::Decimal),
         Kind::Bool => text.parse().ok().map(Value::Bool),
         Kind::Date => time::iso_date(text).map(Value::from),
         _ => None,

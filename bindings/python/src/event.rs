@@ -3,11 +3,11 @@
 //! The usual types are read directly. Any other scalar is read as its JSON would be.
 
 use bumpalo::Bump;
-use chrono::NaiveDate;
-use pyo3::intern;
+use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyBool, PyDate, PyDict, PyFloat, PyInt, PyString, PyType};
+use pyo3::types::{PyBool, PyDate, PyDateTime, PyDict, PyFloat, PyInt, PyString, PyTime, PyType};
+use pyo3::{IntoPyObjectExt, intern};
 use rowmatch::formats::{Notation, exact_long, json};
 use rowmatch::{Field, Kind, Type, Value};
 
@@ -122,6 +122,7 @@ impl EventReader {
                 Err(_) => None,
             },
             Kind::Date => day(object)?.map(Value::from),
+            Kind::Time | Kind::DateTime | Kind::Instant => time(object, &ty.kind),
             _ => None,
         };
         usual.map_or_else(|| self.any_value(object, ty, members, arena), Ok)
@@ -190,6 +191,27 @@ fn day(object: &Bound<'_, PyAny>) -> PyResult<Option<NaiveDate>> {
     }
     let ordinal = object.call_method0(intern!(py, "toordinal"))?.extract()?;
     Ok(NaiveDate::from_num_days_from_ce_opt(ordinal))
+}
+
+/// The value of `object`, if it is exactly the `time` or `datetime` that stands for `kind`.
+fn time(object: &Bound<'_, PyAny>, kind: &Kind) -> Option<Value<'static>> {
+    static EPOCH: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    let py = object.py();
+    let is_exact = match kind {
+        Kind::Time => object.is_exact_instance_of::<PyTime>(),
+        _ => object.is_exact_instance_of::<PyDateTime>(),
+    };
+    is_exact.then_some(())?;
+    match (kind, object.getattr(intern!(py, "tzinfo")).ok()?.is_none()) {
+        (Kind::Time, true) => object.extract::<NaiveTime>().ok().map(Value::from),
+        (Kind::DateTime, true) => object.extract::<NaiveDateTime>().ok().map(Value::from),
+        (Kind::Instant, false) => {
+            let epoch = EPOCH.get_or_try_init(py, || DateTime::UNIX_EPOCH.into_py_any(py)).ok()?;
+            let since: TimeDelta = object.sub(epoch).ok()?.extract().ok()?;
+            Some((DateTime::UNIX_EPOCH + since).into())
+        }
+        _ => None,
+    }
 }
 
 /// The items of a mapping, or the attributes of another object.

@@ -15,6 +15,8 @@ from rowmatch import EventError, Model
 
 NOON = datetime(2025, 6, 1, 12)
 UTC_NOON = NOON.replace(tzinfo=timezone.utc)
+BEFORE_1970 = datetime(1969, 12, 31, 23, 59, 59, 999_999, tzinfo=timezone.utc)
+SECOND_TIME = datetime(2025, 10, 26, 2, 30, fold=1, tzinfo=ZoneInfo("Europe/Warsaw"))
 
 
 def echo(kind):
@@ -66,6 +68,9 @@ class Level(enum.IntEnum):
         ("instant", NOON, UTC_NOON - timedelta(hours=2)),
         ("instant", NOON.replace(tzinfo=ZoneInfo("Asia/Tokyo")), UTC_NOON - timedelta(hours=9)),
         ("instant", pandas.Timestamp(UTC_NOON), UTC_NOON),
+        ("instant", BEFORE_1970, BEFORE_1970),
+        ("instant", SECOND_TIME, datetime(2025, 10, 26, 1, 30, tzinfo=timezone.utc)),
+        ("datetime", NOON, NOON),
         ("duration", timedelta(microseconds=-1), timedelta(microseconds=-1)),
         ("duration", pandas.Timedelta(days=-2, seconds=5), timedelta(days=-2, seconds=5)),
         ("duration", numpy.timedelta64(3, "h"), timedelta(hours=3)),

@@ -50,6 +50,21 @@ impl Decimal {
         real_text(value).parse()
     }
 
+    /// Reads just a minus sign, up to 18 digits and a point, far more quickly than `parse` can.
+    #[inline]
+    pub fn from_short(text: &str) -> Option<Decimal> {
+        let unsigned = text.strip_prefix('-').unwrap_or(text).as_bytes();
+        let point = unsigned.iter().position(|&byte| byte == b'.');
+        let (whole, fraction) =
+            point.map_or((unsigned, &[][..]), |at| (&unsigned[..at], &unsigned[at + 1..]));
+        (1..=18).contains(&(whole.len() + fraction.len())).then_some(())?;
+        let append =
+            |sum: i64, byte: &u8| byte.is_ascii_digit().then(|| sum * 10 + i64::from(byte - b'0'));
+        let magnitude = whole.iter().chain(fraction).try_fold(0, append)?;
+        let mantissa = if text.starts_with('-') { -magnitude } else { magnitude };
+        Some(Decimal { scale: fraction.len() as i16, mantissa: mantissa.into() })
+    }
+
     /// The nearest double.
     pub fn to_double(self) -> f64 {
         // One division is correctly rounded if a double holds both of its operands exactly.
@@ -236,11 +251,14 @@ impl Decimal {
 
 /// `mantissa * 10^digits`, or ±`I256::MAX` if that is larger.
 fn scaled(mantissa: i128, digits: i32) -> I256 {
-    let unit = match 10i128.checked_pow(digits as u32) {
-        Some(unit) => I256::from(unit),
-        None => I256::new(10).saturating_pow(digits as u32),
-    };
-    unit.saturating_mul(mantissa.into()).max(-I256::MAX)
+    match 10i128.checked_pow(digits as u32) {
+        // This product always fits, and a checked one would take a division.
+        Some(unit) => I256::from(unit) * I256::from(mantissa),
+        None => {
+            let unit = I256::new(10).saturating_pow(digits as u32);
+            unit.saturating_mul(mantissa.into()).max(-I256::MAX)
+        }
+    }
 }
 
 /// The text of a number, on the stack.
@@ -282,6 +300,9 @@ impl FromStr for Decimal {
     type Err = Fault;
 
     fn from_str(text: &str) -> Result<Decimal, Fault> {
+        if let Some(short) = Decimal::from_short(text) {
+            return Ok(short);
+        }
         let invalid = || Fault::new(FaultKind::Argument, format!("`{text}` is not a decimal"));
         let (number, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
         let exponent: i16 = exponent.parse().map_err(|_| invalid())?;

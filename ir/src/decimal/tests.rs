@@ -36,6 +36,21 @@ fn reading_never_rounds() {
 }
 
 #[test]
+fn short_decimals_are_read_as_any_other() {
+    for sign in ["", "-"] {
+        for digits in
+            ["0", "0.00", "007", ".5", "5.", "1179.31", &MOST[..18], ".000000000000000001"]
+        {
+            let text = format!("{sign}{digits}");
+            assert_eq!(Decimal::from_short(&text), Some(decimal(&format!("{text}e0"))), "{text}");
+        }
+    }
+    for text in ["", "-", ".", "1.2.3", "--1", "1-", "1e3", "1,5", " 1", &MOST[..19]] {
+        assert_eq!(Decimal::from_short(text), None, "{text}");
+    }
+}
+
+#[test]
 fn arithmetic_is_exact_or_fails() {
     for (a, operator, b, result) in [
         ("0.1", '+', "0.2", "0.3"),
