@@ -56,12 +56,14 @@ mod day {
 }
 
 /// The time per event of the best pass, and a digest of the answers. As in `rowmatch bench`, the
-/// answers are made, but not read while the clock runs.
+/// answers are made, but only counted while the clock runs.
 macro_rules! timed {
     ($events:expr, |$event:ident| $decide:expr) => {{
         let pass = |_| {
             let start = Instant::now();
-            $events.iter().for_each(|$event| _ = black_box($decide.ok()));
+            for $event in &$events {
+                black_box($decide.map_or(0, |decision| decision.records().len()));
+            }
             start.elapsed().as_secs_f64() * 1e9 / $events.len() as f64
         };
         let best = (0..PASSES).map(pass).fold(f64::INFINITY, f64::min);

@@ -51,7 +51,7 @@ fn expand(mut input: DeriveInput) -> Result<TokenStream, Error> {
 
         #[automatically_derived]
         impl #parameters ::rowmatch::Event for #name #arguments #bounds {
-            #[inline]
+            #[inline(always)]
             fn decided_by<'__a>(
                 &'__a self,
                 matcher: &'__a ::rowmatch::Matcher,

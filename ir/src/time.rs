@@ -29,6 +29,7 @@ impl Date {
 }
 
 impl From<NaiveDate> for Date {
+    #[inline]
     fn from(date: NaiveDate) -> Date {
         Date(date.to_epoch_days())
     }
@@ -57,6 +58,7 @@ impl Time {
 }
 
 impl From<NaiveTime> for Time {
+    #[inline]
     fn from(time: NaiveTime) -> Time {
         let seconds = i64::from(time.num_seconds_from_midnight());
         Time(seconds * NANOS_PER_SECOND + i64::from(without_leap(time.nanosecond())))
@@ -100,18 +102,21 @@ impl Moment {
 }
 
 impl From<DateTime<Utc>> for Moment {
+    #[inline]
     fn from(utc: DateTime<Utc>) -> Moment {
         Moment { seconds: utc.timestamp(), nanos: without_leap(utc.timestamp_subsec_nanos()) }
     }
 }
 
 impl From<NaiveDateTime> for Moment {
+    #[inline]
     fn from(local: NaiveDateTime) -> Moment {
         local.and_utc().into()
     }
 }
 
 impl From<TimeDelta> for Moment {
+    #[inline]
     fn from(delta: TimeDelta) -> Moment {
         let nanos = i64::from(delta.subsec_nanos());
         Moment {

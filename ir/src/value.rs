@@ -194,6 +194,8 @@ impl fmt::Display for Value<'_> {
 macro_rules! value_from {
     ($($rust:ty => $variant:ident),* $(,)?) => {$(
         impl<'a> From<$rust> for Value<'a> {
+            // A value that a call returns in memory stalls the processor when it is copied.
+            #[inline]
             fn from(value: $rust) -> Self {
                 Value::$variant(value.into())
             }

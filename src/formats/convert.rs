@@ -6,6 +6,7 @@ use rowmatch_ir::{Decimal, Kind, Type, Value};
 use super::{Notation, json, number, time};
 
 /// By way of its digits, so that a single-precision 0.1 equals the cell `0.1`.
+#[inline]
 pub fn single<'a>(number: f32) -> Value<'a> {
     Value::Double(zmij::Buffer::new().format(number).parse().unwrap_or(number.into()))
 }

@@ -11,7 +11,7 @@ use crate::formats::json;
 impl Matcher {
     /// The results of `event`: the rows that it matches, the actions of the rules that it fires,
     /// or the port that it leaves by. Its strings are read where they lie.
-    #[inline]
+    #[inline(always)]
     pub fn decide<'a>(
         &'a self,
         event: &'a (impl Event + ?Sized),
