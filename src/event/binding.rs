@@ -41,15 +41,16 @@ pub enum BindError {
 }
 
 /// The bindings of one matcher, as a list that only grows, so that it is read without a lock.
+/// The first lies in the matcher itself, as an event waits for every pointer that leads to it.
 #[derive(Default)]
-pub struct Bindings(OnceLock<Box<Entry>>);
+pub struct Bindings(OnceLock<Entry>);
 
 struct Entry {
     /// Gives the struct's type, and stands for the struct: a `TypeId` would need it to be
     /// `'static`. Functions that share an address give the same type, so they can share a binding.
     ty: fn() -> Type,
-    binding: Result<Binding, BindError>,
-    next: Bindings,
+    binding: Result<Binding, Box<BindError>>,
+    next: Box<Bindings>,
 }
 
 impl Bindings {
@@ -59,7 +60,9 @@ impl Bindings {
         let mut link = self;
         loop {
             match link.0.get() {
-                Some(entry) if std::ptr::fn_addr_eq(entry.ty, ty) => return entry.binding.as_ref(),
+                Some(entry) if std::ptr::fn_addr_eq(entry.ty, ty) => {
+                    return entry.binding.as_ref().map_err(Box::as_ref);
+                }
                 Some(entry) => link = &entry.next,
                 None => link.fill(ty, input),
             }
@@ -69,8 +72,8 @@ impl Bindings {
     /// Makes this link an entry, unless another thread just has.
     #[cold]
     fn fill(&self, ty: fn() -> Type, input: &[Field]) {
-        let binding = Binding::new(&ty().kind, input);
-        let _ = self.0.set(Box::new(Entry { ty, binding, next: Bindings::default() }));
+        let binding = Binding::new(&ty().kind, input).map_err(Box::new);
+        let _ = self.0.set(Entry { ty, binding, next: Box::default() });
     }
 }
 
