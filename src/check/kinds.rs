@@ -1,7 +1,7 @@
 //! How kinds relate to one another.
 
 use rowmatch_grammar::MAX_NESTING;
-use rowmatch_ir::functions::{Special, selected_entries};
+use rowmatch_ir::functions::{Special, entry_fields, selected_entries, selection};
 use rowmatch_ir::{Field, Kind, Type};
 
 use super::mismatch::Mismatch;
@@ -86,17 +86,35 @@ pub(super) fn widens(from: &Kind, to: &Kind) -> bool {
     }
 }
 
-/// `kind` with text in place of whatever has no form in JSON.
-pub(super) fn printable(kind: &Kind) -> Kind {
-    let part = |ty: &Type| Type { kind: printable(&ty.kind), nullable: ty.nullable };
-    match kind {
-        Kind::List(element) => Kind::list(part(element)),
-        Kind::Record(fields) => Kind::Record(
-            fields.iter().map(|field| Field::new(&field.name, part(&field.ty))).collect(),
-        ),
+/// `kind` with text in place of whatever has no form in JSON, and a record in place of an entry.
+pub(super) fn printable(kind: &Kind) -> Result<Kind, Mismatch> {
+    let part = |ty: &Type| printable(&ty.kind).map(|kind| Type { kind, nullable: ty.nullable });
+    Ok(match kind {
+        Kind::List(element) => Kind::list(part(element)?),
+        Kind::Record(fields) => {
+            let fields = fields.iter().map(|it| part(&it.ty).map(|ty| Field::new(&it.name, ty)));
+            Kind::Record(fields.collect::<Result<_, _>>()?)
+        }
+        _ if let Some(entries) = selected_entries(kind) => selection(printable(entries)?),
+        _ if entry_fields(kind).is_some() => printable(kind.plain())?,
+        _ if Special::of(kind) == Some(Special::Mixed) => {
+            return Err(Mismatch::new(
+                "this could be any field of the record, and their types differ",
+            )
+            .with_help("add `.toString` for the text, or take only the keys with `.![key]`"));
+        }
         Kind::Nominal(_) if rank(kind).is_some() => Kind::Double,
         Kind::Nominal(_) => Kind::String,
         _ => kind.clone(),
+    })
+}
+
+/// Whether `kind` is a selection from a record, or has one inside it.
+pub(super) fn has_selection(kind: &Kind) -> bool {
+    match kind {
+        Kind::List(element) => has_selection(&element.kind),
+        Kind::Record(fields) => fields.iter().any(|field| has_selection(&field.ty.kind)),
+        _ => selected_entries(kind).is_some(),
     }
 }
 

@@ -17,6 +17,8 @@ mod places;
 mod spel;
 mod streambase;
 
+use std::collections::BTreeMap;
+
 use chrono_tz::Tz;
 pub use evidence::Inference;
 pub(crate) use mapping::{Edit, Mapped, Mapping, united};
@@ -52,8 +54,23 @@ impl Dialect {
         [("spel", Dialect::Spel), ("streambase", Dialect::StreamBase)];
 }
 
-/// Checks an expression of any type.
+/// Checks an expression whose value is to be a field, and so has a type that can be declared.
 pub fn expression(
+    source: &str,
+    scope: &Scope<'_>,
+    program: &mut Program,
+) -> Result<Expr, Vec<Diagnostic>> {
+    let expr = shown(source, scope, program)?;
+    if kinds::has_selection(&program.ty(expr).kind) {
+        let message = "a selection from a record has no fixed fields, so it cannot be a field";
+        let help = "add `.![#this]` for a list of its keys and values, or `.toString` for its text";
+        return Err(vec![Diagnostic::new(0..source.len(), message).with_help(help.to_owned())]);
+    }
+    Ok(expr)
+}
+
+/// Checks an expression of any type, whose value is only written out.
+pub fn shown(
     source: &str,
     scope: &Scope<'_>,
     program: &mut Program,
@@ -89,6 +106,9 @@ pub fn infer(source: &str, scope: &Scope<'_>) -> Result<Inference, Diagnostic> {
     }
 }
 
+/// Values by their names.
+pub type Constants = BTreeMap<String, (Kind, Constant)>;
+
 /// What the names in an expression can refer to.
 #[derive(Clone, Copy, Debug)]
 pub struct Scope<'a> {
@@ -101,7 +121,7 @@ pub struct Scope<'a> {
     /// The columns of the table, if there is one.
     pub columns: Option<&'a [Field]>,
     /// Named values.
-    pub constants: &'a [(String, Kind, Constant)],
+    pub constants: &'a Constants,
     /// Named expressions of the same program, which hide fields and constants.
     pub locals: &'a [(String, Expr)],
     /// Named kinds of record, which StreamBase calls like functions.
@@ -115,12 +135,13 @@ pub struct Scope<'a> {
 impl<'a> Scope<'a> {
     /// The fields of an event, with no table and no other names, in SpEL and UTC.
     pub fn new(input: &'a [Field]) -> Scope<'a> {
+        static NO_CONSTANTS: Constants = Constants::new();
         Scope {
             dialect: Dialect::Spel,
             input,
             allowed: &[],
             columns: None,
-            constants: &[],
+            constants: &NO_CONSTANTS,
             locals: &[],
             schemas: &[],
             functions: &[],
@@ -141,7 +162,7 @@ impl<'a> Scope<'a> {
         if let Some(at) = self.input.iter().position(|field| field.name == name) {
             return Some(program.add(Node::Input(at as u32), self.input[at].ty.clone()));
         }
-        let (_, kind, value) = self.constants.iter().find(|(known, ..)| known == name)?;
+        let (kind, value) = self.constants.get(name)?;
         Some(program.constant(value.get(), kind.clone()))
     }
 }

@@ -44,7 +44,7 @@ pub fn run(arguments: Arguments) -> Result<(), Stop> {
 
     let (mut scope, mut program) = (Scope::new(&input), Program::default());
     (scope.dialect, scope.timezone) = (dialect, timezone);
-    let root = check::expression(&expression, &scope, &mut program)
+    let root = check::shown(&expression, &scope, &mut program)
         .map_err(|errors| Report::of_text("expression", &expression, errors))?;
 
     let mut context = Context::default();

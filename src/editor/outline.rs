@@ -212,7 +212,7 @@ fn completions(declared: &[Declared<'_>], scope: &Scope<'_>) -> Vec<Completion> 
         text: field_path("#ROW", column.heading),
         r#type: type_of(column, scope).unwrap_or_default(),
     });
-    let constants = scope.constants.iter().map(|(name, kind, value)| Completion {
+    let constants = scope.constants.iter().map(|(name, (kind, value))| Completion {
         text: format!("{}{name}", if is_spel { "#" } else { "" }),
         r#type: if kind.is_number() { text::show(value.get(), kind) } else { kind.to_string() },
     });

@@ -1,6 +1,7 @@
 //! Values as JSON. Numbers are read from their text, so longs and decimals stay exact.
 
 use bumpalo::Bump;
+use rowmatch_ir::functions::selected_entries;
 use rowmatch_ir::{Field, Kind, Type, Value};
 use serde_json::value::RawValue;
 
@@ -179,6 +180,11 @@ pub fn write(out: &mut Vec<u8>, value: Value<'_>, kind: &Kind) {
             }
             out.push(b']');
         }
+        (Value::Record(&[Value::List(entries)]), _)
+            if let Some(Kind::List(entry)) = selected_entries(kind) =>
+        {
+            write_selection(out, entries, &entry.kind)
+        }
         (Value::Record(items), Kind::Record(fields)) => {
             write_object(out, fields, items.iter().copied())
         }
@@ -193,6 +199,19 @@ pub fn write(out: &mut Vec<u8>, value: Value<'_>, kind: &Kind) {
             out.push(b'"');
         }
     }
+}
+
+/// Appends the object whose members are `entries`, each a record of a key and a value.
+fn write_selection(out: &mut Vec<u8>, entries: &[Value<'_>], entry: &Kind) {
+    let Kind::Record(parts) = entry.plain() else { unreachable!("{entry} is not an entry") };
+    let member = |entry: &_| match *entry {
+        Value::Record(&[Value::String(key), value]) => {
+            (Field::new(key, parts[1].ty.clone()), value)
+        }
+        _ => unreachable!("{entry} is not an entry"),
+    };
+    let (fields, values): (Vec<_>, Vec<_>) = entries.iter().map(member).unzip();
+    write_object(out, &fields, values.into_iter());
 }
 
 /// Appends a JSON object with a value for each field.

@@ -91,7 +91,7 @@ impl ModelBuilder {
     pub fn constant(mut self, name: impl Into<String>, kind: Kind, value: Value<'_>) -> Self {
         let name = name.into();
         if kind.clone().or_null().admits(value) {
-            self.declared.constants.push((name, kind, Constant::new(value)));
+            self.declared.constants.entry(name).or_insert((kind, Constant::new(value)));
         } else {
             self.report.error(&name, format!("{value} does not have the type {kind}"));
         }

@@ -7,21 +7,17 @@ use toml::Spanned;
 use toml::de::{DeInteger, DeValue};
 
 use super::document::{Document, Section};
-use crate::check;
+use crate::check::{self, Constants};
 use crate::diagnostic::Diagnostic;
 use crate::formats::{Notation, json};
 
-pub fn read(
-    section: &Section<'_>,
-    timezone: Tz,
-    document: &mut Document<'_>,
-) -> Vec<(String, Kind, Constant)> {
+pub fn read(section: &Section<'_>, timezone: Tz, document: &mut Document<'_>) -> Constants {
     let notation = Notation { timezone, ..Notation::default() };
-    let mut constants = Vec::new();
+    let mut constants = Constants::new();
     for (name, value) in section.table {
         let name = name.get_ref().to_string();
         match constant(value.get_ref(), &notation) {
-            Ok((kind, constant)) => constants.push((name, kind, constant)),
+            Ok(typed) => _ = constants.insert(name, typed),
             Err(why) => {
                 document.error(Diagnostic::new(value.span(), why));
                 document.undeclared.push(name);

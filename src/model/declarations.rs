@@ -2,11 +2,11 @@
 
 use chrono_tz::Tz;
 use rowmatch_ir::functions::Host;
-use rowmatch_ir::{Allowed, Constant, Field, Kind};
+use rowmatch_ir::{Allowed, Field};
 
 use super::constants;
 use super::document::{Document, MOVE_TIMEZONE, Section};
-use crate::check::Scope;
+use crate::check::{Constants, Scope};
 use crate::diagnostic::{Diagnostic, did_you_mean};
 
 /// What a model declares for every kind of rule.
@@ -14,7 +14,7 @@ use crate::diagnostic::{Diagnostic, did_you_mean};
 pub(super) struct Declarations {
     pub input: Vec<Field>,
     pub allowed: Vec<Allowed>,
-    pub constants: Vec<(String, Kind, Constant)>,
+    pub constants: Constants,
     pub schemas: Vec<(String, Vec<Field>)>,
     pub functions: Vec<Host>,
     pub timezone: Tz,

@@ -232,7 +232,7 @@ impl<'m, S: Outlined> Reader<'m, '_, S> {
     }
 
     fn expression(&mut self, id: Id) -> Option<Expr> {
-        check::expression(self.text(id), self.scope, self.program).ok()
+        check::shown(self.text(id), self.scope, self.program).ok()
     }
 
     fn text(&self, id: Id) -> &'m str {

@@ -82,7 +82,7 @@ impl Case {
             event.push(value);
         }
         let mut program = Program::default();
-        let root = check::expression(&self.expr, &Scope::new(&input), &mut program)
+        let root = check::shown(&self.expr, &Scope::new(&input), &mut program)
             .map_err(|errors| errors[0].message.clone())?;
         let ty = program.ty(root);
         let [interpreted, compiled] = [Engine::Interpreter, Engine::Compiled].map(|engine| {
@@ -122,6 +122,7 @@ fn encoded(value: Value<'_>, kind: &Kind) -> Json {
         (Value::List(items), Kind::List(element)) => {
             items.iter().map(|&item| encoded(item, &element.kind)).collect()
         }
+        (Value::Record(_), Kind::Nominal(_)) => text::show(value, kind).parse().unwrap(),
         (Value::Record(items), Kind::Record(fields)) => fields
             .iter()
             .zip(items)

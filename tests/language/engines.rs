@@ -138,3 +138,61 @@ fn a_float_that_is_no_number() {
         assert_eq!(found, rows, "{condition}");
     }
 }
+
+#[test]
+fn helpers_and_conversions() {
+    let variables = r#"{
+        "none": {"type": "int", "value": null}, "two": {"type": "int", "value": 2},
+        "long": {"type": "string", "value": "0.10000000000000000001"},
+        "n": {"type": "string", "value": "250"},
+        "rows": {"type": "list<{k: double}>", "value": [{"k": 1}, {"k": null}, {"k": -1}]}
+    }"#;
+    let cases = [
+        ("{#NUMERIC.sum(#none, #two), #NUMERIC.plus(#two, #none)}", "[2, 2]"),
+        ("{#NUMERIC.sum(#none, #none), #NUMERIC.sum(#two, #two)}", "[null, 4]"),
+        ("#NUMERIC.largeSum(#two, null) * 2147483647", "4294967294"),
+        ("#NUMERIC.plus(#two, #none?.doubleValue) / 4", "0.5"),
+        ("{#CONV.toNumber('250') / 100, #CONV.toNumber('3000000001') / 2}", "[2, 1500000000]"),
+        ("#NUMERIC.toNumber('0.1') * 3", "0.30000000000000004"),
+        ("#NUMERIC.toNumber(#long) == 0.1 and 250 == #NUMERIC.toNumber(#n)", "true"),
+        ("#two between {1, #NUMERIC.toNumber(#n)}", "true"),
+        ("#NUMERIC.toNumber(#n).doubleValue / 100", "2.5"),
+        ("'' + #NUMERIC.toNumber(#n)", "can only be compared"),
+        ("#NUMERIC.toNumber(#n) / 100 > 2", "can only be compared"),
+        ("#n.toBigDecimal.toString", r#""250.000000000000000000""#),
+        ("{#two, 7}.![#this.toBigDecimal.scale]", "[18, 18]"),
+        ("{#long, '1e30'}.![#this.toBigDecimalOrNull.scale]", "[20, 7]"),
+        ("#n.toBigDecimal * #n.toBigDecimal * #n.toBigDecimal == 15625000", "true"),
+        ("#COLLECTION.sortedAscBy(#rows, 'k').![k]", "[null, -1.0, 1.0]"),
+        ("#COLLECTION.concat({1}, {#two, 3L}, {}, {#none})", "[1, 2, 3, null]"),
+        ("{#COLLECTION.concat({#two}), #COLLECTION.concat()}", "[[2], []]"),
+        ("#COLLECTION.concat({1}, {2}, 3)", "cannot take"),
+        ("#COLLECTION.merge({a: 1}, {b: 2}, {a: #n})", r#"{"a": "250", "b": 2}"#),
+        ("{#COLLECTION.merge({a: 1}).size, #COLLECTION.merge().size}", "[1, 0]"),
+        ("{a: #DATE.MAY, b: #DATE.JUNE}.?[key == 'a' and #two > 1]", r#"{"a": "MAY"}"#),
+        ("{a: #two, b: 5}.^[value > 9]", "null"),
+        ("{a: #two, b: #n}.?[true]", "their types differ"),
+    ];
+    for (expr, wanted) in cases {
+        let vars = serde_json::from_str(variables).unwrap();
+        let outcome = Case { expr: expr.into(), vars, ..Case::default() }.outcome();
+        match (outcome, wanted.parse::<serde_json::Value>()) {
+            (Ok((value, _)), Ok(wanted)) => assert_eq!(value, wanted, "{expr}"),
+            (Err(why), Err(_)) => assert!(why.contains(wanted), "{expr}: {why}"),
+            (outcome, _) => panic!("{expr} is {outcome:?}"),
+        }
+    }
+}
+
+#[test]
+fn only_a_lenient_formatter_ignores_case() {
+    let pattern = "EEE d MMM yyyy ''at'' h a XXX VV";
+    let read = |formatter: &str| {
+        let text = "TUE 5 mar 2024 AT 3 pm z europe/warsaw";
+        let formatter = format!("#DATE_FORMAT.{formatter}('{pattern}')");
+        let expr = format!("#DATE_FORMAT.parseZonedDateTime('{text}', {formatter})");
+        Case { expr, ..Case::default() }.outcome().map(|(value, _)| value)
+    };
+    assert_eq!(read("lenientFormatter").unwrap(), "2024-03-05T16:00+01:00[Europe/Warsaw]");
+    assert!(read("formatter").is_err());
+}

@@ -1,5 +1,7 @@
-//! Nussknacker's conversion methods: `toLong`, `toLongOrNull`, `canBeLong` and their like.
+//! Nussknacker's conversion methods: `toLong`, `toLongOrNull`, `canBeLong` and their like,
+//! and `toNumber`.
 
+use super::native::Number;
 use super::number::{narrow, to_double};
 use super::{Definition, Shape, Special};
 use crate::decimal::real_text;
@@ -14,10 +16,18 @@ pub const CAST_TARGETS: [(&str, Kind); 5] = [
     ("Boolean", Kind::Bool),
 ];
 
+/// The fraction digits that `toBigDecimal` gives at least.
+const LEAST_SCALE: i32 = 18;
+
 type Outcome = Result<Value<'static>, Fault>;
 
 pub(super) fn definitions() -> Vec<Definition> {
-    let mut all = Vec::new();
+    let mut all = define! { cx;
+        fails "#NUMERIC.toNumber"(text: &str) -> Decimal = to_decimal(to_number(text)?)?;
+        "#NUMERIC.toNumber"(n: Number) -> Number = n;
+        fails "#CONV.toNumber"(text: &str) -> Decimal = to_decimal(to_number(text)?)?;
+        "#CONV.toNumber"(n: Number) -> Number = n;
+    };
     for (name, target) in CAST_TARGETS {
         let mut define = |name: String, result: Shape, can_fail, finish: fn(Outcome) -> Outcome| {
             let sources =
@@ -58,10 +68,22 @@ fn cast(value: Value<'_>, target: &Kind) -> Outcome {
         (_, Kind::Int) => Value::Int(narrow(value, "int")?),
         (_, Kind::Long) => Value::Long(narrow(value, "long")?),
         (_, Kind::Double) => to_double(value).into(),
-        (Value::Decimal(number), _) => number.into(),
-        (Value::Double(number), _) => Decimal::from_double(number)?.into(),
-        _ => Decimal::from(narrow::<i64>(value, "long")?).into(),
+        _ => to_decimal(value)?.plus(Decimal::new(0, LEAST_SCALE)?)?.into(),
     })
+}
+
+fn to_decimal(number: Value<'_>) -> Result<Decimal, Fault> {
+    match number {
+        Value::Decimal(number) => Ok(number),
+        Value::Double(number) => Decimal::from_double(number),
+        _ => narrow::<i64>(number, "long").map(Decimal::from),
+    }
+}
+
+/// The int that `text` spells, or else the long, or else the double.
+pub fn to_number(text: &str) -> Result<Value<'static>, Fault> {
+    let whole = text.parse().map(Value::Int).or_else(|_| text.parse().map(Value::Long));
+    whole.or_else(|_| cast(text.into(), &Kind::Double))
 }
 
 /// The bool or the number that `text` spells.

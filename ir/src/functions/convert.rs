@@ -82,7 +82,9 @@ fn convert<'a>(
             }
             Value::List(results)
         }
-        (Value::Record(items), Kind::Record(from), Kind::Record(to)) => {
+        (Value::Record(items), ..)
+            if let (Kind::Record(from), Kind::Record(to)) = (from.plain(), to.plain()) =>
+        {
             let results = context.values(to.len())?;
             for (result, field) in results.iter_mut().zip(&**to) {
                 let at = from.iter().position(|other| other.name == field.name);

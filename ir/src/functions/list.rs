@@ -114,7 +114,7 @@ fn sorted<'a, T: Native<'a>>(
     Ok(List::new(items))
 }
 
-/// The elements in the order of their keys. Those with equal keys keep their order.
+/// The elements in the order of their keys, null first. Those with equal keys keep their order.
 fn sorted_by<'a>(context: &'a Context, list: List<'a>, keys: List<'a>) -> Result<List<'a>, Fault> {
     let mut keyed: smallvec::SmallVec<[_; 16]> = keys.iter().zip(list.iter()).collect();
     keyed.sort_by(|a, b| total_order(a.0, b.0));
@@ -144,7 +144,7 @@ fn distinct<'a>(
 }
 
 /// A total order in which exactly the values that are alike are equal.
-fn grouping(a: Value<'_>, b: Value<'_>) -> Ordering {
+pub fn grouping(a: Value<'_>, b: Value<'_>) -> Ordering {
     match (a, b) {
         (Value::List(a), Value::List(b)) | (Value::Record(a), Value::Record(b)) => {
             let mut orders = a.iter().zip(b).map(|(&a, &b)| grouping(a, b));

@@ -49,11 +49,12 @@ mod time;
 
 use std::sync::{Arc, LazyLock};
 
-pub use cast::CAST_TARGETS;
+pub use cast::{CAST_TARGETS, to_number};
 pub use convert::conversion;
 pub use display::concatenation;
 pub use host::{Host, HostFunction};
 pub use internal::{digit_count, digits, throw};
+pub use list::grouping;
 pub use map::{entry, entry_fields, selected_entries, selection};
 use native::Native;
 pub use native::Shape;

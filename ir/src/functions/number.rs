@@ -89,10 +89,6 @@ pub(super) fn definitions() -> Vec<Definition> {
         "#NUMERIC.floor"(n: f64) -> f64 = n.floor();
         "#NUMERIC.ceil"(n: f64) -> f64 = n.ceil();
         fails "#NUMERIC.round"(n: f64) -> f64 = round(n)? as f64;
-        fails "#NUMERIC.toNumber"(text: &str) -> Decimal = text.parse()?;
-        "#NUMERIC.toNumber"(n: Number) -> Number = n;
-        fails "#CONV.toNumber"(text: &str) -> Decimal = text.parse()?;
-        "#CONV.toNumber"(n: Number) -> Number = n;
         fails "#COLLECTION.sum"(list: List<i32>) -> i64 = sum(list.0, 0i64)?;
         fails "#COLLECTION.sum"(list: List<i64>) -> i64 = sum(list.0, 0i64)?;
         "#COLLECTION.sum"(list: List<f64>) -> f64 = sum(list.0, 0.0)?;
@@ -187,10 +183,10 @@ pub(super) fn to_float(number: Value<'_>) -> f32 {
     }
 }
 
-/// Orders as Java's `compareTo` does, where `-0.0 < 0.0` and NaN is greatest.
+/// Orders as Java's `compareTo` does, where `-0.0 < 0.0` and NaN is greatest. Null is least.
 pub(super) fn total_order(a: Value<'_>, b: Value<'_>) -> Ordering {
-    match a {
-        Value::Double(_) => a.order_key(0).cmp(&b.order_key(0)),
+    match (a, b) {
+        (Value::Double(_), Value::Double(_)) => a.order_key(0).cmp(&b.order_key(0)),
         _ => a.compare(b).unwrap_or(Ordering::Equal),
     }
 }

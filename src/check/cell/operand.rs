@@ -118,8 +118,6 @@ impl<'v> Resolver<'_, 'v> {
     /// Whether `operand` mentions a field or a constant, or calls a function.
     pub fn is_term(&self, operand: Operand<'_>) -> bool {
         let Scope { input, constants, .. } = self.scope;
-        let fields = input.iter().map(|field| field.name.as_str());
-        let mut names = fields.chain(constants.iter().map(|(name, ..)| name.as_str()));
         let text = operand.text;
         let mentions = |name: &str| {
             text.match_indices(name).any(|(at, _)| {
@@ -127,7 +125,13 @@ impl<'v> Resolver<'_, 'v> {
                     && !text[at + name.len()..].starts_with(is_in_word)
             })
         };
-        unquote(text).is_none() && (text == "?" || calls(text) || names.any(mentions))
+        // A name that is no word is the whole operand, or stands in the quotes of `#"..."`.
+        let mut names = text.split(|c| !is_in_word(c)).chain(text.split('"')).chain([text]);
+        unquote(text).is_none()
+            && (text == "?"
+                || calls(text)
+                || names.any(|name| constants.contains_key(name))
+                || input.iter().any(|field| mentions(&field.name)))
     }
 
     /// `operand` as an expression to compare with a `kind`. `?` is the column's own value.

@@ -49,7 +49,7 @@ fn as_column(name: &str, scope: &Scope<'_>) -> Option<String> {
 
 pub(super) fn unknown_variable(name: &str, scope: &Scope<'_>) -> Mismatch {
     let own = ["input"].into_iter().chain(scope.columns.map(|_| "ROW"));
-    let constants = scope.constants.iter().map(|(name, ..)| &**name);
+    let constants = scope.constants.keys().map(String::as_str);
     let known: Vec<String> =
         own.chain(names(scope.input)).chain(constants).map(|name| format!("#{name}")).collect();
     let helpers: Vec<String> = helpers().map(|name| format!("#{name}")).collect();

@@ -1,9 +1,9 @@
 //! The functions of helpers and classes, with those whose types no signature can express.
 
-use rowmatch_ir::functions::Special;
+use rowmatch_ir::functions::{Special, to_number};
 use rowmatch_ir::{Comparison, Expr, Field, Kind, Loop, Type, Value};
 
-use super::{Checker, advice};
+use super::{Checker, Role, advice};
 use crate::check::builder::Built;
 use crate::check::kinds::{self, described};
 use crate::check::mismatch::Mismatch;
@@ -19,14 +19,29 @@ pub(super) const WRITTEN_OUT: [&str; 5] = [
 
 impl Checker<'_> {
     /// A function of a helper or a class.
-    pub(super) fn function(&mut self, name: &str, arguments: &[Expr]) -> Built {
+    pub(super) fn function(&mut self, name: &str, arguments: &[Expr], role: Role) -> Built {
         let given: Vec<Kind> = arguments.iter().map(|&it| self.build.kind(it)).collect();
         let wrong = |signature: &str| advice::wrong_arguments(name, &given, &[signature.into()]);
         let are_records = |kind: &Kind| matches!(kind, Kind::List(of) if fields_of(of).is_some());
         match (name, arguments, &given[..]) {
             ("#DATE.isBetween", ..) => self.is_between(arguments, &given),
-            ("#COLLECTION.merge", &[a, b], [Kind::Record(_), Kind::Record(_)]) => self.merge(a, b),
-            ("#COLLECTION.merge", ..) => Err(wrong("record, record")),
+            ("#COLLECTION.merge", ..) if given.iter().all(|it| matches!(it, Kind::Record(_))) => {
+                self.merge(arguments)
+            }
+            ("#COLLECTION.merge", ..) => Err(wrong("records...")),
+            ("#COLLECTION.concat", [] | [_] | [_, _, _, ..], _) => {
+                if !given.iter().all(|kind| matches!(kind, Kind::List(_))) {
+                    return Err(wrong("lists..."));
+                }
+                let lists = self.build.list(arguments)?;
+                self.builtin("#COLLECTION.flatten", &[lists])
+            }
+            ("#NUMERIC.sum" | "#NUMERIC.plus" | "#NUMERIC.largeSum", &[a, b], _) => {
+                self.sum(name, a, b)
+            }
+            ("#NUMERIC.toNumber" | "#CONV.toNumber", &[text], [Kind::String]) => {
+                self.number_in(name, text, role)
+            }
             ("#COLLECTION.product", &[a, b], _) if given.iter().all(are_records) => {
                 self.product([a, b])
             }
@@ -86,10 +101,47 @@ impl Checker<'_> {
         Ok(self.build.program.sharing(&operands, within))
     }
 
-    /// The fields of both records. Where they have one name, the second record's counts.
-    fn merge(&mut self, a: Expr, b: Expr) -> Built {
-        let records = [a, b].map(|record| self.build.program.require(record));
-        let types = records.map(|record| self.build.program.ty(record).clone());
+    /// A sum that skips null, and so is null only if both operands are.
+    fn sum(&mut self, name: &str, a: Expr, b: Expr) -> Built {
+        let both = self.builtin(name, &[a, b])?;
+        self.build.certain_fault(both)?;
+        if [a, b].iter().all(|&operand| !self.build.program.ty(operand).nullable) {
+            return Ok(both);
+        }
+        let kind = self.build.kind(both);
+        let only_a = self.build.demand(a, &kind.clone().into());
+        let only_b = self.build.coerce(b, &kind);
+        let program = &mut *self.build.program;
+        let [lacks_a, lacks_b] = [a, b].map(|operand| program.is_null(operand));
+        let with_a = program.choose(lacks_b, only_a, both);
+        let sum = program.choose(lacks_a, only_b, with_a);
+        Ok(program.sharing(&[a, b], sum))
+    }
+
+    /// `toNumber`, whose type depends on the text. A decimal has the same value.
+    fn number_in(&mut self, name: &str, text: Expr, role: Role) -> Built {
+        if let Some(text) = self.build.text_of(text) {
+            let number = to_number(text)?;
+            let kind = number.scalar_kind().expect("a number is a scalar");
+            return Ok(self.build.program.constant(number, kind));
+        }
+        match role {
+            Role::ValueAlone => self.builtin(name, &[text]),
+            Role::Typed => Err(Mismatch::new(
+                "`toNumber` gives an int, a long or a double, depending on the text, \
+                 so its result can only be compared",
+            )
+            .with_help(
+                "say which is meant: `#text.toLong`, `#text.toDouble` or `#text.toBigDecimal`",
+            )),
+        }
+    }
+
+    /// The fields of all the records. Where several have one name, the last one's counts.
+    fn merge(&mut self, records: &[Expr]) -> Built {
+        let program = &mut *self.build.program;
+        let records: Vec<Expr> = records.iter().map(|&record| program.require(record)).collect();
+        let types: Vec<Type> = records.iter().map(|&record| program.ty(record).clone()).collect();
         let (mut members, mut positions) = (Vec::new(), hashbrown::HashMap::new());
         for (&record, fields) in records.iter().zip(types.iter().filter_map(fields_of)) {
             for (at, field) in fields.iter().enumerate() {
@@ -115,8 +167,8 @@ impl Checker<'_> {
             Kind::list(Kind::Record(sides.clone().into())),
         );
         let pair = self.element_of(pairs);
-        let [left, right] = [0, 1].map(|at| self.build.field(pair, &sides, at));
-        let merged = self.merge(left, right)?;
+        let records = [0, 1].map(|at| self.build.field(pair, &sides, at));
+        let merged = self.merge(&records)?;
         Ok(self.looped(Loop::Map, pairs, merged))
     }
 
@@ -135,7 +187,6 @@ impl Checker<'_> {
         }
         let record = self.element_of(list);
         let key = self.build.field(record, fields, at);
-        let key = self.build.program.require(key);
         let keys = self.looped(Loop::Map, list, key);
         let sorted = self.build.internal("sorted by", &[list, keys], self.build.kind(list));
         Ok(self.build.program.sharing(&[list], sorted))

@@ -7,7 +7,7 @@ use rowmatch_ir::{Comparison, Expr, Kind};
 use super::helpers::WRITTEN_OUT;
 use super::names::{self, Owner};
 use super::records::{MAP_METHODS, is_map};
-use super::{Checker, advice};
+use super::{Checker, Role, advice};
 use crate::check::builder::Built;
 use crate::check::kinds;
 use crate::check::mismatch::Mismatch;
@@ -46,23 +46,28 @@ impl<'a> Checker<'a> {
         }
     }
 
-    pub(super) fn member(&mut self, id: Id, member: &Member<'_>) -> Option<Expr> {
+    pub(super) fn member(&mut self, id: Id, member: &Member<'_>, role: Role) -> Option<Expr> {
         if names::class_name(self.tree, member).is_some() {
             return self.placed(id, Err(advice::bare_class()));
         }
         let owner = self.owner(member.target);
+        let target_role = match member.name.text {
+            "intValue" | "longValue" | "doubleValue" | "toInteger" | "toLong" | "toDouble"
+            | "toBigDecimal" => Role::ValueAlone,
+            _ => Role::Typed,
+        };
         let receiver = match &owner {
             Some(Owner::Functions(_)) => None,
             Some(owner) if member.arguments.is_none() => {
                 match self.field_of(owner, member.name.text) {
                     Some(field) => return Some(field),
-                    None => self.check(member.target),
+                    None => self.check_as(member.target, target_role),
                 }
             }
-            _ => self.check(member.target),
+            _ => self.check_as(member.target, target_role),
         };
         let arguments = self.check_all(member.arguments.as_deref().unwrap_or_default());
-        self.finish_member(id, member, owner, receiver, arguments)
+        self.finish_member(id, member, owner, receiver, arguments, role)
     }
 
     fn finish_member(
@@ -72,13 +77,14 @@ impl<'a> Checker<'a> {
         owner: Option<Owner>,
         receiver: Option<Expr>,
         arguments: Option<Vec<Expr>>,
+        role: Role,
     ) -> Option<Expr> {
         let known = self.knows(member, owner.as_ref(), receiver);
         self.placed_at(member.name.span.clone(), known)?;
         let arguments = arguments?;
         let result = match owner {
             Some(Owner::Functions(prefix)) => {
-                self.function(&(prefix + member.name.text), &arguments)
+                self.function(&(prefix + member.name.text), &arguments, role)
             }
             _ => self.navigate(receiver?, member.safe, &arguments, |checker, receiver| {
                 checker.method(receiver, member, &arguments)

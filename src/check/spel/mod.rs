@@ -34,8 +34,9 @@ pub fn expression(
     program: &mut Program,
 ) -> Result<Expr, Vec<Diagnostic>> {
     run(source, scope, program, |checker, root| {
-        let value = checker.check(root)?;
-        Some(checker.build.coerce(value, &kinds::printable(&checker.build.kind(value))))
+        let value = checker.check_as(root, Role::ValueAlone)?;
+        let kind = checker.placed(root, kinds::printable(&checker.build.kind(value)))?;
+        Some(checker.build.coerce(value, &kind))
     })
 }
 
@@ -83,6 +84,15 @@ fn run(
     Ok(result)
 }
 
+/// What matters of a number in the place where it stands.
+#[derive(Clone, Copy)]
+enum Role {
+    /// Also its type, as in `/` or in text.
+    Typed,
+    /// Only how large it is, as in a comparison.
+    ValueAlone,
+}
+
 /// Its methods give `None` for what has an error, once that is reported. Nothing more is said
 /// about what depends on it, but everything else is still checked.
 struct Checker<'a> {
@@ -100,6 +110,10 @@ struct Checker<'a> {
 
 impl Checker<'_> {
     fn check(&mut self, id: Id) -> Option<Expr> {
+        self.check_as(id, Role::Typed)
+    }
+
+    fn check_as(&mut self, id: Id, role: Role) -> Option<Expr> {
         if self.diagnostics.len() >= MAX_DIAGNOSTICS {
             return None;
         }
@@ -107,7 +121,7 @@ impl Checker<'_> {
             Syntax::Literal(literal) => Some(self.literal(literal)),
             Syntax::Variable(name) => self.variable(id, name.text),
             Syntax::Implied => self.element(id),
-            Syntax::Member(member) => self.member(id, member),
+            Syntax::Member(member) => self.member(id, member, role),
             Syntax::Index(operands) => self.index(id, *operands),
             &Syntax::Each { action, safe, operands } => self.each(action, safe, operands),
             Syntax::List(items) => self.list(id, items),

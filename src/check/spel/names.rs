@@ -96,7 +96,7 @@ impl<'a> Checker<'a> {
     pub(super) fn owner(&self, id: Id) -> Option<Owner> {
         let is_taken = |name: &str| {
             self.scope.input.iter().any(|field| field.name == name)
-                || self.scope.constants.iter().any(|(known, ..)| known == name)
+                || self.scope.constants.contains_key(name)
         };
         match self.tree.syntax(id) {
             Syntax::Variable(name) if name.text == "ROW" && self.scope.columns.is_some() => {

@@ -3,7 +3,7 @@
 use rowmatch_grammar::spel::{Binary, Id, Syntax, Unary};
 use rowmatch_ir::{Arithmetic, Comparison, Expr, Kind, Loop, Node, Op, Relation, Value};
 
-use super::{Checker, advice};
+use super::{Checker, Role, advice};
 use crate::check::builder::Built;
 use crate::check::kinds::{self, described};
 use crate::check::means_any;
@@ -59,15 +59,20 @@ impl Checker<'_> {
         operator: Binary,
         [left, right]: [Id; 2],
     ) -> Option<Expr> {
-        let a = self.check(left);
+        let role = match operator {
+            Binary::Compare(_) | Binary::Between => Role::ValueAlone,
+            _ => Role::Typed,
+        };
+        let a = self.check_as(left, role);
         let result = match (operator, self.tree.syntax(right)) {
             // Each bound is compared on its own, so the two need no common type.
             (Binary::Between, Syntax::List(bounds)) => {
-                let bounds = self.check_all(bounds)?;
+                let bounds: Vec<_> = bounds.iter().map(|&id| self.check_as(id, role)).collect();
+                let bounds = bounds.into_iter().collect::<Option<Vec<_>>>()?;
                 self.between(a?, &bounds)
             }
             _ => {
-                let b = self.check(right)?;
+                let b = self.check_as(right, role)?;
                 self.operation(operator, a?, b)
             }
         };

@@ -35,7 +35,7 @@ pub fn not_bool(role: &str, kind: &Kind) -> Mismatch {
 }
 
 pub fn unknown_name(name: &Name, scope: &Scope<'_>) -> Mismatch {
-    let constants = scope.constants.iter().map(|(name, ..)| name);
+    let constants = scope.constants.keys();
     let others = constants.chain(scope.locals.iter().map(|(name, _)| name));
     let known = scope.input.iter().map(|field| &field.name).chain(others).map(String::as_str);
     unknown_field(name, &[]).or_help(did_you_mean(&name.text, known)).or_help(listed(scope.input))

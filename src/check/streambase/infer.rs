@@ -126,8 +126,7 @@ impl Reader<'_> {
     fn slot(&mut self, id: Id) -> Option<Slot> {
         match self.tree.syntax(id) {
             Syntax::Name(name) if position(self.scope.input, &name.text).is_none() => {
-                let is_constant =
-                    self.scope.constants.iter().any(|(known, ..)| *known == name.text);
+                let is_constant = self.scope.constants.contains_key(&name.text);
                 match is_event_name(&name.text) {
                     _ if is_constant => None,
                     true => Some(Evidence::EVENT),

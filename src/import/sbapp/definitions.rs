@@ -7,7 +7,7 @@ use rowmatch_ir::{Constant, Field, Kind, Program, Type};
 
 use super::Open;
 use super::parameters::Parameters;
-use crate::check::{self, Dialect, Scope};
+use crate::check::{self, Constants, Dialect, Scope};
 use crate::formats::text;
 use crate::import::xml::Element;
 
@@ -145,21 +145,15 @@ impl Definitions {
     }
 
     /// The schemas and constants that `source` may mention, if they can be carried over.
-    #[expect(clippy::type_complexity, reason = "these are the parts of a scope")]
-    pub fn mentioned_in(
-        &self,
-        source: &str,
-    ) -> (Vec<(String, Vec<Field>)>, Vec<(String, Kind, Constant)>) {
+    pub fn mentioned_in(&self, source: &str) -> (Vec<(String, Vec<Field>)>, Constants) {
         let mut names: BTreeSet<&str> = words(source).collect();
         // After `#`, a name is in quotes and may hold anything.
         if source.contains('#') {
             names.extend(self.schemas.keys().chain(self.constants.keys()).map(String::as_str));
         }
         let schema = |&name: &&str| Some((name.to_owned(), self.schemas.get(name)?.clone().ok()?));
-        let constant = |&name: &&str| {
-            let (kind, value) = self.constants.get(name)?.clone().ok()?;
-            Some((name.to_owned(), kind, value))
-        };
+        let constant =
+            |&name: &&str| Some((name.to_owned(), self.constants.get(name)?.clone().ok()?));
         (names.iter().filter_map(schema).collect(), names.iter().filter_map(constant).collect())
     }
 

@@ -9,10 +9,11 @@ use rowmatch_ir::{Column, Constant, Expr, Field, Kind, Pool, Program, Table, Typ
 use toml::de::DeValue;
 
 use super::Cells;
+use super::ranking::Ranking;
 use crate::check::{Scope, cell};
-use crate::diagnostic::{Diagnostic, Report, did_you_mean};
+use crate::diagnostic::{Diagnostic, Report};
 use crate::formats::Notation;
-use crate::formats::text::{self, quoted};
+use crate::formats::text;
 use crate::model::constants;
 use crate::model::document::{Document, Section};
 use crate::rules::{Action, Aggregate, Policy};
@@ -171,9 +172,10 @@ impl Declared<'_> {
             let read = cells.read(report, read).into_iter().map(|expr| expr.unwrap_or(null));
             expressions = Some(read.chain([default]).collect());
         } else {
+            let ranking = self.rank.as_ref().map(|rank| Ranking::new(rank.get(), &ty.kind));
             let read = cells.read(report, |text| {
                 let value = constant(text, &nullable, &sheet.notation, &arena)?;
-                Ok((value, self.place_in_rank(value)?))
+                Ok((value, ranking.as_ref().map_or(Ok(0), |ranking| ranking.place(value))?))
             });
             let values = read.iter().map(|cell| cell.map_or(Value::Null, |(value, _)| value));
             for value in values.chain(program.value(default)) {
@@ -184,18 +186,6 @@ impl Declared<'_> {
         }
         let (header, entries) = (self.header.to_owned(), raw.entries.clone());
         Loaded { header, field: self.field, texts, constants, expressions, entries, ranks }
-    }
-
-    /// An empty cell comes after every ranked value.
-    fn place_in_rank(&self, value: Value<'_>) -> Result<usize, Diagnostic> {
-        let Some(Value::List(ranked)) = self.rank.as_ref().map(Constant::get) else { return Ok(0) };
-        let place = ranked.iter().position(|other| other.is_like(value));
-        place.or(value.is_null().then_some(ranked.len())).ok_or_else(|| {
-            let show = |&value: &Value<'_>| text::show(value, &self.field.ty.kind);
-            let (shown, known) = (show(&value), ranked.iter().map(show).collect::<Vec<_>>());
-            Diagnostic::new(0..0, format!("{} is not among the ranked values", quoted(&shown)))
-                .with_help(did_you_mean(&shown, known.iter().map(String::as_str)))
-        })
     }
 }
 

@@ -3,6 +3,7 @@
 mod actions;
 pub(crate) mod columns;
 mod conditions;
+mod ranking;
 mod rows;
 
 use std::sync::Arc;

@@ -16,6 +16,8 @@ pub(in crate::functions) fn definitions() -> Vec<Definition> {
         fails "timestamp"(text: &str, zone: ModelZone) -> Instant = parse(text, zone.0)?;
         fails "timestamp"(local: NaiveDateTime, zone: ModelZone) -> Instant = zone.0.only_instant(local)?;
         fails "timestamp"(day: NaiveDate, zone: ModelZone) -> Instant = midnight(day, zone.0)?;
+        fails "date"(text: &str) -> NaiveDate = iso::date(text.trim())?;
+        fails "time"(text: &str) -> NaiveTime = iso::time(text.trim())?;
         fails "from_unixtime"(seconds: f64) -> Instant = instant(scaled(SECOND, seconds)?.nanos())?;
 
         fails "milliseconds"(count: f64) -> Duration = scaled(MILLISECOND, count)?;

@@ -37,6 +37,11 @@ impl Reader<'_> {
                 self.call(&overloads(&(prefix + name)), &arguments);
                 Term::Of(Kind::String)
             }
+            Some(prefix) if prefix == "#COLLECTION." && name == "concat" => {
+                let overloads = overloads("#COLLECTION.concat");
+                let joined = arguments.into_iter().reduce(|a, b| self.call(&overloads, &[a, b]));
+                joined.unwrap_or(Term::Of(Kind::Nothing))
+            }
             Some(prefix) => self.call(&overloads(&(prefix + name)), &arguments),
             None => self.method(member, &arguments),
         }

@@ -125,10 +125,10 @@ impl Reader<'_> {
     }
 
     fn variable(&mut self, name: &str) -> Term {
-        let constant = self.scope.constants.iter().find(|(known, ..)| known == name);
+        let constant = self.scope.constants.get(name);
         match (name, self.scope.columns, constant) {
             ("ROW", Some(columns), _) => Term::Of(Kind::Record(columns.into())),
-            (_, _, Some((_, kind, _))) => Term::Of(kind.clone()),
+            (_, _, Some((kind, _))) => Term::Of(kind.clone()),
             ("input", ..) if !self.input_is_field => Term::Like(Evidence::EVENT),
             ("RANDOM", ..) => Term::Of(Kind::Nothing),
             _ => Term::Place(self.evidence.field(Evidence::EVENT, name)),

@@ -19,7 +19,8 @@ const LONGEST_PATTERN: usize = 1000;
 #[derive(Clone, Copy)]
 struct Formatter<'a> {
     pattern: &'a str,
-    /// Whether a number may have more or fewer digits than the pattern has letters.
+    /// Whether a number may have more or fewer digits than the pattern has letters, and text any
+    /// letter case.
     lenient: bool,
 }
 

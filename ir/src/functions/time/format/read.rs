@@ -47,7 +47,7 @@ impl Formatter<'_> {
                     .and_then(|digits| Some((digits.parse::<i32>().ok()?, digits.len())))
             };
             match item {
-                Item::Literal(text) => reader.0 = reader.0.strip_prefix(text)?,
+                Item::Literal(text) => reader.0 = self.after(text, reader.0)?,
                 Item::Number(part, width) => parts.set(
                     part,
                     digits(width, fixed_width(item).unwrap_or(if width == 4 { 4 } else { 9 }))?.0,
@@ -63,14 +63,20 @@ impl Formatter<'_> {
                     });
                     let at;
                     (at, reader.0) = { spellings }
-                        .find_map(|(at, name)| Some((at, reader.0.strip_prefix(&*name)?)))?;
+                        .find_map(|(at, name)| Some((at, self.after(&name, reader.0)?)))?;
                     parts.set(part, at)?;
                 }
                 Item::Fraction(_) if is_free => parts.nanos = Some(reader.fraction(0, 9)?),
                 Item::Fraction(digits) => parts.nanos = Some(reader.fraction(digits, digits)?),
                 Item::Offset { style, z } => {
                     let before = reader.0;
-                    parts.offset = Some(reader.offset()?);
+                    parts.offset = Some(match self.after("Z", before) {
+                        Some(rest) => {
+                            reader.0 = rest;
+                            Offset(0)
+                        }
+                        None => reader.offset()?,
+                    });
                     let length = before.len() - reader.0.len();
                     matches!(
                         (style, length, z),
@@ -84,12 +90,25 @@ impl Formatter<'_> {
                     (id, reader.0) = reader
                         .0
                         .split_at(reader.0.len() - reader.0.trim_start_matches(is_of_id).len());
-                    parts.zone = Some(id.parse().ok()?);
+                    parts.zone = Some(id.parse().ok().or_else(|| self.zone_in_any_case(id))?);
                 }
             }
             follows_number = matches!(item, Item::Number(..) | Item::ShortYear);
         }
         reader.0.is_empty().then_some(parts)
+    }
+
+    /// What follows `start` in `text`, if that starts with it.
+    fn after<'t>(self, start: &str, text: &'t str) -> Option<&'t str> {
+        let mut rest = text.chars();
+        let is_same =
+            |a: char, b: char| a == b || (self.lenient && a.to_lowercase().eq(b.to_lowercase()));
+        start.chars().all(|a| rest.next().is_some_and(|b| is_same(a, b))).then_some(rest.as_str())
+    }
+
+    fn zone_in_any_case(self, id: &str) -> Option<Zone> {
+        let mut names = chrono_tz::TZ_VARIANTS.iter().map(|zone| zone.name());
+        names.find(|name| self.after(name, id) == Some(""))?.parse().ok()
     }
 }
 
