@@ -28,6 +28,12 @@ pub struct Inline {
     /// The worksheet that holds the table [default: the one with its columns]
     #[arg(long, value_name = "NAME", requires = "table")]
     sheet: Option<String>,
+    /// What to do with the rows that a workbook hides
+    #[arg(long, value_name = "RULE", requires = "table", value_parser = ["keep", "skip"])]
+    hidden_rows: Option<String>,
+    /// What to do with the rows that a workbook strikes through
+    #[arg(long, value_name = "RULE", requires = "table", value_parser = ["keep", "skip"])]
+    struck_rows: Option<String>,
     /// What to do with blank rows that would match
     #[arg(long, value_name = "RULE", requires = "table", value_parser = one_of(&BlankRows::CHOICES))]
     blank_rows: Option<BlankRows>,
@@ -89,7 +95,8 @@ impl Inline {
             return Ok(Some(Drafted::Filter(draft)));
         }
         let (Some(table), Some(when)) = (&self.table, &self.when) else { return Ok(None) };
-        let notation = Notation { sheet: self.sheet.clone(), ..self.notation(reading)? };
+        let mut notation = self.notation(reading)?;
+        self.settings(reading).try_for_each(|(setting, value)| notation.set(setting, value))?;
         let mut draft = Draft::new(table, when, &notation)?;
         (draft.hit, draft.blank_rows) = (self.hit.unwrap_or_default(), self.blank_rows);
         Ok(Some(Drafted::Table(draft.into())))
@@ -125,7 +132,12 @@ impl Inline {
         reading: &'a Reading,
     ) -> impl Iterator<Item = (&'a str, &'a str)> {
         let others = reading.settings().map(|(setting, value)| (setting as &str, value));
-        self.sheet.as_deref().map(|name| ("sheet", name)).into_iter().chain(others)
+        let own = [
+            ("sheet", &self.sheet),
+            ("hidden_rows", &self.hidden_rows),
+            ("struck_rows", &self.struck_rows),
+        ];
+        own.into_iter().filter_map(|(key, value)| Some((key, value.as_deref()?))).chain(others)
     }
 
     fn notation(&self, reading: &Reading) -> Result<Notation, String> {

@@ -169,8 +169,7 @@ pub fn import(origin: &str, bytes: &[u8]) -> Result<Imported, Report> {
         else {
             continue;
         };
-        let above = sheet.row_numbers.first().map_or(0, |first| first - 2);
-        let title = read_lines(name, above)?.unwrap_or_default();
+        let title = read_lines(name, sheet.header_number - 1)?.unwrap_or_default();
         files.push((table.file, format!("\u{feff}{title}{}", to_csv(&sheet, ""))));
     }
     for number in 1.. {

@@ -31,6 +31,8 @@ pub struct Tally {
     families: [(usize, usize); FAMILIES.len()],
     /// Whether a number is spelt like a code, such as `01234` or `1E5`, which reading would alter.
     pub has_codes: bool,
+    /// Whether some text stands for many numbers, as `5+` and `< 18` do.
+    pub has_bands: bool,
     /// Whether a number or date can only be read with a setting.
     pub needs_setting: bool,
     element: Option<Box<Tally>>,
@@ -54,6 +56,7 @@ impl Tally {
             self.add(&Kind::Bool);
         } else if !cell.is_empty() {
             let kind = self.number(cell, notation).or_else(|| self.time(cell, notation));
+            self.has_bands |= kind.is_none() && is_band(cell);
             self.add(&kind.unwrap_or(Kind::String));
         }
     }
@@ -123,7 +126,10 @@ impl Tally {
             _ => Kind::Decimal,
         };
         let is_serial = number.scale() == 0 && kind == Kind::Decimal;
-        self.has_codes |= is_padded || is_serial || cell.contains(['e', 'E', ' ']);
+        self.has_codes |= is_padded
+            || is_serial
+            || cell.contains(['e', 'E', ' '])
+            || notation.codes.contains_key(cell);
         Some(kind)
     }
 
@@ -175,6 +181,11 @@ impl Tally {
     fn widest(&self, family: usize) -> Kind {
         FAMILIES[family][self.families[family].1].clone()
     }
+}
+
+fn is_band(cell: &str) -> bool {
+    let bound = cell.strip_suffix('+').or_else(|| cell.strip_prefix(['<', '>', '≤', '≥']));
+    bound.is_some_and(|bound| bound.trim_start_matches('=').trim().parse::<f64>().is_ok())
 }
 
 /// The fields of some JSON events, for [`infer`](crate::check::infer). What the events leave open,

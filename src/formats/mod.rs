@@ -18,13 +18,13 @@ pub mod arrow;
 pub(crate) mod events;
 #[cfg(feature = "cli")]
 pub(crate) mod guess;
-#[cfg(feature = "parquet")]
+#[cfg(any(feature = "parquet", feature = "xlsx"))]
 pub(crate) mod panics;
 #[cfg(feature = "parquet")]
 pub(crate) mod parquet;
 
 #[cfg(feature = "cli")]
 pub use guess::sample_fields;
-pub use notation::{Notation, Origin};
+pub use notation::{Notation, Origin, Rows};
 pub use number::exact_long;
 pub(crate) use time::day_alone;

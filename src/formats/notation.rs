@@ -1,5 +1,8 @@
 //! The settings that settle how an ambiguous file is read.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use chrono::NaiveDate;
 use chrono::format::StrftimeItems;
 use chrono_tz::Tz;
@@ -20,8 +23,25 @@ pub struct Notation {
     pub delimiter: Option<u8>,
     /// The worksheet to read.
     pub sheet: Option<String>,
+    /// Whether the rows that a workbook hides count.
+    pub hidden_rows: Option<Rows>,
+    /// Whether the rows that a workbook strikes through count.
+    pub struck_rows: Option<Rows>,
     /// Where the user writes these settings.
     pub origin: Origin,
+    /// Whether semicolons part the cells, as they do where `1.000` is a thousand. The reader sets it.
+    pub has_semicolons: bool,
+    /// The number behind each code that a workbook shows, such as `00-950`. The reader sets it.
+    pub codes: Arc<HashMap<String, String>>,
+}
+
+/// What to do with rows that may or may not be meant to count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rows {
+    /// They are rows like any other.
+    Keep,
+    /// They are left out.
+    Skip,
 }
 
 /// Where settings are written, which decides how a message names them.
@@ -36,12 +56,18 @@ pub enum Origin {
 
 impl Notation {
     /// The names that [`set`](Notation::set) takes.
-    pub const SETTINGS: [&str; 5] = ["sheet", "delimiter", "decimal", "date_format", "encoding"];
+    pub const SETTINGS: [&str; 7] =
+        ["sheet", "hidden_rows", "struck_rows", "delimiter", "decimal", "date_format", "encoding"];
 
     /// Changes one of the [`SETTINGS`](Notation::SETTINGS), or says why `value` does not suit it.
     pub fn set(&mut self, setting: &str, value: &str) -> Result<(), String> {
         match (setting, value.as_bytes()) {
             ("sheet", _) => self.sheet = Some(value.to_owned()),
+            ("hidden_rows", b"keep") => self.hidden_rows = Some(Rows::Keep),
+            ("hidden_rows", b"skip") => self.hidden_rows = Some(Rows::Skip),
+            ("struck_rows", b"keep") => self.struck_rows = Some(Rows::Keep),
+            ("struck_rows", b"skip") => self.struck_rows = Some(Rows::Skip),
+            ("hidden_rows" | "struck_rows", _) => return Err("expected `keep` or `skip`".into()),
             ("delimiter", b"tab" | b"\\t") => self.delimiter = Some(b'\t'),
             ("delimiter", &[byte]) if !b"\"\r\n".contains(&byte) => self.delimiter = Some(byte),
             ("delimiter", _) => return Err("a delimiter is one ASCII character, or `tab`".into()),
@@ -73,6 +99,16 @@ impl Notation {
         match self.origin {
             Origin::Model => format!("`{setting} = \"{value}\"`"),
             Origin::Command => format!("`--{} '{value}'`", setting.replace('_', "-")),
+        }
+    }
+
+    /// Whether a point in `number` is the decimal mark for sure, so that a plain parser may read it.
+    #[inline]
+    pub(crate) fn has_plain_point(&self, number: &str) -> bool {
+        match self.decimal {
+            _ if !self.codes.is_empty() => false,
+            Some(mark) => mark == '.',
+            None => !(self.has_semicolons && matches!(number.as_bytes(), [.., b'.', _, _, _])),
         }
     }
 

@@ -12,13 +12,14 @@ pub fn read(text: &str, kind: &Kind, notation: &Notation) -> Result<Value<'stati
     {
         return Ok(Value::Double(value));
     }
+    let text = notation.codes.get(text).map_or(text, String::as_str);
     let (digits, percent) = match text.strip_suffix('%') {
         Some(digits) => (digits.trim_end(), true),
         None => (text, false),
     };
     let digits = digits.replace('\u{2212}', "-");
     let plain = ungrouped(&digits, notation.decimal.unwrap_or('.'));
-    if notation.decimal.is_none() && has_other_reading(&digits, plain.as_deref(), kind) {
+    if notation.decimal.is_none() && has_other_reading(&digits, plain.as_deref(), kind, notation) {
         let (point, comma) = (notation.spell("decimal", "."), notation.spell("decimal", ","));
         return Err(format!("{} needs its decimal mark named: {comma} or {point}", quoted(text)));
     }
@@ -49,7 +50,7 @@ pub fn exact(plain: &str, kind: &Kind) -> Result<Value<'static>, String> {
     if *kind == Kind::Decimal {
         return Ok(decimal.into());
     }
-    let unit = 10i128.pow(decimal.scale().unsigned_abs());
+    let unit = 10i128.saturating_pow(decimal.scale().unsigned_abs());
     let whole = match decimal.scale() {
         ..=0 => decimal.mantissa().saturating_mul(unit),
         _ if decimal.mantissa() % unit == 0 => decimal.mantissa() / unit,
@@ -78,10 +79,15 @@ fn is_plain(text: &str) -> bool {
 }
 
 /// Whether a reader who takes the comma for the decimal mark would see another number.
-fn has_other_reading(text: &str, with_point: Option<&str>, kind: &Kind) -> bool {
+fn has_other_reading(
+    text: &str,
+    with_point: Option<&str>,
+    kind: &Kind,
+    notation: &Notation,
+) -> bool {
     let with_comma = ungrouped(text, ',').filter(|plain| is_plain(plain));
     // `1.250` is an everyday double, but in a column of whole numbers `1.000` may be a thousand.
-    let is_doubtful = text.contains(',') || kind.is_integer();
+    let is_doubtful = text.contains(',') || kind.is_integer() || notation.has_semicolons;
     is_doubtful && with_comma.is_some_and(|plain| Some(plain.as_str()) != with_point)
 }
 

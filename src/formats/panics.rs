@@ -1,4 +1,4 @@
-//! The readers of Arrow and Parquet panic on some damaged files, which is turned into an error.
+//! Libraries that read binary formats panic on some damaged files, which is turned into an error.
 
 use std::cell::Cell;
 use std::io;

@@ -1,7 +1,7 @@
 //! Opening a file or a pipe: what format it holds, and its bytes uncompressed and in UTF-8.
 
 use std::fs::File;
-use std::io::{self, Cursor, Read};
+use std::io::{self, BufReader, Cursor, Read};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -135,10 +135,12 @@ impl Source {
 }
 
 /// The first bytes of a stream, and the whole stream.
-fn peek(mut stream: Bytes) -> io::Result<(Vec<u8>, Bytes)> {
-    let mut start = Vec::new();
+fn peek(stream: Bytes) -> io::Result<(Vec<u8>, Bytes)> {
+    // The buffer keeps together what has arrived on a pipe, which is all that a sample looks at.
+    let (mut stream, mut start) = (BufReader::new(stream), Vec::new());
     stream.by_ref().take(6).read_to_end(&mut start)?;
-    Ok((start.clone(), Box::new(Cursor::new(start).chain(stream))))
+    let arrived = [&start, stream.buffer()].concat();
+    Ok((start, Box::new(Cursor::new(arrived).chain(stream.into_inner()))))
 }
 
 #[cfg(feature = "compression")]

@@ -16,7 +16,7 @@ pub fn read<'a>(
     arena: &'a Bump,
 ) -> Result<Value<'a>, String> {
     let usual = match ty.kind {
-        Kind::Double | Kind::Decimal if notation.decimal == Some(',') => None,
+        Kind::Double | Kind::Decimal if !notation.has_plain_point(text) => None,
         _ => read_usual(text, &ty.kind),
     };
     usual.map_or_else(|| read_any(text, ty, notation, arena), Ok)

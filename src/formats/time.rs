@@ -3,6 +3,7 @@
 use chrono::{
     Datelike, FixedOffset, MappedLocalTime, NaiveDate, NaiveDateTime, NaiveTime, Offset, TimeZone,
 };
+use chrono_tz::Tz;
 use rowmatch_ir::functions::in_listed_year;
 use rowmatch_ir::{Decimal, Kind, Moment, Value};
 
@@ -63,11 +64,15 @@ pub fn read(text: &str, kind: &Kind, notation: &Notation) -> Result<Value<'stati
         (Kind::Date, _) => Err(format!("{} has a time of day, and a date has none", quoted(text))),
         (Kind::DateTime, "") => Ok(local.into()),
         (Kind::DateTime, _) => Err(format!("{}; one with an offset is an instant", invalid())),
-        (_, "") => in_zone(local, notation),
-        (_, offset) => {
-            let moment = utc_offset(offset).and_then(|at| at.from_local_datetime(&local).single());
-            moment.map(|moment| moment.to_utc().into()).ok_or_else(invalid)
-        }
+        (_, "") => in_zone(local, notation.timezone),
+        (_, place) => match split_zone(place) {
+            ("", zone) => in_zone(local, zone.parse().map_err(|_| invalid())?),
+            // An offset tells the instant, whatever the rules of its zone are by now.
+            (offset, _) => {
+                let at = utc_offset(offset).and_then(|at| at.from_local_datetime(&local).single());
+                at.map(|moment| moment.to_utc().into()).ok_or_else(invalid)
+            }
+        },
     }
 }
 
@@ -76,9 +81,13 @@ pub(crate) fn day_alone(text: &str, notation: &Notation) -> Option<NaiveDate> {
     date(text.trim(), notation).ok()?.filter(|(_, rest)| rest.is_empty()).map(|(day, _)| day)
 }
 
-/// The instant at which the clocks of the model's zone show `local`.
-fn in_zone(local: NaiveDateTime, notation: &Notation) -> Result<Value<'static>, String> {
-    let zone = notation.timezone;
+/// The offset and the zone in `+02:00[Europe/Berlin]`. Either may be empty.
+fn split_zone(text: &str) -> (&str, &str) {
+    text.strip_suffix(']').and_then(|text| text.split_once('[')).unwrap_or((text, ""))
+}
+
+/// The instant at which the clocks of `zone` show `local`.
+fn in_zone(local: NaiveDateTime, zone: Tz) -> Result<Value<'static>, String> {
     match zone.offset_from_local_datetime(&in_listed_year(local)) {
         MappedLocalTime::Single(offset) => (local.checked_sub_offset(offset.fix()))
             .map(|utc| utc.and_utc().into())

@@ -5,7 +5,7 @@ use bumpalo::Bump;
 use super::{ColumnBuilder, Sheet};
 use crate::diagnostic::{Place, Report};
 use crate::formats::Notation;
-use crate::formats::csv::{Dialect, Header, Record, Splitter, whole_records};
+use crate::formats::csv::{Dialect, Header, Record, Repeat, Splitter, whole_records};
 use crate::formats::limits::{MAX_RECORD_BYTES, too_long};
 
 pub fn read(
@@ -22,6 +22,7 @@ pub fn read(
         .map_err(|error| at(error.valid_up_to(), notation.not_utf8()))?;
     let header = Header::find(bytes, wanted, notation.delimiter);
     let header = header.ok_or("the table is empty: it needs a header row")?;
+    sheet.notation.has_semicolons = header.dialect.delimiter == b';';
     let width = header.names.len();
     Sheet::check_size(0, width)?;
     if let Some(start) = overlong_row(bytes, header.dialect) {
@@ -35,10 +36,18 @@ pub fn read(
         cells.clear();
         let Some(record) = splitter.next(&mut cells) else { break };
         let is_empty_line = cells.len() == 1 && text[record.span.range()].trim().is_empty();
+        if record.span == header.span {
+            sheet.header_number = number;
+        }
         if record.span.start <= header.span.start || is_empty_line {
             continue;
         }
+        let repeat = header.repeat(text, record.span, &cells);
+        if repeat == Some(Repeat::Same) {
+            continue;
+        }
         let shape = match record.broken {
+            _ if repeat == Some(Repeat::Reordered) => Err(Repeat::REORDERED.to_owned()),
             true => Err(Record::BROKEN.to_owned()),
             false if cells.len() == width => Ok(()),
             false => header.fit(bytes, &mut cells, 0),

@@ -17,7 +17,7 @@ pub fn read(sheet: &mut Sheet, bytes: Vec<u8>, notation: &Notation) -> Result<()
     let mut batches = caught(|| open(bytes.into())).map_err(damaged)?;
     let fields = batches.schema().fields().clone();
     // Columns of other types, such as binary, are left out.
-    let kinds = fields.iter().map(|field| arrow::kind_of(field.data_type()));
+    let kinds = fields.iter().map(|field| arrow::kind_of_field(field));
     let mut columns: Vec<(usize, Kind, ColumnBuilder)> = (kinds.enumerate())
         .filter_map(|(position, kind)| Some((position, kind?, ColumnBuilder::default())))
         .collect();

@@ -1,5 +1,6 @@
 //! The cells of a table file, before they have types.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
 
@@ -26,12 +27,16 @@ pub struct Sheet {
     pub notation: Notation,
     /// The name of each column, which may be empty.
     pub header: Vec<String>,
+    /// The header's row as a spreadsheet shows it, or 0 if it has none.
+    pub header_number: u32,
     /// The cells of each column.
     pub columns: Vec<Column>,
     /// For each column, the type that the file itself gives all its cells, if it gives one.
     pub stored: Vec<Option<Kind>>,
     /// For each row, its number as a spreadsheet shows it.
     pub row_numbers: Vec<u32>,
+    /// For each column that was not wanted, the first cell that has no value to read, and why.
+    pub unreadable: BTreeMap<usize, (Place, String)>,
 }
 
 impl Sheet {

@@ -111,13 +111,14 @@ fn columns_keep_their_types_and_values_however_they_are_stored() {
     }
 }
 
-/// Writes two columns of 96-bit timestamps, as Spark does or as another program does.
-fn write_int96(folder: &Folder, key: &str) {
+/// Writes two columns of 96-bit timestamps, as the program of this name does.
+fn write_int96(folder: &Folder, program: &str) {
     let schema = parse_message_type("message m { required int96 near; required int96 far; }");
     let file = File::create(folder.path("e.parquet")).unwrap();
+    let properties = WriterProperties::builder().set_created_by(program.into()).build();
     let mut writer =
-        SerializedFileWriter::new(file, schema.unwrap().into(), Arc::default()).unwrap();
-    writer.append_key_value_metadata(KeyValue::new(key.into(), None));
+        SerializedFileWriter::new(file, schema.unwrap().into(), properties.into()).unwrap();
+    writer.append_key_value_metadata(KeyValue::new(format!("{program}.version"), None));
     let mut group = writer.next_row_group().unwrap();
     for (nanos, julian_day) in [(1, 2_440_588), (0, 5_373_484)] {
         let mut column = group.next_column().unwrap().unwrap();
@@ -132,11 +133,12 @@ fn write_int96(folder: &Folder, key: &str) {
 #[test]
 fn timestamps_of_96_bits_keep_their_range_and_meaning() {
     let folder = Folder::new();
-    for (key, times) in [
-        ("other", "1970-01-01T00:00:00.000000001,9999-12-31T00:00:00"),
-        ("org.apache.spark.version", "1970-01-01T00:00:00Z,9999-12-31T00:00:00Z"),
+    for (program, times) in [
+        ("hive", "1970-01-01T00:00:00.000000001Z,9999-12-31T00:00:00Z"),
+        ("impala", "1970-01-01T00:00:00.000000001,9999-12-31T00:00:00"),
+        ("org.apache.spark", "1970-01-01T00:00:00Z,9999-12-31T00:00:00Z"),
     ] {
-        write_int96(&folder, key);
+        write_int96(&folder, program);
         let output = folder.run("run --where true e.parquet --to csv").ok();
         assert_eq!(output, format!("near,far\n{times}\n"));
     }
@@ -166,4 +168,31 @@ fn json_numbers_become_doubles_only_if_no_digit_is_lost() {
         Arc::new(Int64Array::from(vec![Some(9007199254740993), Some(1), None])),
     ];
     assert_eq!(read(&folder, "o.arrow").columns(), columns);
+}
+
+#[test]
+fn a_uuid_is_text_and_brotli_is_read() {
+    let folder = Folder::new();
+    let schema = "message m { required fixed_len_byte_array(16) id (UUID);
+        required fixed_len_byte_array(16) hash; }";
+    let schema = parse_message_type(schema).unwrap().into();
+    let brotli = parquet::basic::Compression::BROTLI(Default::default());
+    let properties = WriterProperties::builder().set_compression(brotli).build();
+    let file = File::create(folder.path("e.parquet")).unwrap();
+    let mut writer = SerializedFileWriter::new(file, schema, properties.into()).unwrap();
+    let mut group = writer.next_row_group().unwrap();
+    while let Some(mut column) = group.next_column().unwrap() {
+        let bytes = Vec::from(0x023e4567_e89b_12d3_a456_426614174000_u128.to_be_bytes());
+        let values = column.typed::<parquet::data_type::FixedLenByteArrayType>();
+        values.write_batch(&[bytes.into()], None, None).unwrap();
+        column.close().unwrap();
+    }
+    group.close().unwrap();
+    writer.close().unwrap();
+
+    let id = "023e4567-e89b-12d3-a456-426614174000";
+    folder.run(&format!("run --where id=='{id}' e.parquet -o o.parquet")).ok();
+    let output = folder.run(&format!("run --where id=='{id}' o.parquet --to csv --select id"));
+    assert_eq!(output.ok(), format!("id\n{id}\n"));
+    folder.run("run --where hash=='' e.parquet").fails(2, &["`hash` has the unreadable type"]);
 }

@@ -177,3 +177,49 @@ fn where_a_stream_is_cut_never_changes_its_records() {
         );
     }
 }
+
+#[test]
+fn a_header_that_comes_again_is_no_event() {
+    let folder = Folder::new();
+    let run = |events| folder.run_with(&["run", "--where", "a != 'x'"], events);
+    assert_eq!(run("a,b\np,q\na,b\na,c\n").ok(), "a,b\np,q\na,c\n");
+    run("a,b\np,q\nb,a\nq,p\n").fails(2, &["line 3", "another order"]);
+    let output = run("a\np\na\n\"a\"\n").fails(1, &["line 3", "repeats the header"]);
+    assert_eq!(output, "a\np\n\"a\"\n");
+}
+
+#[test]
+fn text_on_a_pipe_is_json_only_if_it_starts_with_a_bracket() {
+    let folder = Folder::new();
+    folder.write("m.toml", "input.x = 'int?'\nfilter.predicates = ['x > 0']");
+    for (events, expected) in [
+        (r#"[{"x":1,"id":5}]"#, "x,id\n1,5\n"),
+        ("\n\n\n\n\n\n{\"x\":1,\"id\":5}", "x,id\n1,5\n"),
+        ("id,x\n{6f1c},1\n", "id,x\n{6f1c},1\n"),
+        ("x,\"a\nb\"\n1,2\n", "x,\"a\nb\"\n1,2\n"),
+        ("id,x\r\r\n7,1\r\r\n", "id,x\r\r\n7,1\r\r\n"),
+    ] {
+        assert_eq!(folder.pipe("run m.toml --to csv", events).ok(), expected);
+    }
+    folder.pipe("run m.toml", "1,2\n3,4\n").fails(2, &["neither JSON", "`x`"]);
+}
+
+#[test]
+fn a_point_beside_semicolons_may_group_thousands() {
+    let folder = Folder::new();
+    for ty in ["double", "decimal"] {
+        let rules = format!("match.table = 't.csv'\nmatch.columns.Min = '{ty}'");
+        folder.write("m.toml", format!("input.x = '{ty}'\nmatch.when = '#x > #ROW.Min'\n{rules}"));
+        folder
+            .write("t.csv", "Min;v\n1.000;1\n")
+            .run("check m.toml")
+            .fails(2, &["decimal = \",\""]);
+        folder.write("t.csv", "Min,v\n1.000,1\n");
+        let run = |options: &str| {
+            let events = "x;n\n2.500;1\n0.500;2\n1234.500;3\n2.5;4\n";
+            folder.pipe(&format!("run m.toml --emit ids{options}"), events)
+        };
+        assert!(run("").fails(1, &["line 2", "--decimal"]).ends_with("}\n[]\n[1]\n[1]\n"));
+        assert_eq!(run(" --decimal .").ok(), "[1]\n[]\n[1]\n[1]\n");
+    }
+}

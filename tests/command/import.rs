@@ -106,3 +106,23 @@ fn an_edited_model_is_not_overwritten() {
     folder.run("import s.json --out out --force").ok();
     folder.run("check out/model.toml").ok();
 }
+
+#[test]
+fn spaces_in_a_heading_or_a_cell_stay_what_they_are() {
+    let table = serde_json::json!({
+        "columns": [{"name": "Prefix", "type": "java.lang.String"}, {"name": "Plan ", "type": "java.lang.String"}],
+        "rows": [["Mr ", "a"]],
+    });
+    let parameter = |name, text: &str| serde_json::json!({"name": name, "expression": {"language": "spel", "expression": text}});
+    let parameters = [
+        parameter("Decision Table", &table.to_string()),
+        parameter("Match condition", "#input.name.startsWith(#ROW.Prefix)"),
+    ];
+    let service = serde_json::json!({"id": "decision-table", "parameters": parameters});
+    let scenario =
+        serde_json::json!({"nodes": [{"id": "t", "type": "Enricher", "service": service}]});
+    let folder = Folder::new();
+    folder.write("s.json", scenario.to_string()).run("import s.json --out a").ok();
+    let output = folder.pipe("run a/model.toml --emit ids", "name\nMrs Smith\nMr Smith\n");
+    assert_eq!(output.ok(), "[]\n[1]\n");
+}

@@ -76,3 +76,13 @@ fn init_writes_the_model_that_run_infers() {
     assert_eq!(folder.run("run models/m.toml events.csv").ok(), inferred);
     folder.run_with(&init, "").fails(2, &["exists"]);
 }
+
+#[test]
+fn one_odd_cell_among_numbers_is_named() {
+    let (table, when) = ("Years,Out\n0,a\n1,b\n5+,c\n", "#n == #ROW.Years");
+    run(table, when, "{\"n\":1}").fails(2, &["row 4", "`5+`"]);
+    run(table, when, "n\n1\n7\n").fails(2, &["row 4", "`5+`"]);
+    run(&table.replace("5+", "many"), when, "{\"n\":1}").fails(2, &["row 4", "`many`"]);
+    assert_eq!(outs(run(table, when, "n\n1\n0\n5+\n").ok()), "b a c");
+    assert_eq!(outs(run(table, when, "{\"n\":\"5+\"}").ok()), "c");
+}

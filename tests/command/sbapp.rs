@@ -125,3 +125,22 @@ fn events_name_their_stream_if_there_are_several() {
     folder.pipe("run a/model.toml", EVENT).fails(2, &["--stream", "In, Second"]);
     assert_eq!(folder.pipe("run a/model.toml --stream In --emit ids", EVENT).ok(), "[1,1]\n");
 }
+
+#[test]
+fn a_lifted_map_keeps_the_fields_that_it_passes_on() {
+    let folder = module(
+        r#"<box name="Flip" type="map"><input port="1" stream="Unknown"/><output port="1" stream="Flipped"/>
+          <multiplicity type="single"/>
+          <target-list><item name="input" selection="all"/><expressions>
+            <replace field="speed">speed * -1</replace><include field="fast">speed > 1</include>
+          </expressions></target-list></box>
+        <output-stream name="Flipped"><schema>
+          <field name="speed" type="int"/><field name="motor" type="string"/><field name="fast" type="bool"/>
+        </schema></output-stream>
+        <box name="Many" type="union"><input port="1" stream="In"/><multiplicity type="concrete" number="2"/></box>"#,
+    );
+    folder.run("import Orders.sbapp --out a --box Flip").ok();
+    let output = folder.pipe("run a/model.toml", r#"{"speed":5,"motor":"B"}"#).ok();
+    assert_eq!(output, "{\"speed\":-5,\"motor\":\"B\",\"fast\":true}\n");
+    folder.run("import Orders.sbapp --out b --box Many").fails(2, &["<multiplicity>"]);
+}

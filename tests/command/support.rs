@@ -125,7 +125,10 @@ pub fn resaved(csv: &str) -> Vec<(&'static str, Vec<u8>)> {
     let (header, body) = csv.split_once('\n').unwrap();
     let each_line =
         |change: &dyn Fn(&str) -> String| csv.lines().map(|line| change(line) + "\n").collect();
-    let texts: [(&str, String); 14] = [
+    let (first, later) = body.split_once('\n').unwrap();
+    let texts: [(&str, String); 16] = [
+        ("CR CR LF", csv.replace('\n', "\r\r\n")),
+        ("two files joined", format!("{header}\n{first}\n\u{feff}{header}\n{later}{header}\n")),
         ("byte-order mark", format!("\u{feff}{csv}")),
         ("CRLF", csv.replace('\n', "\r\n")),
         ("CR", csv.replace('\n', "\r")),

@@ -14,6 +14,8 @@ pub use rounding::Rounding;
 use crate::{Fault, FaultKind};
 
 const MAX_DIGITS: i32 = 38;
+/// How far after the point the last digit may be, which is further than that of any double.
+const MAX_SCALE: i32 = 400;
 /// Fraction digits that a quotient keeps.
 const QUOTIENT_SCALE: i32 = 18;
 
@@ -27,7 +29,7 @@ pub struct Decimal {
 }
 
 impl Decimal {
-    /// `mantissa / 10^scale`, or an overflow if that needs over 38 digits or a scale beyond ±38.
+    /// `mantissa / 10^scale`, or an overflow if it needs over 38 digits or a scale outside -38..=400.
     pub fn new(mantissa: i128, scale: i32) -> Result<Decimal, Fault> {
         Decimal::fit(mantissa.into(), scale)
     }
@@ -242,7 +244,7 @@ impl Decimal {
         while scale < -MAX_DIGITS && mantissa.unsigned_abs() < limit {
             (mantissa, scale) = (mantissa * 10, scale + 1);
         }
-        if mantissa.unsigned_abs() >= limit || scale.abs() > MAX_DIGITS {
+        if mantissa.unsigned_abs() >= limit || !(-MAX_DIGITS..=MAX_SCALE).contains(&scale) {
             return Err(overflow());
         }
         Ok(Decimal { scale: scale as i16, mantissa: mantissa.as_i128() })
@@ -328,10 +330,9 @@ impl fmt::Display for Decimal {
         let sign = if self.mantissa() < 0 { "-" } else { "" };
         let places = self.scale().max(0) as usize;
         let zeros = if self.mantissa() == 0 { 0 } else { (-self.scale()).max(0) as usize };
-        let (magnitude, width) = (self.mantissa().unsigned_abs(), places + 1);
-        let digits = short_text(format_args!("{magnitude:0width$}{:0<zeros$}", ""));
-        let (whole, fraction) = digits.split_at(digits.len() - places);
-        write!(f, "{sign}{whole}{}{fraction}", if places > 0 { "." } else { "" })
+        let digits = short_text(format_args!("{}{:0<zeros$}", self.mantissa().unsigned_abs(), ""));
+        let (whole, fraction) = digits.split_at(digits.len().saturating_sub(places));
+        write!(f, "{sign}{whole:0>1}{}{fraction:0>places$}", if places > 0 { "." } else { "" })
     }
 }
 

@@ -21,7 +21,8 @@ fn reading_never_rounds() {
         ("-0.00", "0.00"),
         ("0e5", "0"),
         (MOST, MOST),
-        ("1e-39", "Overflow"),
+        ("-3.141592653589793e-25", "-0.0000000000000000000000003141592653589793"),
+        ("1e-401", "Overflow"),
         ("1.00000000000000000000000000000000000001", "Overflow"),
         ("", "Argument"),
         (".", "Argument"),
@@ -58,7 +59,9 @@ fn arithmetic_is_exact_or_fails() {
         ("19.99", '*', "3", "59.97"),
         (MOST, '+', "2", "Overflow"),
         ("1e30", '+', "1e-30", "Overflow"),
-        ("1e-20", '*', "1e-20", "Overflow"),
+        ("1e-201", '*', "1e-200", "Overflow"),
+        ("1", '+', "1e-300", "Overflow"),
+        ("3e-300", '/', "2e-300", "1.500000000000000000"),
         ("5", '/', "2", "2.5"),
         ("1.00", '/', "4", "0.25"),
         ("6.00", '/', "2", "3.00"),
@@ -109,7 +112,8 @@ fn each_rounding_mode() {
 fn order_ignores_scale_even_at_the_extremes() {
     let (least, most) = (format!("-{MOST}e38"), format!("{MOST}e38"));
     let ascending =
-        [&*least, "-1", "-1e-38", "0.00", "1e-38", "0.99", "1.0", MOST, &most].map(decimal);
+        [&*least, "-1", "-1e-38", "-1e-400", "0.00", "1e-400", "1e-38", "0.99", "1.0", MOST, &most]
+            .map(decimal);
     for (i, a) in ascending.iter().enumerate() {
         for (j, b) in ascending.iter().enumerate() {
             assert_eq!(a.compare(*b), i.cmp(&j), "{a} and {b}");

@@ -70,8 +70,8 @@ impl Source {
             ),
             Ok(None) => {
                 let id = (table.is_rules && !wanted.contains(&"id")).then_some("id");
-                let header = id.into_iter().chain(wanted.iter().copied());
-                (split(csv_line(header, delimiter.unwrap_or(usual))), Access::Open)
+                let header: Vec<&str> = id.into_iter().chain(wanted.iter().copied()).collect();
+                (split(csv::line(header.into_iter(), delimiter.unwrap_or(usual))), Access::Open)
             }
             Ok(Some(bytes)) => {
                 spelling = Spelling::of(&bytes, &table.notation);
@@ -142,7 +142,7 @@ fn as_text(
         seal.empty_string =
             (1..).map(|count| EMPTY_STRING.repeat(count)).find(|marker| !has(marker));
     }
-    seal.header_number = sheet.row_numbers.first().map_or(1, |first| first - 1);
+    seal.header_number = sheet.header_number;
     let marker = table.empty_string.as_ref().or(seal.empty_string.as_ref());
     Ok((to_csv(&sheet, marker.map_or("", String::as_str)), seal))
 }
@@ -156,26 +156,14 @@ pub fn to_csv(sheet: &Sheet, empty_string: &str) -> String {
             Value::String(text) => text,
             _ => "",
         });
-        csv_line(cells, delimiter)
+        // An empty line stands for each row that was left out, so that the others keep their numbers.
+        let before = row.checked_sub(1).map_or(sheet.header_number, |row| sheet.row_numbers[row]);
+        "\n".repeat((sheet.row_numbers[row] - before - 1) as usize) + &csv::line(cells, delimiter)
     });
-    [csv_line(sheet.header.iter().map(String::as_str), delimiter)].into_iter().chain(rows).collect()
-}
-
-fn csv_line<'c>(cells: impl Iterator<Item = &'c str>, delimiter: u8) -> String {
-    let cells: Vec<&str> = cells.collect();
-    let mut line = Vec::new();
-    for cell in &cells {
-        csv::write_cell(&mut line, cell.as_bytes(), delimiter);
-        line.push(delimiter);
-    }
-    line.pop();
-    let line = String::from_utf8_lossy(&line);
-    match (cells.len(), line.trim()) {
-        (0, _) => String::new(),
-        // An empty line would not be a row.
-        (1, "") => format!("\"{}\"\n", cells[0]),
-        _ => format!("{line}\n"),
-    }
+    [csv::line(sheet.header.iter().map(String::as_str), delimiter)]
+        .into_iter()
+        .chain(rows)
+        .collect()
 }
 
 /// What the page gets.

@@ -12,6 +12,14 @@ use rowmatch_ir::{Date, Decimal, Field, Kind, Moment, Time, Type, Value};
 use crate::formats::Notation;
 use crate::formats::convert::{convert, single, unsigned};
 
+/// The same as [`kind_of`] its type, except that a field can say that 16 bytes are a UUID.
+pub fn kind_of_field(field: &arrow_schema::Field) -> Option<Kind> {
+    match (field.data_type(), field.extension_type_name()) {
+        (DataType::FixedSizeBinary(16), Some("arrow.uuid")) => Some(Kind::String),
+        (data_type, _) => kind_of(data_type),
+    }
+}
+
 /// The kind of the [`values`] of an array of this type, if they can be read.
 pub fn kind_of(data_type: &DataType) -> Option<Kind> {
     use DataType::*;
@@ -29,12 +37,12 @@ pub fn kind_of(data_type: &DataType) -> Option<Kind> {
         Duration(_) => Kind::Duration,
         Dictionary(_, values) => kind_of(values)?,
         List(item) | LargeList(item) | FixedSizeList(item, _) => {
-            Kind::list(kind_of(item.data_type())?.or_null())
+            Kind::list(kind_of_field(item)?.or_null())
         }
         Struct(fields) => {
             let fields = fields
                 .iter()
-                .map(|field| Some(Field::new(field.name(), kind_of(field.data_type())?.or_null())));
+                .map(|field| Some(Field::new(field.name(), kind_of_field(field)?.or_null())));
             Kind::Record(fields.collect::<Option<_>>()?)
         }
         _ => return None,
@@ -93,6 +101,9 @@ pub fn values<'a>(array: &'a dyn Array, arena: &'a Bump) -> Values<'a> {
         LargeUtf8 => all!(array.as_string::<i64>()),
         Utf8View => all!(array.as_string_view()),
         Boolean => all!(array.as_boolean()),
+        FixedSizeBinary(16) => {
+            unless_null(array, arena, |at| uuid(array.as_fixed_size_binary().value(at), arena))
+        }
         Int8 => each::<Int8Type>(array, arena, |n| Value::Int(n.into())),
         Int16 => each::<Int16Type>(array, arena, |n| Value::Int(n.into())),
         Int32 => each::<Int32Type>(array, arena, Value::Int),
@@ -150,6 +161,16 @@ pub fn values<'a>(array: &'a dyn Array, arena: &'a Bump) -> Values<'a> {
         }
         ref other => Err(format!("values of the type {other} cannot be read")),
     }
+}
+
+/// 16 bytes as `123e4567-e89b-12d3-a456-426614174000`.
+fn uuid<'a>(bytes: &[u8], arena: &'a Bump) -> Value<'a> {
+    let mut text = bumpalo::collections::String::with_capacity_in(36, arena);
+    for (at, &byte) in bytes.iter().enumerate() {
+        text.extend(matches!(at, 4 | 6 | 8 | 10).then_some('-'));
+        text.extend([byte >> 4, byte & 15].iter().filter_map(|&n| char::from_digit(n.into(), 16)));
+    }
+    Value::String(text.into_bump_str())
 }
 
 fn each<'a, T: ArrowPrimitiveType>(
@@ -219,17 +240,17 @@ fn unless_null<'a>(
     Ok(arena.alloc_slice_fill_with(array.len(), value))
 }
 
-/// The elements of an array as values of `ty`. `misfit` gets the position of each that is none,
-/// its value, which it may replace, and the reason.
+/// The elements of an array, whose field has the [kind](kind_of_field) `stored`, as values of `ty`.
+/// `misfit` gets the position of each that is none, its value, which it may replace, and the reason.
 pub fn converted<'a>(
     array: &'a dyn Array,
+    stored: Option<&Kind>,
     ty: &Type,
     notation: &Notation,
     arena: &'a Bump,
     mut misfit: impl FnMut(usize, &mut Value<'a>, String),
 ) -> Result<&'a [Value<'a>], String> {
-    let kind = kind_of(array.data_type());
-    let kind = &kind.ok_or_else(|| format!("{} cannot be read", array.data_type()))?;
+    let kind = stored.ok_or_else(|| format!("{} cannot be read", array.data_type()))?;
     let values = values(array, arena)?;
     let differs = *kind != ty.kind || !ty.nullable && array.logical_null_count() > 0;
     for (at, value) in values.iter_mut().enumerate() {

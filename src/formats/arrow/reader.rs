@@ -1,11 +1,11 @@
 //! Lends Arrow record batches to a matcher.
 
-use arrow_array::{Array, RecordBatch};
+use arrow_array::RecordBatch;
 use bumpalo::Bump;
 use chrono_tz::Tz;
 use rowmatch_ir::{Field, Value};
 
-use super::converted;
+use super::{converted, kind_of_field};
 use crate::formats::{Notation, names};
 use crate::{Batch, BatchColumn, BatchError};
 
@@ -54,7 +54,7 @@ impl ArrowReader {
         let positions = names::bind(&header, &wanted, |field| !reader.input[field].ty.nullable)
             .map_err(|problems| BatchError(problems.join("\n")))?;
         let columns = reader.input.iter().zip(positions).map(|(field, position)| match position {
-            Some(position) => reader.column(records.column(position), field),
+            Some(position) => reader.column(records, position, field),
             None => {
                 Ok((&*reader.copies.alloc_slice_fill_copy(records.num_rows(), Value::Null)).into())
             }
@@ -64,9 +64,11 @@ impl ArrowReader {
 
     fn column<'a>(
         &'a self,
-        array: &'a dyn Array,
+        records: &'a RecordBatch,
+        position: usize,
         field: &Field,
     ) -> Result<BatchColumn<'a>, BatchError> {
+        let array = records.column(position);
         if let Some(column) = BatchColumn::borrowing(array, &field.ty.kind) {
             return Ok(column);
         }
@@ -76,7 +78,8 @@ impl ArrowReader {
                 *value = Value::String(self.copies.alloc_str(&value.to_string()));
             }
         };
-        converted(array, &field.ty, &self.notation, &self.copies, misfit)
+        let stored = kind_of_field(records.schema_ref().field(position));
+        converted(array, stored.as_ref(), &field.ty, &self.notation, &self.copies, misfit)
             .map(BatchColumn::from)
             .map_err(|why| BatchError(format!("the column `{}`: {why}", field.name)))
     }

@@ -53,7 +53,7 @@ pub fn array(values: &[Value<'_>], kind: &Kind) -> Result<ArrayRef, String> {
         )),
         Kind::Decimal => {
             let scale = values.iter().fold(0, |scale, value| match value {
-                Value::Decimal(number) => scale.max(number.scale()),
+                Value::Decimal(number) => scale.max(number.scale().min(38)),
                 _ => scale,
             });
             let array = of!(Decimal128Array, value @ Value::Decimal(number) => {

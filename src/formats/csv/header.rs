@@ -19,6 +19,41 @@ pub struct Header {
     pub dialect: Dialect,
 }
 
+/// A row that has the header's names, as where files were joined or each page has a heading.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Repeat {
+    /// It is no row.
+    Same,
+    /// The rows below it would be misread.
+    Reordered,
+    /// There is one name, which may as well be a value.
+    Single,
+}
+
+impl Repeat {
+    /// What to say of [`Repeat::Reordered`].
+    pub const REORDERED: &str = "the header comes again with its columns in another order";
+
+    /// How a row of these `cells` repeats a header of these `names`, if it does.
+    pub fn of<'c>(names: &[String], cells: impl Iterator<Item = &'c str>) -> Option<Repeat> {
+        let mut cells = cells.map(|cell| cell.trim_start_matches('\u{feff}').trim()).peekable();
+        // Nearly every row differs at once.
+        cells.peek().filter(|&first| names.iter().any(|name| name == first))?;
+        let mut found: Vec<&str> = cells.collect();
+        let mut names: Vec<&str> = names.iter().map(String::as_str).collect();
+        found.resize(found.len().max(names.len()), "");
+        names.resize(found.len(), "");
+        let is_same = found == names;
+        found.sort_unstable();
+        names.sort_unstable();
+        match names.iter().filter(|name| !name.is_empty()).count() {
+            _ if found != names => None,
+            ..=1 => is_same.then_some(Repeat::Single),
+            _ => Some(if is_same { Repeat::Same } else { Repeat::Reordered }),
+        }
+    }
+}
+
 impl Header {
     /// How many rows are searched for the header.
     pub const SEARCHED_ROWS: usize = 30;
@@ -59,6 +94,20 @@ impl Header {
             _ => named == most_named,
         };
         Some((scores.iter().position(is_header)?, most_named))
+    }
+
+    /// How a record of `text` repeats this header, if it does.
+    #[inline]
+    pub fn repeat(&self, text: &str, record: Span, cells: &[Span]) -> Option<Repeat> {
+        const MARK: char = '\u{feff}';
+        // It is written as the header is, perhaps after the byte-order mark of its own file.
+        let extra = record.range().len().wrapping_sub(self.span.range().len());
+        if extra != 0 && extra != MARK.len_utf8() {
+            return None;
+        }
+        let cells = cells.iter().map(|cell| text[cell.range()].trim_start_matches(MARK));
+        let arena = Bump::new();
+        Repeat::of(&self.names, cells.map(|cell| self.dialect.content(cell, &arena)))
     }
 
     /// Makes the cells from `first` on one per column, or says why that would misread the record.

@@ -5,7 +5,7 @@ mod split;
 
 use bumpalo::Bump;
 
-pub use header::{Header, is_blank};
+pub use header::{Header, Repeat, is_blank};
 pub use split::{Record, Span, Splitter, whole_records};
 
 /// How one file separates its cells and records.
@@ -13,7 +13,7 @@ pub use split::{Record, Span, Splitter, whole_records};
 pub struct Dialect {
     /// The byte between cells.
     pub delimiter: u8,
-    /// The byte that ends a line: `\n`, with or without `\r` before it, or `\r` alone.
+    /// The byte that ends a line: `\n`, with any number of `\r` before it, or `\r` alone.
     pub newline: u8,
     /// Whether spaces around cells are only there to align them.
     pub padded: bool,
@@ -41,6 +41,29 @@ pub fn newline(bytes: &[u8]) -> u8 {
         Some(b'\n') => b'\n',
         _ => bytes.get(first).copied().unwrap_or(b'\n'),
     }
+}
+
+/// A line without the `\r` at its end. Python's `csv` writes two of them on Windows.
+#[inline]
+pub fn without_returns(mut line: &[u8]) -> &[u8] {
+    while let [rest @ .., b'\r'] = line {
+        line = rest;
+    }
+    line
+}
+
+/// A line of a table that is read back as exactly these cells.
+pub fn line<'c>(cells: impl ExactSizeIterator<Item = &'c str>, delimiter: u8) -> String {
+    let (is_alone, delimiter) = (cells.len() == 1, char::from(delimiter));
+    let written = cells.map(|cell| {
+        // Bare spaces could pass for padding, and an empty line is not a row.
+        let is_bare = cell.trim() == cell
+            && !(is_alone && cell.is_empty())
+            && !cell.contains([delimiter, '"', '\n', '\r']);
+        if is_bare { cell.to_owned() } else { format!("\"{}\"", cell.replace('"', "\"\"")) }
+    });
+    let line = written.collect::<Vec<_>>().join(&delimiter.to_string());
+    if line.is_empty() { line } else { line + "\n" }
 }
 
 /// Appends one cell, in quotes if it needs them.

@@ -6,7 +6,7 @@
 use memchr::{memchr, memrchr};
 use wide::u8x16;
 
-use super::Dialect;
+use super::{Dialect, without_returns};
 
 /// A range of bytes in a text of under 4 GB.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -115,7 +115,7 @@ impl<'a> Splitter<'a> {
     /// Ends the record at `newline`, and returns where its text ends.
     #[inline]
     fn last_cell(&mut self, start: usize, newline: usize, cells: &mut Vec<Span>) -> usize {
-        let end = newline - usize::from(newline > start && self.bytes[newline - 1] == b'\r');
+        let end = start + without_returns(&self.bytes[start..newline]).len();
         cells.push(Span::new(start, end));
         self.position = (newline + 1).min(self.bytes.len());
         end

@@ -76,6 +76,7 @@ impl<'a> TextRows<'a> {
         let range = self.events[event].range();
         match self.bytes[range.end..] {
             [b'\r', b'\n', ..] => out.extend(&self.bytes[range.start..range.end + 2]),
+            [b'\r', b'\r', b'\n', ..] => out.extend(&self.bytes[range.start..range.end + 3]),
             [next, ..] if next == self.newline => out.extend(&self.bytes[range.start..=range.end]),
             _ => out.extend(self.bytes[range].iter().chain([&self.newline])),
         }

@@ -10,7 +10,7 @@ use rowmatch_ir::{Field, Kind, Value};
 
 use super::object::Members;
 use super::{Block, Chunk, Raw, Schema, Syntax, TextChunk, TextRows, quick};
-use crate::formats::csv::{self, Header, Record, Span, Splitter};
+use crate::formats::csv::{self, Header, Record, Repeat, Span, Splitter};
 use crate::formats::limits::{MAX_RECORD_BYTES, too_long};
 use crate::formats::{Notation, arrow, json, names, text};
 
@@ -69,7 +69,10 @@ impl Decoder {
             ));
         }
         let members = Members::new(&schema.names, positions.iter().flatten().copied().collect());
-        let (schema, input, notation) = (schema.clone(), input.to_vec(), notation.clone());
+        let has_semicolons =
+            matches!(&schema.syntax, Syntax::Csv(header, _) if header.dialect.delimiter == b';');
+        let notation = Notation { has_semicolons, ..notation.clone() };
+        let (schema, input) = (schema.clone(), input.to_vec());
         Ok(Decoder { schema, input, positions, notation, members, shown: Vec::new() })
     }
 
@@ -101,7 +104,7 @@ impl Decoder {
         }
     }
 
-    fn text_blocks<E>(
+    fn text_blocks<E: From<String>>(
         &self,
         chunk: &TextChunk,
         mut each: impl FnMut(Block<'_>) -> Result<(), E>,
@@ -117,7 +120,12 @@ impl Decoder {
         let (mut line, mut counted) = (chunk.line, 0);
         loop {
             if let Some((header, splitter)) = &mut csv {
-                self.find_records(bytes, header, splitter, &mut found);
+                self.find_records(&text, header, splitter, &mut found).map_err(|repeat| {
+                    let before = &bytes[..repeat.start as usize];
+                    let line =
+                        chunk.line + memchr::memchr_iter(chunk.newline, before).count() as u64;
+                    format!("{}, line {line}: {}", self.schema.origin, Repeat::REORDERED)
+                })?;
             }
             while !found.is_full()
                 && let Some(event) = objects.next()
@@ -146,23 +154,25 @@ impl Decoder {
         }
     }
 
+    /// Fails with a record that puts the columns in another order, after which nothing can be read.
     fn find_records(
         &self,
-        bytes: &[u8],
+        text: &str,
         header: &Header,
         splitter: &mut Splitter<'_>,
         found: &mut Found,
-    ) {
-        let width = header.names.len();
+    ) -> Result<(), Span> {
+        let (bytes, width) = (text.as_bytes(), header.names.len());
         // A row of empty cells is an event only to rules that could take it.
         let skips_blank = self.input.iter().any(|field| !field.ty.nullable);
         while !found.is_full() {
             let first = found.cells.len();
             let Some(record) = splitter.next(&mut found.cells) else { break };
             let cells = &found.cells[first..];
-            if cells.iter().all(|&cell| csv::is_blank(bytes, cell))
-                && (skips_blank && width > 1 || bytes[record.span.range()].trim_ascii().is_empty())
-            {
+            let is_blank = cells.iter().all(|&cell| csv::is_blank(bytes, cell))
+                && (skips_blank && width > 1 || bytes[record.span.range()].trim_ascii().is_empty());
+            let repeat = header.repeat(text, record.span, cells);
+            if is_blank || repeat == Some(Repeat::Same) {
                 found.cells.truncate(first);
                 continue;
             }
@@ -171,9 +181,17 @@ impl Decoder {
             } else {
                 header.fit(bytes, &mut found.cells, first)
             };
-            found
-                .push(record.span, if record.broken { Err(Record::BROKEN.into()) } else { fitted });
+            let shape = match repeat {
+                None if record.broken => Err(Record::BROKEN.into()),
+                None => fitted,
+                Some(Repeat::Reordered) => return Err(record.span),
+                Some(_) => Err("the line repeats the header; remove it, or if it is an event, \
+                                put only one of the two in quotes"
+                    .into()),
+            };
+            found.push(record.span, shape);
         }
+        Ok(())
     }
 
     fn refuse_unreadable(&self, chunk: &TextChunk, found: &mut Found) {
@@ -223,13 +241,13 @@ impl Decoder {
                 columns.push(nulls(len, arena));
                 continue;
             };
-            let array = batch.column(at);
-            if let Some(column) = in_place(array, self.schema.stored[at].as_ref(), field) {
+            let (array, stored) = (batch.column(at), self.schema.stored[at].as_ref());
+            if let Some(column) = in_place(array, stored, field) {
                 columns.push(column);
                 continue;
             }
             let misfit = |event, _: &mut _, why: String| fail(&mut failures, event, field, &why);
-            let values = arrow::converted(array, &field.ty, &self.notation, arena, misfit);
+            let values = arrow::converted(array, stored, &field.ty, &self.notation, arena, misfit);
             columns.push(values.map_err(|why| json::in_field(field, &why))?.into());
         }
         for &at in &self.shown {

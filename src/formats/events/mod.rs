@@ -70,6 +70,14 @@ pub struct TextChunk {
     oversized: bool,
 }
 
+impl TextChunk {
+    /// Whether it plainly has no event.
+    fn is_empty(&self) -> bool {
+        let is_blank = || !self.oversized && self.bytes.trim_ascii().is_empty();
+        self.events.as_ref().map_or_else(is_blank, Vec::is_empty)
+    }
+}
+
 /// An opened stream.
 pub struct Events {
     pub schema: Schema,
@@ -114,7 +122,10 @@ impl Events {
         while self.ahead.len() < count
             && let Some(chunk) = self.cut()?
         {
-            self.ahead.push_back(chunk);
+            // What comes first on a pipe may be just the `[` of an array, or an empty line.
+            if !matches!(&chunk, Chunk::Text(text) if text.is_empty()) {
+                self.ahead.push_back(chunk);
+            }
         }
         Ok(self.ahead.iter())
     }

@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 
 use super::TextChunk;
-use crate::formats::csv::Span;
+use crate::formats::csv::{self, Span};
 use crate::formats::json;
 use crate::formats::text::quoted;
 
@@ -13,8 +13,8 @@ impl TextChunk {
         self.events.clone().unwrap_or_else(|| {
             let ends = memchr::memchr_iter(self.newline, &self.bytes).chain([self.bytes.len()]);
             let lines = ends.scan(0, |start, end| {
-                let line =
-                    Span::new(*start, end - usize::from(self.bytes[*start..end].ends_with(b"\r")));
+                let length = csv::without_returns(&self.bytes[*start..end]).len();
+                let line = Span::new(*start, *start + length);
                 *start = end + 1;
                 Some(line)
             });

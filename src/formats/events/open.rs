@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use memchr::memrchr;
+use memchr::{memchr_iter, memrchr};
 
 use super::framing::{self, Framing};
 use super::{Cutter, Events, Progress, Schema, Syntax, columnar};
@@ -80,7 +80,7 @@ fn open(request: Request<'_>, origin: String) -> io::Result<Events> {
         Syntax::Csv(header, _) => header.names.iter().map(|name| (name.clone(), None)).unzip(),
         Syntax::Json => request.wanted.iter().map(|&name| (name.to_owned(), None)).unzip(),
         Syntax::Arrow(schema) => (schema.fields().iter())
-            .map(|field| (field.name().clone(), arrow::kind_of(field.data_type())))
+            .map(|field| (field.name().clone(), arrow::kind_of_field(field)))
             .unzip(),
     };
     let schema = Schema { origin, format, names, stored, syntax };
@@ -89,50 +89,31 @@ fn open(request: Request<'_>, origin: String) -> io::Result<Events> {
 
 /// Reads until it is clear how the text is laid out, and takes its header off.
 ///
-/// Text of no named format is CSV if it has a header with a wanted name, and JSON otherwise.
+/// Text of no named format is JSON if it starts with `{` or `[`, and CSV otherwise.
 fn recognise(
     cutter: &mut framing::Cutter,
     named: Option<Format>,
     request: Request<'_>,
 ) -> io::Result<Syntax> {
-    let is_csv = matches!(named, Some(Format::Csv | Format::Tsv));
     loop {
         cutter.fill()?;
         let text = &cutter.pending[..];
         let is_all = cutter.ended || text.len() > MAX_RECORD_BYTES;
-        // A `\r` at the very end may be half of a line ending.
-        let last = memrchr(b'\n', text).or_else(|| memrchr(b'\r', text.split_last()?.1));
+        // A `\r` at the very end may be part of a longer line ending.
+        let last = memrchr(b'\n', text).or_else(|| memrchr(b'\r', csv::without_returns(text)));
         let lines = if is_all { text } else { &text[..last.map_or(0, |last| last + 1)] };
-        let mut starts = lines.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_start);
-        let is_enough = is_all || starts.clone().nth(Header::SEARCHED_ROWS).is_some();
-        if !is_csv && let Some(framing) = json_framing(text, lines, is_all) {
-            cutter.framing = framing;
-            let is_object = |line: &[u8]| line.starts_with(b"{");
-            if named.is_some()
-                || !matches!(framing, Framing::Lines(_))
-                || starts.clone().take(Header::SEARCHED_ROWS).any(is_object)
-            {
-                return Ok(Syntax::Json);
-            }
-        }
-        let is_empty = starts.all(<[u8]>::is_empty);
-        let header = Header::find(lines, request.wanted, request.notation.delimiter)
-            .filter(|_| named != Some(Format::Json));
-        let has = |name: &str| header.iter().flat_map(|h| &h.names).any(|n| same_name(n, name));
-        let found = request.wanted.iter().filter(|name| has(name)).count();
-        if !is_enough && found * 2 <= request.wanted.len() {
-            continue;
-        }
-        let Some(header) = header.filter(|_| is_csv || found > 0) else {
-            if is_csv && !is_empty {
-                return Err(io::Error::other("there is no header row"));
-            }
-            return Ok(Syntax::Json);
+        let is_json = match (text.trim_ascii_start().first(), named) {
+            // Without any text there are no events, and no header is needed.
+            (None, _) => true,
+            (_, Some(format)) => format == Format::Json,
+            (Some(first), None) => b"{[".contains(first),
         };
-        if header.names.len() > MAX_EVENT_COLUMNS {
-            let why = format!("the header has more than the limit of {MAX_EVENT_COLUMNS} columns");
-            return Err(io::Error::other(why));
+        if is_json {
+            let Some(framing) = json_framing(text, lines, is_all) else { continue };
+            cutter.framing = framing;
+            return Ok(Syntax::Json);
         }
+        let Some(header) = csv_header(lines, is_all, named, request)? else { continue };
         cutter.framing = Framing::Csv(header.dialect);
         let line = cutter.take(header.body).bytes.split_off(header.span.start as usize);
         if simdutf8::basic::from_utf8(&line).is_err() {
@@ -142,11 +123,44 @@ fn recognise(
     }
 }
 
-/// How the events would be told apart if `text` were JSON, once enough of it is there to say.
+/// The header among the first `lines`, once enough of them are there to say.
+fn csv_header(
+    lines: &[u8],
+    is_all: bool,
+    named: Option<Format>,
+    Request { wanted, notation, .. }: Request<'_>,
+) -> io::Result<Option<Header>> {
+    let Some(header) = Header::find(lines, wanted, notation.delimiter) else {
+        return if is_all { Err(io::Error::other("there is no header row")) } else { Ok(None) };
+    };
+    let has = |name: &str| header.names.iter().any(|other| same_name(other, name));
+    let found = wanted.iter().filter(|name| has(name)).count();
+    let is_searched =
+        memchr_iter(header.dialect.newline, lines).nth(Header::SEARCHED_ROWS).is_some();
+    // A heading in quotes may go on in a line that is yet to come.
+    let is_whole = csv::whole_records(lines, header.dialect) >= header.body;
+    if !(is_all || is_searched || is_whole && found * 2 > wanted.len()) {
+        return Ok(None);
+    }
+    if found == 0 && !wanted.is_empty() && named.is_none() {
+        return Err(io::Error::other(format!(
+            "it is neither JSON, which starts with `{{` or `[`, nor CSV with a column such as \
+             `{}`; name its format with --from",
+            wanted[0]
+        )));
+    }
+    if header.names.len() > MAX_EVENT_COLUMNS {
+        let why = format!("the header has more than the limit of {MAX_EVENT_COLUMNS} columns");
+        return Err(io::Error::other(why));
+    }
+    Ok(Some(header))
+}
+
+/// How the events in the JSON `text` are told apart, once enough of it is there to say.
 fn json_framing(text: &[u8], lines: &[u8], is_all: bool) -> Option<Framing> {
     let mut visible = text.iter().filter(|byte| !byte.is_ascii_whitespace());
-    let first_line = lines.trim_ascii_start().split(|&byte| byte == b'\n').next()?;
     let newline = csv::newline(lines);
+    let first_line = lines.trim_ascii_start().split(|&byte| byte == newline).next()?;
     match (visible.next(), visible.next()) {
         (Some(b'['), Some(b'{' | b']')) => Some(Framing::Brackets { in_array: false }),
         (_, None) if !is_all => None,

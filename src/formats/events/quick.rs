@@ -42,6 +42,7 @@ pub fn read<'a>(
     let short = |cell: &std::ops::Range<usize>| Word::at(bytes, cell.start, cell.len());
     let is_json = rows.dialect.is_none();
     let has_point = is_json || notation.decimal != Some(',');
+    let may_group = notation.has_semicolons;
     let values = match kind {
         Kind::Bool => fill!(false, |cell| short(&cell).and_then(Word::bool)),
         Kind::Int => fill!(0_i32, |cell| {
@@ -52,7 +53,8 @@ pub fn read<'a>(
         }),
         Kind::Double if has_point => fill!(0.0_f64, |cell| {
             let long = || text[cell.clone()].parse().ok().filter(|value: &f64| value.is_normal());
-            short(&cell).and_then(Word::fraction).or_else(long)
+            let is_plain = |_: &f64| !may_group || notation.has_plain_point(&text[cell.clone()]);
+            short(&cell).and_then(Word::fraction).or_else(long).filter(is_plain)
         }),
         Kind::String if is_json => fill!("", |cell| json::unescaped(&text[cell])),
         Kind::Date if is_json => fill!(Date::from(chrono::NaiveDate::MIN), |cell| {

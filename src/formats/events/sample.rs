@@ -49,7 +49,7 @@ impl Events {
         let fields =
             names.iter().zip(tallies).zip(&decoder.positions).map(|((&name, tally), at)| {
                 let stored = at.and_then(|at| self.schema.stored[at].clone());
-                let seen = if tally.has_codes && tally.majority().is_integer() {
+                let seen = if tally.has_bands || tally.has_codes && tally.majority().is_integer() {
                     Kind::String
                 } else {
                     tally.majority()

@@ -1,8 +1,9 @@
-//! The 96-bit timestamps that Spark writes, for which a file states neither unit nor zone.
+//! The 96-bit timestamps that Spark and Hive write, for which a file states neither unit nor zone.
 
 use std::sync::Arc;
 
 use arrow_schema::{DataType, FieldRef, Schema, TimeUnit};
+use parquet::arrow::ARROW_SCHEMA_META_KEY;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
 use parquet::basic::Type;
 use parquet::column::reader::ColumnReaderImpl;
@@ -16,24 +17,32 @@ const ROWS: usize = 8192;
 
 /// `declared`, with the types that its 96-bit timestamps need.
 ///
-/// Spark's own are instants in microseconds. Others are local times in 64 bits of nanoseconds,
-/// which wrap around outside the years 1677 to 2262, so a column that goes beyond is cut too.
+/// They are instants, except from Impala, which stores local times, and where an Arrow schema in
+/// the file says otherwise. Spark's are in microseconds. Others are in 64 bits of nanoseconds, which
+/// wrap around outside the years 1677 to 2262, so a column that goes beyond is cut too.
 pub fn retyped(
     file: impl ChunkReader + 'static,
     declared: ArrowReaderMetadata,
 ) -> Result<ArrowReaderMetadata> {
-    let (file, leaves) = (Arc::new(file), declared.parquet_schema());
-    let mut keys = declared.metadata().file_metadata().key_value_metadata().into_iter().flatten();
-    let is_from_spark = keys.any(|entry| entry.key.starts_with("org.apache.spark."));
-    let mut fields = declared.schema().fields().to_vec();
-    for (leaf, column) in leaves.columns().iter().enumerate() {
-        if column.physical_type() == Type::INT96
-            && (is_from_spark || exceeds_nanoseconds(&file, &declared, leaf)?)
-        {
-            let field = &mut fields[leaves.get_column_root_idx(leaf)];
-            *field = in_microseconds(field, is_from_spark);
-        }
+    let (file, about) = (Arc::new(file), declared.metadata().file_metadata());
+    let has_key = |start: &str| {
+        about.key_value_metadata().into_iter().flatten().any(|entry| entry.key.starts_with(start))
+    };
+    let is_from_spark = has_key("org.apache.spark.");
+    let is_from_impala = about.created_by().is_some_and(|name| name.starts_with("impala"));
+    let is_instant = is_from_spark || !(is_from_impala || has_key(ARROW_SCHEMA_META_KEY));
+    let mut units = Vec::new();
+    for (leaf, column) in declared.parquet_schema().columns().iter().enumerate() {
+        units.push(match column.physical_type() {
+            Type::INT96 if is_from_spark || exceeds_nanoseconds(&file, &declared, leaf)? => {
+                Some(TimeUnit::Microsecond)
+            }
+            Type::INT96 => Some(TimeUnit::Nanosecond),
+            _ => None,
+        });
     }
+    let (fields, units) = (declared.schema().fields().iter(), &mut units.into_iter());
+    let fields: Vec<FieldRef> = fields.map(|field| in_units(field, units, is_instant)).collect();
     if fields[..] == declared.schema().fields()[..] {
         return Ok(declared);
     }
@@ -64,20 +73,28 @@ fn exceeds_nanoseconds(
     Ok(false)
 }
 
-fn in_microseconds(field: &FieldRef, is_instant: bool) -> FieldRef {
+/// `units` has an entry for each leaf column from the field's first: a unit, if it has 96 bits.
+fn in_units(
+    field: &FieldRef,
+    units: &mut impl Iterator<Item = Option<TimeUnit>>,
+    is_instant: bool,
+) -> FieldRef {
     use DataType::*;
-    let inner = |field: &FieldRef| in_microseconds(field, is_instant);
+    let mut inner = |field: &FieldRef| in_units(field, units, is_instant);
     let data_type = match field.data_type() {
-        Timestamp(TimeUnit::Nanosecond, zone) => Timestamp(
-            TimeUnit::Microsecond,
-            zone.clone().or_else(|| is_instant.then(|| "UTC".into())),
-        ),
         List(item) => List(inner(item)),
         LargeList(item) => LargeList(inner(item)),
         FixedSizeList(item, size) => FixedSizeList(inner(item), *size),
         Map(entry, is_sorted) => Map(inner(entry), *is_sorted),
         Struct(fields) => Struct(fields.iter().map(inner).collect()),
-        other => other.clone(),
+        ListView(item) => ListView(inner(item)),
+        LargeListView(item) => LargeListView(inner(item)),
+        leaf => match (leaf, units.next().flatten()) {
+            (Timestamp(TimeUnit::Nanosecond, zone), Some(unit)) => {
+                Timestamp(unit, zone.clone().or_else(|| is_instant.then(|| "UTC".into())))
+            }
+            _ => leaf.clone(),
+        },
     };
     field.as_ref().clone().with_data_type(data_type).into()
 }

@@ -7,7 +7,7 @@ use rowmatch_ir::{Field, Kind, Value};
 use serde::Deserialize;
 
 use crate::diagnostic::Report;
-use crate::formats::csv::write_cell;
+use crate::formats::csv;
 use crate::formats::text::{self, quoted};
 use crate::import::MOST_LISTED;
 use crate::table::Sheet;
@@ -87,25 +87,13 @@ impl Table {
             (1..).map(|count| format!("{}empty{}", "(".repeat(count), ")".repeat(count)));
         let marker =
             markers.find(|marker| !texts.contains(&**marker)).filter(|_| texts.contains(""));
-        let header = self.columns.iter().map(|column| column.name.as_str()).collect();
+        let header = csv::line(self.columns.iter().map(|column| column.name.as_str()), b',');
         let rows = self.rows.iter().map(|row| {
             let cells =
                 row.iter().map(|cell| if cell.as_deref() == Some("") { &marker } else { cell });
-            cells.map(|cell| cell.as_deref().unwrap_or_default()).collect::<Vec<_>>()
+            csv::line(cells.map(|cell| cell.as_deref().unwrap_or_default()), b',')
         });
-        let mut bytes = Vec::new();
-        for record in [header].into_iter().chain(rows) {
-            for (at, cell) in record.iter().enumerate() {
-                bytes.extend((at > 0).then_some(b','));
-                match record[..] {
-                    // Without quotes, a blank cell that is alone would pass for an empty line.
-                    [only] if only.trim().is_empty() => bytes.extend(format!("\"{only}\"").bytes()),
-                    _ => write_cell(&mut bytes, cell.as_bytes(), b','),
-                }
-            }
-            bytes.push(b'\n');
-        }
-        (String::from_utf8(bytes).expect("the cells are text"), marker)
+        ([header].into_iter().chain(rows).collect(), marker)
     }
 }
 

@@ -32,7 +32,12 @@ pub fn lift<'a>(module: &'a Module<'a>, wanted: &str) -> Result<Model<'a>, Repor
     for &stream in &operator.inputs {
         let known =
             module.declared(stream).and_then(Result::ok).or_else(|| derived(module, stream));
-        match known.map_or_else(|| inferred(module, &step, &mut model.notes), Ok) {
+        let leaving = match operator.outputs[..] {
+            [(_, stream), ..] => module.declared(stream).and_then(Result::ok),
+            [] => None,
+        };
+        let passed = leaving.and_then(|leaving| passed_on(operator, &step, leaving));
+        match known.map_or_else(|| inferred(module, &step, passed, &mut model.notes), Ok) {
             Ok(fields) => model.input(stream, fields),
             Err(why) => model.refuse(operator.element, &why),
         }
@@ -78,10 +83,22 @@ fn derived<'a>(module: &'a Module<'a>, stream: &'a str) -> Option<Vec<Field>> {
     Some(flow.outputs()[0].fields.iter().map(optional).collect())
 }
 
-/// The fields that a step reads, by the way that they use them.
+/// Those of the fields `leaving` an operator that came with the event, if it passes on all that do.
+fn passed_on(operator: &Operator<'_>, step: &Step, mut leaving: Vec<Field>) -> Option<Vec<Field>> {
+    let added = step.keys.get("add").and_then(toml::Value::as_table);
+    let is_renamed = added.is_some_and(|added| added.keys().any(|name| name.contains('*')));
+    let passes = matches!(operator.kind, "filter" | "split" | "map")
+        && !step.keys.contains_key("keep")
+        && !is_renamed;
+    leaving.retain(|field| added.is_none_or(|added| !added.contains_key(&field.name)));
+    passes.then_some(leaving)
+}
+
+/// The fields that a step has `passed` on, and those that it reads, by the way that it uses them.
 fn inferred(
     module: &Module<'_>,
     step: &Step,
+    passed: Option<Vec<Field>>,
     notes: &mut Vec<String>,
 ) -> Result<Vec<Field>, String> {
     let listed = ["keep", "drop"].into_iter().filter_map(|key| step.keys.get(key)?.as_array());
@@ -92,11 +109,16 @@ fn inferred(
     let expressions: Vec<String> =
         named.map(input_field).chain(step.expressions.iter().cloned()).collect();
     if expressions.is_empty() {
-        return Err("the module does not show the schema that arrives".into());
+        return passed.ok_or_else(|| "the module does not show the schema that arrives".into());
     }
     let all = format!("tuple({}\n)", expressions.join("\n, "));
     let (schemas, constants) = &module.definitions.mentioned_in(&all);
-    let scope = Scope { dialect: Dialect::StreamBase, schemas, constants, ..Scope::new(&[]) };
+    let scope = Scope {
+        dialect: Dialect::StreamBase,
+        schemas,
+        constants,
+        ..Scope::new(passed.as_deref().unwrap_or_default())
+    };
     let inference = check::infer(&all, &scope).map_err(|problem| problem.message)?;
     let mut variables =
         module.body.all("dynamic-variables").flat_map(|all| &all.children).map(name);
@@ -107,14 +129,21 @@ fn inferred(
             "it reads the dynamic variable `{variable}`, and a flow holds no state"
         ));
     }
-    notes.push("the module does not show the schema that arrives, so the input has only the fields that the operator reads, typed by their use".into());
+    notes.push(match passed {
+        Some(_) => "the module does not show the schema that arrives, so the input is worked out from the one that leaves".into(),
+        None => "the module does not show the schema that arrives, so the input has only the fields that the operator reads, typed by their use".into(),
+    });
     notes.extend(inference.guesses);
     // A field that is compared with a whole number may well hold fractions.
     let widened = |field: &Field| match field.ty.kind {
         Kind::Long => Field::new(&field.name, Kind::Double.or_null()),
         _ => optional(field),
     };
-    Ok(inference.input.iter().map(widened).collect())
+    let mut fields = passed.unwrap_or_default();
+    let only_read = |field: &&Field| fields.iter().all(|known| known.name != field.name);
+    let only_read: Vec<Field> = inference.input.iter().filter(only_read).map(widened).collect();
+    fields.extend(only_read);
+    Ok(fields)
 }
 
 fn optional(field: &Field) -> Field {

@@ -64,12 +64,15 @@ impl<'e> Settings<'e> {
     }
 }
 
-/// Refuses a child of `component` that is neither `known` nor only for Studio.
+/// Refuses a child of `component` that is neither `known`, nor a default, nor only for Studio.
 pub fn expect_only(component: &Element, known: &[&str]) -> Result<(), String> {
     let is_known = |name: &str| {
         known.contains(&name) || ["param", "property"].contains(&name) || name.starts_with("gui.")
     };
-    let other = component.children.iter().find(|child| !is_known(&child.name));
+    // One instance is what a component has anyway.
+    let is_default =
+        |child: &Element| child.name == "multiplicity" && child.attribute("type") == Some("single");
+    let other = component.children.iter().find(|it| !is_known(&it.name) && !is_default(it));
     other.map_or(Ok(()), |other| Err(format!("<{}> is not supported", other.name)))
 }
 

@@ -43,7 +43,12 @@ pub fn of(sheet: &Sheet, column: usize, usage: Option<&Use>) -> Vec<Kind> {
         }
         (None, ..) => vec![Kind::String, Kind::Long, Kind::Double, Kind::Date],
         (_, Some(kind), None) => vec![kind, Kind::String],
-        (_, kind, _) => [Kind::String].into_iter().chain(kind).collect(),
+        // Among numbers, `5+` is a mistake to be named, unless events are spelt so too.
+        (_, None, _) if tally.has_bands => {
+            tally.commonest_typed().into_iter().chain([Kind::String]).collect()
+        }
+        // Nor may any other odd cell make text of a field that events give as a number.
+        _ => [Kind::String].into_iter().chain(tally.commonest_typed()).collect(),
     };
     let are_all = |kind: &Kind| {
         let ty = kind.clone().or_null();

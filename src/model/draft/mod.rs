@@ -55,7 +55,13 @@ impl Draft {
             problems.into_iter().for_each(|problem| report.error(&sheet.origin, problem));
             report.clone()
         })?;
-        let named = sheet.header.iter().enumerate().filter(|(_, name)| !name.is_empty());
+        for (place, why) in sheet.unreadable.values() {
+            let help = "the condition does not use this column, so it is left out".to_owned();
+            report.at(Severity::Warning, place.clone(), why.clone(), Some(help));
+        }
+        let named = sheet.header.iter().enumerate();
+        let named =
+            named.filter(|(at, name)| !name.is_empty() && !sheet.unreadable.contains_key(at));
         let (columns, candidates) = named
             .map(|(at, name)| {
                 let usage = positions.iter().position(|&found| found == Some(at)).map(|n| &uses[n]);

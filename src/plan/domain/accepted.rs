@@ -109,7 +109,7 @@ impl Numbers {
 /// The scale that suits `cell`, if its key depends on one.
 fn own_scale(cell: Value<'_>) -> Option<i8> {
     match cell {
-        Value::Decimal(value) => Some(value.scale() as i8),
+        Value::Decimal(value) => Some(value.scale().try_into().unwrap_or(i8::MAX)),
         Value::DateTime(moment) | Value::Instant(moment) | Value::Duration(moment) => {
             let fits = |&scale: &i8| moment.subsecond_nanos() % 10u32.pow(9 - scale as u32) == 0;
             [0, 3, 6, 9].into_iter().find(fits)

@@ -16,15 +16,37 @@ pub enum Cell {
     Text(String),
     /// A number, bool or time, spelt as text.
     Stored(String),
-    /// A cell that has no value to read, and why.
-    Unreadable(String),
+    /// A cell that has no value to read.
+    Unreadable(Flaw),
+}
+
+#[derive(Clone)]
+pub enum Flaw {
+    /// An error such as `#N/A`.
+    Error(Box<str>),
+    Uncomputed,
+    TooManyDigits,
+}
+
+impl Flaw {
+    pub fn why(&self) -> String {
+        match self {
+            Flaw::Error(error) => format!("the cell holds the error {error}"),
+            Flaw::Uncomputed => {
+                "the formula has no stored value; open and save the workbook to compute it".into()
+            }
+            Flaw::TooManyDigits => {
+                "the number has more digits than a workbook keeps; store it as text".into()
+            }
+        }
+    }
 }
 
 impl Cell {
     pub fn new(value: DataRef<'_>, is_1904: bool, notation: &Notation) -> Cell {
         match value {
             DataRef::Empty => Cell::Empty,
-            DataRef::Error(error) => Cell::Unreadable(format!("the cell holds the error {error}")),
+            DataRef::Error(error) => Cell::Unreadable(Flaw::Error(error.to_string().into())),
             DataRef::String(text) => Cell::Text(text),
             DataRef::SharedString(text) => Cell::Text(text.to_owned()),
             DataRef::Bool(value) => Cell::Stored(value.to_string()),
@@ -48,40 +70,16 @@ impl Cell {
             DataRef::DateTime(time) => may_be_placeholder && time.as_f64() == 0.0,
             _ => false,
         };
-        let why = "the formula has no stored value; open and save the workbook to compute it";
-        is_placeholder.then(|| Cell::Unreadable(why.into()))
+        is_placeholder.then_some(Cell::Unreadable(Flaw::Uncomputed))
     }
 
+    /// That of an unreadable cell is not empty, which may mean "any", nor a value of any other type.
     pub fn text(&self) -> &str {
         match self {
             Cell::Text(text) | Cell::Stored(text) => text,
-            Cell::Empty | Cell::Unreadable(_) => "",
-        }
-    }
-}
-
-/// A number format that gives a cell another value than its number alone does.
-#[derive(Clone, Copy)]
-pub enum Format {
-    /// A code with leading zeros, of so many digits.
-    Code(usize),
-    /// A date that counts from 1904, where day 0 is a real day and not a time alone.
-    Date1904,
-}
-
-impl Format {
-    pub fn of(pattern: &str, is_1904: bool) -> Option<Format> {
-        if pattern.len() > 1 && pattern.bytes().all(|byte| byte == b'0') {
-            return Some(Format::Code(pattern.len()));
-        }
-        (is_1904 && pattern.contains(['y', 'Y'])).then_some(Format::Date1904)
-    }
-
-    /// What it makes of a cell that is otherwise read as `text`, if it changes that.
-    pub fn apply(self, text: &str) -> Option<String> {
-        match self {
-            Format::Code(width) => Some(format!("{:0width$}", text.parse::<i128>().ok()?)),
-            Format::Date1904 => (text.find(':') == Some(2)).then(|| format!("1904-01-01T{text}")),
+            Cell::Empty => "",
+            Cell::Unreadable(Flaw::Error(error)) => error,
+            Cell::Unreadable(_) => "####",
         }
     }
 }
@@ -91,8 +89,7 @@ fn number(value: f64, notation: &Notation) -> Cell {
     const INEXACT_LONGS: std::ops::Range<f64> = (1u64 << 53) as f64..u64::MAX as f64;
     let rounded = format!("{value:.14e}").parse().unwrap_or(value);
     if rounded != value && INEXACT_LONGS.contains(&value.abs()) {
-        let why = "the number has more digits than a workbook keeps; store it as text";
-        return Cell::Unreadable(why.into());
+        return Cell::Unreadable(Flaw::TooManyDigits);
     }
     Cell::Stored(notation.with_mark(if value.fract() == 0.0 { value } else { rounded }.to_string()))
 }

@@ -1,15 +1,25 @@
 //! The cells of one worksheet.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
-use super::cell::{Cell, Format};
+use hashbrown::HashSet;
+
+use super::cell::Cell;
+use super::format::Format;
+use super::marks::{Marks, Position};
 use super::package::{Workbook, damaged};
 use crate::formats::Notation;
 use crate::formats::csv::Header;
 
+#[derive(Default)]
 pub struct Grid {
     /// The rows that are not empty. Rows and columns count from 0.
     pub rows: BTreeMap<u32, Vec<Cell>>,
+    pub marks: Marks,
+    /// The number behind each code that a cell shows, unless it reads as that number anyway.
+    pub codes: HashMap<String, String>,
+    /// The cells that are merged with others above or below.
+    shared: HashSet<Position>,
     /// How many more bytes it may take. A small file can name any number of cells.
     room: u64,
 }
@@ -22,7 +32,7 @@ impl Grid {
         notation: &Notation,
         most_rows: usize,
     ) -> Result<Grid, String> {
-        let mut grid = Grid { rows: BTreeMap::new(), room: workbook.room };
+        let mut grid = Grid { room: workbook.room, ..Grid::default() };
         let is_1904 = workbook.parts.has_1904_epoch();
         let mut reader = workbook.parts.worksheet_cells_reader(name).map_err(damaged)?;
         while let Some(found) = reader.next_cell_with_formula_metadata().map_err(damaged)? {
@@ -48,24 +58,28 @@ impl Grid {
         Some((*self.rows.keys().nth(position)?, named))
     }
 
-    /// Gives each cell the value that its number format shows it with.
-    pub fn apply_formats(&mut self, workbook: &mut Workbook<'_>, name: &str) -> Result<(), String> {
+    /// Gives each cell the value that its number format shows it with, and reads the marks.
+    pub fn apply_styles(&mut self, workbook: &mut Workbook<'_>, name: &str) -> Result<(), String> {
         let is_1904 = workbook.parts.has_1904_epoch();
-        let mut reader = workbook.parts.worksheet_cells_reader(name).map_err(damaged)?;
-        let formats: Vec<Option<Format>> = (reader.styles().iter())
-            .map(|style| Format::of(&style.number_format.as_ref()?.format_code, is_1904))
-            .collect();
-        if formats.iter().all(Option::is_none) {
-            return Ok(());
-        }
-        while let Some((cell, style)) = reader.next_cell_with_style_id().map_err(damaged)? {
-            if let Some(Some(format)) = formats.get(style)
-                && let Cell::Stored(text) = self.get(cell.get_position())
+        let reader = workbook.parts.worksheet_cells_reader(name).map_err(damaged)?;
+        let styles = reader.styles().iter().map(|style| {
+            let pattern = style.number_format.as_ref().map(|format| &format.format_code);
+            let is_struck = style.font.as_ref().is_some_and(|font| font.strikethrough);
+            (pattern.and_then(|pattern| Format::of(pattern, is_1904)), is_struck)
+        });
+        let styles: Vec<(Option<Format>, bool)> = styles.collect();
+        self.marks = Marks::read(&mut workbook.package, name, |position, style| {
+            let Some((format, is_struck)) = styles.get(style) else { return Ok(false) };
+            if let (Some(format), Cell::Stored(text)) = (format, self.get(position))
                 && let Some(shown) = format.apply(text)
             {
-                self.put(cell.get_position(), Cell::Stored(shown))?;
+                if matches!(format, Format::Code(_)) && shown.parse::<i64>().is_err() {
+                    self.codes.insert(shown.clone(), text.clone());
+                }
+                self.put(position, Cell::Stored(shown))?;
             }
-        }
+            Ok(*is_struck)
+        })?;
         Ok(())
     }
 
@@ -88,9 +102,15 @@ impl Grid {
                 (Cell::Empty, (bottom, right)) => (bottom.min(last_row), right),
                 (_, end) => end,
             };
+            let strike = self.marks.struck.get(&range.start).copied();
             for row in top..=bottom {
                 for column in left..=right.min(last_column) {
                     self.put((row, column), shown.clone())?;
+                    self.marks.struck.remove(&(row, column));
+                    match strike {
+                        Some(is_whole) => drop(self.marks.struck.insert((row, column), is_whole)),
+                        None => self.shared.extend((top < bottom).then_some((row, column))),
+                    }
                 }
             }
         }
@@ -98,7 +118,7 @@ impl Grid {
     }
 
     /// Counts `bytes` that the cell at `position` is the cause of.
-    pub fn reserve(&mut self, bytes: u64, (row, column): (u32, u32)) -> Result<(), String> {
+    pub fn reserve(&mut self, bytes: u64, (row, column): Position) -> Result<(), String> {
         self.room = self.room.checked_sub(bytes).ok_or_else(|| {
             format!(
                 "by row {}, column {} the worksheet spans far more than the file holds; \
@@ -110,11 +130,16 @@ impl Grid {
         Ok(())
     }
 
-    pub fn get(&self, (row, column): (u32, u32)) -> &Cell {
+    /// Whether a cell is merged with others above or below, and is not struck through.
+    pub fn is_shared(&self, position: Position) -> bool {
+        self.shared.contains(&position)
+    }
+
+    pub fn get(&self, (row, column): Position) -> &Cell {
         self.rows.get(&row).and_then(|cells| cells.get(column as usize)).unwrap_or(&Cell::Empty)
     }
 
-    fn put(&mut self, position @ (row, column): (u32, u32), cell: Cell) -> Result<(), String> {
+    fn put(&mut self, position @ (row, column): Position, cell: Cell) -> Result<(), String> {
         let (before, column) = (self.rows.get(&row).map_or(0, Vec::len), column as usize);
         let added = column.saturating_sub(before) + 1;
         self.reserve((added * size_of::<Cell>() + cell.text().len()) as u64, position)?;

@@ -1,8 +1,11 @@
 //! Reading a sheet from an Excel workbook.
 
 mod cell;
+mod format;
 mod grid;
+mod marks;
 mod package;
+mod rows;
 
 use calamine::{Reader, SheetType, SheetVisible};
 use rowmatch_ir::Kind;
@@ -11,6 +14,7 @@ use super::{ColumnBuilder, Sheet};
 use crate::diagnostic::{Report, did_you_mean};
 use crate::formats::Notation;
 use crate::formats::csv::Header;
+use crate::formats::names::same_name;
 use cell::Cell;
 use grid::Grid;
 use package::Workbook;
@@ -32,9 +36,13 @@ pub fn read(
     let (header_row, _) = grid.find_header(wanted).ok_or("the worksheet is empty")?;
     let width = grid.rows[&header_row].len();
     Sheet::check_size(0, width)?;
-    grid.apply_formats(&mut workbook, &name)?;
+    grid.apply_styles(&mut workbook, &name)?;
     grid.fill_merged(&mut workbook, &name, header_row)?;
     sheet.header = grid.rows[&header_row].iter().map(|it| it.text().trim().to_owned()).collect();
+    sheet.notation.codes = std::mem::take(&mut grid.codes).into();
+    let is_wanted = |heading: &String| wanted.iter().any(|name| same_name(name, heading));
+    let is_wanted: Vec<bool> = sheet.header.iter().map(is_wanted).collect();
+    let wanted: Vec<u32> = (0..width as u32).filter(|&at| is_wanted[at as usize]).collect();
 
     // What stands to the right of the header is a note.
     let last_cell = |(&row, cells): (&u32, &Vec<Cell>)| {
@@ -49,22 +57,24 @@ pub fn read(
     let mut columns: Vec<_> = sheet.header.iter().map(|_| ColumnBuilder::default()).collect();
     let mut all_text = vec![true; columns.len()];
     let mut unreadable = 0;
-    for row in rows {
+    for row in rows::counted(rows, &grid, &wanted, sheet, report) {
         sheet.row_numbers.push(row + 1);
         let cells = grid.rows.get(&row).map_or(&[][..], Vec::as_slice);
         for (position, column) in columns.iter_mut().enumerate() {
             let cell = cells.get(position).unwrap_or(&Cell::Empty);
             column.push_text(cell.text());
             all_text[position] &= !matches!(cell, Cell::Stored(_));
-            if let Cell::Unreadable(why) = cell
-                && !sheet.header[position].is_empty()
-                && unreadable < report.most_listed()
-            {
-                report.error(sheet.cell_place(sheet.rows() - 1, position), why);
+            let Cell::Unreadable(flaw) = cell else { continue };
+            let place = sheet.cell_place(sheet.rows() - 1, position);
+            if is_wanted[position] && unreadable < report.most_listed() {
+                report.error(place, flaw.why());
                 unreadable += 1;
+            } else if !is_wanted[position] && !sheet.header[position].is_empty() {
+                sheet.unreadable.entry(position).or_insert_with(|| (place, flaw.why()));
             }
         }
     }
+    sheet.header_number = header_row + 1;
     sheet.columns = columns.into_iter().map(ColumnBuilder::finish).collect();
     sheet.stored = all_text.into_iter().map(|text| text.then_some(Kind::String)).collect();
     Ok(())

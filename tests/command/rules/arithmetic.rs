@@ -94,7 +94,7 @@ fn extremes_are_exact_or_fail() {
     assert_eq!(result("decimal", "big / -1", least), "out 9223372036854775808");
     assert_eq!(result("long", "big % -1", least), "out 0");
     for (ty, cell, event) in [
-        ("decimal", "d * d", r#"{"d": 1e-30}"#),
+        ("decimal", "d * d", r#"{"d": 1e-300}"#),
         ("int", "n + 1", r#"{"n": 2147483647}"#),
         ("long", "big + 1", r#"{"big": 9223372036854775807}"#),
         ("long", "long(big / -1)", least),
