@@ -12,6 +12,7 @@ mod fault;
 mod function;
 pub mod functions;
 mod interpret;
+pub mod lazy;
 mod op;
 pub mod plan;
 mod pool;

@@ -1,10 +1,11 @@
 //! One generated function in executable memory.
 
 use std::mem::ManuallyDrop;
-use std::sync::{LazyLock, Mutex};
+use std::sync::Mutex;
 
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{Module, default_libcall_names};
+use rowmatch_ir::lazy::Lazy;
 use rowmatch_runtime::helper::Helper;
 
 use crate::CodegenError;
@@ -14,8 +15,8 @@ use crate::emit::{Emitter, word_signature};
 /// Every function takes the words that [`Linked::call`](crate::linked::Linked::call) passes.
 const PARAMETERS: usize = 6;
 
-static HOST: LazyLock<Result<Backend, CodegenError>> =
-    LazyLock::new(|| Backend::new(&cranelift_native::builder().map_err(error)?, false));
+static HOST: Lazy<Result<Backend, CodegenError>> =
+    Lazy::new(|| Backend::new(&cranelift_native::builder().map_err(error)?, false));
 
 /// A function that is freed when this is dropped.
 ///

@@ -1,6 +1,8 @@
 //! Keeps the loops over batches, each compiled when its form of columns is first seen.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
+
+use arc_swap::ArcSwap;
 
 use crate::CodegenError;
 use crate::codegen::Body;
@@ -10,9 +12,11 @@ use crate::executable::Executable;
 /// Which columns have nulls can differ from batch to batch without end, so old loops are dropped.
 const MOST_LOOPS: usize = 64;
 
+/// There is no lock, which a fork could leave held. Threads that race each compile the loop.
 #[derive(Default)]
-pub struct Loops(Mutex<Vec<Loop>>);
+pub struct Loops(ArcSwap<Vec<Loop>>);
 
+#[derive(Clone)]
 struct Loop {
     purpose: Purpose,
     forms: Vec<Form>,
@@ -34,15 +38,16 @@ impl Loops {
         forms: &[Form],
         body: impl Body,
     ) -> Result<Option<Arc<Executable>>, CodegenError> {
-        let mut loops = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = loops.iter().find(|it| it.purpose == purpose && it.forms == forms) {
+        let is_wanted = |it: &Loop| it.purpose == purpose && it.forms == forms;
+        if let Some(known) = self.0.load().iter().find(|it| is_wanted(it)) {
             return Ok(known.code.clone());
         }
         let code = Executable::new(body, None)?.map(Arc::new);
-        if loops.len() == MOST_LOOPS {
-            loops.remove(0);
-        }
-        loops.push(Loop { purpose, forms: forms.to_vec(), code: code.clone() });
+        self.0.rcu(|loops| {
+            let new = Loop { purpose, forms: forms.to_vec(), code: code.clone() };
+            let others = loops.iter().filter(|it| !is_wanted(it)).cloned();
+            Vec::from_iter(std::iter::once(new).chain(others).take(MOST_LOOPS))
+        });
         Ok(code)
     }
 }

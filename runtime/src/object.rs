@@ -2,8 +2,8 @@
 
 use std::cell::UnsafeCell;
 use std::panic::catch_unwind;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicPtr, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
 
 use rowmatch_ir::plan::{Finder, Operation};
 use rowmatch_ir::{Moment, Relation, Value};
@@ -48,14 +48,16 @@ pub(crate) unsafe extern "C" fn rules(descriptor: &Descriptor) -> *const Rules {
     if known.is_null() { unsafe { initialise(descriptor) } } else { known }
 }
 
+/// Threads that race each read the rules, as a fork could leave a lock held.
 #[cold]
 unsafe fn initialise(descriptor: &Descriptor) -> *const Rules {
-    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
-    let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
-    if descriptor.rules.load(Ordering::Acquire).is_null() {
-        // SAFETY: the descriptor is one that the compiler wrote.
-        if let Ok(Some(rules)) = catch_unwind(|| unsafe { read(descriptor) }) {
-            descriptor.rules.store(Box::into_raw(Box::new(rules)), Ordering::Release);
+    // SAFETY: the descriptor is one that the compiler wrote.
+    if let Ok(Some(rules)) = catch_unwind(|| unsafe { read(descriptor) }) {
+        let (none, own) = (std::ptr::null_mut(), Box::into_raw(Box::new(rules)));
+        let set = descriptor.rules.compare_exchange(none, own, Ordering::AcqRel, Ordering::Acquire);
+        if set.is_err() {
+            // SAFETY: another thread was first, so nobody else has seen this box.
+            drop(unsafe { Box::from_raw(own) });
         }
     }
     descriptor.rules.load(Ordering::Acquire)

@@ -47,7 +47,7 @@ mod streambase;
 mod text;
 mod time;
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 pub use cast::{CAST_TARGETS, to_number};
 pub use convert::conversion;
@@ -63,6 +63,7 @@ pub use special::Special;
 pub use streambase::{streambase_names, streambase_overloads};
 pub use time::{in_listed_year, read_time};
 
+use crate::lazy::Lazy;
 use crate::{Function, Op, Value};
 
 /// One overload of a function.
@@ -112,7 +113,7 @@ impl From<Function> for Op {
 
 /// Every definition.
 pub fn definitions() -> &'static [Definition] {
-    static ALL: LazyLock<Vec<Definition>> = LazyLock::new(|| {
+    static ALL: Lazy<Vec<Definition>> = Lazy::new(|| {
         let families = [
             text::definitions,
             pattern::definitions,

@@ -1,7 +1,8 @@
 //! Kinds that expressions can compute but that no field or column has.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
+use crate::lazy::Lazy;
 use crate::{Field, Kind, Nominal};
 
 /// A [`Kind::Nominal`] that functions take or give.
@@ -37,7 +38,7 @@ pub enum Special {
     Mixed,
 }
 
-static KINDS: LazyLock<Vec<(Special, Kind)>> = LazyLock::new(|| {
+static KINDS: Lazy<Vec<(Special, Kind)>> = Lazy::new(|| {
     let record = |fields: &[(&str, Kind)]| {
         Kind::Record(fields.iter().map(|(name, kind)| Field::new(*name, kind.clone())).collect())
     };

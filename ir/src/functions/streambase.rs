@@ -1,11 +1,11 @@
 //! The functions of the StreamBase dialect: other names for shared ones, and those that only it has.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 
 use super::native::{List, Number};
 use super::{Definition, definitions, number, text, time};
 use crate::decimal::short_text;
+use crate::lazy::Lazy;
 use crate::{Decimal, Fault, FaultKind, Rounding, Value};
 
 /// The name in StreamBase, and in SpEL.
@@ -38,7 +38,7 @@ const SHARED: [(&str, &str); 26] = [
     ("upper", "toUpperCase"),
 ];
 
-pub(super) static OWN: LazyLock<Vec<Definition>> = LazyLock::new(|| {
+pub(super) static OWN: Lazy<Vec<Definition>> = Lazy::new(|| {
     let mut all = define! { cx;
         fails "int"(n: Number) -> i32 = whole(n.0, "int")?;
         fails "int"(text: &str) -> i32 = number::parse(text.trim(), "an int")?;
@@ -82,7 +82,7 @@ pub(super) static OWN: LazyLock<Vec<Definition>> = LazyLock::new(|| {
     all
 });
 
-static BY_NAME: LazyLock<BTreeMap<&str, Vec<&Definition>>> = LazyLock::new(|| {
+static BY_NAME: Lazy<BTreeMap<&str, Vec<&Definition>>> = Lazy::new(|| {
     let shared = SHARED.iter().flat_map(|&(name, spel)| {
         definitions().iter().filter(move |known| known.spel == spel).map(move |known| (name, known))
     });

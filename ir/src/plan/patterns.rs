@@ -3,14 +3,13 @@
 //! Most patterns have some letters that every match must have. Those are searched for all at once,
 //! and a pattern is compiled and run only once a text has its letters. The others run as sets.
 
-use std::sync::OnceLock;
-
 use hashbrown::HashMap;
 use regex_automata::nfa::thompson::WhichCaptures;
 use regex_automata::{Input, MatchKind, PatternSet, meta};
 
 use super::substrings::Substrings;
 use crate::clues::{Clues, lower};
+use crate::lazy::OnceBox;
 
 /// Larger sets of patterns outgrow the cache of their lazily built automaton.
 const PATTERNS_PER_SET: usize = 256;
@@ -32,7 +31,7 @@ pub struct Patterns {
 struct Suspect {
     number: usize,
     other_clues: Clues,
-    regex: OnceLock<meta::Regex>,
+    regex: OnceBox<meta::Regex>,
 }
 
 /// One thread's room for a search.
@@ -58,7 +57,7 @@ impl Patterns {
                 longest.push(clue);
                 suspects.push(Vec::new());
             }
-            suspects[position].push(Suspect { number, other_clues, regex: OnceLock::new() });
+            suspects[position].push(Suspect { number, other_clues, regex: OnceBox::new() });
         }
         let config = meta::Config::new().match_kind(MatchKind::All).nfa_size_limit(Some(1 << 28));
         let sets = clueless.chunks(PATTERNS_PER_SET).map(|patterns| {
@@ -86,7 +85,7 @@ impl Patterns {
         for Suspect { number, other_clues, regex } in
             clues.iter().flat_map(|&at| &self.suspects[at])
         {
-            let compile = || compiled(source(*number));
+            let compile = || Box::new(compiled(source(*number)));
             if other_clues.are_in(lowered) && regex.get_or_init(compile).is_match(text) {
                 found(*number);
             }
