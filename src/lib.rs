@@ -11,7 +11,7 @@ pub mod check;
 #[doc(hidden)]
 pub mod cli;
 pub mod diagnostic;
-#[cfg(feature = "cli")]
+#[cfg(feature = "editor")]
 mod draft_file;
 #[cfg(feature = "editor")]
 pub mod editor;

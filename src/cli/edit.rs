@@ -20,14 +20,14 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { model, port, no_open }: Arguments) -> Result<(), Stop> {
-    let editor = Editor::bind(&model, port.unwrap_or(0)).map_err(|error| error.to_string())?;
+    let mut editor = Editor::bind(&model, port.unwrap_or(0)).map_err(|error| error.to_string())?;
     let url = editor.url();
     tell(&format!(
         "Editing {} at this address. Save there before you stop with Ctrl+C.",
         model.display()
     ));
     print(format!("{url}\n"))?;
-    if !no_open && open::that_detached(&url).is_err() {
+    if !no_open && editor.start_page().and_then(open::that_detached).is_err() {
         tell("note: no browser could be started, so open the address yourself");
     }
     editor.serve().map_err(|error| format!("the editor stopped: {error}").into())

@@ -3,14 +3,12 @@
 //! Each new file is first written in full beside the one that it replaces, the model's last. Once
 //! that one is there the save counts, and [`recover`] finishes what is left of it.
 
-use std::fs::{self, File};
+use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
-/// The endings of a replacement that is being written, and of one that is whole.
-const PART: &str = "part";
-const WHOLE: &str = "new";
+use crate::draft_file::{self, DraftFile};
 
 /// A file as it was found.
 pub struct Found {
@@ -43,34 +41,21 @@ impl Found {
 
     /// Where its replacement waits. That depends on its content, so a replacement that was left
     /// behind is never taken for a file that has changed since.
-    fn beside(&self, ending: &str) -> PathBuf {
+    fn beside(&self) -> PathBuf {
         let stamp = stamp((self.path.file_name(), &self.content));
-        self.path.with_file_name(format!(".rowmatch-{stamp}.{ending}"))
+        self.path.with_file_name(format!(".rowmatch-{stamp}.new"))
     }
 
     fn prepare(&self, content: &[u8]) -> io::Result<()> {
-        let permissions = fs::metadata(&self.path).map(|file| file.permissions()).ok();
-        if permissions.as_ref().is_some_and(fs::Permissions::readonly) {
-            return Err(io::Error::other("the file is read-only"));
-        }
-        self.discard();
-        let part = self.beside(PART);
-        let mut file = File::create_new(&part)?;
-        permissions.map_or(Ok(()), |permissions| file.set_permissions(permissions))?;
-        file.write_all(content)?;
-        file.sync_all()?;
-        drop(file);
-        rename(&part, &self.beside(WHOLE))
+        DraftFile::put_aside(&self.path, content, &self.beside())
     }
 
     fn complete(&self) -> io::Result<()> {
-        rename(&self.beside(WHOLE), &self.path)
+        draft_file::rename(&self.beside(), &self.path)
     }
 
     fn discard(&self) {
-        for ending in [WHOLE, PART] {
-            let _ = fs::remove_file(self.beside(ending));
-        }
+        let _ = fs::remove_file(self.beside());
     }
 
     fn restore(&self) -> io::Result<()> {
@@ -81,40 +66,39 @@ impl Found {
     }
 }
 
-/// A renaming that a power cut does not undo, on systems that can sync a folder.
-fn rename(from: &Path, to: &Path) -> io::Result<()> {
-    fs::rename(from, to)?;
-    let _ = to.parent().map(|folder| File::open(folder)?.sync_all());
+/// Gives each file its new content, or else none. Of several, the last must be the model.
+pub fn replace(files: &[(Found, Vec<u8>)]) -> Result<(), String> {
+    for (file, content) in files {
+        file.prepare(content).map_err(|error| give_up(files, 0, file, error))?;
+    }
+    complete(files)
+}
+
+fn complete(files: &[(Found, Vec<u8>)]) -> Result<(), String> {
+    for (replaced, (file, _)) in files.iter().enumerate() {
+        file.complete().map_err(|error| give_up(files, replaced, file, error))?;
+    }
     Ok(())
 }
 
-/// Gives each file its new content, or else none. Of several, the last must be the model.
-pub fn replace(files: &[(Found, Vec<u8>)]) -> Result<(), String> {
-    let give_up = |file: &Found, error: io::Error, replaced: usize| {
-        files.iter().rev().for_each(|(file, _)| file.discard());
-        let stuck = files[..replaced].iter().filter(|(file, _)| file.restore().is_err());
-        let stuck: String = stuck.map(|(file, _)| format!("; `{}` was saved", file.name)).collect();
-        format!("cannot write `{}`: {error}{stuck}", file.name)
-    };
-    for (file, content) in files {
-        file.prepare(content).map_err(|error| give_up(file, error, 0))?;
-    }
-    for (replaced, (file, _)) in files.iter().enumerate() {
-        file.complete().map_err(|error| give_up(file, error, replaced))?;
-    }
-    Ok(())
+/// Takes back the files that are `replaced`, and says why.
+fn give_up(files: &[(Found, Vec<u8>)], replaced: usize, file: &Found, error: io::Error) -> String {
+    files.iter().rev().for_each(|(file, _)| file.discard());
+    let stuck = files[..replaced].iter().filter(|(file, _)| file.restore().is_err());
+    let stuck: String = stuck.map(|(file, _)| format!("; `{}` was saved", file.name)).collect();
+    format!("cannot write `{}`: {error}{stuck}", file.name)
 }
 
 /// Finishes a save that was cut off after it counted, and tells whether there was one. What an
 /// earlier cut left is removed. `tables` finds the tables that a model's text names.
 pub fn recover(model: &Found, tables: impl Fn(&str) -> Vec<Found>) -> io::Result<bool> {
-    let Ok(text) = fs::read_to_string(model.beside(WHOLE)) else {
+    let Ok(text) = fs::read_to_string(model.beside()) else {
         let text = String::from_utf8_lossy(model.content.as_deref().unwrap_or_default());
         tables(&text).iter().chain([model]).for_each(Found::discard);
         return Ok(false);
     };
     for file in tables(&text).iter().chain([model]) {
-        if file.beside(WHOLE).exists() {
+        if file.beside().exists() {
             file.complete()?;
         }
     }
@@ -168,9 +152,10 @@ mod tests {
     #[test]
     fn a_file_that_cannot_be_replaced_takes_the_others_back() {
         let (folder, files) = files();
+        files.iter().for_each(|(file, new)| file.prepare(new).unwrap());
         fs::remove_file(&files[1].0.path).unwrap();
         fs::create_dir(&files[1].0.path).unwrap();
-        assert!(replace(&files).unwrap_err().starts_with("cannot write `b.csv`"));
+        assert!(complete(&files).unwrap_err().starts_with("cannot write `b.csv`"));
         assert_eq!([0, 2].map(|at| fs::read_to_string(&files[at].0.path).unwrap()), ["old"; 2]);
         assert_eq!(folder.path().read_dir().unwrap().count(), 3);
     }

@@ -1,9 +1,9 @@
 //! HTTP: who may ask, and what is served.
 
-use std::io;
+use std::io::{self, Write};
 use std::net::{Ipv4Addr, TcpListener};
-use std::path::Path;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use axum::Router;
 use axum::body::Body;
@@ -11,6 +11,7 @@ use axum::extract::{Request, State};
 use axum::http::{HeaderName, Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use include_dir::{Dir, include_dir};
+use tempfile::TempPath;
 
 use super::workspace::Workspace;
 use super::{Refusal, api};
@@ -42,6 +43,8 @@ struct Site {
     port: u16,
     /// The first part of every path.
     token: String,
+    /// The [start page](Editor::start_page), which is removed once the page has been opened.
+    start_page: Mutex<Option<TempPath>>,
 }
 
 impl Editor {
@@ -56,15 +59,28 @@ impl Editor {
         let mut random = [0; 16];
         getrandom::fill(&mut random).map_err(|error| io::Error::other(error.to_string()))?;
         let token = format!("{:032x}", u128::from_le_bytes(random));
-        Ok(Editor {
-            site: Site { workspace, port: listener.local_addr()?.port(), token },
-            listener,
-        })
+        let port = listener.local_addr()?.port();
+        Ok(Editor { site: Site { workspace, port, token, start_page: Mutex::default() }, listener })
     }
 
     /// The page's address. Whoever has it can read and change the model.
     pub fn url(&self) -> String {
         format!("http://127.0.0.1:{}/{}/", self.site.port, self.site.token)
+    }
+
+    /// A file that only this user can read, and that leads a browser to the page. Start a browser
+    /// with this and not with the [address](Editor::url), as every user can read a command line.
+    pub fn start_page(&mut self) -> io::Result<PathBuf> {
+        let mut file = tempfile::Builder::new().prefix("rowmatch-").suffix(".html").tempfile()?;
+        let url = self.url();
+        write!(
+            file,
+            "<!doctype html><meta charset=\"utf-8\"><title>rowmatch</title>\
+             <meta http-equiv=\"refresh\" content=\"0;url={url}\"><a href=\"{url}\">Open the editor</a>"
+        )?;
+        let path = file.path().to_owned();
+        self.site.start_page = Mutex::new(Some(file.into_temp_path()));
+        Ok(path)
     }
 
     /// Serves until the process ends.
@@ -113,7 +129,10 @@ async fn respond(State(site): State<Arc<Site>>, request: Request) -> impl IntoRe
 fn asset(site: &Site, path: &str) -> Response {
     let name = match path {
         "" => return axum::response::Redirect::to(&format!("/{}/", site.token)).into_response(),
-        "/" => "index.html",
+        "/" => {
+            drop(site.start_page.lock().map(|mut page| page.take()));
+            "index.html"
+        }
         _ => path.strip_prefix('/').unwrap_or_default(),
     };
     let Some(file) = PAGE.get_file(name) else { return StatusCode::NOT_FOUND.into_response() };
