@@ -10,8 +10,9 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 use std::{fs, io};
 
-use notify::event::{AccessKind, AccessMode, ModifyKind, RenameMode};
-use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
+use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+
+use super::writers::Writers;
 
 /// How long files have to stay as they are before they are read.
 const QUIET: Duration = Duration::from_millis(300);
@@ -65,8 +66,7 @@ pub struct Inbox(Arc<(Mutex<News>, Condvar)>);
 
 #[derive(Default)]
 struct News {
-    /// The files that have been written to and not closed since.
-    unfinished: HashSet<PathBuf>,
+    writers: Writers,
     has_notice: bool,
     is_stopped: bool,
 }
@@ -98,27 +98,9 @@ impl Inbox {
 
 impl News {
     fn note(&mut self, event: Event) {
-        match (event.kind, &event.paths[..]) {
-            (EventKind::Modify(ModifyKind::Data(_)), [path]) if cfg!(target_os = "linux") => {
-                self.unfinished.insert(path.clone());
-            }
-            (EventKind::Modify(ModifyKind::Name(RenameMode::Both)), [from, to]) => {
-                let moved = self.unfinished.take(from);
-                self.unfinished.extend(moved.map(|_| to.clone()));
-            }
-            (
-                EventKind::Access(AccessKind::Close(AccessMode::Write))
-                | EventKind::Modify(ModifyKind::Name(RenameMode::To))
-                | EventKind::Create(_)
-                | EventKind::Remove(_),
-                [path],
-            ) => _ = self.unfinished.remove(path),
-            (EventKind::Access(_), _) => return,
-            // The notice of a close may be among those that were lost.
-            _ if event.need_rescan() => self.unfinished.clear(),
-            _ => {}
-        }
-        self.has_notice = true;
+        self.writers.note(&event);
+        let is_access = matches!(event.kind, EventKind::Access(_));
+        self.has_notice |= !is_access || Writers::is_end_of_writing(&event);
     }
 }
 
@@ -136,10 +118,11 @@ impl Changes {
     pub fn new(paths: Vec<PathBuf>) -> io::Result<Changes> {
         let (inbox, folders) = (Inbox::default(), HashSet::new());
         let sender = inbox.clone();
-        let notices = notify::recommended_watcher(move |event: notify::Result<Event>| {
+        let post = move |event: notify::Result<Event>| {
             sender.post(|news| event.into_iter().for_each(|event| news.note(event)));
-        });
-        let notices = notices.map_err(io::Error::other)?;
+        };
+        let config = Config::default().with_event_kinds(EventKindMask::ALL);
+        let notices = RecommendedWatcher::new(post, config).map_err(io::Error::other)?;
         let mut changes = Changes { paths, seen: None, notices, folders, inbox };
         changes.subscribe().map_err(io::Error::other)?;
         Ok(changes)
@@ -197,9 +180,9 @@ impl Changes {
     /// A file that its writer has not closed.
     fn unfinished(&self, stamps: &[Option<Stamp>]) -> Option<&Path> {
         let news = self.inbox.news();
-        let at = stamps
-            .iter()
-            .position(|it| it.as_ref().is_some_and(|it| news.unfinished.contains(&it.path)));
+        let at = stamps.iter().position(|it| {
+            it.as_ref().is_some_and(|it| news.writers.is_unfinished(&it.path, it.len))
+        });
         Some(&self.paths[at?])
     }
 
@@ -210,7 +193,9 @@ impl Changes {
     /// Asks for notices of the files' folders, since saving a file often replaces it.
     fn subscribe(&mut self) -> notify::Result<()> {
         let named = self.paths.iter().filter_map(|path| std::path::absolute(path).ok());
-        let paths = named.chain(self.stamps().into_iter().flatten().map(|stamp| stamp.path));
+        let stamps: Vec<Stamp> = self.stamps().into_iter().flatten().collect();
+        stamps.iter().for_each(|it| self.inbox.news().writers.introduce(&it.path, it.len));
+        let paths = named.chain(stamps.into_iter().map(|stamp| stamp.path));
         let folders: HashSet<_> =
             paths.filter_map(|path| path.parent()?.canonicalize().ok()).collect();
         for folder in self.folders.difference(&folders) {

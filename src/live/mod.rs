@@ -4,8 +4,10 @@
 mod changes;
 #[cfg(feature = "watch")]
 mod watch;
+#[cfg(feature = "watch")]
+mod writers;
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use arc_swap::{ArcSwap, Cache};
 use rowmatch_ir::{Field, Kind};
@@ -40,8 +42,6 @@ use crate::{CompileError, Matcher, ModelError};
 #[derive(Clone, Debug)]
 pub struct LiveMatcher {
     current: Arc<ArcSwap<Matcher>>,
-    /// Held while replacing, so that each version follows the one that it was checked against.
-    turn: Arc<Mutex<()>>,
 }
 
 /// One thread's way to the current version of a [`LiveMatcher`]. It writes to no shared memory
@@ -111,7 +111,7 @@ impl LiveMatcher {
     /// Starts with `matcher`, as version 1.
     pub fn new(matcher: Matcher) -> LiveMatcher {
         let current = ArcSwap::from_pointee(matcher.with_version(1));
-        LiveMatcher { current: Arc::new(current), turn: Arc::default() }
+        LiveMatcher { current: Arc::new(current) }
     }
 
     /// The version that serves now. It stays as it is for as long as it is held.
@@ -128,13 +128,18 @@ impl LiveMatcher {
     ///
     /// Callers may rely on the positions of fields. It must therefore have the same input, and may
     /// only add fields at the end of its results.
-    pub fn replace(&self, matcher: Matcher) -> Result<u64, SwapError> {
-        let _turn = self.turn.lock().unwrap_or_else(PoisonError::into_inner);
-        let old = self.current();
-        SwapError::check(&old, &matcher)?;
-        let version = old.version() + 1;
-        self.current.store(Arc::new(matcher.with_version(version)));
-        Ok(version)
+    pub fn replace(&self, mut matcher: Matcher) -> Result<u64, SwapError> {
+        // Each version must follow the one that it was checked against. A lock would see to that
+        // too, but a fork could leave it held.
+        loop {
+            let old = self.current();
+            SwapError::check(&old, &matcher)?;
+            let new = Arc::new(matcher.with_version(old.version() + 1));
+            if Arc::ptr_eq(&self.current.compare_and_swap(&old, new.clone()), &old) {
+                return Ok(new.version());
+            }
+            matcher = Arc::into_inner(new).expect("a version that never served is not shared");
+        }
     }
 }
 

@@ -12,11 +12,17 @@ use crate::{Bundle, ModelError};
 
 /// Keeps the files of a model watched, until it is dropped.
 #[must_use = "dropping it ends the watching"]
-pub struct Watch(Inbox);
+pub struct Watch {
+    inbox: Inbox,
+    process: u32,
+}
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        self.0.stop();
+        // A forked child has no watching thread, but may have its lock, held for ever.
+        if self.process == std::process::id() {
+            self.inbox.stop();
+        }
     }
 }
 
@@ -67,7 +73,7 @@ pub struct Watcher {
 impl Watcher {
     pub fn new(serving: Bundle) -> io::Result<(Watcher, Watch)> {
         let changes = Changes::new(paths(&serving))?;
-        let watch = Watch(changes.inbox.clone());
+        let watch = Watch { inbox: changes.inbox.clone(), process: std::process::id() };
         Ok((Watcher { stamps: stamps(&serving), serving, changes }, watch))
     }
 

@@ -161,3 +161,20 @@ fn a_filter_may_change_but_the_form_of_its_output_may_not() {
     assert_eq!(run.ask(1), r#"{"x": 1}"#);
     run.finish();
 }
+
+#[test]
+#[cfg(unix)]
+fn a_table_whose_time_is_set_is_not_waited_for() {
+    let folder = folder();
+    let mut run = start(&folder);
+    for (version, name) in [(2, "t.csv"), (3, "new.csv")] {
+        folder.write(name, format!("x,price\n>= 5,{version}0\n"));
+        std::fs::rename(folder.path(name), folder.path("t.csv")).unwrap();
+        assert!(folder.read("t.csv").starts_with("x,"));
+        let mut touch = std::process::Command::new("touch");
+        assert!(touch.args(["-c", "-m"]).arg(folder.path("t.csv")).status().unwrap().success());
+        run.hears(&[&format!("version {version} of the model now serves")]);
+        assert_eq!(run.ask(9), priced(10 * version as i32, version));
+    }
+    run.finish();
+}
