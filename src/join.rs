@@ -2,14 +2,15 @@
 
 use std::ops::Range;
 use std::panic::resume_unwind;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::{ArrayRef, Int64Array, RecordBatch, StringArray, StringViewArray, UInt32Array};
 use chrono::{DateTime, SubsecRound, Utc};
 use rowmatch_ir::Pool;
+use rowmatch_ir::lazy::OnceBox;
 
-use crate::formats::arrow::{ArrowReader, Lookup, array, row_numbers};
+use crate::formats::arrow::{ArrowReader, Lookup, array, ids, row_numbers};
 use crate::{BatchError, Decision, EventError, Matcher, Scratch};
 
 /// How many events are matched at once, which keeps their rows in the cache.
@@ -34,7 +35,7 @@ const STEP: usize = 1 << 14;
 pub struct ArrowJoin {
     matcher: Arc<Matcher>,
     /// For each output field, without and with string views.
-    lookups: Vec<[OnceLock<Result<Lookup, String>>; 2]>,
+    lookups: Vec<[OnceBox<Result<Lookup, String>>; 2]>,
 }
 
 /// How [`ArrowJoin::run`] works.
@@ -158,8 +159,8 @@ impl ArrowJoin {
 
     fn lookup(&self, position: usize, string_views: bool) -> Result<&Lookup, String> {
         let lookup = self.lookups[position][usize::from(string_views)].get_or_init(|| {
-            let Lookup { values, entries } = Lookup::new(self.matcher.table(), position)?;
-            Ok(Lookup { values: with_views(values, string_views), entries })
+            let lookup = Lookup::new(self.matcher.table(), position);
+            Box::new(lookup.map(|it| Lookup { values: with_views(it.values, string_views), ..it }))
         });
         lookup.as_ref().map_err(String::clone)
     }
@@ -206,11 +207,7 @@ impl Joined<'_> {
 
     /// Each line's row number, rule id or port number. Defaults and totals have none.
     pub fn ids(&self) -> Int64Array {
-        let matcher = &self.join.matcher;
-        match matcher.rule_table() {
-            Some(table) => self.rows.iter().map(|row| table.id(row?)).collect(),
-            None => self.rows.unary(i64::from),
-        }
+        ids(&self.rows, self.join.matcher.rule_table())
     }
 
     /// Why each line's event failed, or null if it did not.

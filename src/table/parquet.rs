@@ -4,13 +4,13 @@ use std::io;
 
 use arrow_array::RecordBatchReader;
 use bumpalo::Bump;
-use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder};
+use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use rowmatch_ir::{Kind, Value};
 
 use super::{ColumnBuilder, Sheet};
 use crate::formats::limits::{MAX_FILE_BYTES, too_large};
 use crate::formats::panics::caught;
-use crate::formats::parquet::{batch_rows, decoded_bytes, metadata};
+use crate::formats::parquet::{batch_rows, batches, decoded_bytes, metadata};
 use crate::formats::{Notation, arrow, text};
 
 pub fn read(sheet: &mut Sheet, bytes: Vec<u8>, notation: &Notation) -> Result<(), String> {
@@ -54,7 +54,7 @@ pub fn read(sheet: &mut Sheet, bytes: Vec<u8>, notation: &Notation) -> Result<()
 }
 
 /// The batches of a file, unless it says that it is too large.
-fn open(bytes: bytes::Bytes) -> io::Result<ParquetRecordBatchReader> {
+fn open(bytes: bytes::Bytes) -> io::Result<impl RecordBatchReader> {
     let declared = metadata(bytes.clone())?;
     let (layout, width) = (declared.metadata().clone(), declared.schema().fields().len());
     Sheet::check_size(layout.file_metadata().num_rows() as usize, width)
@@ -64,7 +64,7 @@ fn open(bytes: bytes::Bytes) -> io::Result<ParquetRecordBatchReader> {
         return Err(io::Error::other(format!("once it is decoded, {}", too_large())));
     }
     let file = ParquetRecordBatchReaderBuilder::new_with_metadata(bytes, declared);
-    Ok(file.with_batch_size(batch_rows(&layout, |_| true)?).build()?)
+    batches(file.with_batch_size(batch_rows(&layout, |_| true)?))
 }
 
 fn damaged(error: io::Error) -> String {

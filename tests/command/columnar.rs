@@ -26,7 +26,7 @@ fn write_parquet(folder: &Folder, name: &str, batch: &RecordBatch) {
     writer.close().unwrap();
 }
 
-fn read(folder: &Folder, name: &str) -> RecordBatch {
+pub fn read(folder: &Folder, name: &str) -> RecordBatch {
     let file = File::open(folder.path(name)).unwrap();
     let reader: Box<dyn RecordBatchReader> = match name.rsplit('.').next() {
         Some("arrow") => Box::new(FileReader::try_new(file, None).unwrap()),
@@ -195,4 +195,26 @@ fn a_uuid_is_text_and_brotli_is_read() {
     let output = folder.run(&format!("run --where id=='{id}' o.parquet --to csv --select id"));
     assert_eq!(output.ok(), format!("id\n{id}\n"));
     folder.run("run --where hash=='' e.parquet").fails(2, &["`hash` has the unreadable type"]);
+}
+
+#[test]
+fn bytes_that_only_a_hint_calls_text_are_checked() {
+    use arrow_schema::{DataType, Field, Schema};
+    use parquet::arrow::arrow_writer::ArrowWriterOptions;
+    let latin: ArrayRef = Arc::new(BinaryArray::from_vec(vec![b"M\xfcller", b"abc\xf0"]));
+    let (batch, folder) = (RecordBatch::try_from_iter([("s", latin)]).unwrap(), Folder::new());
+    let keyed = DataType::Dictionary(DataType::Int32.into(), DataType::Utf8.into());
+    for ty in [DataType::Utf8, DataType::Utf8View, keyed] {
+        let mut properties = WriterProperties::default();
+        let hint = Schema::new(vec![Field::new("s", ty, false)]);
+        parquet::arrow::add_encoded_arrow_schema_to_metadata(&hint, &mut properties);
+        let options =
+            ArrowWriterOptions::new().with_properties(properties).with_skip_arrow_metadata(true);
+        let file = File::create(folder.path("e.parquet")).unwrap();
+        let mut writer = ArrowWriter::try_new_with_options(file, batch.schema(), options).unwrap();
+        writer.write(&batch).unwrap();
+        writer.close().unwrap();
+        folder.write("m.toml", "input.s = 'string'\nfilter.predicates = ['upper(s) == \"A\"']");
+        folder.run("run m.toml e.parquet --to csv").fails(2, &["cannot read e.parquet"]);
+    }
 }

@@ -15,6 +15,7 @@ mod interruptions;
 mod limits;
 mod manual;
 mod model;
+mod outputs;
 mod review;
 mod rules;
 mod run;

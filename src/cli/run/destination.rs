@@ -32,18 +32,22 @@ pub struct Destination {
     sink: Sink,
     draft: Option<DraftFile>,
     is_terminal: bool,
+    /// How many cells have got an apostrophe, so as not to be formulas.
+    pub escaped: usize,
 }
 
 impl Destination {
-    /// Opens a file, or standard output, for output that starts with `head`.
+    /// Opens a file, or standard output, for output that starts with `head`, of which so many
+    /// cells are `escaped`.
     pub fn open(
         path: Option<&Path>,
         container: Container,
         head: Head,
+        escaped: usize,
     ) -> Result<Destination, Stop> {
         let name = path.map_or("the output".into(), |path| path.display().to_string());
         let is_terminal = path.is_none() && io::stdout().is_terminal();
-        if is_terminal && matches!(container, Container::File(Format::Parquet | Format::Arrow)) {
+        if is_terminal && matches!(head, Head::Arrow(_)) {
             return Err("binary output needs a file or a pipe: give -o FILE".into());
         }
         let opened = open_stream(path).and_then(|(stream, draft)| {
@@ -51,7 +55,7 @@ impl Destination {
             Ok((Sink::new(stream, container, head, is_stream)?, draft))
         });
         let (sink, draft) = opened.map_err(|error| Stop::unwritable(&name, error))?;
-        Ok(Destination { name, sink, draft, is_terminal })
+        Ok(Destination { name, sink, draft, is_terminal, escaped })
     }
 
     pub fn is_terminal(&self) -> bool {
@@ -66,6 +70,7 @@ impl Destination {
     /// Writes a part out, and leaves it empty.
     pub fn write(&mut self, part: &mut Part) -> Result<(), Stop> {
         let written = self.sink.write(part, self.draft.is_none());
+        self.escaped += part.escaped;
         part.clear();
         written.map_err(|error| Stop::unwritable(&self.name, error))
     }

@@ -1,8 +1,10 @@
 //! What is done to each chunk of events, and which answers go where.
 
 use super::decide::{Answer, Decider};
+use super::formulas;
 use super::write::{Part, Writer};
 use crate::cli::Stop;
+use crate::formats::csv::Dialect;
 use crate::formats::events::{Block, Decoder};
 
 /// What is done to every chunk.
@@ -18,6 +20,8 @@ pub struct Job {
 pub struct Route {
     pub takes: Takes,
     pub writer: Box<dyn Writer>,
+    /// The dialect of the CSV that it writes, if its formulas are to be escaped.
+    pub escapes: Option<Dialect>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -83,6 +87,7 @@ impl Job {
             .extend(failures.map(|why| format!("error: {}, {why}", self.decoder.schema.origin)));
         let by_port = self.by_port(answers);
         for (route, part) in self.routes.iter().zip(&mut held.parts) {
+            let start = part.text.len();
             match (route.takes, first_failure) {
                 (Takes::Port(port), _) => match &by_port[port as usize - 1][..] {
                     [] => {}
@@ -102,6 +107,9 @@ impl Job {
                     }
                     route.writer.write(block, &taken[..count], part)?;
                 }
+            }
+            if let Some(dialect) = route.escapes {
+                part.escaped += formulas::escape(&mut part.text, start, dialect);
             }
         }
         if last.is_some() { Err(Stop::Failed) } else { Ok(()) }

@@ -4,6 +4,7 @@
 mod compressor;
 mod decide;
 mod destination;
+mod formulas;
 mod job;
 mod output;
 mod pipeline;
@@ -12,6 +13,7 @@ mod results;
 mod sink;
 mod terminal;
 mod watch;
+mod workbook;
 mod write;
 
 use std::num::NonZeroUsize;
@@ -136,6 +138,12 @@ pub fn run(arguments: Arguments) -> Result<(), Stop> {
         }
         pipeline::run(job.clone(), events, destinations, arguments.threads.unwrap_or_else(cores))
     })?;
+    if tally.escaped > 0 {
+        tell(&format!(
+            "note: put an apostrophe before {} that a spreadsheet would run; --exact leaves it out",
+            counted(tally.escaped, "cell")
+        ));
+    }
     if tally.failed == 0 {
         return Ok(());
     }

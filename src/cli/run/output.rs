@@ -7,12 +7,15 @@ use clap::ValueEnum;
 use rowmatch_ir::Table;
 
 use super::destination::{Container, Destination};
+use super::formulas;
 use super::job::{Route, Takes};
 use super::results::Results;
 use super::write::{self, Head, Style, Writer};
 use crate::Stream;
 use crate::cli::Stop;
-use crate::formats::events::Decoder;
+use crate::formats::arrow::Scale;
+use crate::formats::csv::Dialect;
+use crate::formats::events::{Decoder, Schema, Syntax};
 use crate::formats::source::Format;
 
 #[derive(clap::Args)]
@@ -36,6 +39,12 @@ pub struct Output {
     /// Write only these events
     #[arg(long, value_name = "WHICH")]
     only: Option<Only>,
+    /// In CSV and TSV, put no apostrophe before text that a spreadsheet would run as a formula
+    #[arg(long)]
+    exact: bool,
+    /// In Parquet and Arrow, the digits after the point of decimals that are computed or read from text
+    #[arg(long, value_name = "N", default_value_t = 18, value_parser = clap::value_parser!(u8).range(..=38))]
+    decimal_scale: u8,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -59,11 +68,20 @@ enum Only {
 impl ValueEnum for Container {
     fn value_variants<'a>() -> &'a [Container] {
         use {Container::File, Format::*};
-        &[File(Json), File(Csv), File(Tsv), File(Parquet), File(Arrow), Container::Table]
+        &[
+            File(Json),
+            File(Csv),
+            File(Tsv),
+            File(Parquet),
+            File(Arrow),
+            File(Xlsx),
+            Container::Table,
+        ]
     }
 
     fn to_possible_value(&self) -> Option<clap::builder::PossibleValue> {
         match self {
+            Container::File(Format::Xlsx) => Some("xlsx".into()),
             Container::File(format) => format.to_possible_value(),
             Container::Table => Some("table".into()),
         }
@@ -82,18 +100,14 @@ pub struct Outlet {
     path: Option<PathBuf>,
     container: Container,
     head: Head,
+    /// How many of its headings have got an apostrophe.
+    escaped: usize,
     emit: Emit,
 }
 
 impl Outlet {
-    /// The file of the events in `format` that fail.
-    pub fn of_rejects(path: &Path, format: Format, route: &Route) -> Outlet {
-        let (container, head) = (format.into(), route.writer.head());
-        Outlet { path: Some(path.into()), container, head, emit: Emit::Events }
-    }
-
     pub fn open(&self) -> Result<Destination, Stop> {
-        Destination::open(self.path.as_deref(), self.container, self.head.clone())
+        Destination::open(self.path.as_deref(), self.container, self.head.clone(), self.escaped)
     }
 }
 
@@ -117,6 +131,30 @@ impl Output {
         self.emit.is_none()
     }
 
+    /// The way out for the events that fail, to the file at `path`.
+    pub fn route_rejects(&self, path: &Path, events: &Schema) -> (Route, Outlet) {
+        let writer = Box::new(write::Verbatim::new(events));
+        let route = Route { takes: Takes::Failed, writer, escapes: dialect_of(events) };
+        self.connect(route, Some(path.into()), events.format.into(), Emit::Events)
+    }
+
+    /// Gives a route its outlet. Formulas are escaped in both, unless the output is to be exact.
+    fn connect(
+        &self,
+        mut route: Route,
+        path: Option<PathBuf>,
+        container: Container,
+        emit: Emit,
+    ) -> (Route, Outlet) {
+        route.escapes.take_if(|_| self.exact);
+        let mut head = route.writer.head();
+        let escaped = match (&mut head, route.escapes) {
+            (Head::Text(header), Some(dialect)) => formulas::escape(header, 0, dialect),
+            _ => 0,
+        };
+        (route, Outlet { path, container, head, escaped, emit })
+    }
+
     pub fn layout(&self) -> Result<Layout<'_>, String> {
         const JSON: Container = Container::File(Format::Json);
         let named = self.to.or(self.path().and_then(Format::of_path).map(Container::File));
@@ -127,7 +165,6 @@ impl Output {
         let has_rows = container == JSON && self.only != Some(Only::Unmatched);
         let emit = self.emit.unwrap_or(if has_rows { Emit::Rows } else { Emit::Flat });
         Err(match emit {
-            _ if container == Format::Xlsx.into() => "workbooks cannot be written; a spreadsheet opens .csv",
             Emit::Rows | Emit::Ids if container != JSON => {
                 "--emit rows and --emit ids write JSON Lines; in other formats, --select row gives row numbers"
             }
@@ -138,7 +175,35 @@ impl Output {
     }
 }
 
+/// The dialect of events that are CSV.
+fn dialect_of(events: &Schema) -> Option<Dialect> {
+    if let Syntax::Csv(header, _) = &events.syntax { Some(header.dialect) } else { None }
+}
+
 impl Layout<'_> {
+    /// Whether each column of the output has a type.
+    pub fn is_typed(&self) -> bool {
+        matches!(self.container, Container::File(Format::Parquet | Format::Arrow | Format::Xlsx))
+    }
+
+    /// A workbook alone needs no scale beforehand.
+    fn scale(&self) -> Scale {
+        match self.container {
+            Container::File(Format::Xlsx) => Scale::Largest,
+            _ => Scale::Fixed(self.options.decimal_scale),
+        }
+    }
+
+    /// The dialect of the output, if it is a file of CSV or TSV.
+    fn dialect(&self) -> Option<Dialect> {
+        let delimiter = match self.container {
+            Container::File(Format::Csv) => b',',
+            Container::File(Format::Tsv) => b'\t',
+            _ => return None,
+        };
+        Some(Dialect { delimiter, newline: b'\n', padded: false })
+    }
+
     /// Takes the defaults of a filter with this many ports, for events in `format`.
     pub fn for_ports(&mut self, count: usize, format: Format) {
         let is_apart = self.options.out_dir.is_some();
@@ -203,12 +268,11 @@ impl Layout<'_> {
 
     /// The columns that the events must have, if the output needs to know of no others, nor types.
     pub fn event_names(&self, table: &Table) -> Option<Vec<&str>> {
-        let is_typed = matches!(self.container, Container::File(Format::Parquet | Format::Arrow));
         let names = self.options.select.iter().map(String::as_str).filter(|&name| {
             !["row", Results::VERSION].contains(&name)
                 && table.fields.iter().all(|field| field.name != name)
         });
-        (!is_typed && !self.options.select.is_empty()).then(|| names.collect())
+        (!self.is_typed() && !self.options.select.is_empty()).then(|| names.collect())
     }
 
     /// The way out for answers whose row numbers refer to `results`.
@@ -218,7 +282,8 @@ impl Layout<'_> {
         results: Results<'_>,
         target: Target,
     ) -> Result<(Route, Outlet), Stop> {
-        let (select, mut container) = (&self.options.select, self.container);
+        let (select, mut container, mut escapes) =
+            (&self.options.select, self.container, self.dialect());
         if self.emit == Emit::Flat && select.is_empty() {
             decoder.refuse_unknown_members();
         }
@@ -227,7 +292,7 @@ impl Layout<'_> {
         let writer: Box<dyn Writer> = match (self.emit, container) {
             (Emit::Ids, _) => Box::new(write::Ids(results.rules.cloned())),
             (Emit::Events, _) => {
-                container = decoder.schema.format.into();
+                (container, escapes) = (decoder.schema.format.into(), dialect_of(&decoder.schema));
                 if self.named.is_some_and(|named| named != container) {
                     return Err("--emit events keeps the format of the input".into());
                 }
@@ -236,8 +301,8 @@ impl Layout<'_> {
             (Emit::Rows, _) => Box::new(lines(Style::JsonArrays)?),
             (_, Container::File(Format::Json)) => Box::new(lines(Style::JsonObjects)?),
             (_, Container::File(Format::Tsv)) => Box::new(lines(Style::Delimited(b'\t'))?),
-            (_, Container::File(Format::Parquet | Format::Arrow)) => {
-                Box::new(write::Batches::new(&columns, decoder, results)?)
+            _ if self.is_typed() => {
+                Box::new(write::Batches::new(&columns, decoder, results, self.scale())?)
             }
             _ => Box::new(lines(Style::Delimited(b','))?),
         };
@@ -247,8 +312,12 @@ impl Layout<'_> {
             (_, Some(Only::Matched)) => Takes::Matched,
             (_, Some(Only::Unmatched)) => Takes::Unmatched,
         };
-        let outlet = Outlet { path: target.path, container, head: writer.head(), emit: self.emit };
-        Ok((Route { takes, writer }, outlet))
+        Ok(self.options.connect(
+            Route { takes, writer, escapes },
+            target.path,
+            container,
+            self.emit,
+        ))
     }
 
     /// The way out for what leaves a flow by `outputs`.
@@ -256,21 +325,27 @@ impl Layout<'_> {
         let style = match self.container {
             Container::File(Format::Json) => Some(Style::JsonObjects),
             Container::File(Format::Tsv) => Some(Style::Delimited(b'\t')),
-            Container::File(Format::Parquet | Format::Arrow) => None,
+            _ if self.is_typed() => None,
             _ => Some(Style::Delimited(b',')),
         };
         let writer: Box<dyn Writer> = match (self.options.emit, self.options.only) {
             (Some(Emit::Ids), None) => Box::new(write::Ids(None)),
             (None | Some(Emit::Flat), None) => {
                 let only = target.port.map(|port| port as usize - 1);
-                Box::new(write::Streams::new(outputs, only, &self.options.select, style)?)
+                Box::new(write::Streams::new(
+                    outputs,
+                    only,
+                    &self.options.select,
+                    style,
+                    self.scale(),
+                )?)
             }
             _ => {
                 return Err("a flow takes no --only, and --emit only as flat or ids".into());
             }
         };
-        let Layout { container, emit, .. } = *self;
-        let outlet = Outlet { path: target.path, container, head: writer.head(), emit };
-        Ok((Route { takes: target.port.map_or(Takes::All, Takes::Port), writer }, outlet))
+        let takes = target.port.map_or(Takes::All, Takes::Port);
+        let route = Route { takes, writer, escapes: self.dialect() };
+        Ok(self.options.connect(route, target.path, self.container, self.emit))
     }
 }

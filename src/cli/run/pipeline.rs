@@ -28,6 +28,8 @@ const QUIET: Duration = Duration::from_millis(500);
 pub struct Tally {
     pub events: usize,
     pub failed: usize,
+    /// How many cells have got an apostrophe, so as not to be formulas.
+    pub escaped: usize,
 }
 
 struct Shared {
@@ -98,17 +100,24 @@ pub fn run(
     for (destination, route) in destinations.zip(&shared.job.load().routes) {
         let is_result_file = destination.is_file() && route.takes != Takes::Failed;
         match ending {
-            Ok(()) => drafts.extend(destination.finish()?),
-            Err(Stop::Failed) if !is_result_file => drafts.extend(destination.finish()?),
             Err(Stop::PipeClosed) if is_result_file => {
                 return Err("a pipe was closed midway, so no file is written".into());
+            }
+            Err(Stop::Failed) if is_result_file => {}
+            Ok(()) | Err(Stop::Failed | Stop::PipeClosed) => {
+                writing.tally.escaped += destination.escaped;
+                match destination.finish() {
+                    Err(Stop::PipeClosed) => {}
+                    draft => drafts.extend(draft?),
+                }
             }
             Err(_) => {}
         }
     }
     DraftFile::complete_all(&drafts)?;
     match ending {
-        Ok(()) | Err(Stop::Failed) => Ok(writing.tally),
+        // Events that have failed count, even if nobody reads on.
+        Ok(()) | Err(Stop::Failed | Stop::PipeClosed) => Ok(writing.tally),
         Err(stop) => Err(stop),
     }
 }
@@ -164,10 +173,15 @@ impl Shared {
         if !held.complaints.is_empty() {
             self.bar.suspend(|| tell(&std::mem::take(&mut held.complaints).join("\n")));
         }
+        // A closed pipe must not keep the rejects from the events that were just reported.
+        let mut ending = Ok(());
         for (destination, part) in writing.destinations.iter_mut().zip(&mut held.parts) {
-            destination.write(part)?;
+            match destination.write(part) {
+                Err(Stop::PipeClosed) => ending = Err(Stop::PipeClosed),
+                written => written?,
+            }
         }
-        Ok(writing)
+        ending.map(|()| writing)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::decide::Decider;
-use super::job::{Job, Route, Takes};
+use super::job::Job;
 use super::output::{Layout, Outlet, Target};
 use super::results::{self, Results};
 use super::{Arguments, destination, write};
@@ -56,6 +56,9 @@ impl Arguments {
             let (layout, table) = self.layout(model, events.schema.format)?;
             if layout.needs_columns(&table) {
                 events.survey(request, layout.event_names(&table).as_deref())?;
+                if layout.is_typed() {
+                    write::records::survey(&mut events, request, model.input())?;
+                }
             }
         }
         Ok(events)
@@ -103,12 +106,7 @@ impl Arguments {
                 )
             }
         };
-        if let Some(path) = &self.rejects {
-            let route =
-                Route { takes: Takes::Failed, writer: Box::new(write::Verbatim::new(schema)) };
-            let outlet = Outlet::of_rejects(path, schema.format, &route);
-            routes.push((route, outlet));
-        }
+        routes.extend(self.rejects.iter().map(|path| self.output.route_rejects(path, schema)));
         let (routes, outlets) = routes.into_iter().unzip();
         Ok((Job { decoder, decider, routes, fail_fast: self.fail_fast }, outlets))
     }

@@ -19,6 +19,7 @@ use parquet::schema::types::ColumnPath;
 use super::compressor::Compressor;
 use super::destination::Container;
 use super::terminal::Aligner;
+use super::workbook::Workbook;
 use super::write::{Head, Part};
 use crate::Kind;
 use crate::formats::arrow::kind_of;
@@ -32,6 +33,7 @@ const INTEGER_DICTIONARY_BYTES: usize = 4 << 10;
 pub enum Sink {
     Text(Compressor),
     Table(Compressor, Aligner),
+    Workbook(Compressor, Box<Workbook>),
     Parquet(Box<ArrowWriter<Compressor>>),
     ArrowFile(Box<FileWriter<Compressor>>),
     ArrowStream(Box<StreamWriter<Compressor>>, SchemaRef),
@@ -56,6 +58,9 @@ impl Sink {
                     ArrowWriter::try_new(stream, schema.clone(), Some(properties(&schema)));
                 Sink::Parquet(writer.map_err(from_parquet)?.into())
             }
+            (Head::Arrow(schema), Container::File(Format::Xlsx)) => {
+                Sink::Workbook(stream, Workbook::new(&schema)?.into())
+            }
             (Head::Arrow(schema), _) if is_stream => Sink::ArrowStream(
                 StreamWriter::try_new(stream, &schema).map_err(from_arrow)?.into(),
                 schema,
@@ -73,6 +78,9 @@ impl Sink {
             Sink::Text(stream) => stream.write_all(&part.text).map(|()| stream)?,
             Sink::Table(stream, aligner) => {
                 stream.write_all(&aligner.align(&part.text)).map(|()| stream)?
+            }
+            Sink::Workbook(_, book) => {
+                return part.batches.iter().try_for_each(|batch| book.write(batch));
             }
             Sink::Parquet(writer) => {
                 let write = |batch| writer.write(&for_parquet(batch)?).map_err(from_parquet);
@@ -96,6 +104,7 @@ impl Sink {
     pub fn finish(self) -> io::Result<()> {
         let stream = match self {
             Sink::Text(stream) | Sink::Table(stream, _) => stream,
+            Sink::Workbook(mut stream, book) => book.finish(&mut stream).map(|()| stream)?,
             Sink::Parquet(writer) => writer.into_inner().map_err(from_parquet)?,
             Sink::ArrowFile(writer) => writer.into_inner().map_err(from_arrow)?,
             Sink::ArrowStream(writer, _) => writer.into_inner().map_err(from_arrow)?,

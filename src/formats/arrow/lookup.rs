@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
-use arrow_array::{ArrayRef, UInt32Array};
+use arrow_array::{ArrayRef, Int64Array, UInt32Array};
 use arrow_buffer::{BooleanBuffer, NullBuffer};
 use arrow_schema::DataType;
 use arrow_select::take::take;
 use rowmatch_ir::Table;
+
+use crate::rules::RuleTable;
 
 /// A column as an array of its distinct values, and the entry of each row among them.
 pub(crate) struct Lookup {
@@ -43,4 +45,12 @@ pub(crate) fn row_numbers(rows: Vec<u32>) -> UInt32Array {
     let present = || BooleanBuffer::collect_bool(rows.len(), |at| rows[at] != 0);
     let nulls = rows.contains(&0).then(|| NullBuffer::new(present()));
     UInt32Array::new(rows.into(), nulls)
+}
+
+/// What users call these [rows](row_numbers): their numbers, or the ids of their rules.
+pub(crate) fn ids(rows: &UInt32Array, rules: Option<&RuleTable>) -> Int64Array {
+    match rules {
+        Some(rules) => rows.iter().map(|row| rules.id(row?)).collect(),
+        None => rows.unary(i64::from),
+    }
 }

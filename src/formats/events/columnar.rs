@@ -15,7 +15,7 @@ use parquet::file::metadata::RowGroupMetaData;
 use super::ipc::{self, CheckedStream};
 use super::{Chunk, Progress};
 use crate::formats::names::same_name;
-use crate::formats::parquet::{batch_rows, metadata};
+use crate::formats::parquet::{batch_rows, batches, metadata};
 use crate::formats::source::Bytes;
 
 /// The most rows of a chunk.
@@ -50,7 +50,7 @@ impl Cutter {
         let options = ArrowReaderOptions::new().with_schema(with_dictionaries(&declared));
         let read = ArrowReaderMetadata::try_new(declared.metadata().clone(), options)?;
         let reader = ParquetRecordBatchReaderBuilder::new_with_metadata(file, read);
-        let batches = reader.with_projection(mask).with_batch_size(rows).build()?;
+        let batches = batches(reader.with_projection(mask).with_batch_size(rows))?;
         Ok(Cutter { schema, total, ..Cutter::new(batches) })
     }
 

@@ -5,10 +5,16 @@ mod int96;
 
 use std::io;
 
-use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
+use arrow_array::{RecordBatchIterator, RecordBatchReader};
+use arrow_schema::ArrowError;
+use parquet::arrow::arrow_reader::{
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
+};
+use parquet::basic::{ConvertedType, Type};
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
 use parquet::file::reader::ChunkReader;
 
+use super::arrow::check_foreign;
 use super::limits::{MAX_RECORD_BYTES, too_long};
 
 /// The most rows of a batch.
@@ -41,4 +47,23 @@ pub fn batch_rows(file: &ParquetMetaData, read: impl Fn(usize) -> bool) -> io::R
         first = first.saturating_add(group.num_rows() as u64);
     }
     Ok((MAX_RECORD_BYTES as u64 / widest).min(BATCH_ROWS) as usize)
+}
+
+/// The batches of a file. Parquet's reader checks that a dictionary is UTF-8 only if its column is
+/// marked so, although JSON, enums and bytes with a hint of Arrow's are read as text too.
+pub fn batches<T: ChunkReader + 'static>(
+    file: ParquetRecordBatchReaderBuilder<T>,
+) -> io::Result<impl RecordBatchReader + Send + 'static> {
+    let has_unmarked = file.parquet_schema().columns().iter().any(|column| {
+        column.physical_type() == Type::BYTE_ARRAY && column.converted_type() != ConvertedType::UTF8
+    });
+    let reader = file.build()?;
+    let schema = reader.schema();
+    let checked = reader.map(move |batch| match batch {
+        Ok(batch) if has_unmarked => {
+            check_foreign(&batch).map(|()| batch).map_err(ArrowError::ParquetError)
+        }
+        other => other,
+    });
+    Ok(RecordBatchIterator::new(checked, schema))
 }

@@ -2,21 +2,24 @@
 
 use std::sync::Arc;
 
-use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchOptions, UInt32Array, UInt64Array};
-use arrow_schema::{ArrowError, DataType, Field, Schema, SchemaRef};
+use arrow_array::{Array, ArrayRef, UInt32Array, UInt64Array};
+use arrow_schema::{DataType, Field, Schema, SchemaRef};
 use arrow_select::take::take;
 use rowmatch_ir::{Kind, Type, Value};
 
 use super::columns::{Column, Source};
-use super::{Answer, Head, Part, Writer, stored};
+use super::{Answer, Head, Part, Writer, array, records};
 use crate::cli::run::results::Results;
-use crate::formats::arrow::Lookup;
+use crate::formats::arrow::{Lookup, Scale};
 use crate::formats::events::{Block, Decoder, Raw, Syntax, TextRows};
 use crate::formats::{Notation, arrow, json};
+use crate::rules::RuleTable;
 
 pub struct Batches {
     schema: SchemaRef,
     columns: Vec<Maker>,
+    /// That of the decimals which are read from text or computed.
+    scale: Scale,
 }
 
 /// How a column of the output is made.
@@ -25,11 +28,17 @@ enum Maker {
     Event(usize, Type),
     /// From the values of this input field.
     Input(usize, Kind),
+    /// From those of an input field with [records], and from the text of its column.
+    Records {
+        input: usize,
+        column: usize,
+        kind: Kind,
+    },
     /// From the cells of a table.
     Row(Lookup),
     /// From the computed values of this kind, which have this place among so many for each row.
     Computed(Kind, usize, usize),
-    Number,
+    Ids(Option<Arc<RuleTable>>),
     Version(u64),
 }
 
@@ -38,49 +47,49 @@ impl Batches {
         columns: &[Column],
         decoder: &Decoder,
         results: Results<'_>,
+        scale: Scale,
     ) -> Result<Batches, String> {
         let table = results.table;
         let (mut fields, mut makers) = (Vec::new(), Vec::new());
         for Column { name, source } in columns {
+            let type_of = |kind: &Kind| {
+                array(name, std::iter::empty(), kind, scale).map(|it| it.data_type().clone())
+            };
             let (data_type, maker) = match (*source, &decoder.schema.syntax) {
                 (Source::Event(at), Syntax::Arrow(schema)) => {
                     let maker = Maker::Event(at, Kind::Nothing.or_null());
                     (schema.field(at).data_type().clone(), maker)
                 }
-                (Source::Event(at), _) => match decoder.input_at(at) {
-                    Some(input) if stored::is_uniform(&decoder.input[input].ty.kind) => {
-                        let kind = decoder.input[input].ty.kind.clone();
-                        (stored::data_type(&kind)?, Maker::Input(input, kind))
+                (Source::Event(column), _) => {
+                    let stored = decoder.schema.stored[column].clone();
+                    match decoder.input_at(column).map(|at| (at, &decoder.input[at].ty.kind)) {
+                        Some((input, declared)) if records::has_record(declared) => {
+                            let kind = stored.unwrap_or_else(|| declared.clone());
+                            (type_of(&kind)?, Maker::Records { input, column, kind })
+                        }
+                        Some((input, kind)) => (type_of(kind)?, Maker::Input(input, kind.clone())),
+                        None => {
+                            let kind = stored.unwrap_or(Kind::String);
+                            (type_of(&kind)?, Maker::Event(column, kind.or_null()))
+                        }
                     }
-                    input => {
-                        let known = decoder.schema.stored[at].clone().filter(|_| input.is_none());
-                        let kind = known.unwrap_or(Kind::String);
-                        (stored::data_type(&kind)?, Maker::Event(at, kind.or_null()))
-                    }
-                },
+                }
                 (Source::Row(at), _) => {
-                    let lookup = Lookup::new(table, at)?;
+                    let lookup = Lookup::new(table, at);
+                    let lookup = lookup.map_err(|why| format!("the column `{name}`: {why}"))?;
                     (lookup.data_type().clone(), Maker::Row(lookup))
                 }
                 (Source::Computed(at, place), _) => {
                     let kind = &table.fields[at].ty.kind;
-                    let data_type = stored::data_type(kind)?;
-                    (data_type, Maker::Computed(kind.clone(), place, results.computed().len()))
+                    (type_of(kind)?, Maker::Computed(kind.clone(), place, results.computed().len()))
                 }
-                (Source::Number, _) if results.rules.is_some() => {
-                    let ids: Vec<_> =
-                        (1..=table.rows as u32).map(|row| results.identify(row)).collect();
-                    let values = arrow::array(&ids, &Kind::Long)?;
-                    let entries = (0..table.rows as u32).collect();
-                    (DataType::Int64, Maker::Row(Lookup { values, entries }))
-                }
-                (Source::Number, _) => (DataType::UInt32, Maker::Number),
+                (Source::Number, _) => (DataType::Int64, Maker::Ids(results.rules.cloned())),
                 (Source::Version, _) => (DataType::UInt64, Maker::Version(results.version)),
             };
             fields.push(Field::new(name, data_type, true));
             makers.push(maker);
         }
-        Ok(Batches { schema: Arc::new(Schema::new(fields)), columns: makers })
+        Ok(Batches { schema: Arc::new(Schema::new(fields)), columns: makers, scale })
     }
 }
 
@@ -109,41 +118,45 @@ impl Writer for Batches {
             rows.len() == answers.len() && answers[rows.len() - 1].event - first == rows.len() - 1
         });
         let (events, rows) = (UInt32Array::from(events), arrow::row_numbers(rows));
-        let failed = |error: ArrowError| error.to_string();
-        let of_events = |kind: &Kind, value: &dyn Fn(usize) -> Result<_, String>| {
-            let values = events.values().iter().map(|&event| value(event as usize));
-            arrow::array(&values.collect::<Result<Vec<_>, _>>()?, kind)
+        let of_events = |name: &str, kind: &Kind, value: &dyn Fn(usize) -> Result<_, String>| {
+            let mut values = Vec::with_capacity(events.len());
+            for event in events.values().iter().map(|&event| event as usize) {
+                let at_fault = |why| format!("{}: the column `{name}`: {why}", block.place(event));
+                values.push(value(event).map_err(at_fault)?);
+            }
+            array(name, values.into_iter(), kind, self.scale)
         };
-        let columns = self.columns.iter().map(|maker| match (maker, &block.raw) {
+        let column = |name: &str, maker: &Maker| match (maker, &block.raw) {
             (Maker::Event(at, _), Raw::Arrow(batch, _)) => match stretch {
                 Some(first) => Ok(batch.column(*at).slice(first, rows.len())),
-                None => take(batch.column(*at), &events, None).map_err(failed),
+                None => take(batch.column(*at), &events, None).map_err(|error| error.to_string()),
             },
             (Maker::Event(at, ty), Raw::Text(text)) => {
-                of_events(&ty.kind, &|event| cell(block, text, event, *at, ty))
+                of_events(name, &ty.kind, &|event| cell(block, text, event, *at, ty))
             }
             (Maker::Input(input, kind), _) => {
-                of_events(kind, &|event| Ok(block.columns[*input].get(event)))
+                of_events(name, kind, &|event| Ok(block.columns[*input].get(event)))
             }
+            (Maker::Records { input, column, kind }, _) => of_events(name, kind, &|event| {
+                let text = records::json_of(block, event, *column);
+                records::completed(block.columns[*input].get(event), text, kind, block.arena)
+            }),
             (Maker::Row(lookup), _) => lookup.cells(&rows),
             (Maker::Computed(kind, place, width), _) => {
                 let values = answers.iter().flat_map(|answer| {
                     let lines = 0..answer.rows.unwrap_or_default().len().max(1);
                     lines.map(move |line| answer.computed(line * width + place))
                 });
-                stored::array(values, kind, block.arena)
+                array(name, values, kind, self.scale)
             }
             (&Maker::Version(version), _) => {
-                Ok(Arc::new(UInt64Array::from_value(version, rows.len())) as _)
+                Ok(Arc::new(UInt64Array::from_value(version, rows.len())) as ArrayRef)
             }
-            (Maker::Number, _) => Ok(Arc::new(rows.clone()) as _),
-        });
-        let options = RecordBatchOptions::new().with_row_count(Some(rows.len()));
-        let columns: Vec<ArrayRef> = columns.collect::<Result<_, _>>()?;
-        let fields = (self.schema.fields().iter().zip(&columns))
-            .map(|(field, column)| Field::new(field.name(), column.data_type().clone(), true));
-        let schema = Schema::new(fields.collect::<Vec<_>>()).into();
-        part.push(RecordBatch::try_new_with_options(schema, columns, &options).map_err(failed)?);
+            (Maker::Ids(rules), _) => Ok(Arc::new(arrow::ids(&rows, rules.as_deref())) as ArrayRef),
+        };
+        let columns = (self.schema.fields().iter().zip(&self.columns))
+            .map(|(field, maker)| Ok((field.name(), column(field.name(), maker)?)));
+        part.push(arrow::batch(rows.len(), columns.collect::<Result<Vec<_>, String>>()?)?);
         Ok(())
     }
 }

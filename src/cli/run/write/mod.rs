@@ -4,14 +4,15 @@ mod batches;
 mod cells;
 mod columns;
 mod lines;
+pub mod records;
 mod row_text;
-mod stored;
 mod streams;
 
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, RecordBatch, UInt32Array};
 use arrow_schema::SchemaRef;
+use rowmatch_ir::{Kind, Value};
 
 pub use batches::Batches;
 pub use columns::choose;
@@ -19,6 +20,7 @@ pub use lines::{Lines, Style};
 pub use streams::Streams;
 
 use super::decide::Answer;
+use crate::formats::arrow::{self, Scale};
 use crate::formats::events::{Block, Raw, Schema, Syntax};
 use crate::formats::json;
 use crate::rules::RuleTable;
@@ -56,6 +58,8 @@ pub struct Part {
     pub text: Vec<u8>,
     pub batches: Vec<RecordBatch>,
     batch_bytes: usize,
+    /// How many cells of the text have got an apostrophe, so as not to be formulas.
+    pub escaped: usize,
 }
 
 impl Part {
@@ -75,8 +79,25 @@ impl Part {
     pub fn clear(&mut self) {
         self.text.clear();
         self.batches.clear();
-        self.batch_bytes = 0;
+        (self.batch_bytes, self.escaped) = (0, 0);
     }
+}
+
+/// The array of the output's column `name`.
+fn array<'a>(
+    name: &str,
+    values: impl Iterator<Item = Value<'a>>,
+    kind: &Kind,
+    scale: Scale,
+) -> Result<ArrayRef, String> {
+    let values: Vec<_> = values.collect();
+    arrow::array_with(&values, kind, scale).map_err(|why| {
+        let advice = match arrow::array(&values, kind) {
+            Ok(_) => "; round it in the model, or give another --decimal-scale",
+            Err(_) => "",
+        };
+        format!("the column `{name}`: {why}{advice}")
+    })
 }
 
 /// A JSON array of row numbers per event, or of the ids that these rules have.

@@ -1,13 +1,11 @@
 //! The events that leave a flow.
 
-use std::sync::Arc;
-
-use arrow_array::{RecordBatch, RecordBatchOptions};
-use arrow_schema::{Schema, SchemaRef};
+use arrow_array::RecordBatch;
 use rowmatch_ir::{Field, Kind, Value};
 
-use super::{Answer, Head, Part, Style, Writer, stored, write_failure};
+use super::{Answer, Head, Part, Style, Writer, array, write_failure};
 use crate::Stream;
+use crate::formats::arrow::{self, Scale};
 use crate::formats::events::Block;
 
 /// The column that names the output, where several share a file.
@@ -20,6 +18,7 @@ pub struct Streams {
     /// How lines are written. Without it, there are batches of `columns`.
     style: Option<Style>,
     columns: Vec<Field>,
+    scale: Scale,
 }
 
 /// One column of one output.
@@ -43,6 +42,7 @@ impl Streams {
         only: Option<usize>,
         select: &[String],
         style: Option<Style>,
+        scale: Scale,
     ) -> Result<Streams, String> {
         let is_written = |output: usize| only.is_none_or(|only| only == output);
         let written = || (0..outputs.len()).filter(|&at| is_written(at)).map(|at| &outputs[at]);
@@ -101,9 +101,11 @@ impl Streams {
             .map(|(at, output)| is_written(at).then(|| cells(output)))
             .collect();
         header.extend((!header.is_empty()).then_some(b'\n'));
-        let head =
-            if style.is_some() { Head::Text(header) } else { Head::Arrow(schema(&columns)?) };
-        Ok(Streams { outputs, head, style, columns })
+        let mut streams = Streams { outputs, head: Head::Text(header), style, columns, scale };
+        if style.is_none() {
+            streams.head = Head::Arrow(streams.batch(&[])?.schema());
+        }
+        Ok(streams)
     }
 
     /// The events that an answer has for this writer, each with its columns.
@@ -140,24 +142,13 @@ impl Streams {
         }
     }
 
-    fn batch(
-        &self,
-        schema: &SchemaRef,
-        block: &Block<'_>,
-        answers: &[Answer<'_>],
-    ) -> Result<RecordBatch, String> {
+    fn batch(&self, answers: &[Answer<'_>]) -> Result<RecordBatch, String> {
         let events: Vec<_> = answers.iter().flat_map(|answer| self.events(answer)).collect();
-        let columns = self.columns.iter().enumerate().map(|(at, column)| {
+        let columns = self.columns.iter().enumerate().map(|(at, Field { name, ty })| {
             let values = events.iter().map(|(cells, values)| cells[at].value(values));
-            stored::array(values, &column.ty.kind, block.arena)
+            Ok((name, array(name, values, &ty.kind, self.scale)?))
         });
-        let options = RecordBatchOptions::new().with_row_count(Some(events.len()));
-        RecordBatch::try_new_with_options(
-            schema.clone(),
-            columns.collect::<Result<_, _>>()?,
-            &options,
-        )
-        .map_err(|error| error.to_string())
+        arrow::batch(events.len(), columns.collect::<Result<Vec<_>, String>>()?)
     }
 }
 
@@ -171,13 +162,6 @@ impl Cell {
     }
 }
 
-fn schema(columns: &[Field]) -> Result<SchemaRef, String> {
-    let field = |column: &Field| {
-        Ok(arrow_schema::Field::new(&column.name, stored::data_type(&column.ty.kind)?, true))
-    };
-    Ok(Arc::new(Schema::new(columns.iter().map(field).collect::<Result<Vec<_>, String>>()?)))
-}
-
 impl Writer for Streams {
     fn head(&self) -> Head {
         self.head.clone()
@@ -187,16 +171,10 @@ impl Writer for Streams {
         self.style == Some(Style::JsonObjects)
     }
 
-    fn write(
-        &self,
-        block: &Block<'_>,
-        answers: &[Answer<'_>],
-        part: &mut Part,
-    ) -> Result<(), String> {
-        match (self.style, &self.head) {
-            (Some(style), _) => self.lines(style, answers, &mut part.text),
-            (None, Head::Arrow(schema)) => part.push(self.batch(schema, block, answers)?),
-            (None, Head::Text(_)) => unreachable!("text has a style"),
+    fn write(&self, _: &Block<'_>, answers: &[Answer<'_>], part: &mut Part) -> Result<(), String> {
+        match self.style {
+            Some(style) => self.lines(style, answers, &mut part.text),
+            None => part.push(self.batch(answers)?),
         }
         Ok(())
     }
