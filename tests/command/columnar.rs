@@ -194,6 +194,9 @@ fn a_uuid_is_text_and_brotli_is_read() {
     folder.run(&format!("run --where id=='{id}' e.parquet -o o.parquet")).ok();
     let output = folder.run(&format!("run --where id=='{id}' o.parquet --to csv --select id"));
     assert_eq!(output.ok(), format!("id\n{id}\n"));
+    folder.run("run --where true e.parquet --select id -o o.parquet").ok();
+    assert_eq!(folder.run("run --where true o.parquet --to csv").ok(), format!("id\n{id}\n"));
+    folder.run("run --where true e.parquet --select id -o o.xlsx").ok();
     folder.run("run --where hash=='' e.parquet").fails(2, &["`hash` has the unreadable type"]);
 }
 

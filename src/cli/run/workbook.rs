@@ -48,7 +48,7 @@ impl Workbook {
         let (heading, mut columns) = (Format::new().set_num_format("@").set_bold(), Vec::new());
         for (at, field) in (0..).zip(schema.fields()) {
             let (name, ty) = (field.name(), field.data_type());
-            let kind = arrow::kind_of(ty).ok_or_else(|| {
+            let kind = arrow::kind_of_field(field).ok_or_else(|| {
                 io::Error::other(format!(
                     "the column `{name}` has the type {ty}, which a cell cannot hold; \
                      leave it out with --select"

@@ -57,8 +57,12 @@ impl Batches {
             };
             let (data_type, maker) = match (*source, &decoder.schema.syntax) {
                 (Source::Event(at), Syntax::Arrow(schema)) => {
-                    let maker = Maker::Event(at, Kind::Nothing.or_null());
-                    (schema.field(at).data_type().clone(), maker)
+                    // Only its metadata says that a column holds UUIDs or JSON.
+                    let mut field = schema.field(at).clone().with_name(name).with_nullable(true);
+                    field.metadata_mut().retain(|key, _| key.starts_with("ARROW:extension:"));
+                    fields.push(field);
+                    makers.push(Maker::Event(at, Kind::Nothing.or_null()));
+                    continue;
                 }
                 (Source::Event(column), _) => {
                     let stored = decoder.schema.stored[column].clone();
