@@ -2,6 +2,8 @@
 
 use rowmatch_ir::{Allowed, Comparison, Expr, Node, Op, Program, Relation, Value};
 
+use super::image::outside_image;
+use super::{Dialect, Scope};
 use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::formats::text::{self, quoted};
 
@@ -25,17 +27,22 @@ pub fn equalities<'a>(
     condition: Expr,
     all: &'a [Allowed],
 ) -> Vec<(&'a Allowed, Expr)> {
+    let sides = if all.is_empty() { Vec::new() } else { equated(program, condition) };
+    let limited = |(term, other)| Some((limit_on(program, term, all)?, other));
+    sides.into_iter().filter_map(limited).collect()
+}
+
+/// The sides of each test for equality or membership in `condition`, both ways round.
+fn equated(program: &Program, condition: Expr) -> Vec<(Expr, Expr)> {
     let mut found = Vec::new();
     program.walk([condition], |expr| {
         if let Node::Apply(op, sides) = program.node(expr)
             && let Op::Compare(Comparison::Equal | Comparison::NotEqual)
             | Op::Relate(Relation::HasElement) = op
         {
-            for (term, other) in [(sides[0], sides[1]), (sides[1], sides[0])] {
-                found.extend(limit_on(program, term, all).map(|allowed| (allowed, other)));
-            }
+            found.extend([(sides[0], sides[1]), (sides[1], sides[0])]);
         }
-        !all.is_empty()
+        true
     });
     found
 }
@@ -61,20 +68,24 @@ pub fn stranger(
     Some(Diagnostic::new(0..0, message).with_help(help))
 }
 
-/// The problems with the constants that `condition`, written as `source`, compares fields with.
+/// The problems with the constants that `condition`, written as `source`, waits for in vain.
 pub fn strangers(
     source: &str,
     program: &Program,
     condition: Expr,
-    all: &[Allowed],
+    scope: &Scope<'_>,
 ) -> Vec<Diagnostic> {
-    let problems =
-        equalities(program, condition, all).into_iter().filter_map(|(allowed, other)| {
-            let problem = stranger(allowed, program.value(other)?, &|_| false)?;
-            let written =
-                program.source(other).and_then(|text| Some((source.find(text)?, text.len())));
-            let (start, length) = written.unwrap_or((0, source.len()));
-            Some(Diagnostic { span: start..start + length, ..problem })
-        });
+    let problems = equated(program, condition).into_iter().filter_map(|(term, other)| {
+        let value = program.value(other)?;
+        let problem = match limit_on(program, term, scope.allowed) {
+            Some(allowed) => stranger(allowed, value, &|_| false),
+            // SpEL gives Spring's answer, even to a test that is never true.
+            None if scope.dialect == Dialect::Spel => None,
+            None => outside_image(program, term, value),
+        }?;
+        let written = program.source(other).and_then(|text| Some((source.find(text)?, text.len())));
+        let (start, length) = written.unwrap_or((0, source.len()));
+        Some(Diagnostic { span: start..start + length, ..problem })
+    });
     problems.collect()
 }

@@ -7,6 +7,7 @@ pub(crate) mod allowed;
 mod builder;
 pub(crate) mod cell;
 mod evidence;
+mod image;
 mod inline;
 mod kinds;
 mod mapping;
@@ -91,7 +92,7 @@ pub fn condition(
         Dialect::Spel => spel::condition(source, scope, program),
         Dialect::StreamBase => streambase::condition(source, scope, program),
     }?;
-    let problems = allowed::strangers(source, program, condition, scope.allowed);
+    let problems = allowed::strangers(source, program, condition, scope);
     if problems.is_empty() { Ok(condition) } else { Err(problems) }
 }
 

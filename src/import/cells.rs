@@ -3,6 +3,7 @@
 use rowmatch_grammar::cell::{self, Operand, Test};
 use rowmatch_ir::Kind;
 
+use crate::check::cell::looks_like_a_test;
 use crate::formats::text::is_separator;
 use crate::formats::{Notation, day_alone};
 
@@ -14,14 +15,17 @@ pub fn action_cell(text: &str) -> String {
 
 /// `text` as a condition cell that means just this text: bare if it can be, or else quoted.
 pub fn condition_cell(text: &str, names: &[String]) -> String {
-    const RESERVED: [&str; 8] = ["null", "not", "or", "and", "any", "anything", "all", "otherwise"];
+    const RESERVED: [&str; 5] = ["null", "not", "or", "and", "in"];
     let is_word = |word: &str| {
         word.starts_with(char::is_alphanumeric)
             && word.chars().all(|c| c.is_alphanumeric() || "_-/".contains(c))
             && !RESERVED.iter().any(|reserved| word.eq_ignore_ascii_case(reserved))
     };
-    let is_plain = text.starts_with(char::is_alphabetic) && text.split(' ').all(is_word);
-    if is_plain && !names.iter().any(|name| name == text) { text.into() } else { cell::quote(text) }
+    let is_plain = text.starts_with(char::is_alphabetic)
+        && text.split(' ').all(is_word)
+        && !looks_like_a_test(text);
+    let is_name = |name: &String| name == text || text.split(' ').next() == Some(name);
+    if is_plain && !names.iter().any(is_name) { text.into() } else { cell::quote(text) }
 }
 
 /// A condition that spells out what its source takes for granted: that a date alone is midnight,

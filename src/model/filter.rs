@@ -45,9 +45,7 @@ pub fn read(
 /// The warning for a predicate that no event can pass.
 pub fn never_true(source: &str, predicate: Expr, program: &Program) -> Option<Diagnostic> {
     program.value(predicate).filter(|value| !value.is_true())?;
-    let help = "a comparison with null is null; write `isnull(x)` or `notnull(x)`";
-    let help = source.to_lowercase().contains("null").then(|| help.to_owned());
-    Some(Diagnostic::new(0..source.len(), "this predicate is never true").with_help(help))
+    Some(Diagnostic::new(0..source.len(), "this predicate is never true"))
 }
 
 /// The language of a section's expressions.

@@ -110,8 +110,7 @@ fn null_spreads() {
         "
         n + 1 => int null
         n = n => bool null
-        null == null => bool null
-        i != null => bool null
+        i != int(null) => bool null
         long(null) => long null
         u and false => bool false
         u && true => bool null

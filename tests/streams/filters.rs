@@ -72,8 +72,31 @@ fn mistakes_are_reported_together() {
         report.contains("a name is made of") && report.contains("`B` is there twice"),
         "{report}"
     );
-    let warnings = parse("predicates = ['q != null']").unwrap().warnings().to_string();
-    assert!(warnings.contains("never true") && warnings.contains("notnull(x)"), "{warnings}");
+    let warnings = parse("predicates = ['LARGE < 5']").unwrap().warnings().to_string();
+    assert!(warnings.contains("never true"), "{warnings}");
+}
+
+#[test]
+fn predicates_that_cannot_mean_what_they_seem_to_are_refused() {
+    let load = |predicate: &str| {
+        let input = "input = {q = 'int?', name = 'string?', at = 'instant', day = 'date'}";
+        Model::parse(&format!("{input}\nfilter.predicates = [\"{predicate}\"]"), "m.toml")
+    };
+    for (predicate, mend) in [
+        ("q != null or q > 5", "`notnull(x)`"),
+        ("not (null == q)", "`isnull(x)`"),
+        ("lower(name) == 'Acme'", "write `acme`"),
+        ("upper(name) in ['DE', 'fr']", "write `FR`"),
+        ("at <= '2025-01-31'", "`< '2025-02-01'`"),
+        ("'2025-01-31' < at", "whole day"),
+        ("at between '2025-01-01' and '2025-01-31'", "`2025-01-31` is ambiguous"),
+        ("at in ['2025-01-31']", "whole day"),
+    ] {
+        let report = load(predicate).unwrap_err().to_string();
+        assert!(report.contains(mend), "{report}");
+    }
+    load("at >= '2025-01-01' and at < '2025-02-01' or at == '2025-01-31 00:00'").unwrap();
+    load("day <= '2025-01-31' and day > date('2025-01-01') and lower(name) == 'acme'").unwrap();
 }
 
 #[test]

@@ -1,9 +1,10 @@
 //! A date alone among instants or datetimes, which may mean its midnight or its whole day.
 
 use chrono::NaiveDate;
-use rowmatch_grammar::cell::{self, Operand, Test};
+use rowmatch_grammar::cell::{Operand, Test};
 use rowmatch_ir::{Comparison, Expr, Kind};
 
+use super::operand::literal;
 use super::resolve::Resolver;
 use crate::diagnostic::Diagnostic;
 use crate::formats::day_alone;
@@ -57,9 +58,9 @@ impl Resolver<'_, '_> {
     }
 
     fn day_and_next(&self, term: Expr, operand: Operand<'_>) -> Option<(NaiveDate, NaiveDate)> {
-        matches!(self.builder.program.ty(term).kind, Kind::Instant | Kind::DateTime)
-            .then_some(())?;
-        let text = cell::unquote(operand.text).unwrap_or(operand.text.into());
+        let kind = &self.builder.program.ty(term).kind;
+        matches!(kind, Kind::Instant | Kind::DateTime).then_some(())?;
+        let text = literal(operand.text, kind).unwrap_or(operand.text.into());
         let day = day_alone(&text, self.notation)?;
         Some((day, day.succ_opt()?))
     }

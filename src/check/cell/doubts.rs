@@ -2,15 +2,15 @@
 
 use bumpalo::Bump;
 use rowmatch_grammar::cell::{Operand, Test, quote, unquote};
-use rowmatch_ir::{Comparison, Kind};
+use rowmatch_ir::{Comparison, Decimal, Kind};
 
+use super::lookalike;
 use crate::check::Scope;
 use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::formats::Notation;
 use crate::formats::text::{self, quoted};
 
 const CURLY_QUOTES: [char; 6] = ['“', '”', '„', '‘', '’', '«'];
-const ANY_VALUE: [&str; 4] = ["any", "anything", "all", "otherwise"];
 
 fn doubt(operand: Operand<'_>, what: &str, help: String) -> Diagnostic {
     Diagnostic::new(operand.span(), format!("{} {what}", quoted(operand.text))).with_help(help)
@@ -81,28 +81,75 @@ pub fn no_field(left: Operand<'_>, right: Operand<'_>, scope: &Scope<'_>) -> Dia
 /// Refuses text without quotes that looks like an attempt at a test.
 pub fn unquoted_text(operand: Operand<'_>, is_call: bool) -> Result<(), Diagnostic> {
     let text = operand.text;
-    let negated = ["not ", "NOT ", "!"].into_iter().find_map(|word| text.strip_prefix(word));
+    if text.starts_with(CURLY_QUOTES) {
+        return Err(doubt(operand, "has curly quotes", straight_quotes(text)));
+    }
+    let meant = lookalike::meant(text).or_else(|| is_call.then(|| lookalike::EXPRESSION.into()));
+    meant.map_or(Ok(()), |meant| Err(text_or_test(operand, &meant)))
+}
+
+/// The problem with text that may be an attempt at the test that is `meant`.
+pub fn text_or_test(operand: Operand<'_>, meant: &str) -> Diagnostic {
+    let help = format!("write {meant}, or {} for this text", quoted(&quote(operand.text)));
+    doubt(operand, "is ambiguous: it could be text or a test", help)
+}
+
+/// Refuses a number or an address as a bound of text, in whose order `10` is below `9`.
+pub fn bound_of_text(operand: Operand<'_>) -> Result<(), Diagnostic> {
+    let text = operand.text;
+    let is_padded = text.starts_with('0') && leading_digits(text) > 1;
     let meant = match () {
-        () if text.starts_with(CURLY_QUOTES) => {
-            return Err(doubt(operand, "has curly quotes", straight_quotes(text)));
-        }
-        () if let Some(rest) = negated => format!("`not({})`", rest.trim()),
-        () if matches!(text, "*" | "-") => "it alone in its cell, for any value".into(),
-        () if text.contains(" or ") || text.contains(" OR ") => "a list as `a, b`".into(),
-        () if is_call || text.contains('"') || text.starts_with('\'') => {
-            "an expression after an operator such as `=`".into()
-        }
-        () if text.contains(text::is_separator) => {
-            format!("{} for a list", quoted(&text::items(text).collect::<Vec<_>>().join(", ")))
-        }
-        () if text.contains('*') => "`startswith(field, \"A\") = true` to test a prefix".into(),
-        () if ANY_VALUE.iter().any(|word| text.eq_ignore_ascii_case(word)) => {
-            "`*` for any value".into()
+        () if lookalike::is_address(text) => format!("write {}", lookalike::ADDRESSES),
+        () if text.parse::<Decimal>().is_ok() && !is_padded => {
+            "declare the field as a number".to_owned()
         }
         () => return Ok(()),
     };
-    let help = format!("write {meant}, or {} for this text", quoted(&quote(text)));
-    Err(doubt(operand, "is ambiguous: it could be text or a test", help))
+    let help = format!("{meant}, or write {} for the order of text", quoted(&quote(text)));
+    Err(doubt(operand, "is ambiguous: the column holds text, in which `10` is below `9`", help))
+}
+
+/// Applies [`bound_of_text`] to a cell, but for ranges of codes such as `[10000..19999]`.
+pub fn bounds_of_text(test: &Test<'_>) -> Result<(), Diagnostic> {
+    let digits =
+        |bound: &Operand<'_>| Some(leading_digits(bound.text)).filter(|&n| n == bound.text.len());
+    match test {
+        Test::All(items)
+            if let [Test::Compare(_, low), Test::Compare(_, high)] = &items[..]
+                && digits(low).is_some()
+                && digits(low) == digits(high) =>
+        {
+            Ok(())
+        }
+        Test::All(items) | Test::Any(items) | Test::List(items) => {
+            items.iter().try_for_each(bounds_of_text)
+        }
+        Test::Not(inner) => bounds_of_text(inner),
+        Test::Compare(comparison, bound) if !is_equality(*comparison) => bound_of_text(*bound),
+        _ => Ok(()),
+    }
+}
+
+pub fn is_equality(comparison: Comparison) -> bool {
+    matches!(comparison, Comparison::Equal | Comparison::NotEqual)
+}
+
+/// Refuses `> 5, < 10`, which is known to pass every value, as the range that it looks like.
+pub fn comma_in_range(cell: &str, test: &Test<'_>) -> Result<(), Diagnostic> {
+    match test {
+        Test::List(items)
+            if let [Test::Compare(first, a), Test::Compare(second, b)] = &items[..]
+                && !is_equality(*first)
+                && !is_equality(*second)
+                && a.text != b.text =>
+        {
+            let both = format!("{} {} && {} {}", first.symbol(), a.text, second.symbol(), b.text);
+            let help = format!("write {} for a range, or `!= null` for any value", quoted(&both));
+            let what = "is true for every value, because a comma means `or`";
+            Err(doubt(Operand { text: cell, start: 0 }, what, help))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Refuses a cell of text such as `(none)`, whose parentheses may be part of the value.

@@ -3,6 +3,8 @@
 mod day;
 mod doubts;
 mod form;
+mod lookalike;
+mod membership;
 mod operand;
 mod resolve;
 
@@ -17,6 +19,7 @@ use super::{Scope, condition};
 use crate::diagnostic::Diagnostic;
 use crate::formats::Notation;
 use form::Form;
+pub use lookalike::looks_like_a_test;
 use resolve::Resolver;
 
 /// What a column tests: a field of any name, a path to a nested one, or a StreamBase expression.
@@ -74,6 +77,7 @@ pub struct ColumnChecker<'c> {
     notation: &'c Notation,
     program: &'c mut Program,
     tabulation: &'c mut Tabulation,
+    list_names: Vec<&'c str>,
     templates: HashMap<Form, Template>,
     arena: Bump,
 }
@@ -87,12 +91,22 @@ impl<'c> ColumnChecker<'c> {
         tabulation: &'c mut Tabulation,
     ) -> Self {
         let (templates, arena) = Default::default();
-        ColumnChecker { subject, scope, notation, program, tabulation, templates, arena }
+        let list_names = membership::list_names(scope);
+        ColumnChecker {
+            subject,
+            scope,
+            notation,
+            program,
+            tabulation,
+            list_names,
+            templates,
+            arena,
+        }
     }
 
     /// Adds a cell as the next case, unless it is invalid. Gives a warning if it deserves one.
     pub fn push(&mut self, text: &str) -> Result<Option<&'static str>, Diagnostic> {
-        let ColumnChecker { scope, notation, program, tabulation, arena, .. } = self;
+        let ColumnChecker { scope, notation, program, tabulation, list_names, arena, .. } = self;
         let subject = match self.subject {
             Some(subject) if !cell::is_any(text) => subject,
             _ => {
@@ -107,14 +121,25 @@ impl<'c> ColumnChecker<'c> {
         let test = cell::parse(text)?;
         if program.ty(subject).kind == Kind::String {
             doubts::parenthesised_text(text, &test)?;
+            doubts::bounds_of_text(&test)?;
         }
         arena.reset();
         let builder = Builder { program, timezone: scope.timezone };
-        let mut resolver =
-            Resolver { subject, scope, notation, builder, arena, constants: Vec::new() };
+        let mut resolver = Resolver {
+            subject,
+            scope,
+            list_names,
+            notation,
+            builder,
+            arena,
+            constants: Vec::new(),
+        };
         let form = resolver.form(&test, true)?;
         let constants = resolver.constants;
         let verdict = form.verdict(subject, &constants);
+        if verdict == Some(true) {
+            doubts::comma_in_range(text, &test)?;
+        }
         let is_one_of_many = tabulation.is_crowded()
             && form.has_expressions(subject)
             && !self.templates.contains_key(&form);

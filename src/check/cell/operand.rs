@@ -6,12 +6,12 @@ use rowmatch_grammar::cell::{Operand, unquote};
 use rowmatch_ir::{Expr, Field, Kind, Program, Value};
 
 use super::resolve::Resolver;
-use super::{ByZero, doubts, first, value};
+use super::{ByZero, doubts, first, lookalike, value};
 use crate::check::Scope;
 use crate::check::builder::Builder;
 use crate::check::kinds::described;
 use crate::diagnostic::Diagnostic;
-use crate::formats::text;
+use crate::formats::text::{self, quoted};
 
 pub enum Meaning<'v> {
     /// A value of the kind that it is compared with, or null.
@@ -31,7 +31,10 @@ impl<'v> Resolver<'_, 'v> {
             return Ok(Meaning::Value(Value::Null));
         }
         let kind = self.builder.kind(term);
-        let content = unquote(operand.text).map(|content| match content {
+        if bare && self.list(operand.text).is_some_and(|list| list != term) {
+            return Err(doubts::text_or_test(operand, &quoted(&format!("in {}", operand.text))));
+        }
+        let content = literal(operand.text, &kind).map(|content| match content {
             Cow::Borrowed(content) => content,
             Cow::Owned(content) => self.arena.alloc_str(&content),
         });
@@ -79,16 +82,39 @@ impl<'v> Resolver<'_, 'v> {
             }
             _ => {}
         }
-        let input = self.scope.input;
-        let is_path = leading_field(text, input)
-            .is_some_and(|(at, _)| matches!(input[at].ty.kind, Kind::Record(_)));
-        let calculates =
-            text.contains(['(', '[', '+', '"']) || text.starts_with("input.") || is_path;
+        let is_path = self.starts_with_record(text);
+        let calculates = text.contains(['(', '[', '+', '"']) || is_path;
         if !bare && calculates && self.is_term(operand) {
             return self.expression(operand, &Kind::String).map(Meaning::Expression);
         }
+        if let Some(meant) = self.name_meant(text, term) {
+            return Err(doubts::text_or_test(operand, &meant));
+        }
         doubts::unquoted_text(operand, calls(text))?;
         Ok(Meaning::Value(text.into()))
+    }
+
+    /// Whether `text` starts with the name of a record, and so may be a path into it.
+    pub fn starts_with_record(&self, text: &str) -> bool {
+        let Scope { input, constants, .. } = self.scope;
+        let field = leading_field(text, input).map(|(at, _)| &input[at].ty.kind);
+        let constant = || Some(&constants.get(text.split_once('.')?.0)?.0);
+        text.starts_with("input.") || matches!(field.or_else(constant), Some(Kind::Record(_)))
+    }
+
+    /// What to write if `text` uses a name as another language would: `#RISKY`, `code is null`.
+    fn name_meant(&mut self, text: &str, term: Expr) -> Option<String> {
+        if let Some((field, test)) = text.split_once(' ')
+            && let Some(meant) = lookalike::in_words(test, true)
+            && self.is_subject(field)
+        {
+            return Some(meant);
+        }
+        let marks = ["#input.", "input.", "#{", "${", "#", "$"];
+        let name = marks.iter().find_map(|mark| text.strip_prefix(mark))?.trim_end_matches('}');
+        let value = named(name, self.scope, self.builder.program).filter(|&value| value != term)?;
+        let operator = if matches!(self.builder.kind(value), Kind::List(_)) { "in" } else { "=" };
+        Some(quoted(&format!("{operator} {name}")))
     }
 
     /// The values in an operand such as `1,2,3`, whose commas stand between digits.
@@ -148,6 +174,20 @@ impl<'v> Resolver<'_, 'v> {
     }
 }
 
+/// The content of quoted text, which for a time may be written as in `date('2025-03-01')`.
+pub fn literal<'t>(text: &'t str, kind: &Kind) -> Option<Cow<'t, str>> {
+    let functions: &[&str] = match kind {
+        Kind::Date => &["date"],
+        Kind::Time => &["time"],
+        Kind::DateTime | Kind::Instant => &["date", "datetime", "date and time"],
+        Kind::Duration => &["duration"],
+        _ => &[],
+    };
+    let call = text.strip_suffix(')').and_then(|call| call.split_once('('));
+    let argument = call.filter(|(function, _)| functions.contains(&function.trim_end()));
+    unquote(argument.map_or(text, |(_, argument)| argument.trim()))
+}
+
 fn is_in_word(character: char) -> bool {
     character.is_alphanumeric() || character == '_'
 }
@@ -159,10 +199,12 @@ fn calls(text: &str) -> bool {
 
 /// The field, path of fields or constant of this name, which may have any characters in it.
 pub fn named(name: &str, scope: &Scope<'_>, program: &mut Program) -> Option<Expr> {
-    let Some((position, mut rest)) = leading_field(name, scope.input) else {
-        return scope.named(name, program);
+    let (first, mut rest) = match leading_field(name, scope.input) {
+        Some((position, rest)) => (scope.input[position].name.as_str(), rest),
+        None if scope.constants.contains_key(name) => (name, ""),
+        None => name.split_at(name.find('.').unwrap_or(name.len())),
     };
-    let mut expr = scope.named(&scope.input[position].name, program)?;
+    let mut expr = scope.named(first, program)?;
     let mut builder = Builder { program, timezone: scope.timezone };
     while let Some(path) = rest.strip_prefix('.') {
         let Kind::Record(fields) = builder.kind(expr) else { return None };

@@ -4,12 +4,13 @@ use bumpalo::Bump;
 use rowmatch_grammar::cell::{Operand, Test};
 use rowmatch_ir::{Comparison, Expr, Kind, Value};
 
-use super::doubts;
+use super::doubts::{self, is_equality};
 use super::form::{Form, guarded};
 use super::operand::Meaning;
 use crate::check::Scope;
 use crate::check::allowed::{limit_on, stranger};
 use crate::check::builder::Builder;
+use crate::check::image::outside_image;
 use crate::check::kinds::{described, is_ordered};
 use crate::diagnostic::Diagnostic;
 use crate::formats::Notation;
@@ -18,6 +19,8 @@ pub struct Resolver<'r, 'v> {
     /// What the column tests.
     pub subject: Expr,
     pub scope: &'r Scope<'r>,
+    /// The fields and constants that are lists.
+    pub list_names: &'r [&'r str],
     pub notation: &'r Notation,
     pub builder: Builder<'r>,
     pub arena: &'v Bump,
@@ -41,6 +44,9 @@ impl<'v> Resolver<'_, 'v> {
             }
             Test::Any(items) => self.alternatives(items, wanted),
             Test::Value(operand) if !operand.text.contains(',') => {
+                if let Some(form) = self.membership(*operand, wanted)? {
+                    return Ok(form);
+                }
                 let meaning = self.meaning(*operand, self.subject, true)?;
                 self.compare(self.subject, Comparison::Equal, meaning, *operand, wanted)
             }
@@ -52,7 +58,7 @@ impl<'v> Resolver<'_, 'v> {
             Test::Chain(first, rest) => {
                 let lefts = [first].into_iter().chain(rest.iter().map(|(_, operand)| operand));
                 let links = lefts.zip(rest).map(|(&left, &(comparison, right))| {
-                    self.link(left, comparison, right, wanted)
+                    self.link(left, comparison, right, rest.len() > 1, wanted)
                 });
                 Ok(junction(wanted, links.collect::<Result<_, _>>()?))
             }
@@ -68,6 +74,10 @@ impl<'v> Resolver<'_, 'v> {
                 continue;
             };
             for part in self.parts(*operand)? {
+                if let Some(form) = self.membership(part, wanted)? {
+                    forms.push(form);
+                    continue;
+                }
                 match self.meaning(part, term, true)? {
                     Meaning::Value(value) if !value.is_null() => {
                         self.whole_day(term, Comparison::Equal, part)?;
@@ -103,6 +113,7 @@ impl<'v> Resolver<'_, 'v> {
     ) -> Result<(), Diagnostic> {
         let allowed = limit_on(self.builder.program, term, self.scope.allowed);
         let problem = allowed.and_then(|allowed| stranger(allowed, value, &|_| false));
+        let problem = problem.or_else(|| outside_image(self.builder.program, term, value));
         problem.map_or(Ok(()), |problem| Err(Diagnostic { span: operand.span(), ..problem }))
     }
 
@@ -112,6 +123,7 @@ impl<'v> Resolver<'_, 'v> {
         left: Operand<'v>,
         comparison: Comparison,
         right: Operand<'v>,
+        is_in_range: bool,
         wanted: bool,
     ) -> Result<Form, Diagnostic> {
         let (written, comparison, other) = match (self.is_term(left), self.is_term(right)) {
@@ -120,6 +132,9 @@ impl<'v> Resolver<'_, 'v> {
             _ => return Err(doubts::no_field(left, right, self.scope)),
         };
         let mut term = self.expression(written, &Kind::Nothing)?;
+        if self.builder.kind(term) == Kind::String && !is_equality(comparison) && !is_in_range {
+            doubts::bound_of_text(other)?;
+        }
         let meaning = self.meaning(other, term, false)?;
         if matches!(meaning, Meaning::Expression(other) if self.builder.kind(other) == Kind::Decimal)
         {
@@ -137,7 +152,7 @@ impl<'v> Resolver<'_, 'v> {
         wanted: bool,
     ) -> Result<Form, Diagnostic> {
         self.whole_day(term, comparison, operand)?;
-        let is_equality = matches!(comparison, Comparison::Equal | Comparison::NotEqual);
+        let is_equality = is_equality(comparison);
         let program = &mut *self.builder.program;
         match meaning {
             Meaning::Value(Value::Null) if is_equality => {
@@ -157,6 +172,8 @@ impl<'v> Resolver<'_, 'v> {
                 }
                 if is_equality {
                     self.is_allowed(term, value, operand)?;
+                } else if let Some(problem) = outside_image(program, term, value) {
+                    return Err(Diagnostic { span: operand.span(), ..problem });
                 }
                 self.constants.push(value);
                 Ok(match comparison {
@@ -167,6 +184,10 @@ impl<'v> Resolver<'_, 'v> {
                 })
             }
             Meaning::Expression(other) => {
+                let value = program.value(other).filter(|_| is_equality);
+                if let Some(problem) = value.and_then(|it| outside_image(program, term, it)) {
+                    return Err(Diagnostic { span: operand.span(), ..problem });
+                }
                 let test = self.builder.compare(comparison, term, other);
                 let test = test.map_err(|mismatch| mismatch.at(operand.span()))?;
                 Ok(Form::Fixed(guarded(self.builder.program, [term, other], test, wanted)))

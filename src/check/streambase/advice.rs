@@ -1,5 +1,6 @@
 //! What to say about each mistake.
 
+use chrono::NaiveDate;
 use rowmatch_grammar::streambase::Name;
 use rowmatch_ir::functions::{Definition, streambase_names};
 use rowmatch_ir::{Arithmetic, Field, Kind};
@@ -127,6 +128,18 @@ pub fn to_compare(a: &Kind, b: &Kind) -> Option<String> {
         return None;
     };
     Some(help.into())
+}
+
+pub fn compared_with_null() -> Mismatch {
+    Mismatch::new("a comparison with null is never true, and neither is its opposite")
+        .with_help("write `isnull(x)` or `notnull(x)`")
+}
+
+pub fn day_or_midnight(day: NaiveDate, next: NaiveDate) -> Mismatch {
+    Mismatch::new(format!("`{day}` is ambiguous: it could be the whole day or only its midnight"))
+        .with_help(format!(
+            "go by whole days with `>=` and `<`, as in `< '{next}'`, or write `'{day} 00:00'` for midnight"
+        ))
 }
 
 pub fn not_calculable(operator: Arithmetic, kinds: &[Kind; 2]) -> Mismatch {

@@ -10,7 +10,7 @@ mod tuples;
 
 use hashbrown::HashMap;
 pub use infer::infer;
-use rowmatch_grammar::streambase::{self, Literal, Name, Syntax, Tree};
+use rowmatch_grammar::streambase::{self, Binary, Literal, Name, Syntax, Tree};
 use rowmatch_grammar::{Branch, Id};
 use rowmatch_ir::{Expr, Field, Kind, Node, Program, Value};
 use term::Term;
@@ -145,6 +145,13 @@ impl Checker<'_> {
             Syntax::Call(name, arguments) => self.call(name, arguments, operands),
             Syntax::List(_) => self.list(operands),
             &Syntax::Unary(operator, operand) => self.unary(operator, operand, exactly(operands)),
+            Syntax::Binary(Binary::Compare(_), sides)
+                if sides
+                    .iter()
+                    .any(|&it| matches!(self.tree.syntax(it), Syntax::Literal(Literal::Null))) =>
+            {
+                Err(advice::compared_with_null())
+            }
             &Syntax::Binary(operator, _) => self.binary(operator, exactly(operands)),
             Syntax::Between(_) => self.between(exactly(operands)),
             Syntax::And(items) => self.junction(true, items, operands),

@@ -9,6 +9,7 @@ use super::{ByZero, Checked, Checker, advice};
 use crate::check::builder::Built;
 use crate::check::kinds::{common_kind, described, is_time};
 use crate::check::mismatch::Mismatch;
+use crate::formats::{Notation, day_alone};
 
 impl Checker<'_> {
     pub(super) fn junction(&mut self, is_and: bool, ids: &[Id], items: Vec<Term>) -> Checked {
@@ -62,6 +63,8 @@ impl Checker<'_> {
     }
 
     fn compare(&mut self, comparison: Comparison, a: Expr, b: Expr) -> Built {
+        self.whole_day(&self.build.kind(a), comparison, b)?;
+        self.whole_day(&self.build.kind(b), comparison.swapped(), a)?;
         let (a, b) = (self.read_as(a, &self.build.kind(b))?, self.read_as(b, &self.build.kind(a))?);
         let help = advice::to_compare(&self.build.kind(a), &self.build.kind(b));
         self.build.compare(comparison, a, b).map_err(|mismatch| mismatch.or_help(help))
@@ -147,6 +150,19 @@ impl Checker<'_> {
         Ok(Term::Shared(list, Term::Junction(false, vec![found.into(), otherwise]).into()))
     }
 
+    /// Refuses a date alone as the `bound` of an instant, unless the day and its midnight agree.
+    fn whole_day(&self, kind: &Kind, comparison: Comparison, bound: Expr) -> Checked<()> {
+        if *kind == Kind::Instant
+            && !matches!(comparison, Comparison::GreaterOrEqual | Comparison::Less)
+            && let Some(text) = self.build.text_of(bound)
+            && let Some(day) = day_alone(text, &Notation::default())
+            && let Some(next) = day.succ_opt()
+        {
+            return Err(advice::day_or_midnight(day, next));
+        }
+        Ok(())
+    }
+
     /// A constant string read as a time, if `kind` is one. An instant is read as `timestamp` does.
     fn read_as(&mut self, expr: Expr, kind: &Kind) -> Built {
         if *kind != Kind::Instant || self.build.text_of(expr).is_none() {
@@ -172,6 +188,7 @@ impl Checker<'_> {
         let mut times = Vec::new();
         for text in texts {
             let text = self.build.string(&text);
+            self.whole_day(kind, Comparison::Equal, text)?;
             times.push(self.read_as(text, kind)?);
         }
         self.build.list(&times)

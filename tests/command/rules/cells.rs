@@ -5,10 +5,13 @@ use rowmatch::{Model, Scratch, Value};
 use super::{brief, events_of, run, table};
 use crate::support::Folder;
 
-/// A table of one column `x`, with `other` and `limit` for its cells to mention.
+const CONSTANTS: &str = "[constants]\nRISKY = ['NG', 'RU']\nsmall = [1, 2]\nHOME = 'DE'\n\
+                         zones = {eu = ['DE', 'FR'], home = 'DE'}";
+
+/// A table of one column `x`, with `other`, `limit` and the constants for its cells to mention.
 fn column(ty: &str, settings: &str, cells: &[&str]) -> Folder {
     let rows = cells.iter().map(|cell| format!("\"{}\",a\n", cell.replace('"', "\"\"")));
-    let input = format!("x = '{ty}'\nother = 'string?'\nlimit = 'int?'");
+    let input = format!("x = '{ty}'\nother = 'string?'\nlimit = 'int?'\n{CONSTANTS}");
     let rules = format!("conditions = ['x']\n{settings}\nactions.out = 'string'");
     table(&input, &rules, &format!("x,out\n{}", rows.collect::<String>()))
 }
@@ -244,6 +247,7 @@ fn unreadable_and_ambiguous_cells_refuse_the_table() {
             ("[1,5]", "a range is written"),
             ("> 1 < 5", "`&&`"),
             ("!= 1, 2", "`not(1, 2)`"),
+            ("> 5, < 10", "`> 5 && < 10`"),
             ("< null", "`!= null`"),
             ("> limt", "did you mean `limit`"),
             ("> other", "cannot compare"),
@@ -262,7 +266,7 @@ fn unreadable_and_ambiguous_cells_refuse_the_table() {
             ("not gold", "`not(gold)`"),
             ("gold|silver", "ambiguous"),
             ("startsWith(\"g\")", "ambiguous"),
-            ("in (a, b)", "ambiguous"),
+            ("in (a, b)", "write `a, b`"),
             ("(none)", "parentheses"),
             ("= limit", "cannot compare"),
         ],
@@ -330,7 +334,7 @@ fn every_bad_cell_is_reported_at_once() {
 
 #[test]
 fn cells_with_one_outcome_get_a_warning() {
-    let ran = column("int", "", &["[10..1]", "> 10 and < 5", "> 5, < 10", "[1..1]"])
+    let ran = column("int", "", &["[10..1]", "> 10 and < 5", "> 5 || < 10", "[1..1]"])
         .run("check model.toml");
     assert_eq!(ran.stderr.matches("warning").count(), 3);
     ran.fails(
@@ -338,7 +342,7 @@ fn cells_with_one_outcome_get_a_warning() {
         &[
             "`[10..1]` is never true",
             "`> 10 and < 5` is never true",
-            "`> 5, < 10` is true for every",
+            "`> 5 || < 10` is true for every",
         ],
     );
 }
@@ -415,4 +419,177 @@ fn numbers_in_a_decimal_column_are_exact() {
     let folder = table("x = 'decimal'\nn = 'int'", rules, csv);
     let fees = brief(run(&folder, "", r#"{"x": 3.3, "n": 3}"#).ok());
     assert_eq!(fees, "[{fee:3.3},{fee:0.3},{fee:3.3},{fee:-0.3}]");
+}
+
+#[test]
+fn a_cell_tests_against_a_named_list() {
+    passes(
+        "string?",
+        r#"["NG", "DE", "RISKY", null]"#,
+        &[
+            ("in RISKY", "+..."),
+            ("IN RISKY", "+..."),
+            ("x in RISKY", "+..."),
+            ("? not in RISKY", ".++."),
+            ("not in RISKY", ".++."),
+            ("not(in RISKY)", ".++."),
+            ("not(not in RISKY)", "+..."),
+            ("in RISKY, DE, null", "++.+"),
+            ("not(in RISKY, in zones.eu)", "..+."),
+            ("in RISKY && != NG", "...."),
+            ("upper(x) in zones.eu", ".+.."),
+            ("= zones.home", ".+.."),
+            ("\"RISKY\"", "..+."),
+        ],
+    );
+    for ty in ["int", "long", "double", "decimal"] {
+        passes(ty, "[1, 3]", &[("in small", "+."), ("not in small", ".+"), ("in small, 3", "++")]);
+    }
+    let folder = table(
+        "x = 'string'\ntags = 'list<string>?'",
+        "conditions = ['x']",
+        "x\nin tags\nnot in tags\n",
+    );
+    let events = "{\"x\": \"a\", \"tags\": [\"a\"]}\n{\"x\": \"a\", \"tags\": []}\n{\"x\": \"a\"}";
+    assert_eq!(brief(run(&folder, "--emit ids", events).ok()), "[1] [2] []");
+}
+
+#[test]
+fn text_that_looks_like_a_test_is_refused() {
+    refused(
+        "string",
+        &[
+            ("RISKY", "write `in RISKY`"),
+            ("not(RISKY)", "write `in RISKY`"),
+            ("DE, zones.eu", "write `in zones.eu`"),
+            ("#RISKY", "write `in RISKY`"),
+            ("${HOME}", "write `= HOME`"),
+            ("input.other", "write `= other`"),
+            ("zones.home", "`= zones.home`"),
+            ("= zones.hom", "did you mean `home`"),
+            ("in risky", "write `in RISKY`"),
+            ("not in RIKSY", "write `not(in RISKY)`"),
+            ("in (RISKY)", "write `in RISKY`"),
+            ("y in RISKY", "write `in RISKY`"),
+            ("in RISKY and DE", "write `in RISKY`"),
+            ("in BLOCKED", "declare `BLOCKED` as a list"),
+            ("in blocked_countries", "as a list"),
+            ("x in blocked", "as a list"),
+            ("in HOME", "declare `HOME` as a list"),
+            ("in zones.us", "declare `zones.us` as a list"),
+            ("in small", "cannot look for a string in a list<int>"),
+            ("in (NG, RU)", "write `NG, RU`"),
+            ("x not in [NG, RU]", "write `not(NG, RU)`"),
+            ("in {NG, RU}", "write `a, b`"),
+            ("{NG, RU}", "without braces"),
+            ("10.0.0.0/8", "`startswith(field, \"10.\") = true`"),
+            ("not(172.16.0.0/12)", "regexmatch"),
+            ("2001:db8::/32", "regexmatch"),
+            ("10.0.0.1-10.0.0.9", "regexmatch"),
+            ("[10.0.0.1..10.0.0.20]", "regexmatch"),
+            ("< 18", "`\"18\"` for the order of text"),
+            ("x >= 1.5", "declare the field as a number"),
+            ("[5..10]", "declare the field as a number"),
+            ("is null", "write `null`"),
+            ("x IS NOT NULL", "write `!= null`"),
+            ("starts with DE", "`startswith(field, \"DE\") = true`"),
+            ("contains 'gold'", "`contains(field, \"gold\") = true`"),
+            ("x contains gold", "`contains(field, \"gold\") = true`"),
+            ("like DE%", "`regexmatch(\"DE.*\", field) = true`"),
+            ("DE%", "startswith"),
+            ("^DE", "regexmatch"),
+            ("between A and M", "`[A..M]`"),
+            ("all except DE", "`not(DE)`"),
+            ("else", "`*` for any value"),
+        ],
+    );
+    refused("int", &[("small", "write `in small`"), ("in (1, 2)", "write `1, 2`")]);
+}
+
+#[test]
+fn ordinary_text_needs_no_quotes() {
+    let texts = [
+        "in stock",
+        "IN STOCK",
+        "In Progress",
+        "in 5 days",
+        "Made in EU",
+        "Check in (late)",
+        "in",
+        "contains nuts",
+        "like new",
+        "is active",
+        "between 5 and 10 years",
+        "15%",
+        "100% cotton",
+        "10.0.0.1",
+        "1/2",
+        "{6f1c}",
+        "#1",
+        "$5",
+        "żin ż",
+    ];
+    for text in texts {
+        passes("string", &format!(r#"["{text}", "no"]"#), &[(text, "+.")]);
+    }
+    let codes = [("[10000..19999]", ".+."), ("< 02000", "+.."), ("> \"5\"", "..+")];
+    passes("string", r#"["01234", "10115", "9"]"#, &codes);
+}
+
+#[test]
+fn text_that_an_expression_never_gives_is_refused() {
+    let check = |ty: &str, expression: &str, cell: &str| {
+        let input = format!("x = '{ty}'\n{CONSTANTS}");
+        let rules = format!("conditions = [{{column = 'x', expression = '{expression}'}}]");
+        table(&input, &rules, &format!("x\n\"{cell}\"\n")).run("check model.toml")
+    };
+    for ty in ["string", "string?"] {
+        for (expression, cell, mend) in [
+            ("lower(x)", "Acme Ltd", "acme ltd"),
+            ("lower(x)", "not(acme, 'Żabka')", "żabka"),
+            ("lower(x)", "[A..M]", "a"),
+            ("lower(x)", "in RISKY", "ng"),
+            ("lower(x)", "= HOME", "de"),
+            ("substr(trim(upper(x)), 0, 2)", "!= de", "DE"),
+            ("lower(trim(x))", "'a '", "a"),
+            ("x", "upper(x) = de", "DE"),
+        ] {
+            check(ty, expression, cell).fails(2, &["is never", &format!("write `{mend}`")]);
+        }
+        check(ty, "upper(lower(x))", "in RISKY, ACME 1").ok();
+        check(ty, "substr(trim(x), 0, 2)", "'a '").ok();
+    }
+}
+
+#[test]
+fn a_time_may_be_written_as_a_call() {
+    let days = r#"["2025-02-28", "2025-03-01"]"#;
+    let cases = [
+        (">= date('2025-03-01')", ".+"),
+        ("[date(\"2025-02-01\")..date(\"2025-03-01\"))", "+."),
+        ("date('2025-02-28'), date('2025-03-01')", "++"),
+    ];
+    passes("date", days, &cases);
+    for ty in ["instant", "datetime"] {
+        passes(ty, r#"["2025-02-28T23:00", "2025-03-01T00:00"]"#, &cases[..2]);
+        refused(ty, &[("<= date('2025-03-01')", "`< 2025-03-02`")]);
+    }
+    passes("time", r#"["09:00", "10:00"]"#, &[("< time('09:30')", "+.")]);
+    passes("duration", r#"["PT4M", "PT5M"]"#, &[("< duration('PT5M')", "+.")]);
+    refused("date", &[("< date('2025-02-30')", "is not a date")]);
+}
+
+#[test]
+fn each_of_many_constants_and_ranked_values_is_found() {
+    let count = 3000;
+    let constants: String = (0..count).map(|n| format!("c{n} = {n}\n")).collect();
+    let ranked: Vec<String> = (0..count).rev().map(|n| format!("{n}.0")).collect();
+    let rules = format!(
+        "conditions = ['x']\nactions.v = {{type = 'decimal', rank = [{}]}}",
+        ranked.join(",")
+    );
+    let rows: String = (0..count).map(|n| format!(">= c{n},{n}\n")).collect();
+    let folder =
+        table(&format!("x = 'int'\n[constants]\n{constants}"), &rules, &format!("x,v\n{rows}"));
+    assert_eq!(brief(run(&folder, "--emit ids", &events_of("[2]")).ok()), "[3,2,1]");
 }

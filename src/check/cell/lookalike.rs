@@ -1,0 +1,149 @@
+//! Text without quotes that looks like an attempt at a test, and the test to write instead.
+
+use std::net::IpAddr;
+
+use rowmatch_grammar::cell::quote;
+
+use crate::formats::text::{self, quoted};
+
+const ANY_VALUE: [&str; 5] = ["any", "anything", "all", "otherwise", "else"];
+const EXCEPT: [&str; 6] =
+    ["except", "all except", "any except", "anything except", "all but", "anything but"];
+
+/// Whether `text` needs quotes to be taken for text, whatever names the model has.
+pub fn looks_like_a_test(text: &str) -> bool {
+    meant(text).is_some()
+}
+
+/// What to write for the test that `text` looks like.
+pub fn meant(text: &str) -> Option<String> {
+    let negated = ["not ", "NOT ", "!"].into_iter().find_map(|word| text.strip_prefix(word));
+    Some(match () {
+        () if let Some(test) = in_words(text, false) => test,
+        () if let Some(rest) = negated => negation(rest),
+        () if matches!(text, "*" | "-") => "it alone in its cell, for any value".into(),
+        () if text.contains(" or ") || text.contains(" OR ") => "a list as `a, b`".into(),
+        () if text.contains('{') != text.contains('}') => "a list without braces, as `a, b`".into(),
+        () if text.contains('"') || text.starts_with('\'') => EXPRESSION.into(),
+        () if text.contains(text::is_separator) => {
+            format!("{} for a list", quoted(&text::items(text).collect::<Vec<_>>().join(", ")))
+        }
+        () if let Some(test) = addresses(text) => test,
+        () if text.starts_with('^') => pattern(&format!("{text}.*")),
+        () if text.contains('*') || has_sql_wildcard(text) => {
+            "`startswith(field, \"A\") = true` to test a prefix".into()
+        }
+        () if ANY_VALUE.iter().any(|word| text.eq_ignore_ascii_case(word)) => {
+            "`*` for any value".into()
+        }
+        () => return None,
+    })
+}
+
+/// What to write for text that looks like a calculation.
+pub const EXPRESSION: &str = "an expression after an operator such as `=`";
+
+/// What to write for a test that is spelt out, such as `is null` or `starts with A`.
+///
+/// `contains nuts` and `in stock` are ordinary text, unless the text `follows_field`.
+pub fn in_words(text: &str, follows_field: bool) -> Option<String> {
+    let is = |phrases: &[&str]| phrases.iter().any(|phrase| text.eq_ignore_ascii_case(phrase));
+    let after = |phrases: &[&str]| phrases.iter().find_map(|phrase| after(phrase, text));
+    let is_sure = |rest: &&str| follows_field || rest.starts_with(['\'', '"']);
+    let is_single = |rest: &&str| is_sure(rest) || !rest.contains(' ');
+    let call = |function: &str, rest: &str| {
+        quoted(&format!("{function}(field, {}) = true", quote(rest.trim_matches(['\'', '"']))))
+    };
+    // `IN STOCK` is text in capitals, but `in RISKY` names something.
+    let is_name = |rest: &&str| {
+        let is_in_capitals =
+            rest.contains(char::is_uppercase) && !rest.contains(char::is_lowercase);
+        let is_marked = rest.contains('_') || rest.starts_with(['#', '$']);
+        is_sure(rest)
+            || (is_single(rest) && (is_marked || (is_in_capitals && text.starts_with("in"))))
+    };
+    Some(match () {
+        () if is(&["is null", "isnull"]) => "`null`".into(),
+        () if is(&["is not null", "notnull", "not null"]) => "`!= null`".into(),
+        () if is(&["is empty", "is blank"]) => "`null, \"\"`".into(),
+        () if is(&["is not empty", "is not blank"]) => "`!= \"\"`".into(),
+        () if let Some(rest) = after(&["in"]).filter(is_name) => undeclared_list(rest),
+        () if let Some(rest) = after(&["not in"]).filter(is_name) => undeclared_list(rest),
+        () if let Some(rest) =
+            after(&["starts with", "startswith", "begins with"]).filter(is_single) =>
+        {
+            call("startswith", rest)
+        }
+        () if let Some(rest) = after(&["ends with", "endswith"]).filter(is_single) => {
+            call("endswith", rest)
+        }
+        () if let Some(rest) = after(&["contains"]).filter(is_sure) => call("contains", rest),
+        () if let Some(rest) = after(&["matches"]).filter(is_sure) => {
+            pattern(rest.trim_matches(['\'', '"']))
+        }
+        () if let Some(rest) =
+            after(&["like"]).filter(|rest| is_sure(rest) || has_sql_wildcard(rest)) =>
+        {
+            pattern(&rest.trim_matches(['\'', '"']).replace('%', ".*"))
+        }
+        () if let Some(rest) = after(&["equals", "eq", "is"]).filter(is_sure) => quoted(rest),
+        () if let Some(rest) = after(&["between"])
+            && let [low, "and" | "AND", high] = rest.split(' ').collect::<Vec<_>>()[..] =>
+        {
+            quoted(&format!("[{low}..{high}]"))
+        }
+        () if let Some(rest) = after(&EXCEPT).filter(is_single) => negation(rest),
+        () => return None,
+    })
+}
+
+/// What follows `phrase` and a space at the start of `text`, in any letter case.
+pub fn after<'t>(phrase: &str, text: &'t str) -> Option<&'t str> {
+    let (start, rest) = text.split_at_checked(phrase.len())?;
+    (start.eq_ignore_ascii_case(phrase) && rest.starts_with(' ')).then(|| rest.trim_start())
+}
+
+/// What to write if `name` is no list.
+pub fn undeclared_list(name: &str) -> String {
+    format!("the values as `a, b`, or declare {} as a list under `[constants]`", quoted(name))
+}
+
+fn negation(test: &str) -> String {
+    format!("`not({})`", test.trim())
+}
+
+fn pattern(regex: &str) -> String {
+    quoted(&format!("regexmatch({}, field) = true", quote(regex)))
+}
+
+/// `A%` or `%gold%`, but not `15%`.
+fn has_sql_wildcard(text: &str) -> bool {
+    let beside = [
+        text.strip_suffix('%').map(|rest| rest.ends_with(char::is_alphabetic)),
+        text.strip_prefix('%').map(|rest| rest.starts_with(char::is_alphabetic)),
+    ];
+    !text.contains(' ') && beside.contains(&Some(true))
+}
+
+pub fn is_address(text: &str) -> bool {
+    text.parse::<IpAddr>().is_ok()
+}
+
+/// What to write for a network such as `10.0.0.0/8`, or for a range of addresses.
+fn addresses(text: &str) -> Option<String> {
+    let (first, last) = text.split_once(['/', '-'])?;
+    let (first, last) = (first.trim(), last.trim());
+    let bits = last.parse::<usize>().ok();
+    (is_address(first) && (bits.is_some() || is_address(last))).then_some(())?;
+    Some(match bits {
+        Some(bits @ (8 | 16 | 24)) if text.contains('/') && !text.contains(':') => {
+            let prefix: String = first.split_inclusive('.').take(bits / 8).collect();
+            format!("`startswith(field, \"{prefix}\") = true` for this network")
+        }
+        _ => ADDRESSES.into(),
+    })
+}
+
+/// What to write for addresses that share no simple prefix.
+pub const ADDRESSES: &str =
+    "`regexmatch(\"...\", field) = true` with a pattern for these addresses";
