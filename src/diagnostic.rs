@@ -263,6 +263,12 @@ impl std::error::Error for Report {}
 
 /// Suggests the known name that `name` is most likely a misspelling of.
 pub fn did_you_mean<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    // Each of many mistakes would otherwise be compared with each of many names.
+    const MOST_NAMES: usize = 1000;
+    let known: Vec<&str> = known.into_iter().take(MOST_NAMES + 1).collect();
+    if known.len() > MOST_NAMES {
+        return None;
+    }
     // Comparing two names takes the product of their lengths, in time and in memory.
     let is_short = |name: &&str| name.len() <= 200;
     let wanted = Some(name).filter(is_short)?.to_lowercase();

@@ -115,7 +115,7 @@ fn rules_are_alike_by_meaning() {
 
 #[test]
 fn constant_cells_and_rows_are_found() {
-    let table = "x;out\n[10..1];1\n> 10 and < 5;2\n(3..4);3\n> 5, < 10;4";
+    let table = "x;out\n[10..1];1\n> 10 and < 5;2\n(3..4);3\n> 5 || < 10;4";
     let analysis = load(rules("x = 'int?'", "default.out = 0", table)).analyze();
     let messages: Vec<&str> = analysis.findings.iter().map(|it| &*it.message).collect();
     assert_eq!(
@@ -124,7 +124,7 @@ fn constant_cells_and_rows_are_found() {
             "`[10..1]` in rule 1 is never true",
             "`> 10 and < 5` in rule 2 is never true",
             "`(3..4)` in rule 3 is never true",
-            "`> 5, < 10` in rule 4 is true for every value"
+            "`> 5 || < 10` in rule 4 is true for every value"
         ]
     );
     let when = "#x >= #ROW.Low and #x <= #ROW.High";

@@ -176,7 +176,7 @@ fn timestamps() {
         now() - now() < milliseconds(1) && now() > '2020-01-01T00:00Z' => bool true
         get_hour(from_unixtime(3600 * i)) => int 7
         set_minute(set_second(timestamp('2024-01-31 09:38:07.5'), 0), 30) => instant 2024-01-31T09:30:00Z
-        now() > '2020-01-01' && timestamp('2020-01-01') in ['2020-01-01 00:00:00'] => bool true
+        now() >= '2020-01-01' && timestamp('2020-01-01') in ['2020-01-01 00:00:00'] => bool true
         now() > 'soon' ~> <now() > 'soon'> `soon` is not a timestamp
         timestamp('2024-02-30') ~> is not a timestamp
         from_unixtime(1e300) ~> overflow

@@ -1,5 +1,7 @@
 //! The `rank` of an action: the values that its cells may have, best first.
 
+use std::cell::OnceCell;
+
 use rowmatch_ir::functions::grouping;
 use rowmatch_ir::{Kind, Value};
 
@@ -10,6 +12,8 @@ pub struct Ranking<'a> {
     /// Each value with its place, in the order of the values.
     sorted: Vec<(Value<'a>, usize)>,
     kind: &'a Kind,
+    /// The values as text, once a message needs them.
+    shown: OnceCell<Vec<String>>,
 }
 
 impl<'a> Ranking<'a> {
@@ -17,7 +21,7 @@ impl<'a> Ranking<'a> {
         let values = if let Value::List(values) = list { values } else { &[] };
         let mut sorted: Vec<_> = values.iter().copied().zip(0..).collect();
         sorted.sort_by(|a, b| grouping(a.0, b.0));
-        Ranking { sorted, kind }
+        Ranking { sorted, kind, shown: OnceCell::new() }
     }
 
     /// An empty cell comes after every ranked value.
@@ -32,8 +36,9 @@ impl<'a> Ranking<'a> {
 
     fn stranger(&self, value: Value<'_>) -> Diagnostic {
         let shown = text::show(value, self.kind);
-        let known: Vec<_> =
-            self.sorted.iter().map(|&(value, _)| text::show(value, self.kind)).collect();
+        let known = self.shown.get_or_init(|| {
+            self.sorted.iter().map(|&(value, _)| text::show(value, self.kind)).collect()
+        });
         Diagnostic::new(0..0, format!("{} is not among the ranked values", quoted(&shown)))
             .with_help(did_you_mean(&shown, known.iter().map(String::as_str)))
     }
