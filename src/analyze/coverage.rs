@@ -8,8 +8,9 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 use smallvec::smallvec;
 
+use super::budget::{Budget, Meter};
 use super::finding::raw;
-use super::space::{Budget, Index, Region, Search, Space, Step, Term, with};
+use super::space::{Index, Region, Role, Search, Space, Step, Term, with};
 use super::subject::Subject;
 use super::trial::Trial;
 use crate::Model;
@@ -23,9 +24,9 @@ const MOST_BANDS: u32 = 60;
 /// The most rows that a tile lists.
 const MOST_LISTED: usize = 20;
 /// The most work that goes into one tile.
-const TILE_BUDGET: usize = 2_000_000;
+const TILE_BUDGET: u64 = 2_000_000;
 
-/// A grid over two fields. The others range over the values that some row has for them.
+/// A grid over two fields. The others may have any value, unless they are held at one.
 #[derive(Clone, Debug, Serialize)]
 pub struct Coverage {
     /// The fields that can be chosen, which are those that the rules test.
@@ -68,7 +69,7 @@ pub enum TileState {
     Covered,
     /// None matches a row.
     Gap,
-    /// Some match no row.
+    /// Some match no row, or fail.
     Partial,
     /// Some match two rows.
     Overlap,
@@ -80,8 +81,8 @@ impl Model {
     /// Draws what the rules cover over the fields `x` and `y`, which are chosen if they are empty.
     /// `fixed` is a JSON object of values for any other fields that are to be held still.
     pub fn coverage(&self, x: &str, y: &str, fixed: &str) -> Result<Coverage, String> {
-        let (subjects, arena) = ([Subject::new(self)], Bump::new());
-        let space = &Space::new(&subjects, &arena);
+        let (subjects, meter, arena) = ([Subject::new(self)], &Meter::new(&|| false), Bump::new());
+        let space = &Space::new(&subjects, meter, &arena);
         let mut choices: Vec<usize> =
             (0..space.axes.len()).filter(|&at| matches!(space.terms[at], Term::Field(_))).collect();
         let fields: Vec<String> = choices.iter().map(|&at| space.axes[at].name.clone()).collect();
@@ -104,7 +105,7 @@ impl Model {
         let [x, y] = [x, y].map(|axis| axis.or_else(|| choices.pop()));
 
         let pieces = space.select(|piece| piece.is_match());
-        let mut frame = if pieces.is_empty() { space.everything() } else { space.hull(&pieces) };
+        let mut frame = space.everything();
         let fixed: BTreeMap<String, &RawValue> =
             serde_json::from_str(fixed).map_err(|it| it.to_string())?;
         let notation = Notation { timezone: self.timezone(), ..Notation::default() };
@@ -123,9 +124,13 @@ impl Model {
             space,
             catch_all: last.copied().filter(|&it| space.piece(it).row + 1 == subjects[0].rows()),
             index: &Index::new(space, pieces),
-            trial: &Trial::new(&subjects[0]),
+            failures: &Index::new(
+                space,
+                space.select(|it| it.role == Role::Fails && it.is_exact()),
+            ),
+            trial: &Trial::new(&subjects[0], meter),
             search: Search::new(space),
-            budget: Budget::for_pieces(space.pieces.len()),
+            budget: space.budget(),
         };
         let cut = |region: &Region, axis: Option<usize>| match axis {
             Some(at) => bands(space, at).into_iter().map(|set| with(region, at, set)).collect(),
@@ -161,55 +166,48 @@ fn bands(space: &Space<'_>, at: usize) -> Vec<CodeSet> {
 struct Painter<'p> {
     space: &'p Space<'p>,
     index: &'p Index<'p, 'p>,
+    /// Has the pieces in which the condition is sure to fail.
+    failures: &'p Index<'p, 'p>,
     trial: &'p Trial<'p>,
     search: Search<'p, 'p>,
     /// The piece of a final row that matches every event.
     catch_all: Option<u32>,
-    budget: Budget,
+    budget: Budget<'p>,
 }
 
 impl Painter<'_> {
     fn tile(&mut self, region: &Region) -> Tile {
-        let (space, index, trial, catch_all) = (self.space, self.index, self.trial, self.catch_all);
-        let (mut pair, mut hole) = (None, None);
-        let (pieces, is_finished) = self.budget.lend(TILE_BUDGET, |budget| {
-            let pieces = index.meeting(region, budget);
-            let exact: Vec<u32> =
-                pieces.iter().copied().filter(|&it| space.piece(it).is_exact()).collect();
-            for &piece in exact.iter().filter(|&&it| Some(it) != catch_all) {
-                let part = space.clipped(region, piece);
-                let is_other = |&it: &u32| {
-                    space.piece(it).row > space.piece(piece).row
-                        && space.piece(it).is_exact()
-                        && Some(it) != catch_all
-                };
-                pair = index.meeting(&part, budget).into_iter().find(is_other).map(|other| {
-                    (space.clipped(&part, other), [piece, other].map(|it| space.piece(it).row))
-                });
-                if pair.is_some() || !budget.spend(0) {
-                    return (pieces, false);
-                }
-            }
-            let stop = |part: &Region| {
-                hole = Some(part.clone());
-                Step::Stop
-            };
-            let is_finished = space.uncovered(region.clone(), &exact, budget, stop, |_| {});
-            (pieces.clone(), is_finished && exact.len() == pieces.len())
-        });
+        let (space, trial, budget) = (self.space, self.trial, self.budget.at_most(TILE_BUDGET));
+        if budget.is_spent() {
+            let (rows, sheet_rows) = Default::default();
+            return Tile { state: TileState::Unknown, rows, sheet_rows, example: None };
+        }
+        let pieces = self.index.meeting(region);
+        let exact: Vec<u32> =
+            pieces.iter().copied().filter(|&it| space.piece(it).is_exact()).collect();
         let mut rows: Vec<u32> = pieces.iter().map(|&piece| space.piece(piece).row).collect();
         rows.dedup();
-        let (state, example) = match (pair, hole) {
-            (Some((shared, both)), _) => {
-                rows.sort_by_key(|row| !both.contains(row));
-                (TileState::Overlap, self.search.find(&shared, &[], |it| trial.passes(it, &both)))
-            }
-            (_, Some(hole)) => (
-                if pieces.is_empty() { TileState::Gap } else { TileState::Partial },
-                self.search.find(&hole, &pieces, |event| trial.first(event) == Ok(None)),
-            ),
-            _ if is_finished => (TileState::Covered, Some(self.search.corner(region, false))),
-            _ => (TileState::Unknown, None),
+        let mut hole = None;
+        let stop = |part: &Region| {
+            hole = Some(part.clone());
+            Step::Stop
+        };
+        let overlap = self.overlap(region, &exact, budget);
+        let is_finished =
+            overlap.is_none() && space.uncovered(region.clone(), &exact, budget, stop, |_| {});
+        let (state, example) = if let Some((shared, both)) = overlap {
+            rows.sort_by_key(|row| !both.contains(row));
+            (TileState::Overlap, self.search.find(&shared, &[], |it| trial.passes(it, &both)))
+        } else if let Some(hole) = hole {
+            let is_unanswered = |event: &str| !matches!(trial.first(event), Ok(Some(_)));
+            let state = if pieces.is_empty() { TileState::Gap } else { TileState::Partial };
+            (state, self.search.find(&hole, &pieces, is_unanswered))
+        } else if let failing @ Some(_) = self.failing_event(region, budget) {
+            (TileState::Partial, failing)
+        } else if is_finished && exact.len() == pieces.len() && !budget.is_spent() {
+            (TileState::Covered, Some(self.search.corner(region, false)))
+        } else {
+            (TileState::Unknown, None)
         };
         let state =
             if example.is_some() || state == TileState::Gap { state } else { TileState::Unknown };
@@ -221,6 +219,33 @@ impl Painter<'_> {
             sheet_rows: subject.sheet_rows(&rows),
             example: example.map(raw),
         }
+    }
+
+    /// A part of `region` that two of the `exact` pieces share, and their rows.
+    fn overlap(
+        &self,
+        region: &Region,
+        exact: &[u32],
+        budget: Budget<'_>,
+    ) -> Option<(Region, [u32; 2])> {
+        let (space, is_ordinary) = (self.space, |piece: u32| Some(piece) != self.catch_all);
+        let pieces = exact.iter().copied().filter(|&it| is_ordinary(it));
+        pieces.take_while(|_| !budget.is_spent()).find_map(|piece| {
+            let (part, row) = (space.clipped(region, piece), space.piece(piece).row);
+            let is_rival = |&it: &u32| {
+                space.piece(it).row > row && space.piece(it).is_exact() && is_ordinary(it)
+            };
+            let rival = self.index.meeting(&part).into_iter().find(is_rival)?;
+            Some((space.clipped(&part, rival), [row, space.piece(rival).row]))
+        })
+    }
+
+    /// An event in `region` that the condition of some row fails, though another row matches it.
+    fn failing_event(&self, region: &Region, budget: Budget<'_>) -> Option<String> {
+        let fails = |event: &str| self.trial.first(event).is_err();
+        let mut pieces =
+            self.failures.meeting(region).into_iter().take_while(|_| !budget.is_spent());
+        pieces.find_map(|piece| self.search.quick(&self.space.clipped(region, piece), fails))
     }
 }
 

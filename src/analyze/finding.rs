@@ -3,6 +3,8 @@
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
+use super::budget::Meter;
+
 /// Of regions that are not the whole story, only so many of the broadest are reported.
 pub(super) const MOST_SAMPLED: usize = 100;
 
@@ -15,6 +17,8 @@ pub struct Analysis {
     pub findings: Vec<Finding>,
     #[serde(skip)]
     pub(super) closing: Closing,
+    #[serde(skip)]
+    steps: u64,
 }
 
 /// The words that end a report.
@@ -125,9 +129,17 @@ pub enum Outcome {
 }
 
 impl Analysis {
-    pub(super) fn new(mut findings: Vec<Finding>, closing: Closing) -> Analysis {
+    pub(super) fn new(mut findings: Vec<Finding>, closing: Closing, meter: &Meter<'_>) -> Analysis {
+        if meter.is_stopped() {
+            findings.push(Finding::unknown("the analysis was stopped before its end".into()));
+        }
         findings.sort_by_key(|finding| (finding.severity, finding.kind));
-        Analysis { findings, closing }
+        Analysis { findings, closing, steps: meter.steps() }
+    }
+
+    /// How much work it took. The count is the same on every machine.
+    pub fn steps(&self) -> u64 {
+        self.steps
     }
 
     /// Whether it found nothing worse than information.
@@ -156,13 +168,16 @@ impl Finding {
         }
     }
 
+    pub(super) fn unknown(message: String) -> Finding {
+        Finding::new(FindingKind::Unknown, Level::Warning, message)
+    }
+
     /// That the search for every `sought` thing ran out of its budget.
     pub(super) fn of_unfinished_search(sought: &str) -> Finding {
-        let message = format!(
-            "the rows cut the input into too many regions to find every {sought}; \
+        Finding::unknown(format!(
+            "it would take too long to find every {sought}; \
              those that are listed are real, but there may be more"
-        );
-        Finding::new(FindingKind::Unknown, Level::Warning, message)
+        ))
     }
 
     pub(super) fn showing(self, region: Vec<Cell>, example: Option<String>) -> Finding {
@@ -172,6 +187,16 @@ impl Finding {
 
 pub(super) fn raw(json: String) -> Box<RawValue> {
     RawValue::from_string(json).expect("it was written as JSON")
+}
+
+impl Outcome {
+    /// How many fields its results have in all.
+    pub(super) fn fields(&self) -> usize {
+        match self {
+            Outcome::Results(records) => records.iter().map(Vec::len).sum(),
+            Outcome::Failed(_) => 0,
+        }
+    }
 }
 
 impl Serialize for Outcome {

@@ -21,6 +21,7 @@
 //! ```
 
 mod axis;
+mod budget;
 mod checks;
 mod coverage;
 mod diff;

@@ -101,7 +101,8 @@ fn counted(group: &[&Finding], more: &str) -> String {
         FindingKind::Invalid => "invalid row",
         FindingKind::Constant => "constant test",
         FindingKind::Unreachable => "unreachable row",
-        FindingKind::Changed => "changed region",
+        FindingKind::Changed if group.iter().all(|it| it.example.is_some()) => "changed region",
+        FindingKind::Changed => "change",
         FindingKind::Unknown => "open question",
         kind => &kind.to_string(),
     };

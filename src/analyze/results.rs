@@ -1,7 +1,7 @@
 //! What a row gives, in a form that is equal for equal results in any model.
 
 use hashbrown::HashMap;
-use rowmatch_ir::{Decimal, Kind, Value};
+use rowmatch_ir::{Decimal, Field, Kind, Value};
 
 use super::space::Space;
 use super::subject::Subject;
@@ -10,31 +10,19 @@ use crate::formats::json;
 
 /// The result fields of one model.
 pub struct Layout {
-    /// Their positions in the model's output, in order.
-    positions: Vec<usize>,
-    /// The same in the order of their names, which is how results are compared.
+    /// Their positions in the order of their names, which is how results are compared.
     sorted: Vec<usize>,
 }
 
 impl Layout {
-    /// The layout of each of `subjects`.
-    pub fn of(subjects: &[Subject<'_>]) -> Vec<Layout> {
-        let tested = tested_columns(subjects);
-        let layout = |subject: &Subject<'_>| {
-            let (fields, tested) = match subject.model.rule_table() {
-                Some(table) => (table.output(), &[][..]),
-                None if subject.is_filter() => {
-                    return Layout { positions: vec![0], sorted: vec![0] };
-                }
-                None => (&subject.ruleset.table.fields[..], &tested[..]),
-            };
-            let positions: Vec<usize> =
-                (0..fields.len()).filter(|&at| !tested.contains(&&*fields[at].name)).collect();
-            let mut sorted = positions.clone();
-            sorted.sort_by_key(|&at| &fields[at].name);
-            Layout { positions, sorted }
-        };
-        subjects.iter().map(layout).collect()
+    pub fn of(subject: &Subject<'_>) -> Layout {
+        if subject.is_filter() {
+            return Layout { sorted: vec![0] };
+        }
+        let fields = result_fields(subject);
+        let mut sorted: Vec<usize> = (0..fields.len()).collect();
+        sorted.sort_by_key(|&at| &fields[at].name);
+        Layout { sorted }
     }
 
     /// A text that is equal for decisions with equal results.
@@ -57,7 +45,7 @@ impl Layout {
     /// Each result of `decision`, as the name and JSON of each field.
     pub fn records(&self, decision: Decision<'_>) -> Vec<Vec<(String, String)>> {
         let records = decision.records().map(|record| {
-            let fields = self.positions.iter().map(|&at| {
+            let fields = (0..self.sorted.len()).map(|at| {
                 let (field, mut value) = (&record.fields()[at], Vec::new());
                 json::write(&mut value, record.value(at), &field.ty.kind);
                 (field.name.clone(), String::from_utf8(value).expect("JSON is text"))
@@ -68,17 +56,14 @@ impl Layout {
     }
 }
 
-/// The columns of match tables that any of `subjects` tests events against. They are no results:
-/// a wider band is no new result for the events that it had before.
-pub fn tested_columns<'m>(subjects: &[Subject<'m>]) -> Vec<&'m str> {
-    let mut names = Vec::new();
-    for subject in subjects.iter().filter(|it| it.model.rule_table().is_none() && !it.is_filter()) {
-        for at in subject.model.tested_columns() {
-            let name = subject.ruleset.table.fields[at].name.as_str();
-            names.extend((!names.contains(&name)).then_some(name));
-        }
+/// The actions of a rule table, or every column of a match table: a caller gets the whole row,
+/// and a column that the condition tests may well be the price. A filter has none.
+pub fn result_fields<'m>(subject: &Subject<'m>) -> &'m [Field] {
+    match subject.model.rule_table() {
+        Some(table) => table.output(),
+        None if subject.is_filter() => &[],
+        None => &subject.ruleset.table.fields,
     }
-    names
 }
 
 /// Numbers count by their value, so `5`, `5.0` and `5.00` are one result.
@@ -120,19 +105,20 @@ pub struct Results {
 }
 
 impl Results {
-    pub fn new(space: &Space<'_>, layouts: &[Layout]) -> Results {
+    pub fn new(space: &Space<'_>) -> Results {
         let (mut known, mut is_computed) = (HashMap::<Vec<u8>, u32>::new(), Vec::new());
-        let numbers =
-            space.subjects.iter().zip(layouts).enumerate().map(|(side, (subject, layout))| {
-                let rows = (0..subject.rows() + u32::from(subject.has_default())).map(|row| {
-                    let (key, computed) = row_key(space, side, layout, row as usize);
-                    *known.entry(key).or_insert_with(|| {
-                        is_computed.push(computed);
-                        is_computed.len() as u32 - 1
-                    })
-                });
-                rows.collect()
+        let numbers = space.subjects.iter().enumerate().map(|(side, subject)| {
+            let layout = &Layout::of(subject);
+            let rows = (0..subject.rows() + u32::from(subject.has_default())).map(|row| {
+                let (key, computed) = row_key(space, side, layout, row as usize);
+                space.meter.count(key.len());
+                *known.entry(key).or_insert_with(|| {
+                    is_computed.push(computed);
+                    is_computed.len() as u32 - 1
+                })
             });
+            rows.collect()
+        });
         Results { numbers: numbers.collect(), is_computed }
     }
 

@@ -8,7 +8,7 @@ use super::finding::{Finding, FindingKind, Level};
 use super::report::listed;
 use crate::formats::names::same_name;
 use crate::formats::{Notation, json};
-use crate::rules::Policy;
+use crate::rules::{Period, Policy};
 use crate::{Engine, Matcher, Model};
 
 /// Up to this many rows, examples run sooner in the interpreter than they would be compiled.
@@ -83,6 +83,10 @@ impl<'m> Subject<'m> {
         self.model.rule_table().is_some_and(|table| table.has_default())
     }
 
+    pub fn period(&self) -> Period {
+        self.model.rule_table().map(|table| table.period()).unwrap_or_default()
+    }
+
     pub fn is_filter(&self) -> bool {
         !self.model.ports().is_empty()
     }
@@ -123,6 +127,11 @@ impl<'m> Subject<'m> {
     /// The values of an event in JSON, if it fits the input.
     pub fn decode<'a>(&self, event: &'a str, arena: &'a Bump) -> Option<&'a [Value<'a>]> {
         json::event(event, &self.ruleset.input, &Notation::default(), arena).ok()
+    }
+
+    /// The steps that an example takes in the interpreter, if that is what runs it.
+    pub fn interpreter_steps(&self) -> usize {
+        if self.rows() > MOST_INTERPRETED_ROWS { 0 } else { 10 * self.rows() as usize }
     }
 
     /// A matcher from `compile`, with the engine that suits the size of the table.

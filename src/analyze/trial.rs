@@ -6,6 +6,7 @@ use std::sync::Arc;
 use bumpalo::Bump;
 use rowmatch_ir::{Context, Hit, Kind, Node, Ruleset};
 
+use super::budget::Meter;
 use super::subject::Subject;
 use crate::table::ColumnBuilder;
 use crate::{EventError, Matcher, Scratch};
@@ -13,13 +14,14 @@ use crate::{EventError, Matcher, Scratch};
 /// Tests the conditions of the rows that are sound on example events.
 pub struct Trial<'s> {
     subject: &'s Subject<'s>,
+    meter: &'s Meter<'s>,
     ruleset: Arc<Ruleset>,
     matcher: Matcher,
     scratch: RefCell<(Scratch, Context)>,
 }
 
 impl<'s> Trial<'s> {
-    pub fn new(subject: &'s Subject<'s>) -> Self {
+    pub fn new(subject: &'s Subject<'s>, meter: &'s Meter<'s>) -> Self {
         let mut ruleset = subject.ruleset.clone();
         if ruleset.hit == Hit::Unique {
             ruleset.hit = Hit::All;
@@ -35,13 +37,15 @@ impl<'s> Trial<'s> {
         }
         let ruleset = Arc::new(ruleset);
         let matcher = subject.matcher(|engine| Matcher::new(ruleset.clone(), engine));
-        Trial { subject, ruleset, matcher, scratch: RefCell::default() }
+        Trial { subject, meter, ruleset, matcher, scratch: RefCell::default() }
     }
 
     /// The first row that `event` matches, counted from 0.
     pub fn first(&self, event: &str) -> Result<Option<u32>, EventError> {
         let scratch = &mut self.scratch.borrow_mut().0;
-        Ok(self.matcher.decide_json(event, scratch)?.ids().next().map(|id| id as u32 - 1))
+        let mut ids = self.matcher.decide_json(event, scratch)?.ids();
+        self.meter.count(ids.len());
+        Ok(ids.next().map(|id| id as u32 - 1))
     }
 
     /// Whether `event` has an answer, and passes the condition of each of `rows`.

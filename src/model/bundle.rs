@@ -153,9 +153,17 @@ impl Bundle {
 
     /// [`Model::analyze`], for a table that may also have invalid cells, or have expired.
     pub fn analyze(&mut self) -> Result<Analysis, ModelError> {
+        self.analyze_until(&|| false)
+    }
+
+    /// The same for [`Model::analyze_until`].
+    pub fn analyze_until(
+        &mut self,
+        should_stop: &dyn Fn() -> bool,
+    ) -> Result<Analysis, ModelError> {
         let mut document = self.document(&|_| DateTime::<Utc>::MIN_UTC);
         document.report = Report::listing(usize::MAX);
-        Ok(Model::read_with_invalid_cells(document)?.analyze())
+        Ok(Model::read_with_invalid_cells(document)?.analyze_until(should_stop))
     }
 
     /// Reads and typechecks a flow.

@@ -36,8 +36,8 @@ impl Model {
         if self.ports.is_empty() { self.ruleset.table.rows } else { self.sources.texts.len() }
     }
 
-    /// The columns of a match table that the event is tested against. The others are its results,
-    /// also one that the condition looks at by itself, as in `#ROW.Price != null`.
+    /// The columns of a match table that the event is tested against. One that the condition
+    /// only looks at by itself, as in `#ROW.Price != null`, is not among them.
     pub(crate) fn tested_columns(&self) -> BTreeSet<usize> {
         let (program, mut columns) = (&self.ruleset.program, BTreeSet::new());
         program.walk([self.ruleset.condition], |expr| match program.node(expr) {

@@ -46,11 +46,7 @@ fn order_counts_only_where_rows_overlap() {
 
 #[test]
 fn results_count_and_not_the_rows_behind_them() {
-    assert_eq!(changes(tariff("<", "A;0;9;1"), tariff("<", "A;0;4;1\nA;4;9;1")), NONE);
-    assert_eq!(
-        changes(tariff("<", "A;0;9;1"), tariff("<", "A;0;12;1")),
-        ["changed [1] zone: A kg: [9..12)"]
-    );
+    assert_eq!(changes(bands("", "A;[0..9);1"), bands("", "A;[0..4);1\nA;[4..9);1")), NONE);
     assert_eq!(
         changes(tariff("<", "A;0;9;1"), tariff("<=", "A;0;9;1")),
         ["changed [1] zone: A kg: 9"]
@@ -107,15 +103,127 @@ fn another_time_zone_is_not_no_change() {
     assert_eq!(changes(table(), moved), ["unknown"]);
 }
 
+fn messages(old: Bundle, new: Bundle) -> Vec<String> {
+    load(old).diff(&load(new)).findings.into_iter().map(|finding| finding.message).collect()
+}
+
 #[test]
-fn a_column_is_a_result_unless_the_event_is_tested_against_it() {
-    let priced = |rows: &str| {
-        let when = "#ROW.Out != null and #ROW.Out > 0 and (#ROW.Max == null or #kg < #ROW.Max)";
-        matching("kg = 'int'", "Max = 'int'", when, "", &format!("Max;Out\n9;\n{rows}"))
+fn a_column_that_the_condition_tests_is_a_result_too() {
+    let offer = |price| {
+        let input = "budget = { type = 'int', range = '>= 50' }";
+        matching(
+            input,
+            "Price = 'int'",
+            "#ROW.Price <= #budget",
+            "",
+            &format!("Price;Out\n{price};1"),
+        )
     };
-    let analysis = load(priced("5;10")).diff(&load(priced("5;12")));
-    assert_eq!(brief(&analysis), ["changed [2] kg: < 5"]);
-    assert!(analysis.to_string().ends_with("tests them: `Max`.\n"), "{analysis}");
+    assert_eq!(messages(offer(10), offer(15)), ["`Price` goes from 10 to 15 (row 1)"]);
+    assert_eq!(
+        messages(tariff("<", "A;0;9;1"), tariff("<", "A;0;12;1")),
+        ["`High` goes from 9.0 to 12.0 (row 1)", "events now match (new row 1)"]
+    );
+    let mut replay = Replay::new(&load(offer(10)), &load(offer(15)));
+    assert!(replay.add_json(r#"{"budget": 60}"#));
+}
+
+#[test]
+fn another_period_is_a_change() {
+    assert_eq!(
+        messages(bands("", "A;*;1"), bands("expires = 2999-01-01", "A;*;1")),
+        ["the table applied at any time, and now applies until 2999-01-01T00:00:00Z"]
+    );
+    let since = || bands("effective = 2020-01-01", "A;*;1");
+    assert_eq!(changes(since(), bands("effective = 2021-01-01", "A;*;1")), ["changed"]);
+    assert_eq!(changes(since(), since()), NONE);
+}
+
+/// `bundle` with one piece of its model's text replaced.
+fn edited(mut bundle: Bundle, old: &str, new: &str) -> Bundle {
+    assert!(bundle.text().contains(old));
+    bundle.set_text(bundle.text().replace(old, new));
+    bundle
+}
+
+#[test]
+fn another_type_of_result_is_a_change() {
+    let table = || bands("", "A;*;1");
+    assert_eq!(
+        messages(table(), edited(table(), "out = 'int'", "out = 'double'")),
+        ["the type of the result `out` goes from int to double"]
+    );
+}
+
+#[test]
+fn a_renamed_total_changes_the_events_that_match_nothing_too() {
+    let table = || rules("x = 'int'", "hit = 'sum'", "x;out\n> 0;1");
+    let renamed = edited(table(), "out = 'int'", "total = { type = 'int', column = 'out' }");
+    assert_eq!(changes(table(), renamed), ["changed x: <= 0", "changed [1] x: >= 1"]);
+}
+
+#[test]
+fn ids_count_where_the_table_gives_them() {
+    let table = |rows| rules("x = 'int'", "", &format!("id;x;out\n{rows}"));
+    let old = || table("10;1;1\n20;2;2");
+    assert_eq!(messages(old(), table("10;1;1\n21;2;2")), ["rule 20 is now rule 21"]);
+    assert_eq!(changes(old(), table("20;2;2\n10;1;1")), NONE);
+    let report = |old, new| load(bands("", old)).diff(&load(bands("", new))).to_string();
+    assert!(report("A;*;1\nB;*;2", "B;*;2\nA;*;1").ends_with("`--emit ids` can differ.\n"));
+    assert_eq!(report("A;*;1", "A;*;1"), "No change: every event gets the same results.\n");
+}
+
+#[test]
+fn defaults_and_constants_count() {
+    let with_default = |out| rules("x = 'int'", &format!("default.out = {out}"), "x;out\n> 0;1");
+    assert_eq!(changes(with_default(5), with_default(6)), ["changed x: <= 0"]);
+    let limited = |top| rules("x = 'int'", &format!("[constants]\ntop = {top}"), "x;out\n> top;1");
+    assert_eq!(changes(limited(5), limited(7)), ["changed [1] x: [6..7]"]);
+}
+
+#[test]
+fn a_time_zone_counts_for_instants_at_any_depth() {
+    let table = || rules("x = 'int', stops = 'list<{at: instant}>'", "", "x;out\n*;1");
+    let moved = edited(table(), "input =", "timezone = 'Asia/Tokyo'\ninput =");
+    assert_eq!(changes(table(), moved), ["unknown"]);
+}
+
+#[test]
+fn a_total_is_stated_only_for_the_events_that_have_it() {
+    let points = |others: &str, gold| {
+        let table = format!("age;tier;out\n{others}*;gold;{gold}");
+        rules("age = 'int', tier = 'string'", "hit = 'sum'", &table)
+    };
+    assert_eq!(
+        messages(points("< 18;*;100\n", 10), points("< 18;*;100\n", 11)),
+        ["`out` goes from 110 to 111 (rule 2)", "`out` goes from 10 to 11 (rule 2)"]
+    );
+    let many: String = (0..20).map(|age| format!("< {age};*;100\n")).collect();
+    let analysis = load(points(&many, 10)).diff(&load(points(&many, 11)));
+    let [finding] = &analysis.findings[..] else { panic!("{analysis}") };
+    assert!(finding.is_partial && finding.message.starts_with("the totals of all"), "{finding}");
+}
+
+#[test]
+fn a_new_row_among_others_is_not_said_to_be_the_first_match() {
+    let table = |more| rules("x = 'int'", "", &format!("x;out\n> 5;1{more}"));
+    assert_eq!(messages(table(""), table("\n> 0;2")), ["the results gain out = 2 (new rule 2)"]);
+}
+
+#[test]
+fn the_order_of_a_sum_of_doubles_counts() {
+    let sum = |rows| edited(bands("hit = 'sum'", rows), "out = 'int'", "out = 'double'");
+    assert_eq!(
+        messages(sum("*;*;0.1\n*;*;0.2\nA;*;0.3"), sum("A;*;0.3\n*;*;0.2\n*;*;0.1")).len(),
+        1
+    );
+    assert_eq!(changes(sum("*;*;0.1\nA;*;0.2"), sum("A;*;0.2\n*;*;0.1")), NONE);
+}
+
+#[test]
+fn a_calculation_that_may_fail_elsewhere_is_not_no_change() {
+    let shifted = |by: i32| filter("x = 'int'", &[&format!("x + {by} > {by}")], "");
+    assert!(!load(shifted(1)).diff(&load(shifted(1000))).is_success());
 }
 
 #[test]
@@ -142,8 +250,8 @@ fn a_change_names_no_row_that_is_hidden_there() {
 #[test]
 fn events_are_replayed_as_of_a_time() {
     let from = |day: &str| {
-        let when = "#ROW.From < #DATE.nowAtZone('UTC').toLocalDate";
-        load(matching("x = 'int'", "From = 'date'", when, "", &format!("From;Out\n{day};1")))
+        let when = format!("#ROW.Out > 0 and #DATE.nowAtZone('UTC').toLocalDate > '{day}'");
+        load(matching("x = 'int'", "Name = 'string'", &when, "", "Name;Out\na;1"))
     };
     let mut replay = Replay::new(&from("2001-01-01"), &from("2003-01-01"));
     assert!(!replay.add_json(r#"{"x": 1}"#));

@@ -275,3 +275,41 @@ fn coverage_shows_gaps_and_overlaps() {
     assert_eq!(model.coverage("", "", "{}").unwrap().x.field, "x");
     assert!(model.coverage("xx", "s", "{}").unwrap_err().contains("did you mean `x`"));
 }
+
+#[test]
+fn coverage_shows_a_gap_or_a_failure_in_a_third_field() {
+    let input = "a = 'bool', b = 'bool', kg = 'int'";
+    let model = load(rules(input, "", "a;b;kg;out\ntrue;true;< 5;1\ntrue;true;> 9;2"));
+    let tile = &model.coverage("a", "b", "{}").unwrap().tiles[1][1];
+    assert_eq!(tile.state, TileState::Partial);
+    assert_eq!(ids(&model, tile.example.as_ref().unwrap().get()), Ok(vec![]));
+    assert_eq!(
+        model.coverage("a", "b", r#"{"kg": 1}"#).unwrap().tiles[1][1].state,
+        TileState::Covered
+    );
+
+    let when = "#a == #ROW.A and (#ROW.Prefix == null or #s.startsWith(#ROW.Prefix))";
+    let table = "A;Prefix;Out\ntrue;;1\ntrue;x;2";
+    let model = load(matching(
+        "a = 'bool', s = 'string?'",
+        "A = 'bool', Prefix = 'string'",
+        when,
+        "",
+        table,
+    ));
+    let tile = &model.coverage("a", "s", "{}").unwrap().tiles[0][1];
+    assert_eq!(tile.state, TileState::Partial);
+    assert!(ids(&model, tile.example.as_ref().unwrap().get()).is_err());
+}
+
+#[test]
+fn a_formula_fails_for_an_example_or_is_safe_or_is_left_open() {
+    let fee = |formula: &str| {
+        let model = "input.x = 'int'\n[rules]\ntable = 't.csv'\nconditions = ['x']\n\
+                     actions.fee = { type = 'double', expressions = true }";
+        found(crate::support::bundle(model, &format!("x,fee\n*,{formula}")))
+    };
+    assert_eq!(fee("100 / (x - 12345)"), ["invalid [1]"]);
+    assert_eq!(fee("100 / (x % 9973 + x % 9967 + 50000)"), ["unknown [1]"]);
+    assert!(fee("x * 3 / 2").is_empty());
+}

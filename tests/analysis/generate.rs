@@ -44,7 +44,7 @@ pub struct Draft {
 #[derive(Clone)]
 pub struct Row {
     cells: Vec<String>,
-    pub out: u8,
+    out: u8,
     priority: u8,
     is_enabled: bool,
 }
@@ -252,6 +252,12 @@ impl Draft {
                 self.rows[at].cells[column].clone_from(&fresh.cells[column]);
             }
         }
+    }
+
+    /// What a row gives, which in a match table is all its cells.
+    pub fn result(&self, row: usize) -> (u8, &[String]) {
+        let Row { out, cells, .. } = &self.rows[row];
+        (*out, if self.form == Form::Match { cells } else { &[] })
     }
 
     /// The same input and terms with only one row, which shows what that row matches by itself.

@@ -5,6 +5,7 @@ mod cells;
 mod changes;
 mod findings;
 mod generate;
+mod growth;
 mod properties;
 mod scale;
 mod support;

@@ -106,7 +106,7 @@ fn holds(finding: &Finding, draft: &Draft, oracle: &Oracle, fates: &[Fate]) -> b
         Kind::Overlap => has_example && inside.all(|fate| fate.passes_all(rows)),
         Kind::Unreachable => answered().all(|fate| fate.gets.as_deref() != Some(rows)),
         Kind::Duplicate | Kind::Conflict => {
-            let outs = rows.iter().map(|&id| draft.rows[id as usize - 1].out);
+            let outs = rows.iter().map(|&id| draft.result(id as usize - 1));
             let is_same = draft.form == Form::Filter || outs.clone().min() == outs.max();
             let agree = |fate: &Fate| {
                 fate.passes_all(rows) || !rows.iter().any(|it| fate.passes.contains(it))
@@ -204,11 +204,10 @@ fn fits(matcher: &Matcher, event: &str) -> bool {
 }
 
 /// The values of the results, or `None` if the event fails.
-fn results(matcher: &Matcher, event: &str) -> Option<Vec<String>> {
-    let last = matcher.output().len() - 1;
+fn results(matcher: &Matcher, event: &str) -> Option<Vec<Vec<String>>> {
     let scratch = &mut Scratch::default();
     let records = matcher.decide_json(event, scratch).ok()?.records();
-    Some(records.map(|record| record.value(last).to_string()).collect())
+    Some(records.map(|record| record.values().map(|it| it.to_string()).collect()).collect())
 }
 
 #[test]

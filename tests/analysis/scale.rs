@@ -51,7 +51,13 @@ fn planted_faults_are_found() {
     assert_eq!(found.len(), 9, "the rest is what lies outside the zones, weights and days");
     let price = "from: Z0 to: Z0 kg: (0..0.5] day: [2026-01-01..2026-06-30]";
     let changed = regions(brief(&load(tariff(str::to_owned)).diff(&planted)));
-    assert_eq!(changed, [price, gap, overlap].map(|region| format!("changed {region}")));
+    // The rest of each edited row gives its new bound as a result.
+    let [narrowed, widened] =
+        [gap.replace("(2..3]", "(3..10]"), overlap.replace("(2..2.5]", "(0.5..2]")];
+    assert_eq!(
+        changed,
+        [price, gap, &narrowed, &widened, overlap].map(|region| format!("changed {region}"))
+    );
 }
 
 /// Rules that each test a few of twelve fields, and overlap in every way.

@@ -1,7 +1,9 @@
 //! Explanations, tests and analyses. Each crosses as JSON, of which `reports.py` makes objects.
 
+use std::cell::{Cell, OnceCell};
 use std::fmt::Display;
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use bumpalo::Bump;
 use chrono::Utc;
@@ -44,20 +46,45 @@ pub fn test(py: Python<'_>, model: &Compiled, as_of: Option<Moment>) -> PyResult
     py.detach(|| Ok(report(&model.model.test_as_of(now).map_err(invalid_model)?)))
 }
 
+/// Runs `task` without the interpreter's lock. The function that it is given says to stop once a
+/// signal's handler has raised an exception, as that of Ctrl-C does.
+fn interruptible<T: Send>(
+    py: Python<'_>,
+    task: impl Send + FnOnce(&dyn Fn() -> bool) -> T,
+) -> PyResult<T> {
+    /// Taking the lock may mean waiting for another thread, so it is done seldom.
+    const BETWEEN_CHECKS: Duration = Duration::from_millis(50);
+    py.detach(|| {
+        let (checked, raised) = (Cell::new(Instant::now()), OnceCell::new());
+        let outcome = task(&|| {
+            if raised.get().is_none() && checked.get().elapsed() >= BETWEEN_CHECKS {
+                if let Err(error) = Python::attach(|py| py.check_signals()) {
+                    _ = raised.set(error);
+                }
+                checked.set(Instant::now());
+            }
+            raised.get().is_some()
+        });
+        raised.into_inner().map_or(Ok(outcome), Err)
+    })
+}
+
 #[pyfunction]
-pub fn analyze(py: Python<'_>, model: &Compiled) -> Report {
-    py.detach(|| report(&model.model.analyze()))
+pub fn analyze(py: Python<'_>, model: &Compiled) -> PyResult<Report> {
+    interruptible(py, |should_stop| report(&model.model.analyze_until(should_stop)))
 }
 
 #[pyfunction]
 pub fn analyze_file(py: Python<'_>, path: PathBuf) -> PyResult<Report> {
-    let analysis = || Bundle::open(path)?.analyze().map(|analysis| report(&analysis));
-    py.detach(analysis).map_err(invalid_model)
+    let analysis = interruptible(py, |should_stop| {
+        Bundle::open(path)?.analyze_until(should_stop).map(|analysis| report(&analysis))
+    });
+    analysis?.map_err(invalid_model)
 }
 
 #[pyfunction]
-pub fn diff(py: Python<'_>, old: &Compiled, new: &Compiled) -> Report {
-    py.detach(|| report(&old.model.diff(&new.model)))
+pub fn diff(py: Python<'_>, old: &Compiled, new: &Compiled) -> PyResult<Report> {
+    interruptible(py, |should_stop| report(&old.model.diff_until(&new.model, should_stop)))
 }
 
 #[pyfunction]
@@ -84,14 +111,14 @@ pub fn replay_events(
 #[pyfunction]
 pub fn replay_frame(old: &Compiled, new: &Compiled, frame: &Bound<'_, PyAny>) -> PyResult<Report> {
     let batches = Frame::import(frame)?.batches;
-    frame.py().detach(|| {
+    interruptible(frame.py(), |should_stop| {
         let (mut replay, mut position) = (replay(old, new), 0);
         let (mut old, mut new) = (old.model.arrow_reader(), new.model.arrow_reader());
         for batch in &batches {
             let sides =
                 [old.batch(batch).map_err(unfit_frame)?, new.batch(batch).map_err(unfit_frame)?];
             let mut values = [Vec::new(), Vec::new()];
-            for at in 0..batch.num_rows() {
+            for at in (0..batch.num_rows()).take_while(|at| at % 1024 != 0 || !should_stop()) {
                 for (values, side) in values.iter_mut().zip(&sides) {
                     values.clear();
                     values.extend(side.event(at));
@@ -101,7 +128,7 @@ pub fn replay_frame(old: &Compiled, new: &Compiled, frame: &Bound<'_, PyAny>) ->
             }
         }
         Ok(report(&replay.finish()))
-    })
+    })?
 }
 
 fn replay(old: &Compiled, new: &Compiled) -> Replay {

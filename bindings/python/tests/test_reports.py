@@ -1,6 +1,8 @@
 """Explaining, testing, analysing and comparing models."""
 
 import pickle
+import random
+import signal
 from datetime import date, datetime, timezone
 from decimal import Decimal
 
@@ -126,3 +128,34 @@ def test_replay_sees_the_time_of_the_models():
     then = datetime(2002, 1, 1, tzinfo=timezone.utc)
     assert since(2001).replay(since(2003), [{"n": 1}]).changed == 0
     assert since(2001, as_of=then).replay(since(2003, as_of=then), [{"n": 1}]).changed == 1
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="it needs a timer that sends signals")
+@pytest.mark.parametrize("call", [Model.analyze, lambda model: model.diff(tangle(2))])
+def test_a_signal_is_handled_during_an_analysis(call):
+    # Python alone would run the handler only once, after the native call had returned.
+    model, frames = tangle(1), []
+
+    def interrupt(number, frame):
+        if frame.f_code.co_name in ("analyze", "diff"):
+            frames.append(frame)
+            if len(frames) == 3:
+                raise KeyboardInterrupt
+
+    before = signal.signal(signal.SIGVTALRM, interrupt)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.005, 0.005)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            call(model)
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, before)
+
+
+def tangle(seed):
+    """Rules that overlap in so many ways that analysis uses its whole budget."""
+    draw, names = random.Random(seed), [f"f{n}" for n in range(40)]
+    cells = ["> 3", "[2..5]", "!= 1", *["*"] * 12]
+    table = [{name: draw.choice(cells) for name in names} | {"v": n} for n in range(2000)]
+    rules = {"table": table, "conditions": names, "actions": {"v": "int"}, "hit": "first"}
+    return Model(input=dict.fromkeys(names, "int"), rules=rules)

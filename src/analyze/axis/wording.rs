@@ -10,7 +10,7 @@ use super::edge::{Edge, Side, reversed};
 use super::{Axis, Class, beside};
 use crate::formats::text;
 use crate::plan::boxes::Coded;
-use crate::plan::codes::{Span, complement, intersection};
+use crate::plan::codes::{Span, complement, intersection, union};
 
 /// Up to this many values are listed even if naming the others would be shorter.
 const SHORT_LIST: u32 = 6;
@@ -83,12 +83,10 @@ impl<'a> Axis<'a> {
             chain.take_while(|prefix| taken.contains(prefix)).last()
         };
         let mut exceptions = HashMap::<_, Vec<String>>::new();
-        if !taken.is_empty() {
-            for class in self.each(&intersection(&complement(set, self.codes()), &[self.proper()]))
-            {
-                if let Some(owner) = owner(class) {
-                    exceptions.entry(owner).or_default().push(self.name(class));
-                }
+        let scope = union(taken.iter().map(|&prefix| self.under(prefix)));
+        for class in self.each(&intersection(&complement(set, self.codes()), &scope)) {
+            if let Some(owner) = owner(class) {
+                exceptions.entry(owner).or_default().push(self.name(class));
             }
         }
         let name = |class: &Class<'a>| match exceptions.get(&class.prefix) {
@@ -101,6 +99,15 @@ impl<'a> Axis<'a> {
             _ => self.name(class),
         };
         self.each(set).filter(|class| owner(class).is_none()).map(name).collect()
+    }
+
+    /// The codes of the values that start with `prefix`, or of all text if there is none.
+    fn under(&self, prefix: Option<&'a str>) -> Span {
+        let Some(value) = prefix.map(Value::String) else { return self.proper() };
+        let code = |side| {
+            self.classes.partition_point(|it| it.ends[0] < Some(Edge { value, side })) as u32
+        };
+        Span { start: code(Side::Before), end: code(Side::AfterPrefix) }
     }
 
     fn name(&self, class: &Class<'_>) -> String {
@@ -121,7 +128,7 @@ impl<'a> Axis<'a> {
 
     fn range(&self, run: Span) -> String {
         let span = [run];
-        if self.each(&span).all(Class::is_point) && run.len() <= 2 {
+        if run.len() <= 2 && self.each(&span).all(Class::is_point) {
             let values: Vec<String> = self.each(&span).map(|it| self.value(it.sample)).collect();
             return values.join(", ");
         }

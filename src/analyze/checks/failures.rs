@@ -1,23 +1,21 @@
-//! Cells that are invalid, and rows that make events fail.
+//! Cells that are invalid, and conditions that make events fail.
 
 use std::collections::BTreeMap;
 
-use bumpalo::Bump;
 use hashbrown::HashSet;
-use rowmatch_ir::{Context, Interpreter};
 
 use super::{Checker, events_of};
 use crate::analyze::finding::{Finding, FindingKind, Level};
-use crate::analyze::space::{Region, Role, Search};
+use crate::analyze::space::Role;
 use crate::formats::text::quoted;
-use crate::rules::{Action, Aggregate, Policy, cell_text};
+use crate::rules::Policy;
 use crate::{EventError, Fault, FaultKind};
 
 /// The most loose boxes, and parts of one box, in which a failing event is sought.
 const MOST_FAILURES: usize = 100;
 
 /// Any sum overflows for some event, which is no fault of the table.
-fn is_blamed(fault: &Fault) -> bool {
+pub(super) fn is_blamed(fault: &Fault) -> bool {
     fault.kind() != FaultKind::Overflow
 }
 
@@ -42,23 +40,27 @@ impl Checker<'_> {
     }
 
     pub(super) fn failing_conditions(&mut self) {
-        let (space, subject, trial, mut budget) =
-            (self.space, self.subject, self.trial, self.budget());
+        let (space, subject, trial) = (self.space, self.subject, self.trial);
+        let (budget, mut is_finished) = (space.budget(), true);
         let mut failing = space.select(|piece| piece.role == Role::Fails);
         failing.sort_by_key(|&piece| !space.piece(piece).is_exact());
         let mut reported = HashSet::new();
         let exact = failing.partition_point(|&piece| space.piece(piece).is_exact());
+        // A loose box is an overflow, or a test that is reported as beyond exact analysis.
         for piece in failing.into_iter().take(exact + MOST_FAILURES) {
-            if !budget.spend(1) {
-                let message = "there are too many rows that make events fail to list them all";
-                return self.undecided(Level::Warning, &[], message.into());
+            if budget.is_spent() {
+                is_finished = false;
+                break;
             }
             let (region, row, is_exact) =
                 (space.region(piece), space.piece(piece).row, space.piece(piece).is_exact());
-            let mut earlier = self.index.meeting(&region, &mut budget);
+            let mut earlier = self.index.meeting(&region);
             let stops = |it: u32| subject.policy == Policy::First || !space.piece(it).is_match();
             earlier.retain(|&it| it < piece && space.piece(it).is_exact() && stops(it));
-            let regions = space.tidy(space.without(region, &earlier, &mut budget));
+            let mut regions = Vec::new();
+            let is_whole = space.subtract(region, &earlier, budget.share(2), &mut regions);
+            let regions = space.tidy(regions, budget.share(2));
+            is_finished &= !is_exact || (is_whole && regions.len() <= MOST_FAILURES);
             let cause = |event: &str| match trial.first(event) {
                 Err(
                     EventError::Row { row: at, expression, fault }
@@ -83,61 +85,8 @@ impl Checker<'_> {
                 }
             }
         }
-    }
-
-    /// Looks for events on which the formula of an action fails. Formulas have no boxes, so this
-    /// goes by examples alone.
-    pub(super) fn failing_actions(&mut self) {
-        let (space, subject) = (self.space, self.subject);
-        let table = subject.model.rule_table();
-        let table = table.filter(|_| subject.policy != Policy::Aggregate(Aggregate::Count));
-        // Most formulas never fail, and must not use up the draws of the other checks.
-        let mut search = Search::new(space);
-        for action in table.iter().flat_map(|it| it.actions()) {
-            let can_fail = |row: u32| {
-                let formula = action.expression(row as usize);
-                formula.is_some_and(|it| subject.ruleset.program.can_fail(it))
-            };
-            for row in (0..subject.rows()).filter(|&row| subject.is_valid(row) && can_fail(row)) {
-                let mut regions = self.pieces(row).iter().map(|&piece| space.region(piece));
-                let found =
-                    regions.find_map(|it| self.failing_action(action, Some(row), &it, &mut search));
-                self.findings.extend(found);
-            }
-            if subject.has_default() && can_fail(subject.rows()) {
-                let found = self.failing_action(action, None, &space.everything(), &mut search);
-                self.findings.extend(found);
-            }
+        if !is_finished {
+            self.findings.push(Finding::of_unfinished_search("event that fails"));
         }
-    }
-
-    /// An event in `region` that gets to the cell of `row`, or else to the default, and fails there.
-    fn failing_action(
-        &self,
-        action: &Action,
-        row: Option<u32>,
-        region: &Region,
-        search: &mut Search<'_, '_>,
-    ) -> Option<Finding> {
-        let (subject, trial) = (self.subject, self.trial);
-        let cell = row.unwrap_or(subject.rows()) as usize;
-        let fault = |event: &str| {
-            let (arena, context) = (Bump::new(), Context::default());
-            let values = subject.decode(event, &arena)?;
-            let mut interpreter = Interpreter::new(&subject.ruleset.program, &context, values);
-            Some(interpreter.evaluate(action.expression(cell)?).err()?.fault).filter(is_blamed)
-        };
-        let gets_there = |event: &str| match row {
-            Some(row) if subject.policy != Policy::First => trial.passes(event, &[row]),
-            _ => trial.first(event) == Ok(row),
-        };
-        let example = search.find(region, &[], |it| fault(it).is_some() && gets_there(it))?;
-        let (cells, why) = (self.space.cells(region), fault(&example)?);
-        let name = row.map_or("the default".into(), |row| subject.name(&[row]));
-        let formula = quoted(cell_text(action.cells.get(cell)));
-        let message = format!("{name} fails {}: {formula}: {why}", events_of(&cells, true));
-        let finding = subject.finding(FindingKind::Invalid, Level::Error, row.as_slice(), message);
-        let finding = Finding { column: Some(action.name.clone()), is_partial: true, ..finding };
-        Some(finding.showing(cells, Some(example)))
     }
 }

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use super::{Checker, events_of};
+use crate::analyze::budget::Budget;
 use crate::analyze::finding::{Finding, FindingKind, Level, MOST_SAMPLED};
 use crate::analyze::space::{Active, Region, Step, with};
 use crate::plan::boxes::Coded;
@@ -14,7 +15,8 @@ impl Checker<'_> {
         if self.subject.has_default() {
             return;
         }
-        let space = self.space;
+        let (space, found_before) = (self.space, self.findings.len());
+        self.search.renew();
         let pieces = space.select(|piece| piece.is_match() || piece.is_exact());
         if pieces.is_empty() {
             return self.report_gap(&space.everything(), &space.everything(), false);
@@ -25,7 +27,7 @@ impl Checker<'_> {
             let sets = region.into_iter().zip(&hull).zip(&everything);
             sets.map(|((set, hull), all)| if set == *hull { all.clone() } else { set }).collect()
         };
-        let (mut gaps, mut doubts) = (Vec::new(), Vec::new());
+        let (mut gaps, mut doubts, most) = (Vec::new(), Vec::new(), space.most_regions());
         let judge = |region: &Region, active: &mut Vec<Active>| {
             let is_exact = |it: &Active| space.piece(it.piece).is_exact();
             if active.iter().any(|it| it.is_whole() && is_exact(it)) {
@@ -39,37 +41,59 @@ impl Checker<'_> {
                 [only] if only.is_whole() => doubts.push(region.clone()),
                 _ => return Step::Split,
             }
-            if gaps.len() + doubts.len() < space.most_regions() { Step::Done } else { Step::Stop }
+            if gaps.len() + doubts.len() < most { Step::Done } else { Step::Stop }
         };
-        let is_finished = space.sweep(hull.clone(), &pieces, &mut self.budget(), judge).is_empty();
+        let is_swept = space.sweep(hull.clone(), &pieces, space.budget(), judge);
 
+        let mut is_finished = is_swept;
         for (regions, is_doubtful) in [(gaps, false), (doubts, true)] {
-            let mut regions = space.tidy(regions);
-            if !is_finished || is_doubtful {
+            let mut regions = space.tidy(regions, space.budget());
+            if !is_swept || is_doubtful {
                 regions.sort_by_cached_key(|region| Reverse(space.breadth(region)));
+                is_finished &= regions.len() <= MOST_SAMPLED;
                 regions.truncate(MOST_SAMPLED);
             }
-            for region in regions {
-                self.report_gap(&widened(region.clone()), &region, is_doubtful);
-            }
+            let regions = regions.into_iter().map(|core| (widened(core.clone()), core));
+            is_finished &= self.report_gaps(regions, is_doubtful, space.budget());
         }
-        for (at, axis) in space.axes.iter().enumerate() {
-            let outside = complement(&hull[at], axis.codes());
-            for set in axis.contiguous(&outside).into_iter().filter(|set| !set.is_empty()) {
-                self.report_gap(&with(&everything, at, set.clone()), &with(&hull, at, set), false);
-            }
-        }
+        let (hull, everything) = (&hull, &everything);
+        let outside = space.axes.iter().enumerate().flat_map(|(at, axis)| {
+            let sets = axis.contiguous(&complement(&hull[at], axis.codes())).into_iter();
+            sets.filter(|set| !set.is_empty())
+                .map(move |set| (with(everything, at, set.clone()), with(hull, at, set)))
+        });
+        is_finished &= self.report_gaps(outside, false, space.budget());
         if !is_finished {
+            // The regions that were reached may have no events, while most events are in a gap.
+            if self.findings.len() == found_before {
+                self.search.renew();
+                self.report_gap(everything, everything, true);
+            }
             self.findings.push(Finding::of_unfinished_search("gap"));
         }
+    }
+
+    /// Reports regions, each with its core, and gives whether the budget was enough for all.
+    fn report_gaps(
+        &mut self,
+        regions: impl Iterator<Item = (Region, Region)>,
+        is_doubtful: bool,
+        budget: Budget<'_>,
+    ) -> bool {
+        for (region, core) in regions {
+            if budget.is_spent() {
+                return false;
+            }
+            self.report_gap(&region, &core, is_doubtful);
+        }
+        true
     }
 
     /// Reports `region`, with an example from its `core`. If it `is_doubtful`, some row that
     /// could not be analysed may match there.
     fn report_gap(&mut self, region: &Region, core: &Region, is_doubtful: bool) {
         let (space, subject, trial) = (self.space, self.subject, self.trial);
-        let near =
-            if is_doubtful { self.index.meeting(core, &mut self.budget()) } else { Vec::new() };
+        let near = if is_doubtful { self.index.meeting(core) } else { Vec::new() };
         let misses = |event: &str| trial.first(event) == Ok(None);
         let example = self.search.find(core, &near, misses);
         let example = example
@@ -85,8 +109,7 @@ impl Checker<'_> {
             // The rows that could not be analysed are reported already.
             (None, _) if is_doubtful || !space.is_real() => return,
             (None, _) => {
-                let message = format!("no {noun} matches {events}, but they may all fail first");
-                Finding::new(FindingKind::Unknown, Level::Warning, message)
+                Finding::unknown(format!("no {noun} matches {events}, but they may all fail first"))
             }
             _ if !invalid.is_empty() => {
                 let name = subject.name(&invalid);

@@ -1,5 +1,6 @@
 //! The checks of one model, a file for each kind of question.
 
+mod actions;
 mod doubts;
 mod failures;
 mod gaps;
@@ -10,9 +11,10 @@ mod rows;
 use bumpalo::Bump;
 use hashbrown::HashMap;
 
+use super::budget::{Budget, Meter};
 use super::finding::{Analysis, Cell, Closing, Finding, FindingKind, Level};
-use super::results::{Layout, Results};
-use super::space::{Budget, Index, Region, Search, Space};
+use super::results::Results;
+use super::space::{Index, Search, Space};
 use super::subject::Subject;
 use super::trial::Trial;
 use crate::Model;
@@ -23,8 +25,15 @@ impl Model {
     ///
     /// [`Bundle::analyze`](crate::Bundle::analyze) also takes a table with invalid cells.
     pub fn analyze(&self) -> Analysis {
-        let (subjects, arena) = ([Subject::new(self)], Bump::new());
-        let (subject, space) = (&subjects[0], &Space::new(&subjects, &arena));
+        self.analyze_until(&|| false)
+    }
+
+    /// [`analyze`](Model::analyze), which asks `should_stop` every few milliseconds. If that says
+    /// so, the analysis ends early, with a finding of the kind `Unknown`.
+    pub fn analyze_until(&self, should_stop: &dyn Fn() -> bool) -> Analysis {
+        let (subjects, meter, arena) =
+            ([Subject::new(self)], &Meter::new(should_stop), Bump::new());
+        let (subject, space) = (&subjects[0], &Space::new(&subjects, meter, &arena));
         let mut by_row = vec![Vec::new(); subject.rows() as usize];
         for piece in space.select(|piece| piece.is_match()) {
             by_row[space.piece(piece).row as usize].push(piece);
@@ -34,8 +43,8 @@ impl Model {
             subject,
             by_row: &by_row,
             index: &Index::new(space, space.select(|it| it.is_match() || it.is_exact())),
-            trial: &Trial::new(subject),
-            results: &Results::new(space, &Layout::of(&subjects)),
+            trial: &Trial::new(subject, meter),
+            results: &Results::new(space),
             search: Search::new(space),
             twins: HashMap::new(),
             catch_all: None,
@@ -52,7 +61,7 @@ impl Model {
         checker.unanalysed_tests();
         let noun = self.noun();
         let proof = format!("there is no gap, and no {noun} is constant, repeated or hidden");
-        Analysis::new(checker.findings, Closing { verdict: "No faults", proof, note: None })
+        Analysis::new(checker.findings, Closing { verdict: "No faults", proof, note: None }, meter)
     }
 }
 
@@ -74,10 +83,6 @@ struct Checker<'c> {
 }
 
 impl<'c> Checker<'c> {
-    fn budget(&self) -> Budget {
-        Budget::for_pieces(self.space.pieces.len())
-    }
-
     fn pieces(&self, row: u32) -> &'c [u32] {
         &self.by_row[row as usize]
     }
@@ -102,35 +107,20 @@ impl<'c> Checker<'c> {
     }
 
     /// An event that passes the conditions of `rows`, from the boxes of the first.
-    fn example(&mut self, rows: &[u32]) -> Option<String> {
+    fn example(&mut self, rows: &[u32], budget: Budget<'_>) -> Option<String> {
         let (space, trial, pieces) = (self.space, self.trial, self.pieces(rows[0]));
         let passes = |event: &str| trial.passes(event, rows);
-        pieces.iter().find_map(|&piece| self.search.find(&space.region(piece), pieces, passes))
+        let mut tried = pieces.iter().take_while(|_| !budget.is_spent());
+        tried.find_map(|&piece| self.search.find(&space.region(piece), pieces, passes))
     }
 
     /// The cells of a row, if one box holds all its events.
-    fn cells_of(&self, row: u32) -> Vec<Cell> {
+    fn cells_of(&self, row: u32, budget: Budget<'_>) -> Vec<Cell> {
         match self.pieces(row) {
-            &[only] if self.is_exact(row) => self.space.cells(&self.space.region(only)),
+            &[only] if self.is_exact(row) && !budget.is_spent() => {
+                self.space.cells(&self.space.region(only))
+            }
             _ => Vec::new(),
-        }
-    }
-
-    /// The parts of `region` in which no row up to `last` makes the event fail.
-    fn answered(
-        &self,
-        region: Region,
-        last: u32,
-        near: &[u32],
-        budget: &mut Budget,
-    ) -> Vec<Region> {
-        let last = if self.subject.policy == Policy::First { last } else { u32::MAX };
-        let fails = |&piece: &u32| {
-            !self.space.piece(piece).is_match() && self.space.piece(piece).row <= last
-        };
-        match &near.iter().copied().filter(fails).collect::<Vec<_>>()[..] {
-            [] => vec![region],
-            failures => self.space.without(region, failures, budget),
         }
     }
 

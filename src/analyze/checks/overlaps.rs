@@ -3,63 +3,71 @@
 use std::collections::BTreeMap;
 
 use super::Checker;
+use crate::analyze::budget::Budget;
 use crate::analyze::finding::{Finding, FindingKind, Level};
-use crate::analyze::space::{Fit, Region, fit};
+use crate::analyze::space::{Fit, Region, Space, fit, weight};
 use crate::rules::Policy;
 
 /// Overlaps grow with the square of the rows. Beyond one for each row, this many are listed.
 const MOST_OVERLAPS: usize = 10_000;
-/// What it costs to look for an event that passes two rows which could not be analysed.
-const SEARCH_COST: usize = 20_000;
 
 impl Checker<'_> {
     pub(super) fn overlaps(&mut self) {
-        let (space, subject, mut budget) = (self.space, self.subject, self.budget());
-        let may_clash = matches!(subject.policy, Policy::Unique | Policy::Any);
+        let (subject, budget) = (self.subject, self.space.budget());
         let most = self.findings.len() + MOST_OVERLAPS + subject.rows() as usize;
-        for row in self.sound_rows() {
-            let mut shared = BTreeMap::<u32, Vec<Region>>::new();
-            for region in self.pieces(row).iter().map(|&piece| space.region(piece)) {
-                let near = self.index.meeting(&region, &mut budget);
-                let (matches, failures): (Vec<u32>, Vec<u32>) =
-                    near.iter().partition(|&&it| space.piece(it).is_match());
-                for (piece, other) in matches.into_iter().map(|it| (it, space.piece(it).row)) {
-                    let is_meant = self.catch_all == Some(other) && !self.clash(row, other);
-                    if other > row && subject.is_sound(other) && !is_meant {
-                        let parts = self.answered(
-                            space.clipped(&region, piece),
-                            other,
-                            &failures,
-                            &mut budget,
-                        );
-                        shared.entry(other).or_default().extend(parts);
-                    }
+        let Some(row) = self.sound_rows().find(|&row| !self.overlaps_of(row, most, budget)) else {
+            return;
+        };
+        let may_clash = matches!(subject.policy, Policy::Unique | Policy::Any);
+        let name = subject.name(&[row]);
+        let message =
+            format!("there are too many overlaps to list; those from {name} on are left out");
+        self.undecided(if may_clash { Level::Warning } else { Level::Info }, &[], message);
+    }
+
+    /// Reports where `row` overlaps later ones, up to the `most` findings. Gives whether those
+    /// were all.
+    fn overlaps_of(&mut self, row: u32, most: usize, budget: Budget<'_>) -> bool {
+        let (space, subject) = (self.space, self.subject);
+        // By other row, each of its pieces that meets one of this row's.
+        let mut meetings = BTreeMap::<u32, Vec<(usize, u32)>>::new();
+        // The region of each piece of this row, and the failures that meet it.
+        let mut own = Vec::<(Region, Vec<u32>)>::new();
+        for &piece in self.pieces(row) {
+            if budget.is_spent() {
+                return false;
+            }
+            let region = space.region(piece);
+            let (matches, failures): (Vec<u32>, Vec<u32>) =
+                self.index.meeting(&region).iter().partition(|&&it| space.piece(it).is_match());
+            for (piece, other) in matches.into_iter().map(|it| (it, space.piece(it).row)) {
+                let is_meant = self.catch_all == Some(other) && !self.clash(row, other);
+                if other > row && subject.is_sound(other) && !is_meant {
+                    meetings.entry(other).or_default().push((own.len(), piece));
                 }
             }
-            for (other, regions) in shared {
-                let is_exact = self.is_exact(row) && self.is_exact(other) && space.is_real();
-                if self.findings.len() >= most
-                    || !budget.spend(if is_exact { 0 } else { SEARCH_COST })
-                {
-                    budget.spend(usize::MAX);
-                    break;
-                }
-                for region in outermost(space.tidy(regions)) {
-                    self.report_overlap([row, other], &region);
+            own.push((region, failures));
+        }
+        for (other, meetings) in meetings {
+            let last = if subject.policy == Policy::First { other } else { u32::MAX };
+            let mut regions = Vec::new();
+            for (at, piece) in meetings {
+                // An event that fails is in no overlap.
+                let (region, failures) = &own[at];
+                let failures =
+                    &failures[..failures.partition_point(|&it| space.piece(it).row <= last)];
+                if !space.subtract(space.clipped(region, piece), failures, budget, &mut regions) {
+                    return false;
                 }
             }
-            if !budget.spend(0) {
-                let name = subject.name(&[row]);
-                let message = format!(
-                    "there are too many overlaps to list; those from {name} on are left out"
-                );
-                return self.undecided(
-                    if may_clash { Level::Warning } else { Level::Info },
-                    &[],
-                    message,
-                );
+            for region in outermost(space, &space.tidy(regions, budget)) {
+                if self.findings.len() >= most || budget.is_spent() {
+                    return false;
+                }
+                self.report_overlap([row, other], region);
             }
         }
+        true
     }
 
     fn report_overlap(&mut self, rows @ [a, b]: [u32; 2], region: &Region) {
@@ -95,11 +103,13 @@ impl Checker<'_> {
 }
 
 /// Leaves out the boxes that lie in another, as those of a row with alternatives may.
-fn outermost(regions: Vec<Region>) -> Vec<Region> {
+fn outermost<'r>(space: &Space<'_>, regions: &'r [Region]) -> impl Iterator<Item = &'r Region> {
     const MOST_COMPARED: usize = 100;
     let is_inside =
         |a: &Region, b: &Region| a != b && a.iter().zip(b).all(|(a, b)| fit(a, b) == Fit::Whole);
-    let is_kept =
-        |it: &&Region| !regions.iter().take(MOST_COMPARED).any(|other| is_inside(it, other));
-    regions.iter().filter(is_kept).cloned().collect()
+    let others = &regions[..regions.len().min(MOST_COMPARED)];
+    regions.iter().filter(move |region| {
+        space.meter.count(weight(region) + others.len());
+        !others.iter().any(|other| is_inside(region, other))
+    })
 }

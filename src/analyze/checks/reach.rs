@@ -1,24 +1,35 @@
 //! Rows that never come first.
 
 use super::Checker;
+use crate::analyze::budget::Budget;
 use crate::analyze::finding::{Finding, FindingKind, Level};
-use crate::analyze::space::Budget;
+use crate::analyze::space::Cover;
 use crate::rules::Policy;
 
 /// One hard row must not use up the budget of all the others.
-const ROW_SHARE: usize = 4;
+const ROW_SHARE: u64 = 4;
 
 impl Checker<'_> {
     pub(super) fn unreachable_rows(&mut self) {
         if self.subject.policy != Policy::First {
             return;
         }
-        let (mut budget, mut undecided) = (self.budget(), Vec::new());
-        for row in self.sound_rows().filter(|&row| !self.by_row[row as usize].is_empty()) {
-            match budget.lend_share(ROW_SHARE, |part| self.cover_of(row, part)) {
-                Some(Some(cover)) => self.report_unreachable(row, &cover),
-                Some(None) => {}
-                None => undecided.push(row),
+        // The rows that an example settles go first, so that hard ones cannot starve them.
+        let budget = self.space.budget();
+        let rows = self.sound_rows().filter(|&row| !self.pieces(row).is_empty());
+        let covers: Vec<_> = rows.map(|row| (row, self.cover_by_corners(row, budget))).collect();
+        let budget = self.space.budget();
+        let settle = |(row, cover)| match cover {
+            Cover::Unknown => (row, self.cover_by_sweep(row, budget.share(ROW_SHARE))),
+            _ => (row, cover),
+        };
+        let covers: Vec<_> = covers.into_iter().map(settle).collect();
+        let (budget, mut undecided) = (self.space.budget(), Vec::new());
+        for (row, cover) in covers {
+            match cover {
+                Cover::Whole(pieces) => self.report_unreachable(row, &pieces, budget),
+                Cover::HasHole => {}
+                Cover::Unknown => undecided.push(row),
             }
         }
         if !undecided.is_empty() {
@@ -29,35 +40,44 @@ impl Checker<'_> {
         }
     }
 
-    /// The earlier pieces that take all the events of `row`, if they do. `None` if that is open.
-    fn cover_of(&self, row: u32, budget: &mut Budget) -> Option<Option<Vec<u32>>> {
+    /// Most rows win at one of their corners, or lose everywhere to the row that wins there.
+    fn cover_by_corners(&self, row: u32, budget: Budget<'_>) -> Cover {
         let (space, mut cover) = (self.space, Vec::new());
-        for &piece in self.pieces(row) {
-            // Most rows win at one of their corners, or lose everywhere to the row that wins there.
+        for &piece in self.pieces(row).iter().take_while(|_| !budget.is_spent()) {
             let (region, mut rival) = (space.region(piece), None);
             let wins = |event: &str| {
                 rival = self.trial.first(event).ok().flatten();
                 rival == Some(row)
             };
             if self.search.quick(&region, wins).is_some() {
-                return Some(None);
+                return Cover::HasHole;
             }
             let rival = rival.filter(|&rival| rival < row && self.is_exact(rival));
             let mut rivals = rival.map_or(&[][..], |rival| self.pieces(rival)).iter();
-            if let Some(&whole) = rivals.find(|&&it| space.covers(it, &region)) {
-                cover.push(whole);
-                continue;
-            }
-            budget.spend(1).then_some(())?;
-            let mut earlier = self.index.meeting(&region, budget);
-            earlier.retain(|&it| it < self.pieces(row)[0] && space.piece(it).is_exact());
-            let Some(used) = space.cover(region, &earlier, budget)? else { return Some(None) };
-            cover.extend(used);
+            cover.extend(rivals.find(|&&it| space.covers(it, &region)));
         }
-        Some(Some(cover))
+        if cover.len() == self.pieces(row).len() { Cover::Whole(cover) } else { Cover::Unknown }
     }
 
-    fn report_unreachable(&mut self, row: u32, cover: &[u32]) {
+    /// Whether earlier pieces take all the events of `row`.
+    fn cover_by_sweep(&self, row: u32, budget: Budget<'_>) -> Cover {
+        let (space, mut cover) = (self.space, Vec::new());
+        for &piece in self.pieces(row) {
+            if budget.is_spent() {
+                return Cover::Unknown;
+            }
+            let region = space.region(piece);
+            let mut earlier = self.index.meeting(&region);
+            earlier.retain(|&it| it < self.pieces(row)[0] && space.piece(it).is_exact());
+            match space.cover(region, &earlier, budget) {
+                Cover::Whole(used) => cover.extend(used),
+                other => return other,
+            }
+        }
+        Cover::Whole(cover)
+    }
+
+    fn report_unreachable(&mut self, row: u32, cover: &[u32], budget: Budget<'_>) {
         let (space, subject) = (self.space, self.subject);
         let mut rows: Vec<u32> = cover.iter().map(|&piece| space.piece(piece).row).collect();
         rows.sort_unstable();
@@ -76,7 +96,7 @@ impl Checker<'_> {
             is_implied: self.twins.get(&row).is_some_and(|&first| first != row),
             ..subject.finding(FindingKind::Unreachable, level, &[row], message)
         };
-        let example = self.example(&[row]);
-        self.findings.push(finding.showing(self.cells_of(row), example));
+        let example = self.example(&[row], budget);
+        self.findings.push(finding.showing(self.cells_of(row, budget), example));
     }
 }

@@ -4,22 +4,23 @@ use hashbrown::HashMap;
 use rowmatch_grammar::cell::is_any;
 
 use super::Checker;
+use crate::analyze::budget::Budget;
 use crate::analyze::finding::{Finding, FindingKind, Level};
-use crate::analyze::space::{Budget, Fit, Region, fit};
+use crate::analyze::space::{Cover, Fit, Region, fit};
 use crate::formats::text::quoted;
 use crate::plan::boxes::Boxes;
 use crate::rules::{Policy, cell_text};
 
 /// The most work that goes into comparing the boxes of one row with something.
-const ROW_BUDGET: usize = 100_000;
+const ROW_BUDGET: u64 = 1_000_000;
 const NEVER: &str = "is never true";
 /// The most different rows of one hull that each further row is compared with.
 const MOST_CLASSES: usize = 1000;
 
 impl Checker<'_> {
     pub(super) fn constants(&mut self) {
-        let (subject, mut budget) = (self.subject, self.budget());
-        let blamed = self.constant_cells();
+        let (subject, blamed) = (self.subject, self.constant_cells());
+        let (budget, mut is_finished) = (self.space.budget(), true);
         for row in self.sound_rows() {
             let (pieces, name) = (self.pieces(row), || subject.name(&[row]));
             if pieces.is_empty() && !blamed.contains(&row) {
@@ -31,10 +32,12 @@ impl Checker<'_> {
                     message,
                 ));
             }
-            if pieces.is_empty()
-                || !self.is_exact(row)
-                || !self.covers(pieces, self.space.everything(), &mut budget)
-            {
+            if pieces.is_empty() || !self.is_exact(row) {
+                continue;
+            }
+            let is_always_true = self.covers(pieces, self.space.everything(), budget);
+            is_finished &= is_always_true.is_some();
+            if is_always_true != Some(true) {
                 continue;
             }
             let level = match subject.policy {
@@ -47,18 +50,26 @@ impl Checker<'_> {
             };
             let message = format!("{} is always true, but is not the last", name());
             let finding = subject.finding(FindingKind::Constant, level, &[row], message);
-            let example = self.example(&[row]);
+            let example = self.example(&[row], budget);
             self.findings.push(finding.showing(Vec::new(), example));
+        }
+        if !is_finished {
+            self.findings.push(Finding::of_unfinished_search("row that is always true"));
         }
     }
 
-    fn covers(&self, pieces: &[u32], region: Region, budget: &mut Budget) -> bool {
-        match pieces {
-            &[only] => self.space.covers(only, &region),
-            _ => budget
-                .lend(ROW_BUDGET, |part| self.space.cover(region, pieces, part))
-                .flatten()
-                .is_some(),
+    /// Whether `pieces` take in all of `region`, unless the budget runs out.
+    fn covers(&self, pieces: &[u32], region: Region, budget: Budget<'_>) -> Option<bool> {
+        if let &[only] = pieces {
+            return Some(self.space.covers(only, &region));
+        }
+        if budget.is_spent() {
+            return None;
+        }
+        match self.space.cover(region, pieces, budget.at_most(ROW_BUDGET)) {
+            Cover::Whole(_) => Some(true),
+            Cover::HasHole => Some(false),
+            Cover::Unknown => None,
         }
     }
 
@@ -103,17 +114,24 @@ impl Checker<'_> {
     }
 
     pub(super) fn duplicates(&mut self) {
-        let (space, mut budget) = (self.space, self.budget());
+        let (space, budget, mut is_finished) = (self.space, self.space.budget(), true);
         // Rows that mean the same have the same hull, however they are cut into boxes.
         let mut groups = HashMap::<_, Vec<Vec<u32>>>::new();
         let rows = self.sound_rows().take(self.subject.model.conditional_rows());
         for row in rows.filter(|&row| !self.pieces(row).is_empty()) {
+            if budget.is_spent() {
+                is_finished = false;
+                break;
+            }
             let pieces = self.pieces(row);
             let guard = (!self.is_exact(row)).then(|| space.guard(space.piece(pieces[0])));
             let classes = groups.entry((space.hull(pieces), guard)).or_default();
             let mut is_inside = |a: &[u32], b: &[u32]| {
-                budget.spend(a.len())
-                    && a.iter().all(|&piece| self.covers(b, space.region(piece), &mut budget))
+                a.iter().all(|&piece| {
+                    let is_covered = self.covers(b, space.region(piece), budget);
+                    is_finished &= is_covered.is_some();
+                    is_covered == Some(true)
+                })
             };
             let is_alike = |class: &Vec<u32>| match (pieces, self.pieces(class[0])) {
                 ([_], [_]) => true,
@@ -122,21 +140,21 @@ impl Checker<'_> {
             match classes.iter().position(is_alike) {
                 Some(class) => classes[class].push(row),
                 None if classes.len() < MOST_CLASSES => classes.push(vec![row]),
-                None => _ = budget.spend(usize::MAX),
+                None => is_finished = false,
             }
         }
         let mut classes: Vec<Vec<u32>> =
             groups.into_values().flatten().filter(|it| it.len() > 1).collect();
         classes.sort_unstable();
-        classes.into_iter().for_each(|class| self.report_alike(class));
-        if !budget.spend(0) {
-            let message = "some rows have too many alternatives to be compared for duplicates";
-            self.undecided(Level::Warning, &[], message.into());
+        let budget = space.budget();
+        classes.into_iter().for_each(|class| self.report_alike(class, budget));
+        if !is_finished {
+            self.findings.push(Finding::of_unfinished_search("duplicate"));
         }
     }
 
     /// Reports rows whose conditions mean the same.
-    fn report_alike(&mut self, mut rows: Vec<u32>) {
+    fn report_alike(&mut self, mut rows: Vec<u32>, budget: Budget<'_>) {
         let (subject, results) = (self.subject, self.results);
         rows.retain(|&row| subject.is_valid(row));
         let mut by_result = rows.clone();
@@ -157,9 +175,9 @@ impl Checker<'_> {
                 }
             };
             let kind = if subject.is_filter() { FindingKind::Duplicate } else { kind };
-            let example = self.example(&alike[..2]);
+            let example = self.example(&alike[..2], budget);
             let finding = subject.finding(kind, level, alike, message);
-            self.findings.push(finding.showing(self.cells_of(rows[0]), example));
+            self.findings.push(finding.showing(self.cells_of(rows[0], budget), example));
         }
         self.twins.extend(rows.iter().map(|&row| (row, rows[0])));
     }

@@ -16,16 +16,34 @@ pub fn unshared<'l, T: Eq + Hash>(old: &'l [T], new: &'l [T]) -> (Vec<&'l T>, Ve
 /// For each item of each list, whether it is left over once equal items are paired. If the
 /// `order_counts`, the pairs are as many as can keep their order.
 pub fn edited<T: Eq + Hash>([old, new]: [&[T]; 2], order_counts: bool) -> [Vec<bool>; 2] {
-    let mut places = HashMap::<&T, Vec<usize>>::new();
-    old.iter().enumerate().rev().for_each(|(at, item)| places.entry(item).or_default().push(at));
-    let partner = |(at, item)| Some([places.get_mut(item)?.pop()?, at]);
-    let mut pairs: Vec<[usize; 2]> = new.iter().enumerate().filter_map(partner).collect();
+    let mut pairs = pairs([old, new]);
     if order_counts {
         pairs = longest_ascending(&pairs);
     }
     let mut edited = [old, new].map(|items| vec![true; items.len()]);
     pairs.iter().for_each(|&[a, b]| (edited[0][a], edited[1][b]) = (false, false));
     edited
+}
+
+/// The positions of the items that both lists have, but under different labels.
+pub fn relabelled<T: Eq + Hash, L: Eq + Hash>(
+    items: [&[T]; 2],
+    labels: [&[L]; 2],
+) -> Vec<[usize; 2]> {
+    let labelled = [0, 1].map(|side| items[side].iter().zip(labels[side]).collect::<Vec<_>>());
+    let places = edited([&labelled[0], &labelled[1]], false)
+        .map(|flags| (0..flags.len()).filter(|&at| flags[at]).collect::<Vec<_>>());
+    let left =
+        [0, 1].map(|side| places[side].iter().map(|&at| &items[side][at]).collect::<Vec<_>>());
+    pairs([&left[0], &left[1]]).into_iter().map(|[a, b]| [places[0][a], places[1][b]]).collect()
+}
+
+/// The positions of equal items in the two lists, each item in one pair at most.
+fn pairs<T: Eq + Hash>([old, new]: [&[T]; 2]) -> Vec<[usize; 2]> {
+    let mut places = HashMap::<&T, Vec<usize>>::new();
+    old.iter().enumerate().rev().for_each(|(at, item)| places.entry(item).or_default().push(at));
+    let partner = |(at, item)| Some([places.get_mut(item)?.pop()?, at]);
+    new.iter().enumerate().filter_map(partner).collect()
 }
 
 /// The most of `pairs` whose first members ascend, by patience sorting.

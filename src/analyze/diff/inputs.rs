@@ -1,10 +1,13 @@
 //! The changes to `[input]` that no box shows.
 
+use hashbrown::HashSet;
+
 use super::Differ;
 use super::pair::Event;
 use crate::Kind;
+use crate::analyze::budget::Budget;
 use crate::analyze::finding::{Cell, Finding, FindingKind, Level};
-use crate::analyze::space::Role;
+use crate::analyze::space::{Member, Role};
 
 /// The most rows whose corners are tried for an event without a field.
 const MOST_TRIED: usize = 20;
@@ -12,22 +15,36 @@ const MOST_TRIED: usize = 20;
 impl Differ<'_> {
     pub(super) fn inputs(&mut self) {
         let (space, members) = (self.space, &self.space.fields.0);
+        let budget = space.budget();
+        let is_shared = |it: &&Member| it.declared.iter().all(Option::is_some);
+        let shared: HashSet<&[String]> =
+            members.iter().filter(is_shared).map(|it| &it.path[..]).collect();
         for (at, member) in members.iter().enumerate() {
-            let mut outer = members.iter().filter(|outer| member.is_in(&outer.path));
-            let has_shared_owner = outer.all(|it| it.declared.iter().all(Option::is_some));
+            let owner = &member.path[..member.path.len() - 1];
+            let has_shared_owner = owner.is_empty() || shared.contains(owner);
+            if member.is_null_disputed() && space.axis_of(at).is_none() {
+                let name = member.name();
+                self.undecided(format!(
+                    "only one model takes null for `{name}`, which may change events"
+                ));
+            }
             match &member.declared[..] {
                 [Some(old), Some(new)] if member.is_retyped() => self.undecided(format!(
                     "`{}` goes from {old} to {new}, and only values of the type {} are compared",
                     member.name(),
                     member.ty.kind
                 )),
-                [None, Some(ty)] if !ty.nullable && has_shared_owner => self.required(at, 1),
-                [Some(ty), None] if !ty.nullable && has_shared_owner => self.required(at, 0),
+                [None, Some(ty)] if !ty.nullable && has_shared_owner => {
+                    self.required(at, 1, budget)
+                }
+                [Some(ty), None] if !ty.nullable && has_shared_owner => {
+                    self.required(at, 0, budget)
+                }
                 _ => {}
             }
         }
         let [old, new] = [0, 1].map(|side| space.subjects[side].model.timezone());
-        if old != new && members.iter().any(|member| member.ty.kind == Kind::Instant) {
+        if old != new && members.iter().any(|member| has_instant(&member.ty.kind)) {
             self.undecided(format!(
                 "the time zone goes from {old} to {new}, and only events whose times have an \
                  offset are compared"
@@ -39,11 +56,12 @@ impl Differ<'_> {
     }
 
     /// Reports a field that one model requires, and the other does not know.
-    fn required(&mut self, field: usize, side: u8) {
+    fn required(&mut self, field: usize, side: u8, budget: Budget<'_>) {
         let (space, name) = (self.space, self.space.fields.0[field].name());
-        let answered = space.select(|piece| piece.side != side && piece.is_match());
-        let regions = answered.into_iter().take(MOST_TRIED).map(|piece| space.region(piece));
-        let regions = regions.chain([space.everything()]);
+        let answered =
+            space.pieces.iter().zip(0..).filter(|(it, _)| it.side != side && it.is_match());
+        let regions = answered.take(MOST_TRIED).map(|(_, piece)| space.region(piece));
+        let regions = regions.chain([space.everything()]).take_while(|_| !budget.is_spent());
         let example = regions
             .map(|region| self.search.corner_without(&region, field))
             .find(|event| self.pair.keys(Event::Json(event)) != [None, None]);
@@ -60,6 +78,14 @@ impl Differ<'_> {
     }
 
     fn undecided(&mut self, message: String) {
-        self.findings.push(Finding::new(FindingKind::Unknown, Level::Warning, message));
+        self.findings.push(Finding::unknown(message));
+    }
+}
+
+fn has_instant(kind: &Kind) -> bool {
+    match kind.plain() {
+        Kind::List(element) => has_instant(&element.kind),
+        Kind::Record(fields) => fields.iter().any(|field| has_instant(&field.ty.kind)),
+        kind => *kind == Kind::Instant,
     }
 }

@@ -1,11 +1,16 @@
 //! Decides when a region is small enough for one example to speak for it.
 
-use rowmatch_ir::{Column, Expr};
+use std::collections::BTreeSet;
+
+use rowmatch_ir::{Column, Expr, Kind};
 
 use super::align;
-use crate::analyze::results::Results;
+use crate::analyze::results::{Results, result_fields};
 use crate::analyze::space::{Active, Piece, Role, Space, Step};
 use crate::rules::{Aggregate, Policy};
+
+/// Up to this many unedited rows may cut a changed region, so that each part has one total.
+const MOST_CUTTING_ROWS: usize = 4;
 
 /// One thing that goes into the outcome of a region.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -21,7 +26,7 @@ enum Part {
 pub struct Label {
     parts: [Vec<Part>; 2],
     /// Whether the parts leave out the rows that both models have.
-    is_difference: bool,
+    pub is_difference: bool,
 }
 
 pub struct Judge<'j> {
@@ -35,6 +40,12 @@ pub struct Judge<'j> {
     /// Whether the same rows come to the same outcome in both models.
     is_comparable: bool,
     has_null_actions: bool,
+    /// Whether the results of both models have fields of the same names.
+    has_same_fields: bool,
+    /// Whether doubles are summed, whose rounding depends on their order.
+    sums_doubles: bool,
+    /// The old and the new position of each row that differs in nothing but its id or number.
+    pub renumbered: Vec<[u32; 2]>,
 }
 
 impl<'j> Judge<'j> {
@@ -55,6 +66,12 @@ impl<'j> Judge<'j> {
             let has_null = |column: &Column| rules.clone().any(|row| column.get(row).is_null());
             table.results.columns.iter().any(has_null)
         });
+        let fields = [0, 1].map(|side| result_fields(&space.subjects[side]));
+        let names = fields.map(|it| it.iter().map(|field| &field.name).collect::<BTreeSet<_>>());
+        let sums_doubles = (0..2).any(|side| {
+            policies[side] == Policy::Aggregate(Aggregate::Sum)
+                && fields[side].iter().any(|field| field.ty.kind == Kind::Double)
+        });
         let mut judge = Judge {
             space,
             results,
@@ -63,10 +80,41 @@ impl<'j> Judge<'j> {
             edited,
             is_comparable: false,
             has_null_actions,
+            has_same_fields: names[0] == names[1],
+            sums_doubles,
+            renumbered: Vec::new(),
         };
-        judge.is_comparable = policies[0] == policies[1] && judge.default(0) == judge.default(1);
+        judge.is_comparable = policies[0] == policies[1]
+            && judge.default(0) == judge.default(1)
+            && (judge.has_same_fields || !judge.has_totals());
         judge.pair_rows();
         judge
+    }
+
+    /// Whether either model makes one result of all the rows that match, even of none.
+    pub fn has_totals(&self) -> bool {
+        self.policies.iter().any(|policy| matches!(policy, Policy::Aggregate(_)))
+    }
+
+    fn order_counts(&self, policy: Policy) -> bool {
+        matches!(policy, Policy::All | Policy::First)
+            || (policy == Policy::Aggregate(Aggregate::Sum) && self.sums_doubles)
+    }
+
+    /// Whether the models differ in any row, or in what they make of their rows.
+    pub fn has_edits(&self) -> bool {
+        !self.is_comparable || !self.renumbered.is_empty() || self.edited_matches().next().is_some()
+    }
+
+    /// The pieces in which the rows match that only one model has.
+    pub fn edited_matches(&self) -> impl Iterator<Item = u32> {
+        let pieces = 0..self.edited.len() as u32;
+        pieces.filter(|&it| self.edited[it as usize] && self.space.piece(it).is_match())
+    }
+
+    /// Whether some of these pieces are of rows that both models have.
+    pub fn has_unedited(&self, active: &[Active]) -> bool {
+        active.iter().any(|it| !self.edited[it.piece as usize])
     }
 
     fn default(&self, side: u8) -> Option<Part> {
@@ -90,11 +138,22 @@ impl<'j> Judge<'j> {
             };
             rows.iter().map(key).collect::<Vec<_>>()
         });
-        let order_counts = self.policies.iter().any(|it| matches!(it, Policy::All | Policy::First));
+        let order_counts = self.policies.iter().any(|&it| self.order_counts(it));
         let edited = align::edited([&keys[0], &keys[1]], order_counts);
         for (row, &is_edited) in rows.iter().flatten().zip(edited.iter().flatten()) {
             row.iter().for_each(|&piece| self.edited[piece as usize] = is_edited);
         }
+
+        let row = |side: usize, at: usize| space.piece(rows[side][at][0]);
+        let ids = [0, 1].map(|side| {
+            let id = |at| {
+                let piece = Some(row(side, at)).filter(|it| it.is_match())?;
+                Some(space.subjects[side].model.row_id(piece.row as usize))
+            };
+            (0..rows[side].len()).map(id).collect::<Vec<_>>()
+        });
+        let relabelled = align::relabelled([&keys[0], &keys[1]], [&ids[0], &ids[1]]).into_iter();
+        self.renumbered = relabelled.map(|[old, new]| [row(0, old).row, row(1, new).row]).collect();
     }
 
     /// Whether two pieces are boxes of one row, which matches only once however many hold.
@@ -108,8 +167,9 @@ impl<'j> Judge<'j> {
     pub fn step(
         &self,
         active: &mut Vec<Active>,
-        found: impl FnOnce(Label, Vec<u32>) -> bool,
+        found: impl FnOnce(Label, Vec<u32>, &[Active]) -> bool,
     ) -> Step {
+        self.space.meter.count(3 * active.len());
         let middle = active.partition_point(|it| self.space.piece(it.piece).side == 0);
         let mut sides = [active[..middle].to_vec(), active[middle..].to_vec()];
         sides.iter_mut().zip(self.policies).for_each(|(side, policy)| self.prune(side, policy));
@@ -125,7 +185,12 @@ impl<'j> Judge<'j> {
                 active.iter_mut().for_each(|it| it.is_wanted = is_edited(it));
                 return Step::Split;
             }
-            false if let Some(label) = self.difference(&sides) => label,
+            false
+                if let Some(label) = self.difference(&sides)
+                    && (label.parts[0] == label.parts[1] || !self.is_worth_cutting(active)) =>
+            {
+                label
+            }
             false if active.iter().any(is_open) => {
                 active.iter_mut().for_each(|it| it.is_wanted = true);
                 return Step::Split;
@@ -135,16 +200,34 @@ impl<'j> Judge<'j> {
                 Label { parts, is_difference: false }
             }
         };
-        let is_total = |policy: &Policy| matches!(policy, Policy::Aggregate(_));
         let is_same = label.parts[0] == label.parts[1]
-            && (self.policies[0] == self.policies[1]
-                || label.parts[0] == [Part::Failure]
-                || (label.parts[0].len() < 2 && !self.policies.iter().any(is_total)));
+            && match label.parts[0][..] {
+                [Part::Failure] => true,
+                _ if self.has_totals() => {
+                    self.policies[0] == self.policies[1] && self.has_same_fields
+                }
+                [] | [_] => true,
+                _ => self.policies[0] == self.policies[1],
+            };
         if is_same {
             return Step::Done;
         }
         let causes = self.causes(&label, active);
-        if found(label, causes) { Step::Done } else { Step::Stop }
+        if found(label, causes, active) { Step::Done } else { Step::Stop }
+    }
+
+    /// Whether so few rows add to the totals of a region that each total can have its own part.
+    fn is_worth_cutting(&self, active: &[Active]) -> bool {
+        let is_exact = |it: &Active| self.space.piece(it.piece).is_exact();
+        let is_fixed = |it: &Active| !self.is_computed(self.parts[it.piece as usize]);
+        self.has_totals()
+            && self.space.is_real()
+            && active.iter().filter(|it| !it.is_whole()).count() <= 2 * MOST_CUTTING_ROWS
+            && active.iter().all(|it| is_exact(it) && is_fixed(it))
+    }
+
+    fn is_computed(&self, part: Part) -> bool {
+        matches!(part, Part::Result(it, _) | Part::Default(it) if self.results.is_computed(it))
     }
 
     /// Drops the pieces of one model that cannot affect its outcome.
@@ -187,7 +270,7 @@ impl<'j> Judge<'j> {
         let mut parts = self.parts_of(active.iter().map(|it| it.piece));
         match policy {
             _ if self.fails(active, policy) => return vec![Part::Failure],
-            Policy::All | Policy::First => {}
+            _ if self.order_counts(policy) => {}
             _ => parts.sort_unstable(),
         }
         if policy == Policy::Any {
@@ -231,23 +314,25 @@ impl<'j> Judge<'j> {
             parts.sort_unstable();
             parts
         });
-        // A list can still differ in its order.
-        let is_settled = self.policies[0] != Policy::All || parts.iter().any(|it| !it.is_empty());
+        // The same parts can still differ in their order.
+        let is_settled =
+            !self.order_counts(self.policies[0]) || parts.iter().any(|it| !it.is_empty());
         is_settled.then_some(Label { parts, is_difference: true })
     }
 
     /// Whether the two outcomes are alike everywhere in a region of this label, or nowhere.
     pub fn is_uniform(&self, label: &Label) -> bool {
-        let is_computed = |part: &Part| matches!(*part, Part::Result(it, _) | Part::Default(it) if self.results.is_computed(it));
         let is_guarded = |part: &Part| matches!(part, Part::Result(_, Some(_)));
         // Whatever a formula gives, it is not "no match" or a failure.
         let is_plain = label.parts.iter().any(|parts| matches!(parts[..], [] | [Part::Failure]))
             && !self.policies.iter().any(|it| matches!(it, Policy::Aggregate(_) | Policy::Any));
-        !label
-            .parts
-            .iter()
-            .flatten()
-            .any(|part| is_guarded(part) || (is_computed(part) && !is_plain))
+        // What the other rows add can round a small difference away.
+        !(label.is_difference && self.sums_doubles)
+            && !label
+                .parts
+                .iter()
+                .flatten()
+                .any(|part| is_guarded(part) || (self.is_computed(*part) && !is_plain))
     }
 
     /// The pieces that are behind the parts of `label`, and only the edited ones if there are many.

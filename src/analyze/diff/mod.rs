@@ -10,6 +10,7 @@ mod inputs;
 mod judge;
 mod pair;
 mod replay;
+mod settings;
 mod summary;
 
 use std::cell::LazyCell;
@@ -17,29 +18,37 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use bumpalo::Bump;
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
-use super::finding::{Analysis, Closing, Finding, FindingKind, Level, MOST_SAMPLED};
-use super::report::listed;
-use super::results::{Layout, Results, tested_columns};
-use super::space::{Budget, Index, Region, Role, Search, Space};
+use super::budget::Meter;
+use super::finding::{Analysis, Closing, Finding, FindingKind, Level, MOST_SAMPLED, Outcome};
+use super::results::Results;
+use super::space::{Index, Region, Role, Search, Space};
 use super::subject::Subject;
 use crate::Model;
-use crate::formats::text::quoted;
 use judge::{Judge, Label};
 use pair::{Event, Pair};
 pub use replay::{Replay, Shift, Tally};
 use summary::summary;
 
+/// The steps that it takes to write one field of a result.
+const FIELD_STEPS: usize = 20;
+
 impl Model {
     /// Finds the regions of input in which `new` gives other results than this model.
     ///
     /// Results are compared by value, and not by the rows that they come from. Those of a match
-    /// table are the columns that its condition does not test the event against.
+    /// table are all its columns.
     pub fn diff(&self, new: &Model) -> Analysis {
-        let (subjects, arena) = ([self, new].map(Subject::new), Bump::new());
-        let space = &Space::new(&subjects, &arena);
-        let results = &Results::new(space, &Layout::of(&subjects));
+        self.diff_until(new, &|| false)
+    }
+
+    /// [`diff`](Model::diff), which can be stopped as [`analyze_until`](Model::analyze_until) can.
+    pub fn diff_until(&self, new: &Model, should_stop: &dyn Fn() -> bool) -> Analysis {
+        let (subjects, meter, arena) =
+            ([self, new].map(Subject::new), &Meter::new(should_stop), Bump::new());
+        let space = &Space::new(&subjects, meter, &arena);
+        let results = &Results::new(space);
         let mut differ = Differ {
             space,
             judge: &Judge::new(space, results),
@@ -47,15 +56,14 @@ impl Model {
             search: Search::new(space),
             findings: Vec::new(),
         };
+        differ.period();
+        differ.result_types();
         differ.inputs();
         differ.regions();
         differ.calculations_that_fail();
-        let tested: Vec<String> = tested_columns(&subjects).into_iter().map(quoted).collect();
-        let note = (!tested.is_empty()).then(|| {
-            format!("Not compared as results, since the condition tests them: {}.", listed(&tested))
-        });
-        let proof = "every event gets the same results".into();
-        Analysis::new(differ.findings, Closing { verdict: "No change", proof, note })
+        differ.ids();
+        let (proof, note) = ("every event gets the same results".into(), differ.aside());
+        Analysis::new(differ.findings, Closing { verdict: "No change", proof, note }, meter)
     }
 }
 
@@ -68,64 +76,112 @@ struct Differ<'d> {
     findings: Vec<Finding>,
 }
 
+/// The regions that have one label, as the sweep finds them.
+#[derive(Default)]
+struct Group {
+    regions: Vec<Region>,
+    causes: BTreeSet<u32>,
+    has_unedited: bool,
+}
+
+/// How much an example says of the other events of its region.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Extent {
+    /// They all change as it does.
+    Region,
+    /// They all change, but unedited rows add to the results of some.
+    Difference,
+    /// Nothing.
+    Example,
+}
+
 impl Differ<'_> {
     fn regions(&mut self) {
-        let (space, judge) = (self.space, self.judge);
+        let (space, judge, most) = (self.space, self.judge, self.space.most_regions());
         let pieces = space.select(|piece| piece.is_match() || piece.is_exact());
-        let (mut labels, mut count) = (HashMap::<Label, (Vec<Region>, BTreeSet<u32>)>::new(), 0);
-        let mut budget = Budget::for_pieces(pieces.len());
-        let unvisited = space.sweep(space.everything(), &pieces, &mut budget, |region, active| {
-            judge.step(active, |label, causes| {
-                let (regions, all_causes) = labels.entry(label).or_default();
-                regions.push(region.clone());
-                all_causes.extend(causes);
-                count += 1;
-                count < space.most_regions()
-            })
-        });
-        let is_finished = unvisited.is_empty();
+        // Groups keep the order in which they were found, so that budgets end alike in every run.
+        let (mut positions, mut groups) = (HashMap::<Label, usize>::new(), Vec::<Group>::new());
+        let mut count = 0;
+        let is_swept =
+            space.sweep(space.everything(), &pieces, space.budget(), |region, active| {
+                judge.step(active, |label, causes, active| {
+                    let position = *positions.entry(label).or_insert(groups.len());
+                    groups.resize_with(groups.len().max(position + 1), Group::default);
+                    groups[position].regions.push(region.clone());
+                    groups[position].causes.extend(causes);
+                    groups[position].has_unedited |= judge.has_unedited(active);
+                    count += 1;
+                    count < most
+                })
+            });
+        let mut extents = vec![Extent::Example; groups.len()];
+        for (label, at) in positions.into_iter().filter(|(label, _)| judge.is_uniform(label)) {
+            let is_shared = label.is_difference && groups[at].has_unedited;
+            extents[at] = if is_shared { Extent::Difference } else { Extent::Region };
+        }
 
-        let (mut regions, mut groups) = (Vec::new(), Vec::new());
-        for (label, (parts, causes)) in labels {
-            regions.extend(space.tidy(parts).into_iter().map(|region| (region, groups.len())));
-            groups.push((judge.is_uniform(&label), Index::new(space, Vec::from_iter(causes))));
+        let (mut regions, mut causes, budget) = (Vec::new(), Vec::new(), space.budget());
+        for (at, group) in groups.into_iter().enumerate() {
+            // Once the regions are many, cutting them up would only make them more.
+            let budget = budget.at_most(if regions.len() < most { u32::MAX.into() } else { 0 });
+            regions.extend(space.tidy(group.regions, budget).into_iter().map(|it| (it, at)));
+            causes.push(Index::new(space, group.causes));
         }
         regions.sort_unstable();
-        if !is_finished {
+        if !is_swept {
             regions.sort_by_cached_key(|(region, _)| Reverse(space.breadth(region)));
         }
-        let most = if is_finished { usize::MAX } else { self.findings.len() + MOST_SAMPLED };
-        for (region, group) in regions {
-            if self.findings.len() == most {
+        let (found_before, budget, mut is_finished) =
+            (self.findings.len(), space.budget(), is_swept);
+        for (region, at) in regions {
+            if budget.is_spent()
+                || (!is_swept && self.findings.len() == found_before + MOST_SAMPLED)
+            {
+                is_finished = false;
                 break;
             }
-            let (is_uniform, causes) = &groups[group];
-            self.settle(&region, &causes.meeting(&region, &mut budget), *is_uniform);
+            let causes = causes[at].meeting(&region);
+            if !self.settle(&region, &causes, extents[at]) && is_swept {
+                self.report(&region, &causes, None, extents[at]);
+            }
         }
-        self.findings.extend((!is_finished).then(|| Finding::of_unfinished_search("change")));
+        if !is_finished {
+            if self.findings.len() == found_before {
+                self.sample_edited_rows();
+            }
+            self.findings.push(Finding::of_unfinished_search("change"));
+        }
     }
 
-    /// Reports a region, unless its outcome is the same on both sides after all. If it
-    /// `is_uniform`, the first event that either model answers speaks for all.
-    fn settle(&mut self, region: &Region, causes: &[u32], is_uniform: bool) {
-        let mut differs = false;
+    /// Looks for a change in each of the first edited rows, when the sweep did not get to one.
+    fn sample_edited_rows(&mut self) {
+        let (space, judge, budget) = (self.space, self.judge, self.space.budget());
+        let edited = judge.edited_matches().take(MOST_SAMPLED);
+        self.search.renew();
+        for piece in edited.take_while(|_| !budget.is_spent()) {
+            self.settle(&space.region(piece), &[piece], Extent::Example);
+        }
+    }
+
+    /// Reports a region if an example shows that it changes, and gives whether an example decided
+    /// it either way. The first event that either model answers speaks for all, if any can.
+    fn settle(&mut self, region: &Region, causes: &[u32], extent: Extent) -> bool {
+        let (meter, mut differs) = (self.space.meter, false);
         let event = self.search.find(region, causes, |event| {
             let [old, new] = self.pair.keys(Event::Json(event));
+            let written: usize = old.iter().chain(&new).map(Vec::len).sum();
+            meter.count(self.pair.take_matched() + written);
             differs = old != new;
-            differs || (is_uniform && old.is_some())
+            differs || (extent != Extent::Example && old.is_some())
         });
-        if differs || event.is_none() {
-            self.report(region, causes, event, !is_uniform);
+        let is_decided = event.is_some();
+        if differs {
+            self.report(region, causes, event, extent);
         }
+        is_decided
     }
 
-    fn report(
-        &mut self,
-        region: &Region,
-        causes: &[u32],
-        example: Option<String>,
-        is_partial: bool,
-    ) {
+    fn report(&mut self, region: &Region, causes: &[u32], example: Option<String>, extent: Extent) {
         let space = self.space;
         let [old, new] = [0, 1].map(|side| {
             let pieces = causes.iter().map(|&it| space.piece(it));
@@ -145,11 +201,22 @@ impl Differ<'_> {
             _ => format!(" (old {}, new {})", before.name(&old), after.name(&new)),
         };
         let outcomes = example.as_ref().map(|event| self.pair.outcomes(Event::Json(event)));
-        let aside = if is_partial { "at least for the example, " } else { "" };
-        let (kind, what) = match &outcomes {
-            Some([before, after]) => {
-                (FindingKind::Changed, format!("{aside}{}", summary(before, after)))
+        let aside = match extent {
+            Extent::Example => "at least for the example, ",
+            Extent::Difference if self.judge.has_totals() => {
+                "the totals of all these events change; for the example, "
             }
+            _ => "",
+        };
+        let is_partial = !aside.is_empty();
+        space
+            .meter
+            .count(FIELD_STEPS * outcomes.iter().flatten().map(Outcome::fields).sum::<usize>());
+        let (kind, what) = match &outcomes {
+            Some([before, after]) => (
+                FindingKind::Changed,
+                format!("{aside}{}", summary(before, after, extent == Extent::Difference)),
+            ),
             None => {
                 (FindingKind::Unknown, "these events may change, but no example was found".into())
             }
@@ -164,22 +231,23 @@ impl Differ<'_> {
 
     /// Looks for events that only one model fails, by a calculation that has no exact box.
     fn calculations_that_fail(&mut self) {
-        let doubts = self.judge.unshared_failures();
-        for &piece in doubts.iter().take(MOST_SAMPLED) {
-            let region = self.space.region(piece);
+        let (space, pieces) = (self.space, self.judge.unshared_failures());
+        let examples = self.findings.iter().filter_map(|it| it.example.as_ref());
+        let mut shown: HashSet<String> = examples.map(|it| it.get().to_owned()).collect();
+        let (budget, mut settled) = (space.budget(), 0);
+        for &piece in pieces.iter().take(MOST_SAMPLED).take_while(|_| !budget.is_spent()) {
+            let region = space.region(piece);
             let one_fails = |event: &str| self.pair.one_fails_to_calculate(Event::Json(event));
-            if let Some(example) = self.search.find(&region, &[piece], one_fails) {
-                let mut shown = self.findings.iter().filter_map(|it| it.example.as_ref());
-                if !shown.any(|known| known.get() == example) {
-                    self.report(&region, &[piece], Some(example), true);
-                }
-                return;
+            let Some(example) = self.search.find(&region, &[piece], one_fails) else { continue };
+            settled += 1;
+            if shown.insert(example.clone()) {
+                self.report(&region, &[piece], Some(example), Extent::Example);
             }
         }
-        if !doubts.is_empty() {
+        if settled < pieces.len() {
             let message =
                 "a calculation that can fail, as by overflow, may now do so for other events";
-            self.findings.push(Finding::new(FindingKind::Unknown, Level::Info, message.into()));
+            self.findings.push(Finding::unknown(message.into()));
         }
     }
 }

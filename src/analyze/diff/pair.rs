@@ -20,7 +20,11 @@ pub enum Event<'e> {
 }
 
 /// An old and a new model, ready to run.
-pub struct Pair([Runner; 2]);
+pub struct Pair {
+    runners: [Runner; 2],
+    /// How many rows have matched since [`Pair::take_matched`].
+    matched: usize,
+}
 
 struct Runner {
     matcher: Matcher,
@@ -31,13 +35,13 @@ struct Runner {
 
 impl Pair {
     pub fn new(subjects: &[Subject<'_>]) -> Pair {
-        let mut layouts = Layout::of(subjects).into_iter();
-        let mut pair = Pair([&subjects[0], &subjects[1]].map(|subject| Runner {
+        let runners = [&subjects[0], &subjects[1]].map(|subject| Runner {
             matcher: subject.matcher(|engine| subject.model.compile_with(engine)),
-            layout: layouts.next().expect("there is a layout each"),
-            period: subject.model.rule_table().map(|table| table.period()).unwrap_or_default(),
+            layout: Layout::of(subject),
+            period: subject.period(),
             scratch: Scratch::default(),
-        }));
+        });
+        let mut pair = Pair { runners, matched: 0 };
         pair.set_as_of([None; 2]);
         pair
     }
@@ -46,7 +50,7 @@ impl Pair {
     /// which it applies.
     pub fn set_as_of(&mut self, times: [Option<DateTime<Utc>>; 2]) {
         let now = Utc::now();
-        for (Runner { period, scratch, .. }, time) in self.0.iter_mut().zip(times) {
+        for (Runner { period, scratch, .. }, time) in self.runners.iter_mut().zip(times) {
             let time = Moment::from(time.unwrap_or(now));
             let time = time.max(period.effective.unwrap_or(time));
             let last = period.expires.and_then(|end| Moment::from_nanos(end.total_nanos() - 1));
@@ -61,7 +65,7 @@ impl Pair {
         finish: impl Fn(&Layout, Result<Decision<'_>, EventError>) -> T,
     ) -> [T; 2] {
         [0, 1].map(|side| {
-            let Runner { matcher, layout, scratch, .. } = &mut self.0[side];
+            let Runner { matcher, layout, scratch, .. } = &mut self.runners[side];
             let decided = match event {
                 Event::Json(json) => matcher.decide_json(json, scratch),
                 Event::Read(sides) => match sides[side] {
@@ -69,8 +73,14 @@ impl Pair {
                     Err(why) => Err(EventError::Input(why.into())),
                 },
             };
+            self.matched += decided.as_ref().map_or(0, |it| it.ids().len());
             finish(layout, decided)
         })
+    }
+
+    /// How many rows have matched since the last call, which is a measure of work.
+    pub fn take_matched(&mut self) -> usize {
+        std::mem::take(&mut self.matched)
     }
 
     pub fn keys(&mut self, event: Event<'_>) -> [Key; 2] {

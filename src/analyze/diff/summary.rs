@@ -4,7 +4,8 @@ use super::align;
 use crate::analyze::finding::Outcome;
 use crate::analyze::report::record;
 
-pub fn summary(before: &Outcome, after: &Outcome) -> String {
+/// If other rows match some of the events, the words hold whatever those add.
+pub fn summary(before: &Outcome, after: &Outcome, has_other_rows: bool) -> String {
     let (old, new) = match (before, after) {
         (Outcome::Results(old), Outcome::Results(new)) => (old, new),
         (Outcome::Failed(_), _) => return "events no longer fail".into(),
@@ -16,8 +17,8 @@ pub fn summary(before: &Outcome, after: &Outcome) -> String {
         _ => format!("{} results", records.len()),
     };
     match (&lost[..], &gained[..]) {
-        _ if old.is_empty() => "events now match".into(),
-        _ if new.is_empty() => "events no longer match".into(),
+        _ if old.is_empty() && !has_other_rows => "events now match".into(),
+        _ if new.is_empty() && !has_other_rows => "events no longer match".into(),
         ([], []) => "the results come in another order".into(),
         ([], _) => format!("the results gain {}", records(&gained)),
         (_, []) => format!("the results lose {}", records(&lost)),

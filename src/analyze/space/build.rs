@@ -11,6 +11,7 @@ use smallvec::smallvec;
 use super::fields::Fields;
 use super::{Condition, Piece, Role, Space, Term};
 use crate::analyze::axis::{Axis, Use};
+use crate::analyze::budget::Meter;
 use crate::analyze::subject::Subject;
 use crate::plan::boxes::Boxes;
 use crate::plan::codes::{CodeSets, Span};
@@ -53,7 +54,7 @@ struct Failures {
 }
 
 impl<'a> Space<'a> {
-    pub fn new(subjects: &'a [Subject<'a>], arena: &'a Bump) -> Space<'a> {
+    pub fn new(subjects: &'a [Subject<'a>], meter: &'a Meter<'a>, arena: &'a Bump) -> Space<'a> {
         let inputs: Vec<_> = subjects.iter().map(|it| &it.ruleset.input[..]).collect();
         let (shared, drafts, known, placed) = Default::default();
         let fields = Fields::unite(&inputs);
@@ -68,6 +69,7 @@ impl<'a> Space<'a> {
         let axes = builder.drafts.iter().map(|draft| builder.axis(draft, arena)).collect();
         let mut space = Space {
             subjects,
+            meter,
             axes,
             terms: builder.drafts.iter().map(|draft| draft.term).collect(),
             fields: builder.fields,
@@ -127,6 +129,7 @@ impl<'a> Space<'a> {
                 loose: loose | boxes.shapes[at as usize].loose,
             };
             let sets = (0..self.axes.len()).map(|axis| boxes.set(at, axis));
+            self.meter.count(sets.clone().map(<[_]>::len).sum());
             // Where an earlier row fails an event, it makes no difference that this one would.
             if piece.is_match()
                 || !piece.is_exact()

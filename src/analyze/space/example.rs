@@ -5,16 +5,18 @@
 
 use bumpalo::Bump;
 use fastrand::Rng;
-use rowmatch_ir::{Context, Interpreter, Kind, Type, Value};
+use rowmatch_ir::{Context, Expr, Interpreter, Kind, Type, Value};
 
-use super::{Fit, Region, Space, Term, fit};
+use super::{Fit, Region, Space, Term, fit, weight};
 use crate::analyze::axis::{beside, ordinary};
+use crate::analyze::subject::Subject;
 use crate::formats::{Notation, text};
+use crate::plan::boxes::Coded;
 use crate::plan::codes::Span;
 
-/// The most events that are drawn for one region, and for all together.
+/// The most events that are drawn for one region, and the most steps for all draws together.
 const DRAWS_PER_REGION: usize = 400;
-const DRAWS: usize = 100_000;
+const DRAWING_STEPS: u64 = 15_000_000;
 /// The most loose pieces whose constants are tried.
 const MOST_HINTING_PIECES: usize = 16;
 const STOCK: [&str; 16] = [
@@ -26,13 +28,24 @@ pub struct Search<'s, 'a> {
     space: &'s Space<'a>,
     /// The axis of each field that has one.
     axes: Vec<Option<usize>>,
-    draws_left: usize,
+    /// What it takes to run one event.
+    example_steps: usize,
+    /// What drawing has taken so far.
+    drawing_steps: u64,
 }
 
 impl<'s, 'a> Search<'s, 'a> {
     pub fn new(space: &'s Space<'a>) -> Self {
-        let axis = |field| space.terms.iter().position(|&term| term == Term::Field(field));
-        Search { space, axes: (0..space.fields.0.len()).map(axis).collect(), draws_left: DRAWS }
+        let axes = (0..space.fields.0.len()).map(|field| space.axis_of(field)).collect();
+        let per_model = |subject: &Subject<'_>| space.event_steps() + subject.interpreter_steps();
+        let example_steps =
+            space.subjects.iter().map(per_model).sum::<usize>() + tested_rows(space);
+        Search { space, axes, example_steps, drawing_steps: 0 }
+    }
+
+    /// Allows as many draws again as at the start.
+    pub fn renew(&mut self) {
+        self.drawing_steps = 0;
     }
 
     /// The event at the lowest or highest corner of `region`, as far as it limits fields.
@@ -52,6 +65,7 @@ impl<'s, 'a> Search<'s, 'a> {
 
     /// The lowest corner of `region`, but with null in the member at this position.
     pub fn corner_without(&self, region: &Region, field: usize) -> String {
+        self.space.meter.count(self.example_steps);
         let mut values = self.corner_values(region, false);
         values[field] = Value::Null;
         self.space.fields.json(&values)
@@ -71,7 +85,7 @@ impl<'s, 'a> Search<'s, 'a> {
     /// The event at a corner of `region`, if it is in the region and `shows` what is sought.
     pub fn quick(&self, region: &Region, mut shows: impl FnMut(&str) -> bool) -> Option<String> {
         let mut corners = [false, true].into_iter().map(|highest| self.corner(region, highest));
-        corners.find(|event| self.has_calculations_in(region, event) && shows(event))
+        corners.find(|event| self.admits(region, event) && shows(event))
     }
 
     /// An event in `region` that `shows` what is sought. The tests of `pieces` suggest values.
@@ -79,38 +93,54 @@ impl<'s, 'a> Search<'s, 'a> {
         &mut self,
         region: &Region,
         pieces: &[u32],
+        shows: impl FnMut(&str) -> bool,
+    ) -> Option<String> {
+        let space = self.space;
+        let loose = pieces.iter().map(|&it| space.piece(it)).filter(|it| !it.is_exact());
+        self.find_near(region, loose.take(MOST_HINTING_PIECES).map(|it| space.guard(it)), shows)
+    }
+
+    /// The same, with values that these [shared](Space::share) expressions suggest.
+    pub fn find_near(
+        &mut self,
+        region: &Region,
+        exprs: impl Iterator<Item = Expr>,
         mut shows: impl FnMut(&str) -> bool,
     ) -> Option<String> {
         if let found @ Some(_) = self.quick(region, &mut shows) {
             return found;
         }
         let emptiest = self.emptiest(region);
-        if self.has_calculations_in(region, &emptiest) && shows(&emptiest) {
+        if self.admits(region, &emptiest) && shows(&emptiest) {
             return Some(emptiest);
         }
-        let draws = DRAWS_PER_REGION.min(self.draws_left);
-        let hints = if draws > 0 { self.hints(region, pieces) } else { Vec::new() };
+        let meter = self.space.meter;
+        let (start, budget) =
+            (meter.steps(), meter.budget(DRAWING_STEPS.saturating_sub(self.drawing_steps)));
+        if budget.is_spent() {
+            return None;
+        }
+        let hints = self.hints(region, exprs.collect());
         let (corner, mut rng) = (self.corner_values(region, false), Rng::with_seed(0));
-        (0..draws).find_map(|_| {
-            self.draws_left -= 1;
+        let found = (0..DRAWS_PER_REGION).take_while(|_| !budget.is_spent()).find_map(|_| {
             let arena = Bump::new();
             let values = corner.iter().enumerate().map(|(field, &usual)| {
                 self.draw(field, region, &hints, &mut rng, &arena).unwrap_or(usual)
             });
             let event = self.space.fields.json(&values.collect::<Vec<_>>());
-            (self.has_calculations_in(region, &event) && shows(&event)).then_some(event)
-        })
+            (self.admits(region, &event) && shows(&event)).then_some(event)
+        });
+        self.drawing_steps += meter.steps() - start;
+        found
     }
 
     /// The texts of values that the tests in question mention.
-    fn hints(&self, region: &Region, pieces: &[u32]) -> Vec<String> {
+    fn hints(&self, region: &Region, mut exprs: Vec<Expr>) -> Vec<String> {
         let (space, mut hints) = (self.space, Vec::new());
         let mut add = |value: Value<'_>| {
             let items = if let Value::List(items) = value { items } else { &[value] };
             hints.extend(items.iter().filter_map(|&it| Some(text::show(it, &it.scalar_kind()?))));
         };
-        let loose = pieces.iter().map(|&it| space.piece(it)).filter(|it| !it.is_exact());
-        let mut exprs: Vec<_> = loose.take(MOST_HINTING_PIECES).map(|it| space.guard(it)).collect();
         for (at, term) in space.terms.iter().enumerate() {
             if let Term::Calculated { side, expr } = *term {
                 exprs.push(space.share(side, expr, 0));
@@ -122,6 +152,7 @@ impl<'s, 'a> Search<'s, 'a> {
             shared.value(expr).map(&mut add);
             true
         });
+        space.meter.count(20 * hints.len());
         hints
     }
 
@@ -152,23 +183,41 @@ impl<'s, 'a> Search<'s, 'a> {
         })
     }
 
-    /// Whether each calculation that `region` limits has a value in it for `event`.
-    fn has_calculations_in(&self, region: &Region, event: &str) -> bool {
-        let space = self.space;
+    /// Whether each calculation that `region` limits has a value in it for `event`. Every example
+    /// comes through here before it is run, so this also counts the steps of that.
+    fn admits(&self, region: &Region, event: &str) -> bool {
+        let (space, arena, context) = (self.space, Bump::new(), Context::default());
+        space.meter.count(self.example_steps + event.len() / 8 + weight(region));
+        let mut decoded = [None; 2];
         space.terms.iter().zip(&space.axes).zip(region).all(|((term, axis), set)| {
             let Term::Calculated { side, expr } = *term else { return true };
-            let (arena, context) = (Bump::new(), Context::default());
-            *set == axis.everything()
-                || space.subjects[side].decode(event, &arena).is_some_and(|values| {
-                    let program = &space.conditions[side].program;
-                    let value = Interpreter::new(program, &context, values).evaluate(expr);
-                    value.is_ok_and(|value| has(set, axis.code_of(value)))
-                })
+            if *set == axis.everything() {
+                return true;
+            }
+            let decode = || space.subjects[side].decode(event, &arena);
+            decoded[side].get_or_insert_with(decode).is_some_and(|values| {
+                let program = &space.conditions[side].program;
+                let value = Interpreter::new(program, &context, values).evaluate(expr);
+                value.is_ok_and(|value| has(set, axis.code_of(value)))
+            })
         })
     }
 }
 
-fn has(set: &[Span], code: Option<u32>) -> bool {
+/// About how many rows an event is tested against one by one: each loose box, by its share of the
+/// whole space.
+fn tested_rows(space: &Space<'_>) -> usize {
+    let share = |piece: u32| -> f64 {
+        let along = space.axes.iter().enumerate().map(|(at, axis)| {
+            let codes: u32 = space.set(piece, at).iter().map(|span| span.len()).sum();
+            f64::from(codes) / f64::from(axis.codes())
+        });
+        along.product()
+    };
+    space.select(|piece| !piece.is_exact()).into_iter().map(share).sum::<f64>() as usize
+}
+
+pub fn has(set: &[Span], code: Option<u32>) -> bool {
     code.is_some_and(|start| fit(&[Span { start, end: start + 1 }], set) == Fit::Whole)
 }
 

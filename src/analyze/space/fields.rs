@@ -1,5 +1,6 @@
 //! The fields of an event that suits every model under analysis.
 
+use hashbrown::{HashMap, HashSet};
 use rowmatch_ir::{Field, Kind, Type, Value};
 
 use crate::formats::json;
@@ -32,11 +33,6 @@ impl Member {
         })
     }
 
-    /// Whether the field at `path` is the record that this is a member of.
-    pub fn is_in(&self, path: &[String]) -> bool {
-        self.path[..self.path.len() - 1] == *path
-    }
-
     /// Whether one model takes null here and another does not.
     pub fn is_null_disputed(&self) -> bool {
         self.declared.iter().flatten().any(|ty| ty.nullable != self.ty.nullable)
@@ -52,12 +48,13 @@ impl Fields {
     }
 
     fn add(&mut self, outer: &[String], inputs: &[&[Field]]) {
-        let mut seen = hashbrown::HashSet::new();
+        let mut seen = HashSet::new();
+        let types =
+            inputs.iter().map(|fields| fields.iter().map(|it| (&it.name, &it.ty)).collect());
+        let types: Vec<HashMap<_, _>> = types.collect();
         for first in inputs.iter().copied().flatten().filter(|field| seen.insert(&field.name)) {
-            let named = |fields: &&[Field]| {
-                Some(fields.iter().find(|it| it.name == first.name)?.ty.clone())
-            };
-            let declared: Vec<Option<Type>> = inputs.iter().map(named).collect();
+            let declared: Vec<Option<Type>> =
+                types.iter().map(|it| it.get(&first.name).copied().cloned()).collect();
             let ty = declared.iter().flatten().fold(first.ty.clone(), |shared, own| {
                 let rank = |kind| {
                     [Kind::Int, Kind::Long, Kind::Double, Kind::Decimal]

@@ -6,25 +6,29 @@ mod fields;
 mod index;
 mod region;
 mod sweep;
+mod tidy;
 
 use std::cell::RefCell;
 
 use rowmatch_ir::{Expr, Program};
 
-pub use example::Search;
+pub use example::{Search, has};
+pub use fields::Member;
 pub use index::Index;
-pub use region::{Fit, Region, fit, with};
-pub use sweep::{Active, Budget, Step};
+pub use region::{Fit, Region, fit, weight, with};
+pub use sweep::{Active, Cover, Step};
 
 use super::axis::Axis;
+use super::budget::{Budget, Meter};
 use super::subject::Subject;
 use crate::plan::Formula;
-use crate::plan::boxes::Clauses;
+use crate::plan::boxes::{Clauses, Coded};
 use crate::plan::codes::{CodeSets, Span};
 use fields::Fields;
 
 pub struct Space<'a> {
     pub subjects: &'a [Subject<'a>],
+    pub meter: &'a Meter<'a>,
     pub fields: Fields,
     pub axes: Vec<Axis<'a>>,
     /// What each axis measures.
@@ -91,7 +95,7 @@ pub struct Condition {
     pub formulas: Vec<Formula>,
 }
 
-impl Space<'_> {
+impl<'a> Space<'a> {
     /// What a piece accepts along an axis.
     pub fn set(&self, piece: u32, axis: usize) -> &[Span] {
         self.sets.get(piece as usize * self.axes.len() + axis)
@@ -106,9 +110,29 @@ impl Space<'_> {
         (0..self.pieces.len() as u32).filter(|&piece| test(self.piece(piece))).collect()
     }
 
-    /// The most regions that one sweep collects, which bounds its memory.
+    /// How large the tables are: their boxes, or the values of one field if those are more.
+    fn size(&self) -> usize {
+        self.axes.iter().map(|axis| axis.codes() as usize).fold(self.pieces.len(), usize::max)
+    }
+
+    /// The steps that it takes to write an event and read it again.
+    fn event_steps(&self) -> usize {
+        60 + 20 * self.fields.0.len()
+    }
+
+    /// Enough for one question about any table whose regions are about as many as its rows.
+    pub fn budget(&self) -> Budget<'a> {
+        self.meter.budget(20_000_000 + (self.size() * (600 + 4 * self.event_steps())) as u64)
+    }
+
+    /// The most regions that are kept at a time, which bounds memory.
     pub fn most_regions(&self) -> usize {
-        20_000 + 4 * self.pieces.len()
+        20_000 + 32 * self.size() / self.axes.len().max(8)
+    }
+
+    /// The position of the axis of a field, if it has one.
+    pub fn axis_of(&self, field: usize) -> Option<usize> {
+        self.terms.iter().position(|&term| term == Term::Field(field))
     }
 
     /// Whether every point of the space is some event.

@@ -1,13 +1,11 @@
-//! Boxes of input: how they meet, and how many become few.
-
-use hashbrown::HashMap;
+//! Boxes of input, and how they meet.
 
 use super::Space;
 use crate::analyze::finding::Cell;
 use crate::plan::codes::{CodeSet, Span, intersection, union};
 
-/// Cutting a box along several axes multiplies it, which only helps a reader up to a point.
-const MOST_PARTS: usize = 256;
+/// The steps that it takes to word a cell, beside those for its length.
+const CELL_STEPS: usize = 50;
 
 /// A set of codes for each axis, none of them empty.
 pub type Region = Vec<CodeSet>;
@@ -21,44 +19,107 @@ pub enum Fit {
 }
 
 /// How much of `set` lies in `cover`.
-pub fn fit(set: &[Span], mut cover: &[Span]) -> Fit {
-    let (mut meets, mut is_whole) = (false, true);
-    for span in set {
-        cover = &cover[cover.partition_point(|it| it.end <= span.start)..];
-        let first = cover.first().filter(|it| it.start < span.end);
-        meets |= first.is_some();
-        is_whole &= first.is_some_and(|it| it.start <= span.start && span.end <= it.end);
-        if meets && !is_whole {
-            return Fit::Part;
+pub fn fit(set: &[Span], cover: &[Span]) -> Fit {
+    match meets(set, cover) {
+        false => Fit::None,
+        true if is_subset(set, cover) => Fit::Whole,
+        true => Fit::Part,
+    }
+}
+
+/// Whether two sets share a code. Each leaps over the other, so a long list costs little.
+pub fn meets<'s>(mut a: &'s [Span], mut b: &'s [Span]) -> bool {
+    while let Some(span) = b.first() {
+        a = from(a, span.start);
+        if a.first().is_some_and(|it| it.start < span.end) {
+            return true;
+        }
+        (a, b) = (b, a);
+    }
+    false
+}
+
+fn is_subset(mut set: &[Span], mut cover: &[Span]) -> bool {
+    while let Some(span) = set.first() {
+        cover = from(cover, span.start);
+        match cover.first() {
+            Some(it) if it.start <= span.start && span.end <= it.end => {
+                set = &set[set.partition_point(|inner| inner.end <= it.end)..];
+            }
+            _ => return false,
         }
     }
-    if meets { Fit::Whole } else { Fit::None }
+    true
+}
+
+/// The spans of `set` that reach `code` or lie above it.
+fn from(set: &[Span], code: u32) -> &[Span] {
+    &set[set.partition_point(|span| span.end <= code)..]
+}
+
+/// The spans of `set` that meet `bounds`.
+pub fn within(set: &[Span], bounds: Span) -> &[Span] {
+    let set = from(set, bounds.start);
+    &set[..set.partition_point(|span| span.start < bounds.end)]
+}
+
+/// The least span around a set that is not empty.
+pub fn extent(set: &[Span]) -> Span {
+    Span { start: set[0].start, end: set[set.len() - 1].end }
+}
+
+/// The steps that it takes to copy a region, or to go through it.
+pub fn weight(region: &Region) -> usize {
+    region.iter().map(|set| 4 + set.len()).sum()
 }
 
 impl Space<'_> {
     pub fn everything(&self) -> Region {
-        self.axes.iter().map(|axis| axis.everything()).collect()
+        self.counted(self.axes.iter().map(|axis| axis.everything()).collect())
     }
 
     pub fn region(&self, piece: u32) -> Region {
-        (0..self.axes.len()).map(|axis| self.set(piece, axis).into()).collect()
+        self.counted((0..self.axes.len()).map(|axis| self.set(piece, axis).into()).collect())
+    }
+
+    fn counted(&self, region: Region) -> Region {
+        self.meter.count(weight(&region));
+        region
     }
 
     /// The part of `region` in a piece that meets it.
     pub fn clipped(&self, region: &Region, piece: u32) -> Region {
-        region
-            .iter()
-            .enumerate()
-            .map(|(axis, set)| intersection(set, self.set(piece, axis)))
-            .collect()
+        let clip = |(axis, set): (usize, &CodeSet)| {
+            let own = self.set(piece, axis);
+            let (set, own) = (within(set, extent(own)), within(own, extent(set)));
+            self.meter.count(4 + set.len() + own.len());
+            intersection(set, own)
+        };
+        region.iter().enumerate().map(clip).collect()
     }
 
     pub fn meets(&self, piece: u32, region: &Region) -> bool {
-        self.order.iter().all(|&axis| fit(&region[axis], self.set(piece, axis)) != Fit::None)
+        self.along_all_axes(piece, region, meets)
     }
 
     pub fn covers(&self, piece: u32, region: &Region) -> bool {
-        self.order.iter().all(|&axis| fit(&region[axis], self.set(piece, axis)) == Fit::Whole)
+        self.along_all_axes(piece, region, is_subset)
+    }
+
+    fn along_all_axes<'s>(
+        &'s self,
+        piece: u32,
+        region: &'s Region,
+        test: impl Fn(&'s [Span], &'s [Span]) -> bool,
+    ) -> bool {
+        let mut steps = 0;
+        let holds = self.order.iter().all(|&axis| {
+            let (set, own) = (&region[axis], self.set(piece, axis));
+            steps += set.len().min(own.len());
+            test(set, own)
+        });
+        self.meter.count(steps);
+        holds
     }
 
     /// Ranks regions by how few axes they limit, and then by how many codes they have.
@@ -70,60 +131,7 @@ impl Space<'_> {
     /// The least box around `pieces`. Its sets are empty if there are no pieces.
     pub fn hull(&self, pieces: &[u32]) -> Region {
         let spans = |axis| pieces.iter().flat_map(move |&piece| self.set(piece, axis)).copied();
-        (0..self.axes.len()).map(|axis| union(spans(axis))).collect()
-    }
-
-    /// The same events as contiguous boxes, of which no two make one box, in the order of values.
-    pub fn tidy(&self, regions: Vec<Region>) -> Vec<Region> {
-        let merged = self.merge(regions, false);
-        let mut regions =
-            self.merge(merged.into_iter().flat_map(|it| self.parts(it)).collect(), true);
-        regions.sort_unstable();
-        regions
-    }
-
-    fn parts(&self, region: Region) -> Vec<Region> {
-        let mut parts = vec![region];
-        for &axis in &self.order {
-            let runs = self.axes[axis].contiguous(&parts[0][axis]);
-            if runs.len() > 1 && (parts.len() == 1 || parts.len() * runs.len() <= MOST_PARTS) {
-                let cut = |part: &Region| {
-                    runs.iter().map(|run| with(part, axis, run.clone())).collect::<Vec<_>>()
-                };
-                parts = parts.iter().flat_map(cut).collect();
-            }
-        }
-        parts
-    }
-
-    /// Unites the boxes that differ along one axis only. Undoing the last split first restores
-    /// any box that a sweep has cut up.
-    fn merge(&self, mut regions: Vec<Region>, contiguous: bool) -> Vec<Region> {
-        let mut before = usize::MAX;
-        while regions.len() < before && regions.len() > 1 {
-            before = regions.len();
-            for &axis in self.order.iter().rev() {
-                let mut groups = HashMap::<Region, (usize, Vec<CodeSet>)>::new();
-                for (position, mut region) in regions.drain(..).enumerate() {
-                    let set = std::mem::take(&mut region[axis]);
-                    groups.entry(region).or_insert((position, Vec::new())).1.push(set);
-                }
-                let mut groups: Vec<_> = groups.into_iter().collect();
-                groups.sort_unstable_by_key(|(_, (position, _))| *position);
-                for (rest, (_, mut sets)) in groups {
-                    if sets.len() > 1 {
-                        let united = union(sets.into_iter().flatten());
-                        sets = if contiguous {
-                            self.axes[axis].contiguous(&united)
-                        } else {
-                            vec![united]
-                        };
-                    }
-                    regions.extend(sets.into_iter().map(|set| with(&rest, axis, set)));
-                }
-            }
-        }
-        regions
+        self.counted((0..self.axes.len()).map(|axis| union(spans(axis))).collect())
     }
 
     /// A cell for each axis that `region` limits: the fields in their order, then calculations.
@@ -134,9 +142,10 @@ impl Space<'_> {
             super::Term::Field(field) => field,
             super::Term::Calculated { .. } => usize::MAX,
         });
-        let cell = |at: usize| Cell {
-            field: self.axes[at].name.clone(),
-            text: self.axes[at].cell(&region[at]),
+        let cell = |at: usize| {
+            let text = self.axes[at].cell(&region[at]);
+            self.meter.count(CELL_STEPS + 4 * text.len());
+            Cell { field: self.axes[at].name.clone(), text }
         };
         limited.into_iter().map(cell).collect()
     }
@@ -144,7 +153,9 @@ impl Space<'_> {
 
 /// `region` with another set along one axis.
 pub fn with(region: &Region, axis: usize, set: CodeSet) -> Region {
-    let mut changed = region.clone();
+    let others = region.iter().enumerate();
+    let mut changed: Region =
+        others.map(|(at, own)| if at == axis { CodeSet::new() } else { own.clone() }).collect();
     changed[axis] = set;
     changed
 }

@@ -2,43 +2,14 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::region::with;
-use super::{Fit, Region, Space, fit};
+use super::region::{extent, within};
+use super::{Fit, Region, Space, fit, weight, with};
+use crate::analyze::budget::Budget;
 use crate::plan::boxes::Coded;
 use crate::plan::codes::{CodeSet, Span, complement, intersection};
 
 /// With so few different sets along an axis, splitting by one of them keeps lists of values whole.
 const FEW_SETS: usize = 8;
-
-/// How much work is left, in visits to a piece. Unlike a clock, it gives one result everywhere.
-pub struct Budget(usize);
-
-impl Budget {
-    /// Enough for any table whose regions are about as many as its rows.
-    pub fn for_pieces(count: usize) -> Budget {
-        Budget(20_000_000 + 600 * count)
-    }
-
-    /// Takes out a part for one task.
-    pub fn lend<T>(&mut self, most: usize, task: impl FnOnce(&mut Budget) -> T) -> T {
-        let mut part = Budget(most.min(self.0));
-        self.0 -= part.0;
-        let outcome = task(&mut part);
-        self.0 += part.0;
-        outcome
-    }
-
-    /// Takes out one of so many parts of what is left for one task.
-    pub fn lend_share<T>(&mut self, parts: usize, task: impl FnOnce(&mut Budget) -> T) -> T {
-        self.lend(self.0 / parts, task)
-    }
-
-    /// Whether anything is left after this much work.
-    pub fn spend(&mut self, work: usize) -> bool {
-        self.0 = self.0.saturating_sub(work);
-        self.0 > 0
-    }
-}
 
 /// A piece that meets the current region.
 #[derive(Clone, Copy)]
@@ -66,16 +37,25 @@ pub enum Step {
     Stop,
 }
 
+/// Whether some pieces together take in all of a region.
+pub enum Cover {
+    /// These do.
+    Whole(Vec<u32>),
+    HasHole,
+    /// The budget ran out.
+    Unknown,
+}
+
 impl Space<'_> {
     /// Shows `judge` the parts of `region`, each with those of `pieces` that meet it, in their
-    /// order. The judge may drop pieces. Gives the parts that it did not get to.
+    /// order. The judge may drop pieces. Gives whether it got to every part.
     pub fn sweep(
         &self,
         region: Region,
         pieces: &[u32],
-        budget: &mut Budget,
+        budget: Budget<'_>,
         mut judge: impl FnMut(&Region, &mut Vec<Active>) -> Step,
-    ) -> Vec<Region> {
+    ) -> bool {
         let mut active: Vec<Active> = pieces
             .iter()
             .map(|&piece| Active { piece, is_wanted: true, partial: u64::MAX })
@@ -87,10 +67,10 @@ impl Space<'_> {
         }
         let mut pending = vec![(region, active)];
         while let Some((region, mut active)) = pending.pop() {
-            if !budget.spend(active.len() + region.iter().map(|set| 4 + set.len()).sum::<usize>()) {
-                pending.push((region, active));
-                break;
+            if budget.is_spent() {
+                return false;
             }
+            self.meter.count(weight(&region));
             match judge(&region, &mut active) {
                 Step::Done => continue,
                 Step::Stop => break,
@@ -100,6 +80,7 @@ impl Space<'_> {
             let axis = self.order.iter().copied().find(|axis| open >> axis & 1 != 0);
             let axis = axis.expect("a piece that is wanted is not whole");
             let pivot = self.pivot(&region[axis], &active, axis);
+            self.meter.count(pivot.len());
             let rest = complement(&pivot, self.axes[axis].codes());
             let mut halves = [pivot, rest].map(|side| {
                 let set = intersection(&region[axis], &side);
@@ -109,25 +90,32 @@ impl Space<'_> {
             halves.sort_by_key(|(active, _)| std::cmp::Reverse(active.len()));
             pending.extend(halves.map(|(active, set)| (with(&region, axis, set), active)));
         }
-        pending.into_iter().map(|(region, _)| region).collect()
+        pending.is_empty()
     }
 
     fn narrowed(&self, active: &[Active], axis: usize, set: &[Span]) -> Vec<Active> {
-        let narrow = |&it: &Active| match it.partial >> axis & 1 {
-            0 => Some(it),
-            _ => match fit(set, self.set(it.piece, axis)) {
+        let mut steps = 0;
+        let narrow = |&it: &Active| {
+            if it.partial >> axis & 1 == 0 {
+                return Some(it);
+            }
+            let own = self.set(it.piece, axis);
+            steps += set.len().min(own.len()) / 4;
+            match fit(set, own) {
                 Fit::None => None,
                 Fit::Part => Some(it),
                 Fit::Whole => Some(Active { partial: it.partial ^ 1 << axis, ..it }),
-            },
+            }
         };
-        active.iter().filter_map(narrow).collect()
+        let narrowed = active.iter().filter_map(narrow).collect();
+        self.meter.count(active.len() + steps);
+        narrowed
     }
 
     /// Some, but not all, of the codes in `set`.
     fn pivot(&self, set: &[Span], active: &[Active], axis: usize) -> CodeSet {
         let wanted = active.iter().filter(|it| it.is_wanted && it.partial >> axis & 1 != 0);
-        let sets = wanted.map(|it| self.set(it.piece, axis));
+        let sets = wanted.map(|it| within(self.set(it.piece, axis), extent(set)));
         let mut distinct = SmallVec::<[&[Span]; FEW_SETS + 1]>::new();
         for set in sets.clone() {
             distinct.extend((!distinct.contains(&set)).then_some(set));
@@ -154,7 +142,7 @@ impl Space<'_> {
         &self,
         region: Region,
         pieces: &[u32],
-        budget: &mut Budget,
+        budget: Budget<'_>,
         mut found: impl FnMut(&Region) -> Step,
         mut covered: impl FnMut(u32),
     ) -> bool {
@@ -166,34 +154,36 @@ impl Space<'_> {
             }
             Step::Done
         };
-        self.sweep(region, pieces, budget, judge).is_empty()
+        self.sweep(region, pieces, budget, judge)
     }
 
-    /// Whether `pieces` together take in all of `region`, and if so which of them it takes.
-    /// The outer `None` means that the budget ran out.
-    pub fn cover(
-        &self,
-        region: Region,
-        pieces: &[u32],
-        budget: &mut Budget,
-    ) -> Option<Option<Vec<u32>>> {
+    pub fn cover(&self, region: Region, pieces: &[u32], budget: Budget<'_>) -> Cover {
         let (mut has_hole, mut used) = (false, Vec::new());
         let stop = |_: &Region| {
             has_hole = true;
             Step::Stop
         };
         let is_finished = self.uncovered(region, pieces, budget, stop, |piece| used.push(piece));
-        (has_hole || is_finished).then_some((!has_hole).then_some(used))
+        match is_finished {
+            _ if has_hole => Cover::HasHole,
+            true => Cover::Whole(used),
+            false => Cover::Unknown,
+        }
     }
 
-    /// The parts of `region` outside `pieces`, or as many as the budget allows.
-    pub fn without(&self, region: Region, pieces: &[u32], budget: &mut Budget) -> Vec<Region> {
-        let mut parts = Vec::new();
+    /// Adds to `parts` those of `region` outside `pieces`, and gives whether they are all of them.
+    pub fn subtract(
+        &self,
+        region: Region,
+        pieces: &[u32],
+        budget: Budget<'_>,
+        parts: &mut Vec<Region>,
+    ) -> bool {
+        let most = self.most_regions();
         let keep = |part: &Region| {
             parts.push(part.clone());
-            Step::Done
+            if parts.len() < most { Step::Done } else { Step::Stop }
         };
-        self.uncovered(region, pieces, budget, keep, |_| {});
-        parts
+        self.uncovered(region, pieces, budget, keep, |_| {})
     }
 }

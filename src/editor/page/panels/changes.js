@@ -35,6 +35,6 @@ export function changesPanel() {
       'The same behaviour',
       'Every event gets the answer that the saved version gives it.',
     );
-  const list = () => [hint('saving gives these events another answer.'), findingList(diff, groups)];
+  const list = () => [hint('saving changes the following.'), findingList(diff, groups)];
   return [staleNotice(diff, question), obstacle(diff) ?? (groups.length ? list() : same())];
 }
