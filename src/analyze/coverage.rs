@@ -10,9 +10,9 @@ use smallvec::smallvec;
 
 use super::budget::{Budget, Meter};
 use super::finding::raw;
-use super::space::{Index, Region, Role, Search, Space, Step, Term, with};
-use super::subject::Subject;
-use super::trial::Trial;
+use super::runner::ExampleRunner;
+use super::space::{ExampleSearch, Index, Next, Region, Role, Space, Term, with};
+use super::view::ModelView;
 use crate::Model;
 use crate::diagnostic::did_you_mean;
 use crate::formats::{Notation, json};
@@ -81,8 +81,8 @@ impl Model {
     /// Draws what the rules cover over the fields `x` and `y`, which are chosen if they are empty.
     /// `fixed` is a JSON object of values for any other fields that are to be held still.
     pub fn coverage(&self, x: &str, y: &str, fixed: &str) -> Result<Coverage, String> {
-        let (subjects, meter, arena) = ([Subject::new(self)], &Meter::new(&|| false), Bump::new());
-        let space = &Space::new(&subjects, meter, &arena);
+        let (views, meter, arena) = ([ModelView::new(self)], &Meter::new(&|| false), Bump::new());
+        let space = &Space::new(&views, meter, &arena);
         let mut choices: Vec<usize> =
             (0..space.axes.len()).filter(|&at| matches!(space.terms[at], Term::Field(_))).collect();
         let fields: Vec<String> = choices.iter().map(|&at| space.axes[at].name.clone()).collect();
@@ -122,14 +122,14 @@ impl Model {
         let last = pieces.last().filter(|&&it| space.covers(it, &space.everything()));
         let mut painter = Painter {
             space,
-            catch_all: last.copied().filter(|&it| space.piece(it).row + 1 == subjects[0].rows()),
+            catch_all: last.copied().filter(|&it| space.piece(it).row + 1 == views[0].rows()),
             index: &Index::new(space, pieces),
             failures: &Index::new(
                 space,
                 space.select(|it| it.role == Role::Fails && it.is_exact()),
             ),
-            trial: &Trial::new(&subjects[0], meter),
-            search: Search::new(space),
+            runner: &ExampleRunner::new(&views[0], meter),
+            search: ExampleSearch::new(space),
             budget: space.budget(),
         };
         let cut = |region: &Region, axis: Option<usize>| match axis {
@@ -168,8 +168,8 @@ struct Painter<'p> {
     index: &'p Index<'p, 'p>,
     /// Has the pieces in which the condition is sure to fail.
     failures: &'p Index<'p, 'p>,
-    trial: &'p Trial<'p>,
-    search: Search<'p, 'p>,
+    runner: &'p ExampleRunner<'p>,
+    search: ExampleSearch<'p, 'p>,
     /// The piece of a final row that matches every event.
     catch_all: Option<u32>,
     budget: Budget<'p>,
@@ -177,7 +177,7 @@ struct Painter<'p> {
 
 impl Painter<'_> {
     fn tile(&mut self, region: &Region) -> Tile {
-        let (space, trial, budget) = (self.space, self.trial, self.budget.at_most(TILE_BUDGET));
+        let (space, runner, budget) = (self.space, self.runner, self.budget.at_most(TILE_BUDGET));
         if budget.is_spent() {
             let (rows, sheet_rows) = Default::default();
             return Tile { state: TileState::Unknown, rows, sheet_rows, example: None };
@@ -190,16 +190,16 @@ impl Painter<'_> {
         let mut hole = None;
         let stop = |part: &Region| {
             hole = Some(part.clone());
-            Step::Stop
+            Next::Stop
         };
         let overlap = self.overlap(region, &exact, budget);
         let is_finished =
             overlap.is_none() && space.uncovered(region.clone(), &exact, budget, stop, |_| {});
         let (state, example) = if let Some((shared, both)) = overlap {
             rows.sort_by_key(|row| !both.contains(row));
-            (TileState::Overlap, self.search.find(&shared, &[], |it| trial.passes(it, &both)))
+            (TileState::Overlap, self.search.find(&shared, &[], |it| runner.passes(it, &both)))
         } else if let Some(hole) = hole {
-            let is_unanswered = |event: &str| !matches!(trial.first(event), Ok(Some(_)));
+            let is_unanswered = |event: &str| !matches!(runner.first(event), Ok(Some(_)));
             let state = if pieces.is_empty() { TileState::Gap } else { TileState::Partial };
             (state, self.search.find(&hole, &pieces, is_unanswered))
         } else if let failing @ Some(_) = self.failing_event(region, budget) {
@@ -212,11 +212,11 @@ impl Painter<'_> {
         let state =
             if example.is_some() || state == TileState::Gap { state } else { TileState::Unknown };
         rows.truncate(MOST_LISTED);
-        let subject = &space.subjects[0];
+        let view = &space.views[0];
         Tile {
             state,
-            rows: subject.ids(&rows),
-            sheet_rows: subject.sheet_rows(&rows),
+            rows: view.ids(&rows),
+            sheet_rows: view.sheet_rows(&rows),
             example: example.map(raw),
         }
     }
@@ -242,7 +242,7 @@ impl Painter<'_> {
 
     /// An event in `region` that the condition of some row fails, though another row matches it.
     fn failing_event(&self, region: &Region, budget: Budget<'_>) -> Option<String> {
-        let fails = |event: &str| self.trial.first(event).is_err();
+        let fails = |event: &str| self.runner.first(event).is_err();
         let mut pieces =
             self.failures.meeting(region).into_iter().take_while(|_| !budget.is_spent());
         pieces.find_map(|piece| self.search.quick(&self.space.clipped(region, piece), fails))

@@ -68,10 +68,10 @@ pub struct Finding {
     pub old_rows: Vec<i64>,
     /// What the old model gives for the example.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub before: Option<Outcome>,
+    pub before: Option<Response>,
     /// What the new model gives for it.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub after: Option<Outcome>,
+    pub after: Option<Response>,
 }
 
 /// The kinds of [`Finding`].
@@ -121,7 +121,7 @@ pub struct Cell {
 
 /// What a model gives for an event. In JSON it is an array of records, or `{"error": ...}`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Outcome {
+pub enum Response {
     /// Each result, as the name and the JSON of each of its fields.
     Results(Vec<Vec<(String, String)>>),
     /// Why the event fails.
@@ -189,17 +189,17 @@ pub(super) fn raw(json: String) -> Box<RawValue> {
     RawValue::from_string(json).expect("it was written as JSON")
 }
 
-impl Outcome {
+impl Response {
     /// How many fields its results have in all.
     pub(super) fn fields(&self) -> usize {
         match self {
-            Outcome::Results(records) => records.iter().map(Vec::len).sum(),
-            Outcome::Failed(_) => 0,
+            Response::Results(records) => records.iter().map(Vec::len).sum(),
+            Response::Failed(_) => 0,
         }
     }
 }
 
-impl Serialize for Outcome {
+impl Serialize for Response {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         struct Record<'r>(&'r [(String, String)]);
 
@@ -210,10 +210,10 @@ impl Serialize for Outcome {
         }
 
         match self {
-            Outcome::Results(records) => {
+            Response::Results(records) => {
                 serializer.collect_seq(records.iter().map(|it| Record(it)))
             }
-            Outcome::Failed(why) => serializer.collect_map([("error", why)]),
+            Response::Failed(why) => serializer.collect_map([("error", why)]),
         }
     }
 }

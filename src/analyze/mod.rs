@@ -28,10 +28,10 @@ mod diff;
 mod finding;
 mod report;
 mod results;
+mod runner;
 mod space;
-mod subject;
-mod trial;
+mod view;
 
 pub use coverage::{Bands, Coverage, Tile, TileState};
 pub use diff::{Replay, Shift, Tally};
-pub use finding::{Analysis, Cell, Finding, FindingKind, Level, Outcome};
+pub use finding::{Analysis, Cell, Finding, FindingKind, Level, Response};

@@ -2,13 +2,13 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::finding::{Analysis, Closing, Finding, FindingKind, Level, Outcome};
+use super::finding::{Analysis, Closing, Finding, FindingKind, Level, Response};
 use crate::formats::text::printable;
 
 /// The most findings of one kind and level that a short report shows.
 const MOST_SHOWN: usize = 10;
 const MOST_SHOWN_INFORMATION: usize = 3;
-/// The most characters of a cell or an outcome that it shows.
+/// The most characters of a cell or a response that it shows.
 const LONGEST_TEXT: usize = 100;
 /// The most rows that a message names.
 const MOST_NAMED: usize = 6;
@@ -68,19 +68,19 @@ impl Display for Finding {
             let label = [if self.is_partial { "within" } else { "where" }, ""][at.min(1)];
             line(label, &format!("{:<width$}  {}", cell.field, cut(cell.text.clone())))?;
         }
-        for (label, outcome) in [("before", &self.before), ("after", &self.after)] {
-            outcome.iter().try_for_each(|outcome| line(label, &cut(outcome.to_string())))?;
+        for (label, response) in [("before", &self.before), ("after", &self.after)] {
+            response.iter().try_for_each(|response| line(label, &cut(response.to_string())))?;
         }
         self.example.iter().try_for_each(|event| line("example", event.get()))
     }
 }
 
-impl Display for Outcome {
+impl Display for Response {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
-            Outcome::Failed(why) => write!(f, "fails: {why}"),
-            Outcome::Results(records) if records.is_empty() => f.write_str("no match"),
-            Outcome::Results(records) => {
+            Response::Failed(why) => write!(f, "fails: {why}"),
+            Response::Results(records) if records.is_empty() => f.write_str("no match"),
+            Response::Results(records) => {
                 f.write_str(&records.iter().map(|it| record(it)).collect::<Vec<_>>().join(" | "))
             }
         }

@@ -4,25 +4,25 @@ use hashbrown::HashMap;
 use rowmatch_ir::{Decimal, Field, Kind, Value};
 
 use super::space::Space;
-use super::subject::Subject;
+use super::view::ModelView;
 use crate::Decision;
 use crate::formats::json;
 
 /// The result fields of one model.
-pub struct Layout {
+pub struct ResultLayout {
     /// Their positions in the order of their names, which is how results are compared.
     sorted: Vec<usize>,
 }
 
-impl Layout {
-    pub fn of(subject: &Subject<'_>) -> Layout {
-        if subject.is_filter() {
-            return Layout { sorted: vec![0] };
+impl ResultLayout {
+    pub fn of(view: &ModelView<'_>) -> ResultLayout {
+        if view.is_filter() {
+            return ResultLayout { sorted: vec![0] };
         }
-        let fields = result_fields(subject);
+        let fields = result_fields(view);
         let mut sorted: Vec<usize> = (0..fields.len()).collect();
         sorted.sort_by_key(|&at| &fields[at].name);
-        Layout { sorted }
+        ResultLayout { sorted }
     }
 
     /// A text that is equal for decisions with equal results.
@@ -58,11 +58,11 @@ impl Layout {
 
 /// The actions of a rule table, or every column of a match table: a caller gets the whole row,
 /// and a column that the condition tests may well be the price. A filter has none.
-pub fn result_fields<'m>(subject: &Subject<'m>) -> &'m [Field] {
-    match subject.model.rule_table() {
+pub fn result_fields<'m>(view: &ModelView<'m>) -> &'m [Field] {
+    match view.model.rule_table() {
         Some(table) => table.output(),
-        None if subject.is_filter() => &[],
-        None => &subject.ruleset.table.fields,
+        None if view.is_filter() => &[],
+        None => &view.ruleset.table.fields,
     }
 }
 
@@ -107,9 +107,9 @@ pub struct Results {
 impl Results {
     pub fn new(space: &Space<'_>) -> Results {
         let (mut known, mut is_computed) = (HashMap::<Vec<u8>, u32>::new(), Vec::new());
-        let numbers = space.subjects.iter().enumerate().map(|(side, subject)| {
-            let layout = &Layout::of(subject);
-            let rows = (0..subject.rows() + u32::from(subject.has_default())).map(|row| {
+        let numbers = space.views.iter().enumerate().map(|(side, view)| {
+            let layout = &ResultLayout::of(view);
+            let rows = (0..view.rows() + u32::from(view.has_default())).map(|row| {
                 let (key, computed) = row_key(space, side, layout, row as usize);
                 space.meter.count(key.len());
                 *known.entry(key).or_insert_with(|| {
@@ -132,16 +132,16 @@ impl Results {
 }
 
 /// The key of a row's result, and whether it has an expression in it.
-fn row_key(space: &Space<'_>, side: usize, layout: &Layout, row: usize) -> (Vec<u8>, bool) {
-    let (subject, mut key, mut is_computed) = (&space.subjects[side], Vec::new(), false);
-    let rules = subject.model.rule_table();
-    let table = rules.map_or(&subject.ruleset.table, |rules| &rules.results);
+fn row_key(space: &Space<'_>, side: usize, layout: &ResultLayout, row: usize) -> (Vec<u8>, bool) {
+    let (view, mut key, mut is_computed) = (&space.views[side], Vec::new(), false);
+    let rules = view.model.rule_table();
+    let table = rules.map_or(&view.ruleset.table, |rules| &rules.results);
     for &at in &layout.sorted {
-        if let Some(port) = subject.model.ports().get(row) {
+        if let Some(port) = view.model.ports().get(row) {
             write_key(&mut key, "port", port.as_str().into(), &Kind::String);
             continue;
         }
-        let (field, program) = (&table.fields[at], &subject.ruleset.program);
+        let (field, program) = (&table.fields[at], &view.ruleset.program);
         let action = rules.and_then(|rules| rules.actions().get(at));
         let expr = action.and_then(|action| action.expression(row));
         match expr.map_or(Ok(table.columns[at].get(row)), |expr| program.value(expr).ok_or(expr)) {

@@ -5,7 +5,7 @@
 
 use rowmatch_ir::{Comparison, Expr, Node, Op, Relation, Value};
 
-use super::trial::{Finding, Trial, failures};
+use super::tester::{RowTester, TestResult, failures};
 
 const UNRELATED: f64 = 2.0;
 /// Comparing spellings takes quadratic time.
@@ -20,17 +20,17 @@ pub(super) fn nearer_first(a: &Remoteness, b: &Remoteness) -> std::cmp::Ordering
     a.0.cmp(&b.0).then(a.1.total_cmp(&b.1))
 }
 
-impl Trial<'_> {
-    pub(super) fn remoteness(&self, findings: &[Finding<'_>]) -> Remoteness {
-        let distance = |finding: &Finding<'_>| match finding {
-            Finding::Check { outcome: Ok(true), .. } => 0.0,
-            Finding::Check { check, .. } => self.distance(check.test, true),
-            Finding::NoneOf(_, alternatives) => {
-                let each = alternatives.iter().map(|findings| self.remoteness(findings));
+impl RowTester<'_> {
+    pub(super) fn remoteness(&self, results: &[TestResult<'_>]) -> Remoteness {
+        let distance = |result: &TestResult<'_>| match result {
+            TestResult::Check { passes: Ok(true), .. } => 0.0,
+            TestResult::Check { check, .. } => self.distance(check.test, true),
+            TestResult::NoneOf(_, alternatives) => {
+                let each = alternatives.iter().map(|results| self.remoteness(results));
                 each.min_by(nearer_first).map_or(UNRELATED, |nearest| nearest.1)
             }
         };
-        (failures(findings), findings.iter().map(distance).sum())
+        (failures(results), results.iter().map(distance).sum())
     }
 
     /// How far `test` is from being as `wanted`, which it is not.

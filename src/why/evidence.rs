@@ -1,28 +1,30 @@
-//! Putting a finding in words: the test, the cells that it reads and the event's values.
+//! Putting a result in words: the test, the cells that it reads and the event's values.
 
 use rowmatch_ir::{Expr, Field, Kind, Node};
 
 use super::distance::nearer_first;
 use super::outline::{Check, Wording};
 use super::report::{Cell, NamedValue, Test, Verdict, raw_json};
-use super::trial::{Finding, Trial};
+use super::tester::{RowTester, TestResult};
 use crate::formats::{json, text};
 use crate::rules::cell_text;
 
 /// The most alternatives of an `or` that are shown.
 const MOST_ALTERNATIVES: usize = 5;
 
-impl Trial<'_> {
-    /// The findings as tests, without the cells that accept anything.
-    pub(super) fn describe(&self, findings: &[Finding<'_>], input: &[Field]) -> Vec<Test> {
-        let tests = findings.iter().map(|finding| self.test(finding, input));
+impl RowTester<'_> {
+    /// The results as tests, without the cells that accept anything.
+    pub(super) fn describe(&self, results: &[TestResult<'_>], input: &[Field]) -> Vec<Test> {
+        let tests = results.iter().map(|result| self.test(result, input));
         tests.filter(|test| !rowmatch_grammar::cell::is_any(&test.test)).collect()
     }
 
-    fn test(&self, finding: &Finding<'_>, input: &[Field]) -> Test {
-        let (check, outcome, chosen_by) = match finding {
-            Finding::Check { check, outcome, chosen_by } => (*check, outcome, chosen_by),
-            Finding::NoneOf(text, alternatives) => return self.none_of(text, alternatives, input),
+    fn test(&self, result: &TestResult<'_>, input: &[Field]) -> Test {
+        let (check, passes, chosen_by) = match result {
+            TestResult::Check { check, passes, chosen_by } => (*check, passes, chosen_by),
+            TestResult::NoneOf(text, alternatives) => {
+                return self.none_of(text, alternatives, input);
+            }
         };
         let (test, cells) = match check.wording {
             Wording::Text(text) => {
@@ -38,16 +40,16 @@ impl Trial<'_> {
         for check in [check].iter().chain(chosen_by) {
             self.add_values(check, input, &mut values);
         }
-        let verdict = match outcome {
+        let verdict = match passes {
             Ok(true) => Verdict::Passed,
             Ok(false) => Verdict::Failed,
             Err(_) => Verdict::Error,
         };
-        let error = outcome.as_ref().err().map(ToString::to_string);
+        let error = passes.as_ref().err().map(ToString::to_string);
         Test { test: test.into(), verdict, cells, values, error, alternatives: Vec::new() }
     }
 
-    fn none_of(&self, text: &str, alternatives: &[Vec<Finding<'_>>], input: &[Field]) -> Test {
+    fn none_of(&self, text: &str, alternatives: &[Vec<TestResult<'_>>], input: &[Field]) -> Test {
         let mut ranked = Vec::from_iter(alternatives.iter().map(|it| self.remoteness(it)).zip(0..));
         ranked.sort_by(|a, b| nearer_first(&a.0, &b.0));
         ranked.truncate(MOST_ALTERNATIVES);
@@ -61,8 +63,8 @@ impl Trial<'_> {
             alternatives: Vec::new(),
         };
         for (_, position) in ranked {
-            let failing = alternatives[position].iter().filter(|finding| !finding.is_pass());
-            let tests: Vec<Test> = failing.map(|finding| self.test(finding, input)).collect();
+            let failing = alternatives[position].iter().filter(|result| !result.is_pass());
+            let tests: Vec<Test> = failing.map(|result| self.test(result, input)).collect();
             for test in &tests {
                 test.cells
                     .iter()

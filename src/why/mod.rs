@@ -9,7 +9,7 @@ mod outline;
 mod reasons;
 mod report;
 mod rows;
-mod trial;
+mod tester;
 
 use bumpalo::Bump;
 use chrono::{DateTime, Utc};
@@ -127,7 +127,7 @@ impl<'m> Explainer<'m> {
     ) -> Explanation {
         let model = self.model;
         let takes_every_match = !matches!(model.policy(), Policy::First | Policy::Any);
-        let matched = if takes_every_match { chosen.to_vec() } else { rows.survey().0 };
+        let matched = if takes_every_match { chosen.to_vec() } else { rows.matching().0 };
         let rivals = match chosen.first() {
             Some(&winner) if hoped_for.is_none() && model.ruleset().hit == Hit::First => winner,
             Some(_) if hoped_for.is_none() => 0,
@@ -152,7 +152,7 @@ impl<'m> Explainer<'m> {
         if let EventError::Input(_) | EventError::Period(_) = error {
             return explanation;
         }
-        let (matched, failing) = rows.survey();
+        let (matched, failing) = rows.matching();
         let is_first = self.model.ruleset().hit == Hit::First;
         // After the first match nothing is tested, so a later row is not to blame.
         let failing = failing.filter(|row| !is_first || matched.first().is_none_or(|it| it > row));

@@ -63,9 +63,9 @@ impl<'m> Outline<'m> {
         let roots = sources.texts.iter().map(|source| {
             let program = &mut program;
             match scope.dialect {
-                Dialect::Spel => Reader::read(source, spel::parse(source), scope, program),
+                Dialect::Spel => OutlineBuilder::read(source, spel::parse(source), scope, program),
                 Dialect::StreamBase => {
-                    Reader::read(source, streambase::parse(source), scope, program)
+                    OutlineBuilder::read(source, streambase::parse(source), scope, program)
                 }
             }
         });
@@ -140,14 +140,14 @@ impl Outlined for streambase::Syntax {
 const MOST_OPERANDS: usize = 8;
 const VALID: &str = "the model has been checked";
 
-struct Reader<'m, 'r, S> {
+struct OutlineBuilder<'m, 'r, S> {
     source: &'m str,
     tree: &'r Tree<S>,
     scope: &'r Scope<'m>,
     program: &'r mut Program,
 }
 
-impl<'m, S: Outlined> Reader<'m, '_, S> {
+impl<'m, S: Outlined> OutlineBuilder<'m, '_, S> {
     fn read(
         source: &'m str,
         tree: Result<Tree<S>, rowmatch_grammar::SyntaxError>,
@@ -155,7 +155,7 @@ impl<'m, S: Outlined> Reader<'m, '_, S> {
         program: &mut Program,
     ) -> Part<'m> {
         let tree = &tree.expect(VALID);
-        Reader { source, tree, scope, program }.part(tree.root(), false)
+        OutlineBuilder { source, tree, scope, program }.part(tree.root(), false)
     }
 
     /// `is_nested` says whether an `and` or `or` takes the value, which in SpEL fails on null.

@@ -5,7 +5,7 @@ use rowmatch_ir::{Context, Expr, Moment, Value};
 use super::distance::{Remoteness, nearer_first};
 use super::outline::{Check, Outline, Part, Wording};
 use super::report::{Cell, Row, Status};
-use super::trial::{Finding, Trial, failures};
+use super::tester::{RowTester, TestResult, failures};
 use crate::rules::cell_text;
 use crate::{CellError, Model};
 
@@ -35,7 +35,7 @@ impl<'a> Rows<'a> {
     }
 
     /// The rows that match, whatever the hit policy, and the first that cannot be evaluated.
-    pub(super) fn survey(&mut self) -> (Vec<usize>, Option<usize>) {
+    pub(super) fn matching(&mut self) -> (Vec<usize>, Option<usize>) {
         let (mut matched, mut failing) = (Vec::new(), None);
         for row in 0..self.model.conditional_rows() {
             match self.model.ruleset().test_row(self.event, row as u32 + 1, &mut self.context) {
@@ -64,16 +64,16 @@ impl<'a> Rows<'a> {
         count: usize,
         skipped: &[Expr],
     ) -> Vec<usize> {
-        let (mut best, mut findings) = (Vec::<(Remoteness, usize)>::new(), Vec::new());
+        let (mut best, mut results) = (Vec::<(Remoteness, usize)>::new(), Vec::new());
         let fewest = usize::from(skipped.is_empty());
         for row in rows {
-            findings.clear();
+            results.clear();
             let root = self.root(row);
-            let trial = Trial { skipped, ..self.trial(row) };
-            trial.examine(root, &mut findings);
+            let tester = RowTester { skipped, ..self.tester(row) };
+            tester.examine(root, &mut results);
             let most = best.get(count - 1).map_or(usize::MAX, |(last, _)| last.0);
-            if (fewest..=most).contains(&failures(&findings)) {
-                let remoteness = trial.remoteness(&findings);
+            if (fewest..=most).contains(&failures(&results)) {
+                let remoteness = tester.remoteness(&results);
                 let place = best.partition_point(|it| nearer_first(&it.0, &remoteness).is_le());
                 best.insert(place, (remoteness, row));
                 best.truncate(count);
@@ -83,9 +83,9 @@ impl<'a> Rows<'a> {
     }
 
     pub(super) fn report(&mut self, row: usize, status: Status) -> Row {
-        let (model, root, mut findings) = (self.model, self.root(row), Vec::new());
-        let trial = self.trial(row);
-        trial.examine(root, &mut findings);
+        let (model, root, mut results) = (self.model, self.root(row), Vec::new());
+        let tester = self.tester(row);
+        tester.examine(root, &mut results);
         let ruleset = model.ruleset();
         let mut outputs: Vec<Cell> = match (model.rule_table(), model.ports()) {
             (Some(table), _) => Vec::from_iter(table.actions().iter().map(|action| {
@@ -95,12 +95,12 @@ impl<'a> Rows<'a> {
             (None, []) => {
                 let tested = model.tested_columns();
                 let results = (0..ruleset.table.fields.len()).filter(|at| !tested.contains(at));
-                results.map(|column| trial.cell(column)).collect()
+                results.map(|column| tester.cell(column)).collect()
             }
             (None, _) => Vec::new(),
         };
         outputs.retain(|cell| cell.text.is_some());
-        let tests = trial.describe(&findings, &ruleset.input);
+        let tests = tester.describe(&results, &ruleset.input);
         Row { name: model.row_name(row), status, outputs, tests }
     }
 
@@ -112,9 +112,9 @@ impl<'a> Rows<'a> {
         let test = action.expression(row)?;
         let wording = Wording::Column(&action.name, &action.cells);
         let check = Check { wording, test, evidence: test, operands: Vec::new() };
-        let finding = Finding::new(&check, Err(error.fault.clone()));
+        let result = TestResult::new(&check, Err(error.fault.clone()));
         let mut report = self.report(row, Status::Failed);
-        report.tests.extend(self.trial(row).describe(&[finding], input));
+        report.tests.extend(self.tester(row).describe(&[result], input));
         Some(report)
     }
 
@@ -122,9 +122,9 @@ impl<'a> Rows<'a> {
         &self.outline.roots[if self.model.ports().is_empty() { 0 } else { row }]
     }
 
-    fn trial(&mut self, row: usize) -> Trial<'_> {
+    fn tester(&mut self, row: usize) -> RowTester<'_> {
         self.context.release();
         let (program, table) = (&self.outline.program, &self.model.ruleset().table);
-        Trial { program, context: &self.context, event: self.event, table, row, skipped: &[] }
+        RowTester { program, context: &self.context, event: self.event, table, row, skipped: &[] }
     }
 }

@@ -80,7 +80,7 @@ impl Hash for Edge<'_> {
 }
 
 /// Reads the cells of one test as edges among the values of a field, which the test may widen.
-pub struct Reader<'a> {
+pub struct EdgeReader<'a> {
     pub arena: &'a Bump,
     /// The kind of the field.
     pub kind: Kind,
@@ -90,7 +90,7 @@ pub struct Reader<'a> {
     pub is_backward: bool,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> EdgeReader<'a> {
     fn text(&self, text: &str) -> Value<'a> {
         Value::String(match self.is_backward {
             true => self.arena.alloc_str(&reversed(text)),
@@ -142,7 +142,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-impl<'a> Accepts for Reader<'a> {
+impl<'a> Accepts for EdgeReader<'a> {
     type Key = Edge<'a>;
 
     fn has_points(&self) -> bool {

@@ -20,14 +20,14 @@ use crate::plan::boxes::Coded;
 use crate::plan::codes::{CodeSet, Span, intersection};
 use crate::plan::domain::{Accepted, by_cuts};
 use crate::plan::{Computed, TestOp};
-use edge::{Edge, Reader, Side, reversed};
+use edge::{Edge, EdgeReader, Side, reversed};
 pub use sample::{beside, ordinary};
 
 /// Values that are only tested for equality stay a list if they make more runs than this.
 const MOST_SEPARATE_RUNS: usize = 8;
 
 /// One test of a term.
-pub struct Use {
+pub struct AxisTest {
     pub op: TestOp,
     pub cells: Rc<Computed>,
     /// Whether it compares doubles by their order keys.
@@ -75,7 +75,7 @@ impl<'a> Axis<'a> {
         name: String,
         ty: &Type,
         timezone: Tz,
-        uses: &[Use],
+        uses: &[AxisTest],
         allows: &dyn Fn(Value<'_>) -> bool,
         arena: &'a Bump,
     ) -> Axis<'a> {
@@ -84,7 +84,7 @@ impl<'a> Axis<'a> {
         let is_order = |op| matches!(op, TestOp::Compare(it) if it != Comparison::Equal);
         let is_ranged = uses.iter().any(|it| is_order(it.op));
         let is_backward = has(Relation::EndsWith) && !has(Relation::StartsWith) && !is_ranged;
-        let readers = [false, true].map(|by_order_key| Reader {
+        let readers = [false, true].map(|by_order_key| EdgeReader {
             arena,
             kind: kind.clone(),
             by_order_key,
@@ -120,8 +120,9 @@ impl<'a> Axis<'a> {
         if axis.classes.is_empty() {
             return Axis::new(axis.name, ty, timezone, uses, &|_| true, arena);
         }
-        let renumbered =
-            |(test, it): (Accepted, &Use)| test.renumbered(it.cells.values().count(), &kept_before);
+        let renumbered = |(test, it): (Accepted, &AxisTest)| {
+            test.renumbered(it.cells.values().count(), &kept_before)
+        };
         axis.tests = tests.into_iter().zip(uses).map(renumbered).collect();
         axis
     }

@@ -12,25 +12,25 @@ use super::failures::is_blamed;
 use super::{Checker, events_of};
 use crate::analyze::budget::Budget;
 use crate::analyze::finding::{Finding, FindingKind, Level};
-use crate::analyze::space::{Cover, Region, Search, has, with};
+use crate::analyze::space::{Cover, ExampleSearch, Region, has, with};
 use crate::formats::text::quoted;
 use crate::plan::codes::Span;
 use crate::rules::{Action, Aggregate, Policy, cell_text};
 
 impl Checker<'_> {
     pub(super) fn failing_actions(&mut self) {
-        let (space, subject) = (self.space, self.subject);
-        let table = subject.model.rule_table();
-        let table = table.filter(|_| subject.policy != Policy::Aggregate(Aggregate::Count));
+        let (space, view) = (self.space, self.view);
+        let table = view.model.rule_table();
+        let table = table.filter(|_| view.policy != Policy::Aggregate(Aggregate::Count));
         // Most formulas never fail, and must not use up the draws of the other checks.
-        let (mut search, budget, mut is_finished) = (Search::new(space), space.budget(), true);
+        let (mut search, budget, mut is_finished) =
+            (ExampleSearch::new(space), space.budget(), true);
         for action in table.iter().flat_map(|it| it.actions()) {
-            let rules = (0..subject.rows()).filter(|&row| subject.is_valid(row)).map(Some);
+            let rules = (0..view.rows()).filter(|&row| view.is_valid(row)).map(Some);
             let mut unproved = Vec::new();
-            for row in rules.chain(subject.has_default().then_some(None)) {
-                let formula = action.expression(row.unwrap_or(subject.rows()) as usize);
-                let Some(formula) = formula.filter(|&it| subject.ruleset.program.can_fail(it))
-                else {
+            for row in rules.chain(view.has_default().then_some(None)) {
+                let formula = action.expression(row.unwrap_or(view.rows()) as usize);
+                let Some(formula) = formula.filter(|&it| view.ruleset.program.can_fail(it)) else {
                     continue;
                 };
                 let mut regions = match row {
@@ -66,7 +66,7 @@ impl Checker<'_> {
         region: &Region,
         budget: Budget<'_>,
     ) -> bool {
-        let (space, ruleset) = (self.space, self.subject.ruleset);
+        let (space, ruleset) = (self.space, self.view.ruleset);
         let (program, mut may_fail) = (&ruleset.program, false);
         let is_present = |expr: Expr| {
             let field = program.path(expr).and_then(|it| space.fields.find(&ruleset.input, &it));
@@ -105,7 +105,7 @@ impl Checker<'_> {
         let Some(null) = space.axes[axis].null().filter(|&it| has(&region[axis], Some(it))) else {
             return false;
         };
-        if budget.is_spent() || (row.is_some() && self.subject.policy != Policy::First) {
+        if budget.is_spent() || (row.is_some() && self.view.policy != Policy::First) {
             return true;
         }
         let nulls = with(region, axis, smallvec![Span { start: null, end: null + 1 }]);
@@ -123,27 +123,27 @@ impl Checker<'_> {
         row: Option<u32>,
         formula: Expr,
         region: &Region,
-        search: &mut Search<'_, '_>,
+        search: &mut ExampleSearch<'_, '_>,
     ) -> Option<Finding> {
-        let (space, subject, trial) = (self.space, self.subject, self.trial);
+        let (space, view, runner) = (self.space, self.view, self.runner);
         let fault = |event: &str| {
             let (arena, context) = (Bump::new(), Context::default());
-            let values = subject.decode(event, &arena)?;
-            let mut interpreter = Interpreter::new(&subject.ruleset.program, &context, values);
+            let values = view.decode(event, &arena)?;
+            let mut interpreter = Interpreter::new(&view.ruleset.program, &context, values);
             Some(interpreter.evaluate(formula).err()?.fault).filter(is_blamed)
         };
         let gets_there = |event: &str| match row {
-            Some(row) if subject.policy != Policy::First => trial.passes(event, &[row]),
-            _ => trial.first(event) == Ok(row),
+            Some(row) if view.policy != Policy::First => runner.passes(event, &[row]),
+            _ => runner.first(event) == Ok(row),
         };
         let hints = std::iter::once_with(|| space.share(0, formula, 0));
         let example =
             search.find_near(region, hints, |it| fault(it).is_some() && gets_there(it))?;
         let (cells, why) = (space.cells(region), fault(&example)?);
-        let name = row.map_or("the default".into(), |row| subject.name(&[row]));
-        let text = quoted(cell_text(action.cells.get(row.unwrap_or(subject.rows()) as usize)));
+        let name = row.map_or("the default".into(), |row| view.name(&[row]));
+        let text = quoted(cell_text(action.cells.get(row.unwrap_or(view.rows()) as usize)));
         let message = format!("{name} fails {}: {text}: {why}", events_of(&cells, true));
-        let finding = subject.finding(FindingKind::Invalid, Level::Error, row.as_slice(), message);
+        let finding = view.finding(FindingKind::Invalid, Level::Error, row.as_slice(), message);
         let finding = Finding { column: Some(action.name.clone()), is_partial: true, ..finding };
         Some(finding.showing(cells, Some(example)))
     }
@@ -154,13 +154,13 @@ impl Checker<'_> {
         let place = match (&rows[..], cells.contains(&None)) {
             ([], false) => return,
             ([], true) => "the default".into(),
-            (_, false) => self.subject.name(&rows),
-            (_, true) => format!("{} and in the default", self.subject.name(&rows)),
+            (_, false) => self.view.name(&rows),
+            (_, true) => format!("{} and in the default", self.view.name(&rows)),
         };
         let name = quoted(&action.name);
         let message =
             format!("no example makes {name} fail in {place}, but it is not proved that none can");
-        let finding = self.subject.finding(FindingKind::Unknown, Level::Info, &rows, message);
+        let finding = self.view.finding(FindingKind::Unknown, Level::Info, &rows, message);
         self.findings.push(Finding { column: Some(action.name.clone()), ..finding });
     }
 }

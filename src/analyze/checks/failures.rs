@@ -21,11 +21,11 @@ pub(super) fn is_blamed(fault: &Fault) -> bool {
 
 impl Checker<'_> {
     pub(super) fn invalid_cells(&mut self) {
-        let subject = self.subject;
-        let invalid = (0..subject.rows()).filter(|&row| !subject.is_valid(row));
+        let view = self.view;
+        let invalid = (0..view.rows()).filter(|&row| !view.is_valid(row));
         let rows: BTreeMap<_, _> =
-            invalid.map(|it| (subject.model.sheet_row(it as usize), it)).collect();
-        let mut cells: Vec<_> = subject.model.warnings().invalid_cells().collect();
+            invalid.map(|it| (view.model.sheet_row(it as usize), it)).collect();
+        let mut cells: Vec<_> = view.model.warnings().invalid_cells().collect();
         cells.sort_by_key(|&(sheet_row, ..)| sheet_row);
         for (sheet_row, column, problem) in cells {
             let help = problem.help.as_ref().map(|help| format!("; {help}"));
@@ -34,13 +34,13 @@ impl Checker<'_> {
             self.findings.push(Finding {
                 sheet_rows: vec![sheet_row],
                 column: Some(column.to_owned()),
-                ..subject.finding(FindingKind::Invalid, Level::Error, row.as_slice(), message)
+                ..view.finding(FindingKind::Invalid, Level::Error, row.as_slice(), message)
             });
         }
     }
 
     pub(super) fn failing_conditions(&mut self) {
-        let (space, subject, trial) = (self.space, self.subject, self.trial);
+        let (space, view, runner) = (self.space, self.view, self.runner);
         let (budget, mut is_finished) = (space.budget(), true);
         let mut failing = space.select(|piece| piece.role == Role::Fails);
         failing.sort_by_key(|&piece| !space.piece(piece).is_exact());
@@ -55,13 +55,13 @@ impl Checker<'_> {
             let (region, row, is_exact) =
                 (space.region(piece), space.piece(piece).row, space.piece(piece).is_exact());
             let mut earlier = self.index.meeting(&region);
-            let stops = |it: u32| subject.policy == Policy::First || !space.piece(it).is_match();
+            let stops = |it: u32| view.policy == Policy::First || !space.piece(it).is_match();
             earlier.retain(|&it| it < piece && space.piece(it).is_exact() && stops(it));
             let mut regions = Vec::new();
             let is_whole = space.subtract(region, &earlier, budget.share(2), &mut regions);
             let regions = space.tidy(regions, budget.share(2));
             is_finished &= !is_exact || (is_whole && regions.len() <= MOST_FAILURES);
-            let cause = |event: &str| match trial.first(event) {
+            let cause = |event: &str| match runner.first(event) {
                 Err(
                     EventError::Row { row: at, expression, fault }
                     | EventError::Predicate { port: at, expression, fault },
@@ -75,11 +75,10 @@ impl Checker<'_> {
                 };
                 let Some((expression, why)) = cause(&example) else { continue };
                 if reported.insert(expression.clone()) || is_exact {
-                    let (name, cells) = (subject.name(&[row]), space.cells(region));
+                    let (name, cells) = (view.name(&[row]), space.cells(region));
                     let events = events_of(&cells, !is_exact);
                     let message = format!("{name} fails {events}: {}: {why}", quoted(&expression));
-                    let finding =
-                        subject.finding(FindingKind::Invalid, Level::Error, &[row], message);
+                    let finding = view.finding(FindingKind::Invalid, Level::Error, &[row], message);
                     let finding = Finding { is_partial: !is_exact, ..finding };
                     self.findings.push(finding.showing(cells, Some(example)));
                 }

@@ -5,14 +5,14 @@ use std::cmp::Reverse;
 use super::{Checker, events_of};
 use crate::analyze::budget::Budget;
 use crate::analyze::finding::{Finding, FindingKind, Level, MOST_SAMPLED};
-use crate::analyze::space::{Active, Region, Step, with};
+use crate::analyze::space::{ActivePiece, Next, Region, with};
 use crate::plan::boxes::Coded;
 use crate::plan::codes::complement;
 use crate::rules::{Aggregate, Policy};
 
 impl Checker<'_> {
     pub(super) fn gaps(&mut self) {
-        if self.subject.has_default() {
+        if self.view.has_default() {
             return;
         }
         let (space, found_before) = (self.space, self.findings.len());
@@ -27,34 +27,34 @@ impl Checker<'_> {
             let sets = region.into_iter().zip(&hull).zip(&everything);
             sets.map(|((set, hull), all)| if set == *hull { all.clone() } else { set }).collect()
         };
-        let (mut gaps, mut doubts, most) = (Vec::new(), Vec::new(), space.most_regions());
-        let judge = |region: &Region, active: &mut Vec<Active>| {
-            let is_exact = |it: &Active| space.piece(it.piece).is_exact();
+        let (mut gaps, mut possible_gaps, most) = (Vec::new(), Vec::new(), space.most_regions());
+        let judge = |region: &Region, active: &mut Vec<ActivePiece>| {
+            let is_exact = |it: &ActivePiece| space.piece(it.piece).is_exact();
             if active.iter().any(|it| it.is_whole() && is_exact(it)) {
-                return Step::Done;
+                return Next::Done;
             }
-            if let Some(doubt) = active.iter().find(|it| it.is_whole()).copied() {
-                active.retain(|it| is_exact(it) || it.piece == doubt.piece);
+            if let Some(loose) = active.iter().find(|it| it.is_whole()).copied() {
+                active.retain(|it| is_exact(it) || it.piece == loose.piece);
             }
             match active[..] {
                 [] => gaps.push(region.clone()),
-                [only] if only.is_whole() => doubts.push(region.clone()),
-                _ => return Step::Split,
+                [only] if only.is_whole() => possible_gaps.push(region.clone()),
+                _ => return Next::Split,
             }
-            if gaps.len() + doubts.len() < most { Step::Done } else { Step::Stop }
+            if gaps.len() + possible_gaps.len() < most { Next::Done } else { Next::Stop }
         };
         let is_swept = space.sweep(hull.clone(), &pieces, space.budget(), judge);
 
         let mut is_finished = is_swept;
-        for (regions, is_doubtful) in [(gaps, false), (doubts, true)] {
+        for (regions, is_uncertain) in [(gaps, false), (possible_gaps, true)] {
             let mut regions = space.tidy(regions, space.budget());
-            if !is_swept || is_doubtful {
+            if !is_swept || is_uncertain {
                 regions.sort_by_cached_key(|region| Reverse(space.breadth(region)));
                 is_finished &= regions.len() <= MOST_SAMPLED;
                 regions.truncate(MOST_SAMPLED);
             }
             let regions = regions.into_iter().map(|core| (widened(core.clone()), core));
-            is_finished &= self.report_gaps(regions, is_doubtful, space.budget());
+            is_finished &= self.report_gaps(regions, is_uncertain, space.budget());
         }
         let (hull, everything) = (&hull, &everything);
         let outside = space.axes.iter().enumerate().flat_map(|(at, axis)| {
@@ -77,47 +77,47 @@ impl Checker<'_> {
     fn report_gaps(
         &mut self,
         regions: impl Iterator<Item = (Region, Region)>,
-        is_doubtful: bool,
+        is_uncertain: bool,
         budget: Budget<'_>,
     ) -> bool {
         for (region, core) in regions {
             if budget.is_spent() {
                 return false;
             }
-            self.report_gap(&region, &core, is_doubtful);
+            self.report_gap(&region, &core, is_uncertain);
         }
         true
     }
 
-    /// Reports `region`, with an example from its `core`. If it `is_doubtful`, some row that
+    /// Reports `region`, with an example from its `core`. If it `is_uncertain`, some row that
     /// could not be analysed may match there.
-    fn report_gap(&mut self, region: &Region, core: &Region, is_doubtful: bool) {
-        let (space, subject, trial) = (self.space, self.subject, self.trial);
-        let near = if is_doubtful { self.index.meeting(core) } else { Vec::new() };
-        let misses = |event: &str| trial.first(event) == Ok(None);
+    fn report_gap(&mut self, region: &Region, core: &Region, is_uncertain: bool) {
+        let (space, view, runner) = (self.space, self.view, self.runner);
+        let near = if is_uncertain { self.index.meeting(core) } else { Vec::new() };
+        let misses = |event: &str| runner.first(event) == Ok(None);
         let example = self.search.find(core, &near, misses);
         let example = example
             .or_else(|| (region != core).then(|| self.search.find(region, &near, misses))?);
         let mut invalid: Vec<u32> = near.iter().map(|&piece| space.piece(piece).row).collect();
-        invalid.retain(|&row| !subject.is_sound(row));
+        invalid.retain(|&row| !view.has_valid_conditions(row));
         invalid.dedup();
 
-        let (noun, cells) = (subject.model.noun(), space.cells(region));
-        let is_partial = is_doubtful && invalid.is_empty();
+        let (noun, cells) = (view.model.noun(), space.cells(region));
+        let is_partial = is_uncertain && invalid.is_empty();
         let events = events_of(&cells, is_partial);
-        let finding = match (&example, subject.policy) {
+        let finding = match (&example, view.policy) {
             // The rows that could not be analysed are reported already.
-            (None, _) if is_doubtful || !space.is_real() => return,
+            (None, _) if is_uncertain || !space.is_real() => return,
             (None, _) => {
                 Finding::unknown(format!("no {noun} matches {events}, but they may all fail first"))
             }
             _ if !invalid.is_empty() => {
-                let name = subject.name(&invalid);
+                let name = view.name(&invalid);
                 let message =
                     format!("no valid {noun} matches {events}, but {name} may be meant to");
-                subject.finding(FindingKind::Unknown, Level::Warning, &invalid, message)
+                view.finding(FindingKind::Unknown, Level::Warning, &invalid, message)
             }
-            _ if subject.is_filter() => {
+            _ if view.is_filter() => {
                 let message = format!("no predicate is true for {events}, so they are dropped");
                 Finding::new(FindingKind::Gap, Level::Info, message)
             }

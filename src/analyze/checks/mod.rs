@@ -1,9 +1,9 @@
 //! The checks of one model, a file for each kind of question.
 
 mod actions;
-mod doubts;
 mod failures;
 mod gaps;
+mod inexact;
 mod overlaps;
 mod reach;
 mod rows;
@@ -14,9 +14,9 @@ use hashbrown::HashMap;
 use super::budget::{Budget, Meter};
 use super::finding::{Analysis, Cell, Closing, Finding, FindingKind, Level};
 use super::results::Results;
-use super::space::{Index, Search, Space};
-use super::subject::Subject;
-use super::trial::Trial;
+use super::runner::ExampleRunner;
+use super::space::{ExampleSearch, Index, Space};
+use super::view::ModelView;
 use crate::Model;
 use crate::rules::Policy;
 
@@ -31,21 +31,20 @@ impl Model {
     /// [`analyze`](Model::analyze), which asks `should_stop` every few milliseconds. If that says
     /// so, the analysis ends early, with a finding of the kind `Unknown`.
     pub fn analyze_until(&self, should_stop: &dyn Fn() -> bool) -> Analysis {
-        let (subjects, meter, arena) =
-            ([Subject::new(self)], &Meter::new(should_stop), Bump::new());
-        let (subject, space) = (&subjects[0], &Space::new(&subjects, meter, &arena));
-        let mut by_row = vec![Vec::new(); subject.rows() as usize];
+        let (views, meter, arena) = ([ModelView::new(self)], &Meter::new(should_stop), Bump::new());
+        let (view, space) = (&views[0], &Space::new(&views, meter, &arena));
+        let mut by_row = vec![Vec::new(); view.rows() as usize];
         for piece in space.select(|piece| piece.is_match()) {
             by_row[space.piece(piece).row as usize].push(piece);
         }
         let mut checker = Checker {
             space,
-            subject,
+            view,
             by_row: &by_row,
             index: &Index::new(space, space.select(|it| it.is_match() || it.is_exact())),
-            trial: &Trial::new(subject, meter),
+            runner: &ExampleRunner::new(view, meter),
             results: &Results::new(space),
-            search: Search::new(space),
+            search: ExampleSearch::new(space),
             twins: HashMap::new(),
             catch_all: None,
             findings: Vec::new(),
@@ -67,14 +66,14 @@ impl Model {
 
 struct Checker<'c> {
     space: &'c Space<'c>,
-    subject: &'c Subject<'c>,
+    view: &'c ModelView<'c>,
     /// The pieces in which each row matches.
     by_row: &'c [Vec<u32>],
     /// Has every match, and the failures that are certain.
     index: &'c Index<'c, 'c>,
-    trial: &'c Trial<'c>,
+    runner: &'c ExampleRunner<'c>,
     results: &'c Results,
-    search: Search<'c, 'c>,
+    search: ExampleSearch<'c, 'c>,
     /// For each row that has the same conditions as another, the first of them.
     twins: HashMap<u32, u32>,
     /// The last row, if it matches every event.
@@ -88,9 +87,9 @@ impl<'c> Checker<'c> {
     }
 
     /// The rows that have no invalid cell in their conditions.
-    fn sound_rows(&self) -> impl Iterator<Item = u32> + use<'c> {
-        let subject = self.subject;
-        (0..subject.rows()).filter(|&row| subject.is_sound(row))
+    fn rows_with_valid_conditions(&self) -> impl Iterator<Item = u32> + use<'c> {
+        let view = self.view;
+        (0..view.rows()).filter(|&row| view.has_valid_conditions(row))
     }
 
     fn is_exact(&self, row: u32) -> bool {
@@ -99,7 +98,7 @@ impl<'c> Checker<'c> {
 
     /// Whether an event that matches both rows fails for that.
     fn clash(&self, a: u32, b: u32) -> bool {
-        match self.subject.policy {
+        match self.view.policy {
             Policy::Unique => true,
             Policy::Any => self.results.of(0, a) != self.results.of(0, b),
             _ => false,
@@ -108,8 +107,8 @@ impl<'c> Checker<'c> {
 
     /// An event that passes the conditions of `rows`, from the boxes of the first.
     fn example(&mut self, rows: &[u32], budget: Budget<'_>) -> Option<String> {
-        let (space, trial, pieces) = (self.space, self.trial, self.pieces(rows[0]));
-        let passes = |event: &str| trial.passes(event, rows);
+        let (space, runner, pieces) = (self.space, self.runner, self.pieces(rows[0]));
+        let passes = |event: &str| runner.passes(event, rows);
         let mut tried = pieces.iter().take_while(|_| !budget.is_spent());
         tried.find_map(|&piece| self.search.find(&space.region(piece), pieces, passes))
     }
@@ -125,7 +124,7 @@ impl<'c> Checker<'c> {
     }
 
     fn undecided(&mut self, level: Level, rows: &[u32], message: String) {
-        self.findings.push(self.subject.finding(FindingKind::Unknown, level, rows, message));
+        self.findings.push(self.view.finding(FindingKind::Unknown, level, rows, message));
     }
 }
 

@@ -13,13 +13,15 @@ const MOST_OVERLAPS: usize = 10_000;
 
 impl Checker<'_> {
     pub(super) fn overlaps(&mut self) {
-        let (subject, budget) = (self.subject, self.space.budget());
-        let most = self.findings.len() + MOST_OVERLAPS + subject.rows() as usize;
-        let Some(row) = self.sound_rows().find(|&row| !self.overlaps_of(row, most, budget)) else {
+        let (view, budget) = (self.view, self.space.budget());
+        let most = self.findings.len() + MOST_OVERLAPS + view.rows() as usize;
+        let Some(row) =
+            self.rows_with_valid_conditions().find(|&row| !self.overlaps_of(row, most, budget))
+        else {
             return;
         };
-        let may_clash = matches!(subject.policy, Policy::Unique | Policy::Any);
-        let name = subject.name(&[row]);
+        let may_clash = matches!(view.policy, Policy::Unique | Policy::Any);
+        let name = view.name(&[row]);
         let message =
             format!("there are too many overlaps to list; those from {name} on are left out");
         self.undecided(if may_clash { Level::Warning } else { Level::Info }, &[], message);
@@ -28,7 +30,7 @@ impl Checker<'_> {
     /// Reports where `row` overlaps later ones, up to the `most` findings. Gives whether those
     /// were all.
     fn overlaps_of(&mut self, row: u32, most: usize, budget: Budget<'_>) -> bool {
-        let (space, subject) = (self.space, self.subject);
+        let (space, view) = (self.space, self.view);
         // By other row, each of its pieces that meets one of this row's.
         let mut meetings = BTreeMap::<u32, Vec<(usize, u32)>>::new();
         // The region of each piece of this row, and the failures that meet it.
@@ -42,14 +44,14 @@ impl Checker<'_> {
                 self.index.meeting(&region).iter().partition(|&&it| space.piece(it).is_match());
             for (piece, other) in matches.into_iter().map(|it| (it, space.piece(it).row)) {
                 let is_meant = self.catch_all == Some(other) && !self.clash(row, other);
-                if other > row && subject.is_sound(other) && !is_meant {
+                if other > row && view.has_valid_conditions(other) && !is_meant {
                     meetings.entry(other).or_default().push((own.len(), piece));
                 }
             }
             own.push((region, failures));
         }
         for (other, meetings) in meetings {
-            let last = if subject.policy == Policy::First { other } else { u32::MAX };
+            let last = if view.policy == Policy::First { other } else { u32::MAX };
             let mut regions = Vec::new();
             for (at, piece) in meetings {
                 // An event that fails is in no overlap.
@@ -71,15 +73,15 @@ impl Checker<'_> {
     }
 
     fn report_overlap(&mut self, rows @ [a, b]: [u32; 2], region: &Region) {
-        let (subject, trial) = (self.subject, self.trial);
+        let (view, runner) = (self.view, self.runner);
         let pieces = [self.pieces(a), self.pieces(b)].concat();
-        let Some(example) = self.search.find(region, &pieces, |event| trial.passes(event, &rows))
+        let Some(example) = self.search.find(region, &pieces, |event| runner.passes(event, &rows))
         else {
             return;
         };
         let is_calculated =
             rows.iter().any(|&row| self.results.is_computed(self.results.of(0, row)));
-        let (level, effect) = match subject.policy {
+        let (level, effect) = match view.policy {
             Policy::Unique => (Level::Error, ", so these events fail".into()),
             Policy::Any if self.clash(a, b) && is_calculated => {
                 (Level::Warning, ", so these events fail unless their results agree".into())
@@ -87,16 +89,16 @@ impl Checker<'_> {
             Policy::Any if self.clash(a, b) => {
                 (Level::Error, " with different results, so these events fail".into())
             }
-            Policy::First => (Level::Info, format!(", and {} comes first", subject.name(&[a]))),
+            Policy::First => (Level::Info, format!(", and {} comes first", view.name(&[a]))),
             _ => (Level::Info, String::new()),
         };
         let is_partial = !self.is_exact(a) || !self.is_exact(b);
         let some = if is_partial { " some events" } else { "" };
-        let message = format!("{} both match{some}{effect}", subject.name(&rows));
+        let message = format!("{} both match{some}{effect}", view.name(&rows));
         let finding = Finding {
             is_partial,
             is_implied: self.twins.get(&a).is_some_and(|first| self.twins.get(&b) == Some(first)),
-            ..subject.finding(FindingKind::Overlap, level, &rows, message)
+            ..view.finding(FindingKind::Overlap, level, &rows, message)
         };
         self.findings.push(finding.showing(self.space.cells(region), Some(example)));
     }

@@ -11,12 +11,12 @@ const ROW_SHARE: u64 = 4;
 
 impl Checker<'_> {
     pub(super) fn unreachable_rows(&mut self) {
-        if self.subject.policy != Policy::First {
+        if self.view.policy != Policy::First {
             return;
         }
         // The rows that an example settles go first, so that hard ones cannot starve them.
         let budget = self.space.budget();
-        let rows = self.sound_rows().filter(|&row| !self.pieces(row).is_empty());
+        let rows = self.rows_with_valid_conditions().filter(|&row| !self.pieces(row).is_empty());
         let covers: Vec<_> = rows.map(|row| (row, self.cover_by_corners(row, budget))).collect();
         let budget = self.space.budget();
         let settle = |(row, cover)| match cover {
@@ -33,7 +33,7 @@ impl Checker<'_> {
             }
         }
         if !undecided.is_empty() {
-            let name = self.subject.name(&undecided);
+            let name = self.view.name(&undecided);
             let message =
                 format!("the search for an event that reaches {name} ran out of its budget");
             self.undecided(Level::Warning, &undecided, message);
@@ -46,7 +46,7 @@ impl Checker<'_> {
         for &piece in self.pieces(row).iter().take_while(|_| !budget.is_spent()) {
             let (region, mut rival) = (space.region(piece), None);
             let wins = |event: &str| {
-                rival = self.trial.first(event).ok().flatten();
+                rival = self.runner.first(event).ok().flatten();
                 rival == Some(row)
             };
             if self.search.quick(&region, wins).is_some() {
@@ -78,7 +78,7 @@ impl Checker<'_> {
     }
 
     fn report_unreachable(&mut self, row: u32, cover: &[u32], budget: Budget<'_>) {
-        let (space, subject) = (self.space, self.subject);
+        let (space, view) = (self.space, self.view);
         let mut rows: Vec<u32> = cover.iter().map(|&piece| space.piece(piece).row).collect();
         rows.sort_unstable();
         rows.dedup();
@@ -88,13 +88,13 @@ impl Checker<'_> {
             (_, 1) => "takes",
             _ => "together take",
         };
-        let (name, by) = (subject.name(&[row]), subject.name(&rows));
+        let (name, by) = (view.name(&[row]), view.name(&rows));
         let message = format!("{name} is never reached: {by} {verb} all its events");
         let level = if self.catch_all == Some(row) { Level::Info } else { Level::Warning };
         let finding = Finding {
-            covered_by: subject.ids(&rows),
+            covered_by: view.ids(&rows),
             is_implied: self.twins.get(&row).is_some_and(|&first| first != row),
-            ..subject.finding(FindingKind::Unreachable, level, &[row], message)
+            ..view.finding(FindingKind::Unreachable, level, &[row], message)
         };
         let example = self.example(&[row], budget);
         self.findings.push(finding.showing(self.cells_of(row, budget), example));

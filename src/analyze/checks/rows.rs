@@ -19,13 +19,13 @@ const MOST_CLASSES: usize = 1000;
 
 impl Checker<'_> {
     pub(super) fn constants(&mut self) {
-        let (subject, blamed) = (self.subject, self.constant_cells());
+        let (view, blamed) = (self.view, self.constant_cells());
         let (budget, mut is_finished) = (self.space.budget(), true);
-        for row in self.sound_rows() {
-            let (pieces, name) = (self.pieces(row), || subject.name(&[row]));
+        for row in self.rows_with_valid_conditions() {
+            let (pieces, name) = (self.pieces(row), || view.name(&[row]));
             if pieces.is_empty() && !blamed.contains(&row) {
                 let message = format!("{} is never true: no event passes all its tests", name());
-                self.findings.push(subject.finding(
+                self.findings.push(view.finding(
                     FindingKind::Constant,
                     Level::Warning,
                     &[row],
@@ -40,8 +40,8 @@ impl Checker<'_> {
             if is_always_true != Some(true) {
                 continue;
             }
-            let level = match subject.policy {
-                _ if row + 1 == subject.rows() => {
+            let level = match view.policy {
+                _ if row + 1 == view.rows() => {
                     self.catch_all = Some(row);
                     continue;
                 }
@@ -49,7 +49,7 @@ impl Checker<'_> {
                 _ => Level::Info,
             };
             let message = format!("{} is always true, but is not the last", name());
-            let finding = subject.finding(FindingKind::Constant, level, &[row], message);
+            let finding = view.finding(FindingKind::Constant, level, &[row], message);
             let example = self.example(&[row], budget);
             self.findings.push(finding.showing(Vec::new(), example));
         }
@@ -75,11 +75,11 @@ impl Checker<'_> {
 
     /// Reports the constant cells of a rule table, and gives the rows that one makes never true.
     fn constant_cells(&mut self) -> hashbrown::HashSet<u32> {
-        let (space, subject, mut blamed) = (self.space, self.subject, hashbrown::HashSet::new());
-        let columns = subject.model.rule_table().map_or(&[][..], |table| table.conditions());
+        let (space, view, mut blamed) = (self.space, self.view, hashbrown::HashSet::new());
+        let columns = view.model.rule_table().map_or(&[][..], |table| table.conditions());
         for (column, formula) in columns.iter().zip(&space.conditions[0].formulas) {
             let mut verdicts = HashMap::new();
-            for row in self.sound_rows() {
+            for row in self.rows_with_valid_conditions() {
                 let text = cell_text(column.cells.get(row as usize));
                 let verdict =
                     verdicts.entry(column.cells.entries[row as usize]).or_insert_with(|| {
@@ -87,8 +87,8 @@ impl Checker<'_> {
                     });
                 let Some((level, what)) = *verdict else { continue };
                 blamed.extend((what == NEVER).then_some(row));
-                let message = format!("{} in {} {what}", quoted(text), subject.name(&[row]));
-                let finding = subject.finding(FindingKind::Constant, level, &[row], message);
+                let message = format!("{} in {} {what}", quoted(text), view.name(&[row]));
+                let finding = view.finding(FindingKind::Constant, level, &[row], message);
                 self.findings.push(Finding { column: Some(column.name.clone()), ..finding });
             }
         }
@@ -107,7 +107,7 @@ impl Checker<'_> {
         let mut axes = self.space.axes.iter().enumerate();
         let is_always =
             axes.all(|(at, axis)| fit(&[axis.proper()], boxes.set(0, at)) == Fit::Whole);
-        (is_always && !is_deliberate).then_some(match self.subject.ruleset.allowed.is_empty() {
+        (is_always && !is_deliberate).then_some(match self.view.ruleset.allowed.is_empty() {
             false if !text.contains([',', '|']) => (Level::Info, "is true for every allowed value"),
             _ => (Level::Warning, "is true for every value"),
         })
@@ -117,7 +117,7 @@ impl Checker<'_> {
         let (space, budget, mut is_finished) = (self.space, self.space.budget(), true);
         // Rows that mean the same have the same hull, however they are cut into boxes.
         let mut groups = HashMap::<_, Vec<Vec<u32>>>::new();
-        let rows = self.sound_rows().take(self.subject.model.conditional_rows());
+        let rows = self.rows_with_valid_conditions().take(self.view.model.conditional_rows());
         for row in rows.filter(|&row| !self.pieces(row).is_empty()) {
             if budget.is_spent() {
                 is_finished = false;
@@ -155,8 +155,8 @@ impl Checker<'_> {
 
     /// Reports rows whose conditions mean the same.
     fn report_alike(&mut self, mut rows: Vec<u32>, budget: Budget<'_>) {
-        let (subject, results) = (self.subject, self.results);
-        rows.retain(|&row| subject.is_valid(row));
+        let (view, results) = (self.view, self.results);
+        rows.retain(|&row| view.is_valid(row));
         let mut by_result = rows.clone();
         by_result.sort_by_key(|&row| results.of(0, row));
         let sets: Vec<&[u32]> =
@@ -168,15 +168,15 @@ impl Checker<'_> {
         for (kind, alike, relation) in conflict.into_iter().chain(duplicates) {
             let clash = alike.iter().any(|&row| self.clash(alike[0], row));
             let level = if clash { Level::Error } else { Level::Warning };
-            let message = match subject.is_filter() {
-                true => format!("{} have the same predicate", subject.name(alike)),
+            let message = match view.is_filter() {
+                true => format!("{} have the same predicate", view.name(alike)),
                 false => {
-                    format!("{} have the same conditions {relation} results", subject.name(alike))
+                    format!("{} have the same conditions {relation} results", view.name(alike))
                 }
             };
-            let kind = if subject.is_filter() { FindingKind::Duplicate } else { kind };
+            let kind = if view.is_filter() { FindingKind::Duplicate } else { kind };
             let example = self.example(&alike[..2], budget);
-            let finding = subject.finding(kind, level, alike, message);
+            let finding = view.finding(kind, level, alike, message);
             self.findings.push(finding.showing(self.cells_of(rows[0], budget), example));
         }
         self.twins.extend(rows.iter().map(|&row| (row, rows[0])));

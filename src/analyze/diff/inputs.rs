@@ -43,7 +43,7 @@ impl Differ<'_> {
                 _ => {}
             }
         }
-        let [old, new] = [0, 1].map(|side| space.subjects[side].model.timezone());
+        let [old, new] = [0, 1].map(|side| space.views[side].model.timezone());
         if old != new && members.iter().any(|member| has_instant(&member.ty.kind)) {
             self.undecided(format!(
                 "the time zone goes from {old} to {new}, and only events whose times have an \
@@ -71,7 +71,7 @@ impl Differ<'_> {
         };
         let message = format!("`{name}` is {when} required, so events without it {when} fail");
         let finding = Finding::new(FindingKind::Changed, Level::Warning, message);
-        let [before, after] = self.pair.outcomes(Event::Json(&example)).map(Some);
+        let [before, after] = self.pair.responses(Event::Json(&example)).map(Some);
         let finding = Finding { before, after, is_partial: true, ..finding };
         let region = vec![Cell { field: name, text: "null".into() }];
         self.findings.push(finding.showing(region, Some(example)));

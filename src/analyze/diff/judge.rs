@@ -6,25 +6,25 @@ use rowmatch_ir::{Column, Expr, Kind};
 
 use super::align;
 use crate::analyze::results::{Results, result_fields};
-use crate::analyze::space::{Active, Piece, Role, Space, Step};
+use crate::analyze::space::{ActivePiece, Next, Piece, Role, Space};
 use crate::rules::{Aggregate, Policy};
 
 /// Up to this many unedited rows may cut a changed region, so that each part has one total.
 const MOST_CUTTING_ROWS: usize = 4;
 
-/// One thing that goes into the outcome of a region.
+/// One thing that goes into the response of a region.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Part {
+enum Contribution {
     Failure,
     /// A result, and what must hold for it besides the region.
     Result(u32, Option<Expr>),
     Default(u32),
 }
 
-/// What goes into the outcome on each side.
+/// What goes into the response on each side.
 #[derive(PartialEq, Eq, Hash)]
 pub struct Label {
-    parts: [Vec<Part>; 2],
+    parts: [Vec<Contribution>; 2],
     /// Whether the parts leave out the rows that both models have.
     pub is_difference: bool,
 }
@@ -33,11 +33,11 @@ pub struct Judge<'j> {
     space: &'j Space<'j>,
     results: &'j Results,
     policies: [Policy; 2],
-    /// For each piece, what it adds to an outcome.
-    parts: Vec<Part>,
+    /// For each piece, what it adds to a response.
+    parts: Vec<Contribution>,
     /// For each piece, whether the other model lacks its row.
     edited: Vec<bool>,
-    /// Whether the same rows come to the same outcome in both models.
+    /// Whether the same rows come to the same response in both models.
     is_comparable: bool,
     has_null_actions: bool,
     /// Whether the results of both models have fields of the same names.
@@ -51,22 +51,22 @@ pub struct Judge<'j> {
 impl<'j> Judge<'j> {
     pub fn new(space: &'j Space<'j>, results: &'j Results) -> Self {
         let part = |&piece: &Piece| match piece.role {
-            Role::Matches => Part::Result(
+            Role::Matches => Contribution::Result(
                 results.of(piece.side, piece.row),
                 (!piece.is_exact()).then(|| space.guard(piece)),
             ),
-            _ => Part::Failure,
+            _ => Contribution::Failure,
         };
         let parts = space.pieces.iter().map(part).collect();
-        let policies = [0, 1].map(|side| space.subjects[side].policy);
+        let policies = [0, 1].map(|side| space.views[side].policy);
         let edited = vec![true; space.pieces.len()];
-        let mut tables = space.subjects.iter().filter_map(|subject| subject.model.rule_table());
+        let mut tables = space.views.iter().filter_map(|view| view.model.rule_table());
         let has_null_actions = tables.any(|table| {
             let rules = 0..table.rules().len();
             let has_null = |column: &Column| rules.clone().any(|row| column.get(row).is_null());
             table.results.columns.iter().any(has_null)
         });
-        let fields = [0, 1].map(|side| result_fields(&space.subjects[side]));
+        let fields = [0, 1].map(|side| result_fields(&space.views[side]));
         let names = fields.map(|it| it.iter().map(|field| &field.name).collect::<BTreeSet<_>>());
         let sums_doubles = (0..2).any(|side| {
             policies[side] == Policy::Aggregate(Aggregate::Sum)
@@ -113,13 +113,13 @@ impl<'j> Judge<'j> {
     }
 
     /// Whether some of these pieces are of rows that both models have.
-    pub fn has_unedited(&self, active: &[Active]) -> bool {
+    pub fn has_unedited(&self, active: &[ActivePiece]) -> bool {
         active.iter().any(|it| !self.edited[it.piece as usize])
     }
 
-    fn default(&self, side: u8) -> Option<Part> {
-        let subject = &self.space.subjects[usize::from(side)];
-        subject.has_default().then(|| Part::Default(self.results.of(side, subject.rows())))
+    fn default(&self, side: u8) -> Option<Contribution> {
+        let view = &self.space.views[usize::from(side)];
+        view.has_default().then(|| Contribution::Default(self.results.of(side, view.rows())))
     }
 
     fn pair_rows(&mut self) {
@@ -148,7 +148,7 @@ impl<'j> Judge<'j> {
         let ids = [0, 1].map(|side| {
             let id = |at| {
                 let piece = Some(row(side, at)).filter(|it| it.is_match())?;
-                Some(space.subjects[side].model.row_id(piece.row as usize))
+                Some(space.views[side].model.row_id(piece.row as usize))
             };
             (0..rows[side].len()).map(id).collect::<Vec<_>>()
         });
@@ -162,28 +162,28 @@ impl<'j> Judge<'j> {
         a.is_match() && b.is_match() && (a.side, a.row) == (b.side, b.row)
     }
 
-    /// The step for a region with these pieces. If it may have changed and need not be split, it
+    /// What to do next with a region with these pieces. If it may have changed and need not be split, it
     /// is `found` with its label and the pieces behind that, which says whether to go on.
     pub fn step(
         &self,
-        active: &mut Vec<Active>,
-        found: impl FnOnce(Label, Vec<u32>, &[Active]) -> bool,
-    ) -> Step {
+        active: &mut Vec<ActivePiece>,
+        found: impl FnOnce(Label, Vec<u32>, &[ActivePiece]) -> bool,
+    ) -> Next {
         self.space.meter.count(3 * active.len());
         let middle = active.partition_point(|it| self.space.piece(it.piece).side == 0);
         let mut sides = [active[..middle].to_vec(), active[middle..].to_vec()];
         sides.iter_mut().zip(self.policies).for_each(|(side, policy)| self.prune(side, policy));
         *active = sides.concat();
-        let is_edited = |it: &Active| self.edited[it.piece as usize];
+        let is_edited = |it: &ActivePiece| self.edited[it.piece as usize];
         let both_fail = (0..2).all(|side| self.fails(&sides[side], self.policies[side]));
         if both_fail || (self.is_comparable && !active.iter().any(is_edited)) {
-            return Step::Done;
+            return Next::Done;
         }
-        let is_open = |it: &Active| !it.is_whole();
+        let is_open = |it: &ActivePiece| !it.is_whole();
         let label = match active.iter().any(|it| is_open(it) && is_edited(it)) {
             true => {
                 active.iter_mut().for_each(|it| it.is_wanted = is_edited(it));
-                return Step::Split;
+                return Next::Split;
             }
             false
                 if let Some(label) = self.difference(&sides)
@@ -193,16 +193,16 @@ impl<'j> Judge<'j> {
             }
             false if active.iter().any(is_open) => {
                 active.iter_mut().for_each(|it| it.is_wanted = true);
-                return Step::Split;
+                return Next::Split;
             }
             false => {
-                let parts = [0, 1].map(|side| self.outcome(side, &sides[usize::from(side)]));
+                let parts = [0, 1].map(|side| self.response(side, &sides[usize::from(side)]));
                 Label { parts, is_difference: false }
             }
         };
         let is_same = label.parts[0] == label.parts[1]
             && match label.parts[0][..] {
-                [Part::Failure] => true,
+                [Contribution::Failure] => true,
                 _ if self.has_totals() => {
                     self.policies[0] == self.policies[1] && self.has_same_fields
                 }
@@ -210,30 +210,30 @@ impl<'j> Judge<'j> {
                 _ => self.policies[0] == self.policies[1],
             };
         if is_same {
-            return Step::Done;
+            return Next::Done;
         }
         let causes = self.causes(&label, active);
-        if found(label, causes, active) { Step::Done } else { Step::Stop }
+        if found(label, causes, active) { Next::Done } else { Next::Stop }
     }
 
     /// Whether so few rows add to the totals of a region that each total can have its own part.
-    fn is_worth_cutting(&self, active: &[Active]) -> bool {
-        let is_exact = |it: &Active| self.space.piece(it.piece).is_exact();
-        let is_fixed = |it: &Active| !self.is_computed(self.parts[it.piece as usize]);
+    fn is_worth_cutting(&self, active: &[ActivePiece]) -> bool {
+        let is_exact = |it: &ActivePiece| self.space.piece(it.piece).is_exact();
+        let is_fixed = |it: &ActivePiece| !self.is_computed(self.parts[it.piece as usize]);
         self.has_totals()
             && self.space.is_real()
             && active.iter().filter(|it| !it.is_whole()).count() <= 2 * MOST_CUTTING_ROWS
             && active.iter().all(|it| is_exact(it) && is_fixed(it))
     }
 
-    fn is_computed(&self, part: Part) -> bool {
-        matches!(part, Part::Result(it, _) | Part::Default(it) if self.results.is_computed(it))
+    fn is_computed(&self, part: Contribution) -> bool {
+        matches!(part, Contribution::Result(it, _) | Contribution::Default(it) if self.results.is_computed(it))
     }
 
-    /// Drops the pieces of one model that cannot affect its outcome.
-    fn prune(&self, side: &mut Vec<Active>, policy: Policy) {
-        let piece = |it: &Active| self.space.piece(it.piece);
-        let is_certain = |it: &Active| it.is_whole() && piece(it).is_exact();
+    /// Drops the pieces of one model that cannot affect its response.
+    fn prune(&self, side: &mut Vec<ActivePiece>, policy: Policy) {
+        let piece = |it: &ActivePiece| self.space.piece(it.piece);
+        let is_certain = |it: &ActivePiece| it.is_whole() && piece(it).is_exact();
         if policy == Policy::First {
             side.truncate(side.iter().position(is_certain).map_or(side.len(), |at| at + 1));
         } else if let Some(&failure) =
@@ -246,8 +246,8 @@ impl<'j> Judge<'j> {
     }
 
     /// Whether a model fails throughout the region, given its pruned pieces.
-    fn fails(&self, side: &[Active], policy: Policy) -> bool {
-        let piece = |it: &Active| self.space.piece(it.piece);
+    fn fails(&self, side: &[ActivePiece], policy: Policy) -> bool {
+        let piece = |it: &ActivePiece| self.space.piece(it.piece);
         let mut certain = side.iter().filter(|it| it.is_whole() && piece(it).is_exact()).map(piece);
         let Some(first) = certain.next() else { return false };
         match policy {
@@ -258,29 +258,29 @@ impl<'j> Judge<'j> {
     }
 
     /// The parts of the rows of `pieces`, each row once.
-    fn parts_of(&self, pieces: impl Iterator<Item = u32>) -> Vec<Part> {
+    fn parts_of(&self, pieces: impl Iterator<Item = u32>) -> Vec<Contribution> {
         let mut pieces: Vec<u32> = pieces.collect();
         pieces.dedup_by(|a, b| self.is_one_row(*a, *b));
         pieces.into_iter().map(|piece| self.parts[piece as usize]).collect()
     }
 
-    /// What goes into a model's outcome, when all its pieces are whole.
-    fn outcome(&self, side: u8, active: &[Active]) -> Vec<Part> {
+    /// What goes into a model's response, when all its pieces are whole.
+    fn response(&self, side: u8, active: &[ActivePiece]) -> Vec<Contribution> {
         let policy = self.policies[usize::from(side)];
         let mut parts = self.parts_of(active.iter().map(|it| it.piece));
         match policy {
-            _ if self.fails(active, policy) => return vec![Part::Failure],
+            _ if self.fails(active, policy) => return vec![Contribution::Failure],
             _ if self.order_counts(policy) => {}
             _ => parts.sort_unstable(),
         }
         if policy == Policy::Any {
             parts.dedup();
-            let is_fixed = |part: &&Part| matches!(**part, Part::Result(it, None) if !self.results.is_computed(it));
+            let is_fixed = |part: &&Contribution| matches!(**part, Contribution::Result(it, None) if !self.results.is_computed(it));
             if parts.iter().filter(is_fixed).count() > 1 {
-                return vec![Part::Failure];
+                return vec![Contribution::Failure];
             }
         }
-        let is_certain = |part: &Part| !matches!(part, Part::Result(_, Some(_)));
+        let is_certain = |part: &Contribution| !matches!(part, Contribution::Result(_, Some(_)));
         if !parts.iter().any(is_certain) {
             parts.extend(self.default(side));
         }
@@ -289,8 +289,8 @@ impl<'j> Judge<'j> {
 
     /// Where results pile up, the edited rows alone can show a change, whatever the others add.
     /// All of those are whole.
-    fn difference(&self, sides: &[Vec<Active>; 2]) -> Option<Label> {
-        let piece = |it: &Active| self.space.piece(it.piece);
+    fn difference(&self, sides: &[Vec<ActivePiece>; 2]) -> Option<Label> {
+        let piece = |it: &ActivePiece| self.space.piece(it.piece);
         let all_match = sides.iter().flatten().all(|it| piece(it).is_match());
         // Defaults, and the null of an empty sum, depend on whether any other row matches.
         let both_match =
@@ -310,7 +310,7 @@ impl<'j> Judge<'j> {
         });
         let (lost, gained) = align::unshared(&old, &new);
         let parts = [lost, gained].map(|parts| {
-            let mut parts: Vec<Part> = parts.into_iter().copied().collect();
+            let mut parts: Vec<Contribution> = parts.into_iter().copied().collect();
             parts.sort_unstable();
             parts
         });
@@ -320,12 +320,13 @@ impl<'j> Judge<'j> {
         is_settled.then_some(Label { parts, is_difference: true })
     }
 
-    /// Whether the two outcomes are alike everywhere in a region of this label, or nowhere.
+    /// Whether the two responses are alike everywhere in a region of this label, or nowhere.
     pub fn is_uniform(&self, label: &Label) -> bool {
-        let is_guarded = |part: &Part| matches!(part, Part::Result(_, Some(_)));
+        let is_guarded = |part: &Contribution| matches!(part, Contribution::Result(_, Some(_)));
         // Whatever a formula gives, it is not "no match" or a failure.
-        let is_plain = label.parts.iter().any(|parts| matches!(parts[..], [] | [Part::Failure]))
-            && !self.policies.iter().any(|it| matches!(it, Policy::Aggregate(_) | Policy::Any));
+        let is_plain =
+            label.parts.iter().any(|parts| matches!(parts[..], [] | [Contribution::Failure]))
+                && !self.policies.iter().any(|it| matches!(it, Policy::Aggregate(_) | Policy::Any));
         // What the other rows add can round a small difference away.
         !(label.is_difference && self.sums_doubles)
             && !label
@@ -336,7 +337,7 @@ impl<'j> Judge<'j> {
     }
 
     /// The pieces that are behind the parts of `label`, and only the edited ones if there are many.
-    fn causes(&self, label: &Label, active: &[Active]) -> Vec<u32> {
+    fn causes(&self, label: &Label, active: &[ActivePiece]) -> Vec<u32> {
         let is_behind = |&piece: &u32| {
             let parts = &label.parts[usize::from(self.space.piece(piece).side)];
             !label.is_difference || parts.binary_search(&self.parts[piece as usize]).is_ok()

@@ -2,8 +2,8 @@
 //!
 //! Rows that both models have, in the same order, cannot be the cause of a difference. The others
 //! are *edited*, and only the regions that they reach are taken apart. Each region gets a label
-//! that says which results go into its outcome on each side; regions with one label are merged,
-//! and running an example through both models then settles whether that outcome differs.
+//! that says which results go into its response on each side; regions with one label are merged,
+//! and running an example through both models then settles whether that response differs.
 
 mod align;
 mod inputs;
@@ -21,13 +21,13 @@ use bumpalo::Bump;
 use hashbrown::{HashMap, HashSet};
 
 use super::budget::Meter;
-use super::finding::{Analysis, Closing, Finding, FindingKind, Level, MOST_SAMPLED, Outcome};
+use super::finding::{Analysis, Closing, Finding, FindingKind, Level, MOST_SAMPLED, Response};
 use super::results::Results;
-use super::space::{Index, Region, Role, Search, Space};
-use super::subject::Subject;
+use super::space::{ExampleSearch, Index, Region, Role, Space};
+use super::view::ModelView;
 use crate::Model;
 use judge::{Judge, Label};
-use pair::{Event, Pair};
+use pair::{Event, ModelPair};
 pub use replay::{Replay, Shift, Tally};
 use summary::summary;
 
@@ -45,15 +45,15 @@ impl Model {
 
     /// [`diff`](Model::diff), which can be stopped as [`analyze_until`](Model::analyze_until) can.
     pub fn diff_until(&self, new: &Model, should_stop: &dyn Fn() -> bool) -> Analysis {
-        let (subjects, meter, arena) =
-            ([self, new].map(Subject::new), &Meter::new(should_stop), Bump::new());
-        let space = &Space::new(&subjects, meter, &arena);
+        let (views, meter, arena) =
+            ([self, new].map(ModelView::new), &Meter::new(should_stop), Bump::new());
+        let space = &Space::new(&views, meter, &arena);
         let results = &Results::new(space);
         let mut differ = Differ {
             space,
             judge: &Judge::new(space, results),
-            pair: LazyCell::new(Box::new(|| Pair::new(space.subjects))),
-            search: Search::new(space),
+            pair: LazyCell::new(Box::new(|| ModelPair::new(space.views))),
+            search: ExampleSearch::new(space),
             findings: Vec::new(),
         };
         differ.period();
@@ -71,8 +71,8 @@ struct Differ<'d> {
     space: &'d Space<'d>,
     judge: &'d Judge<'d>,
     /// Compiled once there is an example to run.
-    pair: LazyCell<Pair, Box<dyn FnOnce() -> Pair + 'd>>,
-    search: Search<'d, 'd>,
+    pair: LazyCell<ModelPair, Box<dyn FnOnce() -> ModelPair + 'd>>,
+    search: ExampleSearch<'d, 'd>,
     findings: Vec<Finding>,
 }
 
@@ -86,7 +86,7 @@ struct Group {
 
 /// How much an example says of the other events of its region.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Extent {
+enum Certainty {
     /// They all change as it does.
     Region,
     /// They all change, but unedited rows add to the results of some.
@@ -114,10 +114,10 @@ impl Differ<'_> {
                     count < most
                 })
             });
-        let mut extents = vec![Extent::Example; groups.len()];
+        let mut certainties = vec![Certainty::Example; groups.len()];
         for (label, at) in positions.into_iter().filter(|(label, _)| judge.is_uniform(label)) {
             let is_shared = label.is_difference && groups[at].has_unedited;
-            extents[at] = if is_shared { Extent::Difference } else { Extent::Region };
+            certainties[at] = if is_shared { Certainty::Difference } else { Certainty::Region };
         }
 
         let (mut regions, mut causes, budget) = (Vec::new(), Vec::new(), space.budget());
@@ -141,8 +141,8 @@ impl Differ<'_> {
                 break;
             }
             let causes = causes[at].meeting(&region);
-            if !self.settle(&region, &causes, extents[at]) && is_swept {
-                self.report(&region, &causes, None, extents[at]);
+            if !self.settle(&region, &causes, certainties[at]) && is_swept {
+                self.report(&region, &causes, None, certainties[at]);
             }
         }
         if !is_finished {
@@ -159,29 +159,35 @@ impl Differ<'_> {
         let edited = judge.edited_matches().take(MOST_SAMPLED);
         self.search.renew();
         for piece in edited.take_while(|_| !budget.is_spent()) {
-            self.settle(&space.region(piece), &[piece], Extent::Example);
+            self.settle(&space.region(piece), &[piece], Certainty::Example);
         }
     }
 
     /// Reports a region if an example shows that it changes, and gives whether an example decided
     /// it either way. The first event that either model answers speaks for all, if any can.
-    fn settle(&mut self, region: &Region, causes: &[u32], extent: Extent) -> bool {
+    fn settle(&mut self, region: &Region, causes: &[u32], certainty: Certainty) -> bool {
         let (meter, mut differs) = (self.space.meter, false);
         let event = self.search.find(region, causes, |event| {
             let [old, new] = self.pair.keys(Event::Json(event));
             let written: usize = old.iter().chain(&new).map(Vec::len).sum();
             meter.count(self.pair.take_matched() + written);
             differs = old != new;
-            differs || (extent != Extent::Example && old.is_some())
+            differs || (certainty != Certainty::Example && old.is_some())
         });
         let is_decided = event.is_some();
         if differs {
-            self.report(region, causes, event, extent);
+            self.report(region, causes, event, certainty);
         }
         is_decided
     }
 
-    fn report(&mut self, region: &Region, causes: &[u32], example: Option<String>, extent: Extent) {
+    fn report(
+        &mut self,
+        region: &Region,
+        causes: &[u32],
+        example: Option<String>,
+        certainty: Certainty,
+    ) {
         let space = self.space;
         let [old, new] = [0, 1].map(|side| {
             let pieces = causes.iter().map(|&it| space.piece(it));
@@ -192,7 +198,7 @@ impl Differ<'_> {
             rows.dedup();
             rows
         });
-        let [before, after] = [&space.subjects[0], &space.subjects[1]];
+        let [before, after] = [&space.views[0], &space.views[1]];
         let place = match (&old[..], &new[..]) {
             ([], []) => String::new(),
             (_, []) => format!(" (old {})", before.name(&old)),
@@ -200,10 +206,10 @@ impl Differ<'_> {
             _ if before.name(&old) == after.name(&new) => format!(" ({})", after.name(&new)),
             _ => format!(" (old {}, new {})", before.name(&old), after.name(&new)),
         };
-        let outcomes = example.as_ref().map(|event| self.pair.outcomes(Event::Json(event)));
-        let aside = match extent {
-            Extent::Example => "at least for the example, ",
-            Extent::Difference if self.judge.has_totals() => {
+        let responses = example.as_ref().map(|event| self.pair.responses(Event::Json(event)));
+        let aside = match certainty {
+            Certainty::Example => "at least for the example, ",
+            Certainty::Difference if self.judge.has_totals() => {
                 "the totals of all these events change; for the example, "
             }
             _ => "",
@@ -211,11 +217,11 @@ impl Differ<'_> {
         let is_partial = !aside.is_empty();
         space
             .meter
-            .count(FIELD_STEPS * outcomes.iter().flatten().map(Outcome::fields).sum::<usize>());
-        let (kind, what) = match &outcomes {
+            .count(FIELD_STEPS * responses.iter().flatten().map(Response::fields).sum::<usize>());
+        let (kind, what) = match &responses {
             Some([before, after]) => (
                 FindingKind::Changed,
-                format!("{aside}{}", summary(before, after, extent == Extent::Difference)),
+                format!("{aside}{}", summary(before, after, certainty == Certainty::Difference)),
             ),
             None => {
                 (FindingKind::Unknown, "these events may change, but no example was found".into())
@@ -223,7 +229,7 @@ impl Differ<'_> {
         };
         let finding = after.finding(kind, Level::Warning, &new, what + &place);
         let (old_rows, [before, after]) =
-            (before.ids(&old), outcomes.map_or([None, None], |it| it.map(Some)));
+            (before.ids(&old), responses.map_or([None, None], |it| it.map(Some)));
         let rows = if new.is_empty() { old_rows.clone() } else { finding.rows.clone() };
         let finding = Finding { rows, old_rows, before, after, is_partial, ..finding };
         self.findings.push(finding.showing(space.cells(region), example));
@@ -241,7 +247,7 @@ impl Differ<'_> {
             let Some(example) = self.search.find(&region, &[piece], one_fails) else { continue };
             settled += 1;
             if shown.insert(example.clone()) {
-                self.report(&region, &[piece], Some(example), Extent::Example);
+                self.report(&region, &[piece], Some(example), Certainty::Example);
             }
         }
         if settled < pieces.len() {

@@ -3,9 +3,9 @@
 use chrono::{DateTime, Utc};
 use rowmatch_ir::{Moment, Value};
 
-use crate::analyze::finding::Outcome;
-use crate::analyze::results::Layout;
-use crate::analyze::subject::Subject;
+use crate::analyze::finding::Response;
+use crate::analyze::results::ResultLayout;
+use crate::analyze::view::ModelView;
 use crate::rules::Period;
 use crate::{Decision, EventError, FaultKind, Matcher, Scratch};
 
@@ -20,28 +20,28 @@ pub enum Event<'e> {
 }
 
 /// An old and a new model, ready to run.
-pub struct Pair {
-    runners: [Runner; 2],
-    /// How many rows have matched since [`Pair::take_matched`].
+pub struct ModelPair {
+    models: [CompiledModel; 2],
+    /// How many rows have matched since [`ModelPair::take_matched`].
     matched: usize,
 }
 
-struct Runner {
+struct CompiledModel {
     matcher: Matcher,
-    layout: Layout,
+    layout: ResultLayout,
     period: Period,
     scratch: Scratch,
 }
 
-impl Pair {
-    pub fn new(subjects: &[Subject<'_>]) -> Pair {
-        let runners = [&subjects[0], &subjects[1]].map(|subject| Runner {
-            matcher: subject.matcher(|engine| subject.model.compile_with(engine)),
-            layout: Layout::of(subject),
-            period: subject.period(),
+impl ModelPair {
+    pub fn new(views: &[ModelView<'_>]) -> ModelPair {
+        let models = [&views[0], &views[1]].map(|view| CompiledModel {
+            matcher: view.matcher(|engine| view.model.compile_with(engine)),
+            layout: ResultLayout::of(view),
+            period: view.period(),
             scratch: Scratch::default(),
         });
-        let mut pair = Pair { runners, matched: 0 };
+        let mut pair = ModelPair { models, matched: 0 };
         pair.set_as_of([None; 2]);
         pair
     }
@@ -50,7 +50,7 @@ impl Pair {
     /// which it applies.
     pub fn set_as_of(&mut self, times: [Option<DateTime<Utc>>; 2]) {
         let now = Utc::now();
-        for (Runner { period, scratch, .. }, time) in self.runners.iter_mut().zip(times) {
+        for (CompiledModel { period, scratch, .. }, time) in self.models.iter_mut().zip(times) {
             let time = Moment::from(time.unwrap_or(now));
             let time = time.max(period.effective.unwrap_or(time));
             let last = period.expires.and_then(|end| Moment::from_nanos(end.total_nanos() - 1));
@@ -62,10 +62,10 @@ impl Pair {
     fn run<T>(
         &mut self,
         event: Event<'_>,
-        finish: impl Fn(&Layout, Result<Decision<'_>, EventError>) -> T,
+        finish: impl Fn(&ResultLayout, Result<Decision<'_>, EventError>) -> T,
     ) -> [T; 2] {
         [0, 1].map(|side| {
-            let Runner { matcher, layout, scratch, .. } = &mut self.runners[side];
+            let CompiledModel { matcher, layout, scratch, .. } = &mut self.models[side];
             let decided = match event {
                 Event::Json(json) => matcher.decide_json(json, scratch),
                 Event::Read(sides) => match sides[side] {
@@ -87,10 +87,10 @@ impl Pair {
         self.run(event, |layout, decided| Some(layout.key(decided.ok()?)))
     }
 
-    pub fn outcomes(&mut self, event: Event<'_>) -> [Outcome; 2] {
+    pub fn responses(&mut self, event: Event<'_>) -> [Response; 2] {
         self.run(event, |layout, decided| match decided {
-            Ok(decision) => Outcome::Results(layout.records(decision)),
-            Err(error) => Outcome::Failed(error.to_string()),
+            Ok(decision) => Response::Results(layout.records(decision)),
+            Err(error) => Response::Failed(error.to_string()),
         })
     }
 

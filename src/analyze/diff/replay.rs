@@ -8,10 +8,10 @@ use hashbrown::HashMap;
 use rowmatch_ir::Value;
 use serde::Serialize;
 
-use super::pair::{Event, Key, Pair};
+use super::pair::{Event, Key, ModelPair};
 use crate::Model;
-use crate::analyze::finding::Outcome;
-use crate::analyze::subject::Subject;
+use crate::analyze::finding::Response;
+use crate::analyze::view::ModelView;
 use crate::formats::text::printable;
 
 /// The most kinds of change that are told apart, and that a short report shows.
@@ -20,7 +20,7 @@ const MOST_SHOWN: usize = 10;
 
 /// Counts the real events whose results a change of model changes.
 pub struct Replay {
-    pair: Pair,
+    pair: ModelPair,
     tally: Tally,
     /// The position of each shift in the tally.
     positions: HashMap<[Key; 2], usize>,
@@ -49,15 +49,15 @@ pub struct Shift {
     /// Where the first is, such as `line 17`.
     pub first: String,
     /// What the old model gives.
-    pub before: Outcome,
+    pub before: Response,
     /// What the new model gives.
-    pub after: Outcome,
+    pub after: Response,
 }
 
 impl Replay {
     /// Compiles both models.
     pub fn new(old: &Model, new: &Model) -> Replay {
-        let pair = Pair::new(&[old, new].map(Subject::new));
+        let pair = ModelPair::new(&[old, new].map(ModelView::new));
         Replay { pair, tally: Tally::default(), positions: HashMap::new() }
     }
 
@@ -90,7 +90,7 @@ impl Replay {
         if keys[0] == keys[1] {
             if keys[0].is_none()
                 && tally.first_failure.is_none()
-                && let [_, Outcome::Failed(why)] = pair.outcomes(event)
+                && let [_, Response::Failed(why)] = pair.responses(event)
             {
                 tally.first_failure = Some(format!("{}: {why}", place()));
             }
@@ -101,7 +101,7 @@ impl Replay {
             tally.shifts[position].events += 1;
         } else if positions.len() < MOST_SHIFTS {
             positions.insert(keys, tally.shifts.len());
-            let [before, after] = pair.outcomes(event);
+            let [before, after] = pair.responses(event);
             tally.shifts.push(Shift { events: 1, first: place(), before, after });
         }
         true

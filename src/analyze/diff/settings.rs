@@ -6,13 +6,13 @@ use rowmatch_ir::Value;
 use super::Differ;
 use crate::analyze::finding::{Finding, FindingKind, Level};
 use crate::analyze::results::result_fields;
-use crate::analyze::subject::Subject;
+use crate::analyze::view::ModelView;
 use crate::formats::text::quoted;
 use crate::rules::Period;
 
 impl Differ<'_> {
     pub(super) fn period(&mut self) {
-        let [old, new] = [0, 1].map(|side| self.space.subjects[side].period());
+        let [old, new] = [0, 1].map(|side| self.space.views[side].period());
         if old != new {
             let (old, new) = (when(old), when(new));
             self.changed(format!("the table applied {old}, and now applies {new}"));
@@ -21,7 +21,7 @@ impl Differ<'_> {
 
     /// Equal values of different types are written differently, and reach a program as others.
     pub(super) fn result_types(&mut self) {
-        let [old, new] = [0, 1].map(|side| result_fields(&self.space.subjects[side]));
+        let [old, new] = [0, 1].map(|side| result_fields(&self.space.views[side]));
         let kinds: HashMap<_, _> = old.iter().map(|it| (&it.name, &it.ty.kind)).collect();
         for field in new {
             let (name, new) = (quoted(&field.name), &field.ty.kind);
@@ -33,9 +33,9 @@ impl Differ<'_> {
 
     /// An id that the table gives is a name that others rely on. A row's number is not.
     pub(super) fn ids(&mut self) {
-        let [before, after] = [0, 1].map(|side| &self.space.subjects[side]);
-        let has_own_ids = |subject: &Subject<'_>| {
-            let rules = subject.model.rule_table().map_or(&[][..], |table| table.rules());
+        let [before, after] = [0, 1].map(|side| &self.space.views[side]);
+        let has_own_ids = |view: &ModelView<'_>| {
+            let rules = view.model.rule_table().map_or(&[][..], |table| table.rules());
             rules.iter().any(|rule| rule.id != i64::from(rule.number))
         };
         if !has_own_ids(before) && !has_own_ids(after) {
@@ -50,7 +50,7 @@ impl Differ<'_> {
 
     /// What still differs between two models that give every event the same results.
     pub(super) fn aside(&self) -> Option<String> {
-        let names = |side| result_fields(&self.space.subjects[side]).iter().map(|it| &it.name);
+        let names = |side| result_fields(&self.space.views[side]).iter().map(|it| &it.name);
         let remarks = [
             (self.judge.has_edits(), "They may come from other rows, so `--emit ids` can differ."),
             (names(0).ne(names(1)), "Their fields come in another order."),

@@ -1,15 +1,15 @@
-//! What differs between two outcomes, in a few words.
+//! What differs between two responses, in a few words.
 
 use super::align;
-use crate::analyze::finding::Outcome;
+use crate::analyze::finding::Response;
 use crate::analyze::report::record;
 
 /// If other rows match some of the events, the words hold whatever those add.
-pub fn summary(before: &Outcome, after: &Outcome, has_other_rows: bool) -> String {
+pub fn summary(before: &Response, after: &Response, has_other_rows: bool) -> String {
     let (old, new) = match (before, after) {
-        (Outcome::Results(old), Outcome::Results(new)) => (old, new),
-        (Outcome::Failed(_), _) => return "events no longer fail".into(),
-        (_, Outcome::Failed(_)) => return "events now fail".into(),
+        (Response::Results(old), Response::Results(new)) => (old, new),
+        (Response::Failed(_), _) => return "events no longer fail".into(),
+        (_, Response::Failed(_)) => return "events now fail".into(),
     };
     let (lost, gained) = align::unshared(old, new);
     let records = |records: &[&Vec<_>]| match records {

@@ -9,10 +9,10 @@ use rowmatch_ir::{Expr, Kind, Node, Op, Program, Type, Value};
 use smallvec::smallvec;
 
 use super::fields::Fields;
-use super::{Condition, Piece, Role, Space, Term};
-use crate::analyze::axis::{Axis, Use};
+use super::{Piece, ReducedCondition, Role, Space, Term};
+use crate::analyze::axis::{Axis, AxisTest};
 use crate::analyze::budget::Meter;
-use crate::analyze::subject::Subject;
+use crate::analyze::view::ModelView;
 use crate::plan::boxes::Boxes;
 use crate::plan::codes::{CodeSets, Span};
 use crate::plan::{Computed, Formula, Reducer, Test, TestOp};
@@ -21,11 +21,11 @@ use crate::plan::{Computed, Formula, Reducer, Test, TestOp};
 const MOST_AXES: usize = 64;
 
 /// A term and its tests, before its values are numbered.
-struct Draft {
+struct PendingAxis {
     term: Term,
     name: String,
     ty: Type,
-    uses: Vec<Use>,
+    uses: Vec<AxisTest>,
 }
 
 /// What makes the terms of several tests one.
@@ -36,10 +36,10 @@ enum Identity {
 }
 
 struct Builder<'b> {
-    subjects: &'b [Subject<'b>],
+    views: &'b [ModelView<'b>],
     fields: Fields,
     shared: Program,
-    drafts: Vec<Draft>,
+    pending_axes: Vec<PendingAxis>,
     known: HashMap<Identity, usize>,
     placed: HashMap<(usize, Test), (usize, usize)>,
 }
@@ -54,24 +54,25 @@ struct Failures {
 }
 
 impl<'a> Space<'a> {
-    pub fn new(subjects: &'a [Subject<'a>], meter: &'a Meter<'a>, arena: &'a Bump) -> Space<'a> {
-        let inputs: Vec<_> = subjects.iter().map(|it| &it.ruleset.input[..]).collect();
-        let (shared, drafts, known, placed) = Default::default();
+    pub fn new(views: &'a [ModelView<'a>], meter: &'a Meter<'a>, arena: &'a Bump) -> Space<'a> {
+        let inputs: Vec<_> = views.iter().map(|it| &it.ruleset.input[..]).collect();
+        let (shared, pending_axes, known, placed) = Default::default();
         let fields = Fields::unite(&inputs);
-        let mut builder = Builder { subjects, fields, shared, drafts, known, placed };
+        let mut builder = Builder { views, fields, shared, pending_axes, known, placed };
         let (conditions, failures): (Vec<_>, Vec<_>) =
-            (0..subjects.len()).map(|side| builder.reduce(side)).unzip();
+            (0..views.len()).map(|side| builder.reduce(side)).unzip();
         for field in 0..builder.fields.0.len() {
             if builder.fields.0[field].is_null_disputed() {
                 builder.axis_of_field(field);
             }
         }
-        let axes = builder.drafts.iter().map(|draft| builder.axis(draft, arena)).collect();
+        let axes =
+            builder.pending_axes.iter().map(|pending| builder.axis(pending, arena)).collect();
         let mut space = Space {
-            subjects,
+            views,
             meter,
             axes,
-            terms: builder.drafts.iter().map(|draft| draft.term).collect(),
+            terms: builder.pending_axes.iter().map(|pending| pending.term).collect(),
             fields: builder.fields,
             pieces: Vec::new(),
             conditions,
@@ -92,13 +93,14 @@ impl<'a> Space<'a> {
 
     /// Adds the pieces of one model.
     fn fold(&mut self, side: usize, failures: &Failures) {
-        let (subject, formulas) = (&self.subjects[side], &self.conditions[side].formulas);
-        let mut rows: Vec<u32> = (0..subject.rows()).filter(|&row| subject.is_sound(row)).collect();
+        let (view, formulas) = (&self.views[side], &self.conditions[side].formulas);
+        let mut rows: Vec<u32> =
+            (0..view.rows()).filter(|&row| view.has_valid_conditions(row)).collect();
         let mut folded = vec![(Role::Matches, 0, Boxes::new(formulas, &self.axes, &rows))];
         // A row with an invalid cell might be meant to match whatever its other cells allow.
-        for row in (0..subject.rows()).filter(|&row| !subject.is_sound(row)) {
-            let kept = formulas.iter().zip(&subject.clauses);
-            let kept = kept.filter(|(_, clause)| !subject.is_invalid(row, &clause.columns));
+        for row in (0..view.rows()).filter(|&row| !view.has_valid_conditions(row)) {
+            let kept = formulas.iter().zip(&view.clauses);
+            let kept = kept.filter(|(_, clause)| !view.is_invalid(row, &clause.columns));
             let kept: Vec<&Formula> = kept.map(|(formula, _)| formula).collect();
             folded.push((Role::Matches, u64::MAX, Boxes::new(&kept, &self.axes, &[row])));
         }
@@ -106,7 +108,7 @@ impl<'a> Space<'a> {
             .rows
             .iter()
             .copied()
-            .filter(|&row| row < subject.rows() && subject.is_sound(row))
+            .filter(|&row| row < view.rows() && view.has_valid_conditions(row))
             .collect();
         let fails = failures.fails.iter().map(|it| Boxes::new(&[it], &self.axes, &rows));
         folded.extend(fails.map(|boxes| (Role::Fails, 0, boxes)));
@@ -157,14 +159,13 @@ impl<'a> Space<'a> {
 }
 
 impl Builder<'_> {
-    fn reduce(&mut self, side: usize) -> (Condition, Failures) {
-        let subject = &self.subjects[side];
-        let (ruleset, mut reducer) = (subject.ruleset, Reducer::new(subject.ruleset));
+    fn reduce(&mut self, side: usize) -> (ReducedCondition, Failures) {
+        let view = &self.views[side];
+        let (ruleset, mut reducer) = (view.ruleset, Reducer::new(view.ruleset));
         let mut place = |program: &Program, test, cells: &Rc<Computed>| {
             self.place(side, program, test, cells, true)
         };
-        let formulas =
-            subject.clauses.iter().map(|it| reducer.truth(it.test, &mut place)).collect();
+        let formulas = view.clauses.iter().map(|it| reducer.truth(it.test, &mut place)).collect();
 
         // Where a calculation fails is of too little interest to be worth an axis.
         let mut place = |program: &Program, test, cells: &Rc<Computed>| {
@@ -180,7 +181,7 @@ impl Builder<'_> {
         });
         let refused = Formula::Any(refusals.collect());
         let program = std::mem::take(reducer.program());
-        (Condition { program, failure, formulas }, Failures { refused, fails, rows })
+        (ReducedCondition { program, failure, formulas }, Failures { refused, fails, rows })
     }
 
     /// The axis of a test, and its position there. A term that is no field gets one only if it
@@ -196,30 +197,29 @@ impl Builder<'_> {
         if let Some(&placed) = self.placed.get(&(side, test)) {
             return Some(placed);
         }
-        let (subject, ty) = (&self.subjects[side], program.ty(test.term));
+        let (view, ty) = (&self.views[side], program.ty(test.term));
         let unwidened = match program.node(test.term) {
             Node::Apply(Op::Convert, inner) => inner[0],
             _ => test.term,
         };
         let field =
-            program.path(unwidened).and_then(|it| self.fields.find(&subject.ruleset.input, &it));
+            program.path(unwidened).and_then(|it| self.fields.find(&view.ruleset.input, &it));
         let axis = match field {
             Some(field) => self.axis_of_field(field)?,
             None if !may_be_calculated => return None,
             None => {
-                let shared =
-                    share(&mut self.shared, &self.fields, (subject, program), test.term, 0);
+                let shared = share(&mut self.shared, &self.fields, (view, program), test.term, 0);
                 self.axis_of(Identity::Shared(shared), || {
                     let term = Term::Calculated { side, expr: test.term };
-                    (term, calculation_name(subject, program, test.term), ty.clone())
+                    (term, calculation_name(view, program, test.term), ty.clone())
                 })?
             }
         };
         let by_order_key = matches!(test.op, TestOp::Compare(_))
             && *ty.kind.plain() == Kind::Double
             && program.ty(test.cell).kind == Kind::Long;
-        let uses = &mut self.drafts[axis].uses;
-        uses.push(Use { op: test.op, cells: Rc::clone(cells), by_order_key });
+        let uses = &mut self.pending_axes[axis].uses;
+        uses.push(AxisTest { op: test.op, cells: Rc::clone(cells), by_order_key });
         Some(*self.placed.entry((side, test)).or_insert((axis, uses.len() - 1)))
     }
 
@@ -233,54 +233,54 @@ impl Builder<'_> {
         key: Identity,
         new: impl FnOnce() -> (Term, String, Type),
     ) -> Option<usize> {
-        if !self.known.contains_key(&key) && self.drafts.len() == MOST_AXES {
+        if !self.known.contains_key(&key) && self.pending_axes.len() == MOST_AXES {
             return None;
         }
         Some(*self.known.entry(key).or_insert_with(|| {
             let (term, name, ty) = new();
-            self.drafts.push(Draft { term, name, ty, uses: Vec::new() });
-            self.drafts.len() - 1
+            self.pending_axes.push(PendingAxis { term, name, ty, uses: Vec::new() });
+            self.pending_axes.len() - 1
         }))
     }
 
     /// Numbers the values of a term that some model allows.
-    fn axis<'a>(&self, draft: &Draft, arena: &'a Bump) -> Axis<'a> {
-        let limits = self.subjects.iter().enumerate().filter_map(|(side, subject)| {
-            let Term::Field(field) = draft.term else { return Some(None) };
+    fn axis<'a>(&self, pending: &PendingAxis, arena: &'a Bump) -> Axis<'a> {
+        let limits = self.views.iter().enumerate().filter_map(|(side, view)| {
+            let Term::Field(field) = pending.term else { return Some(None) };
             let declared = self.fields.0[field].declared[side].as_ref()?;
-            let limit = subject.ruleset.allowed.iter().find(|allowed| allowed.name == draft.name);
-            Some(limit.filter(|_| declared.kind == draft.ty.kind))
+            let limit = view.ruleset.allowed.iter().find(|allowed| allowed.name == pending.name);
+            Some(limit.filter(|_| declared.kind == pending.ty.kind))
         });
         let limits: Vec<_> = limits.collect();
         let allows =
             |value: Value<'_>| limits.iter().any(|it| it.is_none_or(|it| it.admits(value)));
-        let timezone = self.subjects[self.subjects.len() - 1].model.timezone();
-        Axis::new(draft.name.clone(), &draft.ty, timezone, &draft.uses, &allows, arena)
+        let timezone = self.views[self.views.len() - 1].model.timezone();
+        Axis::new(pending.name.clone(), &pending.ty, timezone, &pending.uses, &allows, arena)
     }
 }
 
 /// A calculation as it is written. One that is only a step inside a test, as the folding of case
 /// is in `equalsIgnoreCase`, has the text of that whole test, and is spelt out instead.
-fn calculation_name(subject: &Subject<'_>, program: &Program, term: Expr) -> String {
+fn calculation_name(view: &ModelView<'_>, program: &Program, term: Expr) -> String {
     let is_test = |expr: Expr| program.ty(expr).kind == Kind::Bool;
     let mut source = program.source(term);
-    program.walk([subject.ruleset.condition], |expr| {
+    program.walk([view.ruleset.condition], |expr| {
         source =
             source.filter(|_| is_test(term) || !is_test(expr) || program.source(expr) != source);
         source.is_some()
     });
-    source.map_or_else(|| program.show(term, subject.ruleset.names()), str::to_owned)
+    source.map_or_else(|| program.show(term, view.ruleset.names()), str::to_owned)
 }
 
 /// See [`Space::share`].
 pub(super) fn share(
     shared: &mut Program,
     fields: &Fields,
-    (subject, program): (&Subject<'_>, &Program),
+    (view, program): (&ModelView<'_>, &Program),
     expr: Expr,
     row: u32,
 ) -> Expr {
-    let ruleset = subject.ruleset;
+    let ruleset = view.ruleset;
     let input = |at| fields.find(&ruleset.input, &[at]).expect("every field is a member");
     shared.specialise(program, expr, &input, &|at| ruleset.table.columns[at].get(row as usize))
 }

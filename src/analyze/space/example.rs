@@ -9,7 +9,7 @@ use rowmatch_ir::{Context, Expr, Interpreter, Kind, Type, Value};
 
 use super::{Fit, Region, Space, Term, fit, weight};
 use crate::analyze::axis::{beside, ordinary};
-use crate::analyze::subject::Subject;
+use crate::analyze::view::ModelView;
 use crate::formats::{Notation, text};
 use crate::plan::boxes::Coded;
 use crate::plan::codes::Span;
@@ -24,7 +24,7 @@ const STOCK: [&str; 16] = [
     "false",
 ];
 
-pub struct Search<'s, 'a> {
+pub struct ExampleSearch<'s, 'a> {
     space: &'s Space<'a>,
     /// The axis of each field that has one.
     axes: Vec<Option<usize>>,
@@ -34,13 +34,12 @@ pub struct Search<'s, 'a> {
     drawing_steps: u64,
 }
 
-impl<'s, 'a> Search<'s, 'a> {
+impl<'s, 'a> ExampleSearch<'s, 'a> {
     pub fn new(space: &'s Space<'a>) -> Self {
         let axes = (0..space.fields.0.len()).map(|field| space.axis_of(field)).collect();
-        let per_model = |subject: &Subject<'_>| space.event_steps() + subject.interpreter_steps();
-        let example_steps =
-            space.subjects.iter().map(per_model).sum::<usize>() + tested_rows(space);
-        Search { space, axes, example_steps, drawing_steps: 0 }
+        let per_model = |view: &ModelView<'_>| space.event_steps() + view.interpreter_steps();
+        let example_steps = space.views.iter().map(per_model).sum::<usize>() + tested_rows(space);
+        ExampleSearch { space, axes, example_steps, drawing_steps: 0 }
     }
 
     /// Allows as many draws again as at the start.
@@ -194,7 +193,7 @@ impl<'s, 'a> Search<'s, 'a> {
             if *set == axis.everything() {
                 return true;
             }
-            let decode = || space.subjects[side].decode(event, &arena);
+            let decode = || space.views[side].decode(event, &arena);
             decoded[side].get_or_insert_with(decode).is_some_and(|values| {
                 let program = &space.conditions[side].program;
                 let value = Interpreter::new(program, &context, values).evaluate(expr);

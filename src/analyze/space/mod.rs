@@ -12,22 +12,22 @@ use std::cell::RefCell;
 
 use rowmatch_ir::{Expr, Program};
 
-pub use example::{Search, has};
+pub use example::{ExampleSearch, has};
 pub use fields::Member;
 pub use index::Index;
 pub use region::{Fit, Region, fit, weight, with};
-pub use sweep::{Active, Cover, Step};
+pub use sweep::{ActivePiece, Cover, Next};
 
 use super::axis::Axis;
 use super::budget::{Budget, Meter};
-use super::subject::Subject;
+use super::view::ModelView;
 use crate::plan::Formula;
 use crate::plan::boxes::{Clauses, Coded};
 use crate::plan::codes::{CodeSets, Span};
 use fields::Fields;
 
 pub struct Space<'a> {
-    pub subjects: &'a [Subject<'a>],
+    pub views: &'a [ModelView<'a>],
     pub meter: &'a Meter<'a>,
     pub fields: Fields,
     pub axes: Vec<Axis<'a>>,
@@ -36,7 +36,7 @@ pub struct Space<'a> {
     /// By model and then by row, with a row's failures before its matches.
     pub pieces: Vec<Piece>,
     /// For each model, its condition taken apart.
-    pub conditions: Vec<Condition>,
+    pub conditions: Vec<ReducedCondition>,
     /// Piece after piece, a set for each axis.
     sets: CodeSets,
     /// The axes in the order in which regions are split: first those that most pieces test.
@@ -87,11 +87,11 @@ impl Piece {
     }
 }
 
-pub struct Condition {
+pub struct ReducedCondition {
     program: Program,
     /// Says where the condition fails.
     failure: Expr,
-    /// The formula of each of the subject's clauses.
+    /// The formula of each of the view's clauses.
     pub formulas: Vec<Formula>,
 }
 
@@ -142,7 +142,7 @@ impl<'a> Space<'a> {
 
     /// The expression of a model as all models share it, with the cells of `row` in it.
     pub fn share(&self, side: usize, expr: Expr, row: u32) -> Expr {
-        let from = (&self.subjects[side], &self.conditions[side].program);
+        let from = (&self.views[side], &self.conditions[side].program);
         build::share(&mut self.shared.borrow_mut(), &self.fields, from, expr, row)
     }
 
@@ -150,7 +150,7 @@ impl<'a> Space<'a> {
     pub fn guard(&self, piece: Piece) -> Expr {
         let side = usize::from(piece.side);
         let expr = match piece.role {
-            Role::Matches => self.subjects[side].ruleset.condition,
+            Role::Matches => self.views[side].ruleset.condition,
             _ => self.conditions[side].failure,
         };
         self.share(side, expr, piece.row)

@@ -13,7 +13,7 @@ const FEW_SETS: usize = 8;
 
 /// A piece that meets the current region.
 #[derive(Clone, Copy)]
-pub struct Active {
+pub struct ActivePiece {
     pub piece: u32,
     /// Whether the next split is to help decide this piece.
     pub is_wanted: bool,
@@ -21,7 +21,7 @@ pub struct Active {
     partial: u64,
 }
 
-impl Active {
+impl ActivePiece {
     /// Whether the region lies wholly inside it.
     pub fn is_whole(self) -> bool {
         self.partial == 0
@@ -29,7 +29,7 @@ impl Active {
 }
 
 /// What a judge makes of a region.
-pub enum Step {
+pub enum Next {
     Done,
     /// Split it. Some piece that is wanted must not be whole.
     Split,
@@ -54,11 +54,11 @@ impl Space<'_> {
         region: Region,
         pieces: &[u32],
         budget: Budget<'_>,
-        mut judge: impl FnMut(&Region, &mut Vec<Active>) -> Step,
+        mut judge: impl FnMut(&Region, &mut Vec<ActivePiece>) -> Next,
     ) -> bool {
-        let mut active: Vec<Active> = pieces
+        let mut active: Vec<ActivePiece> = pieces
             .iter()
-            .map(|&piece| Active { piece, is_wanted: true, partial: u64::MAX })
+            .map(|&piece| ActivePiece { piece, is_wanted: true, partial: u64::MAX })
             .collect();
         let unused = u64::MAX.checked_shl(region.len() as u32).unwrap_or(0);
         active.iter_mut().for_each(|it| it.partial ^= unused);
@@ -72,9 +72,9 @@ impl Space<'_> {
             }
             self.meter.count(weight(&region));
             match judge(&region, &mut active) {
-                Step::Done => continue,
-                Step::Stop => break,
-                Step::Split => {}
+                Next::Done => continue,
+                Next::Stop => break,
+                Next::Split => {}
             }
             let open = active.iter().filter(|it| it.is_wanted).fold(0, |all, it| all | it.partial);
             let axis = self.order.iter().copied().find(|axis| open >> axis & 1 != 0);
@@ -93,9 +93,9 @@ impl Space<'_> {
         pending.is_empty()
     }
 
-    fn narrowed(&self, active: &[Active], axis: usize, set: &[Span]) -> Vec<Active> {
+    fn narrowed(&self, active: &[ActivePiece], axis: usize, set: &[Span]) -> Vec<ActivePiece> {
         let mut steps = 0;
-        let narrow = |&it: &Active| {
+        let narrow = |&it: &ActivePiece| {
             if it.partial >> axis & 1 == 0 {
                 return Some(it);
             }
@@ -104,7 +104,7 @@ impl Space<'_> {
             match fit(set, own) {
                 Fit::None => None,
                 Fit::Part => Some(it),
-                Fit::Whole => Some(Active { partial: it.partial ^ 1 << axis, ..it }),
+                Fit::Whole => Some(ActivePiece { partial: it.partial ^ 1 << axis, ..it }),
             }
         };
         let narrowed = active.iter().filter_map(narrow).collect();
@@ -113,7 +113,7 @@ impl Space<'_> {
     }
 
     /// Some, but not all, of the codes in `set`.
-    fn pivot(&self, set: &[Span], active: &[Active], axis: usize) -> CodeSet {
+    fn pivot(&self, set: &[Span], active: &[ActivePiece], axis: usize) -> CodeSet {
         let wanted = active.iter().filter(|it| it.is_wanted && it.partial >> axis & 1 != 0);
         let sets = wanted.map(|it| within(self.set(it.piece, axis), extent(set)));
         let mut distinct = SmallVec::<[&[Span]; FEW_SETS + 1]>::new();
@@ -143,16 +143,16 @@ impl Space<'_> {
         region: Region,
         pieces: &[u32],
         budget: Budget<'_>,
-        mut found: impl FnMut(&Region) -> Step,
+        mut found: impl FnMut(&Region) -> Next,
         mut covered: impl FnMut(u32),
     ) -> bool {
-        let judge = |region: &Region, active: &mut Vec<Active>| {
+        let judge = |region: &Region, active: &mut Vec<ActivePiece>| {
             match active.iter().find(|it| it.is_whole()) {
                 Some(whole) => covered(whole.piece),
                 None if active.is_empty() => return found(region),
-                None => return Step::Split,
+                None => return Next::Split,
             }
-            Step::Done
+            Next::Done
         };
         self.sweep(region, pieces, budget, judge)
     }
@@ -161,7 +161,7 @@ impl Space<'_> {
         let (mut has_hole, mut used) = (false, Vec::new());
         let stop = |_: &Region| {
             has_hole = true;
-            Step::Stop
+            Next::Stop
         };
         let is_finished = self.uncovered(region, pieces, budget, stop, |piece| used.push(piece));
         match is_finished {
@@ -182,7 +182,7 @@ impl Space<'_> {
         let most = self.most_regions();
         let keep = |part: &Region| {
             parts.push(part.clone());
-            if parts.len() < most { Step::Done } else { Step::Stop }
+            if parts.len() < most { Next::Done } else { Next::Stop }
         };
         self.uncovered(region, pieces, budget, keep, |_| {})
     }

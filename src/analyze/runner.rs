@@ -7,37 +7,37 @@ use bumpalo::Bump;
 use rowmatch_ir::{Context, Hit, Kind, Node, Ruleset};
 
 use super::budget::Meter;
-use super::subject::Subject;
+use super::view::ModelView;
 use crate::table::ColumnBuilder;
 use crate::{EventError, Matcher, Scratch};
 
-/// Tests the conditions of the rows that are sound on example events.
-pub struct Trial<'s> {
-    subject: &'s Subject<'s>,
+/// Tests example events on the rows whose conditions are valid.
+pub struct ExampleRunner<'s> {
+    view: &'s ModelView<'s>,
     meter: &'s Meter<'s>,
     ruleset: Arc<Ruleset>,
     matcher: Matcher,
     scratch: RefCell<(Scratch, Context)>,
 }
 
-impl<'s> Trial<'s> {
-    pub fn new(subject: &'s Subject<'s>, meter: &'s Meter<'s>) -> Self {
-        let mut ruleset = subject.ruleset.clone();
+impl<'s> ExampleRunner<'s> {
+    pub fn new(view: &'s ModelView<'s>, meter: &'s Meter<'s>) -> Self {
+        let mut ruleset = view.ruleset.clone();
         if ruleset.hit == Hit::Unique {
             ruleset.hit = Hit::All;
         }
-        if (0..subject.rows()).any(|row| !subject.is_sound(row)) {
-            let mut sound = ColumnBuilder::default();
-            (0..subject.rows()).for_each(|row| sound.push(subject.is_sound(row).into()));
+        if (0..view.rows()).any(|row| !view.has_valid_conditions(row)) {
+            let mut valid = ColumnBuilder::default();
+            (0..view.rows()).for_each(|row| valid.push(view.has_valid_conditions(row).into()));
             let cell =
                 ruleset.program.add(Node::Cell(ruleset.table.columns.len() as u32), Kind::Bool);
-            ruleset.table.columns.push(sound.finish());
-            ruleset.table.fields.push(crate::Field::new("sound", Kind::Bool));
+            ruleset.table.columns.push(valid.finish());
+            ruleset.table.fields.push(crate::Field::new("valid", Kind::Bool));
             ruleset.condition = ruleset.program.all([cell, ruleset.condition]);
         }
         let ruleset = Arc::new(ruleset);
-        let matcher = subject.matcher(|engine| Matcher::new(ruleset.clone(), engine));
-        Trial { subject, meter, ruleset, matcher, scratch: RefCell::default() }
+        let matcher = view.matcher(|engine| Matcher::new(ruleset.clone(), engine));
+        ExampleRunner { view, meter, ruleset, matcher, scratch: RefCell::default() }
     }
 
     /// The first row that `event` matches, counted from 0.
@@ -54,7 +54,7 @@ impl<'s> Trial<'s> {
         let passes = |values, row: u32| {
             self.ruleset.test_row(values, row + 1, &mut self.scratch.borrow_mut().1) == Ok(true)
         };
-        self.subject.decode(event, &arena).is_some_and(|it| rows.iter().all(|&row| passes(it, row)))
+        self.view.decode(event, &arena).is_some_and(|it| rows.iter().all(|&row| passes(it, row)))
             && self.first(event).is_ok()
     }
 }

@@ -11,11 +11,11 @@ use crate::rules::cell_text;
 
 impl Checker<'_> {
     pub(super) fn unanalysed_tests(&mut self) {
-        let (space, subject) = (self.space, self.subject);
+        let (space, view) = (self.space, self.view);
         let mut tests = BTreeMap::<String, Vec<u32>>::new();
-        for row in self.sound_rows() {
+        for row in self.rows_with_valid_conditions() {
             for &piece in self.pieces(row) {
-                let clauses = (0..subject.clauses.len())
+                let clauses = (0..view.clauses.len())
                     .filter(|&at| space.piece(piece).loose & clause_bit(at) != 0);
                 let calculations = space.axes.iter().enumerate().filter(|&(at, axis)| {
                     matches!(space.terms[at], Term::Calculated { .. })
@@ -33,7 +33,7 @@ impl Checker<'_> {
         let mut tests: Vec<_> = tests.into_iter().collect();
         tests.sort_by_key(|(_, rows)| rows[0]);
         for (test, rows) in tests {
-            let (test, name) = (quoted(&test), subject.name(&rows));
+            let (test, name) = (quoted(&test), view.name(&rows));
             let message = format!(
                 "{test} in {name} cannot be analysed exactly, so there may be more to find"
             );
@@ -43,11 +43,11 @@ impl Checker<'_> {
 
     /// One clause of a row, as it is written.
     fn wording(&self, row: u32, clause: usize) -> String {
-        let (subject, ruleset) = (self.subject, self.subject.ruleset);
-        if let Some(table) = subject.model.rule_table() {
+        let (view, ruleset) = (self.view, self.view.ruleset);
+        if let Some(table) = view.model.rule_table() {
             return cell_text(table.conditions()[clause].cells.get(row as usize)).to_owned();
         }
-        let expr = ruleset.ports.get(row as usize).copied().unwrap_or(subject.clauses[clause].test);
+        let expr = ruleset.ports.get(row as usize).copied().unwrap_or(view.clauses[clause].test);
         ruleset
             .program
             .source(expr)

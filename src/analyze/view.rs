@@ -14,7 +14,7 @@ use crate::{Engine, Matcher, Model};
 /// Up to this many rows, examples run sooner in the interpreter than they would be compiled.
 const MOST_INTERPRETED_ROWS: u32 = 40;
 
-pub struct Subject<'m> {
+pub struct ModelView<'m> {
     pub model: &'m Model,
     pub ruleset: &'m Ruleset,
     pub policy: Policy,
@@ -31,7 +31,7 @@ pub struct Clause {
     pub columns: Vec<String>,
 }
 
-impl<'m> Subject<'m> {
+impl<'m> ModelView<'m> {
     pub fn new(model: &'m Model) -> Self {
         let ruleset = &**model.ruleset();
         let policy = model.policy();
@@ -46,11 +46,11 @@ impl<'m> Subject<'m> {
             (_, Node::All(terms)) => terms.iter().map(term).collect(),
             _ => vec![term(&ruleset.condition)],
         };
-        let mut subject = Subject { model, ruleset, policy, clauses, invalid: HashMap::new() };
+        let mut view = ModelView { model, ruleset, policy, clauses, invalid: HashMap::new() };
         for (sheet_row, column, _) in model.warnings().invalid_cells() {
-            subject.invalid.entry(sheet_row).or_default().push(column);
+            view.invalid.entry(sheet_row).or_default().push(column);
         }
-        subject
+        view
     }
 
     /// The columns in which a row has invalid cells.
@@ -75,7 +75,7 @@ impl<'m> Subject<'m> {
     }
 
     /// Whether it is known which events a row is meant to match.
-    pub fn is_sound(&self, row: u32) -> bool {
+    pub fn has_valid_conditions(&self, row: u32) -> bool {
         self.is_valid(row) || !self.clauses.iter().any(|it| self.is_invalid(row, &it.columns))
     }
 
