@@ -1,7 +1,9 @@
 //! Loading a model again when its files change.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::mpsc;
 use std::{fs, io};
 
 use rowmatch_ir::{Moment, Value};
@@ -68,13 +70,23 @@ pub struct Watcher {
     serving: Bundle,
     stamps: HashMap<PathBuf, Stamp>,
     changes: Changes,
+    /// Dropped once the files have been looked at for the first time.
+    backlog: Option<mpsc::Sender<()>>,
 }
 
 impl Watcher {
     pub fn new(serving: Bundle) -> io::Result<(Watcher, Watch)> {
         let changes = Changes::new(paths(&serving))?;
         let watch = Watch { inbox: changes.inbox.clone(), process: std::process::id() };
-        Ok((Watcher { stamps: stamps(&serving), serving, changes }, watch))
+        Ok((Watcher { stamps: stamps(&serving), serving, changes, backlog: None }, watch))
+    }
+
+    /// If the files have changed already, what to wait on until [`run`](Self::run) has a verdict.
+    #[cfg(feature = "cli")]
+    pub fn backlog(&mut self) -> Option<mpsc::Receiver<()>> {
+        let (sender, receiver) = (!self.is_unchanged()).then(mpsc::channel)?;
+        self.backlog = Some(sender);
+        Some(receiver)
     }
 
     /// Until its [`Watch`] is dropped, has `prepare` load each new state of the files. Unless they
@@ -84,11 +96,17 @@ impl Watcher {
         mut prepare: impl FnMut(&mut Bundle) -> Result<T, E>,
         mut install: impl FnMut(Result<T, E>) -> bool,
     ) {
+        let backlog = Cell::new(self.backlog.take());
+        let mut install = |outcome| {
+            let _ends_after_this = backlog.take();
+            install(outcome)
+        };
         let held_open = "it has changed, but is not read until its writer closes it";
         while let Some(()) =
             self.changes.next(|path| _ = install(Err(problem(path, held_open).into())))
         {
             if self.is_unchanged() {
+                backlog.take();
                 self.changes.were_stable(paths(&self.serving));
                 self.stamps = stamps(&self.serving);
                 continue;

@@ -178,3 +178,14 @@ fn a_table_whose_time_is_set_is_not_waited_for() {
     }
     run.finish();
 }
+
+#[test]
+fn the_first_event_gets_what_has_changed_before_it_came() {
+    let folder = folder();
+    // The warning of an empty range shows that the model has been loaded.
+    let mut run = Running::new(folder.write("t.csv", "x,price\n[5..1],10\n"), &[]);
+    next(&run.messages);
+    folder.write("t.csv", "x,price\n>= 5,30\n");
+    assert_eq!(run.ask(9), r#"[{"price":30}]"#);
+    run.finish();
+}

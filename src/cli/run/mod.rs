@@ -133,8 +133,11 @@ pub fn run(arguments: Arguments) -> Result<(), Stop> {
     let cores = || std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
     let tally = std::thread::scope(|scope| {
         let _watch = watch;
-        if let Some(watcher) = watcher {
+        if let Some(mut watcher) = watcher {
+            // The first event may have come long after the model was loaded.
+            let backlog = watcher.backlog();
             scope.spawn(|| watch::follow(watcher, &arguments, &job, &outlets));
+            let _ = backlog.map(|backlog| backlog.recv());
         }
         pipeline::run(job.clone(), events, destinations, arguments.threads.unwrap_or_else(cores))
     })?;
