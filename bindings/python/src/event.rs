@@ -6,7 +6,10 @@ use bumpalo::Bump;
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyBool, PyDate, PyDateTime, PyDict, PyFloat, PyInt, PyString, PyTime, PyType};
+use pyo3::types::{
+    PyBool, PyDate, PyDateTime, PyDict, PyFloat, PyInt, PyMapping, PySequence, PyString, PyTime,
+    PyType,
+};
 use pyo3::{IntoPyObjectExt, intern};
 use rowmatch::formats::{Notation, exact_long, json};
 use rowmatch::{Field, Kind, Type, Value};
@@ -179,6 +182,21 @@ impl EventReader {
             value => Ok(value),
         }
     }
+}
+
+/// Reads an object of each type once, while the module is imported.
+///
+/// PyO3 looks up types and names on first use, under a lock that it holds while it waits for the
+/// interpreter. A child that another thread forked just then would hang.
+pub fn rehearse(py: Python<'_>) -> PyResult<()> {
+    let (at, other) = (DateTime::UNIX_EPOCH, PyDict::new(py).into_any());
+    let objects = (at, at.naive_utc(), at.date_naive(), at.time(), TimeDelta::zero(), &other);
+    for object in objects.into_pyobject(py)? {
+        let _ = (Spelling::of(&object), day(&object), time(&object, &Kind::Instant));
+        let _ = (object.cast::<PyMapping>().is_ok(), object.cast::<PySequence>().is_ok());
+    }
+    let _ = as_dict(&other, &[]);
+    Ok(())
 }
 
 /// The day that `object` is, if it is exactly a `date`.

@@ -5,16 +5,13 @@ use std::ffi::CStr;
 use arrow_array::cast::AsArray;
 use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
 use arrow_array::types::UInt32Type;
-use arrow_array::{
-    ArrayRef, RecordBatch, RecordBatchIterator, RecordBatchOptions, RecordBatchReader, UInt32Array,
-};
-use arrow_schema::{Field, Schema, SchemaRef};
+use arrow_array::{ArrayRef, RecordBatch, RecordBatchIterator, RecordBatchReader, UInt32Array};
+use arrow_schema::{Field, SchemaRef};
 use arrow_select::take::take_record_batch;
 use parquet::arrow::ArrowWriter;
-use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
-use rowmatch::formats::arrow::kind_of;
+use rowmatch::formats::arrow::{batch, check_foreign, kind_of};
 
 use crate::error::{invalid_model, unfit_frame};
 
@@ -32,15 +29,8 @@ pub struct Frame {
 
 impl Frame {
     pub fn of_columns(rows: usize, columns: Vec<(String, ArrayRef)>) -> PyResult<Frame> {
-        let field = |(name, array): (String, ArrayRef)| {
-            (Field::new(name, array.data_type().clone(), true), array)
-        };
-        let (fields, arrays): (Vec<_>, _) = columns.into_iter().map(field).unzip();
-        let options = RecordBatchOptions::new().with_row_count(Some(rows));
-        let batch = RecordBatch::try_new_with_options(Schema::new(fields).into(), arrays, &options);
-        batch
-            .map(|batch| Frame { schema: batch.schema(), batches: vec![batch] })
-            .map_err(unfit_frame)
+        let batch = batch(rows, columns).map_err(unfit_frame)?;
+        Ok(Frame { schema: batch.schema(), batches: vec![batch] })
     }
 }
 
@@ -49,13 +39,15 @@ impl Frame {
     /// The batches of an object that has `__arrow_c_stream__`.
     #[new]
     pub fn import(frame: &Bound<'_, PyAny>) -> PyResult<Frame> {
-        let capsule = frame.call_method0(intern!(frame.py(), "__arrow_c_stream__"))?;
+        let capsule = frame.call_method0("__arrow_c_stream__")?;
         let pointer = capsule.cast::<PyCapsule>()?.pointer_checked(Some(STREAM))?;
         // SAFETY: a capsule of this name holds an `ArrowArrayStream`, which may be moved out.
         let stream = unsafe { FFI_ArrowArrayStream::from_raw(pointer.cast().as_ptr()) };
         let reader = RecordBatchStreamReader::try_new(stream).map_err(unfit_frame)?;
         let schema = reader.schema();
-        Ok(Frame { schema, batches: reader.collect::<Result<_, _>>().map_err(unfit_frame)? })
+        let batches: Vec<_> = reader.collect::<Result<_, _>>().map_err(unfit_frame)?;
+        frame.py().detach(|| batches.iter().try_for_each(check_foreign)).map_err(unfit_frame)?;
+        Ok(Frame { schema, batches })
     }
 
     /// The name of each column, and its type if rowmatch has it.

@@ -33,6 +33,7 @@ mod _native {
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        super::event::rehearse(module.py())?;
         module.py().get_type::<EventError>().setattr("position", module.py().None())
     }
 }

@@ -1,7 +1,7 @@
 //! A compiled model, with the calls for single events and for frames.
 
 use std::cell::Cell;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use arrow_array::ArrayRef;
 use bumpalo::Bump;
@@ -9,13 +9,14 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList};
 use rowmatch::formats::names;
 use rowmatch::{Field, JoinOptions, Scratch};
+use rowmatch_ir::lazy::Lazy;
 
 use crate::compiled::{Compiled, Moment};
 use crate::error::{failed_event, failed_join, unfit_frame};
 use crate::frame::Frame;
 
-static CORES: LazyLock<usize> =
-    LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+static CORES: Lazy<usize> =
+    Lazy::new(|| std::thread::available_parallelism().map_or(1, usize::from));
 
 #[pyclass(frozen, subclass, module = "rowmatch._native")]
 pub struct Model {

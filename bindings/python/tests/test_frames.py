@@ -241,3 +241,40 @@ def test_other_threads_run_during_a_batch():
         ticks.append(time.monotonic())
     third = (span[1] - span[0]) / 3
     assert any(span[0] + third < tick < span[1] - third for tick in ticks)
+
+
+def unchecked(kind, length, *buffers):
+    """An array of these bytes, which are changed after PyArrow has checked them."""
+    held = [bytearray(len(buffer)) for buffer in buffers]
+    array = pyarrow.Array.from_buffers(kind, length, [None, *map(pyarrow.py_buffer, held)])
+    for memory, buffer in zip(held, buffers):
+        memory[:] = buffer
+    return array
+
+
+def words(*numbers):
+    return numpy.array(numbers, "<i4").tobytes()
+
+
+LATIN = pyarrow.array([b"M\xfcller a", b"abc\xf0"]).view(pyarrow.string())
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: LATIN,
+        lambda: pyarrow.DictionaryArray.from_arrays([0, 1], LATIN),
+        lambda: pyarrow.DictionaryArray.from_arrays([0, 99], ["a"], safe=False),
+        lambda: unchecked(pyarrow.string(), 2, words(0, 1 << 30, 2), b"ab"),
+        lambda: unchecked(pyarrow.string(), 2, words(0, 1, 2), "é".encode()),
+        lambda: unchecked(pyarrow.string_view(), 1, words(1, 0xF0, 0, 0)),
+        lambda: unchecked(pyarrow.string_view(), 1, words(20, 0, 7, 0), bytes(20)),
+        lambda: unchecked(pyarrow.string_view(), 1, words(20, 0, 0, 1 << 30), bytes(20)),
+    ],
+)
+def test_invalid_arrow_is_refused(make):
+    when = "#s.toUpperCase.startsWith(#ROW.P)"
+    model = Model(input={"s": "string"}, match={"table": [{"P": "A"}], "when": when})
+    for call in (model.apply, lambda frame: model.replay(model, frame)):
+        with pytest.raises(FrameError, match="`s` is not valid Arrow"):
+            call(pyarrow.Table.from_batches([pyarrow.record_batch({"s": make()})]))

@@ -1,13 +1,17 @@
 """Replacing a model while it is in use."""
 
+import os
 import pickle
+import random
 import shutil
+import signal
 import threading
 import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import polars
+import pyarrow
 import pytest
 from rowmatch import LiveModel, Model, ModelError
 
@@ -76,3 +80,39 @@ def test_watching(examples, tmp_path, caplog):
     gone = weakref.ref(live)
     live = None
     eventually(lambda: gone() is None)
+
+
+def succeeds_in_a_child(work):
+    if not (child := os.fork()):
+        try:
+            signal.alarm(60)
+            work()
+            os._exit(0)
+        finally:
+            os._exit(1)
+    return os.waitpid(child, 0)[1] == 0
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_child_goes_on_watching(examples, tmp_path):
+    table = shutil.copytree(examples / "offers", tmp_path / "offers") / "offers.csv"
+
+    def work():
+        table.write_text(table.read_text().replace("Premium", "Gold"))
+        eventually(lambda: live.current.match(CLIENT)[0]["RecommendedPlan"] == "Gold")
+
+    with LiveModel.watch(table.with_name("model.toml")) as live:
+        assert succeeds_in_a_child(work)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_child_that_is_forked_during_a_first_batch_does_not_hang():
+    events = pyarrow.table({"n": range(300)})
+    priced(0).apply(events)
+    for _ in range(30):
+        model = priced(1)
+        thread = threading.Thread(target=model.apply, args=(events,))
+        thread.start()
+        time.sleep(random.random() / 500)
+        assert succeeds_in_a_child(lambda model=model: model.apply(events))
+        thread.join()

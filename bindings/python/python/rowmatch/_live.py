@@ -30,6 +30,9 @@ class LiveModel:
         self._error: _native.ModelError | None = None
         self._turn = threading.Lock()
         self._watch: _native.Watch | None = None
+        self._watched: _native.Compiled | None = None
+        """What was last loaded from the watched files."""
+        _all.add(self)
 
     @classmethod
     def watch(cls, path: str | os.PathLike[str]) -> Self:
@@ -39,12 +42,20 @@ class LiveModel:
         as `rowmatch`. The watching ends with `close`, a `with` block or the object's life.
         """
         live = cls(Model._read(os.path.abspath(path), None, None, True, None))
-        live._watch = live._current._compiled.watch(functools.partial(_install, weakref.ref(live)))
+        live._watched = live._current._compiled
+        live._start_watching()
         return live
+
+    def _start_watching(self) -> None:
+        with self._turn:
+            if self._watch is None and self._watched is not None:
+                self._watch = self._watched.watch(functools.partial(_install, weakref.ref(self)))
 
     @property
     def current(self) -> Model:
         """The version that serves now."""
+        if self._watch is None and self._watched is not None:
+            self._start_watching()
         return self._current
 
     @property
@@ -65,13 +76,27 @@ class LiveModel:
 
     def close(self) -> None:
         """Ends the watching. The current version goes on serving."""
-        self._watch = None
+        with self._turn:
+            self._watch = self._watched = None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+_all: weakref.WeakSet[LiveModel] = weakref.WeakSet()
+
+
+def _forget_threads() -> None:
+    """A forked child has none of the other threads. It starts to watch when it asks for a model."""
+    for live in _all:
+        live._turn, live._watch = threading.Lock(), None
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_threads)
 
 
 def _install(owner: weakref.ref[LiveModel], outcome: _native.Compiled | _native.ModelError) -> bool:
@@ -87,6 +112,9 @@ def _install(owner: weakref.ref[LiveModel], outcome: _native.Compiled | _native.
         # Its traceback would keep `live` alive, and so the watching.
         live._error = error.with_traceback(None)
         return False
+    with live._turn:
+        if live._watched is not None:
+            live._watched = outcome
     if outcome.warnings:
         _log.warning("%s", outcome.warnings)
     return True
