@@ -64,21 +64,23 @@ fn is_formula(mut text: &[u8]) -> bool {
 
 /// Whether the text after a sign is a number, an amount of money or a phone number.
 fn is_number(text: &[u8]) -> bool {
-    let is_plain = |byte: &u8| matches!(byte, b'0'..=b'9' | b'.');
     let is_part = |c: char| c.is_ascii_digit() || " .,'()/-%$€£¥\u{a0}\u{202f}".contains(c);
-    text.iter().all(is_plain)
-        || str::from_utf8(text)
-            .is_ok_and(|text| text.chars().all(is_part) || text.parse::<f64>().is_ok())
+    str::from_utf8(text).is_ok_and(|text| text.chars().all(is_part) || text.parse::<f64>().is_ok())
 }
 
 /// Rules out nearly all output far more quickly than it can be split into cells.
 fn may_have_formula(lines: &[u8], dialect: Dialect) -> bool {
-    let is_separator = |byte: &u8| [dialect.delimiter, dialect.newline].contains(byte);
+    let is_separator = |&byte: &u8| byte == dialect.delimiter || byte == dialect.newline;
     let is_suspect = |sign: usize| {
         let (before, after) = lines.split_at(sign);
+        let is_negative = || {
+            let end = after[1..].iter().find(|byte| !matches!(byte, b'0'..=b'9' | b'.'));
+            after[0] == b'-' && end.is_some_and(is_separator)
+        };
+        let cell = || after.split(is_separator).next().unwrap_or(after).trim_ascii_end();
         // In quotes, a separator need not end the cell.
         before.iter().rfind(|byte| !SKIPPED.contains(byte)) == Some(&b'"')
-            || is_formula(after.split(is_separator).next().unwrap_or(after).trim_ascii_end())
+            || !is_negative() && is_formula(cell())
     };
     let any_of = |lanes: u8x16, bytes: [u8; 5]| {
         bytes
