@@ -3,6 +3,7 @@
 mod delimited;
 mod dictionary;
 mod sheet;
+mod totals;
 mod typed;
 
 #[cfg(feature = "parquet")]

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use rowmatch_ir::{Column, Kind, Value};
 
-use super::{delimited, keep_rows};
+use super::{delimited, keep_rows, totals};
 use crate::diagnostic::{Place, Report, Severity};
 use crate::formats::source::{Content, Format};
 use crate::formats::{Notation, names};
@@ -53,7 +53,9 @@ impl Sheet {
         let origin = path.display().to_string();
         let mut sheet = Sheet { origin, notation: notation.clone(), ..Sheet::default() };
         let outcome = sheet.fill(content, wanted, notation, report);
-        outcome.map_err(|why| report.error(&sheet.origin, why)).ok().map(|()| sheet)
+        outcome.map_err(|why| report.error(&sheet.origin, why)).ok()?;
+        totals::check(&sheet, wanted, report);
+        Some(sheet)
     }
 
     fn fill(

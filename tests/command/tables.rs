@@ -116,3 +116,18 @@ fn a_table_can_be_parquet() {
         .ok();
     assert_eq!(run(&folder, "t.parquet", "").ok(), ROWS.replace("0.3", "0.30"));
 }
+
+#[test]
+fn a_row_of_totals_is_no_catch_all() {
+    let folder = Folder::new();
+    let rules = "table = 't.csv'\nconditions = ['country']\nactions.fee = 'int'";
+    folder.write("m.toml", format!("input.country = 'string'\n[rules]\n{rules}"));
+    let run = |last: &str| {
+        folder.write("t.csv", format!("description,country,fee\na,DE,5\nb,PL,7\n{last}\n"));
+        folder.pipe("run m.toml --emit ids", "country\nFR\n")
+    };
+    run("Total,,12").fails(2, &["row 4", "totals"]);
+    for rule in ["Others,,12", "Total,,13", "Total,FR,12"] {
+        assert_eq!(run(rule).ok(), "[3]\n");
+    }
+}
