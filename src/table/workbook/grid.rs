@@ -84,25 +84,20 @@ impl Grid {
     }
 
     /// Gives every cell of a merged range the value that the range shows, as far as the header goes.
-    pub fn fill_merged(
-        &mut self,
-        workbook: &mut Workbook<'_>,
-        name: &str,
-        header_row: u32,
-    ) -> Result<(), String> {
+    pub fn fill_merged(&mut self, header_row: u32) -> Result<(), String> {
         let last_column = self.rows[&header_row].len() as u32 - 1;
         let last_row = self.rows.keys().next_back().copied().unwrap_or(header_row);
-        let ranges = workbook.parts.merge_cells_by_sheet_name(name).map_err(damaged)?;
-        for range in ranges.into_iter().filter(|range| range.start.1 <= last_column) {
-            let ((top, left), shown) = (range.start, self.get(range.start).clone());
-            let (bottom, right) = match (&shown, range.end) {
+        let ranges = std::mem::take(&mut self.marks.merged).into_iter();
+        for [start, end] in ranges.filter(|[start, _]| start.1 <= last_column) {
+            let ((top, left), shown) = (start, self.get(start).clone());
+            let (bottom, right) = match (&shown, end) {
                 (Cell::Empty, _) if top <= header_row => continue,
                 // A name above several columns belongs to the first, and is no cell of the rows below.
                 (_, (bottom, _)) if top <= header_row => (bottom.min(header_row), left),
                 (Cell::Empty, (bottom, right)) => (bottom.min(last_row), right),
                 (_, end) => end,
             };
-            let strike = self.marks.struck.get(&range.start).copied();
+            let strike = self.marks.struck.get(&start).copied();
             for row in top..=bottom {
                 for column in left..=right.min(last_column) {
                     self.put((row, column), shown.clone())?;

@@ -18,6 +18,8 @@ pub struct Marks {
     pub struck: HashMap<Position, bool>,
     /// The cells whose formula adds up others above them.
     pub sums: HashSet<Position>,
+    /// The corners of each merged range.
+    pub merged: Vec<[Position; 2]>,
     /// The totals rows of Excel's tables, and the columns that they span.
     pub totals: Vec<(RangeInclusive<u32>, RangeInclusive<u32>)>,
 }
@@ -49,6 +51,9 @@ impl Marks {
                         style = number(tag, "s").unwrap_or(0);
                         is_shared = attribute(tag, "t").as_deref() == Some("s");
                         (runs, has_value) = (Runs::default(), false);
+                    }
+                    "mergeCell" => {
+                        marks.merged.extend(attribute(tag, "ref").and_then(|it| range(&it)))
                     }
                     _ => text.clear(),
                 },
@@ -157,10 +162,11 @@ fn adds_up(formula: &str, at: Position) -> bool {
     added.is_some_and(|[first, last]| first.1 == at.1 && last.1 == at.1 && last.0 < at.0)
 }
 
-/// The corners of `A1:C4`.
+/// The top left and the bottom right of `A1:C4`.
 fn range(name: &str) -> Option<[Position; 2]> {
     let (first, last) = name.split_once(':')?;
-    Some([position(first)?, position(last)?])
+    let (a, b) = (position(first)?, position(last)?);
+    Some([(a.0.min(b.0), a.1.min(b.1)), (a.0.max(b.0), a.1.max(b.1))])
 }
 
 /// Where `C4` or `$C$4` is.

@@ -37,7 +37,7 @@ pub fn read(
     let width = grid.rows[&header_row].len();
     Sheet::check_size(0, width)?;
     grid.apply_styles(&mut workbook, &name)?;
-    grid.fill_merged(&mut workbook, &name, header_row)?;
+    grid.fill_merged(header_row)?;
     sheet.header = grid.rows[&header_row].iter().map(|it| it.text().trim().to_owned()).collect();
     sheet.notation.codes = std::mem::take(&mut grid.codes).into();
     let is_wanted = |heading: &String| wanted.iter().any(|name| same_name(name, heading));
