@@ -10,6 +10,9 @@ use super::package::{Package, attribute, is_on};
 /// A row and a column, which count from 0.
 pub type Position = (u32, u32);
 
+/// Some rows, and some columns.
+type Area = (RangeInclusive<u32>, RangeInclusive<u32>);
+
 #[derive(Default)]
 pub struct Marks {
     /// The rows that are hidden, whether by hand, by a filter or in a closed group.
@@ -20,8 +23,8 @@ pub struct Marks {
     pub sums: HashSet<Position>,
     /// The corners of each merged range.
     pub merged: Vec<[Position; 2]>,
-    /// The totals rows of Excel's tables, and the columns that they span.
-    pub totals: Vec<(RangeInclusive<u32>, RangeInclusive<u32>)>,
+    /// The totals rows of Excel's tables.
+    pub totals: Vec<Area>,
 }
 
 impl Marks {
@@ -32,7 +35,7 @@ impl Marks {
         name: &str,
         mut styled: impl FnMut(Position, usize) -> Result<bool, String>,
     ) -> Result<Marks, String> {
-        let (part, strings) = (package.worksheet(name)?, struck_strings(package)?);
+        let (part, strings) = (package.worksheet(name)?, rich_strings(package)?);
         let mut marks = Marks { totals: totals(package, &part)?, ..Marks::default() };
         let (mut at, mut style, mut is_shared, mut runs) = ((0, 0), 0, false, Runs::default());
         let (mut text, mut has_value) = (String::new(), false);
@@ -121,7 +124,7 @@ impl Runs {
 }
 
 /// The shared texts that have fonts of their own, by their number.
-fn struck_strings(package: &mut Package<'_>) -> Result<HashMap<usize, Runs>, String> {
+fn rich_strings(package: &mut Package<'_>) -> Result<HashMap<usize, Runs>, String> {
     let (mut found, mut runs, mut index) = (HashMap::new(), Runs::default(), 0);
     let Some(part) = package.shared_strings()? else { return Ok(found) };
     package.scan(&part, |event| {
@@ -135,10 +138,7 @@ fn struck_strings(package: &mut Package<'_>) -> Result<HashMap<usize, Runs>, Str
     Ok(found)
 }
 
-fn totals(
-    package: &mut Package<'_>,
-    worksheet: &str,
-) -> Result<Vec<(RangeInclusive<u32>, RangeInclusive<u32>)>, String> {
+fn totals(package: &mut Package<'_>, worksheet: &str) -> Result<Vec<Area>, String> {
     let parts = package.related(worksheet, "table")?.into_iter().map(|(_, part)| part);
     let mut found = Vec::new();
     for part in parts.collect::<HashSet<String>>() {
