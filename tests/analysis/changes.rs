@@ -317,3 +317,16 @@ fn real_events_are_counted_by_how_they_change() {
          2  out = 2  ->  out = 3  (first at event 3)\n  1  out = 2  ->  no match  (first at event 2)\n"
     );
 }
+
+#[test]
+fn events_beyond_the_listed_kinds_of_change_are_accounted_for() {
+    let fee = |formula: &str| {
+        let table = rules("x = 'int'", "", &format!("x;out\n*;{formula}"));
+        load(edited(table, "out = 'int'", "out = { type = 'int', expressions = true }"))
+    };
+    let mut replay = Replay::new(&fee("x"), &fee("x + 1"));
+    (0..10_003).for_each(|x| _ = replay.add_json(&format!(r#"{{"x": {x}}}"#)));
+    assert!(
+        replay.finish().to_string().ends_with(" 3  change in further ways, too many to list\n")
+    );
+}

@@ -156,6 +156,6 @@ def tangle(seed):
     """Rules that overlap in so many ways that analysis uses its whole budget."""
     draw, names = random.Random(seed), [f"f{n}" for n in range(40)]
     cells = ["> 3", "[2..5]", "!= 1", *["*"] * 12]
-    table = [{name: draw.choice(cells) for name in names} | {"v": n} for n in range(2000)]
+    table = [{name: draw.choice(cells) for name in names} | {"v": n} for n in range(6000)]
     rules = {"table": table, "conditions": names, "actions": {"v": "int"}, "hit": "first"}
     return Model(input=dict.fromkeys(names, "int"), rules=rules)

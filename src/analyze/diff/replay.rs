@@ -132,9 +132,12 @@ impl fmt::Display for Tally {
             let change = printable(format!("{before}  ->  {after}").chars());
             writeln!(f, "  {events:>width$}  {change}  (first at {first})")?;
         }
-        match shifts.len().saturating_sub(most) {
+        if let more @ 1.. = shifts.len().saturating_sub(most) {
+            writeln!(f, "  ... and {more} more kinds of change; `--all` lists them")?;
+        }
+        match changed.saturating_sub(shifts.iter().map(|shift| shift.events).sum()) {
             0 => Ok(()),
-            more => writeln!(f, "  ... and {more} more kinds of change; `--all` lists them"),
+            rest => writeln!(f, "  {rest:>width$}  change in further ways, too many to list"),
         }
     }
 }

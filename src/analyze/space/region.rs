@@ -29,6 +29,9 @@ pub fn fit(set: &[Span], cover: &[Span]) -> Fit {
 
 /// Whether two sets share a code. Each leaps over the other, so a long list costs little.
 pub fn meets<'s>(mut a: &'s [Span], mut b: &'s [Span]) -> bool {
+    if let ([a], [b]) = (a, b) {
+        return a.start < b.end && b.start < a.end;
+    }
     while let Some(span) = b.first() {
         a = from(a, span.start);
         if a.first().is_some_and(|it| it.start < span.end) {
@@ -40,6 +43,9 @@ pub fn meets<'s>(mut a: &'s [Span], mut b: &'s [Span]) -> bool {
 }
 
 fn is_subset(mut set: &[Span], mut cover: &[Span]) -> bool {
+    if let ([inner], [outer]) = (set, cover) {
+        return outer.start <= inner.start && inner.end <= outer.end;
+    }
     while let Some(span) = set.first() {
         cover = from(cover, span.start);
         match cover.first() {
