@@ -328,12 +328,10 @@ impl<'j> Judge<'j> {
             label.parts.iter().any(|parts| matches!(parts[..], [] | [Contribution::Failure]))
                 && !self.policies.iter().any(|it| matches!(it, Policy::Aggregate(_) | Policy::Any));
         // What the other rows add can round a small difference away.
-        !(label.is_difference && self.sums_doubles)
-            && !label
-                .parts
-                .iter()
-                .flatten()
-                .any(|part| is_guarded(part) || (self.is_computed(*part) && !is_plain))
+        let may_round = label.is_difference && self.sums_doubles;
+        let varies =
+            |part: &Contribution| is_guarded(part) || (self.is_computed(*part) && !is_plain);
+        !(may_round || label.parts.iter().flatten().any(varies))
     }
 
     /// The pieces that are behind the parts of `label`, and only the edited ones if there are many.
