@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use chrono::{DateTime, NaiveDate};
 use rowmatch::check::{self, Scope};
-use rowmatch::{Decimal, Engine, Evaluator, Field, Kind, Matcher, Model, Scratch, Value};
+use rowmatch::{Decimal, Engine, Evaluator, Field, Kind, Model, Scratch, Value};
 use rowmatch_ir::Program;
 
 const EVENTS: usize = 512;
@@ -90,7 +90,7 @@ fn main() {
         let rows = (0..ROWS).map(|row| [Value::Int(row), Value::Int(row % 20)]);
         let model =
             model.column("Key", Kind::Int).column("Limit", Kind::Int).rows(rows).build().unwrap();
-        let matchers = engines.map(|engine| Matcher::new(model.ruleset().clone(), engine).unwrap());
+        let matchers = engines.map(|engine| model.compile_with(engine).unwrap());
         let in_table = race(&events[..64], |engine, event| {
             matchers[engine].find(event, &mut scratch).unwrap().len()
         });

@@ -177,12 +177,14 @@ impl Lines {
     ) {
         match outcome {
             Ok(decision) if matched.is_some_and(|wanted| wanted != decision.is_match()) => return,
-            Ok(decision) if !decision.rows.is_empty() => {
-                for &row in decision.rows {
+            Ok(decision) if !decision.rows().is_empty() => {
+                for &row in decision.rows() {
                     self.events.push(event);
                     self.rows.push(row);
                 }
-                decision.computed.iter().for_each(|&value| _ = self.computed.push(value));
+                for record in decision.records() {
+                    computed.iter().for_each(|&at| _ = self.computed.push(record.value(at)));
+                }
                 return;
             }
             Ok(_) => {}
@@ -207,7 +209,10 @@ impl Joined<'_> {
 
     /// Each line's row number, rule id or port number. Defaults and totals have none.
     pub fn ids(&self) -> Int64Array {
-        ids(&self.rows, self.join.matcher.rule_table())
+        ids(
+            &self.rows,
+            self.join.matcher.graph().only_table().and_then(|it| it.rules()).map(|it| &**it),
+        )
     }
 
     /// Why each line's event failed, or null if it did not.

@@ -17,22 +17,20 @@ mod draft_file;
 pub mod editor;
 mod event;
 pub mod examples;
-mod flow;
 #[doc(hidden)]
 pub mod formats;
 pub mod import;
+mod inspect;
 #[cfg(feature = "arrow")]
 mod join;
 mod live;
 mod matcher;
 mod model;
 mod plan;
-pub mod rules;
 mod table;
 pub mod why;
 
 pub use event::{Arena, BindError, DeserializeError, Event, ToValue};
-pub use flow::{Emitted, Flow, FlowError, FlowScratch, Router, Stream};
 #[cfg(feature = "arrow")]
 pub use formats::arrow::ArrowReader;
 #[cfg(feature = "arrow")]
@@ -41,14 +39,17 @@ pub use join::{ArrowJoin, JoinError, JoinOptions, Joined};
 pub use live::Watch;
 pub use live::{LiveMatcher, LiveReader, SwapError};
 pub use matcher::{
-    CellError, CompileError, Decision, Engine, EventError, Matcher, Matches, Ports, Record, Scratch,
+    CompileError, Decision, Engine, Fallbacks, Matcher, Matches, Ports, Record, Scratch,
 };
-#[doc(hidden)]
-pub use matcher::{Evaluator, Show, explain};
 pub use model::{Bundle, Model, ModelBuilder, ModelError};
 pub use rowmatch_derive::Event;
 pub use rowmatch_ir::batch::{Batch, BatchColumn, BatchError};
 pub use rowmatch_ir::functions::HostFunction;
+pub use rowmatch_ir::graph::Output;
+pub use rowmatch_ir::rules;
 pub use rowmatch_ir::{
-    Date, Decimal, Fault, FaultKind, Field, Hit, Kind, Moment, Table, Time, Type, Value,
+    Date, Decimal, ErrorKind, EventError, Fault, FaultKind, Field, Hit, Kind, Moment, Table, Time,
+    Type, Value,
 };
+#[doc(hidden)]
+pub use {inspect::Show, inspect::explain, matcher::Evaluator};

@@ -2,9 +2,7 @@
 
 use bumpalo::Bump;
 use fastrand::Rng;
-use rowmatch::{
-    Batch, BatchColumn, Bundle, Engine, Flow, FlowScratch, Model, ModelError, Router, Scratch,
-};
+use rowmatch::{Batch, BatchColumn, Bundle, Engine, Model, ModelError, Scratch};
 
 use crate::values::record;
 
@@ -13,10 +11,8 @@ const AS_OF: &str = "2024-10-27T00:30:00Z";
 
 /// Loads whichever kind of model `bundle` holds.
 pub fn of_bundle(mut bundle: Bundle) -> Option<()> {
-    match shown(bundle.load()) {
-        Some(model) => of_model(&model),
-        None => of_flow(&shown(bundle.load_flow())?),
-    }
+    let model = shown(bundle.load())?;
+    model.inputs().try_for_each(|input| of_model(&model.on_input(input)?))
 }
 
 /// Writes a refusal out, since that slices the source by its spans.
@@ -41,20 +37,6 @@ pub fn of_model(model: &Model) -> Option<()> {
             matcher.decide_batch(&batch, &mut scratch, |at, outcome| {
                 assert_eq!(format!("{outcome:?}"), alone[at], "{:?} in a batch", events[at]);
             });
-        }
-    }
-    Some(())
-}
-
-fn of_flow(flow: &Flow) -> Option<()> {
-    let (arena, mut rng, mut scratch) = (Bump::new(), Rng::with_seed(0), FlowScratch::default());
-    scratch.set_as_of(AS_OF.parse().ok());
-    let routers = [Engine::Interpreter, Engine::Compiled].map(|it| Router::new(flow, it).unwrap());
-    for (input, stream) in flow.inputs().iter().enumerate() {
-        for event in [(); EVENTS].map(|()| record(&stream.fields, &mut rng, &arena)) {
-            let [expected, found] =
-                routers.each_ref().map(|it| format!("{:?}", it.route(input, event, &mut scratch)));
-            assert_eq!(found, expected, "{event:?}");
         }
     }
     Some(())

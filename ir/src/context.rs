@@ -9,9 +9,6 @@ use bumpalo::collections::String as ArenaString;
 use crate::regexes::{Regexes, Searcher, Translate};
 use crate::{Fault, FaultKind, Moment, Value};
 
-/// The most text and list elements that one evaluation may create, in bytes.
-const MEMORY_LIMIT: usize = 256 << 20;
-
 /// One thread's working state. Its memory is reused, so a warm context does not allocate.
 #[derive(Default)]
 pub struct Context {
@@ -23,9 +20,14 @@ pub struct Context {
 }
 
 impl Context {
+    /// The most text and list elements that one evaluation may create, in bytes.
+    pub const MOST_BYTES: usize = 256 << 20;
+    /// The most values that fit in those.
+    pub const MOST_VALUES: usize = Context::MOST_BYTES / size_of::<Value<'_>>();
+
     /// A context in which one evaluation may create at most `bytes`.
     pub(crate) fn with_room(bytes: usize) -> Context {
-        Context { used: MEMORY_LIMIT.saturating_sub(bytes).into(), ..Context::default() }
+        Context { used: Context::MOST_BYTES.saturating_sub(bytes).into(), ..Context::default() }
     }
 
     /// Fixes the time that rules see as "now", or returns to the system clock.
@@ -46,6 +48,11 @@ impl Context {
         }
     }
 
+    /// The bytes that have been created since they were last freed.
+    pub fn used(&self) -> usize {
+        self.used.get()
+    }
+
     /// The current time, read at most once per event.
     pub fn now(&self) -> Moment {
         let now = self.as_of.or(self.now.get()).unwrap_or_else(|| chrono::Utc::now().into());
@@ -55,8 +62,9 @@ impl Context {
 
     /// Fails if `bytes` more would pass the memory limit. Call it before building something large.
     pub(crate) fn has_room(&self, bytes: usize) -> Result<(), Fault> {
-        if bytes > MEMORY_LIMIT - self.used.get() {
-            let message = format!("the expression creates over {} MB of data", MEMORY_LIMIT >> 20);
+        if bytes > Context::MOST_BYTES - self.used.get() {
+            let message =
+                format!("the expression creates over {} MB of data", Context::MOST_BYTES >> 20);
             return Err(Fault::new(FaultKind::Limit, message));
         }
         Ok(())
@@ -90,6 +98,12 @@ impl Context {
         Ok(self.arena.alloc_slice_copy(items))
     }
 
+    /// A copy of some row numbers.
+    pub(crate) fn rows(&self, rows: &[u32]) -> Result<&[u32], Fault> {
+        self.charge(size_of_val(rows))?;
+        Ok(self.arena.alloc_slice_copy(rows))
+    }
+
     /// Lends `pattern`, in the syntax of the `regex` crate, compiled once per context.
     pub(crate) fn search<T>(
         &self,
@@ -116,7 +130,7 @@ impl Context {
 
     /// Counts `value` as if a deep copy had been made of it.
     pub(crate) fn charge_for(&self, value: Value<'_>) -> Result<(), Fault> {
-        self.charge(value.size_within(MEMORY_LIMIT - self.used.get()).unwrap_or(usize::MAX))
+        self.charge(value.size_within(Context::MOST_BYTES - self.used.get()).unwrap_or(usize::MAX))
     }
 
     /// Counts `bytes` towards the memory limit.

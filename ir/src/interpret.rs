@@ -14,10 +14,10 @@ pub struct Failure {
 }
 
 /// Evaluates expressions for one event and one row.
-pub struct Interpreter<'a> {
+pub struct Interpreter<'a, 'e> {
     program: &'a Program,
     context: &'a Context,
-    event: &'a [Value<'a>],
+    event: &'e [Value<'a>],
     columns: &'a [Column],
     row: usize,
     /// The values that enclosing `Let`s share.
@@ -26,9 +26,9 @@ pub struct Interpreter<'a> {
     elements: SmallVec<[(u8, Value<'a>); 2]>,
 }
 
-impl<'a> Interpreter<'a> {
+impl<'a, 'e> Interpreter<'a, 'e> {
     /// An interpreter for expressions that read `event`, whose values have the types they expect.
-    pub fn new(program: &'a Program, context: &'a Context, event: &'a [Value<'a>]) -> Self {
+    pub fn new(program: &'a Program, context: &'a Context, event: &'e [Value<'a>]) -> Self {
         let (shared, elements) = Default::default();
         Interpreter { program, context, event, columns: &[], row: 0, shared, elements }
     }
@@ -75,6 +75,13 @@ impl<'a> Interpreter<'a> {
         }
     }
 
+    /// The value of `expr`, which later expressions then reuse.
+    pub(crate) fn share(&mut self, expr: Expr) -> Result<Value<'a>, Failure> {
+        let value = self.evaluate(expr)?;
+        self.shared.push((expr, value));
+        Ok(value)
+    }
+
     /// Running into a limit says nothing about the expression, so it is never caught.
     fn attempt(&mut self, expr: Expr) -> Result<Option<Value<'a>>, Failure> {
         match self.evaluate(expr) {
@@ -94,11 +101,7 @@ impl<'a> Interpreter<'a> {
 
     fn sharing(&mut self, items: &[Expr]) -> Result<Value<'a>, Failure> {
         let outer = self.shared.len();
-        let last = items.iter().try_fold(Value::Null, |_, &item| {
-            let value = self.evaluate(item)?;
-            self.shared.push((item, value));
-            Ok(value)
-        });
+        let last = items.iter().try_fold(Value::Null, |_, &item| self.share(item));
         self.shared.truncate(outer);
         last
     }

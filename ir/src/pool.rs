@@ -6,14 +6,15 @@ use std::sync::Arc;
 
 use bumpalo::Bump;
 
-use crate::Value;
+use crate::{Table, Value};
 
 /// A growing list of values, together with the text and elements that they point to.
 #[derive(Default)]
 pub struct Pool {
-    /// These borrow from `arena`, and only leave the pool with the pool's own lifetime.
+    /// These borrow from `arena` and `lenders`, and only leave the pool with its own lifetime.
     values: Vec<Value<'static>>,
     arena: Bump,
+    lenders: Vec<Arc<Pool>>,
 }
 
 // SAFETY: `Bump` is not `Sync` because it allocates through `&self`. The pool only touches it
@@ -30,9 +31,17 @@ impl Pool {
         (self.values.len() - 1) as u32
     }
 
+    /// Appends `constant` without copying it, and returns its position.
+    pub fn share(&mut self, constant: &Constant) -> u32 {
+        self.lenders.push(constant.0.clone());
+        self.values.push(constant.0.values[0]);
+        (self.values.len() - 1) as u32
+    }
+
     /// Forgets the values, and keeps their memory for the next.
     pub fn clear(&mut self) {
         self.values.clear();
+        self.lenders.clear();
         self.arena.reset();
     }
 
@@ -80,9 +89,21 @@ pub struct Constant(Arc<Pool>);
 impl Constant {
     /// A deep copy of `value`.
     pub fn new(value: Value<'_>) -> Constant {
-        let mut pool = Pool { values: Vec::with_capacity(1), arena: Bump::new() };
+        let mut pool = Pool { values: Vec::with_capacity(1), ..Pool::default() };
         pool.push(value);
         Constant(Arc::new(pool))
+    }
+
+    /// A list of all the cells of `table`, row after row. Their text stays where it is.
+    pub fn of_cells(table: &Table) -> Constant {
+        let lenders = Vec::from_iter(table.columns.iter().map(|it| it.dictionary.clone()));
+        let (arena, width) = (Bump::new(), table.columns.len());
+        let cell = |at: usize| table.columns[at % width].get(at / width);
+        let cells = Value::List(arena.alloc_slice_fill_with(table.rows * width, cell));
+        // SAFETY: the list lies in the arena and its cells point into the lenders, all of which
+        // the pool keeps unchanged.
+        let values = vec![unsafe { std::mem::transmute::<Value<'_>, Value<'static>>(cells) }];
+        Constant(Arc::new(Pool { values, arena, lenders }))
     }
 
     /// The value.

@@ -15,6 +15,11 @@ pub struct Names<'a> {
 }
 
 impl Program {
+    /// `expr` as the user wrote it or, if the compiler made it up, as [`show`](Self::show) gives it.
+    pub fn quote(&self, expr: Expr, names: Names<'_>) -> String {
+        self.source(expr).map_or_else(|| self.show(expr, names), str::to_owned)
+    }
+
     /// `expr` as text, cut short if it is very long.
     pub fn show(&self, expr: Expr, names: Names<'_>) -> String {
         let mut printer = Printer { program: self, names, text: String::new() };

@@ -1,6 +1,9 @@
 //! A table with its condition, and the reference way to match an event: test every row.
 
-use crate::{Allowed, Context, Expr, Failure, Field, Interpreter, Names, Program, Table, Value};
+use crate::{
+    Allowed, Context, EventError, Expr, Failure, Field, Interpreter, Names, Program, Table, Value,
+    validate,
+};
 
 /// Which of the matching rows an event gets.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -33,33 +36,23 @@ pub struct Ruleset {
     pub ports: Vec<Expr>,
 }
 
-/// Why an event has no answer.
+/// The first row on which a condition fails.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum EventFailure {
-    /// The event has this many values, which is not one per field.
-    Arity(usize),
-    /// The value of the field at this position does not have the field's type.
-    Input(usize),
-    /// A field has a value that is not allowed, as this says.
-    NotAllowed(String),
-    /// The condition failed on the row of this number, and on none before it.
-    Row(u32, Failure),
-    /// An expression that reads no row failed.
-    Expression(Failure),
-    /// [`Hit::Unique`] found all these rows.
-    NotUnique(Vec<u32>),
+pub struct RowFailure {
+    /// Its number, from 1.
+    pub row: u32,
+    /// What failed there.
+    pub failure: Failure,
 }
 
 impl Ruleset {
-    /// Appends the numbers of the matching rows, counted from 1, to `rows`.
-    pub fn interpret(
+    /// Appends the numbers of the rows that a valid `event` matches, counted from 1, to `rows`.
+    pub fn scan(
         &self,
         event: &[Value<'_>],
         context: &mut Context,
         rows: &mut Vec<u32>,
-    ) -> Result<(), EventFailure> {
-        self.validate(event)?;
-        let start = rows.len();
+    ) -> Result<(), RowFailure> {
         for number in 1..=self.table.rows as u32 {
             if self.test_row(event, number, context)? {
                 rows.push(number);
@@ -68,17 +61,12 @@ impl Ruleset {
                 }
             }
         }
-        if self.hit == Hit::Unique && rows.len() > start + 1 {
-            return Err(EventFailure::NotUnique(rows.split_off(start)));
-        }
         Ok(())
     }
 
     /// Checks that each value of `event` has its field's type, and is allowed.
-    pub fn validate(&self, event: &[Value<'_>]) -> Result<(), EventFailure> {
-        validate(&self.input, event)?;
-        let objection = self.allowed.iter().find_map(|allowed| allowed.objection(event));
-        objection.map_or(Ok(()), |why| Err(EventFailure::NotAllowed(why)))
+    pub fn validate(&self, event: &[Value<'_>]) -> Result<(), EventError> {
+        validate(&self.input, &self.allowed, event)
     }
 
     /// Whether a valid event matches the row of this number, counted from 1.
@@ -87,7 +75,7 @@ impl Ruleset {
         event: &[Value<'_>],
         number: u32,
         context: &mut Context,
-    ) -> Result<bool, EventFailure> {
+    ) -> Result<bool, RowFailure> {
         context.release();
         // A port's own predicate has the user's wording, where the condition has only a template.
         let condition = self.ports.get(number as usize - 1).unwrap_or(&self.condition);
@@ -95,20 +83,11 @@ impl Ruleset {
             .at_row(&self.table.columns, number as usize - 1)
             .evaluate(*condition)
             .map(Value::is_true)
-            .map_err(|failure| EventFailure::Row(number, failure))
+            .map_err(|failure| RowFailure { row: number, failure })
     }
 
     /// The names with which to print the condition.
     pub fn names(&self) -> Names<'_> {
         Names { input: &self.input, columns: &self.table.fields }
     }
-}
-
-/// Checks that `event` has a value of the right type for each field of `input`.
-pub fn validate(input: &[Field], event: &[Value<'_>]) -> Result<(), EventFailure> {
-    if event.len() != input.len() {
-        return Err(EventFailure::Arity(event.len()));
-    }
-    let wrong = input.iter().zip(event).position(|(field, &value)| !field.ty.admits(value));
-    wrong.map_or(Ok(()), |position| Err(EventFailure::Input(position)))
 }

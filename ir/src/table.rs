@@ -26,6 +26,18 @@ pub struct Column {
 }
 
 impl Column {
+    /// A column of these cells, each with an entry of its own.
+    pub fn of<'a>(cells: impl IntoIterator<Item = Value<'a>>) -> Column {
+        let mut dictionary = Pool::default();
+        let entries = cells.into_iter().map(|cell| dictionary.push(cell)).collect();
+        Column { dictionary: Arc::new(dictionary), entries }
+    }
+
+    /// A column with the same cell in each of so many rows.
+    pub fn repeating(cell: Value<'_>, rows: usize) -> Column {
+        Column { entries: vec![0; rows].into(), ..Column::of([cell]) }
+    }
+
     /// The cell of a row, counted from 0.
     pub fn get(&self, row: usize) -> Value<'_> {
         self.dictionary.values()[self.entries[row] as usize]

@@ -8,7 +8,9 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-use crate::{Column, Comparison, Expr, Field, Kind, Node, Op, Pool, Program, Table, Type, Value};
+use crate::{
+    Column, Comparison, Expr, Field, Kind, Node, Op, Pool, Program, Relation, Table, Type, Value,
+};
 
 /// So few cases are quickest with their constants in the code.
 const MOST_INLINE_CASES: usize = 4;
@@ -118,9 +120,20 @@ impl Tabulation {
         if self.is_crowded() && !self.numbers.contains_key(&expr) {
             self.slots.truncate(slots);
             self.taken.clear();
-            walk = Walk { is_deep: true, ..Walk::default() };
+            walk = Walk { depth: Depth::Arithmetic, ..Walk::default() };
             expr = self.generalise(program, case, &mut walk);
         }
+        self.push_walked(program, expr, &walk);
+    }
+
+    /// Adds a case that no index will look into, so that all its constants can be parameters.
+    pub fn push_calculation(&mut self, program: &mut Program, case: Expr) {
+        let mut walk = Walk { depth: Depth::Everywhere, ..Walk::default() };
+        let expr = self.generalise(program, case, &mut walk);
+        self.push_walked(program, expr, &walk);
+    }
+
+    fn push_walked(&mut self, program: &Program, expr: Expr, walk: &Walk) {
         let template = self.template(expr);
         let values = walk.constants.iter().filter_map(|&constant| program.value(constant));
         self.push(&template, &values.collect::<Vec<_>>());
@@ -158,7 +171,12 @@ impl Tabulation {
         let (mut node, ty) = (program.node(expr).clone(), program.ty(expr).clone());
         let takes_parameters = match &node {
             _ if let Some(&done) = walk.done.get(&expr) => return done,
-            _ if ty.kind != Kind::Bool && !walk.is_deep => return expr,
+            _ if ty.kind != Kind::Bool && walk.depth == Depth::Tests => return expr,
+            // Generated code has a set for a list that it knows.
+            Node::Apply(Op::Relate(Relation::HasElement), _) if walk.depth == Depth::Everywhere => {
+                false
+            }
+            Node::Apply(..) | Node::If(_) if walk.depth == Depth::Everywhere => true,
             Node::Apply(Op::Compare(_) | Op::Relate(_) | Op::Arithmetic(_), _) => true,
             Node::Each { .. } => return expr,
             _ => false,
@@ -179,11 +197,22 @@ impl Tabulation {
     }
 }
 
+/// Which constants become parameters.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Depth {
+    /// Those that a test compares with.
+    #[default]
+    Tests,
+    /// Those of arithmetic too.
+    Arithmetic,
+    /// The arguments of functions and the branches of choices too.
+    Everywhere,
+}
+
 /// The state of generalising one case.
 #[derive(Default)]
 struct Walk {
-    /// Whether the constants inside calculations become parameters too.
-    is_deep: bool,
+    depth: Depth,
     constants: Vec<Expr>,
     /// What is shared stays shared.
     done: HashMap<Expr, Expr>,

@@ -1,10 +1,15 @@
 //! Runs a compiled plan over batches of columns.
 
-use rowmatch_ir::batch::Batch;
+use std::sync::Arc;
 
-use crate::columns::Description;
+use rowmatch_ir::Value;
+use rowmatch_ir::batch::Batch;
+use smallvec::SmallVec;
+
+use crate::columns::{Addresses, Description};
+use crate::executable::Executable;
 use crate::loops::Purpose;
-use crate::lower::{Chunks, ManyEvents, Progress, Sieve};
+use crate::lower::{Chunks, ManyEvents, NO_ANSWER, NO_ROOM, Progress, Sieve};
 use crate::{CodegenError, Native, Workspace};
 
 /// The rows of a batch's events, end to end.
@@ -17,73 +22,95 @@ pub struct BatchRows {
     events: usize,
 }
 
+/// Some events of a batch, whose rows have been added to the others.
+pub struct Stretch<'a> {
+    /// The values of their results, one after another.
+    pub values: &'a [Value<'a>],
+    /// Whether the next event has to be answered on its own, and [pushed](BatchRows::push).
+    pub is_stuck: bool,
+}
+
+/// The code that answers the events of one batch.
+pub struct BatchLoop<'a> {
+    native: &'a Native,
+    code: Arc<Executable>,
+    addresses: SmallVec<[Addresses; 16]>,
+    events: usize,
+}
+
 impl Native {
-    /// Matches the events of `batch` that `out` does not have yet. Stops early at one that has no
-    /// plain answer, which the caller then settles and [pushes](BatchRows::push).
-    pub fn find_batch(
-        &self,
-        batch: &Batch<'_>,
-        workspace: &mut Workspace,
-        out: &mut BatchRows,
-    ) -> Result<(), CodegenError> {
-        if batch.columns().len() != self.unit().input.len() {
-            return Ok(());
+    /// The loop for `batch`, unless that does not have a column for each field or the code would
+    /// take too much stack. The first batch with a new form of columns compiles one.
+    pub fn batch_loop<'a>(
+        &'a self,
+        batch: &'a Batch<'a>,
+    ) -> Result<Option<BatchLoop<'a>>, CodegenError> {
+        if batch.columns().len() != self.plan.graph.inputs[self.plan.input].fields.len() {
+            return Ok(None);
         }
         let Description { forms, addresses } = Description::of(batch);
-        let body = ManyEvents(self.unit(), &self.plan, &forms);
-        let Some(code) = self.loops.get(Purpose::Rows, &forms, body)? else { return Ok(()) };
-        workspace.reserve(self.room);
-        out.ends.resize(out.ends.len().max(batch.len() + 1), 0);
-        while out.events < batch.len() {
-            let written = out.ends[out.events];
-            out.make_room(written + self.room + batch.len() - out.events);
-            let (rows, ends) = (out.rows.as_mut_ptr(), out.ends.as_mut_ptr());
-            let last_start = out.rows.len() - self.room;
-            let mut progress =
-                Progress { event: out.events, events: batch.len(), written, last_start, ends };
-            // SAFETY: the code was made for these forms, each column has a value per event, there
-            // is an end for each, and the code stops before an event might not have room.
-            let is_stuck = unsafe {
-                self.linked.call(&code, addresses.as_ptr(), rows, workspace, &mut progress)
-            };
-            workspace.is_unsure = false;
-            out.events = progress.event;
-            if is_stuck != 0 {
-                break;
-            }
-        }
-        Ok(())
+        let code = self.loops.get(Purpose::Rows, &forms, ManyEvents(&self.plan, &forms))?;
+        Ok(code.map(|code| BatchLoop { native: self, code, addresses, events: batch.len() }))
     }
 
-    /// Fills a bitmap of events for each of the plan's predicates, and then one of the events
-    /// whose bits cannot be trusted. Each has a word per 64 events, and only whole words are
-    /// filled. Gives whether any bit cannot be trusted, or `None` if the plan has no predicates or does not fit.
+    /// Whether this is a filter with so few predicates that it can [sift](Self::sift).
+    pub fn sifts(&self) -> bool {
+        self.plan.graph.only_table().is_some() && !self.plan.table(0).search.predicates.is_empty()
+    }
+
+    /// Fills a bitmap of events for each predicate, and then one of the events whose bits cannot
+    /// be trusted. Each has a word per 64 events, and only whole words are filled. Gives whether
+    /// any bit cannot be trusted, or `None` if there is no code for this.
     pub fn sift(
         &self,
         batch: &Batch<'_>,
         workspace: &mut Workspace,
         bitmaps: &mut [u64],
     ) -> Option<bool> {
-        let predicates = &self.plan.predicates;
+        let table = self.sifts().then(|| self.plan.table(0))?;
         let mut chunks = Chunks { count: batch.len() / 64, stride: batch.len().div_ceil(64) };
-        let fits = batch.columns().len() == self.unit().input.len()
-            && bitmaps.len() == (predicates.len() + 1) * chunks.stride;
-        (fits && !predicates.is_empty() && chunks.count > 0).then_some(())?;
+        let fits = batch.columns().len() == table.is_read.len()
+            && bitmaps.len() == (table.search.predicates.len() + 1) * chunks.stride;
+        (fits && chunks.count > 0).then_some(())?;
         let Description { forms, addresses } = Description::of(batch);
-        let body = Sieve(self.unit(), predicates, &forms);
-        let code = self.loops.get(Purpose::Bitmaps, &forms, body).ok()??;
+        let code = self.loops.get(Purpose::Bitmaps, &forms, Sieve(&self.plan, &forms)).ok()??;
         // SAFETY: the code was made for these forms, and columns and bitmaps have these chunks.
-        let suspects = unsafe {
-            self.linked.call(
-                &code,
-                addresses.as_ptr(),
-                bitmaps.as_mut_ptr(),
-                workspace,
-                &mut chunks,
-            )
+        let any_unsure = unsafe {
+            self.call(&code, addresses.as_ptr(), bitmaps.as_mut_ptr(), workspace, &mut chunks)
         };
-        workspace.is_unsure = false;
-        Some(suspects != 0)
+        workspace.release();
+        Some(any_unsure != 0)
+    }
+}
+
+impl BatchLoop<'_> {
+    /// Answers some of the events that `out` does not have yet.
+    pub fn advance<'s>(&'s self, workspace: &'s mut Workspace, out: &mut BatchRows) -> Stretch<'s> {
+        let (native, first) = (self.native, out.events);
+        assert!(first < self.events, "the batch has no events left");
+        let room = native.room(workspace);
+        workspace.release();
+        workspace.reserve(room);
+        out.ends.resize(out.ends.len().max(self.events + 1), 0);
+        let written = out.ends[first];
+        out.make_room(written + room + self.events - first);
+        let (rows, ends) = (out.rows.as_mut_ptr(), out.ends.as_mut_ptr());
+        let last_start = out.rows.len() - room;
+        let mut progress =
+            Progress { event: first, events: self.events, written, last_start, ends };
+        // SAFETY: the code was made for these forms, each column has a value per event, there is
+        // an end for each, and the code stops before an event might not have room.
+        let result = unsafe {
+            native.call(&self.code, self.addresses.as_ptr(), rows, workspace, &mut progress)
+        };
+        out.events = progress.event;
+        let is_stuck = match result {
+            NO_ROOM => out.events == first && !native.grow(workspace),
+            _ => result == NO_ANSWER,
+        };
+        // SAFETY: the code has just written these, from what the batch, the plan and the
+        // workspace hold.
+        Stretch { values: unsafe { native.values(workspace) }, is_stuck }
     }
 }
 

@@ -12,8 +12,8 @@ use crate::CodegenError;
 use crate::codegen::{Backend, Body, Emitted, Listing, MOST_STACK_BYTES, error};
 use crate::emit::{Emitter, word_signature};
 
-/// Every function takes the words that [`Linked::call`](crate::linked::Linked::call) passes.
-const PARAMETERS: usize = 6;
+/// Every function takes the words that [`Native::call`](crate::Native::call) passes.
+const PARAMETERS: usize = 5;
 
 static HOST: Lazy<Result<Backend, CodegenError>> =
     Lazy::new(|| Backend::new(&cranelift_native::builder().map_err(error)?, false));

@@ -13,20 +13,17 @@ mod codegen;
 mod columns;
 mod emit;
 mod executable;
-mod expression;
 mod interface;
 mod kernel;
-mod linked;
 mod loops;
 mod lower;
 mod native;
 mod object;
 
-pub use batch::BatchRows;
+pub use batch::{BatchLoop, BatchRows, Stretch};
 pub use codegen::Listing;
-pub use expression::NativeExpression;
-pub use interface::{Actions, Export, Gathering};
-pub use native::{Native, Outcome};
+pub use interface::Export;
+pub use native::{Native, Searched};
 pub use object::{Object, Target};
 pub use rowmatch_runtime::Workspace;
 

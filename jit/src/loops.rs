@@ -28,6 +28,8 @@ struct Loop {
 pub enum Purpose {
     Rows,
     Bitmaps,
+    /// The rows of one table for one event, which has no columns.
+    Search,
 }
 
 impl Loops {

@@ -10,9 +10,10 @@ use crate::{Error, ErrorKind};
 const USUAL_ROWS: usize = 1024;
 const USUAL_RESULTS: usize = 8;
 
-/// An event, and the names of its fields.
+/// An event, the names of its fields, and those of the steps of its flow.
 pub trait Event: IntoRaw {
     const FIELDS: &[&str];
+    const STEPS: &[&str];
 }
 
 /// The rows of `event`, in `rows`.
@@ -76,7 +77,12 @@ pub unsafe fn decide<'r, E: Event, R: FromRaw>(
     for result in written {
         // SAFETY: the function has written this many, and `R` copies what it has computed.
         let result = unsafe { R::from_raw(result.assume_init_ref()) };
-        results.push(result.ok_or(Error { kind: ErrorKind::Failed, field: None, row: None })?);
+        results.push(result.ok_or(Error {
+            kind: ErrorKind::Failed,
+            field: None,
+            row: None,
+            step: None,
+        })?);
     }
     Ok(results)
 }
@@ -95,7 +101,7 @@ pub unsafe fn row<R: FromRaw>(get: impl FnOnce(*mut c_void) -> bool) -> Option<R
 
 #[inline]
 fn checked<E: Event>(result: i64) -> Result<usize, Error> {
-    usize::try_from(result).map_err(|_| Error::of(result, E::FIELDS))
+    usize::try_from(result).map_err(|_| Error::of(result, E::FIELDS, E::STEPS))
 }
 
 fn address<T>(raw: &T) -> *const c_void {

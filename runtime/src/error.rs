@@ -2,47 +2,12 @@
 
 use std::fmt;
 
-/// The cause of an [`Error`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum ErrorKind {
-    /// A field of the event has a value that its type does not allow.
-    Input = 1,
-    /// A condition, predicate or action failed, as by overflow or division by zero.
-    Failed,
-    /// Several rows match, and the hit policy forbids that.
-    Conflict,
-    /// The rule table is not effective yet, or has expired.
-    Period,
-    /// The event needs more memory than a run-time function may use.
-    Limit,
-    /// The run-time library cannot serve the rules.
-    Runtime,
-}
+use rowmatch_ir::ErrorKind;
 
-impl ErrorKind {
-    /// Every kind.
-    pub const ALL: [ErrorKind; 6] =
-        [Self::Input, Self::Failed, Self::Conflict, Self::Period, Self::Limit, Self::Runtime];
-
-    /// Generated code returns `-(kind + place * PLACE_UNIT)`.
-    #[doc(hidden)]
-    pub const PLACE_UNIT: i64 = 256;
-
-    /// The cause in words.
-    pub fn message(self) -> &'static str {
-        match self {
-            ErrorKind::Input => {
-                "a field of the event is missing or has a value that is not allowed"
-            }
-            ErrorKind::Failed => "a rule fails on this event, as by overflow or division by zero",
-            ErrorKind::Conflict => "several rows match, which the hit policy forbids",
-            ErrorKind::Period => "the table is not effective yet, or has expired",
-            ErrorKind::Limit => "the event needs more memory than the limit",
-            ErrorKind::Runtime => "the run-time library cannot serve these rules",
-        }
-    }
-}
+/// Generated code returns `-(kind + place * PLACE_UNIT + step * STEP_UNIT)`.
+pub const PLACE_UNIT: i64 = 1 << 8;
+/// A place fits below this.
+pub const STEP_UNIT: i64 = 1 << 40;
 
 /// Why one event has no answer. `rowmatch why` gives the whole story.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,26 +18,32 @@ pub struct Error {
     pub field: Option<&'static str>,
     /// The number of the row, or the port, that failed.
     pub row: Option<u32>,
+    /// The step of a flow that failed.
+    pub step: Option<&'static str>,
 }
 
 impl Error {
-    /// The error for a negative result of generated code, whose event has these fields.
+    /// The error for a negative result of generated code, whose model has these fields and steps.
     #[cold]
-    pub(crate) fn of(result: i64, fields: &[&'static str]) -> Error {
-        let (kind, place) = (-result % ErrorKind::PLACE_UNIT, -result / ErrorKind::PLACE_UNIT);
-        let kind = ErrorKind::ALL[kind as usize - 1];
-        let place = (place != 0).then_some(place as u32);
+    pub(crate) fn of(result: i64, fields: &[&'static str], steps: &[&'static str]) -> Error {
+        let kind = ErrorKind::ALL[(-result % PLACE_UNIT) as usize - 1];
+        let place = Some((-result / PLACE_UNIT) as u32).filter(|&place| place != 0);
+        let step = steps.get(((-result / STEP_UNIT) as usize).wrapping_sub(1)).copied();
         match kind {
-            ErrorKind::Input => {
-                Error { kind, field: place.map(|place| fields[place as usize - 1]), row: None }
-            }
-            _ => Error { kind, field: None, row: place },
+            ErrorKind::Input => Error {
+                kind,
+                field: place.map(|place| fields[place as usize - 1]),
+                row: None,
+                step,
+            },
+            _ => Error { kind, field: None, row: place, step },
         }
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.step.map_or(Ok(()), |step| write!(f, "step `{step}`: "))?;
         self.field.map_or(Ok(()), |field| write!(f, "field `{field}`: "))?;
         self.row.map_or(Ok(()), |row| write!(f, "row {row}: "))?;
         f.write_str(self.kind.message())

@@ -4,7 +4,7 @@ use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rowmatch_ir::plan::{Found, Operation};
-use rowmatch_ir::{FaultKind, Value};
+use rowmatch_ir::{FaultKind, Moment, Value};
 
 use crate::object::{enter, is_text, leave, rules};
 use crate::{Rules, Workspace};
@@ -36,7 +36,7 @@ macro_rules! helpers {
 }
 
 helpers!(
-    Apply apply, Allocate allocate, Find find, Release release,
+    Apply apply, Allocate allocate, Find find, Release release, Reserve reserve, Now now,
     Rules rules, Enter enter, Leave leave, IsText is_text
 );
 
@@ -47,11 +47,11 @@ helpers!(
 ///
 /// `values` has the arguments of the operation, and room for one value at least.
 #[unsafe(export_name = symbol!(apply))]
-unsafe extern "C" fn apply<'a>(
-    workspace: &'a mut Workspace,
+unsafe extern "C" fn apply(
+    workspace: &mut Workspace,
     rules: &Rules,
     operation: usize,
-    values: *mut Value<'a>,
+    values: *mut Value<'_>,
 ) -> usize {
     let Operation { op, arity, result: ty } = &rules.operations[operation];
     // SAFETY: the caller's promise.
@@ -59,25 +59,28 @@ unsafe extern "C" fn apply<'a>(
     // A panic cannot unwind through generated code, and a result of the wrong type would be
     // misread by it.
     let context = &workspace.context;
-    match catch_unwind(AssertUnwindSafe(|| op.apply(context, arguments, &ty.kind))) {
+    let succeeded = match catch_unwind(AssertUnwindSafe(|| op.apply(context, arguments, &ty.kind)))
+    {
         Ok(Ok(result)) if ty.admits(result) => {
             // SAFETY: there is room, and the arguments are no longer borrowed.
-            unsafe { values.write(result) };
-            return 1;
+            unsafe { values.cast::<Value<'_>>().write(result) };
+            true
         }
         // Other faults are the same on every call, which the search for failures relies on.
-        Ok(Err(fault)) if !matches!(fault.kind(), FaultKind::Limit | FaultKind::Host) => {}
-        _ => workspace.is_unsure = true,
-    }
-    0
+        Ok(Err(fault)) if !matches!(fault.kind(), FaultKind::Limit | FaultKind::Host) => false,
+        _ => {
+            workspace.needs_interpreter = true;
+            false
+        }
+    };
+    workspace.mind_memory();
+    succeeded.into()
 }
 
 /// Room for `len` values, or null.
 #[unsafe(export_name = symbol!(allocate))]
 extern "C" fn allocate(workspace: &mut Workspace, len: usize) -> *mut Value<'_> {
-    let values = workspace.context.values(len);
-    workspace.is_unsure |= values.is_err();
-    values.map_or(std::ptr::null_mut(), <[_]>::as_mut_ptr)
+    workspace.allocate(len)
 }
 
 /// The codes that a finder gives for `value`, valid until that finder is used again.
@@ -96,16 +99,29 @@ extern "C" fn find(
         (codes.as_ptr(), codes.len())
     };
     let (codes, len) = catch_unwind(AssertUnwindSafe(search)).unwrap_or_else(|_| {
-        (found[finder], workspace.is_unsure) = (Found::default(), true);
+        (found[finder], workspace.needs_interpreter) = (Found::default(), true);
         (std::ptr::null(), 0)
     });
     count.write(len);
     codes
 }
 
-/// Frees what the events of a batch have created so far. Gives 1 if one needs the interpreter.
+/// Frees what has been created so far. Gives 1 if an event since the last call needs the interpreter.
 #[unsafe(export_name = symbol!(release))]
 extern "C" fn release(workspace: &mut Workspace) -> usize {
-    workspace.context.release();
-    workspace.is_unsure.into()
+    let needs_interpreter = workspace.needs_interpreter;
+    workspace.release();
+    needs_interpreter.into()
+}
+
+/// Room for this many rows, and as many words of marks. It stays in place while `size` does.
+#[unsafe(export_name = symbol!(reserve))]
+extern "C" fn reserve(workspace: &mut Workspace, size: usize) -> *mut u32 {
+    workspace.reserve_for_tables(size)
+}
+
+/// The time of the event.
+#[unsafe(export_name = symbol!(now))]
+extern "C" fn now(workspace: &mut Workspace) -> &Moment {
+    workspace.now.insert(workspace.context.now())
 }

@@ -34,7 +34,7 @@ mod rules;
 mod workspace;
 
 pub use chrono;
-pub use error::{Error, ErrorKind};
-pub use rowmatch_ir::{Decimal, Moment};
+pub use error::Error;
+pub use rowmatch_ir::{Decimal, ErrorKind, Moment};
 #[doc(hidden)]
-pub use {rules::Rules, workspace::Workspace};
+pub use {error::PLACE_UNIT, error::STEP_UNIT, rules::Rules, workspace::Workspace};

@@ -76,7 +76,12 @@ unsafe fn read(descriptor: &Descriptor) -> Option<Rules> {
         Finder::new(relation, cells).ok()
     });
     let nested_address = descriptor.nested.expose_provenance();
-    Some(Rules { nested_address, operations, finders: finders.collect::<Option<_>>()? })
+    Some(Rules {
+        nested_address,
+        data_address: 0,
+        operations,
+        finders: finders.collect::<Option<_>>()?,
+    })
 }
 
 /// This thread's workspace, ready for an event, or null if the thread is ending. Generated code
@@ -87,16 +92,15 @@ pub(crate) extern "C" fn enter(now: Option<&Moment>) -> *mut Workspace {
     let Ok(address) = WORKSPACE.try_with(UnsafeCell::get) else { return std::ptr::null_mut() };
     // SAFETY: only this thread has the workspace, and it has finished with its last event.
     let workspace = unsafe { &mut *address };
-    workspace.is_unsure = false;
     workspace.context.set_as_of(now.copied());
-    workspace.context.next_event();
+    workspace.next_event();
     address
 }
 
 /// Gives 1 if the event has reached a limit, so that its answer cannot be trusted.
 #[unsafe(export_name = symbol!(leave))]
 pub(crate) extern "C" fn leave(workspace: &Workspace) -> usize {
-    workspace.is_unsure.into()
+    workspace.needs_interpreter.into()
 }
 
 /// Gives 1 if these bytes are UTF-8, which the other helpers rely on.

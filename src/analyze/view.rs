@@ -8,8 +8,8 @@ use super::finding::{Finding, FindingKind, Level};
 use super::report::listed;
 use crate::formats::names::same_name;
 use crate::formats::{Notation, json};
-use crate::rules::{Period, Policy};
 use crate::{Engine, Matcher, Model};
+use rowmatch_ir::rules::{Period, Policy};
 
 /// Up to this many rows, examples run sooner in the interpreter than they would be compiled.
 const MOST_INTERPRETED_ROWS: u32 = 40;

@@ -2,13 +2,13 @@
 //!
 #![doc = include_str!("../../docs/ahead-of-time.md")]
 
-mod actions;
 mod build;
 mod header;
 mod module;
 mod names;
 
-use rowmatch_ir::{Field, Table};
+use rowmatch_ir::graph::{Results, TableKind};
+use rowmatch_ir::{Column, Field, Kind, Table};
 pub use rowmatch_jit::Target;
 use rowmatch_jit::{Export, Object};
 
@@ -16,9 +16,9 @@ pub use build::Build;
 #[cfg(feature = "cli")]
 pub(crate) use header::FIRST_LINE;
 
+use crate::matcher::{CompileError, Engine};
+use crate::model::Model;
 use crate::plan::{Indexing, plan};
-use crate::rules::Period;
-use crate::{CompileError, Engine, Model};
 
 /// A model as an object file.
 #[derive(Debug)]
@@ -41,9 +41,12 @@ struct Interface {
     input: Vec<Field>,
     /// The members of a row. A filter has no rows.
     row: Option<Vec<Field>>,
-    /// For a rule table, the members that a result has after those of its row.
+    /// For a rule table or a flow, the members that a result has after those of its row.
     computed: Option<Vec<Field>>,
     ports: Vec<String>,
+    /// The names of a flow's outputs and of its steps, in the order of their numbers.
+    outputs: Vec<String>,
+    steps: Vec<String>,
     reads_clock: bool,
 }
 
@@ -61,33 +64,55 @@ impl Precompiled {
         target: &Target,
         engine: Engine,
     ) -> Result<Precompiled, CompileError> {
-        let (ruleset, rules) = (model.ruleset(), model.rule_table());
-        let (unit, plan) = plan(ruleset, engine.indexing().unwrap_or(Indexing::None))?;
-        let actions = rules.map(|rules| actions::plan(rules)).transpose()?;
-        let rows: Option<Table> = match rules {
-            Some(rules) => Some(actions::rows(rules)),
-            None => model.ports().is_empty().then(|| ruleset.table.clone()),
+        let (graph, input) = (model.graph(), model.compiled_input()?);
+        let plan = plan(graph, input, engine.indexing().unwrap_or(Indexing::None))?;
+        let (results, table) = (&graph.results, graph.only_table());
+        let (rows, has_results) = match table.map(|table| &table.kind) {
+            Some(TableKind::Match) => (Some(results.table.clone()), false),
+            Some(TableKind::Filter(_)) => (None, false),
+            Some(TableKind::Rules(_)) => (Some(constants(results, Some("rule_id"))), true),
+            None => (Some(constants(results, None)), true),
         };
-        let has_period = rules.is_some_and(|rules| rules.period != Period::default());
+        let computed = results.computed.iter().map(|&at| results.table.fields[at].clone());
+        let steps = graph.steps.iter().filter(|_| table.is_none());
         let interface = Interface {
             prefix: names::c_prefix(name),
-            input: ruleset.input.clone(),
+            input: model.input().to_vec(),
             row: rows.as_ref().map(|rows| rows.fields.clone()),
-            computed: actions.as_ref().map(|actions| actions.computed.clone()),
+            computed: has_results.then(|| computed.collect()),
             ports: model.ports().to_vec(),
-            reads_clock: has_period || ruleset.program.reads_clock(),
+            outputs: model.outputs().iter().map(|output| output.name.clone()).collect(),
+            steps: steps.map(|step| step.name.clone()).collect(),
+            reads_clock: graph.reads_clock(),
         };
         let (header, signature) = header::write(&interface);
         let export = Export {
             name: &interface.prefix,
             signature: &signature,
-            unit: &unit,
             plan: &plan,
             rows: rows.as_ref(),
-            actions: actions.as_ref(),
+            computed: interface.computed.as_deref(),
             reads_clock: interface.reads_clock,
         };
         let Object { bytes, needs_runtime } = Object::new(&export, target)?;
         Ok(Precompiled { object: bytes, header, needs_runtime, interface })
     }
+}
+
+/// The fields of `results` that are not computed, after one for the id of each row if that is named.
+fn constants(results: &Results, id: Option<&str>) -> Table {
+    let Table { fields, columns, rows } = &results.table;
+    let mut table = Table { rows: *rows, ..Table::default() };
+    if let Some(mut name) = id.map(str::to_owned) {
+        while fields.iter().any(|field| field.name == name) {
+            name.push('_');
+        }
+        table.fields.push(Field::new(name, Kind::Long.or_null()));
+        table.columns.push(Column::of((1..=*rows as u32).map(|row| results.id(row).into())));
+    }
+    for at in (0..fields.len()).filter(|at| results.computed.binary_search(at).is_err()) {
+        table.fields.push(fields[at].clone());
+        table.columns.push(columns[at].clone());
+    }
+    table
 }

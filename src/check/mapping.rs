@@ -1,5 +1,8 @@
 //! A new event from an old one: fields kept, dropped, added and replaced, at any depth.
 
+use std::borrow::Cow;
+
+use hashbrown::HashMap;
 use rowmatch_ir::{Expr, Field, Kind, Node, Program, Type, Value};
 
 use super::builder::Builder;
@@ -8,29 +11,39 @@ use super::mismatch::Mismatch;
 use crate::diagnostic::did_you_mean;
 
 /// The new event while it is edited.
-pub struct Mapping {
+pub struct Mapping<'i> {
+    input: &'i [Field],
     /// The program for the edits' expressions, which read the old event.
     pub program: Program,
     /// What is evaluated once, before the fields.
     pub shared: Vec<Expr>,
-    parts: Parts,
+    parts: Parts<'i>,
 }
 
-/// The new event, as an expression per field.
+/// The new event, field by field.
 #[derive(Debug)]
-pub struct Mapped {
+pub struct Mapped<'i> {
+    input: &'i [Field],
     pub program: Program,
     pub shared: Vec<Expr>,
-    pub fields: Vec<Field>,
-    pub values: Vec<Expr>,
+    pub values: Vec<MappedField>,
 }
 
-type Parts = Vec<(String, Part)>;
+/// A field of the new event. Most are kept, and those cost next to nothing.
+#[derive(Debug)]
+pub enum MappedField {
+    /// The field at this position of the old event, with its name and type.
+    Kept(usize),
+    New(Box<(Field, Expr)>),
+}
 
-enum Part {
+type Parts<'i> = Vec<(Cow<'i, str>, Part<'i>)>;
+
+enum Part<'i> {
+    Kept(usize),
     Whole(Expr),
     /// A record that has been edited, and the old one if this is to be null where that is.
-    Opened(Parts, Option<Expr>),
+    Opened(Parts<'i>, Option<Expr>),
 }
 
 /// What to do at a path.
@@ -41,16 +54,11 @@ pub enum Edit {
     Replace(Expr),
 }
 
-impl Mapping {
+impl<'i> Mapping<'i> {
     /// Starts with the fields of `input` that are at the positions `kept`.
-    pub fn new(input: &[Field], kept: impl IntoIterator<Item = usize>) -> Mapping {
-        let mut program = Program::default();
-        let part = |at: usize| {
-            let value = program.add(Node::Input(at as u32), input[at].ty.clone());
-            (input[at].name.clone(), Part::Whole(value))
-        };
-        let parts = kept.into_iter().map(part).collect();
-        Mapping { program, shared: Vec::new(), parts }
+    pub fn new(input: &'i [Field], kept: impl IntoIterator<Item = usize>) -> Mapping<'i> {
+        let parts = kept.into_iter().map(|at| (Cow::from(&input[at].name), Part::Kept(at)));
+        Mapping { input, program: Program::default(), shared: Vec::new(), parts: parts.collect() }
     }
 
     /// Edits the field at `path`, which leads through records. Adding makes those that are missing.
@@ -59,14 +67,18 @@ impl Mapping {
         let (last, through) = path.split_last().expect("a path has a name");
         for &name in through {
             if matches!(edit, Edit::Add(_)) && find(parts, name).is_err() {
-                parts.push((name.to_owned(), Part::Opened(Vec::new(), None)));
+                parts.push((name.to_owned().into(), Part::Opened(Vec::new(), None)));
             }
             let at = find(parts, name)?;
             let part = &mut parts[at].1;
+            if let Part::Kept(at) = *part {
+                *part = Part::Whole(old_field(self.input, at, &mut build));
+            }
             if let Part::Whole(record) = *part {
                 let fields = fields_of(record, &mut build)
                     .ok_or_else(|| Mismatch::new(format!("the field `{name}` is not a tuple")))?;
-                let fields = fields.into_iter().map(|(name, value)| (name, Part::Whole(value)));
+                let fields =
+                    fields.into_iter().map(|(name, value)| (name.into(), Part::Whole(value)));
                 *part = Part::Opened(fields.collect(), Some(record));
             }
             let Part::Opened(inner, null_with) = part else { unreachable!("it was just opened") };
@@ -79,7 +91,7 @@ impl Mapping {
                 let message = format!("there is already a field `{last}`");
                 return Err(Mismatch::new(message).with_help("put it under `replace` to change it"));
             }
-            (Edit::Add(value), Err(_)) => parts.push((last.to_string(), Part::Whole(value))),
+            (Edit::Add(value), Err(_)) => parts.push((last.to_string().into(), Part::Whole(value))),
             (Edit::Replace(value), at) => parts[at?].1 = Part::Whole(value),
             (Edit::Drop, at) => drop(parts.remove(at?)),
         }
@@ -93,76 +105,95 @@ impl Mapping {
     }
 
     /// The event as it has been edited.
-    pub fn finish(mut self) -> Result<Mapped, Mismatch> {
+    pub fn finish(mut self) -> Result<Mapped<'i>, Mismatch> {
         let mut build = builder(&mut self.program);
-        let values = closed(&self.parts, &mut build)?;
-        let fields =
-            values.iter().map(|&(name, value)| Field::new(name, build.program.ty(value).clone()));
-        let (fields, values) = (fields.collect(), values.iter().map(|&(_, value)| value).collect());
-        Ok(Mapped { program: self.program, shared: self.shared, fields, values })
+        let field = |(name, part): &(Cow<'_, str>, Part<'_>)| {
+            if let Part::Kept(at) = *part {
+                return Ok(MappedField::Kept(at));
+            }
+            let value = closed(part, &mut build)?;
+            let field = Field::new(name.clone(), build.program.ty(value).clone());
+            Ok(MappedField::New(Box::new((field, value))))
+        };
+        let values = self.parts.iter().map(field).collect::<Result<_, Mismatch>>()?;
+        Ok(Mapped { input: self.input, program: self.program, shared: self.shared, values })
     }
 }
 
-impl Mapped {
+impl<'i> Mapped<'i> {
     /// The event as it is.
-    pub fn identity(input: &[Field]) -> Mapped {
-        let mut program = Program::default();
-        let read =
-            |(at, field): (usize, &Field)| program.add(Node::Input(at as u32), field.ty.clone());
-        let values = input.iter().enumerate().map(read).collect();
-        Mapped { program, shared: Vec::new(), fields: input.to_vec(), values }
+    pub fn identity(input: &'i [Field]) -> Mapped<'i> {
+        let values = (0..input.len()).map(MappedField::Kept).collect();
+        Mapped { input, program: Program::default(), shared: Vec::new(), values }
+    }
+
+    /// The names and types of its fields.
+    pub fn fields(&self) -> impl Iterator<Item = &Field> {
+        self.values.iter().map(|value| match value {
+            MappedField::Kept(at) => &self.input[*at],
+            MappedField::New(new) => &new.0,
+        })
     }
 
     /// The same event in a schema that has all its fields. Any others are null if `fills`.
-    pub fn conform(mut self, schema: &[Field], fills: bool) -> Result<Mapped, Mismatch> {
-        let declares = |field: &&Field| schema.iter().any(|declared| declared.name == field.name);
-        if let Some(Field { name, .. }) = self.fields.iter().find(|field| !declares(field)) {
-            return Err(Mismatch::new(format!(
-                "the field `{name}` arrives, but the schema lacks it"
-            )));
+    pub fn conform(mut self, schema: &[Field], fills: bool) -> Result<Mapped<'i>, Mismatch> {
+        let declared: HashMap<&str, usize> = schema.iter().map(|it| &*it.name).zip(0..).collect();
+        let mut arriving = vec![None; schema.len()];
+        for (at, Field { name, .. }) in self.fields().enumerate() {
+            let lacks = || format!("the field `{name}` arrives, but the schema lacks it");
+            arriving[*declared.get(&**name).ok_or_else(|| Mismatch::new(lacks()))?] = Some(at);
         }
-        let mut build = builder(&mut self.program);
-        let mut values = Vec::new();
-        for Field { name, ty } in schema {
-            let value = match self.fields.iter().position(|field| field.name == *name) {
-                Some(at) => self.values[at],
+        let (mut build, mut values) = (builder(&mut self.program), Vec::new());
+        for (field @ Field { name, ty }, at) in schema.iter().zip(arriving) {
+            let value = match at.map(|at| &self.values[at]) {
+                Some(&MappedField::Kept(at)) if self.input[at].ty == *ty => {
+                    values.push(MappedField::Kept(at));
+                    continue;
+                }
+                Some(&MappedField::Kept(at)) => old_field(self.input, at, &mut build),
+                Some(MappedField::New(new)) => new.1,
                 None if fills => build.null(),
                 None => {
-                    return Err(Mismatch::new(format!(
-                        "the schema has `{name}`, but no such field arrives"
-                    )));
+                    let message = format!("the schema has `{name}`, but no such field arrives");
+                    return Err(Mismatch::new(message));
                 }
             };
-            values.push(build.assign(value, ty).map_err(|found| {
+            let value = build.assign(value, ty).map_err(|found| {
                 Mismatch::new(format!(
                     "the schema has `{name}` as {}, but {found} arrives",
                     ty.kind
                 ))
-            })?);
+            })?;
+            values.push(MappedField::New(Box::new((field.clone(), value))));
         }
-        Ok(Mapped { fields: schema.to_vec(), values, ..self })
+        Ok(Mapped { values, ..self })
     }
 }
 
 /// The fields of all `sources` by first appearance, nullable unless each has them.
-pub fn united(sources: &[&[Field]]) -> Result<Vec<Field>, Mismatch> {
-    let mut all: Vec<Field> = Vec::new();
-    for Field { name, ty } in sources.iter().copied().flatten() {
-        let Some(known) = all.iter_mut().find(|known| known.name == *name) else {
-            let is_everywhere =
-                sources.iter().all(|fields| fields.iter().any(|field| field.name == *name));
-            all.push(Field::new(name, ty.with_nullable(ty.nullable || !is_everywhere)));
+pub fn united(sources: &[Vec<Field>]) -> Result<Vec<Field>, Mismatch> {
+    let (mut all, mut known) = (Vec::<Field>::new(), HashMap::new());
+    for field @ Field { name, ty } in sources.iter().flatten() {
+        let (at, sources_with_it) = known.entry(name).or_insert((all.len(), 0));
+        *sources_with_it += 1;
+        let Some(earlier) = all.get_mut(*at) else {
+            all.push(field.clone());
             continue;
         };
-        let (a, b) = (&known.ty.kind, &ty.kind);
+        let (a, b) = (&earlier.ty.kind, &ty.kind);
         let is_same = (widens(a, b) && widens(b, a)) || [a, b].contains(&&Kind::Nothing);
-        let merged: Option<Type> = common_type(&known.ty, ty).filter(|_| is_same);
-        known.ty = merged.ok_or_else(|| {
+        let merged: Option<Type> = common_type(&earlier.ty, ty).filter(|_| is_same);
+        earlier.ty = merged.ok_or_else(|| {
             Mismatch::new(format!("the field `{name}` is {a} in one stream and {b} in another"))
                 .with_help("convert one in a map step")
         })?;
     }
+    known.into_values().for_each(|(at, count)| all[at].ty.nullable |= count < sources.len());
     Ok(all)
+}
+
+fn old_field(input: &[Field], at: usize, build: &mut Builder<'_>) -> Expr {
+    build.program.add(Node::Input(at as u32), input[at].ty.clone())
 }
 
 /// No edit reads a time, so the zone does not matter.
@@ -170,9 +201,9 @@ fn builder(program: &mut Program) -> Builder<'_> {
     Builder { program, timezone: Default::default() }
 }
 
-fn find(parts: &Parts, name: &str) -> Result<usize, Mismatch> {
+fn find(parts: &Parts<'_>, name: &str) -> Result<usize, Mismatch> {
     parts.iter().position(|(known, _)| known == name).ok_or_else(|| {
-        let help = did_you_mean(name, parts.iter().map(|(known, _)| known.as_str()));
+        let help = did_you_mean(name, parts.iter().map(|(known, _)| &**known));
         Mismatch::new(format!("there is no field `{name}`")).or_help(help)
     })
 }
@@ -185,24 +216,22 @@ fn fields_of(record: Expr, build: &mut Builder<'_>) -> Option<Vec<(String, Expr)
     Some(fields.iter().enumerate().map(field).collect())
 }
 
-fn closed<'p>(parts: &'p Parts, build: &mut Builder<'_>) -> Result<Vec<(&'p str, Expr)>, Mismatch> {
-    let close = |(name, part): &'p (String, Part)| {
-        let value = match part {
-            Part::Whole(value) => *value,
-            Part::Opened(inner, null_with) => {
-                let members = closed(inner, build)?;
-                let record = build.record(&members)?;
-                match null_with.filter(|&old| build.program.ty(old).nullable) {
-                    Some(old) => {
-                        let null = build.program.constant(Value::Null, build.kind(record));
-                        let is_null = build.program.is_null(old);
-                        build.program.choose(is_null, null, record)
-                    }
-                    None => record,
-                }
-            }
-        };
-        Ok((name.as_str(), value))
+/// The value of a part that has been edited.
+fn closed(part: &Part<'_>, build: &mut Builder<'_>) -> Result<Expr, Mismatch> {
+    let (inner, null_with) = match part {
+        Part::Kept(_) => unreachable!("only the event's own fields are kept"),
+        Part::Whole(value) => return Ok(*value),
+        Part::Opened(inner, null_with) => (inner, null_with),
     };
-    parts.iter().map(close).collect()
+    let members = inner.iter().map(|(name, part)| Ok((&**name, closed(part, build)?)));
+    let members = members.collect::<Result<Vec<_>, Mismatch>>()?;
+    let record = build.record(&members)?;
+    Ok(match null_with.filter(|&old| build.program.ty(old).nullable) {
+        Some(old) => {
+            let null = build.program.constant(Value::Null, build.kind(record));
+            let is_null = build.program.is_null(old);
+            build.program.choose(is_null, null, record)
+        }
+        None => record,
+    })
 }

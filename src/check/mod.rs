@@ -22,7 +22,7 @@ use std::collections::BTreeMap;
 
 use chrono_tz::Tz;
 pub use evidence::Inference;
-pub(crate) use mapping::{Edit, Mapped, Mapping, united};
+pub(crate) use mapping::{Edit, Mapped, MappedField, Mapping, united};
 pub use notation::parse_type;
 use rowmatch_grammar::SyntaxError;
 use rowmatch_ir::functions::{Definition, Host};

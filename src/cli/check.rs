@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
+use rowmatch_ir::graph::{Lookup, TableKind};
+
 use super::options::Clock;
-use super::{Stop, counted, load_any, print, show, tell};
+use super::{Stop, counted, load, print, show, tell};
 use crate::diagnostic::Severity;
-use crate::model::Loaded;
-use crate::{Flow, Model};
+use crate::model::Model;
 
 /// Typecheck a model and its table, and report every error at once
 #[derive(clap::Args)]
@@ -19,42 +20,37 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Stop> {
-    let (summary, findings) = match load_any(&arguments.model, &arguments.clock)? {
-        Loaded::Rules(model) => {
-            model.examples()?;
-            (of_rules(&model), model.review())
-        }
-        Loaded::Flow(flow) => (of_flow(&flow), flow.review()),
-    };
+    let model = load(&arguments.model, &arguments.clock)?;
+    model.examples()?;
+    let findings = model.review();
     show(&findings);
     let name = arguments.model.display();
     if findings.count(Severity::Error) > 0 {
         tell(&format!("\n{name} loads, but has rows that make events fail"));
         return Err(Stop::Failed);
     }
+    let summary = model.graph().only_table().map_or_else(|| of_flow(&model), |it| of_table(it));
     print(format!("{name} is valid: {summary}\n"))
 }
 
-fn of_rules(model: &Model) -> String {
-    if let Some(rules) = model.rule_table() {
-        return format!(
+fn of_table(Lookup { kind, ruleset, .. }: &Lookup) -> String {
+    let table = &ruleset.table;
+    match kind {
+        TableKind::Match => {
+            format!("{} of {}", counted(table.rows, "row"), counted(table.fields.len(), "column"))
+        }
+        TableKind::Rules(rules) => format!(
             "{} with {} and {}",
             counted(rules.rules().len(), "rule"),
             counted(rules.conditions().len(), "condition"),
             counted(rules.actions().len(), "action")
-        );
-    }
-    let table = &model.ruleset().table;
-    match model.ports() {
-        [] => {
-            format!("{} of {}", counted(table.rows, "row"), counted(table.fields.len(), "column"))
-        }
-        ports => format!("a filter with {}", counted(ports.len(), "port")),
+        ),
+        TableKind::Filter(ports) => format!("a filter with {}", counted(ports.len(), "port")),
     }
 }
 
-fn of_flow(flow: &Flow) -> String {
-    let (inputs, outputs) = (flow.inputs(), flow.outputs());
+fn of_flow(model: &Model) -> String {
+    let (inputs, outputs) = (model.inputs(), model.outputs());
     let schemas: String = outputs.iter().map(|output| format!("\n  {output}")).collect();
     format!(
         "a flow from {} to {}{schemas}",

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::options::Clock;
-use super::{Stop, load, tell};
+use super::{Stop, load_bundle, open, tell};
 use crate::aot::{FIRST_LINE, Precompiled, Target};
 use crate::draft_file::DraftFile;
 use crate::formats::text::quoted;
@@ -29,11 +29,14 @@ pub struct Arguments {
     /// The machine that will run it, such as aarch64-apple-darwin
     #[arg(long, value_name = "TRIPLE", default_value_t)]
     target: Target,
+    /// The input of a flow on which the events arrive, if it has several
+    #[arg(long, value_name = "NAME")]
+    stream: Option<String>,
     #[command(flatten)]
     clock: Clock,
 }
 
-pub fn run(Arguments { model, out, name, target, clock }: Arguments) -> Result<(), Stop> {
+pub fn run(Arguments { model, out, name, target, stream, clock }: Arguments) -> Result<(), Stop> {
     let name =
         name.unwrap_or_else(|| model.file_stem().unwrap_or_default().to_string_lossy().into());
     if Path::new(&name).file_name() != Some(name.as_ref()) {
@@ -46,7 +49,11 @@ pub fn run(Arguments { model, out, name, target, clock }: Arguments) -> Result<(
             format!("{header} is not a generated header; choose another --name or --out").into()
         );
     }
-    let compiled = Precompiled::new(&load(&model, &clock)?, &name, &target)?;
+    let compiled = Precompiled::new(
+        &load_bundle(&mut open(&model, stream.as_deref())?, &clock)?,
+        &name,
+        &target,
+    )?;
 
     fs::create_dir_all(&out)
         .map_err(|error| Stop::unwritable(&out.display().to_string(), error))?;

@@ -13,7 +13,6 @@ use crate::draft_file::DraftFile;
 use crate::formats::source::{Content, Format, Source};
 use crate::formats::{Notation, sample_fields, text};
 use crate::import::{self, Imported, ModuleOptions};
-use crate::model::Loaded;
 
 /// The most events that are read for a sample.
 const SAMPLE_SIZE: usize = 10_000;
@@ -59,13 +58,11 @@ pub fn run(arguments: Arguments) -> Result<(), Stop> {
         tell(&format!("wrote {} from {}", path.display(), text::quoted(title)));
         notes.iter().for_each(|note| tell(&format!("note: {}", text::printable(note.chars()))));
         // A table that has expired is still worth having, to replay the past.
-        let long_ago = |_| DateTime::<Utc>::MIN_UTC;
-        match crate::Bundle::open(&path).and_then(|mut it| Loaded::load(&mut it, &long_ago)) {
-            Ok(Loaded::Flow(flow)) => show(flow.warnings()),
-            Ok(Loaded::Rules(model)) => {
+        match crate::model::Model::load_as_of(&path, DateTime::<Utc>::MIN_UTC) {
+            Ok(model) => {
                 show(model.warnings());
-                let period = model.rule_table().map(|table| table.period()).unwrap_or_default();
-                if let Some(why) = period.objection(Utc::now().into()) {
+                let periods = model.graph().tables.iter().map(|table| table.period());
+                for why in periods.filter_map(|period| period.objection(Utc::now().into())) {
                     tell(&format!("note: {why}; `run --as-of TIME` runs it as of another time"));
                 }
             }

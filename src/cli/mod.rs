@@ -24,7 +24,6 @@ use chrono::{DateTime, Utc};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::diagnostic::Report;
-use crate::model::Loaded;
 use crate::{Bundle, CompileError, Model};
 use console::{counted, json_line, print, print_report, print_verdict, show, tell};
 use options::Clock;
@@ -151,30 +150,30 @@ pub fn main() -> ExitCode {
 }
 
 /// Loads a table or a filter, and shows its warnings.
-fn load(path: &Path, clock: &Clock) -> Result<Model, Stop> {
-    match load_any(path, clock)? {
-        Loaded::Rules(model) => Ok(model),
-        Loaded::Flow(_) => {
-            Err(format!("{} is a flow, but this command takes one table or filter", path.display())
-                .into())
-        }
-    }
+fn load_table(path: &Path, clock: &Clock) -> Result<Model, Stop> {
+    let model = load(path, clock)?;
+    let is_flow =
+        || format!("{} is a flow, but this command takes one table or filter", path.display());
+    model.only_table().ok_or_else(is_flow)?;
+    Ok(model)
 }
 
-/// Loads a model that may be a flow, and shows its warnings.
-fn load_any(path: &Path, clock: &Clock) -> Result<Loaded, Stop> {
+/// Loads a model, and shows its warnings.
+fn load(path: &Path, clock: &Clock) -> Result<Model, Stop> {
     load_bundle(&mut Bundle::open(path)?, clock)
 }
 
-fn load_bundle(bundle: &mut Bundle, clock: &Clock) -> Result<Loaded, Stop> {
+/// Opens a model whose events arrive on the input `stream`, if one is named.
+fn open(path: &Path, stream: Option<&str>) -> Result<Bundle, Stop> {
+    Ok(stream.into_iter().fold(Bundle::open(path)?, Bundle::on_input))
+}
+
+fn load_bundle(bundle: &mut Bundle, clock: &Clock) -> Result<Model, Stop> {
     // A time that cannot be read is reported once the model's zone is known, not as an expiry.
     let now =
         |zone| clock.as_of(zone).map_or(DateTime::UNIX_EPOCH, |at| at.unwrap_or_else(Utc::now));
-    let loaded = Loaded::load(bundle, &now)?;
-    clock.as_of(loaded.timezone())?;
-    show(match &loaded {
-        Loaded::Rules(model) => model.warnings(),
-        Loaded::Flow(flow) => flow.warnings(),
-    });
-    Ok(loaded)
+    let model = bundle.load_at(&now)?;
+    clock.as_of(model.timezone())?;
+    show(model.warnings());
+    Ok(model)
 }

@@ -6,9 +6,8 @@ use clap::ValueEnum;
 use clap::builder::PossibleValue;
 
 use super::options::Clock;
-use super::{Stop, load_any, print};
-use crate::model::Loaded;
-use crate::{Show, explain};
+use super::{Stop, load_bundle, open, print};
+use crate::inspect::Show;
 
 /// Show the indexes that a model gets, and what is left to scan
 #[derive(clap::Args)]
@@ -22,18 +21,19 @@ pub struct Arguments {
     /// Draw a flow as a Mermaid flowchart
     #[arg(long, conflicts_with = "show")]
     mermaid: bool,
+    /// The input of a flow on which the events arrive, if it has several
+    #[arg(long, value_name = "NAME")]
+    stream: Option<String>,
     #[command(flatten)]
     clock: Clock,
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Stop> {
-    print(match (load_any(&arguments.model, &arguments.clock)?, arguments.mermaid) {
-        (Loaded::Flow(flow), true) => flow.mermaid(),
-        (Loaded::Flow(flow), false) => flow.explain(arguments.show)?,
-        (Loaded::Rules(_), true) => {
-            return Err("--mermaid draws a flow, and this model has no [steps]".into());
-        }
-        (Loaded::Rules(model), false) => explain(model.ruleset(), arguments.show)?,
+    let Arguments { model, show, mermaid, stream, clock } = arguments;
+    let model = load_bundle(&mut open(&model, stream.as_deref())?, &clock)?;
+    print(match mermaid {
+        true => model.mermaid().ok_or("--mermaid draws a flow, and this model has no [steps]")?,
+        false => model.inspect(show)?,
     })
 }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::options::Clock;
-use super::{Stop, load, print_report};
+use super::{Stop, load_table, print_report};
 
 /// Run the model's examples, and list the rows that none of them reaches
 #[derive(clap::Args)]
@@ -19,7 +19,7 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { model, json, clock }: Arguments) -> Result<(), Stop> {
-    let model = load(&model, &clock)?;
+    let model = load_table(&model, &clock)?;
     let now = clock.as_of(model.timezone())?.unwrap_or_else(chrono::Utc::now);
     let report = model.test_as_of(now)?;
     print_report(&report, json, report.is_success())

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::options::Clock;
-use super::{Stop, load, print_report};
+use super::{Stop, load_table, print_report};
 use crate::formats::json;
 use crate::why::Outcome;
 
@@ -28,7 +28,7 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { model, mut event, json, clock }: Arguments) -> Result<(), Stop> {
-    let model = load(&model, &clock)?;
+    let model = load_table(&model, &clock)?;
     if event == "-" {
         event = std::io::read_to_string(std::io::stdin())
             .map_err(|error| format!("cannot read the event: {error}"))?;

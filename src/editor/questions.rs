@@ -13,9 +13,8 @@ use super::event::{self, Entries};
 use super::workspace::Workspace;
 use crate::analyze::{Analysis, Finding};
 use crate::formats::json;
-use crate::model::Loaded;
 use crate::why::{Explanation, raw_json};
-use crate::{Bundle, Engine, Flow, FlowScratch, Model, Router, Value};
+use crate::{Bundle, Engine, Model, Record, Scratch, Value};
 
 /// The most findings of one group, and results of one event, that the page is sent.
 const MOST_FINDINGS: usize = 50;
@@ -50,11 +49,11 @@ impl Question {
 
 #[derive(Serialize)]
 #[serde(rename_all = "lowercase")]
-enum Trial<'f> {
+enum Trial {
     /// The entries that are no values of their fields.
     Misfits(Entries),
     Why(Explained),
-    Emitted(Vec<Emitted<'f>>),
+    Emitted(Vec<Emitted>),
     Error(String),
 }
 
@@ -68,20 +67,20 @@ struct Explained {
 }
 
 #[derive(Serialize)]
-struct Emitted<'f> {
-    output: &'f str,
+struct Emitted {
+    output: String,
     event: Box<RawValue>,
 }
 
 pub fn try_event(workspace: &Workspace, question: Question) -> Reply {
     let Question { draft, step, input, entries, .. } = &question;
     let (survey, arena) = (draft.survey(workspace)?, Bump::new());
-    let (loaded, name) =
-        (survey.loaded()?, step.as_ref().or(input.as_ref()).map_or("", String::as_str));
-    reply(match (event::read(entries, &survey.scope(name), &arena), loaded, step) {
-        (Err(misfits), ..) => Trial::Misfits(misfits),
-        (Ok(event), Loaded::Flow(flow), None) => route(flow, name, event)?,
-        (Ok(event), ..) => Trial::Why(explain(&survey.model(step.as_deref())?, event)),
+    let model = survey.model(step.as_deref())?;
+    let name = step.as_ref().or(input.as_ref()).map_or("", String::as_str);
+    reply(match event::read(entries, &survey.scope(name), &arena) {
+        Err(misfits) => Trial::Misfits(misfits),
+        Ok(event) if model.only_table().is_none() => route(&model, name, event)?,
+        Ok(event) => Trial::Why(explain(&model, event)),
     })
 }
 
@@ -95,20 +94,17 @@ fn explain(model: &Model, event: &[Value<'_>]) -> Explained {
     Explained { why, result_count, chosen }
 }
 
-fn route<'f>(flow: &'f Flow, input: &str, event: &[Value<'_>]) -> Result<Trial<'f>, Refusal> {
-    let input =
-        flow.inputs().iter().position(|it| it.name == input).ok_or("there is no such input")?;
-    let router = Router::new(flow, Engine::Interpreter).map_err(|error| error.to_string())?;
-    let shown = |emitted: &crate::Emitted<'_>| {
-        let stream = &flow.outputs()[emitted.output];
-        let values = emitted.values.iter().copied();
-        Emitted {
-            output: &stream.name,
-            event: raw_json(|out| json::write_object(out, &stream.fields, values)),
-        }
+fn route(flow: &Model, input: &str, event: &[Value<'_>]) -> Result<Trial, Refusal> {
+    let flow = flow.on_input(input).ok_or("there is no such input")?;
+    let matcher = flow.compile_with(Engine::Interpreter).map_err(|error| error.to_string())?;
+    let shown = |record: Record<'_>| {
+        let output = record.output()?;
+        let values = output.columns.iter().map(|&column| record.value(column));
+        let event = raw_json(|out| json::write_object(out, &output.fields, values));
+        Some(Emitted { output: output.name.clone(), event })
     };
-    Ok(match router.route(input, event, &mut FlowScratch::default()) {
-        Ok(emitted) => Trial::Emitted(emitted.iter().map(shown).collect()),
+    Ok(match matcher.decide(event, &mut Scratch::default()) {
+        Ok(decision) => Trial::Emitted(decision.records().filter_map(shown).collect()),
         Err(error) => Trial::Error(error.to_string()),
     })
 }

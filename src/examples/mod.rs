@@ -78,8 +78,12 @@ impl Model {
             let outcome = example.event().and_then(|event| {
                 matcher.decide(event, &mut scratch).map_err(|error| error.to_string())
             });
-            for decision in outcome.iter().filter(|decision| decision.is_match()) {
-                decision.fired.iter().for_each(|&number| is_reached[number as usize - 1] = true);
+            for decision in outcome.iter() {
+                decision
+                    .answer
+                    .rows
+                    .iter()
+                    .for_each(|&number| is_reached[number as usize - 1] = true);
             }
             if expected.is_met_by(&outcome) {
                 continue;

@@ -220,8 +220,16 @@ pub fn write_object<'a>(
     fields: &[Field],
     values: impl Iterator<Item = Value<'a>>,
 ) {
+    write_members(out, fields.iter().zip(values));
+}
+
+/// Appends a JSON object with these members.
+pub fn write_members<'f, 'v>(
+    out: &mut Vec<u8>,
+    members: impl Iterator<Item = (&'f Field, Value<'v>)>,
+) {
     out.push(b'{');
-    for (position, (value, field)) in values.zip(fields).enumerate() {
+    for (position, (field, value)) in members.enumerate() {
         out.extend((position > 0).then_some(b','));
         write_string(out, &field.name);
         out.push(b':');

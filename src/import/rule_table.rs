@@ -11,7 +11,7 @@ use crate::diagnostic::Report;
 use crate::formats::csv::write_cell;
 use crate::formats::names::same_name;
 use crate::formats::text::quoted;
-use crate::rules::Policy;
+use rowmatch_ir::rules::Policy;
 
 #[derive(Default)]
 pub struct Draft {

@@ -7,8 +7,8 @@ use super::cells::{action_cell, condition_cell, rewrite};
 use super::rule_table::{Action, Draft, Rule};
 use super::xml::Element;
 use crate::formats::text::quoted;
-use crate::rules::Policy;
 use crate::table::Sheet;
+use rowmatch_ir::rules::Policy;
 
 /// Another attribute of a rule or a cell might change its meaning.
 const KNOWN_ATTRIBUTES: [&str; 8] =

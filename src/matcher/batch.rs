@@ -1,14 +1,17 @@
 //! Matching many events in one call.
 
-use rowmatch_ir::batch::Batch;
-use rowmatch_jit::BatchRows;
+use std::ops::Range;
 
-use super::{EventError, Matcher, Scratch, Work};
+use rowmatch_ir::batch::Batch;
+use rowmatch_ir::{EventError, Value};
+use rowmatch_jit::{BatchRows, Stretch};
+
+use super::{Matcher, Scratch, Work};
 
 /// The outcome of each event of a batch.
 #[derive(Debug, Default)]
 pub struct Matches {
-    rows: BatchRows,
+    pub(super) rows: BatchRows,
     /// By the position of the event.
     errors: Vec<(usize, EventError)>,
 }
@@ -43,30 +46,65 @@ impl Matches {
     }
 }
 
+/// What has become of the next events of a batch.
+pub(super) enum Progress<'a> {
+    /// These have their rows among all those so far, and their results have these values.
+    Answered(Range<usize>, &'a BatchRows, &'a [Value<'a>]),
+    Failed(usize, EventError),
+}
+
 impl Matcher {
     /// Matches every event of `batch`. An event that fails does not affect the others.
     ///
     /// The first batch with a new form of columns compiles a loop for them.
     pub fn find_batch<'s>(&self, batch: &Batch<'_>, scratch: &'s mut Scratch) -> &'s Matches {
-        let Scratch { work: Work { event: scratch, .. }, matches, .. } = scratch;
-        let Matches { rows, errors } = matches;
-        rows.clear();
-        errors.clear();
-        let (mut native, mut event) = (self.native.as_ref(), Vec::new());
-        loop {
-            // Without that loop, each event still gets its answer below.
-            native = native
-                .filter(|native| native.find_batch(batch, &mut scratch.workspace, rows).is_ok());
-            let position = rows.events();
-            if position == batch.len() {
-                return matches;
+        let Scratch { work, matches, .. } = scratch;
+        matches.errors.clear();
+        self.answer_batch(batch, work, &mut matches.rows, |progress| {
+            if let Progress::Failed(position, error) = progress {
+                matches.errors.push((position, error));
             }
+        });
+        matches
+    }
+
+    /// Answers the events of `batch` in order, and tells `each` how that goes.
+    pub(super) fn answer_batch(
+        &self,
+        batch: &Batch<'_>,
+        work: &mut Work,
+        rows: &mut BatchRows,
+        mut each: impl FnMut(Progress<'_>),
+    ) {
+        rows.clear();
+        work.workspace.next_event();
+        // Without that loop, each event still gets its answer below, and is counted.
+        let code = self.native.as_ref().and_then(|native| native.batch_loop(batch).ok()?);
+        let mut event = Vec::new();
+        while rows.events() < batch.len() {
+            if let Some(code) = &code {
+                let first = rows.events();
+                let Stretch { values, is_stuck } = code.advance(&mut work.workspace, rows);
+                each(Progress::Answered(first..rows.events(), rows, values));
+                if !is_stuck {
+                    continue;
+                }
+            }
+            let position = rows.events();
             event.clear();
             event.extend(batch.event(position));
-            rows.push(self.find_in(&event, scratch).unwrap_or_else(|error| {
-                errors.push((position, error));
-                &[]
-            }));
+            work.workspace.release();
+            match self.answer_at_same_time(&event, work) {
+                Ok(answer) => {
+                    rows.push(answer.rows);
+                    each(Progress::Answered(position..position + 1, rows, answer.values));
+                    work.fallback.counts.unbatched += u64::from(self.native.is_some());
+                }
+                Err(error) => {
+                    rows.push(&[]);
+                    each(Progress::Failed(position, error));
+                }
+            }
         }
     }
 }

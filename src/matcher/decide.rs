@@ -1,16 +1,18 @@
-//! The calls that serve every kind of rule.
+//! The calls that serve every kind of model.
 
 use rowmatch_ir::batch::Batch;
-use rowmatch_ir::{Type, Value};
+use rowmatch_ir::graph::Answer;
+use rowmatch_ir::{EventError, Type, Value};
 use serde::Serialize;
 
-use super::{Decision, EventError, Matcher, Scratch, Work};
+use super::batch::Progress;
+use super::{Decision, Matcher, Scratch, Work};
 use crate::event::{Arena, BindError, Event, ToValue, serialized};
 use crate::formats::json;
 
 impl Matcher {
     /// The results of `event`: the rows that it matches, the actions of the rules that it fires,
-    /// or the port that it leaves by. Its strings are read where they lie.
+    /// the port that it leaves by, or what a flow makes of it. Its strings are read where they lie.
     #[inline(always)]
     pub fn decide<'a>(
         &'a self,
@@ -33,7 +35,7 @@ impl Matcher {
     ) -> Result<Decision<'a>, EventError> {
         let event =
             json::event(event, self.input(), &self.notation, scratch.copies.cleared().used());
-        self.decide_values(event.map_err(EventError::Input)?, &mut scratch.work)
+        self.decide_values(event.map_err(unreadable)?, &mut scratch.work)
     }
 
     /// The results of a struct or a map, whose values are read as their JSON would be. Names may
@@ -45,7 +47,7 @@ impl Matcher {
     ) -> Result<Decision<'a>, EventError> {
         let arena = scratch.copies.cleared().used();
         let event = serialized(event, &self.event_type, &self.notation, arena);
-        self.decide_values(event.map_err(EventError::Input)?, &mut scratch.work)
+        self.decide_values(event.map_err(unreadable)?, &mut scratch.work)
     }
 
     /// What `#[derive(Event)]` calls, with the type of the struct and the values of its fields.
@@ -57,7 +59,7 @@ impl Matcher {
         scratch: &'a mut Scratch,
         values: impl FnOnce(&'a Arena) -> [Value<'a>; N],
     ) -> Result<Decision<'a>, EventError> {
-        let binding = self.bindings.of(ty, self.input()).map_err(EventError::unbound)?;
+        let binding = self.bindings.of(ty, self.input()).map_err(unreadable)?;
         let (arena, work) = (scratch.copies.cleared(), &mut scratch.work);
         let (mut event, positions) = ([Value::Null; N], &binding.positions[..N]);
         for (value, &position) in values(arena).iter().zip(positions) {
@@ -65,43 +67,18 @@ impl Matcher {
         }
         let event = &mut event[..self.input().len()];
         if binding.converts() {
-            binding
-                .convert(event, self.input(), &self.notation, arena)
-                .map_err(EventError::Input)?;
+            binding.convert(event, self.input(), &self.notation, arena).map_err(unreadable)?;
         }
-        if !self.is_plain {
-            return self.decide_copy(event, arena, work);
-        }
-        match self.find_with_context(event, &mut work.event) {
-            (Ok(fired), _) => Ok(self.plainly(fired)),
-            (Err(error), context) => Err(self.blame(error, event, context)),
-        }
+        self.decide_values(event, work)
     }
 
-    /// Computed results may refer to the event, which therefore has to leave the stack.
-    fn decide_copy<'a>(
-        &'a self,
-        event: &[Value<'a>],
-        arena: &'a Arena,
-        work: &'a mut Work,
-    ) -> Result<Decision<'a>, EventError> {
-        self.decide_values(arena.used().alloc_slice_copy(event), work)
-    }
-
-    #[inline]
+    #[inline(always)]
     pub(crate) fn decide_values<'a>(
         &'a self,
-        event: &'a [Value<'a>],
+        event: &[Value<'a>],
         work: &'a mut Work,
     ) -> Result<Decision<'a>, EventError> {
-        if !self.is_plain {
-            work.event.workspace.context.next_event();
-        }
-        let (found, context) = self.find_with_context(event, &mut work.event);
-        match found {
-            Ok(fired) if self.is_plain => Ok(self.plainly(fired)),
-            found => self.conclude(event, found, context, &mut work.actions),
-        }
+        self.answer(event, work).map(|answer| Decision { matcher: self, answer })
     }
 
     /// Hands `each` the position and the outcome of every event of `batch`, in order. An event
@@ -112,26 +89,20 @@ impl Matcher {
         scratch: &mut Scratch,
         mut each: impl FnMut(usize, Result<Decision<'_>, EventError>),
     ) {
-        self.find_batch(batch, scratch);
-        let Work { event: work, actions } = &mut scratch.work;
-        let (context, mut event) = (&mut work.workspace.context, Vec::new());
-        let reads_event = self
-            .rule_table()
-            .is_some_and(|table| table.actions.iter().any(|action| action.expressions.is_some()));
-        for (position, found) in scratch.matches.iter().enumerate() {
-            let outcome = match found {
-                Ok(fired) if self.is_plain => Ok(self.plainly(fired)),
-                found => {
-                    context.next_event();
-                    if reads_event || found.is_err() {
-                        event.clear();
-                        event.extend(batch.event(position));
+        let Scratch { work, matches, .. } = scratch;
+        self.answer_batch(batch, work, &mut matches.rows, |progress| match progress {
+            Progress::Failed(position, error) => each(position, Err(error)),
+            Progress::Answered(positions, rows, mut rest) => {
+                for position in positions {
+                    let (rows, mut values) = (rows.get(position).unwrap_or_default(), &[][..]);
+                    if self.results.width > 0 {
+                        (values, rest) =
+                            rest.split_at(self.results.rows(rows).len() * self.results.width);
                     }
-                    self.conclude(&event, found.map_err(EventError::clone), context, actions)
+                    each(position, Ok(Decision { matcher: self, answer: Answer { rows, values } }));
                 }
-            };
-            each(position, outcome);
-        }
+            }
+        });
     }
 
     /// [`decide_batch`](Self::decide_batch) for Arrow columns, which bind by name and are read
@@ -146,12 +117,9 @@ impl Matcher {
         let mut reader = crate::ArrowReader::new(self.input().to_vec(), self.notation.timezone);
         reader.batch(events).map(|batch| self.decide_batch(&batch, scratch, each))
     }
+}
 
-    /// The constants of the rows that were found, or else those of a rule table's defaults.
-    #[inline]
-    pub(super) fn plainly<'a>(&'a self, fired: &'a [u32]) -> Decision<'a> {
-        // Whether an event matches is hard to predict, so nothing branches on it.
-        let fired = std::hint::select_unpredictable(fired.is_empty(), &self.otherwise[..], fired);
-        Decision { matcher: self, fired, rows: fired, computed: &[] }
-    }
+#[cold]
+fn unreadable(why: impl ToString) -> EventError {
+    EventError::input(None, why.to_string())
 }

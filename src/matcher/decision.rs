@@ -1,28 +1,25 @@
-//! What the rules decide for one event, whatever their kind.
+//! What a model decides for one event, whatever its kind.
 
 use std::fmt;
 
+use rowmatch_ir::graph::{Answer, Output};
 use rowmatch_ir::{Field, Value};
 
 use super::Matcher;
 use crate::formats::json;
 
-/// The results of one event, and the rows, rules or port behind them.
+/// The results of one event, and the rows, rules, port or outputs behind them.
 ///
-/// | Kind of rule | [`ids`](Self::ids) | [`records`](Self::records) |
+/// | Kind of model | [`ids`](Self::ids) | [`records`](Self::records) |
 /// |---|---|---|
 /// | Match table | Row numbers, from 1 | The rows |
 /// | Rule table | Rule ids | The actions of the rules, their total, or the defaults |
 /// | Filter | The port's number, from 1 | The port's name, in a field `port` |
+/// | Flow | The number of each result's output, from 1 | What leaves by the outputs |
 #[derive(Clone, Copy)]
 pub struct Decision<'a> {
     pub(super) matcher: &'a Matcher,
-    /// The numbers of the rows that count, or that of the defaults.
-    pub(crate) fired: &'a [u32],
-    /// The number of each result's row of constants.
-    pub(crate) rows: &'a [u32],
-    /// Result after result, the values of the computed fields.
-    pub(crate) computed: &'a [Value<'a>],
+    pub(crate) answer: Answer<'a>,
 }
 
 /// One result: a value for each of the matcher's [output](Matcher::output) fields.
@@ -30,19 +27,25 @@ pub struct Decision<'a> {
 pub struct Record<'a> {
     matcher: &'a Matcher,
     row: u32,
-    computed: &'a [Value<'a>],
+    values: &'a [Value<'a>],
 }
 
 impl<'a> Decision<'a> {
     /// The results, in order. There are none if nothing matched, unless defaults or a total apply.
     #[inline]
     pub fn records(self) -> impl ExactSizeIterator<Item = Record<'a>> + DoubleEndedIterator {
-        let (matcher, width) = (self.matcher, self.matcher.computed().len());
-        self.rows.iter().enumerate().map(move |(at, &row)| Record {
+        let (matcher, width) = (self.matcher, self.matcher.results.width);
+        self.rows().iter().enumerate().map(move |(at, &row)| Record {
             matcher,
             row,
-            computed: &self.computed[at * width..][..width],
+            values: &self.answer.values[at * width..][..width],
         })
+    }
+
+    /// The number of each result's row of [`Matcher::table`].
+    #[inline]
+    pub(crate) fn rows(self) -> &'a [u32] {
+        self.matcher.results.rows(self.answer.rows)
     }
 
     /// The first result, if there is one.
@@ -51,23 +54,22 @@ impl<'a> Decision<'a> {
         self.records().next()
     }
 
-    /// The row numbers, rule ids or port number that the results come from, in order.
+    /// The row numbers, rule ids, port number or output numbers that the results come from, in order.
     #[inline]
     pub fn ids(self) -> impl ExactSizeIterator<Item = i64> + DoubleEndedIterator {
-        let fired = &self.fired[usize::from(self.is_default())..];
-        fired.iter().map(|&row| self.matcher.id(row).unwrap_or_default())
+        self.answer.rows.iter().map(|&row| self.matcher.results.id(row).unwrap_or_default())
     }
 
-    /// Whether a row matched, a rule fired or a port took the event.
+    /// Whether a row matched, a rule fired, a port took the event or it reached an output.
     #[inline]
     pub fn is_match(self) -> bool {
-        self.ids().len() > 0
+        !self.answer.rows.is_empty()
     }
 
     /// Whether no rule fired, and the result holds a rule table's default actions.
     #[inline]
     pub fn is_default(self) -> bool {
-        std::ptr::eq(self.fired, &self.matcher.otherwise[..]) & !self.fired.is_empty()
+        self.matcher.results.default_row().is_some() & !self.is_match()
     }
 
     /// The [version](Matcher::version) of the rules that decided.
@@ -80,7 +82,7 @@ impl<'a> Decision<'a> {
         let mut out = vec![b'['];
         for (position, record) in self.records().enumerate() {
             out.extend((position > 0).then_some(b','));
-            json::write_object(&mut out, record.fields(), record.values());
+            json::write_members(&mut out, record.members());
         }
         out.push(b']');
         String::from_utf8(out).expect("JSON is text")
@@ -88,27 +90,28 @@ impl<'a> Decision<'a> {
 }
 
 impl<'a> Record<'a> {
-    /// The names and types of the values.
+    /// The names and types of the [values](Self::values).
     pub fn fields(self) -> &'a [Field] {
         self.matcher.output()
     }
 
-    /// The value of the field at `position`.
+    /// The value of the field at `position`. In a flow, it is null if only other outputs have it.
     ///
     /// # Panics
     ///
     /// If there is no such field.
     #[inline]
     pub fn value(self, position: usize) -> Value<'a> {
-        match self.matcher.computed().binary_search(&position) {
-            Ok(at) => self.computed[at],
-            Err(_) => self.matcher.table().columns[position].get(self.row as usize - 1),
-        }
+        self.matcher.results.value(self.row, self.values, position)
     }
 
     /// The value of the field of this name, if there is one.
     pub fn get(self, name: &str) -> Option<Value<'a>> {
-        self.fields().iter().position(|field| field.name == name).map(|at| self.value(at))
+        let own = self
+            .output()
+            .and_then(|it| it.fields.iter().zip(&it.columns).find(|it| it.0.name == name));
+        let position = || self.fields().iter().position(|field| field.name == name);
+        own.map(|(_, &column)| column).or_else(position).map(|at| self.value(at))
     }
 
     /// The values, in the order of the fields.
@@ -116,10 +119,36 @@ impl<'a> Record<'a> {
         (0..self.fields().len()).map(move |position| self.value(position))
     }
 
-    /// Its row number, rule id or port number. Defaults and totals have none.
+    /// Its fields with their values, as its JSON object has them. In a flow, the fields that only
+    /// other outputs have are left out.
+    pub fn members(self) -> impl Iterator<Item = (&'a Field, Value<'a>)> {
+        let (fields, output) = (self.fields(), self.output());
+        let common = fields.len() - output.map_or(0, |_| self.matcher.computed().len());
+        let own =
+            output.into_iter().flat_map(|it| it.fields.iter().zip(it.columns.iter().copied()));
+        fields[..common].iter().zip(0..).chain(own).map(move |(field, at)| (field, self.value(at)))
+    }
+
+    /// The output of a flow that it leaves by.
+    #[inline]
+    pub fn output(self) -> Option<&'a Output> {
+        self.matcher.outputs().get(self.row as usize - 1)
+    }
+
+    /// In a flow, each table that gave a result on the way to this one: the name of its step, and
+    /// the number of the row or the id of the rule. Defaults and totals have none.
+    pub fn table_rows(self) -> impl Iterator<Item = (&'a str, Option<i64>)> {
+        let rows = &self.values[self.matcher.computed().len()..];
+        self.matcher.graph.tables.iter().zip(rows).filter_map(|(table, row)| match *row {
+            Value::Int(row) => Some((&*table.name, table.results.id(row as u32))),
+            _ => None,
+        })
+    }
+
+    /// Its row number, rule id, port number or output number. Defaults and totals have none.
     #[inline]
     pub fn id(self) -> Option<i64> {
-        self.matcher.id(self.row)
+        self.matcher.results.id(self.row)
     }
 
     /// The number of the row of [`Matcher::table`], from 1, that has its values, apart from those
@@ -139,7 +168,6 @@ impl fmt::Debug for Decision<'_> {
 
 impl fmt::Debug for Record<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let names = self.fields().iter().map(|field| &field.name);
-        f.debug_map().entries(names.zip(self.values())).finish()
+        f.debug_map().entries(self.members().map(|(field, value)| (&field.name, value))).finish()
     }
 }

@@ -1,36 +1,34 @@
-//! Matching events against a ruleset, with any engine.
+//! Answering events with a compiled model, on any engine.
 
-mod actions;
 mod batch;
 mod decide;
 mod decision;
-mod error;
 mod evaluator;
-mod formulas;
-mod inspect;
+mod fallback;
 mod ports;
 
 use std::fmt;
 use std::sync::Arc;
 
-use rowmatch_ir::{Context, EventFailure, Field, Hit, Kind, Ruleset, Table, Type, Value};
-use rowmatch_jit::{Native, Outcome, Workspace};
+use rowmatch_ir::graph::{Answer, Graph, Lookup, Output, Results, TableKind};
+use rowmatch_ir::{EventError, Fault, Field, Kind, Ruleset, Table, Type, Value};
+use rowmatch_jit::{CodegenError, Native, Workspace};
 
 pub use batch::Matches;
 pub use decision::{Decision, Record};
-pub use error::{CellError, CompileError, EventError};
 pub use evaluator::Evaluator;
-pub use inspect::{Show, explain};
+use fallback::Fallback;
+pub use fallback::Fallbacks;
 pub use ports::Ports;
 
-use crate::Model;
 use crate::event::{Arena, Bindings};
 use crate::formats::Notation;
+use crate::model::Model;
 use crate::plan::{Indexing, plan};
-use crate::rules::RuleTable;
 
 /// How a [`Matcher`] finds rows. All engines give the same answers and the same errors.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Engine {
     /// Tests every row by walking the condition: the reference.
     Interpreter,
@@ -56,48 +54,64 @@ impl Engine {
     }
 }
 
+/// Why a valid model could not be turned into native code.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot compile the rules: {0}")]
+pub struct CompileError(String);
+
+impl From<Fault> for CompileError {
+    fn from(fault: Fault) -> Self {
+        CompileError(fault.to_string())
+    }
+}
+
+impl From<CodegenError> for CompileError {
+    fn from(error: CodegenError) -> Self {
+        CompileError(error.to_string())
+    }
+}
+
 /// One thread's working memory. Reuse it, and matching allocates nothing. It suits any matcher.
 #[derive(Default)]
 pub struct Scratch {
     pub(crate) work: Work,
     /// The values of an event that came in another form.
     copies: Arena,
+    /// The rows that the interpreter has found for [`Matcher::find`].
+    found: Vec<u32>,
     matches: Matches,
     ports: Ports,
 }
 
+/// The part of a scratch that an answer borrows from.
 #[derive(Default)]
 pub(crate) struct Work {
-    event: EventScratch,
-    /// For a rule table's actions, which run while its rows are still in use.
-    actions: Option<Box<Scratch>>,
-}
-
-#[derive(Default)]
-struct EventScratch {
     workspace: Workspace,
-    interpreted: Vec<u32>,
+    fallback: Fallback,
 }
 
 impl Scratch {
     /// Fixes the time that rules see as "now", or returns to the system clock.
     pub fn set_as_of(&mut self, as_of: Option<chrono::DateTime<chrono::Utc>>) {
-        self.work.event.workspace.context.set_as_of(as_of.map(Into::into));
+        self.work.workspace.context.set_as_of(as_of.map(Into::into));
+    }
+
+    /// How many events have taken a slower way than usual with this scratch.
+    pub fn fallbacks(&self) -> Fallbacks {
+        self.work.fallback.counts
     }
 }
 
-/// Compiled rules: immutable, and safe to share between threads. Dropping it frees its code.
+/// A compiled model: immutable, and safe to share between threads. Dropping it frees its code.
 pub struct Matcher {
-    ruleset: Arc<Ruleset>,
+    graph: Arc<Graph>,
+    /// The position of the graph's input on which events arrive.
+    input: usize,
     native: Option<Native>,
-    /// The most rows that an event may match.
-    most_rows: usize,
-    results: Table,
-    rules: Option<actions::Rules>,
-    /// The rows of an event that matches none: that of a rule table's defaults, if it has any.
-    otherwise: Vec<u32>,
-    /// Whether the results are just the constants of the rows that are found.
-    is_plain: bool,
+    /// Whether an event may read the clock or create values.
+    uses_context: bool,
+    /// Those of the graph, which are read for every event.
+    results: Results,
     /// The input, as the type of a record.
     event_type: Type,
     bindings: Bindings,
@@ -113,63 +127,86 @@ impl fmt::Debug for Matcher {
     }
 }
 
-impl Matcher {
-    pub(crate) fn of_model(model: &Model, engine: Engine) -> Result<Matcher, CompileError> {
-        let mut matcher = match model.rule_table() {
-            Some(table) => Matcher::of_rules(table.clone(), engine)?,
-            None => Matcher::new(model.ruleset().clone(), engine)?,
-        };
-        matcher.results = model.results();
-        matcher.notation.timezone = model.timezone();
+impl Model {
+    /// Compiles the model to native code.
+    pub fn compile(&self) -> Result<Matcher, CompileError> {
+        self.compile_with(Engine::Compiled)
+    }
+
+    /// Compiles the model for a chosen engine, such as the interpreter.
+    pub fn compile_with(&self, engine: Engine) -> Result<Matcher, CompileError> {
+        let mut matcher = Matcher::of_graph(self.graph().clone(), self.compiled_input()?, engine)?;
+        matcher.notation.timezone = self.timezone();
         Ok(matcher)
     }
 
+    /// The position of the input that code is generated for.
+    pub(crate) fn compiled_input(&self) -> Result<usize, CompileError> {
+        self.chosen_input().map_err(CompileError)
+    }
+}
+
+impl Matcher {
     /// Compiles a bare `ruleset` for `engine`, as a match table.
     #[doc(hidden)]
     pub fn new(ruleset: Arc<Ruleset>, engine: Engine) -> Result<Matcher, CompileError> {
-        let compile = |indexing| {
-            let (unit, plan) = plan(&ruleset, indexing)?;
-            Ok::<_, CompileError>(Native::new(unit, plan, None)?)
-        };
-        let most_rows = if ruleset.hit == Hit::Unique { 1 } else { usize::MAX };
+        let table = Lookup::new("", ruleset, TableKind::Match);
+        Matcher::of_graph(Graph::of_table(table.into()).into(), 0, engine)
+    }
+
+    /// Compiles `graph` for `engine`, and for events on its input at this position.
+    fn of_graph(graph: Arc<Graph>, input: usize, engine: Engine) -> Result<Matcher, CompileError> {
+        let compile =
+            |indexing| Ok::<_, CompileError>(Native::new(plan(&graph, input, indexing)?, None)?);
+        let native = engine.indexing().map(compile).transpose()?;
         Ok(Matcher {
-            native: engine.indexing().map(compile).transpose()?,
-            results: ruleset.table.clone(),
-            event_type: Kind::Record(ruleset.input.as_slice().into()).into(),
+            uses_context: native.as_ref().is_some_and(Native::uses_context) || graph.reads_clock(),
+            results: graph.results.clone(),
+            event_type: Kind::Record(graph.inputs[input].fields.as_slice().into()).into(),
             bindings: Bindings::default(),
-            ruleset,
-            most_rows,
-            rules: None,
-            otherwise: Vec::new(),
-            is_plain: true,
             notation: Notation::default(),
             version: 1,
+            graph,
+            input,
+            native,
         })
     }
 
     /// The fields of an event, in the order of their values.
     #[inline]
     pub fn input(&self) -> &[Field] {
-        &self.ruleset.input
+        let Kind::Record(fields) = &self.event_type.kind else { unreachable!("it is a record") };
+        fields
     }
 
-    /// The fields of a result: a match table's columns, a rule table's actions, or `port`.
+    /// The fields of a result: a match table's columns, a rule table's actions, or a filter's
+    /// `port`. A flow has the fields of all its [outputs](Self::outputs) and, if there are several,
+    /// first a field `stream` with the name of the one that the result leaves by.
     pub fn output(&self) -> &[Field] {
-        &self.results.fields
+        &self.results.table.fields
     }
 
-    /// The results that do not depend on the event, as a row for each row, enabled rule or port.
-    /// A rule table's are in the order of priority, and are followed by its defaults.
+    /// The outputs of a flow, in the order of their numbers. Any other model has none.
+    pub fn outputs(&self) -> &[Output] {
+        &self.graph.outputs
+    }
+
+    /// The results that do not depend on the event, as a row for each row, enabled rule, port or
+    /// output. A rule table's are in the order of priority, and are followed by its defaults.
     #[inline]
     pub fn table(&self) -> &Table {
-        &self.results
+        &self.results.table
     }
 
     /// The positions of the [output](Self::output) fields that are worked out for each event, and
     /// so are not in the [table](Self::table).
     #[inline]
     pub fn computed(&self) -> &[usize] {
-        self.rule_table().map_or(&[], |table| &table.computed)
+        &self.results.computed
+    }
+
+    pub(crate) fn graph(&self) -> &Arc<Graph> {
+        &self.graph
     }
 
     /// Which version of the rules this is: 1, unless a [`LiveMatcher`](crate::LiveMatcher) says otherwise.
@@ -186,101 +223,53 @@ impl Matcher {
         self.notation.timezone
     }
 
-    #[inline]
-    pub(crate) fn rule_table(&self) -> Option<&RuleTable> {
-        self.rules.as_ref().map(|rules| &*rules.table)
-    }
-
-    /// What users call the row of this number.
-    #[inline]
-    fn id(&self, row: u32) -> Option<i64> {
-        self.rule_table().map_or(Some(row.into()), |table| table.id(row))
-    }
-
     /// The memory that the indexes take, in bytes.
     pub fn index_bytes(&self) -> usize {
-        self.native.as_ref().map_or(0, |native| native.unit().index_bytes())
+        self.native.as_ref().map_or(0, |native| native.plan().index_bytes())
     }
 
-    /// The numbers of the rows of the [table](Self::table) that `event` matches, from 1.
-    ///
-    /// For a rule table this tests the conditions alone. Its ids, defaults, totals and period take
-    /// [`decide`](Self::decide).
+    /// The numbers, from 1, of the rows of the [table](Self::table) that `event` matches. These are
+    /// the rows behind the [ids](Decision::ids) that [`decide`](Self::decide) gives, and the same
+    /// events fail.
     #[inline]
     pub fn find<'s>(
         &self,
         event: &[Value<'_>],
-        scratch: &'s mut Scratch,
+        Scratch { work: Work { workspace, fallback }, found, .. }: &'s mut Scratch,
     ) -> Result<&'s [u32], EventError> {
-        self.find_in(event, &mut scratch.work.event)
+        if self.uses_context {
+            workspace.next_event();
+        }
+        if let Some(count) = self.native.as_ref().and_then(|it| it.count_rows(event, workspace)) {
+            return Ok(workspace.rows(count));
+        }
+        self.interpret(event, workspace, fallback)?.rows.clone_into(found);
+        Ok(found)
     }
 
-    #[inline]
-    fn find_in<'s>(
-        &self,
-        event: &[Value<'_>],
-        scratch: &'s mut EventScratch,
-    ) -> Result<&'s [u32], EventError> {
-        self.find_with_context(event, scratch).0
-    }
-
-    /// The rows, and the context in which to evaluate more for the same event.
     #[inline(always)]
-    fn find_with_context<'s>(
-        &self,
-        event: &[Value<'_>],
-        scratch: &'s mut EventScratch,
-    ) -> (Result<&'s [u32], EventError>, &'s Context) {
-        let outcome = match &self.native {
-            Some(native) => native.find(event, &mut scratch.workspace),
-            None => Outcome::Unsure,
-        };
-        let found = match outcome {
-            Outcome::Rows(count) if count <= self.most_rows => Ok(scratch.workspace.rows(count)),
-            outcome => match self.settle(event, outcome, scratch) {
-                Ok(()) => Ok(&scratch.interpreted[..]),
-                Err(failure) => Err(self.error(failure, event)),
-            },
-        };
-        (found, &scratch.workspace.context)
+    fn answer<'a>(
+        &'a self,
+        event: &[Value<'a>],
+        work: &'a mut Work,
+    ) -> Result<Answer<'a>, EventError> {
+        if self.uses_context {
+            work.workspace.next_event();
+        }
+        self.answer_at_same_time(event, work)
     }
 
-    #[cold]
-    fn error(&self, failure: EventFailure, event: &[Value<'_>]) -> EventError {
-        let Ruleset { program, ports, .. } = &*self.ruleset;
-        match EventError::new(failure, event, program, self.ruleset.names()) {
-            EventError::Row { row, expression, fault } if !ports.is_empty() => {
-                EventError::Predicate { port: row, expression, fault }
-            }
-            error => error,
+    /// The same without a new reading of the clock.
+    #[inline(always)]
+    fn answer_at_same_time<'a>(
+        &'a self,
+        event: &[Value<'a>],
+        Work { workspace, fallback }: &'a mut Work,
+    ) -> Result<Answer<'a>, EventError> {
+        match &self.native {
+            Some(native) => native.answer(event, workspace),
+            None => Err(workspace),
         }
-    }
-
-    /// Generated code only says that an event has no plain answer. The interpreter says why.
-    #[cold]
-    fn settle(
-        &self,
-        event: &[Value<'_>],
-        outcome: Outcome,
-        scratch: &mut EventScratch,
-    ) -> Result<(), EventFailure> {
-        let EventScratch { workspace, interpreted } = scratch;
-        match outcome {
-            Outcome::Rows(count) => {
-                return Err(EventFailure::NotUnique(workspace.rows(count).to_vec()));
-            }
-            Outcome::FailsOn(row) => {
-                self.ruleset.validate(event)?;
-                let matched = self.ruleset.test_row(event, row, &mut workspace.context)?;
-                // Only a host function can fail once and then succeed.
-                debug_assert!(
-                    self.ruleset.program.calls_host(),
-                    "row {row} should fail, but gives {matched}"
-                );
-            }
-            Outcome::Unsure => workspace.context.next_event(),
-        }
-        interpreted.clear();
-        self.ruleset.interpret(event, &mut workspace.context, interpreted)
+        .or_else(|workspace| self.interpret(event, workspace, fallback))
     }
 }

@@ -2,12 +2,14 @@
 
 use rowmatch_ir::batch::Batch;
 
-use super::{EventError, Matcher, Scratch};
+use rowmatch_ir::EventError;
+
+use super::{Matcher, Scratch};
 
 /// For each port, which events of a batch leave by it.
 #[derive(Debug, Default)]
 pub struct Ports {
-    /// A bitmap per port, and one more for generated code to mark doubtful events in.
+    /// A bitmap per port, and one more for generated code to mark the events that it is unsure of in.
     bitmaps: Vec<u64>,
     /// The words in a bitmap.
     words: usize,
@@ -64,22 +66,23 @@ impl Ports {
 impl Matcher {
     /// Matches every event of `batch`, and gives a bitmap of events for each port of a filter.
     /// With few predicates this is far faster than [`find_batch`](Matcher::find_batch), since each
-    /// is tested on many events at once. Each row of a table counts as a port.
+    /// is tested on many events at once. Each row of a table, and each output of a flow, counts as a port.
     pub fn route<'s>(&self, batch: &Batch<'_>, scratch: &'s mut Scratch) -> &'s Ports {
         let mut ports = std::mem::take(&mut scratch.ports);
-        let (words, count) = (batch.len().div_ceil(64), self.ruleset.table.rows);
+        let (words, count) = (batch.len().div_ceil(64), self.results.table.rows);
         (ports.words, ports.count) = (words, count);
         let len = (count + 1) * words;
         ports.bitmaps.resize(ports.bitmaps.len().max(len), 0);
         ports.errors.clear();
 
-        let workspace = &mut scratch.work.event.workspace;
+        let workspace = &mut scratch.work.workspace;
+        workspace.next_event();
         match self
             .native
             .as_ref()
             .and_then(|native| native.sift(batch, workspace, &mut ports.bitmaps[..len]))
         {
-            Some(has_doubts) => {
+            Some(any_unsure) => {
                 ports.used = None;
                 // The events after the last whole word have not been looked at.
                 let (whole, rest) = (batch.len() / 64, batch.len() % 64);
@@ -87,9 +90,13 @@ impl Matcher {
                     (0..count).for_each(|port| ports.bitmaps[port * words + whole] = 0);
                     ports.bitmaps[count * words + whole] = (1 << rest) - 1;
                 }
-                self.settle_doubts(batch, if has_doubts { 0 } else { whole }, &mut ports, scratch);
+                self.settle_unsure(batch, if any_unsure { 0 } else { whole }, &mut ports, scratch);
             }
             None => {
+                let should_sift =
+                    batch.len() >= 64 && self.native.as_ref().is_some_and(|it| it.sifts());
+                scratch.work.fallback.counts.unbatched +=
+                    if should_sift { batch.len() as u64 } else { 0 };
                 ports.clear();
                 for (position, outcome) in self.find_batch(batch, scratch).iter().enumerate() {
                     ports.record(position, outcome.map_err(EventError::clone));
@@ -100,28 +107,30 @@ impl Matcher {
         &scratch.ports
     }
 
-    /// Matches on its own each event that is marked as doubtful, from this `word` on.
-    fn settle_doubts(
+    /// Matches on its own each event that generated code is unsure of, from this `word` on.
+    fn settle_unsure(
         &self,
         batch: &Batch<'_>,
         mut word: usize,
         ports: &mut Ports,
         scratch: &mut Scratch,
     ) {
-        let (words, count) = (ports.words, self.ruleset.table.rows);
+        let (words, count) = (ports.words, self.results.table.rows);
         let mut event = smallvec::SmallVec::<[_; 16]>::new();
         while let Some(skipped) =
             ports.bitmaps[count * words..][word..words].iter().position(|&bits| bits != 0)
         {
             word += skipped;
-            let mut doubts = std::mem::take(&mut ports.bitmaps[count * words + word]);
-            (0..count).for_each(|port| ports.bitmaps[port * words + word] &= !doubts);
-            while doubts != 0 {
-                let position = word * 64 + doubts.trailing_zeros() as usize;
+            let mut unsure = std::mem::take(&mut ports.bitmaps[count * words + word]);
+            (0..count).for_each(|port| ports.bitmaps[port * words + word] &= !unsure);
+            while unsure != 0 {
+                let position = word * 64 + unsure.trailing_zeros() as usize;
                 event.clear();
                 event.extend(batch.event(position));
-                ports.record(position, self.find(&event, scratch));
-                doubts &= doubts - 1;
+                scratch.work.workspace.release();
+                let answer = self.answer_at_same_time(&event, &mut scratch.work);
+                ports.record(position, answer.map(|answer| answer.rows));
+                unsure &= unsure - 1;
             }
         }
     }

@@ -1,11 +1,11 @@
 //! A match table from rows in memory.
 
-use std::sync::Arc;
-
 use chrono_tz::Tz;
 use rowmatch_ir::functions::{Host, HostFunction};
+use rowmatch_ir::graph::TableKind;
 use rowmatch_ir::{Constant, Field, Hit, Kind, Table, Type, Value};
 
+use super::table::{ModelTable, SheetRows};
 use super::{Declarations, Model, ModelError, Sources, match_table};
 use crate::diagnostic::Report;
 use crate::table::{ColumnBuilder, Sheet};
@@ -128,13 +128,11 @@ impl ModelBuilder {
         let sources = Sources::of_condition(&condition, declared.clone());
         match match_table::assemble(declared, Table::new(rows, columns), &condition, hit) {
             Ok(ruleset) => {
-                let (ruleset, row_numbers) = (Arc::new(ruleset), (1..=rows as u32).collect());
-                let table = super::PlacedTable {
-                    ruleset: ruleset.clone(),
-                    origin: "table".into(),
-                    row_numbers,
-                };
-                Ok(Model { warnings: report, tables: vec![table], ..Model::new(ruleset, sources) })
+                let row_numbers = (1..=rows as u32).collect();
+                let sheet = Some(SheetRows { origin: "table".into(), row_numbers });
+                let table =
+                    ModelTable { sheet, ..ModelTable::new(ruleset, TableKind::Match, sources) };
+                Ok(Model { warnings: report, ..Model::of_table(table.into()) })
             }
             Err(problems) => Err(Report::of_text("condition", &condition, problems)),
         }

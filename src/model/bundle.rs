@@ -9,7 +9,6 @@ use rowmatch_ir::functions::{Host, HostFunction};
 
 use super::document::Document;
 use super::{Model, ModelError};
-use crate::Flow;
 use crate::analyze::Analysis;
 use crate::diagnostic::Report;
 use crate::formats::source::Content;
@@ -40,6 +39,7 @@ pub struct Bundle {
     text: String,
     files: Files,
     functions: Vec<Host>,
+    input: Option<String>,
     /// When the last of its tables takes effect, if that was still to come when it was loaded.
     pub(crate) starts: Option<rowmatch_ir::Moment>,
 }
@@ -62,6 +62,7 @@ impl Bundle {
             text: text.into(),
             files: Files::default(),
             functions: Vec::new(),
+            input: None,
             starts: None,
         }
     }
@@ -111,6 +112,13 @@ impl Bundle {
     #[must_use]
     pub fn function<P>(mut self, name: &str, function: impl HostFunction<P>) -> Bundle {
         self.functions.push(Host::new(name, function));
+        self
+    }
+
+    /// Says on which input of a flow the events arrive. A flow with several needs this to compile.
+    #[must_use]
+    pub fn on_input(mut self, name: impl Into<String>) -> Bundle {
+        self.input = Some(name.into());
         self
     }
 
@@ -166,14 +174,15 @@ impl Bundle {
         Ok(Model::read_with_invalid_cells(document)?.analyze_until(should_stop))
     }
 
-    /// Reads and typechecks a flow.
-    pub fn load_flow(&mut self) -> Result<Flow, ModelError> {
-        Flow::read(self.document(&|_| Utc::now()))
+    /// The same as of a time that may be written in the model's own zone.
+    #[cfg(feature = "cli")]
+    pub(crate) fn load_at(&mut self, now: super::document::Now<'_>) -> Result<Model, ModelError> {
+        Model::read(self.document(now))
     }
 
     pub(super) fn document<'d>(&'d mut self, now: super::document::Now<'d>) -> Document<'d> {
         let mut document = Document::new(&self.path, &self.text, &mut self.files, now);
-        document.functions = &self.functions;
+        (document.functions, document.input) = (&self.functions, self.input.as_deref());
         self.starts = None;
         document.starts = Some(&mut self.starts);
         document

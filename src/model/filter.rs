@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rowmatch_ir::{Column, Expr, Field, Hit, Kind, Pool, Program, Ruleset, Table, Value, tabulate};
+use rowmatch_ir::{Expr, Field, Hit, Program, Ruleset, Table, tabulate};
 
 use super::Declarations;
 use super::document::{Document, Section, Text};
@@ -65,14 +65,6 @@ pub fn assemble(
     let entries: Arc<[u32]> = (0..ports.len() as u32).collect();
     let condition = tabulate(&mut program, &mut table, "port", &ports, &entries);
     Ruleset { input, allowed: Vec::new(), table, program, condition, hit: Hit::First, ports }
-}
-
-/// A row with the name of each port.
-pub fn port_table(ports: &[String]) -> Table {
-    let mut names = Pool::default();
-    ports.iter().for_each(|name| _ = names.push(Value::String(name)));
-    let column = Column { dictionary: names.into(), entries: (0..ports.len() as u32).collect() };
-    Table::new(ports.len(), [("port".to_owned(), Kind::String, column)])
 }
 
 /// The names of `count` ports: those under `ports`, or else their numbers.

@@ -1,13 +1,11 @@
 //! `[match]`: a typed table, and one SpEL condition over an event and a row.
 
-use std::sync::Arc;
-
 use rowmatch_ir::{Field, Hit, Program, Ruleset, Table, Value};
 
 use super::blank::{self, BlankRows};
 use super::document::{Document, Section};
 use super::prospect::{Prospect, prospect};
-use super::review::PlacedTable;
+use super::table::SheetRows;
 use super::{Declarations, allowed};
 use crate::check;
 use crate::diagnostic::{Diagnostic, Report, Severity};
@@ -22,7 +20,7 @@ pub fn read(
     section: &Section<'_>,
     declared: Declarations,
     document: &mut Document<'_>,
-) -> Option<Arc<Ruleset>> {
+) -> Option<(Ruleset, SheetRows)> {
     section.allow(&[&KEYS[..], &Notation::SETTINGS].concat(), document);
     section.require("table", "table = \"offers.csv\"", document);
     section.require("when", "when = \"#input.age > #ROW.MinAge\"", document);
@@ -49,7 +47,7 @@ pub fn read(
     let (table, sheet) = (table?, sheet?);
     let report = &mut document.report;
     allowed::check_cells((&program, condition), &declared.allowed, (&table, &sheet), report);
-    let ruleset = Arc::new(Ruleset {
+    let ruleset = Ruleset {
         input: declared.input,
         allowed: declared.allowed,
         table,
@@ -57,10 +55,9 @@ pub fn read(
         condition,
         hit,
         ports: Vec::new(),
-    });
+    };
     let Sheet { origin, row_numbers, .. } = sheet;
-    document.tables.push(PlacedTable { ruleset: ruleset.clone(), origin, row_numbers });
-    Some(ruleset)
+    Some((ruleset, SheetRows { origin, row_numbers }))
 }
 
 /// Checks `condition` against a table that is already loaded.

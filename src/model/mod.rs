@@ -1,4 +1,4 @@
-//! The model: typed input, and the rules that judge it. Each kind of rule has its own file.
+//! Reads a model file into a typed graph. Each kind of table, and the flow, has its own file.
 
 mod allowed;
 mod blank;
@@ -20,6 +20,7 @@ mod rule_table;
 mod sources;
 #[cfg(feature = "editor")]
 mod survey;
+mod table;
 mod version;
 
 use std::path::{Path, PathBuf};
@@ -27,14 +28,18 @@ use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
 use chrono_tz::Tz;
-use rowmatch_ir::{Field, Ruleset, Table};
+use rowmatch_ir::Field;
+use rowmatch_ir::graph::{Graph, Output};
+use rowmatch_ir::rules::RuleTable;
 use toml::Spanned;
 
 pub use builder::ModelBuilder;
 pub use bundle::Bundle;
 use declarations::Declarations;
 use document::{Document, Section};
-pub(crate) use review::{PlacedTable, review};
+use sources::Sources;
+pub(crate) use table::ModelTable;
+pub(crate) use version::heading;
 #[cfg(feature = "cli")]
 pub(crate) use {
     blank::BlankRows, declarations::parse_timezone, draft::Draft, draft::FilterDraft,
@@ -43,36 +48,28 @@ pub(crate) use {
 #[cfg(feature = "editor")]
 pub(crate) use {rule_table::columns, survey::Survey};
 
-use sources::Sources;
-pub(crate) use version::heading;
-
 use crate::diagnostic::{Diagnostic, Report, Severity};
 use crate::examples::Example;
-use crate::rules::RuleTable;
-use crate::{CompileError, Engine, Matcher};
-
-/// The sections that hold rules, of which a model has one.
-const KINDS: [&str; 3] = ["match", "rules", "filter"];
 
 /// Why a model is invalid: every error that it has.
 pub type ModelError = Report;
 
-/// Rules that have been read and typechecked.
+/// A table, a filter or a flow that has been read and typechecked.
 #[derive(Clone, Debug)]
 pub struct Model {
-    ruleset: Arc<Ruleset>,
-    ports: Vec<String>,
-    rules: Option<Arc<RuleTable>>,
+    graph: Arc<Graph>,
+    /// The position of the input on which events arrive, unless there are several to choose from.
+    input: Option<usize>,
+    /// One for each of the graph's tables.
+    tables: Vec<Arc<ModelTable>>,
     timezone: Tz,
     warnings: Report,
     files: Vec<PathBuf>,
-    tables: Vec<PlacedTable>,
-    sources: Arc<Sources>,
     examples: Arc<Result<Vec<Example>, Report>>,
 }
 
 impl Model {
-    /// Reads a model file and its table.
+    /// Reads a model file and its tables.
     pub fn load(path: impl AsRef<Path>) -> Result<Model, ModelError> {
         Bundle::open(path)?.load()
     }
@@ -88,12 +85,22 @@ impl Model {
         Bundle::new(path.as_ref(), text).with_disk().load()
     }
 
-    /// A match table that comes from no file.
-    fn new(ruleset: Arc<Ruleset>, sources: Sources) -> Model {
-        let (ports, rules, warnings, files, tables) = Default::default();
-        let (timezone, examples) = (sources.declared.timezone, Arc::new(Ok(Vec::new())));
-        let sources = Arc::new(sources);
-        Model { ruleset, ports, rules, timezone, warnings, files, tables, sources, examples }
+    /// Starts a match table from rows in memory, which match where the SpEL `condition` is true.
+    pub fn builder(condition: impl Into<String>) -> ModelBuilder {
+        ModelBuilder::new(condition.into())
+    }
+
+    fn new(graph: Graph, tables: Vec<Arc<ModelTable>>, timezone: Tz) -> Model {
+        let (input, examples) = ((graph.inputs.len() == 1).then_some(0), Arc::new(Ok(Vec::new())));
+        let (warnings, files) = Default::default();
+        Model { graph: Arc::new(graph), input, tables, timezone, warnings, files, examples }
+    }
+
+    /// The model that is just `table`.
+    pub(crate) fn of_table(table: Arc<ModelTable>) -> Model {
+        let (graph, timezone) =
+            (Graph::of_table(table.lookup.clone()), table.sources.declared.timezone);
+        Model::new(graph, vec![table], timezone)
     }
 
     fn read(document: Document<'_>) -> Result<Model, ModelError> {
@@ -101,75 +108,91 @@ impl Model {
         if model.warnings.count(Severity::Error) == 0 { Ok(model) } else { Err(model.warnings) }
     }
 
-    /// A model whose table may have invalid cells, which are then among its `warnings`.
+    /// A model whose tables may have invalid cells, which are then among its `warnings`.
     fn read_with_invalid_cells(mut document: Document<'_>) -> Result<Model, ModelError> {
         let root = document.parse();
         let loaded = root.as_ref().and_then(|root| read(&Section::root(root), &mut document));
         match loaded {
-            Some(model) if document.report.errors_outside_cells() == 0 => Ok(Model {
-                warnings: document.report,
-                files: document.files,
-                tables: document.tables,
-                ..model
-            }),
+            Some(model) if document.report.errors_outside_cells() == 0 => {
+                Ok(Model { warnings: document.report, files: document.files, ..model })
+            }
             _ => Err(document.report),
         }
     }
 
-    /// Starts a match table from rows in memory, which match where the SpEL `condition` is true.
-    pub fn builder(condition: impl Into<String>) -> ModelBuilder {
-        ModelBuilder::new(condition.into())
-    }
-
-    /// Compiles the rules to native code.
-    pub fn compile(&self) -> Result<Matcher, CompileError> {
-        self.compile_with(Engine::Compiled)
-    }
-
-    /// Compiles the rules for a chosen engine, such as the interpreter.
-    pub fn compile_with(&self, engine: Engine) -> Result<Matcher, CompileError> {
-        Matcher::of_model(self, engine)
-    }
-
     /// A reader of Arrow record batches that hold this model's input.
     #[cfg(feature = "arrow")]
-    pub fn arrow_reader(&self) -> crate::ArrowReader {
-        crate::ArrowReader::new(self.ruleset.input.clone(), self.timezone)
+    pub fn arrow_reader(&self) -> crate::formats::arrow::ArrowReader {
+        crate::formats::arrow::ArrowReader::new(self.input().to_vec(), self.timezone)
     }
 
-    /// The fields of an event, in the order of their values.
+    /// The fields of an event, in the order of their values. For a flow with several inputs, they
+    /// are those of the [chosen](Bundle::on_input) one, or else of the first.
     pub fn input(&self) -> &[Field] {
-        &self.ruleset.input
+        &self.graph.inputs[self.input.unwrap_or(0)].fields
     }
 
-    /// The fields of a result, as [`Matcher::output`] gives them.
+    /// The names of its inputs. Only a flow can have several, or another name than `input`.
+    pub fn inputs(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.graph.inputs.iter().map(|input| &*self.graph.streams[input.stream].name)
+    }
+
+    /// The same model for events on the input of this name, if it has one.
+    pub fn on_input(&self, name: &str) -> Option<Model> {
+        Some(Model { input: Some(self.inputs().position(|known| known == name)?), ..self.clone() })
+    }
+
+    /// The position of the input on which events arrive, or why that is not known.
+    pub(crate) fn chosen_input(&self) -> Result<usize, String> {
+        self.input.ok_or_else(|| format!("the flow has several inputs; {}", self.how_to_choose()))
+    }
+
+    fn how_to_choose(&self) -> String {
+        let names = Vec::from_iter(self.inputs()).join(", ");
+        format!(
+            "--stream, or `stream` in a library, must name the input that the events arrive on: {names}"
+        )
+    }
+
+    /// The fields of a result, as [`Matcher::output`](crate::Matcher::output) gives them.
     pub fn output(&self) -> Vec<Field> {
-        self.results().fields
+        self.graph.results.table.fields.clone()
     }
 
-    /// What [`Matcher::table`] gives.
-    pub(crate) fn results(&self) -> Table {
-        match &self.rules {
-            Some(rules) => rules.results.clone(),
-            None if self.ports.is_empty() => self.ruleset.table.clone(),
-            None => filter::port_table(&self.ports),
-        }
+    /// The outputs of a flow, in the order of their numbers. Any other model has none.
+    pub fn outputs(&self) -> &[Output] {
+        &self.graph.outputs
+    }
+
+    /// The table or filter of a flow that has this name, as a model of its own.
+    pub fn step(&self, name: &str) -> Option<Model> {
+        let table = self.tables.iter().find(|table| table.lookup.name == name);
+        table.filter(|_| self.only_table().is_none()).cloned().map(Model::of_table)
     }
 
     /// The rule table, if the model is one.
     pub fn rule_table(&self) -> Option<&Arc<RuleTable>> {
-        self.rules.as_ref()
+        self.graph.only_table()?.rules()
     }
 
-    /// The typed rules.
-    #[doc(hidden)]
-    pub fn ruleset(&self) -> &Arc<Ruleset> {
-        &self.ruleset
-    }
-
-    /// The names of a filter's ports, which by default are their numbers. A table has none.
+    /// The names of a filter's ports, which by default are their numbers. Any other model has none.
     pub fn ports(&self) -> &[String] {
-        &self.ports
+        self.graph.only_table().map_or(&[], |table| table.ports())
+    }
+
+    /// The typed graph.
+    pub(crate) fn graph(&self) -> &Arc<Graph> {
+        &self.graph
+    }
+
+    /// Its tables and filters, in the order of the graph's.
+    pub(crate) fn tables(&self) -> &[Arc<ModelTable>] {
+        &self.tables
+    }
+
+    /// The table or filter, if the model is just one.
+    pub(crate) fn only_table(&self) -> Option<&Arc<ModelTable>> {
+        self.graph.only_table().and(self.tables.first())
     }
 
     /// The zone of times that have no offset.
@@ -182,10 +205,10 @@ impl Model {
         &self.warnings
     }
 
-    /// Looks for rows of a match table that make events fail (errors) or cannot match any
-    /// (warnings), which takes a pass over the table.
+    /// Looks for rows of match tables that make events fail (errors) or cannot match any
+    /// (warnings), which takes a pass over each table.
     pub fn review(&self) -> Report {
-        review(&self.tables)
+        review::review(self.tables())
     }
 
     /// The files that the model was read from.
@@ -197,85 +220,38 @@ impl Model {
     pub(crate) fn examples(&self) -> Result<&[Example], Report> {
         self.examples.as_deref().map_err(Report::clone)
     }
-
-    pub(crate) fn sources(&self) -> &Sources {
-        &self.sources
-    }
-
-    /// The number that a spreadsheet shows for a row, counted from 0. A port has none.
-    pub(crate) fn sheet_row(&self, row: usize) -> Option<u32> {
-        let of_rule = self.rules.as_ref().map(|table| table.rules[row].sheet_row);
-        of_rule.or_else(|| Some(self.tables.first()?.row_numbers[row]))
-    }
 }
 
+/// The keys that every kind of model may have.
+const COMMON_KEYS: [&str; 5] = ["format", "timezone", "input", "constants", "schemas"];
+
 fn read(root: &Section<'_>, document: &mut Document<'_>) -> Option<Model> {
-    if flow::is_flow(root) {
-        let problem =
-            Diagnostic::new(0..0, "this is a flow, but one table or filter is needed here");
-        document.error(
-            problem.with_help("a flow is for `run`, `check`, `plan` and `Flow::load`".to_owned()),
-        );
-        return None;
+    let read_kind = if flow::is_flow(root) { flow::read } else { read_one_table };
+    let mut model = read_kind(root, document)?;
+    if let Some(name) = document.input {
+        let problem = || format!("the model has no input `{name}`; {}", model.how_to_choose());
+        let chosen = model.on_input(name).ok_or_else(problem);
+        model = chosen.map_err(|why| document.error(Diagnostic::new(0..0, why))).ok()?;
     }
-    root.allow(
-        &[&["format", "timezone", "input", "constants", "schemas", "examples"][..], &KINDS]
-            .concat(),
-        document,
-    );
+    Some(Model { examples: Arc::new(examples::read(root, &model, document)), ..model })
+}
+
+fn read_one_table(root: &Section<'_>, document: &mut Document<'_>) -> Option<Model> {
+    root.allow(&[&COMMON_KEYS[..], &["examples"], &table::KINDS].concat(), document);
     let declared = Declarations::read(root, document);
     root.require("input", "[input]\nage = \"int\"", document);
     let input = root.section("input", document)?;
     let (input, allowed) = allowed::input(&input, declared.timezone, document);
     let declared = Declarations { input, allowed, ..declared };
     document.trace(|trace| trace.inputs.push(("input".to_owned(), declared.clone())));
-    let kinds: Vec<&str> =
-        KINDS.into_iter().filter(|&kind| root.table.contains_key(kind)).collect();
+    let kinds =
+        Vec::from_iter(table::KINDS.into_iter().filter(|&kind| root.table.contains_key(kind)));
     let [kind] = kinds[..] else {
         let span = kinds.last().and_then(|&kind| root.table.get(kind)).map(Spanned::span);
-        let message = format!("the model needs exactly one of [{}]", KINDS.join("], ["));
+        let message = format!("the model needs exactly one of [{}]", table::KINDS.join("], ["));
         document.error(Diagnostic::new(span.unwrap_or_default(), message));
         return None;
     };
-    let (section, mut ports, mut rules) = (root.section(kind, document)?, Vec::new(), None);
-    let sources = Sources::read(kind, &section, declared.clone());
-    let ruleset = match kind {
-        "match" => match_table::read(&section, declared, document)?,
-        "rules" => {
-            let table = rule_table::read(&section, &declared, document)?;
-            rules.insert(Arc::new(table)).ruleset.clone()
-        }
-        _ => {
-            let ruleset;
-            (ruleset, ports) = filter::read(&section, declared, document)?;
-            Arc::new(ruleset)
-        }
-    };
-    let model = Model { ports, rules, ..Model::new(ruleset, sources) };
-    Some(Model { examples: Arc::new(examples::read(root, &model, document)), ..model })
-}
-
-/// Either kind of model file.
-#[cfg(feature = "editor")]
-pub(crate) enum Loaded {
-    Rules(Model),
-    Flow(crate::Flow),
-}
-
-#[cfg(feature = "cli")]
-impl Loaded {
-    pub(crate) fn load(bundle: &mut Bundle, now: document::Now<'_>) -> Result<Loaded, ModelError> {
-        let root = bundle.document(now).parse();
-        match root.is_some_and(|root| flow::is_flow(&Section::root(&root))) {
-            true => crate::Flow::read(bundle.document(now)).map(Loaded::Flow),
-            false => Model::read(bundle.document(now)).map(Loaded::Rules),
-        }
-    }
-
-    pub(crate) fn timezone(&self) -> Tz {
-        match self {
-            Loaded::Rules(model) => model.timezone(),
-            Loaded::Flow(flow) => flow.timezone(),
-        }
-    }
+    let table = ModelTable::read(kind, None, &root.section(kind, document)?, declared, document)?;
+    Some(Model::of_table(table.into()))
 }

@@ -6,6 +6,7 @@ use hashbrown::HashMap;
 use rowmatch_ir::{Context, Expr, FaultKind, Interpreter, Node, Op, Reads, Ruleset};
 
 use super::prospect::{Prospect, prospect};
+use super::table::{ModelTable, SheetRows};
 use crate::check::field_path;
 use crate::diagnostic::{Place, Report, Severity};
 
@@ -15,26 +16,25 @@ const MAX_PATTERNS: usize = 4096;
 const MAX_LISTED: usize = 5;
 
 /// A match table, and where its rows are written.
-#[derive(Clone, Debug)]
-pub(crate) struct PlacedTable {
-    pub ruleset: Arc<Ruleset>,
-    pub origin: String,
-    /// For each row, its number as a spreadsheet shows it.
-    pub row_numbers: Vec<u32>,
+struct PlacedTable<'t> {
+    ruleset: &'t Ruleset,
+    sheet: &'t SheetRows,
 }
 
 /// Rows that make events fail, as errors, and those that only cannot match, as warnings.
-pub(crate) fn review(tables: &[PlacedTable]) -> Report {
+pub(super) fn review(tables: &[Arc<ModelTable>]) -> Report {
     let mut report = Report::default();
     for table in tables {
-        empty_cells(table, &mut report);
-        unusable_cells(table, &mut report);
+        let Some(sheet) = &table.sheet else { continue };
+        let table = PlacedTable { ruleset: &table.lookup.ruleset, sheet };
+        empty_cells(&table, &mut report);
+        unusable_cells(&table, &mut report);
     }
     report
 }
 
-fn empty_cells(placed: &PlacedTable, report: &mut Report) {
-    let ruleset = &*placed.ruleset;
+fn empty_cells(placed: &PlacedTable<'_>, report: &mut Report) {
+    let ruleset = placed.ruleset;
     let Ruleset { table, program, condition, .. } = ruleset;
     let mut read = cells(ruleset, *condition);
     read.retain(|&column| table.fields[column as usize].ty.nullable);
@@ -114,8 +114,8 @@ fn cells(ruleset: &Ruleset, expr: Expr) -> Vec<u32> {
 }
 
 /// Cells that a function refuses whatever the event is, such as a pattern that is not one.
-fn unusable_cells(placed: &PlacedTable, report: &mut Report) {
-    let ruleset = &*placed.ruleset;
+fn unusable_cells(placed: &PlacedTable<'_>, report: &mut Report) {
+    let ruleset = placed.ruleset;
     let Ruleset { table, program, condition, .. } = ruleset;
     let mut context = Context::default();
     for part in program.parts([*condition], Reads::is_column) {
@@ -139,14 +139,14 @@ fn unusable_cells(placed: &PlacedTable, report: &mut Report) {
     }
 }
 
-impl PlacedTable {
+impl PlacedTable<'_> {
     /// Names cells as the errors of a table file do.
     fn place(&self, mut rows: Vec<usize>, columns: &[u32]) -> Place {
         rows.sort_unstable();
         let fields = &self.ruleset.table.fields;
         Place {
-            origin: self.origin.clone(),
-            rows: rows.into_iter().map(|row| self.row_numbers[row]).collect(),
+            origin: self.sheet.origin.clone(),
+            rows: rows.into_iter().map(|row| self.sheet.row_numbers[row]).collect(),
             columns: columns.iter().map(|&at| fields[at as usize].name.clone()).collect(),
         }
     }

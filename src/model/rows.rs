@@ -1,54 +1,45 @@
-//! What the rows of every kind of model have in common.
+//! A model's first table, for what still takes a model of one table.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use rowmatch_ir::{Hit, Node, Op};
+use rowmatch_ir::Ruleset;
+use rowmatch_ir::rules::Policy;
 
-use super::Model;
-use crate::rules::Policy;
+use super::{Model, Sources};
 
 impl Model {
-    /// What the model has one of in each row: a row, a rule or a port.
+    /// The typed rules.
+    #[doc(hidden)]
+    pub fn ruleset(&self) -> &Arc<Ruleset> {
+        &self.tables[0].lookup.ruleset
+    }
+
+    pub(crate) fn sources(&self) -> &Sources {
+        &self.tables[0].sources
+    }
+
     pub(crate) fn noun(&self) -> &'static str {
-        match (self.rule_table(), self.ports()) {
-            (Some(_), _) => "rule",
-            (None, []) => "row",
-            (None, _) => "port",
-        }
+        self.tables[0].lookup.noun()
     }
 
-    /// Which of the matching rows give results.
     pub(crate) fn policy(&self) -> Policy {
-        self.rule_table().map(|table| table.policy()).unwrap_or(match self.ruleset().hit {
-            Hit::All => Policy::All,
-            Hit::First => Policy::First,
-            Hit::Unique => Policy::Unique,
-        })
+        self.tables[0].lookup.policy()
     }
 
-    /// The row number, rule id or port number of a row, counted from 0.
     pub(crate) fn row_id(&self, row: usize) -> i64 {
-        self.rule_table().map_or(row as i64 + 1, |table| table.rules()[row].id)
+        self.tables[0].row_id(row)
     }
 
-    /// How many rows have a condition, which a filter's non-matching port has not.
+    pub(crate) fn sheet_row(&self, row: usize) -> Option<u32> {
+        self.tables[0].sheet_row(row)
+    }
+
     pub(crate) fn conditional_rows(&self) -> usize {
-        if self.ports.is_empty() { self.ruleset.table.rows } else { self.sources.texts.len() }
+        self.tables[0].conditional_rows()
     }
 
-    /// The columns of a match table that the event is tested against. One that the condition
-    /// only looks at by itself, as in `#ROW.Price != null`, is not among them.
     pub(crate) fn tested_columns(&self) -> BTreeSet<usize> {
-        let (program, mut columns) = (&self.ruleset.program, BTreeSet::new());
-        program.walk([self.ruleset.condition], |expr| match program.node(expr) {
-            _ if !program.reads(expr).input => false,
-            Node::All(_) | Node::Any(_) | Node::If(_) | Node::Let(_) => true,
-            Node::Apply(Op::Not | Op::Require, _) => true,
-            _ => {
-                columns.extend(program.columns_read(expr));
-                false
-            }
-        });
-        columns
+        self.tables[0].tested_columns()
     }
 }

@@ -1,4 +1,4 @@
-//! The planner: turns a condition and a table into indexes.
+//! The planner: turns each condition and table of a [`graph`] into indexes.
 //!
 //! 1. [`simplify`](mod@simplify) and [`normal`] rewrite the condition as `and` and `or` over tests,
 //!    however it was spelled, and [`failure`] derives a second formula that says where it fails.
@@ -9,6 +9,7 @@
 //!    would [`cost`].
 //! 5. [`layout`] writes all that as flat bytes.
 
+mod actions;
 pub(crate) mod boxes;
 mod choose;
 pub(crate) mod codes;
@@ -19,6 +20,7 @@ mod estimate;
 mod explain;
 mod failure;
 mod formula;
+mod graph;
 mod interval;
 mod layout;
 mod normal;
@@ -38,6 +40,7 @@ use rowmatch_ir::{Expr, Fault, FaultKind, Field, Hit, Kind, Node, Program, Rules
 
 use columns::Columns;
 pub use explain::explain;
+pub use graph::plan;
 use search::Goal;
 use simplify::simplify;
 pub(crate) use {columns::Computed, formula::Formula, reduce::Reducer, test::Test, test::TestOp};
@@ -67,8 +70,8 @@ struct Planner<'r> {
     finders: Vec<Finder>,
 }
 
-/// Plans `ruleset`. It fails only if the table or what is computed from it passes a limit.
-pub fn plan(ruleset: &Ruleset, indexing: Indexing) -> Result<(Unit, Plan), Fault> {
+/// Plans the search of `ruleset`. It fails only if the table or what is computed from it passes a limit.
+pub fn plan_rows(ruleset: &Ruleset, indexing: Indexing) -> Result<(Unit, Plan), Fault> {
     let mut planner = Planner::new(&ruleset.program, &ruleset.table, indexing);
 
     let condition = simplify(&mut planner.program, ruleset.condition);
@@ -100,21 +103,6 @@ pub fn plan(ruleset: &Ruleset, indexing: Indexing) -> Result<(Unit, Plan), Fault
     let (rows, hit) = (rows.len() as u32, ruleset.hit);
     let plan = Plan { rows, hit, failures, limits, matches, predicates };
     Ok((planner.finish(&ruleset.input, roots)?, plan))
-}
-
-/// What generated code needs in order to evaluate `expr`, which reads only the event.
-pub fn expression(program: &Program, input: &[Field], expr: Expr) -> Result<Unit, Fault> {
-    expressions(program, input, &Table::default(), vec![expr])
-}
-
-/// What generated code needs in order to evaluate `roots` for any row of `table`.
-pub fn expressions(
-    program: &Program,
-    input: &[Field],
-    table: &Table,
-    roots: Vec<Expr>,
-) -> Result<Unit, Fault> {
-    Planner::new(program, table, Indexing::None).finish(input, roots)
 }
 
 impl<'r> Planner<'r> {

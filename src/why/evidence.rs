@@ -7,7 +7,7 @@ use super::outline::{Check, Wording};
 use super::report::{Cell, NamedValue, Test, Verdict, raw_json};
 use super::tester::{RowTester, TestResult};
 use crate::formats::{json, text};
-use crate::rules::cell_text;
+use rowmatch_ir::rules::cell_text;
 
 /// The most alternatives of an `or` that are shown.
 const MOST_ALTERNATIVES: usize = 5;

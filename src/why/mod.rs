@@ -24,8 +24,8 @@ use rows::Rows;
 use crate::diagnostic::did_you_mean;
 use crate::formats::text::quoted;
 use crate::formats::{Notation, json};
-use crate::rules::Policy;
-use crate::{Engine, EventError, Matcher, Model, Record, Scratch};
+use crate::{Engine, ErrorKind, EventError, Matcher, Model, Record, Scratch};
+use rowmatch_ir::rules::Policy;
 
 /// The most matching rows that an explanation lists.
 const MOST_MATCHED: usize = 20;
@@ -98,7 +98,7 @@ impl<'m> Explainer<'m> {
         let mut rows = Rows::new(model, &self.outline, event, now.into());
         let mut explanation = match self.interpreter.decide(event, &mut scratch) {
             Ok(decision) => {
-                let fired = if decision.is_match() { decision.fired } else { &[] };
+                let fired = decision.answer.rows;
                 let chosen: Vec<usize> = fired.iter().map(|&number| number as usize - 1).collect();
                 let outcome = match chosen[..] {
                     [] if decision.is_default() => Outcome::Default,
@@ -149,15 +149,15 @@ impl<'m> Explainer<'m> {
 
     fn of_error(&self, rows: &mut Rows<'_>, error: &EventError) -> Explanation {
         let mut explanation = Explanation::of_failure(error.to_string());
-        if let EventError::Input(_) | EventError::Period(_) = error {
+        if let ErrorKind::Input | ErrorKind::Period = error.kind() {
             return explanation;
         }
         let (matched, failing) = rows.matching();
         let is_first = self.model.ruleset().hit == Hit::First;
         // After the first match nothing is tested, so a later row is not to blame.
         let failing = failing.filter(|row| !is_first || matched.first().is_none_or(|it| it > row));
-        let status = match error {
-            EventError::NotUnique(_) | EventError::Conflict { .. } => Status::Conflicting,
+        let status = match error.kind() {
+            ErrorKind::Conflict => Status::Conflicting,
             _ => Status::Matched,
         };
         explanation.matched_count = matched.len();
@@ -165,10 +165,7 @@ impl<'m> Explainer<'m> {
             .matched
             .extend(matched.iter().take(MOST_MATCHED).map(|&it| rows.report(it, status)));
         let failing = failing.map(|row| rows.report(row, Status::Failed));
-        explanation.nearest.extend(failing.or_else(|| match error {
-            EventError::Cell(cell) => rows.report_action(cell),
-            _ => None,
-        }));
+        explanation.nearest.extend(failing.or_else(|| rows.report_action(error)));
         explanation
     }
 }

@@ -5,7 +5,7 @@ use rowmatch_ir::{Kind, Moment, Value};
 use super::report::{Outcome, RowName};
 use crate::Model;
 use crate::formats::text::quoted;
-use crate::rules::{Aggregate, Policy, RuleTable, Ties, cell_text};
+use rowmatch_ir::rules::{Aggregate, Policy, RuleTable, Ties, cell_text};
 
 impl Model {
     /// The names of a row, counted from 0.

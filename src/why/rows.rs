@@ -6,8 +6,8 @@ use super::distance::{Remoteness, nearer_first};
 use super::outline::{Check, Outline, Part, Wording};
 use super::report::{Cell, Row, Status};
 use super::tester::{RowTester, TestResult, failures};
-use crate::rules::cell_text;
-use crate::{CellError, Model};
+use crate::{EventError, Model};
+use rowmatch_ir::rules::cell_text;
 
 /// How many of the nearest rows an explanation lists.
 const NEAREST: usize = 3;
@@ -105,14 +105,14 @@ impl<'a> Rows<'a> {
     }
 
     /// The rule whose action is the cell of `error`, with that cell as its last test.
-    pub(super) fn report_action(&mut self, error: &CellError) -> Option<Row> {
+    pub(super) fn report_action(&mut self, error: &EventError) -> Option<Row> {
         let (table, input) = (self.model.rule_table()?, &self.model.ruleset().input);
-        let row = table.rules().iter().position(|rule| Some(rule.id) == error.rule)?;
-        let action = table.actions().iter().find(|action| action.name == error.column)?;
+        let row = table.rules().iter().position(|rule| Some(rule.id) == error.row())?;
+        let action = table.actions().iter().find(|action| Some(&*action.name) == error.column())?;
         let test = action.expression(row)?;
         let wording = Wording::Column(&action.name, &action.cells);
         let check = Check { wording, test, evidence: test, operands: Vec::new() };
-        let result = TestResult::new(&check, Err(error.fault.clone()));
+        let result = TestResult::new(&check, Err(error.fault()?.clone()));
         let mut report = self.report(row, Status::Failed);
         report.tests.extend(self.tester(row).describe(&[result], input));
         Some(report)

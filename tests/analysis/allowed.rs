@@ -1,6 +1,6 @@
 //! Allowed values in `[input]`.
 
-use rowmatch::{Batch, Bundle, Engine, Flow, FlowScratch, Scratch, Value};
+use rowmatch::{Batch, Bundle, Engine, Model, Scratch, Value};
 
 use crate::support::{bundle, filter, ids, load, matching, rules};
 
@@ -47,10 +47,7 @@ fn a_limit_must_make_sense() {
     refused(of("type = 'int', min = 0"), &["unknown key `min`", "`range`"]);
     refused(of("type = 'list<int>', values = [1]"), &["no allowed values of its own"]);
     let record = load(of("type = 'string', range = 'int', values = 'list<int>'"));
-    assert_eq!(
-        record.ruleset().input[0].ty.to_string(),
-        "{type: string, range: int, values: list<int>}"
-    );
+    assert_eq!(record.input()[0].ty.to_string(), "{type: string, range: int, values: list<int>}");
 }
 
 #[test]
@@ -96,8 +93,8 @@ fn nested_fields_and_flows_have_them_too() {
         ids(&model, r#"{"to": {"country": "SE"}}"#).unwrap_err(),
         "field `to.country` is 'SE', but must be `NO`"
     );
-    let flow = Flow::parse(&format!("{input}[outputs]\nAll = 'input'"), "flow.toml").unwrap();
-    let (router, scratch) = (flow.compile().unwrap(), &mut FlowScratch::default());
-    assert!(router.route(0, &[Value::Record(&["NO".into()])], scratch).is_ok());
-    assert!(router.route(0, &[Value::Record(&["SE".into()])], scratch).is_err());
+    let flow = Model::parse(&format!("{input}[outputs]\nAll = 'input'"), "flow.toml").unwrap();
+    let (matcher, scratch) = (flow.compile().unwrap(), &mut Scratch::default());
+    assert!(matcher.decide(&[Value::Record(&["NO".into()])], scratch).is_ok());
+    assert!(matcher.decide(&[Value::Record(&["SE".into()])], scratch).is_err());
 }

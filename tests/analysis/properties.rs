@@ -4,7 +4,7 @@
 
 use fastrand::Rng;
 use rowmatch::analyze::{Analysis, Finding, FindingKind as Kind};
-use rowmatch::{Engine, EventError, Matcher, Scratch};
+use rowmatch::{Engine, ErrorKind, Matcher, Scratch};
 use serde_json::Value;
 
 use crate::cells::is_inside;
@@ -59,12 +59,13 @@ impl Oracle {
         let is_default = decided.as_ref().is_ok_and(|decision| decision.is_default());
         let gets = match &decided {
             Ok(decision) => Some(decision.ids().collect()),
-            Err(EventError::NotUnique(_) | EventError::Conflict { .. }) => Some(passes.clone()),
+            Err(error) if error.kind() == ErrorKind::Conflict => Some(passes.clone()),
             Err(_) => None,
         };
-        let fails_in_a_row = gets.is_none() && !matches!(decided, Err(EventError::Input(_)));
+        let fails_in_a_row =
+            gets.is_none() && !matches!(&decided, Err(it) if it.kind() == ErrorKind::Input);
         let fails_alone = self.rows.iter().any(|(_, row)| {
-            row.decide_json(event, scratch).is_err_and(|it| !matches!(it, EventError::Input(_)))
+            row.decide_json(event, scratch).is_err_and(|it| it.kind() != ErrorKind::Input)
         });
         Fate {
             fails_alone,
@@ -200,7 +201,7 @@ fn analysis_agrees_with_brute_force() {
 }
 
 fn fits(matcher: &Matcher, event: &str) -> bool {
-    !matches!(matcher.decide_json(event, &mut Scratch::default()), Err(EventError::Input(_)))
+    !matches!(matcher.decide_json(event, &mut Scratch::default()), Err(it) if it.kind() == ErrorKind::Input)
 }
 
 /// The values of the results, or `None` if the event fails.

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use rowmatch::{Batch, BatchColumn, Engine, Field, Hit, Kind, Matcher, Scratch, Table, Value};
+use rowmatch::{
+    Batch, BatchColumn, Engine, Fallbacks, Field, Hit, Kind, Matcher, Scratch, Table, Value,
+};
 use rowmatch_ir::{Column, Pool, Program, Ruleset};
 
 pub fn model(
@@ -53,10 +55,7 @@ pub fn with_interpreter(
         .map(|event| reference.find(event, &mut scratch).map(<[u32]>::to_vec))
         .collect();
 
-    let columns = reference.input().iter().enumerate();
-    let columns = columns
-        .map(|(at, field)| column(&field.ty.kind, events.iter().map(|event| event[at]).collect()));
-    let batch = Batch::new(events.len(), columns.collect()).unwrap();
+    let batch = batch(reference.input(), events);
     for &engine in engines {
         let matcher = Matcher::new(ruleset.clone(), engine).unwrap();
         for (event, expected) in events.iter().zip(&expected) {
@@ -67,7 +66,14 @@ pub fn with_interpreter(
         let found: Vec<_> =
             found.map(|rows| rows.map(<[u32]>::to_vec).map_err(Clone::clone)).collect();
         assert_eq!(found, expected, "{engine:?} on a batch: {context}");
+        assert_eq!(scratch.fallbacks(), Fallbacks::default(), "{engine:?}: {context}");
     }
+}
+
+pub fn batch<'a>(input: &[Field], events: &[Vec<Value<'a>>]) -> Batch<'a> {
+    let values = |at: usize| events.iter().map(|event| event[at]).collect();
+    let columns = input.iter().enumerate().map(|(at, field)| column(&field.ty.kind, values(at)));
+    Batch::new(events.len(), columns.collect()).unwrap()
 }
 
 /// `values` as a typed column where there is one.

@@ -6,7 +6,7 @@ use arrow_array::types::{Int8Type, UInt32Type};
 use arrow_array::*;
 use arrow_buffer::NullBuffer;
 use fastrand::Rng;
-use rowmatch::{Engine, Field, Kind, Matcher, Model, Scratch, Value};
+use rowmatch::{Engine, Field, Kind, Model, Scratch, Value};
 
 use crate::conditions::Writer;
 use crate::each_seed;
@@ -54,7 +54,7 @@ fn with_nulls(array: &ArrayRef, nulls: NullBuffer) -> ArrayRef {
 }
 
 pub fn assert_routes_alike(model: &Model, records: &RecordBatch, context: &str) {
-    let reference = Matcher::new(model.ruleset().clone(), Engine::Interpreter).unwrap();
+    let reference = model.compile_with(Engine::Interpreter).unwrap();
     let (matcher, mut reader, mut scratch) =
         (model.compile().unwrap(), model.arrow_reader(), Scratch::default());
     let batch = reader.batch(records).unwrap();
@@ -78,6 +78,7 @@ pub fn assert_routes_alike(model: &Model, records: &RecordBatch, context: &str) 
     let errors =
         expected.into_iter().enumerate().filter_map(|(at, outcome)| Some((at, outcome.err()?)));
     assert_eq!(ports.errors(), errors.collect::<Vec<_>>(), "{context}");
+    assert_eq!(scratch.fallbacks(), rowmatch::Fallbacks::default(), "{context}");
 }
 
 pub fn filter(input: &[Field], predicates: &[String], dialect: &str) -> Model {
@@ -91,7 +92,7 @@ pub fn filter(input: &[Field], predicates: &[String], dialect: &str) -> Model {
 }
 
 fn random_batch(model: &Model, palette: &Palette, rng: &mut Rng) {
-    let (input, len) = (&model.ruleset().input, rng.usize(1..280));
+    let (input, len) = (model.input(), rng.usize(1..280));
     let mut columns = vec![("other".to_owned(), Arc::new(NullArray::new(len)) as ArrayRef)];
     let mut written = Vec::new();
     for field in input {

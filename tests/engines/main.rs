@@ -8,6 +8,8 @@ mod batches;
 mod conditions;
 #[cfg(all(unix, feature = "arrow"))]
 mod fence;
+mod flows;
+mod graphs;
 #[cfg(all(unix, feature = "arrow"))]
 mod memory;
 mod plans;

@@ -3,7 +3,7 @@
 use bumpalo::Bump;
 use rowmatch::formats::{Notation, json};
 use rowmatch::why::Verdict::Passed;
-use rowmatch::{Engine, Kind, Matcher, Model, Scratch, Value};
+use rowmatch::{Engine, Kind, Model, Scratch, Value};
 
 use crate::case::{Case, Verdict, nullable};
 use crate::generate::Generator;
@@ -65,7 +65,7 @@ fn table_agrees(seed: u64) -> Option<()> {
     let model = builder.rows((0..rows).map(|_| values(&columns))).build().ok()?;
     let engines = [Engine::Interpreter, Engine::Scan, Engine::Compiled];
     let matchers = engines.map(|engine| {
-        let matcher = Matcher::new(model.ruleset().clone(), engine);
+        let matcher = model.compile_with(engine);
         matcher.unwrap_or_else(|error| panic!("seed {seed}: {condition}: {error}"))
     });
     let mut scratch = Scratch::default();

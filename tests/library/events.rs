@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use arrow_array::{ArrayRef, BooleanArray, Int64Array, RecordBatch, StringArray};
 use chrono::{NaiveDate, TimeZone, Utc};
-use rowmatch::{BindError, Decimal, Engine, Event, EventError, Kind, Model, Scratch, Value};
+use rowmatch::{BindError, Decimal, Engine, ErrorKind, Event, Kind, Model, Scratch, Value};
 use serde::Serialize;
 use serde_json::json;
 
@@ -111,10 +111,10 @@ fn a_struct_that_does_not_fit_is_a_typed_error() {
     let (matcher, scratch) = (example("offers"), &mut Scratch::default());
     assert_fails(matcher.bind::<Misspelt>(), "no field `gender`; did you mean `gendre`?");
     assert_eq!(matcher.bind::<Twice>(), Err(BindError::Ambiguous { field: "age".into() }));
-    assert!(matches!(matcher.decide(&Empty {}, scratch), Err(EventError::Bind(_))));
+    assert_eq!(matcher.decide(&Empty {}, scratch).unwrap_err().kind(), ErrorKind::Input);
     let wrong = BindError::Type { field: "age".into(), expected: Kind::Int, found: Kind::Double };
     let event = Generic { age: 45.0, gender: "Male".into(), is_big_spender: true };
-    assert_eq!(matcher.decide(&event, scratch).unwrap_err(), EventError::Bind(wrong.into()));
+    assert_eq!(matcher.decide(&event, scratch).unwrap_err().to_string(), wrong.to_string());
     assert_eq!(matcher.bind::<Generic<u8>>(), Ok(()));
     assert_fails(matcher.bind::<Generic<&str>>(), "of type int in the model, but string");
 }

@@ -60,7 +60,7 @@ fn an_error_or_a_panic_fails_only_its_event() {
         found[2].ends_with("the function panicked: cannot rate boom") && found[3].contains("null")
     );
     let error = model.compile().unwrap().find(&["XX".into()], &mut Scratch::default()).unwrap_err();
-    assert!(matches!(error, EventError::Row { fault, .. } if fault.kind() == FaultKind::Host));
+    assert!(error.fault().unwrap().kind() == FaultKind::Host);
 }
 
 #[test]

@@ -5,14 +5,14 @@ use std::fs;
 use bumpalo::Bump;
 use fastrand::Rng;
 use rowmatch::formats::{Notation, json};
-use rowmatch::{Bundle, Engine, Field, Hit, Kind, Model, Show, Value, explain};
+use rowmatch::{Bundle, Engine, Field, Hit, Kind, Model, Show, Value};
 
 use crate::case::nullable;
 use crate::conditions::Writer;
 use crate::generate::Generator;
 use crate::program::Program;
 use crate::values::Palette;
-use crate::{seeds, texts};
+use crate::{graphs, seeds, texts};
 
 fn table(when: &str, input: &[Field], columns: &[Field]) -> rowmatch::ModelBuilder {
     let builder = input.iter().fold(Model::builder(when), |b, it| b.input(&it.name, it.ty.clone()));
@@ -26,8 +26,7 @@ fn shared_cases() {
         let Ok(lines) = fs::read_to_string(case.join("events.jsonl")) else { continue };
         let (model, arena) = (Model::load(case.join("model.toml")).unwrap(), Bump::new());
         let notation = Notation { timezone: model.timezone(), ..Notation::default() };
-        let read =
-            |line| json::event(line, &model.ruleset().input, &notation, &arena).unwrap().to_vec();
+        let read = |line| json::event(line, model.input(), &notation, &arena).unwrap().to_vec();
         let (name, events) =
             (case.file_name().unwrap().to_str().unwrap(), Vec::from_iter(lines.lines().map(read)));
         if !program.add(name, &model, Engine::Compiled, &events) {
@@ -38,6 +37,23 @@ fn shared_cases() {
     for name in ["match-ranges", "match-first", "match-allowed", "rules-constant", "filter-ports"] {
         assert!(self_contained.contains(&name.to_owned()), "{name} needs the library");
     }
+}
+
+#[test]
+fn generated_flows() {
+    let mut program = Program::new("flows");
+    for seed in seeds(60) {
+        let rng = &mut Rng::with_seed(seed);
+        let (model, about) = graphs::flow(rng);
+        let events = Vec::from_iter((0..25).map(|_| graphs::event(rng)));
+        program.add(
+            &about,
+            &model,
+            [Engine::Compiled, Engine::Random(seed)][rng.usize(..2)],
+            &events,
+        );
+    }
+    program.check();
 }
 
 #[test]
@@ -196,7 +212,7 @@ fn bitmaps_in_the_cells_of_a_grid() {
     for hit in [Hit::All, Hit::First] {
         let model = table(&when, &fields, &fields).rows(&rows).hit(hit).build().unwrap();
         if hit == Hit::All {
-            let plan = explain(model.ruleset(), Show::Plan).unwrap();
+            let plan = model.inspect(Show::Plan).unwrap();
             assert!(plan.contains("in a cell\n    bitmaps on"), "{plan}");
         }
         assert!(!program.add(&when, &model, Engine::Compiled, &events));
@@ -211,7 +227,7 @@ fn patterns_that_are_found_by_their_letters() {
     let [input, columns] = ["s", "P"].map(|name| [Field::new(name, Kind::String)]);
     let rows = patterns.iter().map(|pattern| [Value::String(pattern)]);
     let model = table("#s matches #ROW.P", &input, &columns).rows(rows).build().unwrap();
-    assert!(explain(model.ruleset(), Show::Plan).unwrap().contains("letters"));
+    assert!(model.inspect(Show::Plan).unwrap().contains("letters"));
     let events = ["", "a", "abc", "ABC7X", "abc1x abc39x", "abc1", "é"].map(|it| vec![it.into()]);
     let mut program = Program::new("patterns");
     program.add("patterns", &model, Engine::Compiled, &events);

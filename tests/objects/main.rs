@@ -11,6 +11,8 @@ mod conditions;
 #[allow(dead_code)]
 #[path = "../language/generate.rs"]
 mod generate;
+#[path = "../engines/graphs.rs"]
+mod graphs;
 #[path = "../engines/texts.rs"]
 mod texts;
 #[path = "../engines/values.rs"]

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 
 use rowmatch::aot::Precompiled;
 use rowmatch::{
-    Decision, Engine, EventError, Field, Kind, Matcher, Model, Record, Scratch, Type, Value,
+    Decision, Engine, ErrorKind, EventError, Field, Kind, Matcher, Model, Record, Scratch, Type,
+    Value,
 };
 
 use crate::source::{Structs, printed};
@@ -70,7 +71,7 @@ impl Program {
         let mut scratch = Scratch::default();
         scratch.set_as_of(chrono::DateTime::from_timestamp(NOW, 0));
         for event in events {
-            let answer = part.answer(event, part.reference.decide(&event[..], &mut scratch));
+            let answer = part.answer(part.reference.decide(&event[..], &mut scratch));
             self.expected
                 .push((answer, format!("{}, {engine:?}: {about} on {event:?}", part.name)));
         }
@@ -105,18 +106,26 @@ impl Part<'_> {
         };
 
         let [constant, computed] = self.members();
-        let ending = match self.model.rule_table() {
-            Some(_) => format!(
+        let step = match self.model.outputs() {
+            [] => String::new(),
+            _ => format!(
+                r#"else if (count < 0) printf("step %s ", {name}_step_name(rowmatch_failure_step(count)));"#
+            ),
+        };
+        let ending = match self.has_results() {
+            true => format!(
                 r#"static {name}_result results[1000];
+                int64_t counted = {name}_decide{at}(event, NULL, 0{now});
                 int64_t decided = {name}_decide{at}(event, results, 1000{now});
-                if (decided != {name}_decide{at}(event, NULL, 0{now})) printf("(not without room) ");
+                if (decided != counted) printf("(not without room) ");
                 if (rowmatch_failure(count) == ROWMATCH_E_INPUT) printf("member %u ", rowmatch_failure_place(count));
+                {step}
                 printf(count < 0 ? "error " : "=> ");
                 if (decided < 0) printf("error");
                 for (int64_t at = 0; at < decided && at < 1000; at++) {{ {} }}"#,
                 printer("result", self.fields(&[&constant[..], &computed].concat()), "results[at]")
             ),
-            None => r#"if (count < 0) printf("error %d %u", rowmatch_failure(count), rowmatch_failure_place(count));"#.into(),
+            false => r#"if (count < 0) printf("error %d %u", rowmatch_failure(count), rowmatch_failure_place(count));"#.into(),
         };
         let rows = match self.model.ports() {
             [] => format!(
@@ -159,26 +168,43 @@ impl Part<'_> {
             .collect()
     }
 
-    fn answer(&self, event: &[Value<'_>], outcome: Result<Decision<'_>, EventError>) -> String {
-        let mut limits = self.model.ruleset().allowed.iter();
-        let member = limits.find(|it| it.objection(event).is_some()).map_or(0, |it| it.path[0] + 1);
-        let (decision, table) = match (outcome, self.model.rule_table()) {
-            (Ok(decision), Some(table)) => (decision, table),
-            (Ok(decision), None) => return decision.ids().map(|id| format!("{id} ")).collect(),
-            (Err(EventError::Input(_)), None) => return format!("error 1 {member}"),
-            (Err(EventError::Input(_)), Some(_)) => return format!("member {member} error error"),
-            (Err(_), Some(_)) => return "error error".into(),
-            (Err(EventError::Row { row, .. } | EventError::Predicate { port: row, .. }), _) => {
-                return format!("error 2 {row}");
-            }
-            (Err(EventError::NotUnique(_)), _) => return "error 3 0".into(),
-            (Err(other), _) => panic!("{other}"),
+    fn has_results(&self) -> bool {
+        self.model.rule_table().is_some() || !self.model.outputs().is_empty()
+    }
+
+    fn answer(&self, outcome: Result<Decision<'_>, EventError>) -> String {
+        let member = |error: &EventError| {
+            let name = error.field().unwrap().split('.').next().unwrap();
+            1 + self.model.input().iter().position(|field| field.name == name).unwrap()
         };
-        let number = |id| table.rules().iter().find(|rule| rule.id == id).unwrap().number;
+        let is_flow = !self.model.outputs().is_empty();
+        let decision = match outcome {
+            Ok(decision) if self.has_results() => decision,
+            Ok(decision) => return decision.ids().map(|id| format!("{id} ")).collect(),
+            Err(error) => {
+                return match (error.kind(), self.has_results()) {
+                    (ErrorKind::Input, false) => format!("error 1 {}", member(&error)),
+                    (ErrorKind::Input, true) => format!("member {} error error", member(&error)),
+                    // Of an action that fails and a conflict, either may be met first.
+                    (_, true) if is_flow => {
+                        format!("step {} error error", error.step().unwrap_or(""))
+                    }
+                    (_, true) => "error error".into(),
+                    (ErrorKind::Failed, _) => format!("error 2 {}", error.row().unwrap()),
+                    (kind, _) => format!("error {} 0", kind as u8),
+                };
+            }
+        };
+        let table = self.model.rule_table();
+        let number = |id| {
+            table.map_or(id, |it| {
+                it.rules().iter().find(|rule| rule.id == id).unwrap().number.into()
+            })
+        };
         let members = self.members().concat();
         let result = |record: Record<'_>| -> String {
             let values = members.iter().map(|&at| record.value(at));
-            [record.id().into()].into_iter().chain(values).map(printed).collect()
+            table.map(|_| record.id().into()).into_iter().chain(values).map(printed).collect()
         };
         let numbers: String = decision.ids().map(|id| format!("{} ", number(id))).collect();
         numbers + "=> " + &decision.records().take(1000).map(result).collect::<String>()

@@ -1,7 +1,7 @@
 //! `[filter]` models.
 
 use rowmatch::check::{self, Dialect, Scope};
-use rowmatch::{Field, Kind, Matcher, Model, Scratch, Value};
+use rowmatch::{Field, Kind, Model, Scratch, Value};
 
 use crate::ENGINES;
 
@@ -13,7 +13,7 @@ fn parse(filter: &str) -> Result<Model, String> {
 /// The ports or the error of each event, on which the engines agree.
 fn ports(model: &Model, events: &[Option<i32>]) -> Vec<String> {
     let outcomes = ENGINES.map(|engine| {
-        let matcher = Matcher::new(model.ruleset().clone(), engine).unwrap();
+        let matcher = model.compile_with(engine).unwrap();
         let outcome = |&q: &Option<i32>| match matcher.find(&[q.into()], &mut Scratch::default()) {
             Ok(ports) => format!("{ports:?}"),
             Err(error) => error.to_string(),
@@ -126,7 +126,7 @@ fn a_later_format_is_refused_with_nothing_else_said() {
     let flow = "input.q = 'int'\noutputs.All = 'input'";
     let load = |top: &str| {
         let as_filter = rowmatch::Model::parse(&format!("{top}\n{filter}"), "m.toml").err();
-        let as_flow = rowmatch::Flow::parse(&format!("{top}\n{flow}"), "m.toml").err();
+        let as_flow = rowmatch::Model::parse(&format!("{top}\n{flow}"), "m.toml").err();
         let [as_filter, as_flow] = [as_filter, as_flow].map(|it| it.map(|it| it.to_string()));
         assert_eq!(as_filter, as_flow);
         as_filter

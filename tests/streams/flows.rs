@@ -1,36 +1,37 @@
 //! Flows: what leaves them, and what is said of those that are wrong.
 
 use fastrand::Rng;
-use rowmatch::{Flow, FlowScratch, Router, Value};
+use rowmatch::{Fallbacks, Model, Record, Scratch, Value};
 
 use crate::ENGINES;
 
 /// Models are read as if they were beside the table of the offers example.
-fn parse(text: &str) -> Result<Flow, String> {
+fn parse(text: &str) -> Result<Model, String> {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/offers/flow.toml");
-    Flow::parse(text, path).map_err(|report| report.to_string())
+    Model::parse(text, path).map_err(|report| report.to_string())
 }
 
-fn valid(text: &str) -> Flow {
+fn valid(text: &str) -> Model {
     parse(text).unwrap_or_else(|report| panic!("{report}"))
 }
 
 /// What leaves the flow for each event, on which the engines agree.
-fn outcomes(flow: &Flow, events: &[&[Value<'_>]]) -> Vec<String> {
-    let mut scratch = FlowScratch::default();
+fn outcomes(flow: &Model, events: &[&[Value<'_>]]) -> Vec<String> {
+    let mut scratch = Scratch::default();
     let outcomes = ENGINES.map(|engine| {
-        let router = Router::new(flow, engine).unwrap();
-        let outcome = |event: &&[Value<'_>]| match router.route(0, event, &mut scratch) {
-            Ok(emitted) => {
-                let shown = emitted.iter().map(|it| {
-                    format!("{} {}", flow.outputs()[it.output].name, Value::Record(it.values))
-                });
-                shown.collect::<Vec<_>>().join("; ")
-            }
+        let matcher = flow.compile_with(engine).unwrap();
+        let shown = |record: Record<'_>| {
+            let output = record.output().unwrap();
+            let values = Vec::from_iter(output.columns.iter().map(|&at| record.value(at)));
+            format!("{} {}", output.name, Value::Record(&values))
+        };
+        let outcome = |event: &&[Value<'_>]| match matcher.decide(*event, &mut scratch) {
+            Ok(decision) => Vec::from_iter(decision.records().map(shown)).join("; "),
             Err(error) => error.to_string(),
         };
         events.iter().map(outcome).collect::<Vec<_>>()
     });
+    assert_eq!(scratch.fallbacks(), Fallbacks::default());
     assert!(outcomes.iter().all(|outcome| *outcome == outcomes[0]), "{outcomes:?}");
     outcomes[0].clone()
 }
@@ -216,7 +217,8 @@ fn a_flow_is_drawn_as_mermaid() {
         outputs.all = "all"
     "#,
     );
-    let lines: Vec<String> = flow.mermaid().lines().map(|line| line.trim().to_owned()).collect();
+    let lines: Vec<String> =
+        flow.mermaid().unwrap().lines().map(|line| line.trim().to_owned()).collect();
     assert_eq!(
         lines,
         [
@@ -241,8 +243,8 @@ fn an_event_cannot_multiply_without_end() {
     for n in 1..=40 {
         text += &format!("steps.s{n} = {{ type = 'union', from = ['s{0}', 's{0}'] }}\n", n - 1);
     }
-    let router = valid(&text).compile().unwrap();
-    let error = router.route(0, &[1.into()], &mut FlowScratch::default()).unwrap_err();
+    let matcher = valid(&text).compile().unwrap();
+    let error = matcher.decide(&[1.into()], &mut Scratch::default()).unwrap_err();
     assert!(error.to_string().contains("the event's copies"), "{error}");
 }
 

@@ -1,7 +1,7 @@
 //! Large and deep models work or are refused, on the 2 MB stack of a test thread.
 
 use rowmatch::check::{self, Dialect, Scope};
-use rowmatch::{Bundle, Flow, FlowScratch, Model, Router, Scratch, Value};
+use rowmatch::{Bundle, Model, Scratch, Value};
 
 use crate::ENGINES;
 
@@ -31,12 +31,12 @@ fn fired(input: &str, subject: &str, cell: &str, value: Value<'_>) -> Result<Vec
 /// The last field of what a flow makes of the event `n = 1`, or the error.
 fn routed(steps: &str) -> Result<String, String> {
     let text = format!("input.n = 'int'\noutputs.Out = 'last'\n{steps}");
-    let flow = Flow::parse(&text, "m.toml").map_err(|report| report.to_string())?;
+    let flow = Model::parse(&text, "m.toml").map_err(|report| report.to_string())?;
     let [expected, found] = [ENGINES[0], ENGINES[2]].map(|engine| {
-        let router = Router::new(&flow, engine).map_err(|why| why.to_string())?;
-        let scratch = &mut FlowScratch::default();
-        let emitted = router.route(0, &[Value::Int(1)], scratch).map_err(|why| why.to_string())?;
-        Ok(emitted[0].values.last().unwrap().to_string())
+        let matcher = flow.compile_with(engine).map_err(|why| why.to_string())?;
+        let scratch = &mut Scratch::default();
+        let decision = matcher.decide(&[Value::Int(1)], scratch).map_err(|why| why.to_string())?;
+        Ok(decision.first().unwrap().values().last().unwrap().to_string())
     });
     assert_eq!(found.as_ref().ok(), expected.as_ref().ok());
     found
@@ -81,7 +81,8 @@ fn names_that_double_each_other() {
 fn steps_that_multiply_each_other() {
     let step = |name: &str, keys: &str| format!("[steps.{name}]\ntype = 'map'\n{keys}\n");
     let first = step("first", &format!("add.x = '\"{}\" + string(n)'", "a".repeat(200_000)));
-    let wide = step("last", &format!("replace.x = '[{}x]'", "x, ".repeat(1400)));
+    let wide = step("second", &format!("replace.x = '[{}x]'", "x, ".repeat(40)));
+    let wide = wide + &step("last", &format!("replace.x = '[{}x]'", "x, ".repeat(40)));
     assert!(routed(&(first.clone() + &wide)).unwrap_err().contains("256 MB"));
     let deepen = format!("dialect = 'spel'\nreplace.x = '{}'", nested("{1}.![", "#x", "]", 200));
     let deep = first + &step("second", &deepen) + &step("last", &deepen);

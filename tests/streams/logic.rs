@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use rowmatch::check::{self, Dialect, Scope};
-use rowmatch::{Engine, Evaluator, Matcher, Model, Scratch, Value};
+use rowmatch::{Engine, Evaluator, Model, Scratch, Value};
 use rowmatch_ir::Program;
 
 use crate::ENGINES;
@@ -132,7 +132,7 @@ fn an_event_leaves_by_the_first_predicate_that_is_true() {
             format!("{INPUT}[filter]\npredicates = {sources:?}\nnon_matching = {}", seed % 2 == 0);
         let model = Model::parse(&text, "model.toml").unwrap_or_else(|error| panic!("{error}"));
         for engine in ENGINES {
-            let matcher = Matcher::new(model.ruleset().clone(), engine).unwrap();
+            let matcher = model.compile_with(engine).unwrap();
             for (at, &event) in generator.events.iter().enumerate() {
                 let port = cases.iter().position(|case| case.values[at] == Some(1));
                 let port =
@@ -148,7 +148,7 @@ fn an_event_leaves_by_the_first_predicate_that_is_true() {
 fn a_bool_that_is_used_as_a_value_can_be_null() {
     let model =
         Model::parse(&format!("{INPUT}[filter]\npredicates = ['p']"), "model.toml").unwrap();
-    let input = &model.ruleset().input;
+    let input = model.input();
     let scope = Scope { dialect: Dialect::StreamBase, ..Scope::new(input) };
     let mut scratch = Scratch::default();
     for seed in 0..200 {
@@ -156,7 +156,7 @@ fn a_bool_that_is_used_as_a_value_can_be_null() {
         let Case { source, values: expected } = generator.bool(3);
         let expr = check::expression(&source, &scope, &mut program).unwrap();
         for engine in [Engine::Interpreter, Engine::Compiled] {
-            let evaluator = Evaluator::new(input.clone(), program.clone(), expr, engine).unwrap();
+            let evaluator = Evaluator::new(input.to_vec(), program.clone(), expr, engine).unwrap();
             for (&event, expected) in generator.events.iter().zip(&expected) {
                 let expected = expected.map(|value| value == 1).into();
                 let event = values(event);

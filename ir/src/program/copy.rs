@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 
-use super::{Expr, Node, Program};
+use super::{Entry, Expr, Node, Program};
 use crate::{Op, Value};
 
 impl Program {
@@ -16,6 +16,29 @@ impl Program {
         cell: &dyn Fn(usize) -> Value<'v>,
     ) -> Expr {
         Copier { to: self, from, input, cell, done: HashMap::new() }.copy(expr)
+    }
+
+    /// Copies `exprs` of the program `from` as they are, with their sources. `input` gives each
+    /// field its position here.
+    pub fn adopt(&mut self, from: &Program, exprs: &mut [Expr], input: impl Fn(u32) -> u32) {
+        let mut parts = Vec::new();
+        from.walk(exprs.iter().copied(), |part| {
+            parts.push(part);
+            true
+        });
+        parts.sort_unstable();
+        let mut copies = HashMap::new();
+        for part in parts {
+            let Entry { mut node, ty, source, .. } = from.entry(part).clone();
+            node.operands_mut().iter_mut().for_each(|operand| *operand = copies[operand]);
+            if let Node::Input(at) = &mut node {
+                *at = input(*at);
+            }
+            let copy = self.add(node, ty);
+            source.into_iter().for_each(|(text, span)| self.locate(copy, &text, span));
+            copies.insert(part, copy);
+        }
+        exprs.iter_mut().for_each(|expr| *expr = copies[expr]);
     }
 
     /// If `expr` is just a field, its position in the event and then in each record on the way.

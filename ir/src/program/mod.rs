@@ -56,6 +56,7 @@ pub struct Program {
     entries: Vec<Entry>,
     known: HashMap<(Node, Type), Expr>,
     allowance: fold::Allowance,
+    reads_clock: bool,
 }
 
 impl Program {
@@ -81,7 +82,7 @@ impl Program {
 
     /// Whether any expression depends on the time of day.
     pub fn reads_clock(&self) -> bool {
-        self.entries.iter().any(|entry| entry.node.reads_clock())
+        self.reads_clock
     }
 
     /// Whether any expression calls a function of the host.
@@ -119,6 +120,7 @@ impl Program {
         }
         let (node, ty) = key.clone();
         let (reads, can_fail) = (self.reads_of(&node), self.can_fail_as(&node, &ty.kind));
+        self.reads_clock |= node.reads_clock();
         let expr = Expr(self.entries.len() as u32);
         self.entries.push(Entry { node, ty, reads, can_fail, source: None });
         self.known.insert(key, expr);

@@ -8,7 +8,7 @@ use std::cell::{Cell, RefCell};
 
 use cranelift_codegen::ir::types::{F64, I8, I64};
 use cranelift_codegen::ir::{self, InstBuilder, StackSlotData, StackSlotKind, Type};
-use cranelift_frontend::{FuncInstBuilder, FunctionBuilder, Variable};
+use cranelift_frontend::{FuncInstBuilder, FunctionBuilder, Switch, Variable};
 use cranelift_module::{DataId, FuncId, Linkage, Module};
 use hashbrown::HashMap;
 use rowmatch_runtime::helper::Helper;
@@ -193,8 +193,27 @@ impl<'e> Emitter<'e> {
     /// Continues at `label`, after which nothing more may jump to it.
     pub fn place(&self, label: Label) {
         self.jump(label);
-        self.with(|builder| builder.seal_block(label.0));
+        self.seal(label);
         self.open(label);
+    }
+
+    /// Continues at `label`, which code further on may jump back to until it is [sealed](Self::seal).
+    pub fn place_open(&self, label: Label) {
+        self.jump(label);
+        self.open(label);
+    }
+
+    pub fn seal(&self, label: Label) {
+        self.with(|builder| builder.seal_block(label.0));
+    }
+
+    /// Jumps to the label at `index` of `labels`, or to `otherwise` if there is none.
+    pub fn switch(&self, index: Reg<'e>, labels: &[Label], otherwise: Label) {
+        let mut switch = Switch::new();
+        (0..).zip(labels).for_each(|(at, label)| switch.set_entry(at, label.0));
+        let index = index.narrowed(4).value;
+        self.is_open.set(false);
+        self.with(|builder| switch.emit(builder, index, otherwise.0));
     }
 
     pub fn jump(&self, label: Label) {
@@ -242,10 +261,9 @@ impl<'e> Emitter<'e> {
     /// Runs `body` once, and again for as long as it gives something other than zero.
     pub fn repeat(&self, body: impl FnOnce() -> Reg<'e>) {
         let (head, after) = (self.label(), self.label());
-        self.jump(head);
-        self.open(head);
+        self.place_open(head);
         self.fork(body(), head, after);
-        self.with(|builder| builder.seal_block(head.0));
+        self.seal(head);
         self.place(after);
     }
 
@@ -267,6 +285,13 @@ impl<'e> Emitter<'e> {
             body(position.get());
             position.add(step).below(end)
         });
+    }
+
+    /// Fills so many bytes at `address` with zeros.
+    pub fn clear(&'e self, address: Reg<'e>, bytes: u32) {
+        let (whole, zero) = (bytes - bytes % 8, self.int(0));
+        self.each(address, address + whole, 8, |word| word.store(WORD, zero));
+        (whole..bytes).for_each(|at| (address + at).store(U8, zero));
     }
 
     fn fork(&self, condition: Reg<'e>, yes: Label, no: Label) {

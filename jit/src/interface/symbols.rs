@@ -6,13 +6,12 @@ use cranelift_module::DataId;
 pub struct Symbols {
     pub flat: DataId,
     pub linked: DataId,
-    pub condition: UnitSymbols,
-    pub actions: Option<UnitSymbols>,
+    pub units: Vec<UnitSymbols>,
     /// The offset of the rows in the flat data.
     pub rows: usize,
-    /// If the plan's rows are not in the caller's order, the offsets of two arrays: the caller's
-    /// number for each row, and the row for each number. Both start with a 0 for "none".
-    pub renumbering: Option<[usize; 2]>,
+    /// For each table whose rows are not in the caller's order, the offsets of two arrays: the
+    /// caller's number for each row, and the row for each number. Both start with a 0 for "none".
+    pub renumberings: Vec<Option<[usize; 2]>>,
     pub has_runtime: bool,
 }
 

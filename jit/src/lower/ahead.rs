@@ -127,7 +127,8 @@ impl<'e> Lowering<'e> {
         e.each_from_first(start, end, 1, |event| {
             pass.iter().for_each(|&(_, array)| (array + event * 4).store(U32, e.int(0)));
             self.on_failure = e.label();
-            self.read_columns(sources, event, |field| fields.contains(&field));
+            let is_wanted = |field| fields.contains(&field);
+            self.event = self.read_columns(sources, event, &self.unit.input, is_wanted);
             self.branch(search.gate, false, self.on_failure);
             body(self, event);
             e.place(self.on_failure);

@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use rowmatch_ir::batch::{Integer, Meaning};
-use rowmatch_ir::{Kind, Type};
+use rowmatch_ir::{Field, Kind, Type};
 
 use super::Lowering;
 use crate::abi::{Held, VALUE_BYTES};
@@ -101,16 +101,17 @@ fn bit<'e>([bytes, first]: [Reg<'e>; 2], position: Reg<'e>) -> Reg<'e> {
 impl<'e> Lowering<'e> {
     /// Reads the `wanted` fields of the event at `position`.
     pub(super) fn read_columns(
-        &mut self,
+        &self,
         sources: &[Source<'e>],
         position: Reg<'e>,
+        fields: &[Field],
         wanted: impl Fn(usize) -> bool,
-    ) {
-        let read = |(at, (field, &source)): (usize, (&rowmatch_ir::Field, _))| match wanted(at) {
+    ) -> Vec<Held<'e>> {
+        let read = |(at, (field, &source)): (usize, (&Field, _))| match wanted(at) {
             true => self.column(source, position, None, &field.ty),
             false => Held::blank(self.e, &field.ty),
         };
-        self.event = self.unit.input.iter().zip(sources).enumerate().map(read).collect();
+        fields.iter().zip(sources).enumerate().map(read).collect()
     }
 
     /// The value at `position`, or null if `null` says so already.

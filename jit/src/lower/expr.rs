@@ -1,7 +1,11 @@
 //! Lowers expressions for one event and at most one row: their order, sharing and failure.
 
+use std::mem::offset_of;
+
+use rowmatch_ir::graph::Formulas;
 use rowmatch_ir::plan::CellState;
 use rowmatch_ir::{Expr, Kind, Loop, Node, Op, Type};
+use rowmatch_runtime::Workspace;
 use rowmatch_runtime::helper::Helper;
 
 use super::{Known, Lowering};
@@ -187,8 +191,33 @@ impl<'e> Lowering<'e> {
 
     /// Room for `len` values, which lasts for the event.
     pub(super) fn allocate(&self, len: Reg<'e>) -> Reg<'e> {
-        let values = self.e.call(Helper::Allocate, &[self.workspace, len]);
-        self.e.jump_unless(values, self.on_failure);
+        let e = self.e;
+        let [address, left] =
+            [offset_of!(Workspace, spare_address), offset_of!(Workspace, spare_left)]
+                .map(|offset| self.workspace + offset);
+        let (values, spare) = (e.var(address.load(WORD)), left.load(WORD));
+        let (run_out, after) = (e.cold_label(), e.label());
+        e.jump_unless(len.below(spare), run_out);
+        address.store(WORD, values.get() + len * VALUE_BYTES);
+        left.store(WORD, spare - len);
+        e.jump(after);
+        e.place(run_out);
+        e.jump_unless(
+            values.set(e.call(Helper::Allocate, &[self.workspace, len])),
+            self.on_failure,
+        );
+        e.place(after);
+        values.get()
+    }
+
+    /// The values of `formulas`.
+    pub(super) fn formulas(&mut self, formulas: &Formulas) -> Vec<Held<'e>> {
+        for &shared in &formulas.shared {
+            let value = self.expr(shared);
+            self.known.insert(shared, Known { value, failed: None });
+        }
+        let values = formulas.values.iter().map(|&value| self.expr(value)).collect();
+        self.known.clear();
         values
     }
 

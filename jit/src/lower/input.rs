@@ -1,6 +1,6 @@
 //! Reads an event's values into registers, and checks that it has the types of the plan's fields.
 
-use rowmatch_ir::{Kind, Type};
+use rowmatch_ir::{Field, Kind, Type};
 
 use super::Lowering;
 use crate::abi::{Held, NULL_TAG, VALUE_BYTES, layout};
@@ -18,16 +18,22 @@ pub fn list_depth(ty: &Type) -> usize {
 }
 
 impl<'e> Lowering<'e> {
-    /// Reads an array with a value for each field.
-    pub(super) fn read_values(&mut self, values: Reg<'e>) {
-        for (position, field) in self.unit.input.iter().enumerate() {
+    /// Reads the `wanted` ones from an array with a value for each of `fields`.
+    pub(super) fn read_values(
+        &self,
+        values: Reg<'e>,
+        fields: &[Field],
+        wanted: impl Fn(usize) -> bool,
+    ) -> Vec<Held<'e>> {
+        let read = |(position, field): (usize, &Field)| {
             let address = values + position * VALUE_BYTES as usize;
             self.check_value(address, &field.ty);
-            self.event.push(match self.unit.is_read[position] {
+            match wanted(position) {
                 true => Held::read(address, &field.ty, self.zeros()),
                 false => Held::blank(self.e, &field.ty),
-            });
-        }
+            }
+        };
+        fields.iter().enumerate().map(read).collect()
     }
 
     /// Fails unless the value at `address` has the type `ty`.

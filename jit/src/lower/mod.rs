@@ -1,65 +1,44 @@
-//! Lowers a plan to Cranelift's IR. This file has the functions' outlines; the others add to
+//! Lowers a plan to Cranelift's IR.
+//!
+//! [`memory`] and [`export`] have the functions' outlines. Inside them, [`flow`] joins the steps of
+//! a graph, [`lookup`] and [`tally`] make one table's results, and the other files add to
 //! [`Lowering`], one subject each.
 
 mod ahead;
+mod call;
 mod column;
 mod decimal;
 mod encode;
 mod export;
 mod expr;
+mod flow;
 mod input;
 mod leaf;
+mod lookup;
+mod memory;
 mod op;
 mod search;
 mod sieve;
 mod sort;
+mod tally;
 mod text;
 mod vector;
 
-use std::mem::offset_of;
-
 use hashbrown::HashMap;
 use rowmatch_ir::plan::{Data, Offset, Plan, Unit};
-use rowmatch_ir::{Expr, Hit, Program};
-use rowmatch_runtime::helper::Helper;
+use rowmatch_ir::{Expr, Program};
 
 use crate::abi::Held;
-use crate::codegen::Body;
-use crate::columns::Form;
-use crate::emit::{Emitter, Label, Reg, U32, Var, WORD};
-use column::Source;
+use crate::emit::{Emitter, Label, Reg, U32, Var};
+use call::Call;
 pub use export::{AtOnce, Crowded, Fast, GetRow, RowCount, Task};
 pub use input::{MOST_LIST_DEPTH, list_depth};
+pub use lookup::room;
+pub use memory::{ManyEvents, NO_ANSWER, NO_ROOM, OneEvent, Progress, Search};
 use search::{Brim, Sink};
 pub use sieve::{Chunks, Sieve};
-pub use sort::mark_words;
 
-/// The result for an event of the wrong types. A failure on row `n` gives this less `n`.
-pub const INVALID_EVENT: i64 = -1;
-
-/// Matches one event, given as values. Returns how many rows it wrote, or a negative result.
-pub struct OneEvent<'p>(pub &'p Unit, pub &'p Plan);
-
-/// Evaluates an expression for one event, given as values. Returns 1 if it wrote the value.
-pub struct OneValue<'p>(pub &'p Unit, pub Expr);
-
-/// Matches events given as columns of these forms. Returns 1 if it stopped at an event that has
-/// no plain answer, and 0 if it ran out of events or of room.
-pub struct ManyEvents<'p>(pub &'p Unit, pub &'p Plan, pub &'p [Form]);
-
-/// How far a batch has got.
-#[repr(C)]
-pub struct Progress {
-    pub event: usize,
-    pub events: usize,
-    /// The rows written so far, and the most that leave room for another event.
-    pub written: usize,
-    pub last_start: usize,
-    /// Where the rows of each event start, and so where those of the one before end.
-    pub ends: *mut usize,
-}
-
-/// The state of lowering one function.
+/// The state of lowering the expressions and searches of one unit.
 struct Lowering<'e> {
     e: &'e Emitter<'e>,
     unit: &'e Unit,
@@ -86,82 +65,6 @@ struct Known<'e> {
     value: Held<'e>,
     /// Whether it failed, if it was evaluated ahead of need and can.
     failed: Option<Reg<'e>>,
-}
-
-impl Body for OneEvent<'_> {
-    fn emit<'e>(&'e self, e: &'e Emitter<'e>) {
-        let [data, values, out, workspace, rules] = e.enter();
-        let (invalid, failed) = (e.cold_label(), e.cold_label());
-        let mut lowering = Lowering::new(self.0, [data, workspace, rules], invalid);
-        lowering.read_values(values);
-        let (end, failed_row) = lowering.match_event(self.1, out, failed);
-        e.ret((end - out) >> 2);
-        e.place(failed);
-        e.ret(e.int(INVALID_EVENT) - failed_row);
-        e.place(invalid);
-        e.ret(e.int(INVALID_EVENT));
-    }
-}
-
-impl Body for OneValue<'_> {
-    fn emit<'e>(&'e self, e: &'e Emitter<'e>) {
-        let OneValue(unit, expr) = *self;
-        let [data, values, out, workspace, rules] = e.enter();
-        let failed = e.cold_label();
-        let mut lowering = Lowering::new(unit, [data, workspace, rules], failed);
-        lowering.read_values(values);
-        lowering.expr(expr).write(out, &unit.program.ty(expr).kind);
-        e.ret(e.int(1));
-        e.place(failed);
-        e.ret(e.int(0));
-    }
-}
-
-impl Body for ManyEvents<'_> {
-    fn emit<'e>(&'e self, e: &'e Emitter<'e>) {
-        let ManyEvents(unit, plan, forms) = *self;
-        let [data, addresses, rows, workspace, rules, progress] = e.enter();
-        let field = |offset: usize| (progress + offset).load(WORD);
-        let event = e.var(field(offset_of!(Progress, event)));
-        let out = e.var(rows + field(offset_of!(Progress, written)) * 4);
-        let stuck = e.cold_label();
-        let written = || (out.get() - rows) >> 2;
-        let goes_on_until = |end: Reg<'e>| {
-            written().at_most(field(offset_of!(Progress, last_start))) & event.get().below(end)
-        };
-
-        e.repeat(|| {
-            let mut lowering = Lowering::new(unit, [data, workspace, rules], stuck);
-            let (sources, events) = (Source::all(addresses, forms), offset_of!(Progress, events));
-            let (group_end, codes) =
-                lowering.look_ahead(&plan.matches, &sources, [event.get(), field(events)]);
-            e.repeat(|| {
-                let now = event.get();
-                lowering.codes = codes.iter().map(|&(it, array)| (it, array + now * 4)).collect();
-                let needs_check = |at: usize| !sources[at].never_fails(&unit.input[at].ty);
-                lowering.read_columns(&sources, now, |at| unit.is_read[at] || needs_check(at));
-                let (end, _) = lowering.match_event(plan, out.get(), stuck);
-                if plan.hit == Hit::Unique {
-                    e.jump_if((end - out.get()).greater(U32.bytes()), stuck);
-                }
-                if e.calls_helpers() {
-                    e.jump_if(e.call(Helper::Release, &[workspace]), stuck);
-                }
-                out.set(end);
-                (field(offset_of!(Progress, ends)) + event.add(1) * 8).store(WORD, written());
-                goes_on_until(group_end)
-            });
-            goes_on_until(field(events))
-        });
-
-        let leave = |result: i64| {
-            (progress + offset_of!(Progress, event)).store(WORD, event.get());
-            e.ret(e.int(result));
-        };
-        leave(0);
-        e.place(stuck);
-        leave(1);
-    }
 }
 
 impl<'e> Lowering<'e> {

@@ -4,6 +4,7 @@ use std::mem::offset_of;
 
 use cranelift_module::{DataDescription, DataId, Linkage, Module};
 use rowmatch_ir::plan::Unit;
+use rowmatch_ir::rules::Rule;
 use rowmatch_runtime::object::{Descriptor, Manifest};
 
 use super::constants::{Constants, Place};
@@ -34,29 +35,21 @@ impl Symbols {
         let linked = declare(module, &format!("{name}.linked"), false)?;
         let mut writer =
             Writer { module, name, flat, linked, constants: Constants::new(), bytes: 0 };
-        let condition = writer.unit("condition", export.unit, has_runtime)?;
-        let actions = export.actions.map(|it| writer.unit("actions", &it.unit, has_runtime));
+        let units = export.plan.units.iter().enumerate();
+        let units = units.map(|(at, unit)| writer.unit(&format!("unit{at}"), unit, has_runtime));
+        let units = units.collect::<Result<_, _>>()?;
         let rows = export.rows.map_or(0, |table| {
             writer.constants.structs(&table.fields, (0..table.rows).map(|row| table.row(row)))
         });
-        let numbers = export.actions.map(|actions| &actions.numbers[..]);
-        let numbers = numbers.filter(|numbers| (1..).zip(*numbers).any(|(row, &it)| row != it));
-        let renumbering = numbers.map(|numbers| {
-            let mut rows = vec![0; export.row_count() as usize + 1];
-            (1..).zip(numbers).for_each(|(row, &number)| rows[number as usize] = row);
-            [
-                writer.constants.numbers([0].iter().chain(numbers).copied()),
-                writer.constants.numbers(rows),
-            ]
-        });
+        let tables = export.plan.graph.tables.iter();
+        let renumberings = tables.map(|table| writer.renumbering(&table.rules()?.rules)).collect();
 
         let signature = writer.module.declare_data(export.signature, Linkage::Export, false, false);
         writer.fill(signature.map_err(error)?, vec![0], &[])?;
         let done = std::mem::replace(&mut writer.constants, Constants::new());
         writer.fill(flat, done.flat, &[])?;
         writer.fill(linked, done.linked, &done.links)?;
-        let actions = actions.transpose()?;
-        Ok(Symbols { flat, linked, condition, actions, rows, renumbering, has_runtime })
+        Ok(Symbols { flat, linked, units, rows, renumberings, has_runtime })
     }
 }
 
@@ -69,6 +62,18 @@ fn declare(
 }
 
 impl<'a> Writer<'a> {
+    /// See [`Symbols::renumberings`].
+    fn renumbering(&mut self, rules: &[Rule]) -> Option<[usize; 2]> {
+        let numbers = || rules.iter().map(|rule| rule.number);
+        numbers().zip(1..).find(|(number, row)| number != row)?;
+        let mut rows = vec![0; numbers().max()? as usize + 1];
+        numbers().zip(1..).for_each(|(number, row)| rows[number as usize] = row);
+        Some([
+            self.constants.numbers([0].into_iter().chain(numbers())),
+            self.constants.numbers(rows),
+        ])
+    }
+
     fn unit(
         &mut self,
         part: &str,

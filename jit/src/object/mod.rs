@@ -26,8 +26,8 @@ pub struct Object {
 impl Object {
     /// Compiles `export` for `target`.
     pub fn new(export: &Export<'_>, target: &Target) -> Result<Object, CodegenError> {
-        let computed = export.actions.iter().flat_map(|actions| &actions.computed);
-        let mut fields = export.unit.input.iter().chain(computed);
+        let input = &export.plan.graph.inputs[export.plan.input].fields;
+        let mut fields = input.iter().chain(export.computed.unwrap_or_default());
         if let Some(field) = fields.find(|field| list_depth(&field.ty) > MOST_LIST_DEPTH) {
             let name = &field.name;
             return Err(error(format_args!("`{name}` nests more than {MOST_LIST_DEPTH} lists")));
@@ -72,7 +72,7 @@ impl<'a> Writer<'a> {
         let symbols = &Symbols::define(&mut module, export, has_runtime)?;
         let mut writer = Writer { export, module, functions: Vec::new() };
         writer.search("match", Task::Rows, symbols)?;
-        if export.actions.is_some() {
+        if export.computed.is_some() {
             writer.search("decide", Task::Results, symbols)?;
         }
         if export.rows.is_some() {

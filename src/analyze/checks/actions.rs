@@ -15,7 +15,7 @@ use crate::analyze::finding::{Finding, FindingKind, Level};
 use crate::analyze::space::{Cover, ExampleSearch, Region, has, with};
 use crate::formats::text::quoted;
 use crate::plan::codes::Span;
-use crate::rules::{Action, Aggregate, Policy, cell_text};
+use rowmatch_ir::rules::{Action, Aggregate, Policy, cell_text};
 
 impl Checker<'_> {
     pub(super) fn failing_actions(&mut self) {

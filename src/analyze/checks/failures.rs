@@ -8,8 +8,8 @@ use super::{Checker, events_of};
 use crate::analyze::finding::{Finding, FindingKind, Level};
 use crate::analyze::space::Role;
 use crate::formats::text::quoted;
-use crate::rules::Policy;
-use crate::{EventError, Fault, FaultKind};
+use crate::{Fault, FaultKind};
+use rowmatch_ir::rules::Policy;
 
 /// The most loose boxes, and parts of one box, in which a failing event is sought.
 const MOST_FAILURES: usize = 100;
@@ -62,10 +62,10 @@ impl Checker<'_> {
             let regions = space.tidy(regions, budget.share(2));
             is_finished &= !is_exact || (is_whole && regions.len() <= MOST_FAILURES);
             let cause = |event: &str| match runner.first(event) {
-                Err(
-                    EventError::Row { row: at, expression, fault }
-                    | EventError::Predicate { port: at, expression, fault },
-                ) if at == row + 1 && is_blamed(&fault) => Some((expression, fault.to_string())),
+                Err(error) if error.row() == Some(i64::from(row) + 1) => {
+                    let fault = error.fault().filter(|fault| is_blamed(fault))?;
+                    Some((error.expression()?.to_owned(), fault.to_string()))
+                }
                 _ => None,
             };
             for region in regions.iter().take(MOST_FAILURES) {

@@ -8,7 +8,7 @@ use crate::analyze::finding::{Finding, FindingKind, Level, MOST_SAMPLED};
 use crate::analyze::space::{ActivePiece, Next, Region, with};
 use crate::plan::boxes::Coded;
 use crate::plan::codes::complement;
-use crate::rules::{Aggregate, Policy};
+use rowmatch_ir::rules::{Aggregate, Policy};
 
 impl Checker<'_> {
     pub(super) fn gaps(&mut self) {

@@ -7,7 +7,7 @@ use crate::analyze::finding::Level;
 use crate::analyze::space::Term;
 use crate::formats::text::quoted;
 use crate::plan::boxes::clause_bit;
-use crate::rules::cell_text;
+use rowmatch_ir::rules::cell_text;
 
 impl Checker<'_> {
     pub(super) fn unanalysed_tests(&mut self) {

@@ -18,7 +18,7 @@ use super::runner::ExampleRunner;
 use super::space::{ExampleSearch, Index, Space};
 use super::view::ModelView;
 use crate::Model;
-use crate::rules::Policy;
+use rowmatch_ir::rules::Policy;
 
 impl Model {
     /// Looks for constant, duplicate, conflicting and unreachable rows, overlaps and gaps.

@@ -6,7 +6,7 @@ use super::Checker;
 use crate::analyze::budget::Budget;
 use crate::analyze::finding::{Finding, FindingKind, Level};
 use crate::analyze::space::{Fit, Region, Space, fit, weight};
-use crate::rules::Policy;
+use rowmatch_ir::rules::Policy;
 
 /// Overlaps grow with the square of the rows. Beyond one for each row, this many are listed.
 const MOST_OVERLAPS: usize = 10_000;

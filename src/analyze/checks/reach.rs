@@ -4,7 +4,7 @@ use super::Checker;
 use crate::analyze::budget::Budget;
 use crate::analyze::finding::{Finding, FindingKind, Level};
 use crate::analyze::space::Cover;
-use crate::rules::Policy;
+use rowmatch_ir::rules::Policy;
 
 /// One hard row must not use up the budget of all the others.
 const ROW_SHARE: u64 = 4;

@@ -9,7 +9,7 @@ use crate::analyze::finding::{Finding, FindingKind, Level};
 use crate::analyze::space::{Cover, Fit, Region, fit};
 use crate::formats::text::quoted;
 use crate::plan::boxes::Boxes;
-use crate::rules::{Policy, cell_text};
+use rowmatch_ir::rules::{Policy, cell_text};
 
 /// The most work that goes into comparing the boxes of one row with something.
 const ROW_BUDGET: u64 = 1_000_000;

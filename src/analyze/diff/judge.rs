@@ -7,7 +7,7 @@ use rowmatch_ir::{Column, Expr, Kind};
 use super::align;
 use crate::analyze::results::{Results, result_fields};
 use crate::analyze::space::{ActivePiece, Next, Piece, Role, Space};
-use crate::rules::{Aggregate, Policy};
+use rowmatch_ir::rules::{Aggregate, Policy};
 
 /// Up to this many unedited rows may cut a changed region, so that each part has one total.
 const MOST_CUTTING_ROWS: usize = 4;

@@ -6,8 +6,8 @@ use rowmatch_ir::{Moment, Value};
 use crate::analyze::finding::Response;
 use crate::analyze::results::ResultLayout;
 use crate::analyze::view::ModelView;
-use crate::rules::Period;
 use crate::{Decision, EventError, FaultKind, Matcher, Scratch};
+use rowmatch_ir::rules::Period;
 
 /// What is equal for equal results. All failures are alike, and have none.
 pub type Key = Option<Vec<u8>>;
@@ -70,7 +70,7 @@ impl ModelPair {
                 Event::Json(json) => matcher.decide_json(json, scratch),
                 Event::Read(sides) => match sides[side] {
                     Ok(values) => matcher.decide(values, scratch),
-                    Err(why) => Err(EventError::Input(why.into())),
+                    Err(why) => Err(EventError::input(None, why)),
                 },
             };
             self.matched += decided.as_ref().map_or(0, |it| it.ids().len());
@@ -99,11 +99,10 @@ impl ModelPair {
     pub fn one_fails_to_calculate(&mut self, event: Event<'_>) -> bool {
         let fates = self.run(event, |_, decided| match decided {
             Ok(_) => Ok(()),
-            Err(EventError::Row { fault, .. } | EventError::Predicate { fault, .. }) => {
-                Err(fault.kind() != FaultKind::Null)
+            Err(error) => {
+                let fault = error.expression().and(error.fault());
+                Err(fault.is_some_and(|fault| fault.kind() != FaultKind::Null))
             }
-            Err(EventError::Cell(cell)) => Err(cell.fault.kind() != FaultKind::Null),
-            Err(_) => Err(false),
         });
         fates.contains(&Ok(())) && fates.contains(&Err(true))
     }

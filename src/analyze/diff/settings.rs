@@ -8,7 +8,7 @@ use crate::analyze::finding::{Finding, FindingKind, Level};
 use crate::analyze::results::result_fields;
 use crate::analyze::view::ModelView;
 use crate::formats::text::quoted;
-use crate::rules::Period;
+use rowmatch_ir::rules::Period;
 
 impl Differ<'_> {
     pub(super) fn period(&mut self) {

@@ -10,8 +10,8 @@ use sample::{Columns, Sample};
 use serde::Serialize;
 
 use super::options::{Clock, Reading};
-use super::{Stop, counted, load, print, tell};
-use crate::{Batch, Decision, Engine, EventError, Matcher, Model, Scratch, Value};
+use super::{Stop, counted, load_bundle, open, print, tell};
+use crate::{Batch, Engine, Matcher, Model, Scratch, Value};
 
 /// How long an engine may take over one pass, or over being compared with another.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -29,6 +29,9 @@ pub struct Arguments {
     /// Print the figures as JSON
     #[arg(long)]
     json: bool,
+    /// The input of a flow on which the events arrive, if it has several
+    #[arg(long, value_name = "NAME")]
+    stream: Option<String>,
     #[command(flatten)]
     clock: Clock,
     #[command(flatten)]
@@ -54,7 +57,9 @@ struct Times {
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Stop> {
-    let (model, load_time) = timed(|| load(&arguments.model, &arguments.clock));
+    let (model, load_time) = timed(|| {
+        load_bundle(&mut open(&arguments.model, arguments.stream.as_deref())?, &arguments.clock)
+    });
     let model = model?;
     let (compiled, compile_time) = timed(|| model.compile_with(Engine::Compiled));
     let compiled = compiled?;
@@ -87,15 +92,15 @@ pub fn run(arguments: Arguments) -> Result<(), Stop> {
     let scratch = &mut scratch(as_of);
     let milliseconds = |time: Duration| rounded(time.as_secs_f64() * 1e3);
     let figures = Figures {
-        rows: model.ruleset().table.rows,
+        rows: model.graph().tables.iter().map(|table| table.ruleset.table.rows).sum(),
         events: events.len(),
         load_ms: milliseconds(load_time),
         compile_ms: milliseconds(compile_time),
         index_bytes: matcher.index_bytes(),
         ns_per_event: Times {
-            interpreter: best(|| one_by_one(&model, &interpreter, &sample, scratch)),
-            scan: best(|| one_by_one(&model, &scan, &sample, scratch)),
-            compiled: best(|| one_by_one(&model, &compiled, &sample, scratch)),
+            interpreter: best(|| one_by_one(&interpreter, &sample, scratch)),
+            scan: best(|| one_by_one(&scan, &sample, scratch)),
+            compiled: best(|| one_by_one(&compiled, &sample, scratch)),
             batch: best(|| {
                 batches.iter().map(|batch| at_once(&model, &compiled, batch, scratch)).sum()
             }),
@@ -115,30 +120,27 @@ fn first_difference(
     other_scratch: &mut Scratch,
 ) -> Option<usize> {
     let (start, mut events) = (Instant::now(), events.iter().zip(1..));
-    for batch in batches {
-        for (answer, (event, number)) in matcher.find_batch(batch, scratch).iter().zip(&mut events)
-        {
-            if answer != other.find(event, other_scratch).as_deref() {
-                return Some(number);
-            } else if start.elapsed() > PATIENCE {
-                return None;
+    let mut difference = None;
+    for batch in batches.iter().take_while(|_| start.elapsed() < PATIENCE) {
+        matcher.decide_batch(batch, scratch, |_, outcome| {
+            let Some((event, number)) = events.next() else { return };
+            if difference.is_none() && start.elapsed() < PATIENCE {
+                let expected = other.decide(*event, other_scratch).map(|it| it.answer);
+                difference = (outcome.map(|it| it.answer) != expected).then_some(number);
             }
-        }
+        });
     }
-    None
+    difference
 }
 
 /// Matches the events until they or its patience end, and says how many it matched.
-fn one_by_one(model: &Model, matcher: &Matcher, sample: &Sample, scratch: &mut Scratch) -> usize {
+fn one_by_one(matcher: &Matcher, sample: &Sample, scratch: &mut Scratch) -> usize {
     let (start, mut done) = (Instant::now(), 0);
     while done < sample.len() && start.elapsed() < PATIENCE {
         // The steps grow, so that a fast engine hardly ever reads the clock.
         let step = (done / 4 + 1).min(sample.len() - done);
         let events = sample.events().skip(done).take(step);
-        match model.rule_table() {
-            None => events.for_each(|event| _ = black_box(matcher.find(event, scratch).ok())),
-            Some(_) => events.for_each(|event| consume(matcher.decide(event, scratch))),
-        }
+        events.for_each(|event| _ = black_box(matcher.find(event, scratch).ok()));
         done += step;
     }
     done
@@ -146,17 +148,11 @@ fn one_by_one(model: &Model, matcher: &Matcher, sample: &Sample, scratch: &mut S
 
 /// Matches a batch, and says how many events it has.
 fn at_once(model: &Model, matcher: &Matcher, batch: &Batch<'_>, scratch: &mut Scratch) -> usize {
-    match model.rule_table() {
-        None if !model.ports().is_empty() => _ = black_box(matcher.route(batch, scratch)),
-        None => _ = black_box(matcher.find_batch(batch, scratch)),
-        Some(_) => matcher.decide_batch(batch, scratch, |_, outcome| consume(outcome)),
+    match model.ports() {
+        [] => _ = black_box(matcher.find_batch(batch, scratch)),
+        _ => _ = black_box(matcher.route(batch, scratch)),
     }
     batch.len()
-}
-
-#[inline]
-fn consume(outcome: Result<Decision<'_>, EventError>) {
-    black_box(outcome.ok().map(|decision| decision.rows));
 }
 
 /// The nanoseconds per event of the best pass, where a pass says how many events it took.

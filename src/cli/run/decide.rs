@@ -5,13 +5,9 @@ use std::ops::Range;
 
 use bumpalo::Bump;
 use chrono::{DateTime, Utc};
-use rowmatch_ir::Hit;
 
 use crate::formats::events::Block;
-use crate::{
-    Batch, CompileError, Decision, Emitted, Engine, FlowScratch, Matcher, Model, Ports, Router,
-    Scratch, Value,
-};
+use crate::{Batch, CompileError, Decision, Engine, Matcher, Model, Ports, Scratch, Value};
 
 /// About how many matches are held at once. Events that match many rows are taken a few at a time.
 const MATCHES: usize = 1 << 14;
@@ -30,6 +26,12 @@ pub struct Answer<'a> {
     pub details: Option<&'a Details<'a>>,
 }
 
+/// An event that leaves a flow.
+pub struct Emitted<'a> {
+    pub output: usize,
+    pub values: &'a [Value<'a>],
+}
+
 /// What a rule table or a flow decided besides its rows.
 pub struct Details<'a> {
     /// The rows of the rules that fired, or that of the defaults.
@@ -43,12 +45,12 @@ pub struct Details<'a> {
 
 impl<'a> Answer<'a> {
     fn of(event: usize, decision: Decision<'_>, arena: &'a Bump) -> Answer<'a> {
-        let (rows, is_default) = (&*arena.alloc_slice_copy(decision.rows), decision.is_default());
-        let details = (is_default || !decision.computed.is_empty()).then(|| {
-            let computed = decision.computed.iter().map(|value| value.copy_into(arena));
+        let (rows, is_default) = (&*arena.alloc_slice_copy(decision.rows()), decision.is_default());
+        let details = (is_default || !decision.answer.values.is_empty()).then(|| {
+            let computed = decision.answer.values.iter().map(|value| value.copy_into(arena));
             let computed = arena.alloc_slice_fill_iter(computed);
             &*arena.alloc(Details {
-                fired: arena.alloc_slice_copy(decision.fired),
+                fired: if is_default { rows } else { arena.alloc_slice_copy(decision.answer.rows) },
                 is_default,
                 computed,
                 emitted: &[],
@@ -57,12 +59,15 @@ impl<'a> Answer<'a> {
         Answer { event, rows: Ok(rows), details }
     }
 
-    fn of_flow(event: usize, emitted: &[Emitted<'_>], arena: &'a Bump) -> Answer<'a> {
-        let fired = &*arena.alloc_slice_fill_iter(emitted.iter().map(|it| it.output as u32 + 1));
-        let emitted = arena.alloc_slice_fill_iter(emitted.iter().map(|it| Emitted {
-            output: it.output,
-            values:
-                arena.alloc_slice_fill_iter(it.values.iter().map(|value| value.copy_into(arena))),
+    fn of_flow(event: usize, decision: Decision<'_>, arena: &'a Bump) -> Answer<'a> {
+        let fired = &*arena.alloc_slice_copy(decision.rows());
+        let emitted = arena.alloc_slice_fill_iter(decision.records().map(|record| {
+            let columns = record.output().map_or(&[][..], |output| &output.columns).iter();
+            let values = columns.map(|&column| record.value(column).copy_into(arena));
+            Emitted {
+                output: record.row() as usize - 1,
+                values: arena.alloc_slice_fill_iter(values),
+            }
         }));
         let details = arena.alloc(Details { fired, is_default: false, computed: &[], emitted });
         Answer { event, rows: Ok(fired), details: Some(details) }
@@ -98,14 +103,12 @@ enum Subject {
     Rules(Matcher),
     /// A filter whose events leave by at most one of so many ports.
     Filter(Matcher, u32),
-    /// A flow, and the input on which the events arrive.
-    Flow(Router, usize),
+    Flow(Matcher),
 }
 
 /// One thread's working memory.
 pub struct Desk {
     scratch: Scratch,
-    flow: FlowScratch,
     /// The answers of one step.
     arena: Bump,
     /// How many events to take next.
@@ -119,25 +122,20 @@ impl Decider {
         as_of: Option<DateTime<Utc>>,
     ) -> Result<Decider, CompileError> {
         let ports = model.ports().len();
-        let is_plain = (1..=FEW_PORTS).contains(&ports) && model.ruleset().hit == Hit::First;
+        let is_plain = (1..=FEW_PORTS).contains(&ports);
         let subject = match model.compile_with(engine)? {
             matcher if is_plain => Subject::Filter(matcher, ports as u32),
+            matcher if model.only_table().is_none() => Subject::Flow(matcher),
             matcher if model.rule_table().is_some() => Subject::Rules(matcher),
             matcher => Subject::Rows(matcher),
         };
         Ok(Decider { subject, as_of })
     }
 
-    pub fn of_flow(router: Router, input: usize, as_of: Option<DateTime<Utc>>) -> Decider {
-        Decider { subject: Subject::Flow(router, input), as_of }
-    }
-
     pub fn desk(&self) -> Desk {
         let mut scratch = Scratch::default();
         scratch.set_as_of(self.as_of);
-        let mut flow = FlowScratch::default();
-        flow.set_as_of(self.as_of);
-        Desk { scratch, flow, arena: Bump::new(), step: 1 }
+        Desk { scratch, arena: Bump::new(), step: 1 }
     }
 
     /// Hands the answer to every event of a block to `each`, in order.
@@ -163,7 +161,7 @@ impl Decider {
         &self,
         block: &Block<'_>,
         events: Range<usize>,
-        Desk { scratch, flow, arena, .. }: &mut Desk,
+        Desk { scratch, arena, .. }: &mut Desk,
         each: &mut impl FnMut(&[Answer<'_>]) -> Result<(), E>,
     ) -> Result<usize, E> {
         let mut fit: Vec<usize> = events.clone().collect();
@@ -201,17 +199,12 @@ impl Decider {
                     answers[*at] = failed(fit[*at], error);
                 }
             }
-            Subject::Flow(router, input) => {
-                let mut values = Vec::new();
-                for (at, &event) in fit.iter().enumerate() {
-                    values.clear();
-                    values.extend(batch.event(at));
-                    answers.push(match router.route(*input, &values, flow) {
-                        Ok(emitted) => Answer::of_flow(event, emitted, arena),
-                        Err(error) => failed(event, &error),
-                    });
-                }
-            }
+            Subject::Flow(matcher) => matcher.decide_batch(&batch, scratch, |at, outcome| {
+                answers.push(match outcome {
+                    Ok(decision) => Answer::of_flow(fit[at], decision, arena),
+                    Err(error) => failed(fit[at], &error),
+                });
+            }),
             Subject::Rules(matcher) => matcher.decide_batch(&batch, scratch, |at, outcome| {
                 answers.push(match outcome {
                     Ok(decision) => Answer::of(fit[at], decision, arena),

@@ -28,8 +28,7 @@ use super::options::{Clock, Reading};
 use super::{Stop, counted, load_bundle, tell};
 use crate::formats::events::Events;
 use crate::live::Watcher;
-use crate::model::Loaded;
-use crate::{Bundle, Engine};
+use crate::{Bundle, Engine, Model};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -86,11 +85,11 @@ enum Origin {
 }
 
 impl Arguments {
-    fn model(&self, layout: &Layout<'_>) -> Result<(Loaded, Origin), Stop> {
+    fn model(&self, layout: &Layout<'_>) -> Result<(Model, Origin), Stop> {
         let Some(mut draft) = self.inline.draft(&self.reading)? else {
             let missing = "give a model, --table FILE and --when CONDITION, or --where PREDICATE";
             let path = self.model.as_ref().ok_or_else(|| missing.to_owned())?;
-            let mut bundle = Bundle::open(path)?;
+            let mut bundle = super::open(path, self.stream.as_deref())?;
             return Ok((load_bundle(&mut bundle, &self.clock)?, Origin::Files(bundle)));
         };
         if self.events.is_some() {
@@ -98,7 +97,7 @@ impl Arguments {
         }
         let keep_others = self.keeps_others(layout, matches!(draft, Drafted::Filter(_)));
         let events = self.inline.open(&mut draft, self.events(), &self.reading, keep_others)?;
-        Ok((Loaded::Rules(draft.model()?), Origin::Inferred(events.into())))
+        Ok((draft.model()?, Origin::Inferred(events.into())))
     }
 
     /// The file of events, unless they are on standard input.

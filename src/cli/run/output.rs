@@ -11,7 +11,7 @@ use super::formulas;
 use super::job::{Route, Takes};
 use super::results::Results;
 use super::write::{self, Head, Style, Writer};
-use crate::Stream;
+use crate::Output as Stream;
 use crate::cli::Stop;
 use crate::formats::arrow::Scale;
 use crate::formats::csv::Dialect;

@@ -10,39 +10,23 @@ use super::{Arguments, destination, write};
 use crate::cli::{Stop, tell};
 use crate::formats::events::{Decoder, Events, Request, Schema};
 use crate::formats::source::Format;
-use crate::model::Loaded;
-use crate::{Field, Flow, Model, Router, Table};
+use crate::{Field, Model, Table};
 
 impl Arguments {
     /// The fields that events must have.
-    pub(super) fn input<'m>(&self, loaded: &'m Loaded) -> Result<&'m [Field], String> {
-        match loaded {
-            Loaded::Flow(flow) => Ok(&flow.inputs()[self.input_of(flow)?].fields),
-            _ if self.stream.is_some() => Err("--stream is for flows".to_owned()),
-            Loaded::Rules(model) => Ok(model.input()),
+    pub(super) fn input<'m>(&self, model: &'m Model) -> Result<&'m [Field], String> {
+        if self.stream.is_some() && model.only_table().is_some() {
+            return Err("--stream is for flows".to_owned());
         }
-    }
-
-    /// The position of the input of a flow on which the events arrive.
-    fn input_of(&self, flow: &Flow) -> Result<usize, String> {
-        let names: Vec<&str> = flow.inputs().iter().map(|input| input.name.as_str()).collect();
-        let chosen = match &self.stream {
-            Some(stream) => names.iter().position(|name| name == stream),
-            None => (names.len() == 1).then_some(0),
-        };
-        chosen.ok_or_else(|| {
-            format!("--stream must name the input that the events arrive on: {}", names.join(", "))
-        })
+        model.chosen_input().map(|_| model.input())
     }
 
     /// Opens the events, unless they are `opened`, and finds the columns that the output needs.
-    pub(super) fn open(&self, loaded: &Loaded, opened: Option<Events>) -> Result<Events, Stop> {
+    pub(super) fn open(&self, loaded: &Model, opened: Option<Events>) -> Result<Events, Stop> {
         let wanted: Vec<&str> = self.input(loaded)?.iter().map(|field| &*field.name).collect();
-        let keep_others = match loaded {
-            Loaded::Rules(model) => {
-                self.keeps_others(&self.output.layout()?, !model.ports().is_empty())
-            }
-            Loaded::Flow(_) => self.rejects.is_some(),
+        let keep_others = match loaded.only_table() {
+            Some(_) => self.keeps_others(&self.output.layout()?, !loaded.ports().is_empty()),
+            None => self.rejects.is_some(),
         };
         let request = Request {
             path: self.events(),
@@ -52,7 +36,7 @@ impl Arguments {
             keep_others,
         };
         let mut events = opened.map_or_else(|| Events::open(request), Ok)?;
-        if let Loaded::Rules(model) = loaded {
+        if let Some(model) = loaded.only_table().map(|_| loaded) {
             let (layout, table) = self.layout(model, events.schema.format)?;
             if layout.needs_columns(&table) {
                 events.survey(request, layout.event_names(&table).as_deref())?;
@@ -68,7 +52,7 @@ impl Arguments {
     fn layout(&self, model: &Model, format: Format) -> Result<(Layout<'_>, Table), String> {
         let (mut layout, ports) = (self.output.layout()?, model.ports());
         if ports.is_empty() {
-            return Ok((layout, model.results()));
+            return Ok((layout, model.graph().results.table.clone()));
         }
         layout.for_ports(ports.len(), format);
         let table = results::port_table(ports, layout.shows_port(ports.len()));
@@ -78,7 +62,7 @@ impl Arguments {
     /// What is done with the events under this version of a model, and where each route leads.
     pub(super) fn job(
         &self,
-        loaded: &Loaded,
+        loaded: &Model,
         schema: &Schema,
         version: u64,
     ) -> Result<(Job, Vec<Outlet>), Stop> {
@@ -86,24 +70,21 @@ impl Arguments {
         let mut decoder = Decoder::new(schema, self.input(loaded)?, &notation)?;
         let as_of = self.clock.as_of(loaded.timezone())?;
         let (mut routes, decider) = match loaded {
-            Loaded::Rules(model) => {
+            model if model.only_table().is_some() => {
                 let (layout, table) = &self.layout(model, schema.format)?;
                 let results = Results { table, rules: model.rule_table(), version };
                 let targets = self.targets(layout, model.ports(), model.files())?.into_iter();
                 let routes = targets.map(|target| layout.route(&mut decoder, results, target));
                 (routes.collect::<Result<Vec<_>, _>>()?, Decider::new(model, self.engine, as_of)?)
             }
-            Loaded::Flow(flow) => {
+            flow => {
                 let (mut layout, outputs) = (self.output.layout()?, flow.outputs());
                 layout.for_flow(schema.format);
                 let names: Vec<String> = outputs.iter().map(|it| it.name.clone()).collect();
                 let targets = self.targets(&layout, &names, flow.files())?.into_iter();
                 let routes = targets.map(|target| layout.route_flow(outputs, target));
                 let routes = routes.collect::<Result<_, _>>()?;
-                (
-                    routes,
-                    Decider::of_flow(Router::new(flow, self.engine)?, self.input_of(flow)?, as_of),
-                )
+                (routes, Decider::new(flow, self.engine, as_of)?)
             }
         };
         routes.extend(self.rejects.iter().map(|path| self.output.route_rejects(path, schema)));
@@ -126,10 +107,10 @@ impl Arguments {
     }
 
     /// Warns of columns that a flow would lose, and of fields that have no column.
-    pub(super) fn warn_of_columns(&self, loaded: &Loaded, decoder: &Decoder) -> Result<(), Stop> {
+    pub(super) fn warn_of_columns(&self, loaded: &Model, decoder: &Decoder) -> Result<(), Stop> {
         let Schema { names, origin, .. } = &decoder.schema;
-        if let Loaded::Flow(flow) = loaded {
-            let input = &flow.inputs()[self.input_of(flow)?].name;
+        if loaded.only_table().is_none() {
+            let input = loaded.inputs().nth(loaded.chosen_input()?).unwrap_or_default();
             for (_, name) in names.iter().enumerate().filter(|it| decoder.input_at(it.0).is_none())
             {
                 tell(&format!(

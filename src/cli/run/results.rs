@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rowmatch_ir::{Column, Kind, Pool, Table, Value};
 
-use crate::rules::RuleTable;
+use rowmatch_ir::rules::RuleTable;
 
 /// The rows of a match table, or the actions of a rule table.
 #[derive(Clone, Copy)]

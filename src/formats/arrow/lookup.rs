@@ -8,7 +8,7 @@ use arrow_schema::DataType;
 use arrow_select::take::take;
 use rowmatch_ir::Table;
 
-use crate::rules::RuleTable;
+use rowmatch_ir::rules::RuleTable;
 
 /// A column as an array of its distinct values, and the entry of each row among them.
 pub(crate) struct Lookup {

@@ -8,9 +8,9 @@ use rowmatch_ir::Kind;
 use super::rule_table::{Action, Draft, Rule};
 use super::xml::Element;
 use crate::formats::text::quoted;
-use crate::rules::{Aggregate, Policy};
 use crate::table::Sheet;
 use feel::Literal;
+use rowmatch_ir::rules::{Aggregate, Policy};
 use types::Types;
 
 /// Reads the decision called `wanted`, or else the only one.

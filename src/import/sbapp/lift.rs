@@ -6,7 +6,6 @@ use super::map::input_field;
 use super::model::Model;
 use super::operators::{Operator, Step};
 use super::{Module, name};
-use crate::Flow;
 use crate::check::{self, Dialect, Scope};
 use crate::diagnostic::{Report, Severity, did_you_mean};
 
@@ -79,7 +78,7 @@ fn derived<'a>(module: &'a Module<'a>, stream: &'a str) -> Option<Vec<Field>> {
     }
     model.steps(&upstream);
     model.output("wanted", stream);
-    let flow = Flow::parse(&model.checked().ok()?.to_toml().ok()?, "").ok()?;
+    let flow = crate::model::Model::parse(&model.checked().ok()?.to_toml().ok()?, "").ok()?;
     Some(flow.outputs()[0].fields.iter().map(optional).collect())
 }
 

@@ -50,5 +50,7 @@ pub fn step(operator: &Operator<'_>, module: &Module<'_>) -> Result<Step, String
     let (mut keys, csv) = draft.write(&file);
     keys.insert("type".into(), "rules".into());
     keys.insert("into".into(), "action".into());
+    // StreamBase drops a tuple that fires no rule.
+    keys.insert("unmatched".into(), "drop".into());
     Ok(Step { keys, ports: vec![String::new()], expressions: Vec::new(), files: vec![(file, csv)] })
 }

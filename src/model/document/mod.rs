@@ -13,7 +13,6 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::bundle::Files;
-use super::review::PlacedTable;
 use super::{Declarations, Sources, version};
 use crate::check;
 use crate::diagnostic::{Diagnostic, Problem, Report, Severity};
@@ -32,8 +31,8 @@ pub struct Document<'d> {
     pub report: Report,
     /// The model file, and those that it names.
     pub files: Vec<PathBuf>,
-    /// The match tables that have been read.
-    pub(super) tables: Vec<PlacedTable>,
+    /// The name of the input on which events arrive, if the caller has chosen one.
+    pub(super) input: Option<&'d str>,
     /// Names whose declarations are in error, so that their uses are not reported too.
     pub undeclared: Vec<String>,
     pub now: Now<'d>,
@@ -82,7 +81,7 @@ impl<'d> Document<'d> {
             contents,
             report: Report::default(),
             files,
-            tables: Vec::new(),
+            input: None,
             undeclared: Vec::new(),
             now,
             functions: &[],

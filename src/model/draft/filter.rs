@@ -1,11 +1,13 @@
 //! A filter without a model file.
 
 use chrono_tz::Tz;
+use rowmatch_ir::graph::TableKind;
 use rowmatch_ir::{Field, Program};
 
 use crate::check::{self, Dialect, Inference, Scope};
 use crate::diagnostic::{Report, Severity};
 use crate::formats::events::Sample;
+use crate::model::ModelTable;
 use crate::model::{Declarations, Model, Sources, filter, heading};
 
 /// What messages call a predicate.
@@ -82,7 +84,8 @@ impl FilterDraft {
         let (input, timezone) = (self.input().to_vec(), self.timezone);
         let declared = Declarations { input, timezone, ..Declarations::default() };
         let sources = Sources { declared, dialect: self.dialect, texts: self.predicates.clone() };
-        Ok(Model { ports, warnings: report, ..Model::new(ruleset.into(), sources) })
+        let table = ModelTable::new(ruleset, TableKind::Filter(ports), sources);
+        Ok(Model { warnings: report, ..Model::of_table(table.into()) })
     }
 
     /// The model file that says the same.

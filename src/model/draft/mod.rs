@@ -9,6 +9,7 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 pub use filter::FilterDraft;
+use rowmatch_ir::graph::TableKind;
 use rowmatch_ir::{Field, Hit, Kind, Program};
 
 use super::blank::BlankRows;
@@ -20,6 +21,7 @@ use crate::formats::events::Sample;
 use crate::formats::guess::are_related;
 use crate::formats::source::Content;
 use crate::formats::{Notation, names};
+use crate::model::ModelTable;
 use crate::table::Sheet;
 
 /// What messages call the condition.
@@ -171,7 +173,8 @@ impl Draft {
             Ok(ruleset) if report.count(Severity::Error) == 0 => {
                 warn_of_guesses(&self.inference, ORIGIN, &mut report);
                 let files = vec![self.path.clone()];
-                Ok(Model { warnings: report, files, ..Model::new(ruleset.into(), sources) })
+                let table = ModelTable::new(ruleset, TableKind::Match, sources);
+                Ok(Model { warnings: report, files, ..Model::of_table(table.into()) })
             }
             outcome => {
                 for error in outcome.err().into_iter().flatten() {

@@ -5,24 +5,24 @@ use rowmatch_ir::{Expr, Field};
 use crate::check::{self, Edit, Mapped, Mapping, Scope};
 use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::model::document::{Document, Section, Text};
-use crate::model::{Declarations, filter};
+use crate::model::filter;
 
 const KEYS: [&str; 7] = ["keep", "drop", "let", "replace", "add", "schema", "dialect"];
 /// The most names under the `let` of one step.
 const MOST_LOCALS: usize = 1000;
 
-pub fn read(
+pub fn read<'i>(
     section: &Section<'_>,
-    declared: &Declarations,
+    scope: Scope<'_>,
+    input: &'i [Field],
     document: &mut Document<'_>,
-) -> Option<Mapped> {
+) -> Option<Mapped<'i>> {
     section.allow(&KEYS, document);
-    let input = &declared.input;
     let kept = match section.texts("keep", document) {
         Some(names) => kept(&names, input, document),
         None => (0..input.len()).collect(),
     };
-    let scope = Scope { dialect: filter::dialect(section, document), ..declared.scope(None) };
+    let scope = Scope { dialect: filter::dialect(section, document), input, ..scope };
     let mapping = Mapping::new(input, kept);
     let mut editor = Editor { mapping, scope, locals: Vec::new(), document };
     for name in section.texts("drop", editor.document).unwrap_or_default() {
@@ -61,14 +61,14 @@ fn kept(names: &[Text<'_>], input: &[Field], document: &mut Document<'_>) -> Vec
     kept
 }
 
-struct Editor<'e, 'd> {
-    mapping: Mapping,
+struct Editor<'e, 'i, 'd> {
+    mapping: Mapping<'i>,
     scope: Scope<'e>,
     locals: Vec<(String, Expr)>,
     document: &'e mut Document<'d>,
 }
 
-impl Editor<'_, '_> {
+impl Editor<'_, '_, '_> {
     fn expression(&mut self, source: &Text<'_>) -> Option<Expr> {
         let scope = Scope { locals: &self.locals, ..self.scope };
         let outcome = check::expression(source.value, &scope, &mut self.mapping.program);

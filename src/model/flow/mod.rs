@@ -2,49 +2,23 @@
 
 mod map;
 mod steps;
+mod wiring;
 
-use std::path::Path;
+use std::sync::Arc;
 
 use hashbrown::HashSet;
-use rowmatch_ir::Field;
-use steps::Step;
+use steps::WrittenStep;
+use wiring::{LastFields, Wiring};
 
 use super::document::{Document, Section, Text};
 use super::filter::distinct_names;
-use super::{Bundle, Declarations, ModelError, allowed};
+use super::{COMMON_KEYS, Declarations, Model, ModelTable, allowed};
 use crate::check::Mapped;
 use crate::diagnostic::{Diagnostic, Severity, did_you_mean};
-use crate::flow::{Action, Flow, Node, Stream};
 
-const KEYS: [&str; 8] =
-    ["format", "timezone", "input", "inputs", "constants", "schemas", "steps", "outputs"];
+const KEYS: [&str; 3] = ["inputs", "steps", "outputs"];
 /// The most steps of one flow.
 const MOST_STEPS: usize = 1000;
-
-impl Flow {
-    /// Reads a flow's model file and its tables.
-    pub fn load(path: impl AsRef<Path>) -> Result<Flow, ModelError> {
-        Bundle::open(path)?.load_flow()
-    }
-
-    /// Reads a flow from `text`, as if that were the content of the file at `path`.
-    pub fn parse(text: &str, path: impl AsRef<Path>) -> Result<Flow, ModelError> {
-        Bundle::new(path.as_ref(), text).with_disk().load_flow()
-    }
-
-    pub(super) fn read(mut document: Document<'_>) -> Result<Flow, ModelError> {
-        let root = document.parse();
-        match root.as_ref().and_then(|root| read(&Section::root(root), &mut document)) {
-            Some(flow) if document.report.count(Severity::Error) == 0 => Ok(Flow {
-                warnings: document.report,
-                files: document.files,
-                tables: document.tables,
-                ..flow
-            }),
-            _ => Err(document.report),
-        }
-    }
-}
 
 /// Whether a model is meant as a flow.
 pub fn is_flow(root: &Section<'_>) -> bool {
@@ -52,16 +26,18 @@ pub fn is_flow(root: &Section<'_>) -> bool {
 }
 
 /// A flow as far as it has been checked.
-struct Reader<'r, 'd> {
-    flow: Flow,
+struct FlowReader<'r, 'd> {
+    wiring: Wiring,
+    tables: Vec<Arc<ModelTable>>,
+    last_fields: LastFields,
     declared: Declarations,
     /// The inputs and steps that are done, each with its streams unless it has an error.
     done: Vec<(String, Option<Vec<usize>>)>,
     document: &'r mut Document<'d>,
 }
 
-fn read(root: &Section<'_>, document: &mut Document<'_>) -> Option<Flow> {
-    root.allow(&KEYS, document);
+pub fn read(root: &Section<'_>, document: &mut Document<'_>) -> Option<Model> {
+    root.allow(&[&COMMON_KEYS[..], &KEYS].concat(), document);
     root.require("outputs", "[outputs]\nBigTrades = \"size.big\"", document);
     let declared = Declarations::read(root, document);
     let inputs = inputs(root, document)?;
@@ -77,24 +53,25 @@ fn read(root: &Section<'_>, document: &mut Document<'_>) -> Option<Flow> {
     let names: Vec<Text<'_>> = inputs.iter().chain(&steps).map(|(name, _)| name.clone()).collect();
     distinct_names(&names, document)?;
 
-    let flow = Flow { input_count: inputs.len(), timezone: declared.timezone, ..Flow::default() };
-    let mut reader = Reader { flow, declared, done: Vec::new(), document };
+    let (wiring, tables, last_fields, done) = Default::default();
+    let mut reader = FlowReader { wiring, tables, last_fields, declared, done, document };
     for (name, section) in &inputs {
         let (fields, allowed) = allowed::input(section, reader.declared.timezone, reader.document);
-        reader.flow.allowed.push(allowed);
-        let stream = reader.stream(name.value.to_owned(), fields);
+        let stream = reader.wiring.input(name.value, fields, allowed);
         let input = (name.value.to_owned(), reader.declared_for(stream));
         reader.document.trace(|trace| trace.inputs.push(input));
         reader.done.push((name.value.to_owned(), Some(vec![stream])));
     }
     let mut previous = (inputs.len() == 1).then(|| inputs[0].0.value);
-    let step = |(name, section)| Step::read(name, section, &mut previous, reader.document);
-    let steps: Vec<Step<'_>> = steps.into_iter().map(step).collect();
+    let step = |(name, section)| WrittenStep::read(name, section, &mut previous, reader.document);
+    let steps: Vec<WrittenStep<'_>> = steps.into_iter().map(step).collect();
     reader.steps(&steps);
     let outputs = root.section("outputs", reader.document)?;
     reader.outputs(&outputs);
     reader.warn_of_dead_ends(&steps);
-    Some(reader.flow)
+    let FlowReader { wiring, tables, declared, document, .. } = reader;
+    let is_whole = document.report.errors_outside_cells() == 0;
+    is_whole.then(|| Model::new(wiring.finish(), tables, declared.timezone))
 }
 
 /// `[input]`, which is called `input`, or else each `[inputs.NAME]`.
@@ -114,20 +91,34 @@ fn inputs<'t>(
     Some(named.sections(document))
 }
 
+/// `event` in the schema that `section` declares, if it declares one.
+fn conform<'i>(
+    event: Mapped<'i>,
+    section: &Section<'_>,
+    Declarations { schemas, .. }: &Declarations,
+    document: &mut Document<'_>,
+) -> Option<Mapped<'i>> {
+    let Some(name) = section.text("schema", document) else { return Some(event) };
+    let outcome = match schemas.iter().find(|(known, _)| known == name.value) {
+        Some((_, fields)) => event.conform(fields, false).map_err(|misfit| misfit.at(name.span)),
+        None => {
+            let help = did_you_mean(name.value, schemas.iter().map(|(known, _)| known.as_str()));
+            let message = format!("there is no [schemas.{}]", name.value);
+            Err(Diagnostic::new(name.span, message).with_help(help))
+        }
+    };
+    outcome.map_err(|problem| document.error(problem)).ok()
+}
+
 /// The input or step that a source such as `size.big` names.
 fn owner(source: &str) -> &str {
     source.split_once('.').map_or(source, |(owner, _)| owner)
 }
 
-impl Reader<'_, '_> {
-    fn stream(&mut self, name: String, fields: Vec<Field>) -> usize {
-        self.flow.streams.push(Stream { name, fields });
-        self.flow.streams.len() - 1
-    }
-
+impl FlowReader<'_, '_> {
     /// Checks each step after those that feed it.
-    fn steps(&mut self, steps: &[Step<'_>]) {
-        let mut waiting: Vec<&Step<'_>> = steps.iter().collect();
+    fn steps(&mut self, steps: &[WrittenStep<'_>]) {
+        let mut waiting: Vec<&WrittenStep<'_>> = steps.iter().collect();
         while !waiting.is_empty() {
             let names: HashSet<&str> = waiting.iter().map(|step| step.name.value).collect();
             let is_waiting = |source: &Text<'_>| names.contains(owner(source.value));
@@ -146,12 +137,11 @@ impl Reader<'_, '_> {
             });
             self.done.push((step.name.value.to_owned(), ports));
         }
-        let order = |node: &Node| steps.iter().position(|step| step.name.value == node.name);
-        self.flow.nodes.sort_by_cached_key(order);
+        self.wiring.order_readers(steps.iter().map(|step| step.name.value));
     }
 
     /// Reports one cycle among steps that all wait for another, and gives its steps.
-    fn report_cycle<'t>(&mut self, waiting: &[&Step<'t>]) -> Vec<&'t str> {
+    fn report_cycle<'t>(&mut self, waiting: &[&WrittenStep<'t>]) -> Vec<&'t str> {
         let mut path = vec![waiting[0]];
         let start = loop {
             let feeds = |source: &Text<'_>| {
@@ -180,11 +170,11 @@ impl Reader<'_, '_> {
         name: &Text<'_>,
         check: impl FnOnce(&mut Self) -> Option<T>,
     ) -> Option<T> {
-        let errors = self.document.report.count(Severity::Error);
+        let errors = self.document.report.errors_outside_cells();
         self.document.subject = format!("{role} `{}`: ", name.value);
         let outcome = check(self);
         self.document.subject.clear();
-        outcome.filter(|_| self.document.report.count(Severity::Error) == errors)
+        outcome.filter(|_| self.document.report.errors_outside_cells() == errors)
     }
 
     /// The stream that `source` names: an input, a step, or one of its ports by name or number.
@@ -203,7 +193,7 @@ impl Reader<'_, '_> {
             self.document.note(Severity::Warning, problem(message));
             return None;
         };
-        let named = |port: &usize| self.flow.streams[*port].name.as_str();
+        let named = |port: &usize| self.wiring.name(*port);
         let found = ports.iter().find(|port| named(port) == source.value).or_else(|| match &source
             .value[name.len()..]
         {
@@ -218,25 +208,6 @@ impl Reader<'_, '_> {
             );
         }
         found.copied()
-    }
-
-    /// `event` in the schema that `section` declares, if it declares one.
-    fn conform(&mut self, event: Mapped, section: &Section<'_>) -> Option<Mapped> {
-        let Some(name) = section.text("schema", self.document) else { return Some(event) };
-        let schemas = &self.declared.schemas;
-        let outcome = match schemas.iter().find(|(known, _)| known == name.value) {
-            Some((_, fields)) => {
-                event.conform(fields, false).map_err(|misfit| misfit.at(name.span))
-            }
-            None => {
-                Err(Diagnostic::new(name.span, format!("there is no [schemas.{}]", name.value))
-                    .with_help(did_you_mean(
-                        name.value,
-                        schemas.iter().map(|(known, _)| known.as_str()),
-                    )))
-            }
-        };
-        outcome.map_err(|problem| self.document.error(problem)).ok()
     }
 
     fn outputs(&mut self, outputs: &Section<'_>) {
@@ -264,27 +235,20 @@ impl Reader<'_, '_> {
             None => outputs.text(name, self.document),
         };
         let source = self.source(&source?)?;
-        let mut event = Mapped::identity(&self.flow.streams[source].fields);
+        let fields = self.wiring.fields(source);
+        let mut event = Mapped::identity(&fields);
         if let Some(section) = &section {
-            event = self.conform(event, section)?;
+            event = conform(event, section, &self.declared, self.document)?;
         }
-        self.flow.outputs.push(Stream { name: name.to_owned(), fields: event.fields.clone() });
-        let action = Action::Output(event.into(), self.flow.outputs.len() - 1);
-        self.flow.nodes.push(Node {
-            name: name.to_owned(),
-            kind: "output",
-            source,
-            action,
-            ports: Vec::new(),
-        });
+        self.wiring.emit(name, source, &event);
         Some(())
     }
 
-    fn warn_of_dead_ends(&mut self, steps: &[Step<'_>]) {
+    fn warn_of_dead_ends(&mut self, steps: &[WrittenStep<'_>]) {
         if self.document.report.count(Severity::Error) > 0 {
             return;
         }
-        let is_read = |port: &usize| self.flow.nodes.iter().any(|node| node.source == *port);
+        let is_read = |port: &usize| self.wiring.is_read(*port);
         for (name, ports) in &self.done {
             let step = steps.iter().find(|step| step.name.value == name);
             if let Some(step) = step.filter(|_| !ports.iter().flatten().any(is_read)) {

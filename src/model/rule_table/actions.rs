@@ -16,8 +16,8 @@ use crate::formats::Notation;
 use crate::formats::text;
 use crate::model::constants;
 use crate::model::document::{Document, Section};
-use crate::rules::{Action, Aggregate, Policy};
 use crate::table::{ColumnBuilder, Sheet};
+use rowmatch_ir::rules::{Action, Aggregate, Policy};
 
 pub struct Declared<'t> {
     pub header: &'t str,

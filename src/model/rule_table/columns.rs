@@ -6,8 +6,8 @@ use rowmatch_ir::{Field, Value};
 use crate::diagnostic::{Report, Severity};
 use crate::formats::names::same_name;
 use crate::formats::text::quoted;
-use crate::rules::cell_text;
 use crate::table::Sheet;
+use rowmatch_ir::rules::cell_text;
 
 /// The columns that any rule table may have.
 pub const OPTIONAL: [&str; 4] = ["id", "priority", "enabled", "description"];

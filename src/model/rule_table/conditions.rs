@@ -12,7 +12,7 @@ use crate::check::cell::{self, ColumnChecker};
 use crate::diagnostic::{Diagnostic, Report, Severity};
 use crate::formats::text::quoted;
 use crate::model::document::{Document, Section, Text};
-use crate::rules::Condition;
+use rowmatch_ir::rules::Condition;
 
 const WANTED: &str =
     "a list such as [\"age\", { column = \"ratio\", expression = \"debt / income\" }]";

@@ -20,8 +20,8 @@ use crate::check::{Dialect, Scope};
 use crate::diagnostic::{Diagnostic, Report, Severity};
 use crate::formats::Notation;
 use crate::formats::text::quoted;
-use crate::rules::{Period, Policy, RuleTable, Ties, cell_text};
 use crate::table::Sheet;
+use rowmatch_ir::rules::{Period, Policy, RuleTable, Ties, cell_text};
 
 const KEYS: [&str; 10] = [
     "table",

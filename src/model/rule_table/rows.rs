@@ -11,8 +11,8 @@ use super::actions::Loaded;
 use super::columns::Layout;
 use crate::diagnostic::{Diagnostic, Report};
 use crate::formats::text::{self, quoted};
-use crate::rules::{Rule, Ties};
 use crate::table::Sheet;
+use rowmatch_ir::rules::{Rule, Ties};
 
 const DEFAULT_PRIORITY: u8 = 5;
 

@@ -1,6 +1,6 @@
 //! Decisions in each form of output, and the examples.
 
-use rowmatch::{Decimal, Flow, FlowScratch, Value};
+use rowmatch::{Decimal, Model, Scratch, Value};
 
 use super::{brief, events_of, run, table};
 use crate::support::Folder;
@@ -23,13 +23,14 @@ fn the_credit_example() {
 #[test]
 fn the_loans_example_chains_two_tables() {
     let flow =
-        Flow::load(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/loans/model.toml")).unwrap();
-    let (router, mut scratch) = (flow.compile().unwrap(), FlowScratch::default());
+        Model::load(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/loans/model.toml")).unwrap();
+    let (matcher, mut scratch) = (flow.compile().unwrap(), Scratch::default());
     let mut outcome = |score: i32, debt: f64, amount: i64| {
         let event =
             [score.into(), debt.into(), Value::Double(60_000.0), Decimal::from(amount).into()];
-        let &[emitted] = router.route(0, &event, &mut scratch).unwrap() else { panic!() };
-        format!("{} {}", flow.outputs()[emitted.output].name, Value::List(&emitted.values[4..]))
+        let record = matcher.decide(&event, &mut scratch).unwrap().first().unwrap();
+        let results = Vec::from_iter(record.members().skip(5).map(|(_, value)| value));
+        format!("{} {}", record.output().unwrap().name, Value::List(&results))
     };
     assert_eq!(outcome(780, 9000.0, 20_000), "Offers {{'A'}, {0.049, 0}}");
     assert_eq!(outcome(700, 20_000.0, 40_000), "Offers {{'B'}, {0.07, 400.00}}");

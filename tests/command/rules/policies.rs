@@ -1,7 +1,7 @@
 //! Which rules win, what their actions give, and when a table applies.
 
 use chrono::{DateTime, Utc};
-use rowmatch::{EventError, Model, Scratch, Value};
+use rowmatch::{ErrorKind, Model, Scratch, Value};
 
 use super::{brief, events_of, run, table};
 use crate::support::Folder;
@@ -185,7 +185,8 @@ fn a_loaded_table_still_expires() {
         .compile()
         .unwrap();
     let mut scratch = Scratch::default();
-    assert!(matches!(matcher.decide(&[Value::Null], &mut scratch), Err(EventError::Period(_))));
+    assert_eq!(matcher.decide(&[Value::Null], &mut scratch).unwrap_err().kind(), ErrorKind::Period);
+    assert_eq!(matcher.find(&[Value::Null], &mut scratch).unwrap_err().kind(), ErrorKind::Period);
     scratch.set_as_of(Some(march));
     assert!(matcher.decide(&[Value::Null], &mut scratch).unwrap().ids().eq([1]));
 }

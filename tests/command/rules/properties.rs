@@ -2,7 +2,7 @@
 //! interpreter, and the interpreter against a direct reading of the cells.
 
 use fastrand::Rng;
-use rowmatch::{Batch, Decision, Engine, EventError, Model, Scratch, Value};
+use rowmatch::{Batch, Decision, Engine, ErrorKind, EventError, Model, Scratch, Value};
 
 use super::table;
 
@@ -109,7 +109,7 @@ fn outcome(decision: Result<Decision<'_>, EventError>) -> Outcome {
             decision.ids().collect(),
             decision.records().map(|at| number(at.value(0))).collect(),
         )),
-        Err(EventError::Conflict { rules, .. }) => Err(rules),
+        Err(error) if error.kind() == ErrorKind::Conflict => Err(error.rows().to_vec()),
         Err(other) => panic!("{other}"),
     }
 }

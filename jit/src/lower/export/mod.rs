@@ -1,26 +1,29 @@
-//! The functions of an object file. They search as code in memory does, but have no workspace:
-//! rows go to the caller's array or to the stack, neither of which may hold them all.
+//! The functions of an object file. They run as code in memory does, but one table needs no
+//! workspace: its rows go to the caller's array or to the stack, neither of which may hold them all.
 
-mod call;
+mod array;
+mod entry;
 mod member;
 mod rows;
-mod tally;
 
 use cranelift_codegen::ir::types::I64X2;
 use cranelift_module::FuncId;
-use rowmatch_ir::Hit;
-use rowmatch_ir::plan::{Leaf, Plan};
-use rowmatch_runtime::ErrorKind;
+use rowmatch_ir::plan::{Gathering, Leaf, Plan};
+use rowmatch_ir::{ErrorKind, Hit};
 
+use super::Lowering;
+use super::ahead::Codes;
+use super::flow::Flow;
 use super::search::{Brim, Sink};
 use super::sort::{Marks, needs_marks};
+use super::tally::Tally;
+use crate::abi::Held;
 use crate::codegen::Body;
 use crate::emit::{Emitter, Reg, U32};
-use crate::interface::{Export, Gathering, Symbols};
-use call::Call;
-use rows::number_of;
+use crate::interface::{Export, Symbols};
+use array::Array;
+use entry::Entry;
 pub use rows::{GetRow, RowCount};
-use tally::Tally;
 
 /// The rows that fit the stack, in a frame that is still small enough to need no probe.
 const MOST_BUFFERED: usize = 512;
@@ -64,8 +67,7 @@ fn overshoot(plan: &Plan) -> usize {
 
 impl Body for Fast<'_> {
     fn emit<'e>(&'e self, e: &'e Emitter<'e>) {
-        let (&Fast { export, symbols, task, .. }, plan) = (self, self.export.plan);
-        let [input, out, capacity, now] = match export.reads_clock {
+        let [input, out, capacity, now] = match self.export.reads_clock {
             true => e.enter(),
             false => {
                 let [input, out, capacity] = e.enter();
@@ -73,12 +75,30 @@ impl Body for Fast<'_> {
             }
         };
         let capacity = out.select(capacity, 0);
-        let mut call = Call::new(e, export, symbols);
-        let now = call.begin(now);
-        let mut matcher = call.matcher(input);
-        if export.reads_clock {
-            call.check_period(&matcher, now);
+        let entry = Entry::begin(self.export, self.symbols, now);
+        let event = entry.event(input);
+        entry.check_time();
+        if self.export.plan.graph.only_table().is_some() {
+            self.answer_table(entry, event, [input, out, capacity]);
+        } else {
+            let mut array = Array::new(entry, self.task, [out, capacity]);
+            Flow::lower(entry.call, event, Codes::new(), &mut array);
+            array.give();
         }
+        entry.finish();
+    }
+}
+
+impl Fast<'_> {
+    fn answer_table<'e>(
+        &self,
+        entry: Entry<'e>,
+        event: Vec<Held<'e>>,
+        [input, out, capacity]: [Reg<'e>; 3],
+    ) {
+        let (call, e, table) = (entry.call, entry.call.e, entry.call.plan.table(0));
+        let (plan, mut matcher) = (&table.search, Lowering { event, ..call.lowering(table.unit) });
+        call.check_period(0);
 
         let (most, extra) = match plan.matches.first_only {
             true => (1, 0),
@@ -98,15 +118,15 @@ impl Body for Fast<'_> {
         };
 
         let failed = e.cold_label();
-        call.blame(ErrorKind::Failed, e.int(0));
+        call.blame(ErrorKind::Failed);
         let (end, failed_row) = matcher.gather(plan, start, brim, failed);
         matcher.sort(plan, start, end, || hand_over(start, end.get()));
         if self.is_plain() {
-            give_numbers(call, [start, end.get()], [out, capacity], room);
+            give_numbers(entry, [start, end.get()], [out, capacity], room);
         } else {
-            let mut tally = Tally::new(call, task, [out, capacity], &matcher.event);
-            e.each(start, end.get(), 4, |place| tally.take(place.load(U32)));
-            tally.finish();
+            let mut array = Array::new(entry, self.task, [out, capacity]);
+            Tally::new(call, 0, &matcher.event, &mut array).finish_with([start, end.get()]);
+            array.give();
         }
 
         if let Some(brim) = brim {
@@ -114,19 +134,17 @@ impl Body for Fast<'_> {
             hand_over(e.int(0), e.int(0));
         }
         e.place(failed);
-        call.check_limits(&mut matcher);
-        call.blame(ErrorKind::Failed, number_of(symbols, failed_row));
-        call.fail();
-        call.finish();
+        call.check_limits(&mut matcher, &plan.limits);
+        call.blame_row(0, failed_row);
+        e.jump(call.failed);
     }
-}
 
-impl Fast<'_> {
     /// Whether the caller gets the numbers of the rows that match, and nothing else can happen.
     fn is_plain(&self) -> bool {
+        let plan = self.export.plan;
         self.task == Task::Rows
-            && self.export.actions.is_none_or(|actions| {
-                let can_fail = |&value: &_| actions.unit.program.can_fail(value);
+            && plan.table(0).actions.as_ref().is_none_or(|actions| {
+                let can_fail = |&value: &_| plan.units[actions.unit].program.can_fail(value);
                 matches!(actions.gathering, Gathering::Each) && !actions.values.iter().any(can_fail)
             })
     }
@@ -134,17 +152,18 @@ impl Fast<'_> {
 
 /// Returns the sorted rows from `start` to `end`, which has `room` and may be `out` already.
 fn give_numbers<'e>(
-    call: Call<'e>,
+    entry: Entry<'e>,
     [start, end]: [Reg<'e>; 2],
     [out, capacity]: [Reg<'e>; 2],
     room: usize,
 ) {
-    let (e, plan, count) = (call.e, call.export.plan, (end - start) >> 2);
+    let (call, count) = (entry.call, (end - start) >> 2);
+    let (e, plan) = (call.e, &call.plan.table(0).search);
     if plan.hit == Hit::Unique {
         call.fail_if(count.greater(1), ErrorKind::Conflict);
     }
-    let renumber = |place: Reg<'e>| place.store(U32, number_of(call.symbols, place.load(U32)));
-    match call.symbols.renumbering {
+    let renumber = |place: Reg<'e>| place.store(U32, call.number_of(0, place.load(U32)));
+    match entry.symbols.renumberings[0] {
         Some(_) if plan.matches.first_only => renumber(start),
         Some(_) => e.each(start, end, 4, renumber),
         None => {}
@@ -163,24 +182,25 @@ fn give_numbers<'e>(
             (out + at * 4).store(U32, start.element(at, U32));
         });
     });
-    call.give(count);
+    entry.give(count);
 }
 
 impl<'a> Crowded<'a> {
     pub fn if_needed(export: &'a Export<'a>, symbols: &'a Symbols, task: Task) -> Option<Self> {
-        (may_overflow(export.plan) || needs_marks(export.plan))
-            .then_some(Crowded(export, symbols, task))
+        let plan = export.plan.graph.only_table().map(|_| &export.plan.table(0).search)?;
+        (may_overflow(plan) || needs_marks(plan)).then_some(Crowded(export, symbols, task))
     }
 }
 
 impl Body for Crowded<'_> {
     fn emit<'e>(&'e self, e: &'e Emitter<'e>) {
-        let (&Crowded(export, symbols, task), plan) = (self, self.0.plan);
+        let (&Crowded(export, symbols, task), table) = (self, self.0.plan.table(0));
         let [input, out, capacity, workspace, start, end] = e.enter();
-        let mut call = Call::new(e, export, symbols);
-        call.workspace = workspace;
-        let mut matcher = call.matcher(input);
-        let mut tally = Tally::new(call, task, [out, capacity], &matcher.event);
+        let entry = Entry::resume(export, symbols, workspace, e.int(0));
+        let (call, plan) = (entry.call, &table.search);
+        let mut matcher = Lowering { event: entry.event(input), ..call.lowering(table.unit) };
+        let mut array = Array::new(entry, task, [out, capacity]);
+        let mut tally = Tally::new(call, 0, &matcher.event, &mut array);
 
         let marks = Marks::on_stack(e, plan.rows.min(WINDOW_ROWS - 1));
         let has_passes = plan.rows >= WINDOW_ROWS;
@@ -190,7 +210,7 @@ impl Body for Crowded<'_> {
             let sink = Sink::Window(marks, first);
             let replay =
                 || e.each(start, end, 4, |place| sink.offer(place.load(U32), e.bool(true)));
-            call.blame(ErrorKind::Failed, e.int(0));
+            call.blame(ErrorKind::Failed);
             match has_passes || may_overflow(plan) {
                 true => e.either(has_rows, replay, || matcher.search(&plan.matches, sink)),
                 false => replay(),
@@ -198,7 +218,8 @@ impl Body for Crowded<'_> {
             marks.drain(|bit| tally.take(first + bit));
         });
         tally.finish();
-        call.finish();
+        array.give();
+        entry.finish();
     }
 }
 

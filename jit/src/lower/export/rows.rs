@@ -18,7 +18,9 @@ impl Body for GetRow<'_> {
         let (&GetRow(export, symbols), [number, out]) = (self, e.enter());
         let (mut row, none) = (number.low_half(), e.cold_label());
         e.jump_unless((row - 1).below(export.row_count()) & out.differs(0), none);
-        if let Some([_, rows]) = symbols.renumbering {
+        if let Some([_, rows]) =
+            export.plan.graph.only_table().and_then(|_| symbols.renumberings[0])
+        {
             row = (e.address(symbols.flat) + rows).element(row, U32);
             e.jump_unless(row, none);
         }
@@ -34,12 +36,6 @@ impl Body for RowCount<'_> {
         let [] = e.enter();
         e.ret(e.int(self.0.row_count().into()));
     }
-}
-
-/// The number by which the caller knows one of the plan's rows.
-pub fn number_of<'e>(symbols: &Symbols, row: Reg<'e>) -> Reg<'e> {
-    let numbers = |[numbers, _]: [usize; 2]| row.emitter().address(symbols.flat) + numbers;
-    symbols.renumbering.map_or(row, |arrays| numbers(arrays).element(row, U32))
 }
 
 /// Writes one of the plan's rows at `out`.

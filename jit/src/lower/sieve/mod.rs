@@ -10,21 +10,21 @@ mod leaves;
 
 use std::mem::offset_of;
 
-use rowmatch_ir::plan::Unit;
+use rowmatch_ir::plan::GraphPlan;
 use rowmatch_ir::{Expr, Node, Op};
 use rowmatch_runtime::helper::Helper;
 
-use super::Lowering;
 use super::column::Source;
 use super::leaf::each_set_bit;
+use super::{Call, Lowering};
 use crate::codegen::Body;
 use crate::columns::{Form, StorageForm};
 use crate::emit::{Emitter, Reg, U8, Var, WORD};
 use leaves::{BLOCK, Leaves, Question};
 
-/// Sorts whole chunks of 64 events, given as columns of these forms, among these predicates.
+/// Sorts whole chunks of 64 events, given as columns of these forms, among the ports of a filter.
 /// Returns 0 unless some event is suspect.
-pub struct Sieve<'p>(pub &'p Unit, pub &'p [Expr], pub &'p [Form]);
+pub struct Sieve<'p>(pub &'p GraphPlan, pub &'p [Form]);
 
 /// The shape of the bitmaps: one for each predicate, and then one of the suspects.
 #[repr(C)]
@@ -37,15 +37,16 @@ pub struct Chunks {
 
 impl Body for Sieve<'_> {
     fn emit<'e>(&'e self, e: &'e Emitter<'e>) {
-        let Sieve(unit, predicates, forms) = *self;
-        let [data, addresses, bitmaps, workspace, rules, chunks] = e.enter();
+        let (&Sieve(plan, forms), table) = (self, self.0.table(0));
+        let (unit, predicates) = (&plan.units[table.unit], &table.search.predicates);
+        let [addresses, bitmaps, workspace, rules, chunks] = e.enter();
         let [count, stride] = [offset_of!(Chunks, count), offset_of!(Chunks, stride)]
             .map(|at| (chunks + at).load(WORD));
-        let (unused, any_suspects) = (e.label(), e.var(e.int(0)));
+        let (call, any_suspects) = (Call::in_memory(plan, workspace, rules), e.var(e.int(0)));
         let sources = &Source::all(addresses, forms);
         let leaves = &Leaves::new(e, unit, predicates, sources);
         let sift = |chunk: Reg<'e>| {
-            let lowering = Lowering::new(unit, [data, workspace, rules], unused);
+            let lowering = call.lowering(table.unit);
             let mut sifter = Sifter { lowering, sources, leaves, chunk, suspects: e.var(e.int(0)) };
             let word = |bitmap: usize| bitmaps + (stride * bitmap + chunk) * 8;
             sifter.validate();
@@ -214,7 +215,9 @@ impl<'e> Sifter<'_, 'e> {
                 let (failed, next) = (e.cold_label(), e.label());
                 self.lowering.on_failure = failed;
                 let event = self.first() + lane;
-                self.lowering.read_columns(self.sources, event, |at| fields.contains(&at));
+                let (input, is_wanted) = (&self.lowering.unit.input, |at| fields.contains(&at));
+                self.lowering.event =
+                    self.lowering.read_columns(self.sources, event, input, is_wanted);
                 passed.set(passed.get() | test(&mut self.lowering).widened() << lane);
                 e.jump(next);
                 e.place(failed);

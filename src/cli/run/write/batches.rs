@@ -13,7 +13,7 @@ use crate::cli::run::results::Results;
 use crate::formats::arrow::{Lookup, Scale};
 use crate::formats::events::{Block, Decoder, Raw, Syntax, TextRows};
 use crate::formats::{Notation, arrow, json};
-use crate::rules::RuleTable;
+use rowmatch_ir::rules::RuleTable;
 
 pub struct Batches {
     schema: SchemaRef,

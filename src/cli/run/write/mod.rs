@@ -23,7 +23,7 @@ use super::decide::Answer;
 use crate::formats::arrow::{self, Scale};
 use crate::formats::events::{Block, Raw, Schema, Syntax};
 use crate::formats::json;
-use crate::rules::RuleTable;
+use rowmatch_ir::rules::RuleTable;
 
 pub trait Writer: Send + Sync {
     /// What comes before the answers.

@@ -4,7 +4,7 @@ use arrow_array::RecordBatch;
 use rowmatch_ir::{Field, Kind, Value};
 
 use super::{Answer, Head, Part, Style, Writer, array, write_failure};
-use crate::Stream;
+use crate::Output as Stream;
 use crate::formats::arrow::{self, Scale};
 use crate::formats::events::Block;
 

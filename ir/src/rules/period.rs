@@ -1,6 +1,6 @@
 //! When a table applies.
 
-use rowmatch_ir::{Moment, Value};
+use crate::{Moment, Value};
 
 /// From `effective` up to, but not including, `expires`. At a changeover just one table applies.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -14,7 +14,7 @@ pub struct Period {
 impl Period {
     /// Why the table does not apply at `now`, if it does not.
     #[inline]
-    pub(crate) fn objection(self, now: Moment) -> Option<String> {
+    pub fn objection(self, now: Moment) -> Option<String> {
         let (what, bound) = match self {
             Period { effective: Some(from), .. } if now < from => ("is not effective until", from),
             Period { expires: Some(until), .. } if now >= until => ("expired at", until),

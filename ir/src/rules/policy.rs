@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use rowmatch_ir::{Arithmetic, Fault, Hit, Value};
+use crate::{Arithmetic, Fault, Hit, Value};
 
 /// Which of the rules that fire give results.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -35,20 +35,23 @@ pub enum Aggregate {
 
 /// The order of rules that have one priority.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Ties {
+pub enum Ties {
+    /// As they stand in the table.
     #[default]
     TableOrder,
+    /// The greatest id first.
     DescendingId,
 }
 
 impl Ties {
-    pub(crate) const CHOICES: [(&str, Ties); 2] =
+    /// Each order with its name in a model.
+    pub const CHOICES: [(&str, Ties); 2] =
         [("table-order", Ties::TableOrder), ("descending-id", Ties::DescendingId)];
 }
 
 impl Policy {
     /// Each policy with its name in a model.
-    pub(crate) const CHOICES: [(&str, Policy); 8] = [
+    pub const CHOICES: [(&str, Policy); 8] = [
         ("all", Policy::All),
         ("first", Policy::First),
         ("unique", Policy::Unique),
@@ -60,7 +63,7 @@ impl Policy {
     ];
 
     /// The rows that a matcher has to find.
-    pub(crate) fn hit(self) -> Hit {
+    pub fn hit(self) -> Hit {
         match self {
             Policy::First => Hit::First,
             Policy::Unique => Hit::Unique,
@@ -80,7 +83,7 @@ impl fmt::Display for Policy {
 impl Aggregate {
     /// Takes one more value into a sum, minimum or maximum. Nulls are left out, and NaN stays.
     #[inline]
-    pub(crate) fn add<'a>(self, total: Value<'a>, next: Value<'a>) -> Result<Value<'a>, Fault> {
+    pub fn add<'a>(self, total: Value<'a>, next: Value<'a>) -> Result<Value<'a>, Fault> {
         Ok(match (self, total, next) {
             (_, Value::Null, value) | (_, value, Value::Null) => value,
             (Aggregate::Sum, ..) => Arithmetic::Add.apply(total, next)?,

@@ -7,27 +7,34 @@ mod policy;
 
 use std::sync::Arc;
 
-use rowmatch_ir::{Column, Expr, Field, Ruleset, Table, Value};
+use crate::{Column, Expr, Field, Ruleset, Table, Value};
 
 pub use period::Period;
-pub(crate) use policy::Ties;
-pub use policy::{Aggregate, Policy};
+pub use policy::{Aggregate, Policy, Ties};
 
 /// Rules with a test in each condition cell and a value in each action cell.
 #[derive(Debug)]
 pub struct RuleTable {
-    pub(crate) ruleset: Arc<Ruleset>,
-    pub(crate) rules: Vec<Rule>,
-    pub(crate) conditions: Vec<Condition>,
-    pub(crate) actions: Vec<Action>,
+    /// The conditions as one formula. Its program holds every expression of the table.
+    pub ruleset: Arc<Ruleset>,
+    /// The enabled rules, in the order of their results: one for each row of the ruleset.
+    pub rules: Vec<Rule>,
+    /// The condition columns, in the order in which they are tested.
+    pub conditions: Vec<Condition>,
+    /// The action columns.
+    pub actions: Vec<Action>,
     /// The fields of a result, and their constants: a row per rule, and then one of defaults.
-    pub(crate) results: Table,
+    pub results: Table,
     /// The fields of a result that are worked out for each event, in place of those constants.
-    pub(crate) computed: Vec<usize>,
-    pub(crate) has_default: bool,
-    pub(crate) policy: Policy,
-    pub(crate) ties: Ties,
-    pub(crate) period: Period,
+    pub computed: Vec<usize>,
+    /// Whether default actions apply when no rule fires.
+    pub has_default: bool,
+    /// Which of the rules that fire give results.
+    pub policy: Policy,
+    /// The order of rules that have one priority.
+    pub ties: Ties,
+    /// When the table applies.
+    pub period: Period,
 }
 
 /// What is known of an enabled rule besides its cells.
@@ -71,7 +78,7 @@ pub struct Action {
 
 impl Action {
     /// The expression in a row, counted from 0, unless the cells are constants.
-    pub(crate) fn expression(&self, row: usize) -> Option<Expr> {
+    pub fn expression(&self, row: usize) -> Option<Expr> {
         Some(self.expressions.as_ref()?[self.cells.entries[row] as usize])
     }
 }
@@ -119,17 +126,17 @@ impl RuleTable {
     }
 
     /// The number of the row of defaults.
-    pub(crate) fn default_row(&self) -> u32 {
+    pub fn default_row(&self) -> u32 {
         self.rules.len() as u32 + 1
     }
 
     /// The id of the rule in the row of this number, unless that is the row of defaults.
-    pub(crate) fn id(&self, number: u32) -> Option<i64> {
+    pub fn id(&self, number: u32) -> Option<i64> {
         self.rules.get(number as usize - 1).map(|rule| rule.id)
     }
 }
 
 /// The text of a raw cell.
-pub(crate) fn cell_text(cell: Value<'_>) -> &str {
+pub fn cell_text(cell: Value<'_>) -> &str {
     if let Value::String(text) = cell { text.trim() } else { "" }
 }

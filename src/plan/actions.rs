@@ -1,38 +1,20 @@
-//! Writes a rule table's actions and hit policy out as IR, since an object file has no decider.
+//! Writes a rule table's actions and hit policy out as expressions over the event and the row.
 
-use std::sync::Arc;
-
+use rowmatch_ir::plan::{Actions, Gathering, Unit};
+use rowmatch_ir::rules::{Aggregate, Policy, RuleTable};
 use rowmatch_ir::{
-    Arithmetic, Column, Comparison, Expr, Fault, Field, Kind, Node, Op, Pool, Program, Table,
-    Tabulation, Value,
+    Arithmetic, Comparison, Expr, Fault, Field, Kind, Node, Op, Program, Table, Tabulation, Value,
 };
-use rowmatch_jit::{Actions, Gathering};
 
-use crate::plan;
-use crate::rules::{Aggregate, Policy, RuleTable};
+use super::{Indexing, Planner};
 
-/// The id and the constant actions of each rule, and then those of the defaults.
-pub fn rows(rules: &RuleTable) -> Table {
-    let (results, mut name) = (&rules.results, "rule_id".to_owned());
-    while results.fields.iter().any(|field| field.name == name) {
-        name.push('_');
-    }
-    let mut ids = Pool::default();
-    let entries = rules.rules.iter().map(|rule| Value::Long(rule.id)).chain([Value::Null]);
-    let entries = entries.map(|id| ids.push(id)).collect();
-    let mut rows = Table {
-        fields: vec![Field::new(name, Kind::Long.or_null())],
-        columns: vec![Column { dictionary: Arc::new(ids), entries }],
-        rows: results.rows,
-    };
-    for at in (0..results.fields.len()).filter(|at| !rules.computed.contains(at)) {
-        rows.fields.push(results.fields[at].clone());
-        rows.columns.push(results.columns[at].clone());
-    }
-    rows
+/// Whether the results are more than the constants of the rules that are found.
+pub fn has_work(rules: &RuleTable) -> bool {
+    !rules.computed.is_empty() || rules.policy == Policy::Any
 }
 
-pub fn plan(rules: &RuleTable) -> Result<Actions, Fault> {
+/// Plans that work, and adds what it reads to `units`.
+pub fn plan(rules: &RuleTable, units: &mut Vec<Unit>) -> Result<Actions, Fault> {
     let (mut program, mut input) = (rules.ruleset.program.clone(), rules.ruleset.input.clone());
     let (program, mut table) = (&mut program, rules.results.clone());
     let fields = &rules.results.fields;
@@ -64,16 +46,8 @@ pub fn plan(rules: &RuleTable) -> Result<Actions, Fault> {
             (Gathering::Totalling(next.clone()), [all, next].concat())
         }
     };
-    Ok(Actions {
-        unit: plan::expressions(program, &input, &table, roots)?,
-        numbers: rules.rules.iter().map(|rule| rule.number).collect(),
-        computed: rules.computed.iter().map(|&at| fields[at].clone()).collect(),
-        values,
-        gathering,
-        has_default: rules.has_default,
-        effective: rules.period.effective,
-        expires: rules.period.expires,
-    })
+    units.push(Planner::new(program, &table, Indexing::None).finish(&input, roots)?);
+    Ok(Actions { unit: units.len() - 1, values, gathering })
 }
 
 /// One expression over the event and the row for all the cells of an action.
@@ -90,7 +64,7 @@ fn action(rules: &RuleTable, position: usize, program: &mut Program, table: &mut
     for &cell in cells {
         match program.value(cell) {
             Some(value) => tabulation.push(&constant, &[value]),
-            None => tabulation.push_expr(program, cell),
+            None => tabulation.push_calculation(program, cell),
         }
     }
     let entries: Vec<u32> = action.cells.entries.iter().map(|entry| entry + 1).collect();

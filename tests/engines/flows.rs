@@ -1,0 +1,105 @@
+//! Whole graphs, one event at a time and in batches.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+use rowmatch::{Batch, Decision, Engine, EventError, Fallbacks, Model, Scratch, Value};
+
+use crate::{agree, each_seed, graphs};
+
+type Outcome = Result<Vec<String>, EventError>;
+
+fn outcome(decided: Result<Decision<'_>, EventError>) -> Outcome {
+    let shown = |record: rowmatch::Record<'_>| {
+        assert!(record.fields().iter().zip(record.values()).all(|(field, it)| field.ty.admits(it)));
+        let (values, rows) = (Vec::from_iter(record.values()), Vec::from_iter(record.table_rows()));
+        format!("{:?} {values:?} {rows:?}", record.id())
+    };
+    decided.map(|decision| decision.records().map(shown).collect())
+}
+
+/// The interpreter's outcomes, once the other engines have given the same without its help.
+fn agreed(model: &Model, engines: &[Engine], events: &[Vec<Value>], about: &str) -> Vec<Outcome> {
+    let (reference, scratch) =
+        (model.compile_with(Engine::Interpreter).unwrap(), &mut Scratch::default());
+    let expected = Vec::from_iter(events.iter().map(|it| outcome(reference.decide(it, scratch))));
+    let batch: Batch<'_> = agree::batch(model.input(), events);
+    for &engine in engines {
+        let (matcher, scratch) = (model.compile_with(engine).unwrap(), &mut Scratch::default());
+        let mut seen = 0;
+        matcher.decide_batch(&batch, scratch, |at, decided| {
+            assert_eq!(
+                (at, outcome(decided)),
+                (seen, expected[at].clone()),
+                "{engine:?} in a batch: {about}"
+            );
+            seen += 1;
+        });
+        assert_eq!(seen, events.len());
+        for (event, expected) in events.iter().zip(&expected) {
+            assert_eq!(
+                outcome(matcher.decide(event, scratch)),
+                *expected,
+                "{engine:?} on {event:?}: {about}"
+            );
+        }
+        assert_eq!(scratch.fallbacks(), Fallbacks::default(), "{engine:?}: {about}");
+    }
+    expected
+}
+
+#[test]
+fn generated_flows() {
+    let met = RefCell::new(BTreeSet::new());
+    each_seed(200, |rng| {
+        let (model, about) = graphs::flow(rng);
+        let events = Vec::from_iter((0..70).map(|_| graphs::event(rng)));
+        let engines = [Engine::Compiled, Engine::Random(rng.u64(..))];
+        met.borrow_mut().extend(agreed(&model, &engines, &events, &about).iter().map(
+            |it| match it {
+                Ok(results) => ["no result", "one result", "several results"][results.len().min(2)],
+                Err(error) => error.kind().name(),
+            },
+        ));
+    });
+    let all =
+        ["conflict", "failed", "input", "no result", "one result", "several results", "unmatched"];
+    assert!(std::env::var("ROWMATCH_CASES").is_ok() || met.take().into_iter().eq(all));
+}
+
+fn of_steps(count: usize, step: impl Fn(usize) -> String) -> Model {
+    let steps = String::from_iter((1..=count).map(|at| format!("[steps.s{at}]\n{}\n", step(at))));
+    let text =
+        format!("input.n0 = 'int'\noutputs.Out = 's{count}'\nsteps.s0.type = 'map'\n{steps}");
+    let mut bundle = rowmatch::Bundle::new("flow.toml", text);
+    bundle.insert("t.csv", "K\n1\n1\n2\n");
+    bundle.load().unwrap_or_else(|error| panic!("{error}"))
+}
+
+#[test]
+fn the_longest_chain_of_maps_is_one_function() {
+    let model = of_steps(999, |at| format!("type = 'map'\nadd.n{at} = 'n{} + 1'", at - 1));
+    let events = [vec![1.into()], vec![(i32::MAX - 500).into()]];
+    let outcomes = agreed(&model, &[Engine::Compiled], &events, "");
+    assert!(outcomes[0].as_ref().unwrap()[0].contains("Int(1000)"));
+    assert_eq!(outcomes[1].as_ref().unwrap_err().step(), Some("s501"));
+}
+
+#[test]
+fn the_code_does_not_grow_with_the_paths() {
+    let model = of_steps(120, |at| match at % 2 {
+        1 => format!("type = 'filter'\npredicates = 'n0 % {at} == 0'\nnon_matching = true"),
+        _ => format!("type = 'union'\nfrom = ['s{0}.1', 's{0}.2']", at - 1),
+    });
+    let outcomes = agreed(&model, &[Engine::Compiled], &[vec![45.into()]], "");
+    assert_eq!(outcomes[0].as_ref().unwrap().len(), 1);
+}
+
+#[test]
+fn results_may_outgrow_their_first_room() {
+    let table = "type = 'match'\ntable = 't.csv'\ncolumns.K = 'int'\nwhen = '#n0 == #ROW.K'";
+    let events = [2, 1, 3, 2].map(|n| vec![n.into()]);
+    let outcomes = agreed(&of_steps(10, |_| table.into()), &[Engine::Compiled], &events, "");
+    let counts = outcomes.iter().map(|it| it.as_ref().map(Vec::len).ok());
+    assert!(counts.eq([Some(1), Some(1024), None, Some(1)]));
+}
