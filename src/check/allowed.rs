@@ -2,8 +2,8 @@
 
 use rowmatch_ir::{Allowed, Comparison, Expr, Node, Op, Program, Relation, Value};
 
+use super::Scope;
 use super::image::outside_image;
-use super::{Dialect, Scope};
 use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::formats::text::{self, quoted};
 
@@ -79,8 +79,7 @@ pub fn strangers(
         let value = program.value(other)?;
         let problem = match limit_on(program, term, scope.allowed) {
             Some(allowed) => stranger(allowed, value, &|_| false),
-            // SpEL gives Spring's answer, even to a test that is never true.
-            None if scope.dialect == Dialect::Spel => None,
+            None if !scope.dialect.language().refuses_vain_tests() => None,
             None => outside_image(program, term, value),
         }?;
         let written = program.source(other).and_then(|text| Some((source.find(text)?, text.len())));

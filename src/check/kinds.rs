@@ -137,6 +137,16 @@ pub(super) fn check_size(kind: &Kind) -> Result<(), Mismatch> {
     Err(Mismatch::new(message).with_help("move the data into the rows of a table"))
 }
 
+/// Refuses a loop inside so many others that the IR has no level for the loops inside it.
+pub(super) fn check_loops(level: u8) -> Result<(), Mismatch> {
+    match level {
+        u8::MAX => {
+            Err(Mismatch::new(format!("loops nest deeper than the limit of {level} levels")))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// A kind as part of a sentence: `an int`, `a list<string>`, `null`.
 pub(super) fn described(kind: &Kind) -> String {
     let name = kind.to_string();

@@ -15,6 +15,13 @@ impl Mismatch {
         Mismatch(Box::new(Diagnostic::new(0..0, message)))
     }
 
+    /// A call with a number of arguments that is not one of those `wanted`.
+    pub(super) fn argument_count(function: &str, wanted: &[usize], given: usize) -> Mismatch {
+        let noun = if wanted == [1] { "argument" } else { "arguments" };
+        let wanted = wanted.iter().map(usize::to_string).collect::<Vec<_>>().join(" or ");
+        Mismatch::new(format!("`{function}` takes {wanted} {noun}, but has {given}"))
+    }
+
     pub(super) fn with_help(self, help: impl Into<String>) -> Mismatch {
         self.or_help(Some(help.into()))
     }

@@ -1,6 +1,6 @@
 //! Calls: picks the overload that fits the arguments best, and converts them for it.
 
-use rowmatch_ir::functions::{Definition, Shape, Special};
+use rowmatch_ir::functions::{Definition, Shape, Special, definitions};
 use rowmatch_ir::{Expr, Kind, Type};
 
 use super::builder::{Builder, Built};
@@ -16,6 +16,11 @@ pub(super) enum Fractions {
     /// It loses its fraction, as in Spring. A function of the host would not expect that.
     Cut,
     Refused,
+}
+
+/// The definitions called `name`.
+pub(super) fn overloads(name: &str) -> Vec<&'static Definition> {
+    definitions().iter().filter(|definition| definition.spel == name).collect()
 }
 
 /// A definition with its open shapes filled in.

@@ -112,10 +112,10 @@ impl ValueEnum for Engine {
 
 impl ValueEnum for Dialect {
     fn value_variants<'a>() -> &'a [Dialect] {
-        &[Dialect::Spel, Dialect::StreamBase]
+        &Dialect::ALL
     }
 
     fn to_possible_value(&self) -> Option<PossibleValue> {
-        Dialect::CHOICES.iter().find(|(_, dialect)| dialect == self).map(|&(name, _)| name.into())
+        Some(self.name().into())
     }
 }

@@ -126,8 +126,8 @@ impl<'t> Section<'t> {
         survey: &Survey,
         tables: &[Edited<'_>],
     ) -> Section<'t> {
-        let is_spel = kind == "match" || section.text_of("dialect") == Some("spel");
-        let dialect = if is_spel { Dialect::Spel } else { Dialect::StreamBase };
+        let usual = if kind == "match" { Dialect::Spel } else { Dialect::StreamBase };
+        let dialect = section.text_of("dialect").and_then(Dialect::named).unwrap_or(usual);
         let scope =
             Scope { dialect, ..survey.scope(if survey.is_flow { section.name } else { "input" }) };
         let table =
@@ -194,26 +194,16 @@ fn type_of(
 }
 
 fn completions(declared: &[Declared<'_>], scope: &Scope<'_>) -> Vec<Completion> {
-    let is_spel = scope.dialect == Dialect::Spel;
-    // A field that is called `input` takes that name over.
-    let has_input = !scope.input.iter().any(|field| field.name == "input");
+    let language = scope.dialect.language();
     let fields = event::all_fields(scope).into_iter().map(|FormField { name, ty, .. }| {
-        let text = match (is_spel, has_input) {
-            (true, true) => name
-                .split('.')
-                .fold("#input".into(), |owner: String, part| field_path(&owner, part)),
-            (true, false) => format!("#{name}"),
-            _ if name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '.')) => name,
-            _ => format!("#{}", rowmatch_grammar::cell::quote(&name)),
-        };
-        Completion { text, r#type: ty.to_string() }
+        Completion { text: language.field(&name, scope), r#type: ty.to_string() }
     });
     let columns = declared.iter().filter(|column| column.role == "data").map(|column| Completion {
         text: field_path("#ROW", column.heading),
         r#type: type_of(column, scope).unwrap_or_default(),
     });
     let constants = scope.constants.iter().map(|(name, (kind, value))| Completion {
-        text: format!("{}{name}", if is_spel { "#" } else { "" }),
+        text: language.variable(name),
         r#type: if kind.is_number() { text::show(value.get(), kind) } else { kind.to_string() },
     });
     fields.chain(columns).chain(constants).collect()

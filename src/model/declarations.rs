@@ -6,13 +6,14 @@ use rowmatch_ir::{Allowed, Field};
 
 use super::constants;
 use super::document::{Document, MOVE_TIMEZONE, Section};
-use crate::check::{Constants, Scope};
+use crate::check::{Constants, FieldIndex, Scope};
 use crate::diagnostic::{Diagnostic, did_you_mean};
 
 /// What a model declares for every kind of rule.
 #[derive(Clone, Default)]
 pub(super) struct Declarations {
     pub input: Vec<Field>,
+    pub input_index: FieldIndex,
     pub allowed: Vec<Allowed>,
     pub constants: Constants,
     pub schemas: Vec<(String, Vec<Field>)>,
@@ -22,9 +23,18 @@ pub(super) struct Declarations {
 
 impl Declarations {
     pub(super) fn scope<'a>(&'a self, columns: Option<&'a [Field]>) -> Scope<'a> {
-        let Declarations { input, allowed, constants, schemas, functions, timezone } = self;
-        let timezone = *timezone;
-        Scope { allowed, columns, constants, schemas, functions, timezone, ..Scope::new(input) }
+        let Declarations { input, allowed, constants, schemas, functions, .. } = self;
+        let (input_index, timezone) = (Some(&self.input_index), self.timezone);
+        Scope {
+            input_index,
+            allowed,
+            columns,
+            constants,
+            schemas,
+            functions,
+            timezone,
+            ..Scope::new(input)
+        }
     }
 
     /// All but the input, which a flow may have several of.
@@ -51,6 +61,7 @@ impl Declarations {
         let (constants, schemas) = (constants.unwrap_or_default(), schemas.collect());
         Declarations {
             input: Vec::new(),
+            input_index: FieldIndex::default(),
             allowed: Vec::new(),
             constants,
             schemas,

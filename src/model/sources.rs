@@ -22,17 +22,14 @@ impl Sources {
     /// Those of the section called `kind`, whose mistakes have been reported already.
     pub(super) fn read(kind: &str, section: &Section<'_>, declared: Declarations) -> Sources {
         let get = |key: &str| section.table.get(key).map(Spanned::get_ref);
-        let is_spel = kind != "filter" || get("dialect").and_then(DeValue::as_str) == Some("spel");
+        let usual = if kind == "match" { Dialect::Spel } else { Dialect::StreamBase };
+        let dialect = get("dialect").and_then(DeValue::as_str).and_then(Dialect::named);
         let texts = match get("when").or(get("predicates")) {
             Some(DeValue::Array(items)) => items.iter().map(Spanned::get_ref).collect(),
             one => Vec::from_iter(one),
         };
         let texts = texts.into_iter().filter_map(DeValue::as_str).map(str::to_owned).collect();
-        Sources {
-            declared,
-            dialect: if is_spel { Dialect::Spel } else { Dialect::StreamBase },
-            texts,
-        }
+        Sources { declared, dialect: dialect.unwrap_or(usual), texts }
     }
 
     pub(super) fn of_condition(condition: &str, declared: Declarations) -> Sources {

@@ -4,11 +4,10 @@
 
 use std::borrow::Cow;
 
-use rowmatch_grammar::{Branch, Id, Tree, Unary, spel, streambase};
 use rowmatch_ir::{Column, Expr, Node, Op, Program, Relation};
 
 use crate::Model;
-use crate::check::{self, Dialect, Scope};
+use crate::check::{self, Clause, Construct, Place, Scope};
 
 pub(super) struct Outline<'m> {
     pub program: Cow<'m, Program>,
@@ -61,13 +60,8 @@ impl<'m> Outline<'m> {
         let scope = &sources.scope(model.ports().is_empty().then_some(&ruleset.table.fields));
         let mut program = Program::default();
         let roots = sources.texts.iter().map(|source| {
-            let program = &mut program;
-            match scope.dialect {
-                Dialect::Spel => OutlineBuilder::read(source, spel::parse(source), scope, program),
-                Dialect::StreamBase => {
-                    OutlineBuilder::read(source, streambase::parse(source), scope, program)
-                }
-            }
+            let whole = scope.dialect.language().outline(source, scope, &program).expect(VALID);
+            OutlineBuilder { source, scope, program: &mut program }.part(&whole, Place::Whole)
         });
         let roots = roots.collect();
         Outline::new(Cow::Owned(program), roots)
@@ -93,149 +87,84 @@ impl<'m> Outline<'m> {
     }
 }
 
-/// What matters here of a construct, in any dialect.
-enum Construct<'t> {
-    And(&'t [Id]),
-    Or(&'t [Id]),
-    Choice([Id; 3]),
-    Not(Id),
-    List,
-    Name,
-    Other,
-}
-
-trait Outlined: Branch {
-    fn construct(&self) -> Construct<'_>;
-}
-
-impl Outlined for spel::Syntax<'_> {
-    fn construct(&self) -> Construct<'_> {
-        match self {
-            Self::And(items) => Construct::And(items),
-            Self::Or(items) => Construct::Or(items),
-            Self::Ternary(operands) => Construct::Choice(*operands),
-            Self::Unary(Unary::Not, operand) => Construct::Not(*operand),
-            Self::List(_) => Construct::List,
-            Self::Variable(_) => Construct::Name,
-            _ => Construct::Other,
-        }
-    }
-}
-
-impl Outlined for streambase::Syntax {
-    fn construct(&self) -> Construct<'_> {
-        match *self {
-            Self::And(ref items) => Construct::And(items),
-            Self::Or(ref items) => Construct::Or(items),
-            Self::If(operands) => Construct::Choice(operands),
-            Self::Unary(Unary::Not, operand) => Construct::Not(operand),
-            Self::List(_) => Construct::List,
-            Self::Name(_) => Construct::Name,
-            _ => Construct::Other,
-        }
-    }
-}
-
 /// The most operands of a test that are shown. A list in it may have thousands.
 const MOST_OPERANDS: usize = 8;
 const VALID: &str = "the model has been checked";
 
-struct OutlineBuilder<'m, 'r, S> {
+struct OutlineBuilder<'m, 'r> {
     source: &'m str,
-    tree: &'r Tree<S>,
     scope: &'r Scope<'m>,
     program: &'r mut Program,
 }
 
-impl<'m, S: Outlined> OutlineBuilder<'m, '_, S> {
-    fn read(
-        source: &'m str,
-        tree: Result<Tree<S>, rowmatch_grammar::SyntaxError>,
-        scope: &Scope<'m>,
-        program: &mut Program,
-    ) -> Part<'m> {
-        let tree = &tree.expect(VALID);
-        OutlineBuilder { source, tree, scope, program }.part(tree.root(), false)
-    }
-
-    /// `is_nested` says whether an `and` or `or` takes the value, which in SpEL fails on null.
-    fn part(&mut self, id: Id, is_nested: bool) -> Part<'m> {
-        match self.tree.syntax(id).construct() {
-            Construct::And(items) => Part::All(self.parts(items)),
-            Construct::Or(items) => Part::Any(self.text(id), self.parts(items)),
-            Construct::Choice([test, then, otherwise]) => {
-                let branches = [self.part(then, is_nested), self.part(otherwise, is_nested)];
-                self.choice(id, test, branches)
+impl<'m> OutlineBuilder<'m, '_> {
+    fn part(&mut self, clause: &Clause, place: Place) -> Part<'m> {
+        match (clause.construct, &clause.parts[..]) {
+            (Construct::And, items) => Part::All(self.joined(items)),
+            (Construct::Or, items) => Part::Any(self.text(clause), self.joined(items)),
+            (Construct::Choice, [test, then, otherwise]) => {
+                let branches = [self.part(then, place), self.part(otherwise, place)];
+                self.choice(clause, test, branches)
             }
-            _ => Part::Check(self.check(id, is_nested)),
+            _ => Part::Check(self.check(clause, place)),
         }
     }
 
-    fn parts(&mut self, items: &[Id]) -> Vec<Part<'m>> {
+    fn joined(&mut self, items: &[Clause]) -> Vec<Part<'m>> {
         let mut parts = Vec::new();
-        for &item in items {
-            parts.push(self.part(item, true));
+        for item in items {
+            parts.push(self.part(item, Place::Joined));
         }
         parts
     }
 
-    fn choice(&mut self, id: Id, test: Id, mut branches: [Part<'m>; 2]) -> Part<'m> {
-        let mut check = self.check(test, true);
-        if self.scope.dialect == Dialect::StreamBase {
-            // Null takes neither branch, so it has to stay apart from false.
-            check.test = self.expression(test).expect(VALID);
-        }
+    fn choice(&mut self, whole: &Clause, test: &Clause, mut branches: [Part<'m>; 2]) -> Part<'m> {
+        let check = self.check(test, Place::Choosing);
         for branch in &mut branches {
             // A bare `true` or `false` says nothing; what chose it does.
             if let Part::Check(constant) = branch
                 && self.program.value(constant.test).is_some()
             {
-                (constant.wording, constant.evidence) = (Wording::Text(self.text(id)), check.test);
+                (constant.wording, constant.evidence) =
+                    (Wording::Text(self.text(whole)), check.test);
             }
         }
         Part::Choice(Box::new((check, branches)))
     }
 
-    fn check(&mut self, id: Id, is_nested: bool) -> Check<'m> {
-        let test = match is_nested && self.scope.dialect == Dialect::Spel {
-            true => self.expression(id).map(|value| self.program.require(value)),
-            false => check::condition(self.text(id), self.scope, self.program).ok(),
-        };
-        let (test, operands) = (test.expect(VALID), self.operands(id));
-        Check { wording: Wording::Text(self.text(id)), test, evidence: test, operands }
+    fn check(&mut self, clause: &Clause, place: Place) -> Check<'m> {
+        let (text, language) = (self.text(clause), self.scope.dialect.language());
+        let test = language.clause(text, place, self.scope, self.program).expect(VALID);
+        let operands = self.operands(clause);
+        Check { wording: Wording::Text(text), test, evidence: test, operands }
     }
 
-    fn operands(&mut self, mut id: Id) -> Vec<(&'m str, Expr)> {
-        let tree = self.tree;
-        while let Construct::Not(inner) = tree.syntax(id).construct() {
-            id = inner;
+    fn operands(&mut self, mut clause: &Clause) -> Vec<(&'m str, Expr)> {
+        while let (Construct::Not, [inner]) = (clause.construct, &clause.parts[..]) {
+            clause = inner;
         }
-        let children = tree.syntax(id).children().flat_map(|child| match tree.syntax(child) {
-            list if matches!(list.construct(), Construct::List) => list.children().collect(),
-            _ => vec![child],
+        let parts = clause.parts.iter().flat_map(|part| match part.construct {
+            Construct::List => &part.parts,
+            _ => std::slice::from_ref(part),
         });
-        let operands = children.filter_map(|child| {
+        let operands = parts.filter_map(|part| {
             // A helper's name and the like are no expressions on their own.
-            let expr = self.expression(child)?;
-            let is_name = matches!(tree.syntax(child).construct(), Construct::Name);
+            let expr = check::shown(self.text(part), self.scope, self.program).ok()?;
+            let is_name = part.construct == Construct::Name;
             let name = match self.program.node(expr) {
                 &Node::Input(field) => &self.scope.input[field as usize].name,
-                Node::Constant(_) if is_name => self.text(child),
+                Node::Constant(_) if is_name => self.text(part),
                 // `#input` or `#ROW` before a dot, a literal, or a cell, which is shown anyway.
                 _ if is_name => return None,
                 Node::Constant(_) | Node::Cell(_) => return None,
-                _ => self.text(child),
+                _ => self.text(part),
             };
             Some((name, expr))
         });
         operands.take(MOST_OPERANDS).collect()
     }
 
-    fn expression(&mut self, id: Id) -> Option<Expr> {
-        check::shown(self.text(id), self.scope, self.program).ok()
-    }
-
-    fn text(&self, id: Id) -> &'m str {
-        &self.source[self.tree.span(id)]
+    fn text(&self, clause: &Clause) -> &'m str {
+        &self.source[clause.span.clone()]
     }
 }

@@ -7,3 +7,4 @@ mod infer;
 mod limits;
 mod manual;
 mod messages;
+mod scope;

@@ -5,7 +5,7 @@ use rowmatch_grammar::cell::{Operand, Test, quote, unquote};
 use rowmatch_ir::{Comparison, Decimal, Kind};
 
 use super::lookalike;
-use crate::check::Scope;
+use crate::check::{Dialect, Scope};
 use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::formats::Notation;
 use crate::formats::text::{self, quoted};
@@ -79,12 +79,17 @@ pub fn no_field(left: Operand<'_>, right: Operand<'_>, scope: &Scope<'_>) -> Dia
 }
 
 /// Refuses text without quotes that looks like an attempt at a test.
-pub fn unquoted_text(operand: Operand<'_>, is_call: bool) -> Result<(), Diagnostic> {
+pub fn unquoted_text(
+    operand: Operand<'_>,
+    is_call: bool,
+    dialect: Dialect,
+) -> Result<(), Diagnostic> {
     let text = operand.text;
     if text.starts_with(CURLY_QUOTES) {
         return Err(doubt(operand, "has curly quotes", straight_quotes(text)));
     }
-    let meant = lookalike::meant(text).or_else(|| is_call.then(|| lookalike::EXPRESSION.into()));
+    let meant =
+        lookalike::meant(text, dialect).or_else(|| is_call.then(|| lookalike::EXPRESSION.into()));
     meant.map_or(Ok(()), |meant| Err(text_or_test(operand, &meant)))
 }
 
@@ -95,11 +100,11 @@ pub fn text_or_test(operand: Operand<'_>, meant: &str) -> Diagnostic {
 }
 
 /// Refuses a number or an address as a bound of text, in whose order `10` is below `9`.
-pub fn bound_of_text(operand: Operand<'_>) -> Result<(), Diagnostic> {
+pub fn bound_of_text(operand: Operand<'_>, dialect: Dialect) -> Result<(), Diagnostic> {
     let text = operand.text;
     let is_padded = text.starts_with('0') && leading_digits(text) > 1;
     let meant = match () {
-        () if lookalike::is_address(text) => format!("write {}", lookalike::ADDRESSES),
+        () if lookalike::is_address(text) => format!("write {}", lookalike::any_addresses(dialect)),
         () if text.parse::<Decimal>().is_ok() && !is_padded => {
             "declare the field as a number".to_owned()
         }
@@ -110,7 +115,7 @@ pub fn bound_of_text(operand: Operand<'_>) -> Result<(), Diagnostic> {
 }
 
 /// Applies [`bound_of_text`] to a cell, but for ranges of codes such as `[10000..19999]`.
-pub fn bounds_of_text(test: &Test<'_>) -> Result<(), Diagnostic> {
+pub fn bounds_of_text(test: &Test<'_>, dialect: Dialect) -> Result<(), Diagnostic> {
     let digits =
         |bound: &Operand<'_>| Some(leading_digits(bound.text)).filter(|&n| n == bound.text.len());
     match test {
@@ -122,10 +127,12 @@ pub fn bounds_of_text(test: &Test<'_>) -> Result<(), Diagnostic> {
             Ok(())
         }
         Test::All(items) | Test::Any(items) | Test::List(items) => {
-            items.iter().try_for_each(bounds_of_text)
+            items.iter().try_for_each(|item| bounds_of_text(item, dialect))
         }
-        Test::Not(inner) => bounds_of_text(inner),
-        Test::Compare(comparison, bound) if !is_equality(*comparison) => bound_of_text(*bound),
+        Test::Not(inner) => bounds_of_text(inner, dialect),
+        Test::Compare(comparison, bound) if !is_equality(*comparison) => {
+            bound_of_text(*bound, dialect)
+        }
         _ => Ok(()),
     }
 }
@@ -197,5 +204,5 @@ fn straight_quotes(text: &str) -> String {
 }
 
 fn nearest_field(text: &str, scope: &Scope<'_>) -> Option<String> {
-    did_you_mean(text, scope.input.iter().map(|field| field.name.as_str()))
+    did_you_mean(text, scope.names())
 }

@@ -2,8 +2,9 @@
 
 use std::net::IpAddr;
 
-use rowmatch_grammar::cell::quote;
+use rowmatch_ir::Relation;
 
+use crate::check::Dialect;
 use crate::formats::text::{self, quoted};
 
 const ANY_VALUE: [&str; 5] = ["any", "anything", "all", "otherwise", "else"];
@@ -12,14 +13,14 @@ const EXCEPT: [&str; 6] =
 
 /// Whether `text` needs quotes to be taken for text, whatever names the model has.
 pub fn looks_like_a_test(text: &str) -> bool {
-    meant(text).is_some()
+    meant(text, Dialect::default()).is_some()
 }
 
 /// What to write for the test that `text` looks like.
-pub fn meant(text: &str) -> Option<String> {
+pub fn meant(text: &str, dialect: Dialect) -> Option<String> {
     let negated = ["not ", "NOT ", "!"].into_iter().find_map(|word| text.strip_prefix(word));
     Some(match () {
-        () if let Some(test) = in_words(text, false) => test,
+        () if let Some(test) = in_words(text, false, dialect) => test,
         () if let Some(rest) = negated => negation(rest),
         () if matches!(text, "*" | "-") => "it alone in its cell, for any value".into(),
         () if text.contains(" or ") || text.contains(" OR ") => "a list as `a, b`".into(),
@@ -28,10 +29,10 @@ pub fn meant(text: &str) -> Option<String> {
         () if text.contains(text::is_separator) => {
             format!("{} for a list", quoted(&text::items(text).collect::<Vec<_>>().join(", ")))
         }
-        () if let Some(test) = addresses(text) => test,
-        () if text.starts_with('^') => pattern(&format!("{text}.*")),
+        () if let Some(test) = addresses(text, dialect) => test,
+        () if text.starts_with('^') => test(Relation::Matches, &format!("{text}.*"), dialect),
         () if text.contains('*') || has_sql_wildcard(text) => {
-            "`startswith(field, \"A\") = true` to test a prefix".into()
+            format!("{} to test a prefix", test(Relation::StartsWith, "A", dialect))
         }
         () if ANY_VALUE.iter().any(|word| text.eq_ignore_ascii_case(word)) => {
             "`*` for any value".into()
@@ -46,14 +47,12 @@ pub const EXPRESSION: &str = "an expression after an operator such as `=`";
 /// What to write for a test that is spelt out, such as `is null` or `starts with A`.
 ///
 /// `contains nuts` and `in stock` are ordinary text, unless the text `follows_field`.
-pub fn in_words(text: &str, follows_field: bool) -> Option<String> {
+pub fn in_words(text: &str, follows_field: bool, dialect: Dialect) -> Option<String> {
     let is = |phrases: &[&str]| phrases.iter().any(|phrase| text.eq_ignore_ascii_case(phrase));
     let after = |phrases: &[&str]| phrases.iter().find_map(|phrase| after(phrase, text));
     let is_sure = |rest: &&str| follows_field || rest.starts_with(['\'', '"']);
     let is_single = |rest: &&str| is_sure(rest) || !rest.contains(' ');
-    let call = |function: &str, rest: &str| {
-        quoted(&format!("{function}(field, {}) = true", quote(rest.trim_matches(['\'', '"']))))
-    };
+    let call = |relation, rest: &str| test(relation, rest.trim_matches(['\'', '"']), dialect);
     // `IN STOCK` is text in capitals, but `in RISKY` names something.
     let is_name = |rest: &&str| {
         let is_in_capitals =
@@ -72,19 +71,19 @@ pub fn in_words(text: &str, follows_field: bool) -> Option<String> {
         () if let Some(rest) =
             after(&["starts with", "startswith", "begins with"]).filter(is_single) =>
         {
-            call("startswith", rest)
+            call(Relation::StartsWith, rest)
         }
         () if let Some(rest) = after(&["ends with", "endswith"]).filter(is_single) => {
-            call("endswith", rest)
+            call(Relation::EndsWith, rest)
         }
-        () if let Some(rest) = after(&["contains"]).filter(is_sure) => call("contains", rest),
-        () if let Some(rest) = after(&["matches"]).filter(is_sure) => {
-            pattern(rest.trim_matches(['\'', '"']))
+        () if let Some(rest) = after(&["contains"]).filter(is_sure) => {
+            call(Relation::Contains, rest)
         }
+        () if let Some(rest) = after(&["matches"]).filter(is_sure) => call(Relation::Matches, rest),
         () if let Some(rest) =
             after(&["like"]).filter(|rest| is_sure(rest) || has_sql_wildcard(rest)) =>
         {
-            pattern(&rest.trim_matches(['\'', '"']).replace('%', ".*"))
+            call(Relation::Matches, &rest.replace('%', ".*"))
         }
         () if let Some(rest) = after(&["equals", "eq", "is"]).filter(is_sure) => quoted(rest),
         () if let Some(rest) = after(&["between"])
@@ -112,8 +111,8 @@ fn negation(test: &str) -> String {
     format!("`not({})`", test.trim())
 }
 
-fn pattern(regex: &str) -> String {
-    quoted(&format!("regexmatch({}, field) = true", quote(regex)))
+fn test(relation: Relation, literal: &str, dialect: Dialect) -> String {
+    quoted(&dialect.language().text_test(relation, literal))
 }
 
 /// `A%` or `%gold%`, but not `15%`.
@@ -130,7 +129,7 @@ pub fn is_address(text: &str) -> bool {
 }
 
 /// What to write for a network such as `10.0.0.0/8`, or for a range of addresses.
-fn addresses(text: &str) -> Option<String> {
+fn addresses(text: &str, dialect: Dialect) -> Option<String> {
     let (first, last) = text.split_once(['/', '-'])?;
     let (first, last) = (first.trim(), last.trim());
     let bits = last.parse::<usize>().ok();
@@ -138,12 +137,13 @@ fn addresses(text: &str) -> Option<String> {
     Some(match bits {
         Some(bits @ (8 | 16 | 24)) if text.contains('/') && !text.contains(':') => {
             let prefix: String = first.split_inclusive('.').take(bits / 8).collect();
-            format!("`startswith(field, \"{prefix}\") = true` for this network")
+            format!("{} for this network", test(Relation::StartsWith, &prefix, dialect))
         }
-        _ => ADDRESSES.into(),
+        _ => any_addresses(dialect),
     })
 }
 
 /// What to write for addresses that share no simple prefix.
-pub const ADDRESSES: &str =
-    "`regexmatch(\"...\", field) = true` with a pattern for these addresses";
+pub fn any_addresses(dialect: Dialect) -> String {
+    format!("{} with a pattern for these addresses", test(Relation::Matches, "...", dialect))
+}

@@ -1,30 +1,28 @@
 //! `in NAME` and `not in NAME`, which test against a list, and the cells that fall short of them.
 
 use rowmatch_grammar::cell::Operand;
-use rowmatch_ir::functions::streambase_overloads;
 use rowmatch_ir::{Expr, Kind};
 
 use super::form::{Form, guarded};
 use super::operand::named;
 use super::resolve::Resolver;
 use super::{doubts, lookalike};
-use crate::check::Scope;
 use crate::check::image::outside_image;
 use crate::check::kinds::described;
-use crate::check::overload::Fractions;
+use crate::check::overload::{Fractions, overloads};
 use crate::diagnostic::Diagnostic;
 use crate::formats::text::quoted;
 
 /// Text around the word `in`.
-struct Membership<'t> {
+pub struct Membership<'t> {
     /// Empty for the column's own value.
-    sought: &'t str,
+    pub sought: &'t str,
     is_negated: bool,
-    list: &'t str,
+    pub list: &'t str,
 }
 
 impl<'t> Membership<'t> {
-    fn of(text: &'t str) -> Option<Membership<'t>> {
+    pub fn of(text: &'t str) -> Option<Membership<'t>> {
         let is_word = |at: usize| {
             (at == 0 || text[..at].ends_with(' '))
                 && text[at + 2..].starts_with([' ', '(', '[', '{'])
@@ -45,13 +43,6 @@ impl<'t> Membership<'t> {
     fn advice(&self, list: &str) -> String {
         quoted(&if self.is_negated { format!("not({list})") } else { list.to_owned() })
     }
-}
-
-/// The fields and constants that are lists.
-pub fn list_names<'s>(scope: &Scope<'s>) -> Vec<&'s str> {
-    let fields = scope.input.iter().map(|field| (&field.name, &field.ty.kind));
-    let all = fields.chain(scope.constants.iter().map(|(name, (kind, _))| (name, kind)));
-    all.filter(|(_, kind)| matches!(kind, Kind::List(_))).map(|(name, _)| name.as_str()).collect()
 }
 
 impl Resolver<'_, '_> {
@@ -94,8 +85,7 @@ impl Resolver<'_, '_> {
         term: Expr,
         operand: Operand<'_>,
     ) -> Result<Expr, Diagnostic> {
-        match self.builder.call(streambase_overloads("contains"), &[list, term], Fractions::Refused)
-        {
+        match self.builder.call(&overloads("contains"), &[list, term], Fractions::Refused) {
             Some(test) => test.map_err(|mismatch| mismatch.at(operand.span())),
             None => {
                 let [sought, list] = [term, list].map(|it| described(&self.builder.kind(it)));
@@ -129,12 +119,15 @@ impl Resolver<'_, '_> {
             return Some(lookalike::undeclared_list(list));
         }
         let first = list.split([' ', '.']).next()?.trim_start_matches(['#', '$']).to_lowercase();
-        let is_near = |name: &&&str| {
+        let is_near = |name: &&String| {
             let slips = usize::from(name.len() > 3);
             name.len().abs_diff(first.len()) <= slips
                 && strsim::osa_distance(&name.to_lowercase(), &first) <= slips
         };
-        let name = self.list_names.iter().find(is_near)?;
+        let (scope, program) = (self.scope, &*self.builder.program);
+        let is_list = |name: &&str| matches!(scope.kind_of(name, program), Some(Kind::List(_)));
+        let lists = || scope.names().filter(is_list).map(str::to_owned).collect();
+        let name = self.list_names.get_or_init(lists).iter().find(is_near)?;
         Some(written.advice(&format!("in {name}")))
     }
 

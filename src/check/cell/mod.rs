@@ -5,8 +5,11 @@ mod doubts;
 mod form;
 mod lookalike;
 mod membership;
+mod mentions;
 mod operand;
 mod resolve;
+
+use std::cell::OnceCell;
 
 use bumpalo::Bump;
 use hashbrown::HashMap;
@@ -14,46 +17,46 @@ use rowmatch_grammar::cell;
 use rowmatch_ir::{Expr, Kind, Program, Tabulation, Template, Type};
 
 use super::builder::Builder;
-use super::streambase::{self, ByZero};
+use super::dialect::Goal;
 use super::{Scope, condition};
 use crate::diagnostic::Diagnostic;
 use crate::formats::Notation;
 use form::Form;
 pub use lookalike::looks_like_a_test;
+pub use mentions::{mentions, mentions_in_value};
 use resolve::Resolver;
 
-/// What a column tests: a field of any name, a path to a nested one, or a StreamBase expression.
+/// What a column tests: a field of any name, a path to a nested one, or an expression.
 pub fn subject(
     text: &str,
     scope: &Scope<'_>,
     program: &mut Program,
 ) -> Result<Expr, Vec<Diagnostic>> {
-    value(text, &Kind::Nothing, ByZero::Infinity, scope, program)
+    value(text, Goal::ANY, scope, program)
 }
 
-/// A name or an expression that will be compared with, or become, a value of `kind`.
+/// A name, which may have any characters in it, or else an expression.
 fn value(
     text: &str,
-    kind: &Kind,
-    by_zero: ByZero,
+    goal: Goal<'_>,
     scope: &Scope<'_>,
     program: &mut Program,
 ) -> Result<Expr, Vec<Diagnostic>> {
     match operand::named(text, scope, program) {
         Some(expr) => Ok(expr),
-        None => streambase::value(text, kind, by_zero, scope, program),
+        None => scope.dialect.language().value(text, goal, scope, program),
     }
 }
 
-/// A StreamBase expression as a value of `ty`, which fails on a null that `ty` does not allow,
-/// and on any division by zero.
+/// An expression as a value of `ty`, which fails on a null that `ty` does not allow.
 pub fn action(
     text: &str,
     ty: &Type,
     scope: &Scope<'_>,
     program: &mut Program,
 ) -> Result<Expr, Diagnostic> {
-    let mut expr = value(text, &ty.kind, ByZero::Failure, scope, program).map_err(first)?;
+    let goal = Goal { kind: &ty.kind, is_action: true };
+    let mut expr = value(text, goal, scope, program).map_err(first)?;
     let mut builder = Builder { program, timezone: scope.timezone };
     // What is still a double has read one, so no exact value is lost.
     if builder.kind(expr) == Kind::Double && ty.kind == Kind::Decimal {
@@ -77,7 +80,7 @@ pub struct ColumnChecker<'c> {
     notation: &'c Notation,
     program: &'c mut Program,
     tabulation: &'c mut Tabulation,
-    list_names: Vec<&'c str>,
+    list_names: OnceCell<Vec<String>>,
     templates: HashMap<Form, Template>,
     arena: Bump,
 }
@@ -90,8 +93,7 @@ impl<'c> ColumnChecker<'c> {
         program: &'c mut Program,
         tabulation: &'c mut Tabulation,
     ) -> Self {
-        let (templates, arena) = Default::default();
-        let list_names = membership::list_names(scope);
+        let (list_names, templates, arena) = Default::default();
         ColumnChecker {
             subject,
             scope,
@@ -121,7 +123,7 @@ impl<'c> ColumnChecker<'c> {
         let test = cell::parse(text)?;
         if program.ty(subject).kind == Kind::String {
             doubts::parenthesised_text(text, &test)?;
-            doubts::bounds_of_text(&test)?;
+            doubts::bounds_of_text(&test, scope.dialect)?;
         }
         arena.reset();
         let builder = Builder { program, timezone: scope.timezone };

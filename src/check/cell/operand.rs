@@ -2,13 +2,15 @@
 
 use std::borrow::Cow;
 
+use rowmatch_grammar::MAX_NESTING;
 use rowmatch_grammar::cell::{Operand, unquote};
 use rowmatch_ir::{Expr, Field, Kind, Program, Value};
 
 use super::resolve::Resolver;
-use super::{ByZero, doubts, first, lookalike, value};
+use super::{doubts, first, lookalike, value};
 use crate::check::Scope;
 use crate::check::builder::Builder;
+use crate::check::dialect::Goal;
 use crate::check::kinds::described;
 use crate::diagnostic::Diagnostic;
 use crate::formats::text::{self, quoted};
@@ -82,30 +84,31 @@ impl<'v> Resolver<'_, 'v> {
             }
             _ => {}
         }
-        let is_path = self.starts_with_record(text);
-        let calculates = text.contains(['(', '[', '+', '"']) || is_path;
+        let is_variable = |name: &str| self.scope.dialect.language().variable(name) == text;
+        let calculates = text.contains(['(', '[', '+', '"'])
+            || self.starts_with_record(text)
+            || text.strip_prefix('#').is_some_and(is_variable);
         if !bare && calculates && self.is_term(operand) {
             return self.expression(operand, &Kind::String).map(Meaning::Expression);
         }
         if let Some(meant) = self.name_meant(text, term) {
             return Err(doubts::text_or_test(operand, &meant));
         }
-        doubts::unquoted_text(operand, calls(text))?;
+        doubts::unquoted_text(operand, calls(text), self.scope.dialect)?;
         Ok(Meaning::Value(text.into()))
     }
 
     /// Whether `text` starts with the name of a record, and so may be a path into it.
     pub fn starts_with_record(&self, text: &str) -> bool {
-        let Scope { input, constants, .. } = self.scope;
-        let field = leading_field(text, input).map(|(at, _)| &input[at].ty.kind);
-        let constant = || Some(&constants.get(text.split_once('.')?.0)?.0);
-        text.starts_with("input.") || matches!(field.or_else(constant), Some(Kind::Record(_)))
+        let name = leading_name(text, &|name| self.scope.knows(name));
+        let kind = name.and_then(|name| self.scope.kind_of(name, self.builder.program));
+        text.starts_with("input.") || matches!(kind, Some(Kind::Record(_)))
     }
 
     /// What to write if `text` uses a name as another language would: `#RISKY`, `code is null`.
     fn name_meant(&mut self, text: &str, term: Expr) -> Option<String> {
         if let Some((field, test)) = text.split_once(' ')
-            && let Some(meant) = lookalike::in_words(test, true)
+            && let Some(meant) = lookalike::in_words(test, true, self.scope.dialect)
             && self.is_subject(field)
         {
             return Some(meant);
@@ -141,23 +144,12 @@ impl<'v> Resolver<'_, 'v> {
         Ok(parts.collect())
     }
 
-    /// Whether `operand` mentions a field or a constant, or calls a function.
-    pub fn is_term(&self, operand: Operand<'_>) -> bool {
-        let Scope { input, constants, .. } = self.scope;
-        let text = operand.text;
-        let mentions = |name: &str| {
-            text.match_indices(name).any(|(at, _)| {
-                !text[..at].ends_with(is_in_word)
-                    && !text[at + name.len()..].starts_with(is_in_word)
-            })
-        };
-        // A name that is no word is the whole operand, or stands in the quotes of `#"..."`.
-        let mut names = text.split(|c| !is_in_word(c)).chain(text.split('"')).chain([text]);
+    /// Whether `operand` mentions a name or calls a function.
+    pub fn is_term(&self, Operand { text, .. }: Operand<'_>) -> bool {
+        // A name that is no word is the whole operand, a few words of it, or stands in quotes.
+        let mut names = [text].into_iter().chain(phrases(text)).chain(text.split('"'));
         unquote(text).is_none()
-            && (text == "?"
-                || calls(text)
-                || names.any(|name| constants.contains_key(name))
-                || input.iter().any(|field| mentions(&field.name)))
+            && (text == "?" || calls(text) || names.any(|name| self.scope.knows(name)))
     }
 
     /// `operand` as an expression to compare with a `kind`. `?` is the column's own value.
@@ -166,7 +158,7 @@ impl<'v> Resolver<'_, 'v> {
             return Ok(self.subject);
         }
         let program = &mut *self.builder.program;
-        value(operand.text, kind, ByZero::Infinity, self.scope, program).map_err(|problems| {
+        value(operand.text, Goal { kind, ..Goal::ANY }, self.scope, program).map_err(|problems| {
             let problem = first(problems);
             let span = operand.start + problem.span.start..operand.start + problem.span.end;
             Diagnostic { span, ..problem }
@@ -192,18 +184,26 @@ fn is_in_word(character: char) -> bool {
     character.is_alphanumeric() || character == '_'
 }
 
+/// The runs of a few words and marks in `text`.
+fn phrases(text: &str) -> impl Iterator<Item = &str> {
+    const MOST_PIECES: usize = 32;
+    let starts = text.char_indices().filter(|&(at, _)| !text[..at].ends_with(is_in_word));
+    starts.flat_map(move |(start, _)| {
+        let rest = &text[start..];
+        let ends = rest.match_indices(|c| !is_in_word(c)).map(|(end, _)| end).chain([rest.len()]);
+        ends.take(MOST_PIECES).map(move |end| &rest[..end])
+    })
+}
+
 /// Whether a letter is followed at once by `(`.
 fn calls(text: &str) -> bool {
     text.match_indices('(').any(|(at, _)| text[..at].ends_with(char::is_alphabetic))
 }
 
-/// The field, path of fields or constant of this name, which may have any characters in it.
+/// The value or path of fields of this name, which may have any characters in it.
 pub fn named(name: &str, scope: &Scope<'_>, program: &mut Program) -> Option<Expr> {
-    let (first, mut rest) = match leading_field(name, scope.input) {
-        Some((position, rest)) => (scope.input[position].name.as_str(), rest),
-        None if scope.constants.contains_key(name) => (name, ""),
-        None => name.split_at(name.find('.').unwrap_or(name.len())),
-    };
+    let first = leading_name(name, &|name| scope.knows(name))?;
+    let mut rest = &name[first.len()..];
     let mut expr = scope.named(first, program)?;
     let mut builder = Builder { program, timezone: scope.timezone };
     while let Some(path) = rest.strip_prefix('.') {
@@ -213,6 +213,12 @@ pub fn named(name: &str, scope: &Scope<'_>, program: &mut Program) -> Option<Exp
         expr = builder.field_or_null(expr, &fields, position);
     }
     Some(expr)
+}
+
+/// The longest known name that is `path`, or stands before one of its dots.
+pub fn leading_name<'p>(path: &'p str, is_known: &dyn Fn(&str) -> bool) -> Option<&'p str> {
+    let ends = path.match_indices('.').take(MAX_NESTING).map(|(end, _)| end).chain([path.len()]);
+    ends.map(|end| &path[..end]).filter(|name| is_known(name)).last()
 }
 
 /// The field with the longest name that `path` starts with, and what follows that name.

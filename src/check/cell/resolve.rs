@@ -1,5 +1,7 @@
 //! Says what the tests of a cell mean, as a [`Form`] and its constants.
 
+use std::cell::OnceCell;
+
 use bumpalo::Bump;
 use rowmatch_grammar::cell::{Operand, Test};
 use rowmatch_ir::{Comparison, Expr, Kind, Value};
@@ -19,8 +21,8 @@ pub struct Resolver<'r, 'v> {
     /// What the column tests.
     pub subject: Expr,
     pub scope: &'r Scope<'r>,
-    /// The fields and constants that are lists.
-    pub list_names: &'r [&'r str],
+    /// The names of all lists, once a cell has needed them.
+    pub list_names: &'r OnceCell<Vec<String>>,
     pub notation: &'r Notation,
     pub builder: Builder<'r>,
     pub arena: &'v Bump,
@@ -133,7 +135,7 @@ impl<'v> Resolver<'_, 'v> {
         };
         let mut term = self.expression(written, &Kind::Nothing)?;
         if self.builder.kind(term) == Kind::String && !is_equality(comparison) && !is_in_range {
-            doubts::bound_of_text(other)?;
+            doubts::bound_of_text(other, self.scope.dialect)?;
         }
         let meaning = self.meaning(other, term, false)?;
         if matches!(meaning, Meaning::Expression(other) if self.builder.kind(other) == Kind::Decimal)

@@ -49,9 +49,7 @@ fn as_column(name: &str, scope: &Scope<'_>) -> Option<String> {
 
 pub(super) fn unknown_variable(name: &str, scope: &Scope<'_>) -> Mismatch {
     let own = ["input"].into_iter().chain(scope.columns.map(|_| "ROW"));
-    let constants = scope.constants.keys().map(String::as_str);
-    let known: Vec<String> =
-        own.chain(names(scope.input)).chain(constants).map(|name| format!("#{name}")).collect();
+    let known: Vec<String> = own.chain(scope.names()).map(|name| format!("#{name}")).collect();
     let helpers: Vec<String> = helpers().map(|name| format!("#{name}")).collect();
     let help = match name {
         "RANDOM" => Some(
@@ -134,6 +132,12 @@ pub(super) fn unknown_host_function(name: &str, scope: &Scope<'_>) -> Mismatch {
     Mismatch::new(format!("`#HOST` has no function `{name}`")).with_help(
         help.unwrap_or_else(|| "only a program that registers it can load this model".into()),
     )
+}
+
+pub(super) fn unknown_own_function(name: &str, scope: &Scope<'_>) -> Mismatch {
+    let known = scope.own_functions.names();
+    let help = did_you_mean(name, known.iter().copied()).or_else(|| listing("functions", known));
+    Mismatch::new(format!("the model has no function `{name}`")).or_help(help)
 }
 
 pub(super) fn unknown_field(name: &str, owner: Option<&Owner>, fields: &[Field]) -> Mismatch {

@@ -80,6 +80,7 @@ impl Checker<'_> {
         [target, body]: [Id; 2],
     ) -> Option<Expr> {
         let collection = self.check(target);
+        self.placed(target, kinds::check_loops(self.level()))?;
         let list = collection.and_then(|collection| {
             let list = self.elements_of(collection);
             self.placed(target, list)
@@ -125,9 +126,9 @@ impl Checker<'_> {
         }
     }
 
-    /// How many loops enclose this place. The limit on nesting keeps it within a byte.
-    fn level(&self) -> u8 {
-        self.elements.len() as u8
+    /// How many loops enclose this place.
+    pub(super) fn level(&self) -> u8 {
+        self.scope.loops.saturating_add(self.elements.len() as u8)
     }
 
     pub(super) fn element_type(&self, list: Expr) -> Type {

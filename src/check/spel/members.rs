@@ -2,21 +2,16 @@
 
 use rowmatch_grammar::spel::{Id, Member};
 use rowmatch_ir::functions::{CAST_TARGETS, Definition, Host, definitions, entry_fields};
-use rowmatch_ir::{Comparison, Expr, Kind};
+use rowmatch_ir::{Comparison, Expr, Kind, Value};
 
 use super::helpers::WRITTEN_OUT;
-use super::names::{self, Owner};
+use super::names::{self, OWN_PREFIX, Owner};
 use super::records::{MAP_METHODS, is_map};
 use super::{Checker, Role, advice};
 use crate::check::builder::Built;
 use crate::check::kinds;
 use crate::check::mismatch::Mismatch;
-use crate::check::overload::{self, Fractions};
-
-/// The definitions called `name`.
-pub(super) fn overloads(name: &str) -> Vec<&'static Definition> {
-    definitions().iter().filter(|definition| definition.spel == name).collect()
-}
+use crate::check::overload::{self, Fractions, overloads};
 
 /// The methods that values of `kind` have.
 pub(super) fn methods(kind: &Kind) -> impl Iterator<Item = &'static Definition> {
@@ -83,6 +78,9 @@ impl<'a> Checker<'a> {
         self.placed_at(member.name.span.clone(), known)?;
         let arguments = arguments?;
         let result = match owner {
+            Some(Owner::Functions(prefix)) if prefix == OWN_PREFIX => {
+                self.own_function(member.name.text, arguments)
+            }
             Some(Owner::Functions(prefix)) => {
                 self.function(&(prefix + member.name.text), &arguments, role)
             }
@@ -93,6 +91,19 @@ impl<'a> Checker<'a> {
         self.placed_at(member.name.span.start..self.tree.span(id).end, result)
     }
 
+    /// A call of a function of the model. A constant such as `0.1` may be passed as a decimal.
+    fn own_function(&mut self, name: &str, mut arguments: Vec<Expr>) -> Built {
+        let parameters = self.scope.own_functions.parameters(name).unwrap_or_default();
+        for (argument, parameter) in arguments.iter_mut().zip(parameters) {
+            if let (Some(Value::Double(_)), Kind::Decimal) =
+                (self.build.program.value(*argument), &parameter.ty.kind)
+            {
+                *argument = self.build.coerce(*argument, &Kind::Decimal);
+            }
+        }
+        self.build.call_own(name, &arguments, self.level(), self.scope)
+    }
+
     /// Refuses a member that does not exist, whatever its arguments are.
     fn knows(
         &self,
@@ -101,6 +112,11 @@ impl<'a> Checker<'a> {
         receiver: Option<Expr>,
     ) -> Result<(), Mismatch> {
         if let Some(Owner::Functions(prefix)) = owner {
+            if prefix == OWN_PREFIX {
+                let known = self.scope.own_functions.parameters(member.name.text).map(drop);
+                return known
+                    .ok_or_else(|| advice::unknown_own_function(member.name.text, self.scope));
+            }
             let name = format!("{prefix}{}", member.name.text);
             let exists = WRITTEN_OUT.contains(&&*name) || !self.overloads(&name).is_empty();
             return if exists {

@@ -4,6 +4,7 @@ mod advice;
 mod collections;
 mod helpers;
 mod infer;
+mod language;
 mod members;
 mod names;
 mod operators;
@@ -15,10 +16,10 @@ use hashbrown::HashSet;
 use rowmatch_grammar::Span;
 use rowmatch_grammar::spel::{self, Id, Literal, Syntax, Tree};
 use rowmatch_ir::functions::Special;
-use rowmatch_ir::{Comparison, Expr, Kind, Program, Value};
+use rowmatch_ir::{Expr, Kind, Program, Value};
 
 pub(crate) use advice::field_path;
-pub use infer::infer;
+pub use language::Spel;
 
 use super::builder::Builder;
 use super::kinds::{self, described};
@@ -26,37 +27,6 @@ use super::mismatch::Mismatch;
 use super::places::Places;
 use super::{MAX_DIAGNOSTICS, Scope};
 use crate::diagnostic::Diagnostic;
-
-/// Checks a SpEL expression of any type. Weekdays, zones and the like are given as text.
-pub fn expression(
-    source: &str,
-    scope: &Scope<'_>,
-    program: &mut Program,
-) -> Result<Expr, Vec<Diagnostic>> {
-    run(source, scope, program, |checker, root| {
-        let value = checker.check_as(root, Role::ValueAlone)?;
-        let kind = checker.placed(root, kinds::printable(&checker.build.kind(value)))?;
-        Some(checker.build.coerce(value, &kind))
-    })
-}
-
-/// Checks a SpEL condition. The result is a bool that is false where the condition is null.
-pub fn condition(
-    source: &str,
-    scope: &Scope<'_>,
-    program: &mut Program,
-) -> Result<Expr, Vec<Diagnostic>> {
-    run(source, scope, program, |checker, root| {
-        let value = checker.bool_or_null(root, "a condition")?;
-        let program = &mut *checker.build.program;
-        let yes = program.bool(true);
-        Some(if program.ty(value).nullable {
-            program.compare(Comparison::Equal, value, yes)
-        } else {
-            value
-        })
-    })
-}
 
 fn run(
     source: &str,

@@ -7,6 +7,11 @@ use rowmatch_ir::{Expr, Field, Node};
 use super::{Checker, advice};
 use crate::check::mismatch::Mismatch;
 
+/// The helper whose functions are the model's own.
+pub(super) const OWN_FUNCTIONS: &str = "MODEL";
+/// The start of their names.
+pub(super) const OWN_PREFIX: &str = "#MODEL.";
+
 /// What stands before a dot, where that is better not treated as a value.
 pub(super) enum Owner {
     /// `#input`
@@ -94,18 +99,17 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn owner(&self, id: Id) -> Option<Owner> {
-        let is_taken = |name: &str| {
-            self.scope.input.iter().any(|field| field.name == name)
-                || self.scope.constants.contains_key(name)
-        };
         match self.tree.syntax(id) {
             Syntax::Variable(name) if name.text == "ROW" && self.scope.columns.is_some() => {
                 Some(Owner::Row)
             }
-            Syntax::Variable(name) if is_taken(name.text) => None,
+            Syntax::Variable(name) if self.scope.knows(name.text) => None,
             Syntax::Variable(name) if name.text == "input" => Some(Owner::Event),
             Syntax::Variable(name) if name.text == "HOST" => {
                 Some(Owner::Functions(Host::PREFIX.into()))
+            }
+            Syntax::Variable(name) if name.text == OWN_FUNCTIONS => {
+                Some(Owner::Functions(OWN_PREFIX.into()))
             }
             _ => functions_prefix(&self.source, self.tree, id).map(Owner::Functions),
         }
@@ -121,7 +125,10 @@ impl<'a> Checker<'a> {
 
     /// The input field or cell called `name`.
     pub(super) fn field_of(&mut self, owner: &Owner, name: &str) -> Option<Expr> {
-        let at = self.fields(owner).iter().position(|field| field.name == name)?;
+        let at = match owner {
+            Owner::Event => self.scope.position(name),
+            _ => self.fields(owner).iter().position(|field| field.name == name),
+        }?;
         Some(self.read(owner, at))
     }
 

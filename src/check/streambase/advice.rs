@@ -36,9 +36,7 @@ pub fn not_bool(role: &str, kind: &Kind) -> Mismatch {
 }
 
 pub fn unknown_name(name: &Name, scope: &Scope<'_>) -> Mismatch {
-    let constants = scope.constants.keys();
-    let others = constants.chain(scope.locals.iter().map(|(name, _)| name));
-    let known = scope.input.iter().map(|field| &field.name).chain(others).map(String::as_str);
+    let known = scope.names();
     unknown_field(name, &[]).or_help(did_you_mean(&name.text, known)).or_help(listed(scope.input))
 }
 
@@ -79,6 +77,7 @@ pub fn unknown_function(name: &Name, scope: &Scope<'_>) -> Mismatch {
     let schemas = scope.schemas.iter().map(|(schema, _)| schema.as_str());
     let known = streambase_names().chain(FORMS).map(|known| -> &str { known }).chain(schemas);
     let known = known.chain(scope.functions.iter().map(|function| function.name()));
+    let known = known.chain(scope.own_functions.names());
     Mismatch::new(format!("there is no function `{function}`"))
         .or_help(reason.map(String::from))
         .or_help(did_you_mean(function, known))
@@ -107,15 +106,9 @@ pub fn no_overload(function: &str, overloads: &[&Definition], given: &[Kind]) ->
         let given: Vec<String> = given.iter().map(described).collect();
         Mismatch::new(format!("`{function}` cannot take {}", given.join(" and ")))
     } else {
-        argument_count(function, &counts, given.len())
+        Mismatch::argument_count(function, &counts, given.len())
     };
     mismatch.with_help(format!("call it as {}", forms.join(" or ")))
-}
-
-pub fn argument_count(function: &str, wanted: &[usize], given: usize) -> Mismatch {
-    let noun = if wanted == [1] { "argument" } else { "arguments" };
-    let wanted: Vec<String> = wanted.iter().map(usize::to_string).collect();
-    Mismatch::new(format!("`{function}` takes {} {noun}, but has {given}", wanted.join(" or ")))
 }
 
 pub fn to_compare(a: &Kind, b: &Kind) -> Option<String> {

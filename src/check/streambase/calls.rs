@@ -4,12 +4,12 @@ use rowmatch_grammar::streambase::{Argument, Name, Syntax};
 use rowmatch_ir::functions::{Definition, Shape, streambase_overloads};
 use rowmatch_ir::{Expr, Kind};
 
-use super::term::{Guards, Term};
 use super::{Checked, Checker, advice, exactly};
 use crate::check::builder::Built;
 use crate::check::kinds::{common_kind, described};
 use crate::check::mismatch::Mismatch;
 use crate::check::overload::Fractions;
+use crate::check::term::{Guards, Term};
 
 /// The functions that the checker writes out itself.
 pub(super) const FORMS: [&str; 7] =
@@ -52,6 +52,10 @@ impl Checker<'_> {
             }
         }
         match (function, cast_kind(function), values.len()) {
+            _ if self.scope.own_functions.parameters(function).is_some() => {
+                let values = self.values(values);
+                Ok(self.build.call_own(function, &values, self.scope.loops, self.scope)?.into())
+            }
             _ if let Some(host) = self.scope.function(function) => {
                 self.overloaded(name, &[host], values)
             }
@@ -69,7 +73,7 @@ impl Checker<'_> {
             (_, Some(kind), 1) => self.cast(name, &kind, exactly(values)),
             ("min" | "max", _, 3..) => self.extreme(name, values),
             (_, _, count) if FORMS.contains(&function) => {
-                Err(advice::argument_count(function, &[1], count))
+                Err(Mismatch::argument_count(function, &[1], count))
             }
             _ => self.function(name, values),
         }

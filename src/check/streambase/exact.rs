@@ -8,7 +8,7 @@ use rowmatch_grammar::{Branch, Id};
 use rowmatch_ir::{Decimal, Expr, Kind};
 
 use super::Checker;
-use super::term::{Guards, Term};
+use crate::check::term::{Guards, Term};
 
 /// The functions that take decimals as they take doubles.
 const FUNCTIONS: [&str; 8] = ["abs", "ceil", "coalesce", "decimal", "floor", "max", "min", "round"];
@@ -19,6 +19,18 @@ impl Checker<'_> {
     pub(super) fn reconcile(&mut self, id: Id, operands: &mut [Term]) {
         let syntax = self.tree.syntax(id);
         let is_cast = match syntax {
+            Syntax::Call(name, arguments)
+                if let Some(parameters) = self.scope.own_functions.parameters(&name.text) =>
+            {
+                for ((argument, operand), to) in arguments.iter().zip(operands).zip(parameters) {
+                    if to.ty.kind == Kind::Decimal
+                        && let Some(exact) = self.in_decimals(argument.value, operand)
+                    {
+                        *operand = exact;
+                    }
+                }
+                return;
+            }
             Syntax::Call(name, _)
                 if FUNCTIONS.contains(&&*name.text)
                     && self.scope.function(&name.text).is_none() =>

@@ -7,7 +7,7 @@ use rowmatch_ir::Kind;
 use rowmatch_ir::functions::{Definition, Shape, streambase_overloads};
 
 use super::calls::cast_kind;
-use super::{is_event_name, position};
+use super::is_event_name;
 use crate::check::evidence::{Evidence, Inference, Slot, element_kind};
 use crate::check::kinds::{common_kind, is_time, widens};
 use crate::check::{Scope, overload};
@@ -125,7 +125,7 @@ impl Reader<'_> {
     /// The part of the event that a node stands for.
     fn slot(&mut self, id: Id) -> Option<Slot> {
         match self.tree.syntax(id) {
-            Syntax::Name(name) if position(self.scope.input, &name.text).is_none() => {
+            Syntax::Name(name) if self.scope.position(&name.text).is_none() => {
                 let is_constant = self.scope.constants.contains_key(&name.text);
                 match is_event_name(&name.text) {
                     _ if is_constant => None,

@@ -4,71 +4,30 @@ mod advice;
 mod calls;
 mod exact;
 mod infer;
+mod language;
 mod operators;
-mod term;
 mod tuples;
 
 use hashbrown::HashMap;
-pub use infer::infer;
+pub use language::StreamBase;
 use rowmatch_grammar::streambase::{self, Binary, Literal, Name, Syntax, Tree};
 use rowmatch_grammar::{Branch, Id};
 use rowmatch_ir::{Expr, Field, Kind, Node, Program, Value};
-use term::Term;
 
 use super::builder::Builder;
+use super::dialect::Goal;
 use super::mismatch::Mismatch;
 use super::places::Places;
+use super::term::Term;
 use super::{MAX_DIAGNOSTICS, Scope};
 use crate::diagnostic::Diagnostic;
 
 /// What a construct means, or why it has no meaning and, if not the whole of it, which part.
 type Checked<T = Term> = Result<T, Mismatch>;
 
-/// Checks an expression of any type.
-pub fn expression(
-    source: &str,
-    scope: &Scope<'_>,
-    program: &mut Program,
-) -> Result<Expr, Vec<Diagnostic>> {
-    value(source, &Kind::Nothing, ByZero::Infinity, scope, program)
-}
-
-/// What dividing a double by zero does.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum ByZero {
-    /// It gives an infinity, or NaN.
-    Infinity,
-    Failure,
-}
-
-/// Checks an expression that will be compared with, or become, a value of `kind`.
-pub fn value(
-    source: &str,
-    kind: &Kind,
-    by_zero: ByZero,
-    scope: &Scope<'_>,
-    program: &mut Program,
-) -> Result<Expr, Vec<Diagnostic>> {
-    run(source, by_zero, scope, program, |checker, term, root| {
-        let exact = if *kind == Kind::Decimal { checker.in_decimals(root, &term) } else { None };
-        Ok(exact.unwrap_or(term).value(checker.build.program))
-    })
-}
-
-/// Checks a predicate. The result is a bool that is false where the predicate is null.
-pub fn condition(
-    source: &str,
-    scope: &Scope<'_>,
-    program: &mut Program,
-) -> Result<Expr, Vec<Diagnostic>> {
-    run(source, ByZero::Infinity, scope, program, |checker, term, root| {
-        Ok(checker.bool(term, root, "a predicate")?.is(true, checker.build.program))
-    })
-}
-
 fn run(
     source: &str,
-    by_zero: ByZero,
+    goal: Goal<'_>,
     scope: &Scope<'_>,
     program: &mut Program,
     finish: impl FnOnce(&mut Checker<'_>, Term, Id) -> Checked<Expr>,
@@ -79,7 +38,7 @@ fn run(
         source,
         tree: &tree,
         scope,
-        by_zero,
+        is_action: goal.is_action,
         calculations: HashMap::new(),
         build: Builder { program, timezone: scope.timezone },
         places: Places::new(source),
@@ -102,7 +61,8 @@ struct Checker<'a> {
     source: &'a str,
     tree: &'a Tree,
     scope: &'a Scope<'a>,
-    by_zero: ByZero,
+    /// Whether dividing a double by zero fails, rather than give an infinity or NaN.
+    is_action: bool,
     /// The operands of each node that may have to be built again in decimals.
     calculations: HashMap<Id, Vec<Term>>,
     build: Builder<'a>,
@@ -192,13 +152,13 @@ impl Checker<'_> {
     }
 
     /// Whether a node is the word for the whole event. A field of that name takes it over.
-    fn is_event(&mut self, id: Id) -> bool {
+    fn is_event(&self, id: Id) -> bool {
         matches!(self.tree.syntax(id), Syntax::Name(name)
-            if is_event_name(&name.text) && self.scope.named(&name.text, self.build.program).is_none())
+            if is_event_name(&name.text) && !self.scope.knows(&name.text))
     }
 
     fn input_field(&mut self, name: &str) -> Option<Expr> {
-        Some(self.read(position(self.scope.input, name)?))
+        Some(self.read(self.scope.position(name)?))
     }
 
     fn read(&mut self, at: usize) -> Expr {

@@ -4,11 +4,11 @@ use rowmatch_grammar::Id;
 use rowmatch_grammar::streambase::{Binary, Unary};
 use rowmatch_ir::{Arithmetic, Comparison, Expr, Kind, Op, Relation, Value};
 
-use super::term::{Guards, Term};
-use super::{ByZero, Checked, Checker, advice};
+use super::{Checked, Checker, advice};
 use crate::check::builder::Built;
 use crate::check::kinds::{common_kind, described, is_time};
 use crate::check::mismatch::Mismatch;
+use crate::check::term::{Guards, Term};
 use crate::formats::{Notation, day_alone};
 
 impl Checker<'_> {
@@ -78,7 +78,7 @@ impl Checker<'_> {
                     a = self.build.demand(a, &Kind::Double.into());
                 }
                 let result = self.build.arithmetic(operator, a, b)?;
-                let is_checked = self.by_zero == ByZero::Failure
+                let is_checked = self.is_action
                     && matches!(operator, Arithmetic::Divide | Arithmetic::Remainder)
                     && self.build.kind(result) == Kind::Double;
                 if is_checked { self.failing_on_zero(b, result) } else { Ok(result) }

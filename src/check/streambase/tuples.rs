@@ -3,10 +3,10 @@
 use rowmatch_grammar::streambase::{Argument, Name, Syntax};
 use rowmatch_ir::{Expr, Field, Kind, Op, Value};
 
-use super::term::{Guards, Term};
 use super::{Checked, Checker, advice, position};
 use crate::check::kinds::{self, described};
 use crate::check::mismatch::Mismatch;
+use crate::check::term::{Guards, Term};
 
 /// An argument of a tuple's constructor, or one field of an argument that is spread.
 struct Member {
@@ -82,7 +82,7 @@ impl Checker<'_> {
             let names: Vec<&str> = fields.iter().map(|field| &*field.name).collect();
             let help = format!("write `{schema}({})`", names.join(", "));
             return Err(
-                advice::argument_count(schema, &[fields.len()], members.len()).with_help(help)
+                Mismatch::argument_count(schema, &[fields.len()], members.len()).with_help(help)
             );
         }
         for (at, Member { name, value }) in members.into_iter().enumerate() {

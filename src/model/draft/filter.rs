@@ -93,7 +93,8 @@ impl FilterDraft {
         let input =
             self.input().iter().map(|field| (field.name.clone(), field.ty.to_string().into()));
         let mut filter = toml::Table::new();
-        filter.extend((self.dialect == Dialect::Spel).then(|| ("dialect".into(), "spel".into())));
+        let named = (self.dialect != Dialect::StreamBase).then(|| self.dialect.name());
+        filter.extend(named.map(|name| ("dialect".into(), name.into())));
         filter.insert("predicates".into(), self.predicates.clone().into());
         filter.insert("non_matching".into(), self.non_matching.into());
         let mut model = heading(Some(self.timezone).filter(|&zone| zone != Tz::UTC));

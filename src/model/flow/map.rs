@@ -2,7 +2,7 @@
 
 use rowmatch_ir::{Expr, Field};
 
-use crate::check::{self, Edit, Mapped, Mapping, Scope};
+use crate::check::{self, Edit, Locals, Mapped, Mapping, Scope};
 use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::model::document::{Document, Section, Text};
 use crate::model::filter;
@@ -24,7 +24,7 @@ pub fn read<'i>(
     };
     let scope = Scope { dialect: filter::dialect(section, document), input, ..scope };
     let mapping = Mapping::new(input, kept);
-    let mut editor = Editor { mapping, scope, locals: Vec::new(), document };
+    let mut editor = Editor { mapping, scope, locals: Locals::new(), document };
     for name in section.texts("drop", editor.document).unwrap_or_default() {
         let is_whole = input.iter().any(|field| field.name == name.value);
         let path: Vec<&str> =
@@ -64,7 +64,7 @@ fn kept(names: &[Text<'_>], input: &[Field], document: &mut Document<'_>) -> Vec
 struct Editor<'e, 'i, 'd> {
     mapping: Mapping<'i>,
     scope: Scope<'e>,
-    locals: Vec<(String, Expr)>,
+    locals: Locals,
     document: &'e mut Document<'d>,
 }
 
@@ -93,7 +93,7 @@ impl Editor<'_, '_, '_> {
             let source = locals.text(name.value, self.document)?;
             let value = self.expression(&source)?;
             self.mapping.shared.push(value);
-            self.locals.push((name.value.to_owned(), value));
+            self.locals.insert(name.value.to_owned(), value);
         }
         Some(())
     }

@@ -15,15 +15,15 @@ pub use actions::constant;
 
 use super::blank::{self, BlankRows};
 use super::document::{Document, Section};
-use super::{Declarations, constants};
-use crate::check::{Dialect, Scope};
+use super::{Declarations, constants, filter};
+use crate::check::Scope;
 use crate::diagnostic::{Diagnostic, Report, Severity};
 use crate::formats::Notation;
 use crate::formats::text::quoted;
 use crate::table::Sheet;
 use rowmatch_ir::rules::{Period, Policy, RuleTable, Ties, cell_text};
 
-const KEYS: [&str; 10] = [
+const KEYS: [&str; 11] = [
     "table",
     "conditions",
     "actions",
@@ -34,6 +34,7 @@ const KEYS: [&str; 10] = [
     "expires",
     "ignore",
     "blank_rows",
+    "dialect",
 ];
 
 pub fn read(
@@ -45,7 +46,7 @@ pub fn read(
     section.allow(&[&KEYS[..], &Notation::SETTINGS].concat(), document);
     section.require("table", "table = \"credit.csv\"", document);
     section.require("conditions", "conditions = [\"age\", \"income\"]", document);
-    let scope = &Scope { dialect: Dialect::StreamBase, ..declared.scope(None) };
+    let scope = &Scope { dialect: filter::dialect(section, document), ..declared.scope(None) };
     let mut program = Program::default();
     let policy = section.choice("hit", &Policy::CHOICES, document).unwrap_or_default();
     let ties = section.choice("ties", &Ties::CHOICES, document).unwrap_or_default();

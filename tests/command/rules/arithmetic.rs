@@ -110,3 +110,16 @@ fn a_deep_calculation_is_made_exact_once() {
     let results = actions("decimal", &[&nested, &long], r#"{"n": 3, "d": 0}"#).ok();
     assert_eq!(brief(results), "out 0.3 28.0");
 }
+
+#[test]
+fn a_table_may_be_written_in_spel() {
+    let rules = "dialect = 'spel'
+        conditions = [{ column = 'twice', expression = '#n * 2' }, 'name', { column = 'also', predicates = true }]
+        actions.out = { type = 'string', expressions = true }";
+    let csv = "twice,name,also,out\n> #limit + 1,,,#name.toUpperCase\n,= #other,#n == 1,'same'\n";
+    let input = "n = 'int'\nname = 'string'\nother = 'string'\n[constants]\nlimit = 5";
+    let events = r#"{"n": 4, "name": "a", "other": "a"}
+        {"n": 1, "name": "b", "other": "b"}
+        {"n": 1, "name": "b", "other": "c"}"#;
+    assert_eq!(brief(run(&table(input, rules, csv), "", events).ok()), "[{out:A}] [{out:same}] []");
+}

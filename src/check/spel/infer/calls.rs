@@ -8,7 +8,8 @@ use super::{Reader, TIMES, Term};
 use crate::check::evidence::{Evidence, field_kind};
 use crate::check::kinds::{common_kind, described};
 use crate::check::overload;
-use crate::check::spel::members::{method_names, methods, overloads, spells};
+use crate::check::overload::overloads;
+use crate::check::spel::members::{method_names, methods, spells};
 use crate::check::spel::names;
 
 impl Reader<'_> {

@@ -1,0 +1,93 @@
+//! SpEL as one of the dialects.
+
+use rowmatch_grammar::spel::{self, Syntax};
+use rowmatch_grammar::{SyntaxError, Unary};
+use rowmatch_ir::{Comparison, Program, Relation};
+
+use super::names::OWN_FUNCTIONS;
+use super::{Role, field_path, infer, run};
+use crate::check::dialect::{Checked, Clause, Construct, Goal, Language, Place, names_in};
+use crate::check::{Inference, Scope, kinds};
+use crate::diagnostic::Diagnostic;
+
+pub struct Spel;
+
+impl Language for Spel {
+    /// Weekdays, zones and the like are given as text.
+    fn value(&self, source: &str, _: Goal<'_>, scope: &Scope<'_>, to: &mut Program) -> Checked {
+        run(source, scope, to, |checker, root| {
+            let value = checker.check_as(root, Role::ValueAlone)?;
+            let kind = checker.placed(root, kinds::printable(&checker.build.kind(value)))?;
+            Some(checker.build.coerce(value, &kind))
+        })
+    }
+
+    fn condition(&self, source: &str, scope: &Scope<'_>, to: &mut Program) -> Checked {
+        run(source, scope, to, |checker, root| {
+            let value = checker.bool_or_null(root, "a condition")?;
+            let program = &mut *checker.build.program;
+            let yes = program.bool(true);
+            Some(match program.ty(value).nullable {
+                true => program.compare(Comparison::Equal, value, yes),
+                false => value,
+            })
+        })
+    }
+
+    fn clause(&self, source: &str, place: Place, scope: &Scope<'_>, to: &mut Program) -> Checked {
+        match place {
+            Place::Whole => self.condition(source, scope, to),
+            _ => self.value(source, Goal::ANY, scope, to).map(|value| to.require(value)),
+        }
+    }
+
+    fn outline(&self, source: &str, _: &Scope<'_>, _: &Program) -> Result<Clause, SyntaxError> {
+        let tree = spel::parse(source)?;
+        Ok(Clause::of(&tree, tree.root(), |syntax| match syntax {
+            Syntax::And(_) => Construct::And,
+            Syntax::Or(_) => Construct::Or,
+            Syntax::Ternary(_) => Construct::Choice,
+            Syntax::Unary(Unary::Not, _) => Construct::Not,
+            Syntax::List(_) => Construct::List,
+            Syntax::Variable(_) => Construct::Name,
+            _ => Construct::Other,
+        }))
+    }
+
+    fn infer(&self, source: &str, scope: &Scope<'_>) -> Result<Inference, Diagnostic> {
+        infer::infer(source, scope)
+    }
+
+    fn names(&self, source: &str, _: &dyn Fn(&str) -> bool) -> Vec<String> {
+        let Ok(tree) = spel::parse(source) else { return Vec::new() };
+        names_in(&tree, |syntax| match syntax {
+            Syntax::Variable(name) => Some(name.text),
+            Syntax::Member(member) => match tree.syntax(member.target) {
+                Syntax::Variable(owner) if owner.text == OWN_FUNCTIONS => Some(member.name.text),
+                _ => None,
+            },
+            _ => None,
+        })
+    }
+
+    fn field(&self, path: &str, scope: &Scope<'_>) -> String {
+        // A field that is called `input` takes that name over.
+        match scope.knows("input") {
+            true => self.variable(path),
+            false => path.split('.').fold("#input".into(), |owner, part| field_path(&owner, part)),
+        }
+    }
+
+    fn variable(&self, name: &str) -> String {
+        format!("#{name}")
+    }
+
+    fn text_test(&self, relation: Relation, literal: &str) -> String {
+        format!("#field.{}('{}') = true", relation.name(), literal.replace('\'', "''"))
+    }
+
+    /// SpEL gives Spring's answer, even to a test that is never true.
+    fn refuses_vain_tests(&self) -> bool {
+        false
+    }
+}
