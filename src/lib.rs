@@ -45,7 +45,7 @@ pub use model::{Bundle, Model, ModelBuilder, ModelError};
 pub use rowmatch_derive::Event;
 pub use rowmatch_ir::batch::{Batch, BatchColumn, BatchError};
 pub use rowmatch_ir::functions::HostFunction;
-pub use rowmatch_ir::graph::Output;
+pub use rowmatch_ir::graph::{ModelKind, Output};
 pub use rowmatch_ir::rules;
 pub use rowmatch_ir::{
     Date, Decimal, ErrorKind, EventError, Fault, FaultKind, Field, Hit, Kind, Moment, Table, Time,

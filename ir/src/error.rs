@@ -75,7 +75,8 @@ pub(crate) struct Details {
     kind: ErrorKind,
     /// All of the sentence but its step.
     message: String,
-    pub step: Option<String>,
+    /// What the step is, and its name.
+    step: Option<(&'static str, String)>,
     pub table: Option<String>,
     pub field: Option<String>,
     pub rows: Vec<i64>,
@@ -104,6 +105,11 @@ impl EventError {
         self
     }
 
+    /// The same error in the step of this role and name, unless it is in one already.
+    pub(crate) fn within(self, role: &'static str, name: &str) -> EventError {
+        self.with(|it| _ = it.step.get_or_insert_with(|| (role, name.to_owned())))
+    }
+
     /// The error of an event that does not fit the input, because of `field` if one is to blame.
     #[cold]
     pub fn input(field: Option<&str>, message: impl Into<String>) -> EventError {
@@ -116,9 +122,10 @@ impl EventError {
         self.0.kind
     }
 
-    /// The step or output of a flow in which the event failed.
+    /// Where the event failed: the step or output of a flow, or the innermost table, value,
+    /// function or result of a decision.
     pub fn step(&self) -> Option<&str> {
-        self.0.step.as_deref()
+        self.0.step.as_ref().map(|(_, name)| &**name)
     }
 
     /// The table in which it failed: the name of its step or, in a model of one table, its file.
@@ -161,7 +168,7 @@ impl EventError {
 
 impl fmt::Display for EventError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.step().map_or(Ok(()), |step| write!(f, "step `{step}`: "))?;
+        self.0.step.iter().try_for_each(|(role, name)| write!(f, "{role} `{name}`: "))?;
         f.write_str(&self.0.message)
     }
 }

@@ -1,10 +1,21 @@
 //! Why an operation gave no value.
 
+use crate::EventError;
+
 /// An operation's refusal to give a value.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{}", .0.1)]
+#[error("{0}")]
 // Boxed so that a result is no larger than a value.
-pub struct Fault(Box<(FaultKind, String)>);
+pub struct Fault(Box<Cause>);
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+enum Cause {
+    #[error("{1}")]
+    Operation(FaultKind, String),
+    /// A table or a name of a decision has failed, and the error has been worded.
+    #[error(transparent)]
+    Definition(EventError),
+}
 
 /// The class of a [`Fault`], for programs to act on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -31,7 +42,7 @@ pub enum FaultKind {
 impl Fault {
     /// A fault with a message that names the cause.
     pub fn new(kind: FaultKind, message: impl Into<String>) -> Fault {
-        Fault(Box::new((kind, message.into())))
+        Fault(Box::new(Cause::Operation(kind, message.into())))
     }
 
     /// The fault of dividing by zero.
@@ -46,6 +57,18 @@ impl Fault {
 
     /// The class of the fault.
     pub fn kind(&self) -> FaultKind {
-        self.0.0
+        match &*self.0 {
+            Cause::Operation(kind, _) => *kind,
+            Cause::Definition(error) => error.fault().map_or(FaultKind::Argument, Fault::kind),
+        }
+    }
+
+    pub(crate) fn of_error(error: EventError) -> Fault {
+        Fault(Box::new(Cause::Definition(error)))
+    }
+
+    /// The error that it was made [of](Self::of_error), if it was.
+    pub(crate) fn into_error(self) -> Result<EventError, Fault> {
+        if let Cause::Definition(error) = &*self.0 { Ok(error.clone()) } else { Err(self) }
     }
 }

@@ -2,7 +2,11 @@
 
 use smallvec::SmallVec;
 
+use crate::graph::{Definitions, NoResult};
 use crate::{Column, Context, Expr, Fault, FaultKind, Loop, Node, Program, Value};
+
+/// The stack that the deepest expression takes in a debug build. Names chain such without end.
+const LEAST_STACK_BYTES: usize = 512 << 10;
 
 /// An expression that gave no value.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,18 +28,33 @@ pub struct Interpreter<'a, 'e> {
     shared: SmallVec<[(Expr, Value<'a>); 4]>,
     /// The level and current element of each enclosing loop.
     elements: SmallVec<[(u8, Value<'a>); 2]>,
+    definitions: Option<&'e mut dyn Definitions<'a>>,
 }
 
 impl<'a, 'e> Interpreter<'a, 'e> {
     /// An interpreter for expressions that read `event`, whose values have the types they expect.
     pub fn new(program: &'a Program, context: &'a Context, event: &'e [Value<'a>]) -> Self {
         let (shared, elements) = Default::default();
-        Interpreter { program, context, event, columns: &[], row: 0, shared, elements }
+        Interpreter {
+            program,
+            context,
+            event,
+            columns: &[],
+            row: 0,
+            shared,
+            elements,
+            definitions: None,
+        }
     }
 
     /// Lets expressions read a row of `columns`, counted from 0.
     pub fn at_row(self, columns: &'a [Column], row: usize) -> Self {
         Interpreter { columns, row, ..self }
+    }
+
+    /// Lets expressions read the names and tables of a graph.
+    pub(crate) fn with_definitions(self, definitions: &'e mut dyn Definitions<'a>) -> Self {
+        Interpreter { definitions: Some(definitions), ..self }
     }
 
     /// The value of `expr`.
@@ -67,6 +86,8 @@ impl<'a, 'e> Interpreter<'a, 'e> {
             }
             Node::Let(items) => self.sharing(items),
             &Node::Each { action, level, operands } => self.each(expr, action, level, operands),
+            Node::Lookup(table, arguments) => self.look_up(expr, *table, arguments),
+            &Node::Named(name, operand) => self.named(expr, name, operand),
             Node::Fails(operand) => Ok(Value::Bool(self.attempt(*operand)?.is_none())),
             &Node::Recover([operand, fallback]) => match self.attempt(operand)? {
                 Some(value) => Ok(value),
@@ -80,6 +101,40 @@ impl<'a, 'e> Interpreter<'a, 'e> {
         let value = self.evaluate(expr)?;
         self.shared.push((expr, value));
         Ok(value)
+    }
+
+    fn named(&mut self, expr: Expr, name: u32, operand: Expr) -> Result<Value<'a>, Failure> {
+        if let Some(outcome) = self.definitions.as_ref().and_then(|it| it.recall(expr)) {
+            return outcome;
+        }
+        let evaluate = || self.evaluate(operand);
+        let outcome = stacker::maybe_grow(LEAST_STACK_BYTES, 8 * LEAST_STACK_BYTES, evaluate);
+        let value = match &mut self.definitions {
+            Some(definitions) => definitions.note(expr, name, outcome),
+            None => outcome,
+        }?;
+        self.shared.extend(self.program.reads(expr).element.map(|_| (expr, value)));
+        Ok(value)
+    }
+
+    fn look_up(
+        &mut self,
+        expr: Expr,
+        table: u32,
+        arguments: &[Expr],
+    ) -> Result<Value<'a>, Failure> {
+        let event: SmallVec<[_; 8]> =
+            arguments.iter().map(|&it| self.evaluate(it)).collect::<Result<_, _>>()?;
+        let definitions = self.definitions.as_mut().expect("only a graph has lookups");
+        match definitions.look_up(table, &event, self.program.ty(expr)) {
+            Ok(value) => Ok(value),
+            Err(NoResult::Failed(error)) => Err(Failure { expr, fault: Fault::of_error(error) }),
+            Err(NoResult::Needs(at)) => {
+                // Only a host function can fail once and then succeed.
+                self.evaluate(self.program.node(arguments[at]).operands()[0])?;
+                Err(Failure { expr, fault: Fault::new(FaultKind::Host, "a function has failed") })
+            }
+        }
     }
 
     /// Running into a limit says nothing about the expression, so it is never caught.
@@ -106,6 +161,28 @@ impl<'a, 'e> Interpreter<'a, 'e> {
         last
     }
 
+    /// The value of a loop's `body` for one `item`.
+    fn for_element(
+        &mut self,
+        level: u8,
+        item: Value<'a>,
+        body: Expr,
+    ) -> Result<Value<'a>, Failure> {
+        // A name's own loops start at level 0 wherever it is used. What is known of an outer loop
+        // of this level is not about this one's element.
+        let outer = self.elements.iter().any(|&(at, _)| at == level).then(|| self.shared.clone());
+        if outer.is_some() {
+            self.shared.retain(|(expr, _)| self.program.reads(*expr).element.is_none());
+        }
+        let known = self.shared.len();
+        self.elements.push((level, item));
+        let value = self.evaluate(body);
+        self.elements.pop();
+        self.shared.truncate(known);
+        outer.into_iter().for_each(|outer| self.shared = outer);
+        value
+    }
+
     fn each(
         &mut self,
         expr: Expr,
@@ -120,9 +197,7 @@ impl<'a, 'e> Interpreter<'a, 'e> {
         let results = self.context.values(room).map_err(|fault| Failure { expr, fault })?;
         let (mut kept, mut last) = (0, Value::Null);
         for &item in items {
-            self.elements.push((level, item));
-            let value = self.evaluate(body);
-            self.elements.pop();
+            let value = self.for_element(level, item, body);
             match (action, value?) {
                 (Loop::Map, value) => (results[kept], kept) = (value, kept + 1),
                 (_, test) if !test.is_true() => {}

@@ -65,7 +65,9 @@ impl Printer<'_> {
                 };
                 self.call(name, operands);
             }
-            Node::Recover([operand, _]) => self.operand(*operand),
+            Node::Lookup(_, arguments) => self.call("lookup", arguments),
+            Node::Named(..) if let Some(name) = self.program.source(expr) => self.text += name,
+            Node::Named(_, operand) | Node::Recover([operand, _]) => self.operand(*operand),
             Node::Fails(_) if let Some(wording) = self.program.source(expr) => self.text += wording,
             Node::Fails(operand) => self.call("fails", &[*operand]),
         }

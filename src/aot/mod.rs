@@ -74,7 +74,7 @@ impl Precompiled {
             None => (Some(constants(results, None)), true),
         };
         let computed = results.computed.iter().map(|&at| results.table.fields[at].clone());
-        let steps = graph.steps.iter().filter(|_| table.is_none());
+        let steps = graph.numbered_steps().iter().map(|it| &it.name);
         let interface = Interface {
             prefix: names::c_prefix(name),
             input: model.input().to_vec(),
@@ -82,7 +82,7 @@ impl Precompiled {
             computed: has_results.then(|| computed.collect()),
             ports: model.ports().to_vec(),
             outputs: model.outputs().iter().map(|output| output.name.clone()).collect(),
-            steps: steps.map(|step| step.name.clone()).collect(),
+            steps: steps.chain(graph.definitions.iter().map(|it| &it.name)).cloned().collect(),
             reads_clock: graph.reads_clock(),
         };
         let (header, signature) = header::write(&interface);

@@ -73,6 +73,15 @@ impl Builder<'_> {
         }
     }
 
+    /// [`assign`](Self::assign) for a declared result, which may also be a double as a decimal.
+    pub(super) fn store(&mut self, mut expr: Expr, ty: &Type) -> Result<Expr, String> {
+        // What is still a double has read one, so no exact value is lost.
+        if self.kind(expr) == Kind::Double && ty.kind == Kind::Decimal {
+            expr = self.coerce(expr, &ty.kind);
+        }
+        self.assign(expr, ty)
+    }
+
     /// A constant string read as a time, if `kind` is one. Any other `expr` is left as it is.
     pub(super) fn read_as(&mut self, expr: Expr, kind: &Kind) -> Built {
         let Some(text) = self.text_of(expr).filter(|_| kinds::is_time(kind)) else {

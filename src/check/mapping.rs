@@ -98,6 +98,18 @@ impl<'i> Mapping<'i> {
         Ok(())
     }
 
+    /// The field of the old event that has the name of `wanted`, as a value of its type.
+    pub fn argument(&mut self, wanted: &Field) -> Result<Expr, Mismatch> {
+        let (Field { name, ty }, mut build) = (wanted, builder(&mut self.program));
+        let at = self.input.iter().position(|field| field.name == *name);
+        let at = at.ok_or_else(|| {
+            Mismatch::new(format!("the input has `{name}`, but no such field arrives"))
+        })?;
+        let value = old_field(self.input, at, &mut build);
+        let misfit = |found| format!("the input has `{name}` as {}, but {found} arrives", ty.kind);
+        build.assign(value, ty).map_err(|found| Mismatch::new(misfit(found)))
+    }
+
     /// The fields of a tuple, if it is one. They are null where it is.
     pub fn spread(&mut self, tuple: Expr) -> Option<Vec<(String, Expr)>> {
         self.shared.push(tuple);

@@ -22,6 +22,7 @@ mod spel;
 mod streambase;
 mod term;
 
+use builder::Builder;
 pub use cell::{mentions as mentions_in_test, mentions_in_value};
 pub use dialect::Dialect;
 use dialect::Goal;
@@ -30,7 +31,7 @@ pub use evidence::Inference;
 pub(crate) use mapping::{Edit, Mapped, MappedField, Mapping, united};
 pub use notation::parse_type;
 use rowmatch_grammar::SyntaxError;
-use rowmatch_ir::{Expr, Program};
+use rowmatch_ir::{Expr, Program, Type};
 pub use scope::{Constants, FieldIndex, Locals, OwnFunctions, Scope};
 pub(crate) use spel::field_path;
 
@@ -57,6 +58,20 @@ pub fn expression(
         return Err(vec![Diagnostic::new(0..source.len(), message).with_help(help.to_owned())]);
     }
     Ok(expr)
+}
+
+/// Checks a formula as a value of `ty`, which fails on a null that `ty` does not allow.
+pub fn formula(
+    source: &str,
+    ty: &Type,
+    scope: &Scope<'_>,
+    program: &mut Program,
+) -> Result<Expr, Vec<Diagnostic>> {
+    let goal = Goal { kind: &ty.kind, is_action: true };
+    let value = scope.dialect.language().value(source, goal, scope, program)?;
+    Builder { program, timezone: scope.timezone }.store(value, ty).map_err(|found| {
+        vec![Diagnostic::new(0..source.len(), format!("the type is {ty}, but this is {found}"))]
+    })
 }
 
 /// Checks an expression of any type, whose value is only written out.

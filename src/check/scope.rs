@@ -73,7 +73,7 @@ impl<'a> Scope<'a> {
     }
 
     /// The position of the input field called `name`.
-    pub(super) fn position(&self, name: &str) -> Option<usize> {
+    pub(crate) fn position(&self, name: &str) -> Option<usize> {
         match self.input_index {
             Some(index) if self.input.len() > FieldIndex::FEW => index.position(self.input, name),
             _ => self.input.iter().position(|field| field.name == name),
@@ -81,14 +81,14 @@ impl<'a> Scope<'a> {
     }
 
     /// Whether a local, a field or a constant is called `name`.
-    pub(super) fn knows(&self, name: &str) -> bool {
+    pub(crate) fn knows(&self, name: &str) -> bool {
         self.locals.contains_key(name)
             || self.position(name).is_some()
             || self.constants.contains_key(name)
     }
 
     /// The local, or else the field, or else the constant that is called `name`.
-    pub(super) fn named(&self, name: &str, program: &mut Program) -> Option<Expr> {
+    pub(crate) fn named(&self, name: &str, program: &mut Program) -> Option<Expr> {
         if let Some(&local) = self.locals.get(name) {
             return Some(local);
         }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use rowmatch_ir::graph::{Lookup, TableKind};
+use rowmatch_ir::graph::{Graph, Lookup, ModelKind, TableKind};
 
 use super::options::Clock;
 use super::{Stop, counted, load, print, show, tell};
@@ -29,7 +29,11 @@ pub fn run(arguments: Arguments) -> Result<(), Stop> {
         tell(&format!("\n{name} loads, but has rows that make events fail"));
         return Err(Stop::Failed);
     }
-    let summary = model.graph().only_table().map_or_else(|| of_flow(&model), |it| of_table(it));
+    let summary = match model.kind() {
+        ModelKind::Table => of_table(&model.graph().tables[0]),
+        ModelKind::Decision => of_decision(model.graph()),
+        _ => of_flow(&model),
+    };
     print(format!("{name} is valid: {summary}\n"))
 }
 
@@ -47,6 +51,16 @@ fn of_table(Lookup { kind, ruleset, .. }: &Lookup) -> String {
         ),
         TableKind::Filter(ports) => format!("a filter with {}", counted(ports.len(), "port")),
     }
+}
+
+fn of_decision(graph: &Graph) -> String {
+    let count = |role| counted(graph.definitions.iter().filter(|it| it.role == role).count(), role);
+    let named = graph.definitions.iter().filter(|it| it.role != "result");
+    let named =
+        String::from_iter(named.map(|it| format!("\n  {} {}: {}", it.role, it.name, it.ty)));
+    let fields = graph.results.table.fields.iter();
+    let fields = String::from_iter(fields.map(|it| format!("\n  result {}: {}", it.name, it.ty)));
+    format!("a decision with {} and {}{named}{fields}", count("table"), count("value"))
 }
 
 fn of_flow(model: &Model) -> String {

@@ -1,14 +1,14 @@
 //! Draws a flow.
 
 use hashbrown::{HashMap, HashSet};
-use rowmatch_ir::graph::Step;
+use rowmatch_ir::graph::{ModelKind, Step};
 
 use crate::model::Model;
 
 impl Model {
     /// A flow as a Mermaid flowchart. Any other model has none.
     pub fn mermaid(&self) -> Option<String> {
-        let graph = Some(self.graph()).filter(|graph| graph.only_table().is_none())?;
+        let graph = Some(self.graph()).filter(|graph| graph.kind == ModelKind::Flow)?;
         // Only names reach the chart, and those hold no character that Mermaid reads as syntax.
         let mut lines = vec!["flowchart LR".to_owned()];
         let mut arrows = vec![String::new(); graph.streams.len()];

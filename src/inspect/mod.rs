@@ -4,7 +4,7 @@ mod diagram;
 
 use std::fmt::Write;
 
-use rowmatch_ir::graph::{Action, Graph, Step};
+use rowmatch_ir::graph::{Action, Definition, Graph, Step};
 use rowmatch_ir::{Kind, Names, Ruleset};
 use rowmatch_jit::{Listing, Native};
 
@@ -43,12 +43,27 @@ impl Model {
         for input in &graph.inputs {
             _ = writeln!(text, "input {}", schema(graph, input.stream));
         }
-        for step in &graph.steps {
+        for step in graph.numbered_steps() {
             let source = &graph.streams[step.source].name;
             _ = writeln!(text, "\n{} {}, from {source}", step.role, step.name);
             of_step(graph, step, show)?.lines().for_each(|line| _ = writeln!(text, "  {line}"));
         }
+        for (number, definition) in (0..).zip(&graph.definitions) {
+            _ = writeln!(text, "\n{} {}: {}", definition.role, definition.name, definition.ty);
+            of_definition(graph, number, show)?
+                .lines()
+                .for_each(|line| _ = writeln!(text, "  {line}"));
+        }
         Ok(text)
+    }
+}
+
+/// The table of a decision's definition, or its formula.
+fn of_definition(graph: &Graph, number: usize, show: Show) -> Result<String, CompileError> {
+    let Definition { name, formula, .. } = &graph.definitions[number];
+    match (formula, graph.tables.iter().find(|table| table.name == *name)) {
+        (None, Some(table)) => explain(&table.ruleset, show),
+        _ => Ok(formula.clone().unwrap_or_default()),
     }
 }
 

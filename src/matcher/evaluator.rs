@@ -16,8 +16,11 @@ impl Evaluator {
         expr: Expr,
         engine: Engine,
     ) -> Result<Evaluator, CompileError> {
-        Matcher::of_graph(Graph::of_expression(input, program, expr).into(), 0, engine)
-            .map(Evaluator)
+        let field = Field::new("value", program.ty(expr).clone());
+        let mut graph = Graph { program, ..Graph::default() };
+        graph.add_input("input", input, Vec::new());
+        graph.decide(vec![field], vec![expr]);
+        Matcher::of_graph(graph.into(), 0, engine).map(Evaluator)
     }
 
     /// The type of the result.

@@ -1,12 +1,14 @@
 //! What a model declares besides its rules: the zone, constants, schemas and input.
 
+use std::sync::Arc;
+
 use chrono_tz::Tz;
 use rowmatch_ir::functions::Host;
 use rowmatch_ir::{Allowed, Field};
 
 use super::constants;
 use super::document::{Document, MOVE_TIMEZONE, Section};
-use crate::check::{Constants, FieldIndex, Scope};
+use crate::check::{Constants, Dialect, FieldIndex, OwnFunctions, Scope};
 use crate::diagnostic::{Diagnostic, did_you_mean};
 
 /// What a model declares for every kind of rule.
@@ -18,6 +20,10 @@ pub(super) struct Declarations {
     pub constants: Constants,
     pub schemas: Vec<(String, Vec<Field>)>,
     pub functions: Vec<Host>,
+    /// The functions that a decision defines.
+    pub own_functions: Option<Arc<dyn OwnFunctions + Send + Sync>>,
+    /// The language of cells and actions, if that is not the usual one of a lone table.
+    pub dialect: Option<Dialect>,
     pub timezone: Tz,
 }
 
@@ -32,6 +38,7 @@ impl Declarations {
             constants,
             schemas,
             functions,
+            own_functions: self.own_functions.as_deref().map_or(&(), |own| own),
             timezone,
             ..Scope::new(input)
         }
@@ -60,13 +67,11 @@ impl Declarations {
             schemas.map(|(name, schema)| (name.value.to_owned(), schema.fields(document)));
         let (constants, schemas) = (constants.unwrap_or_default(), schemas.collect());
         Declarations {
-            input: Vec::new(),
-            input_index: FieldIndex::default(),
-            allowed: Vec::new(),
             constants,
             schemas,
             functions: document.functions.to_vec(),
             timezone,
+            ..Default::default()
         }
     }
 }

@@ -5,6 +5,7 @@ mod blank;
 mod builder;
 mod bundle;
 mod constants;
+mod decision;
 mod declarations;
 mod document;
 #[cfg(feature = "cli")]
@@ -29,7 +30,7 @@ use std::sync::Arc;
 use chrono::{DateTime, Utc};
 use chrono_tz::Tz;
 use rowmatch_ir::Field;
-use rowmatch_ir::graph::{Graph, Output};
+use rowmatch_ir::graph::{Graph, ModelKind, Output};
 use rowmatch_ir::rules::RuleTable;
 use toml::Spanned;
 
@@ -54,7 +55,7 @@ use crate::examples::Example;
 /// Why a model is invalid: every error that it has.
 pub type ModelError = Report;
 
-/// A table, a filter or a flow that has been read and typechecked.
+/// A table, a filter, a decision or a flow that has been read and typechecked.
 #[derive(Clone, Debug)]
 pub struct Model {
     graph: Arc<Graph>,
@@ -126,6 +127,11 @@ impl Model {
         crate::formats::arrow::ArrowReader::new(self.input().to_vec(), self.timezone)
     }
 
+    /// Whether it is one table, a decision or a flow.
+    pub fn kind(&self) -> ModelKind {
+        self.graph.kind
+    }
+
     /// The fields of an event, in the order of their values. For a flow with several inputs, they
     /// are those of the [chosen](Bundle::on_input) one, or else of the first.
     pub fn input(&self) -> &[Field] {
@@ -164,7 +170,7 @@ impl Model {
         &self.graph.outputs
     }
 
-    /// The table or filter of a flow that has this name, as a model of its own.
+    /// The table or filter of a decision or a flow that has this name, as a model of its own.
     pub fn step(&self, name: &str) -> Option<Model> {
         let table = self.tables.iter().find(|table| table.lookup.name == name);
         table.filter(|_| self.only_table().is_none()).cloned().map(Model::of_table)
@@ -226,7 +232,11 @@ impl Model {
 const COMMON_KEYS: [&str; 5] = ["format", "timezone", "input", "constants", "schemas"];
 
 fn read(root: &Section<'_>, document: &mut Document<'_>) -> Option<Model> {
-    let read_kind = if flow::is_flow(root) { flow::read } else { read_one_table };
+    let read_kind = match (flow::is_flow(root), decision::is_decision(root)) {
+        (true, _) => flow::read,
+        (false, true) => decision::read,
+        (false, false) => read_one_table,
+    };
     let mut model = read_kind(root, document)?;
     if let Some(name) = document.input {
         let problem = || format!("the model has no input `{name}`; {}", model.how_to_choose());
@@ -248,7 +258,10 @@ fn read_one_table(root: &Section<'_>, document: &mut Document<'_>) -> Option<Mod
         Vec::from_iter(table::KINDS.into_iter().filter(|&kind| root.table.contains_key(kind)));
     let [kind] = kinds[..] else {
         let span = kinds.last().and_then(|&kind| root.table.get(kind)).map(Spanned::span);
-        let message = format!("the model needs exactly one of [{}]", table::KINDS.join("], ["));
+        let message = format!(
+            "the model needs exactly one of [{}], or else [result] or [outputs]",
+            table::KINDS.join("], [")
+        );
         document.error(Diagnostic::new(span.unwrap_or_default(), message));
         return None;
     };

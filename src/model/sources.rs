@@ -22,7 +22,11 @@ impl Sources {
     /// Those of the section called `kind`, whose mistakes have been reported already.
     pub(super) fn read(kind: &str, section: &Section<'_>, declared: Declarations) -> Sources {
         let get = |key: &str| section.table.get(key).map(Spanned::get_ref);
-        let usual = if kind == "match" { Dialect::Spel } else { Dialect::StreamBase };
+        let usual = if kind == "match" {
+            Dialect::Spel
+        } else {
+            declared.dialect.unwrap_or(Dialect::StreamBase)
+        };
         let dialect = get("dialect").and_then(DeValue::as_str).and_then(Dialect::named);
         let texts = match get("when").or(get("predicates")) {
             Some(DeValue::Array(items)) => items.iter().map(Spanned::get_ref).collect(),

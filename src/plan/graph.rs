@@ -1,12 +1,13 @@
 //! Plans a whole graph: each table that events can reach, and the expressions of the steps.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rowmatch_ir::graph::{Action, Graph, Step};
+use rowmatch_ir::graph::{Action, Graph, Lookup, Step};
 use rowmatch_ir::plan::{GraphPlan, TablePlan, Unit};
-use rowmatch_ir::{Fault, Table};
+use rowmatch_ir::{Fault, Node, Table};
 
-use super::{Indexing, Planner, actions, plan_rows};
+use super::{Indexing, Planner, actions, plan_rows, schedule};
 
 /// Plans `graph` for events on the input at this position. It fails only if a table, or what is
 /// computed from one, passes a limit.
@@ -23,32 +24,41 @@ pub fn plan(graph: &Arc<Graph>, input: usize, indexing: Indexing) -> Result<Grap
         limits.push((allowed.path[0], on_slots.test(&graph.slots, &mut planner.program)));
     }
     let formulas = steps().filter_map(|step| step.action.formulas()).flat_map(|it| it.all());
-    let roots = formulas.chain(limits.iter().map(|&(_, test)| test)).collect();
-    let mut units = vec![planner.finish(&graph.slots, roots)?];
+    let roots = Vec::from_iter(formulas.chain(limits.iter().map(|&(_, test)| test)));
 
-    let mut tables = Vec::from_iter(graph.tables.iter().map(|_| None));
-    for step in steps() {
-        if let Some(at) = step.action.table() {
-            tables[at] = Some(plan_table(graph, step, at, indexing, &mut units)?);
+    // Each table that is used, and whether its results become records.
+    let of_step =
+        |step: &Step| Some((step.action.table()?, matches!(step.action, Action::Join(_))));
+    let mut used = BTreeMap::from_iter(steps().filter_map(of_step));
+    planner.program.walk(roots.iter().copied(), |expr| {
+        if let Node::Lookup(table, _) = planner.program.node(expr) {
+            used.insert(*table as usize, true);
         }
+        true
+    });
+    let mut units = vec![planner.finish(&graph.slots, roots)?];
+    let mut tables = Vec::from_iter(graph.tables.iter().map(|_| None));
+    for (at, gives_records) in used {
+        tables[at] = Some(plan_table(&graph.tables[at], gives_records, indexing, &mut units)?);
     }
-    Ok(GraphPlan::new(graph.clone(), input, units, limits, tables))
+
+    let mut plan = GraphPlan::new(graph.clone(), input, units, limits, tables);
+    for step in &graph.steps {
+        let roots = step.action.formulas().map_or(&[][..], |formulas| &formulas.values);
+        plan.first.push(schedule::place(&graph.program, roots, &mut plan.schedule));
+    }
+    Ok(plan)
 }
 
-/// Plans the table at this position, which `step` looks events up in, and adds what it reads to `units`.
+/// Plans a table, and adds what it reads to `units`.
 fn plan_table(
-    graph: &Graph,
-    step: &Step,
-    at: usize,
+    table: &Lookup,
+    gives_records: bool,
     indexing: Indexing,
     units: &mut Vec<Unit>,
 ) -> Result<TablePlan, Fault> {
-    let table = &graph.tables[at];
     let (mut conditions, search) = plan_rows(&table.ruleset, indexing)?;
-    let cells = match &step.action {
-        Action::Join(join) => Some(conditions.stored.nested.share(&join.cells)),
-        _ => None,
-    };
+    let cells = gives_records.then(|| conditions.stored.nested.share(table.cells()));
     let (unit, mut is_read) = (units.len(), conditions.is_read.clone());
     units.push(conditions);
     let rules = table.rules().filter(|rules| actions::has_work(rules));

@@ -28,6 +28,7 @@ mod overflow;
 mod random;
 mod reduce;
 mod sample;
+mod schedule;
 mod search;
 mod simplify;
 mod space;

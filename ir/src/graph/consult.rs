@@ -1,8 +1,13 @@
 //! The reference meaning of a lookup: from the rows that match to its results, or to its error.
 
+use std::cell::Cell;
+
 use super::{Answer, Lookup, TableKind};
 use crate::rules::{Aggregate, Period, Policy, RuleTable, cell_text};
-use crate::{Column, Context, ErrorKind, EventError, Fault, Interpreter, Kind, RowFailure, Value};
+use crate::{
+    Column, Context, ErrorKind, EventError, Expr, Failure, Fault, Interpreter, Kind, RowFailure,
+    Value,
+};
 
 /// The most rows, or fields, that a message lists.
 const MOST_LISTED: usize = 10;
@@ -11,20 +16,26 @@ const MOST_SHOWN: usize = 60;
 
 /// One event at one table.
 pub(super) struct Consultation<'a, 'e> {
-    pub table: &'a Lookup,
-    pub event: &'e [Value<'a>],
-    pub context: &'a Context,
+    table: &'a Lookup,
+    event: &'e [Value<'a>],
+    context: &'a Context,
+    /// The expression that has failed, if one has.
+    pub failed: Cell<Option<Expr>>,
 }
 
-impl<'a> Consultation<'a, '_> {
+impl<'a, 'e> Consultation<'a, 'e> {
+    pub fn new(table: &'a Lookup, event: &'e [Value<'a>], context: &'a Context) -> Self {
+        Consultation { table, event, context, failed: Cell::new(None) }
+    }
+
     /// The table's answer, given what a search of its rows has `found`.
     pub fn answer(&self, found: Result<&[u32], RowFailure>) -> Result<Answer<'a>, EventError> {
         self.unnamed_answer(found).map_err(|error| self.named(error))
     }
 
     /// The error of an event that has no result, and nowhere else to go.
-    pub fn miss(&self) -> EventError {
-        let (ruleset, name) = (&self.table.ruleset, &self.table.name);
+    pub fn miss(&self, advice: &str) -> EventError {
+        let ruleset = &self.table.ruleset;
         let mut terms = Vec::new();
         ruleset.program.walk([ruleset.condition], |expr| {
             let path = ruleset.program.path(expr);
@@ -32,14 +43,13 @@ impl<'a> Consultation<'a, '_> {
             terms.extend(path);
             !is_field
         });
+        // An argument without a name only says whether another has a value.
+        terms.retain(|path| !ruleset.input[path[0]].name.is_empty());
         terms.sort_unstable();
         terms.dedup();
         let shown = Vec::from_iter(terms.iter().take(MOST_LISTED).map(|path| self.show(path)));
         let what = if shown.is_empty() { "the event".to_owned() } else { shown.join(", ") };
-        let message = format!(
-            "no {} matches {what}; read `{name}.unmatched`, or give the step `unmatched = \"drop\"`",
-            self.table.noun()
-        );
+        let message = format!("no {} matches {what}; {advice}", self.table.noun());
         self.named(EventError::new(ErrorKind::Unmatched, message))
     }
 
@@ -96,7 +106,10 @@ impl<'a> Consultation<'a, '_> {
         };
         let value =
             Interpreter::new(&rules.ruleset.program, self.context, self.event).evaluate(expr);
-        value.map_err(|failure| self.failed_cell(row, &action.name, &action.cells, failure.fault))
+        value.map_err(|Failure { expr, fault }| {
+            self.failed.set(Some(expr));
+            self.failed_cell(row, &action.name, &action.cells, fault)
+        })
     }
 
     fn computed(&self, rules: &'a RuleTable, rows: &[u32]) -> Result<&'a [Value<'a>], EventError> {
@@ -168,6 +181,7 @@ impl<'a> Consultation<'a, '_> {
     /// The error of a condition, in terms of its cell if this is a rule table.
     fn failed_row(&self, RowFailure { row, failure }: RowFailure) -> EventError {
         let ruleset = &self.table.ruleset;
+        self.failed.set(Some(failure.expr));
         let mut interpreter = Interpreter::new(&ruleset.program, self.context, self.event)
             .at_row(&ruleset.table.columns, row as usize - 1);
         let mut conditions = self.table.rules().into_iter().flat_map(|rules| &rules.conditions);

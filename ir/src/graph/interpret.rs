@@ -1,11 +1,11 @@
 //! The reference meaning of a graph: carry the event to the end of each branch in turn.
 
+use hashbrown::HashMap;
+
 use super::consult::{Consultation, out_of_room};
-use super::{Action, Answer, Formulas, Graph, Join, MOST_VISITS, Step};
-use crate::{
-    Context, ErrorKind, EventError, Failure, Interpreter, Moment, Names, RowFailure, Value,
-    validate,
-};
+use super::demand::Demand;
+use super::{Action, Answer, Formulas, Graph, Join, MOST_VISITS, ModelKind, Step};
+use crate::{Context, ErrorKind, EventError, Interpreter, Moment, RowFailure, Value, validate};
 
 /// How the interpreter finds the matching rows of a table. The reference is [`Scan`]. To word the
 /// error of an event that has failed in native code, an index will do, and is far quicker.
@@ -23,6 +23,10 @@ pub trait Searcher {
 
     /// Is told of each step that the event comes to, with the value of every slot.
     fn visit(&mut self, _step: usize, _slots: &[Value<'_>]) {}
+
+    /// Is told of each [definition](Graph::definitions) once it has been evaluated, with its value
+    /// unless it has failed.
+    fn evaluated(&mut self, _definition: usize, _value: Option<Value<'_>>) {}
 }
 
 /// Tests every row.
@@ -65,7 +69,7 @@ impl Graph {
             searcher.set_now(context.now());
         }
         if self.only_table().is_some() {
-            let consultation = Consultation { table: &self.tables[0], event, context };
+            let consultation = Consultation::new(&self.tables[0], event, context);
             return consultation.answer(searcher.search(self, 0, event));
         }
         let mut slots = vec![Value::Null; self.slots.len()];
@@ -119,8 +123,10 @@ impl<'a> Walk<'a, '_> {
             }
             self.searcher.visit(at, &self.slots);
             let step = &self.graph.steps[at];
-            let name = || Some(step.name.clone()).filter(|name| !name.is_empty());
-            self.step(step).map_err(|error| error.with(|it| it.step = name()))?;
+            self.step(step).map_err(|error| match self.graph.kind {
+                ModelKind::Flow => error.within("step", &step.name),
+                _ => error,
+            })?;
         }
         let rows = self.context.rows(&self.rows).map_err(out_of_room)?;
         Ok(Answer { rows, values: self.context.copy(&self.values).map_err(out_of_room)? })
@@ -172,11 +178,16 @@ impl<'a> Walk<'a, '_> {
         let (graph, table) = (self.graph, &*self.graph.tables[at]);
         let slots = graph.streams[step.source].slots.iter();
         let event = &Vec::from_iter(slots.map(|&slot| self.slots[slot as usize]));
-        let consultation = Consultation { table, event, context: self.context };
+        let consultation = Consultation::new(table, event, self.context);
         let Answer { rows, values } =
             consultation.answer(self.searcher.search(graph, at, event))?;
         match table.results.rows(rows) {
-            [] if must_match => Err(consultation.miss()),
+            [] if must_match => {
+                let name = &table.name;
+                let advice =
+                    format!("read `{name}.unmatched`, or give the step `unmatched = \"drop\"`");
+                Err(consultation.miss(&advice))
+            }
             rows => Ok(Answer { rows, values }),
         }
     }
@@ -184,35 +195,24 @@ impl<'a> Walk<'a, '_> {
     /// Passes on the first of a join's `results`, and leaves the others pending.
     fn pass_result(&mut self, join: &'a Join, results: Answer<'a>) -> Result<(), EventError> {
         let Some((&row, rows)) = results.rows.split_first() else { return Ok(()) };
-        let layout = &self.graph.tables[join.table].results;
-        let (computed, values) = results.values.split_at(layout.width);
+        let table = &self.graph.tables[join.table];
+        let (computed, values) = results.values.split_at(table.results.width);
         self.pending.push(Pending::Results(join, Answer { rows, values }));
-
-        let Value::List(cells) = join.cells.get() else { unreachable!("cells are a list") };
-        let fields = layout.table.fields.len();
-        let mut record = &cells[(row as usize - 1) * fields..][..fields];
-        if !computed.is_empty() {
-            let whole = self.context.values(fields).map_err(out_of_room)?;
-            (0..).zip(&mut *whole).for_each(|(at, it)| *it = layout.value(row, computed, at));
-            record = whole;
-        }
-        self.slots[join.record as usize] = Value::Record(record);
+        let record = table.record(row, computed, self.context);
+        self.slots[join.record as usize] = record.map_err(out_of_room)?;
         self.slots[join.row as usize] = Value::Int(row as i32);
         self.send(join.matched);
         Ok(())
     }
 
-    fn evaluate(&self, formulas: &Formulas) -> Result<Vec<Value<'a>>, EventError> {
-        let Graph { program, slots, .. } = self.graph;
-        let mut interpreter = Interpreter::new(program, self.context, &self.slots);
-        let values = formulas.shared.iter().try_for_each(|&expr| interpreter.share(expr).map(drop));
-        let values = values.and_then(|()| {
-            formulas.values.iter().map(|&expr| interpreter.evaluate(expr)).collect()
-        });
-        values.map_err(|Failure { expr, fault }| {
-            let expression = program.quote(expr, Names { input: slots, columns: &[] });
-            EventError::of_fault(format_args!("`{expression}`: "), fault)
-                .with(|it| it.expression = Some(expression.clone()))
-        })
+    fn evaluate(&mut self, formulas: &Formulas) -> Result<Vec<Value<'a>>, EventError> {
+        let (graph, context) = (self.graph, self.context);
+        let mut demand =
+            Demand { graph, context, searcher: self.searcher, evaluated: HashMap::new() };
+        let mut interpreter =
+            Interpreter::new(&graph.program, context, &self.slots).with_definitions(&mut demand);
+        let shared = formulas.shared.iter().try_for_each(|&expr| interpreter.share(expr).map(drop));
+        let values = |()| formulas.values.iter().map(|&expr| interpreter.evaluate(expr)).collect();
+        shared.and_then(values).map_err(|failure| graph.error(failure))
     }
 }

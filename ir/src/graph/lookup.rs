@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use super::Results;
+use super::guard::Guard;
+use crate::lazy::OnceBox;
 use crate::rules::{Period, Policy, RuleTable};
-use crate::{Column, Hit, Kind, Ruleset, Table, Value};
+use crate::{Column, Constant, Context, Fault, Hit, Kind, Ruleset, Table, Value};
 
 /// A table or a filter: how its rows are found, and what they give.
 #[derive(Debug)]
@@ -17,6 +19,9 @@ pub struct Lookup {
     pub kind: TableKind,
     /// The fields of a result, and where their values come from.
     pub results: Results,
+    /// See [`guarded`](Self::guarded).
+    pub(super) guards: Vec<Guard>,
+    pub(super) cells: OnceBox<Constant>,
 }
 
 /// What the rows of a table are.
@@ -42,7 +47,35 @@ impl Lookup {
             }
             TableKind::Rules(rules) => Results::of_rules(rules),
         };
-        Lookup { name: name.into(), ruleset, kind, results }
+        Lookup {
+            name: name.into(),
+            ruleset,
+            kind,
+            results,
+            guards: Vec::new(),
+            cells: OnceBox::new(),
+        }
+    }
+
+    /// The constant cells of its results, row after row. A record that has no others lies there.
+    pub fn cells(&self) -> &Constant {
+        self.cells.get_or_init(|| Box::new(Constant::of_cells(&self.results.table)))
+    }
+
+    /// The result that has this row and these `computed` values, as a record.
+    pub(super) fn record<'a>(
+        &'a self,
+        row: u32,
+        computed: &[Value<'a>],
+        context: &'a Context,
+    ) -> Result<Value<'a>, Fault> {
+        let fields = self.results.table.fields.len();
+        if let (Value::List(cells), []) = (self.cells().get(), computed) {
+            return Ok(Value::Record(&cells[(row as usize - 1) * fields..][..fields]));
+        }
+        let record = context.values(fields)?;
+        (0..).zip(&mut *record).for_each(|(at, it)| *it = self.results.value(row, computed, at));
+        Ok(Value::Record(record))
     }
 
     /// The rules, if this is a rule table.

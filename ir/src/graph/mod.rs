@@ -2,20 +2,24 @@
 //!
 //! A value lives in a [`Slot`], which one step fills and later steps read. A [`Stream`] is a list
 //! of slots, so a field that passes through a step is not copied. A model of one table is a graph
-//! with the one step [`Action::Answer`].
+//! with the one step [`Action::Answer`]. A decision is one with the one step [`Action::Emit`],
+//! whose formulas look up tables and read names as they come to need them.
 
 mod consult;
+mod demand;
+mod guard;
 mod interpret;
 mod lookup;
 mod results;
 
 use std::sync::Arc;
 
+pub(crate) use demand::{Definitions, NoResult};
 pub use interpret::{Scan, Searcher};
 pub use lookup::{Lookup, TableKind};
 pub use results::{Answer, Output, Results};
 
-use crate::{Allowed, Constant, Expr, Field, Program};
+use crate::{Allowed, Expr, Field, Program, Type};
 
 /// The most steps that one event and its copies may pass. Splits and tables can multiply it.
 pub const MOST_VISITS: usize = 1 << 24;
@@ -23,9 +27,24 @@ pub const MOST_VISITS: usize = 1 << 24;
 /// A position in [`Graph::slots`]. In the graph's program, `Node::Input(slot)` reads it.
 pub type Slot = u32;
 
+/// What a model file holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ModelKind {
+    /// One table or filter. An event gets its rows, its actions or its port.
+    #[default]
+    Table,
+    /// Tables and formulas that give an event exactly one record.
+    Decision,
+    /// Steps that give an event records, each on a named output.
+    Flow,
+}
+
 /// A typechecked model.
 #[derive(Debug, Default)]
 pub struct Graph {
+    /// What the model is.
+    pub kind: ModelKind,
     /// The ways in, of which an event takes one.
     pub inputs: Vec<Input>,
     /// The name and type of each value that steps pass on.
@@ -38,10 +57,25 @@ pub struct Graph {
     pub steps: Vec<Step>,
     /// The tables and filters that steps look events up in.
     pub tables: Vec<Arc<Lookup>>,
-    /// The ways out of a flow. One table has none, as its own results are the answer.
+    /// What the `Node::Named` of each number stands for.
+    pub definitions: Vec<Definition>,
+    /// The ways out of a flow. A decision has one. One table has none, as its own results are the answer.
     pub outputs: Vec<Output>,
     /// What the rows and values of an [`Answer`] mean.
     pub results: Results,
+}
+
+/// A table, value, function or result of a decision.
+#[derive(Clone, Debug)]
+pub struct Definition {
+    /// Which of those it is.
+    pub role: &'static str,
+    /// What the model calls it. One inside a function has the function's name and a dot before it.
+    pub name: String,
+    /// Its formula as it is written. A table has none.
+    pub formula: Option<String>,
+    /// The type of its value.
+    pub ty: Type,
 }
 
 /// A way into a graph.
@@ -117,8 +151,6 @@ pub enum Action {
 pub struct Join {
     /// The table.
     pub table: usize,
-    /// The [cells](Constant::of_cells) of its results. A record without computed fields lies here.
-    pub cells: Constant,
     /// The slot for the result.
     pub record: Slot,
     /// The slot for the number of its row in the table's results, an int.
@@ -151,17 +183,13 @@ impl Graph {
         graph
     }
 
-    /// The graph whose one result has the field `value`, which is `expr` over the fields `input`.
-    pub fn of_expression(input: Vec<Field>, program: Program, expr: Expr) -> Graph {
-        let field = Field::new("value", program.ty(expr).clone());
-        let mut graph = Graph { program, ..Graph::default() };
-        let source = graph.add_input("input", input, Vec::new());
-        graph.outputs.push(Output::new(String::new(), vec![field], Vec::new()));
-        let formulas = Formulas { shared: Vec::new(), values: vec![expr] };
-        let action = Action::Emit { output: 0, formulas };
-        graph.add_step(Step { name: String::new(), role: "output", source, action });
-        graph.lay_out_results();
-        graph
+    /// Makes this the graph of a decision, whose one record has these `fields`. Each has an
+    /// expression over the slots of the only input.
+    pub fn decide(&mut self, fields: Vec<Field>, values: Vec<Expr>) {
+        self.outputs.push(Output::new("result".to_owned(), fields, Vec::new()));
+        let action = Action::Emit { output: 0, formulas: Formulas { shared: Vec::new(), values } };
+        self.add_step(Step { name: String::new(), role: "result", source: 0, action });
+        self.lay_out_results(ModelKind::Decision);
     }
 
     /// Adds an input, and gives its stream.
@@ -192,7 +220,13 @@ impl Graph {
 
     /// The table, if the graph is just one.
     pub fn only_table(&self) -> Option<&Arc<Lookup>> {
-        self.outputs.is_empty().then(|| &self.tables[0])
+        (self.kind == ModelKind::Table).then(|| &self.tables[0])
+    }
+
+    /// The steps that errors name: those of a flow. Object files number them from 1, and the
+    /// definitions after them.
+    pub fn numbered_steps(&self) -> &[Step] {
+        if self.kind == ModelKind::Flow { &self.steps } else { &[] }
     }
 
     /// The fields of a stream's events.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-use super::Graph;
+use super::{Graph, ModelKind};
 use crate::rules::{Policy, RuleTable};
 use crate::{Column, Field, Kind, Table, Value};
 
@@ -124,9 +124,10 @@ impl Graph {
     /// The field that names a result's output, where a flow has several.
     pub const STREAM: &str = "stream";
 
-    /// Gives the results the fields of all outputs, by first appearance. A field that has another
+    /// Finishes a graph of this `kind`. Its results get the fields of all outputs, by first appearance. A field that has another
     /// type in a later output is there again, as `Output.field`.
-    pub fn lay_out_results(&mut self) {
+    pub fn lay_out_results(&mut self, kind: ModelKind) {
+        self.kind = kind;
         let mut table = Table { rows: self.outputs.len(), ..Table::default() };
         if self.outputs.len() > 1 {
             let mut name = Graph::STREAM.to_owned();
@@ -169,7 +170,8 @@ impl Graph {
             places.extend(tables.iter().map(|table| computed.len() + table));
         }
         // A result takes room even if it has no fields, so one limit covers both.
-        let width = (computed.len() + self.tables.len()).max(1);
+        let rows = if kind == ModelKind::Flow { self.tables.len() } else { 0 };
+        let width = (computed.len() + rows).max(1);
         self.results = Results { table, computed, width, ..Results::default() };
     }
 }

@@ -1,6 +1,9 @@
 //! The plan of a whole graph: that of each table, and what its steps read.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
+
+use hashbrown::HashMap;
 
 use super::{Plan, Unit};
 use crate::Expr;
@@ -20,9 +23,17 @@ pub struct GraphPlan {
     pub limits: Vec<(usize, Expr)>,
     /// For each slot, whether anything reads it.
     pub is_read: Vec<bool>,
+    /// Where the steps' expressions evaluate what they have in common.
+    pub schedule: Schedule,
+    /// For each step, what is evaluated in the same way before its formulas.
+    pub first: Vec<Vec<Expr>>,
     /// The plan of each table that events on the input can reach.
     tables: Vec<Option<TablePlan>>,
 }
+
+/// For some expressions, what is evaluated before them, in ascending order. If that fails, the
+/// event fails only once it is read.
+pub type Schedule = HashMap<Expr, BTreeSet<Expr>>;
 
 /// How to find the rows of one table, and make results of them.
 #[derive(Debug)]
@@ -35,7 +46,7 @@ pub struct TablePlan {
     pub actions: Option<Actions>,
     /// For each field of the table's input, whether the search or the actions read it.
     pub is_read: Vec<bool>,
-    /// For a join, the position of its cells among the nested values of the unit.
+    /// If its results become records, the position of its cells among the nested values of the unit.
     pub cells: Option<u32>,
 }
 
@@ -72,7 +83,7 @@ impl GraphPlan {
     /// The position of the unit that the steps' own expressions read. Its input is the slots.
     pub const STEPS: usize = 0;
 
-    /// A plan of these parts, each as its field describes it.
+    /// A plan of these parts, each as its field describes it. Its schedule is yet to be made.
     pub fn new(
         graph: Arc<Graph>,
         input: usize,
@@ -89,7 +100,8 @@ impl GraphPlan {
                 is_read[slot as usize] |= is_used;
             }
         }
-        GraphPlan { graph, input, units, limits, is_read, tables }
+        let (schedule, first) = Default::default();
+        GraphPlan { graph, input, units, limits, is_read, schedule, first, tables }
     }
 
     /// The plan of the table at this position.

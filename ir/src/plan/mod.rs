@@ -25,7 +25,7 @@ use serde::{Deserialize, Serialize};
 pub use data::{Data, Image, Offset};
 pub use encoder::{Buckets, Dense, Encoder, Numeral, PerfectHash, Radix, Sorted, TextHash, Trie};
 pub use finder::{Finder, Found};
-pub use graph::{Actions, Gathering, GraphPlan, TablePlan};
+pub use graph::{Actions, Gathering, GraphPlan, Schedule, TablePlan};
 pub use partition::{
     Axis, Bitmaps, Blocks, Bound, Cells, Coordinate, Directory, Leaf, Measure, Partition, Tree,
 };

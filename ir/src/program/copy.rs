@@ -18,23 +18,24 @@ impl Program {
         Copier { to: self, from, input, cell, done: HashMap::new() }.copy(expr)
     }
 
-    /// Copies `exprs` of the program `from` as they are, with their sources. `input` gives each
-    /// field its position here.
-    pub fn adopt(&mut self, from: &Program, exprs: &mut [Expr], input: impl Fn(u32) -> u32) {
-        let mut parts = Vec::new();
-        from.walk(exprs.iter().copied(), |part| {
-            parts.push(part);
-            true
-        });
-        parts.sort_unstable();
+    /// Copies `exprs` of the program `from`, with their sources, to a place inside so many `loops`.
+    /// `input` gives the expression that takes the place of each field.
+    pub fn adopt(
+        &mut self,
+        from: &Program,
+        exprs: &mut [Expr],
+        loops: u8,
+        mut input: impl FnMut(&mut Program, u32) -> Expr,
+    ) {
         let mut copies = HashMap::new();
-        for part in parts {
+        for part in from.in_order(exprs.iter().copied()) {
             let Entry { mut node, ty, source, .. } = from.entry(part).clone();
             node.operands_mut().iter_mut().for_each(|operand| *operand = copies[operand]);
-            if let Node::Input(at) = &mut node {
-                *at = input(*at);
+            if let Node::Element(level) | Node::Each { level, .. } = &mut node {
+                *level += loops;
             }
-            let copy = self.add(node, ty);
+            let copy =
+                if let Node::Input(at) = node { input(self, at) } else { self.add(node, ty) };
             source.into_iter().for_each(|(text, span)| self.locate(copy, &text, span));
             copies.insert(part, copy);
         }

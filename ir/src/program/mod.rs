@@ -138,6 +138,17 @@ impl Program {
         }
     }
 
+    /// All that `roots` are made of, operands before their users.
+    pub fn in_order(&self, roots: impl IntoIterator<Item = Expr>) -> Vec<Expr> {
+        let mut parts = Vec::new();
+        self.walk(roots, |part| {
+            parts.push(part);
+            true
+        });
+        parts.sort_unstable();
+        parts
+    }
+
     /// How many different expressions `roots` are made of.
     pub fn size(&self, roots: impl IntoIterator<Item = Expr>) -> usize {
         let mut size = 0;
@@ -189,7 +200,7 @@ impl Program {
 
     fn reads_of(&self, node: &Node) -> Reads {
         let mut reads = Reads {
-            input: matches!(node, Node::Input(_)) || node.reads_clock(),
+            input: matches!(node, Node::Input(_) | Node::Lookup(..)) || node.reads_clock(),
             row: matches!(node, Node::Cell(_)),
             element: if let Node::Element(level) = node { Some(*level) } else { None },
         };
@@ -210,6 +221,7 @@ impl Program {
         let operand_kind = operands.first().map(|&operand| &self.ty(operand).kind);
         match node {
             Node::Fails(_) | Node::Recover(_) => false,
+            Node::Lookup(..) => true,
             Node::Apply(op, _) if op.can_fail(operand_kind, kind) => true,
             _ => operands.iter().any(|&operand| self.can_fail(operand)),
         }

@@ -37,6 +37,12 @@ pub enum Node {
         /// The list, and the body.
         operands: [Expr; 2],
     },
+    /// What the graph's table of this number gives for an event of these fields: a list of records
+    /// or one record, as the type says. Without a result it is null, if it may be, or else fails.
+    Lookup(u32, Box<[Expr]>),
+    /// The operand, as the graph's definition of this number. It is evaluated at most once for an
+    /// event or, if it reads elements, for each of them.
+    Named(u32, Expr),
     /// Whether evaluating the operand fails. The planner uses it to look for errors.
     Fails(Expr),
     /// The first operand or, if that fails, the second, which is a constant. The planner uses it
@@ -65,10 +71,14 @@ impl Node {
     pub(crate) fn operands_mut(&mut self) -> &mut [Expr] {
         match self {
             Node::Constant(_) | Node::Input(_) | Node::Cell(_) | Node::Element(_) => &mut [],
-            Node::Apply(_, items) | Node::All(items) | Node::Any(items) | Node::Let(items) => items,
+            Node::Apply(_, items)
+            | Node::Lookup(_, items)
+            | Node::All(items)
+            | Node::Any(items)
+            | Node::Let(items) => items,
             Node::If(operands) => operands,
             Node::Each { operands, .. } | Node::Recover(operands) => operands,
-            Node::Fails(operand) => std::slice::from_mut(operand),
+            Node::Named(_, operand) | Node::Fails(operand) => std::slice::from_mut(operand),
         }
     }
 
@@ -76,10 +86,14 @@ impl Node {
     pub fn operands(&self) -> &[Expr] {
         match self {
             Node::Constant(_) | Node::Input(_) | Node::Cell(_) | Node::Element(_) => &[],
-            Node::Apply(_, items) | Node::All(items) | Node::Any(items) | Node::Let(items) => items,
+            Node::Apply(_, items)
+            | Node::Lookup(_, items)
+            | Node::All(items)
+            | Node::Any(items)
+            | Node::Let(items) => items,
             Node::If(operands) => operands,
             Node::Each { operands, .. } | Node::Recover(operands) => operands,
-            Node::Fails(operand) => std::slice::from_ref(operand),
+            Node::Named(_, operand) | Node::Fails(operand) => std::slice::from_ref(operand),
         }
     }
 }

@@ -13,7 +13,7 @@ pub use period::Period;
 pub use policy::{Aggregate, Policy, Ties};
 
 /// Rules with a test in each condition cell and a value in each action cell.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct RuleTable {
     /// The conditions as one formula. Its program holds every expression of the table.
     pub ruleset: Arc<Ruleset>,
@@ -51,7 +51,7 @@ pub struct Rule {
 }
 
 /// A column of conditions.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Condition {
     /// The column's name.
     pub name: String,
@@ -64,7 +64,7 @@ pub struct Condition {
 }
 
 /// A column of actions.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Action {
     /// The column's name.
     pub name: String,
@@ -123,6 +123,13 @@ impl RuleTable {
     /// When the table applies.
     pub fn period(&self) -> Period {
         self.period
+    }
+
+    /// Every expression that its columns refer to in the program of the ruleset.
+    pub(crate) fn expressions_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
+        let tests =
+            self.conditions.iter_mut().flat_map(|it| it.subject.iter_mut().chain([&mut it.test]));
+        tests.chain(self.actions.iter_mut().flat_map(|it| it.expressions.iter_mut().flatten()))
     }
 
     /// The number of the row of defaults.

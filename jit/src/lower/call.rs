@@ -21,7 +21,8 @@ pub struct Call<'e> {
     pub workspace: Reg<'e>,
     /// Where to go if the event fails.
     pub failed: Label,
-    /// The number, from 1, of the step of a flow that is being lowered, or 0.
+    /// The number, from 1, of the step of a flow or the definition of a decision that is being
+    /// lowered, or 0.
     pub step: usize,
 }
 
@@ -127,6 +128,18 @@ impl<'e> Call<'e> {
 
     pub fn blame_row(self, table: usize, row: Reg<'e>) {
         self.blame_place(ErrorKind::Failed, self.number_of(table, row));
+    }
+
+    /// The error that a failure would give now, if errors are returned.
+    pub fn error(self) -> Option<Reg<'e>> {
+        if let Home::Object { error, .. } = self.home { Some(error.get()) } else { None }
+    }
+
+    /// Sets an [error](Self::error) of earlier on.
+    pub fn blame_again(self, earlier: Reg<'e>) {
+        if let Home::Object { error, .. } = self.home {
+            error.set(earlier);
+        }
     }
 
     fn blame_place(self, kind: ErrorKind, place: Reg<'e>) {

@@ -4,11 +4,11 @@ use std::mem::offset_of;
 
 use rowmatch_ir::graph::Formulas;
 use rowmatch_ir::plan::CellState;
-use rowmatch_ir::{Expr, Kind, Loop, Node, Op, Type};
+use rowmatch_ir::{ErrorKind, Expr, Kind, Loop, Node, Op, Type};
 use rowmatch_runtime::Workspace;
 use rowmatch_runtime::helper::Helper;
 
-use super::{Known, Lowering};
+use super::{Call, Known, Lowering};
 use crate::abi::{Held, Merge, VALUE_BYTES, layout, words_of};
 use crate::emit::{Label, Reg, U8, U32, WORD};
 
@@ -21,14 +21,16 @@ impl<'e> Lowering<'e> {
     /// The value of `expr`.
     pub(super) fn expr(&mut self, expr: Expr) -> Held<'e> {
         stacker::maybe_grow(LEAST_STACK_BYTES, 16 * LEAST_STACK_BYTES, || {
-            self.e.scope(|| self.value(expr))
+            self.e.scope(|| self.scheduled(expr, |lowering| lowering.value(expr)))
         })
     }
 
     fn value(&mut self, expr: Expr) -> Held<'e> {
         let (e, ty) = (self.e, self.program.ty(expr));
-        if let Some(Known { value, failed }) = self.known.get(&expr) {
+        if let Some(Known { value, failed, error }) = self.known.get(&expr) {
+            self.call.zip(*error).inspect(|(call, error)| call.blame_again(*error));
             failed.inspect(|&failed| e.jump_if(failed, self.on_failure));
+            self.call.zip(*error).inspect(|(call, _)| call.blame(ErrorKind::Failed));
             return value.clone();
         }
         if let Some((record, &offset)) = self.record.zip(self.unit.stored.cells.get(&expr)) {
@@ -55,12 +57,15 @@ impl<'e> Lowering<'e> {
             Node::If(operands) => self.choice(expr, *operands),
             Node::Let(items) => self.sharing(items),
             &Node::Each { action, level, operands } => self.each(ty, action, level, operands),
+            Node::Lookup(table, arguments) => self.look_up(*table as usize, arguments, ty),
+            &Node::Named(name, operand) => self.named(name as usize, operand),
             Node::Fails(operand) => self.attempt(*operand).failed.unwrap_or(e.bool(false)).into(),
             &Node::Recover([operand, fallback]) => {
-                let Known { value, failed } = self.attempt(operand);
+                let Known { value, failed, .. } = self.attempt(operand);
                 let (fallback, failed) =
                     (self.expr(fallback).with_type(e, ty), failed.unwrap_or(e.bool(false)));
-                fallback.zip(value, |fallback, value| failed.select(fallback, value))
+                fallback
+                    .zip(value.with_type(e, ty), |fallback, value| failed.select(fallback, value))
             }
         };
         value.with_type(e, ty)
@@ -71,8 +76,8 @@ impl<'e> Lowering<'e> {
         let e = self.e;
         let (conjunction, items) = match self.program.node(expr) {
             Node::Constant(constant) if constant.get().is_true() != outcome => return,
-            Node::All(items) if !self.is_at_hand(expr) && !self.is_eager(expr) => (true, items),
-            Node::Any(items) if !self.is_at_hand(expr) && !self.is_eager(expr) => (false, items),
+            Node::All(items) if self.is_branched(expr) => (true, items),
+            Node::Any(items) if self.is_branched(expr) => (false, items),
             _ if outcome => return e.jump_if(self.expr(expr).word(), target),
             _ => return e.jump_unless(self.expr(expr).word(), target),
         };
@@ -89,7 +94,7 @@ impl<'e> Lowering<'e> {
     pub(super) fn attempt(&mut self, expr: Expr) -> Known<'e> {
         let e = self.e;
         if !self.program.can_fail(expr) {
-            return Known { value: self.expr(expr), failed: None };
+            return Known::sound(self.expr(expr));
         }
         let (value, failed) = (Merge::new(e, self.program.ty(expr)), e.var(e.bool(true)));
         let after = e.label();
@@ -98,7 +103,9 @@ impl<'e> Lowering<'e> {
         failed.set(e.bool(false));
         self.on_failure = outer;
         e.place(after);
-        Known { value: value.get(), failed: Some(failed.get()) }
+        let error = self.call.and_then(Call::error);
+        self.call.inspect(|call| call.blame(ErrorKind::Failed));
+        Known { value: value.get(), failed: Some(failed.get()), error }
     }
 
     fn junction(&mut self, expr: Expr, conjunction: bool, items: &[Expr]) -> Reg<'e> {
@@ -111,7 +118,7 @@ impl<'e> Lowering<'e> {
                 .fold(e.bool(conjunction), join);
         }
         let (result, decided) = (e.var(e.bool(!conjunction)), e.label());
-        self.branch(expr, !conjunction, decided);
+        items.iter().for_each(|&item| self.branch(item, !conjunction, decided));
         result.set(e.bool(conjunction));
         e.place(decided);
         result.get()
@@ -140,7 +147,7 @@ impl<'e> Lowering<'e> {
         let mut outer = Vec::new();
         for &item in shared {
             let value = self.expr(item);
-            outer.push((item, self.known.insert(item, Known { value, failed: None })));
+            outer.push((item, self.known.insert(item, Known::sound(value))));
         }
         let result = self.expr(body[0]);
         for (item, known) in outer.into_iter().rev() {
@@ -164,9 +171,7 @@ impl<'e> Lowering<'e> {
         let (kept, found, after) = (e.var(e.int(0)), Merge::new(e, ty), e.label());
         e.each(items, items + len * VALUE_BYTES, VALUE_BYTES, |address| {
             let item = Held::read(address, element, self.zeros());
-            self.elements.push((level, item.clone()));
-            let value = self.expr(body);
-            self.elements.pop();
+            let value = self.for_element(level, item.clone(), body);
             let place = results + kept.get() * VALUE_BYTES;
             match action {
                 Loop::Map => {
@@ -187,6 +192,20 @@ impl<'e> Lowering<'e> {
         });
         e.place(after);
         if makes_list { Held::of([results, kept.get()]) } else { found.get() }
+    }
+
+    /// The value of a loop's `body` for one `item`.
+    fn for_element(&mut self, level: u8, item: Held<'e>, body: Expr) -> Held<'e> {
+        // What is known of an outer loop of this level is not about this one's element.
+        let outer = self.elements.iter().any(|&(at, _)| at == level).then(|| self.known.clone());
+        if outer.is_some() {
+            self.known.retain(|&expr, _| self.program.reads(expr).element.is_none());
+        }
+        self.elements.push((level, item));
+        let value = self.expr(body);
+        self.elements.pop();
+        outer.into_iter().for_each(|outer| self.known = outer);
+        value
     }
 
     /// Room for `len` values, which lasts for the event.
@@ -210,15 +229,21 @@ impl<'e> Lowering<'e> {
         values.get()
     }
 
-    /// The values of `formulas`.
-    pub(super) fn formulas(&mut self, formulas: &Formulas) -> Vec<Held<'e>> {
+    /// The values of `formulas`, which have what is evaluated `first` in common.
+    pub(super) fn formulas(&mut self, formulas: &Formulas, first: &[Expr]) -> Vec<Held<'e>> {
         for &shared in &formulas.shared {
             let value = self.expr(shared);
-            self.known.insert(shared, Known { value, failed: None });
+            self.known.insert(shared, Known::sound(value));
         }
+        self.evaluate_early(first.iter().copied());
         let values = formulas.values.iter().map(|&value| self.expr(value)).collect();
         self.known.clear();
         values
+    }
+
+    /// Whether a junction is best tested by a branch for each of its items.
+    fn is_branched(&self, expr: Expr) -> bool {
+        !self.is_at_hand(expr) && !self.is_eager(expr) && self.scheduled_before(expr).is_none()
     }
 
     /// Whether all of `expr` is cheap, and safe to evaluate even where it would not be reached.

@@ -172,7 +172,7 @@ impl<'e, 'r> Flow<'e, 'r> {
     /// Lowers a step, which ends by jumping away.
     fn step(&mut self, at: usize) {
         let (e, step) = (self.call.e, &self.graph.steps[at]);
-        self.call.step = at + 1;
+        self.call.step = self.graph.numbered_steps().get(at).map_or(0, |_| at + 1);
         self.call.blame(ErrorKind::Failed);
         if let Some(frame) = self.frame.filter(|frame| frame.words.is_some()) {
             frame.visits().store(WORD, frame.visits().load(WORD) + 1);
@@ -186,13 +186,13 @@ impl<'e, 'r> Flow<'e, 'r> {
             }
             Action::Join(join) => self.join(at, join),
             Action::Assign { formulas, slots, next } => {
-                let values = self.evaluate(formulas);
+                let values = self.evaluate(at, formulas);
                 slots.iter().zip(values).for_each(|(&slot, value)| self.fill(slot, value));
                 e.jump(self.way_to(*next));
             }
             Action::Emit { output, formulas } => {
                 let places = self.graph.outputs[*output].places.iter().copied();
-                let values = Vec::from_iter(places.zip(self.evaluate(formulas)));
+                let values = Vec::from_iter(places.zip(self.evaluate(at, formulas)));
                 let number = e.int(*output as i64 + 1);
                 self.receiver.result(&self.lowering, number, &values);
                 self.receiver.row(number);
@@ -258,7 +258,7 @@ impl<'e, 'r> Flow<'e, 'r> {
         Lookup::new(self.call, table, event, codes)
     }
 
-    fn evaluate(&mut self, formulas: &Formulas) -> Vec<Held<'e>> {
+    fn evaluate(&mut self, step: usize, formulas: &Formulas) -> Vec<Held<'e>> {
         let program = self.lowering.program;
         program.walk(formulas.all(), |expr| {
             if let Node::Input(slot) = *program.node(expr) {
@@ -266,7 +266,8 @@ impl<'e, 'r> Flow<'e, 'r> {
             }
             true
         });
-        self.lowering.formulas(formulas)
+        self.lowering.call = Some(self.call);
+        self.lowering.formulas(formulas, &self.call.plan.first[step])
     }
 
     fn fill(&mut self, slot: Slot, value: Held<'e>) {

@@ -8,6 +8,7 @@ mod ahead;
 mod call;
 mod column;
 mod decimal;
+mod definition;
 mod encode;
 mod export;
 mod expr;
@@ -58,6 +59,8 @@ struct Lowering<'e> {
     known: HashMap<Expr, Known<'e>>,
     /// Where to go if the expression being lowered fails.
     on_failure: Label,
+    /// The call, if these are the expressions of a graph's steps.
+    call: Option<Call<'e>>,
 }
 
 #[derive(Clone)]
@@ -65,6 +68,14 @@ struct Known<'e> {
     value: Held<'e>,
     /// Whether it failed, if it was evaluated ahead of need and can.
     failed: Option<Reg<'e>>,
+    /// The error that an object file then returns.
+    error: Option<Reg<'e>>,
+}
+
+impl<'e> Known<'e> {
+    fn sound(value: Held<'e>) -> Self {
+        Known { value, failed: None, error: None }
+    }
 }
 
 impl<'e> Lowering<'e> {
@@ -85,6 +96,7 @@ impl<'e> Lowering<'e> {
             elements,
             known,
             on_failure: invalid,
+            call: None,
         }
     }
 

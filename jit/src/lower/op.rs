@@ -58,6 +58,14 @@ impl<'e> Lowering<'e> {
         arguments: &[Held<'e>],
     ) -> Option<Held<'e>> {
         let (e, ty) = (self.e, self.program.ty(expr));
+        if let Op::List | Op::Record = op {
+            let len = e.int(arguments.len() as i64);
+            let items = self.allocate(len);
+            for ((position, argument), &operand) in (0..).zip(arguments).zip(operands) {
+                argument.write(items + position * VALUE_BYTES, &self.program.ty(operand).kind);
+            }
+            return Some(Held::of([items, len]));
+        }
         let (first, kind) = (arguments.first()?, self.program.ty(*operands.first()?).kind.plain());
         let keeping_null = |word: Reg<'e>| Held { null: first.null, ..word.into() };
         Some(match (op, kind) {

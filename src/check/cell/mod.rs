@@ -56,13 +56,8 @@ pub fn action(
     program: &mut Program,
 ) -> Result<Expr, Diagnostic> {
     let goal = Goal { kind: &ty.kind, is_action: true };
-    let mut expr = value(text, goal, scope, program).map_err(first)?;
-    let mut builder = Builder { program, timezone: scope.timezone };
-    // What is still a double has read one, so no exact value is lost.
-    if builder.kind(expr) == Kind::Double && ty.kind == Kind::Decimal {
-        expr = builder.coerce(expr, &ty.kind);
-    }
-    builder.assign(expr, ty).map_err(|found| {
+    let expr = value(text, goal, scope, program).map_err(first)?;
+    Builder { program, timezone: scope.timezone }.store(expr, ty).map_err(|found| {
         Diagnostic::new(0..text.len(), format!("the column is of type {ty}, but this is {found}"))
     })
 }

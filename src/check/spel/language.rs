@@ -60,10 +60,17 @@ impl Language for Spel {
 
     fn names(&self, source: &str, _: &dyn Fn(&str) -> bool) -> Vec<String> {
         let Ok(tree) = spel::parse(source) else { return Vec::new() };
+        let is =
+            |id, wanted: &str| matches!(tree.syntax(id), Syntax::Variable(it) if it.text == wanted);
         names_in(&tree, |syntax| match syntax {
             Syntax::Variable(name) => Some(name.text),
-            Syntax::Member(member) => match tree.syntax(member.target) {
-                Syntax::Variable(owner) if owner.text == OWN_FUNCTIONS => Some(member.name.text),
+            Syntax::Member(member)
+                if is(member.target, OWN_FUNCTIONS) || is(member.target, "input") =>
+            {
+                Some(member.name.text)
+            }
+            &Syntax::Index([owner, key]) if is(owner, "input") => match tree.syntax(key) {
+                Syntax::Literal(spel::Literal::String(name)) => Some(name),
                 _ => None,
             },
             _ => None,

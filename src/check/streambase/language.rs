@@ -55,6 +55,10 @@ impl Language for StreamBase {
         let Ok(tree) = streambase::parse(source) else { return Vec::new() };
         names_in(&tree, |syntax| match syntax {
             Syntax::Name(name) | Syntax::Call(name, _) => Some(&name.text),
+            Syntax::Member(owner, name) => match tree.syntax(*owner) {
+                Syntax::Name(owner) if super::is_event_name(&owner.text) => Some(&name.text),
+                _ => None,
+            },
             _ => None,
         })
     }

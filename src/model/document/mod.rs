@@ -2,6 +2,7 @@
 
 mod section;
 
+use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -28,6 +29,8 @@ pub struct Document<'d> {
     path: &'d Path,
     text: &'d str,
     contents: &'d mut Files,
+    /// The way from the folder of the first model file to this one's, ending in a slash unless empty.
+    folder: String,
     pub report: Report,
     /// The model file, and those that it names.
     pub files: Vec<PathBuf>,
@@ -79,6 +82,7 @@ impl<'d> Document<'d> {
             path,
             text,
             contents,
+            folder: String::new(),
             report: Report::default(),
             files,
             input: None,
@@ -105,6 +109,19 @@ impl<'d> Document<'d> {
         }
         version::check(&Section::root(&root), self)?;
         Some(root)
+    }
+
+    /// Runs `check`, whose problems then begin with `subject`. Gives nothing if it finds an error.
+    pub(super) fn about<T>(
+        &mut self,
+        subject: String,
+        check: impl FnOnce(&mut Self) -> Option<T>,
+    ) -> Option<T> {
+        let (errors, outer) =
+            (self.report.errors_outside_cells(), std::mem::replace(&mut self.subject, subject));
+        let outcome = check(self);
+        self.subject = outer;
+        outcome.filter(|_| self.report.errors_outside_cells() == errors)
     }
 
     /// Adds to the trace, if one is kept.
@@ -181,11 +198,50 @@ impl<'d> Document<'d> {
         move |byte| format!("{path}, line {}", ends.partition_point(|&end| end < byte) + 1)
     }
 
+    /// What `read` makes of another model file, which this one calls `name`.
+    pub(super) fn read_other<T>(
+        &mut self,
+        name: &Text<'_>,
+        read: impl FnOnce(&Section<'_>, &mut Document<'_>) -> Option<T>,
+    ) -> Option<T> {
+        let (path, key) = (
+            self.path.parent().unwrap_or(Path::new("")).join(name.value),
+            self.name_of(name.value),
+        );
+        let text =
+            self.contents.read(&key).and_then(|content| io::read_to_string(content.as_ref()));
+        let unreadable =
+            |error| Diagnostic::new(name.span.clone(), format!("cannot read the model: {error}"));
+        let text = text.map_err(|error| self.error(unreadable(error))).ok()?;
+        let mut other = Document::new(&path, &text, self.contents, self.now);
+        other.folder = key[..key.rfind(std::path::is_separator).map_or(0, |at| at + 1)].to_owned();
+        (other.functions, other.starts) = (self.functions, self.starts.as_deref_mut());
+        other.report = std::mem::take(&mut self.report);
+        let outcome = other.parse().and_then(|root| read(&Section::root(&root), &mut other));
+        self.report = other.report;
+        self.files.extend(other.files);
+        outcome
+    }
+
+    /// What the first model file would call the file that this one calls `name`.
+    fn name_of(&self, name: &str) -> String {
+        if Path::new(name).is_absolute() {
+            name.to_owned()
+        } else {
+            format!("{}{name}", self.folder)
+        }
+    }
+
     /// The table in the file that the model calls `name`. The `wanted` names tell its header.
     pub fn sheet(&mut self, name: &str, wanted: &[&str], notation: &Notation) -> Option<Sheet> {
         let path = self.path.parent().unwrap_or(Path::new("")).join(name);
-        let sheet =
-            Sheet::read(&path, self.contents.read(name), wanted, notation, &mut self.report);
+        let sheet = Sheet::read(
+            &path,
+            self.contents.read(&self.name_of(name)),
+            wanted,
+            notation,
+            &mut self.report,
+        );
         self.files.push(path);
         sheet
     }

@@ -11,6 +11,7 @@ use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::formats::Notation;
 
 /// A table of the model's TOML. Its getters report a value of the wrong type and give `None`.
+#[derive(Clone)]
 pub struct Section<'t> {
     pub table: &'t DeTable<'t>,
     /// Its dotted name, which is empty at the top.

@@ -22,7 +22,8 @@ pub fn read<'i>(
         Some(names) => kept(&names, input, document),
         None => (0..input.len()).collect(),
     };
-    let scope = Scope { dialect: filter::dialect(section, document), input, ..scope };
+    let scope =
+        Scope { dialect: filter::dialect(section, document), input, input_index: None, ..scope };
     let mapping = Mapping::new(input, kept);
     let mut editor = Editor { mapping, scope, locals: Locals::new(), document };
     for name in section.texts("drop", editor.document).unwrap_or_default() {

@@ -1,5 +1,6 @@
 //! A flow's model: its inputs, `[steps]` and `[outputs]`, checked from the inputs downstream.
 
+mod decision;
 mod map;
 mod steps;
 mod wiring;

@@ -12,13 +12,14 @@ use crate::model::{Declarations, ModelTable, Sources, filter};
 /// Checks a step that reads these streams, and gives the streams of its ports.
 type Check = fn(&mut FlowReader<'_, '_>, &WrittenStep<'_>, &[usize]) -> Option<Vec<usize>>;
 
-const TYPES: [(&str, Check); 6] = [
+const TYPES: [(&str, Check); 7] = [
     ("filter", table),
     ("map", map),
     ("union", union),
     ("split", split),
     ("match", table),
     ("rules", table),
+    ("decision", super::decision::read),
 ];
 
 /// A step as it is written.
@@ -41,6 +42,7 @@ impl<'t> WrittenStep<'t> {
         let kind = section.choice("type", &TYPES.map(|kind| (kind.0, kind)), document);
         section.further_keys = match kind {
             Some(("match" | "rules", _)) => &["type", "from", "into", "unmatched"],
+            Some(("decision", _)) => &["type", "from", "into"],
             _ => &["type", "from"],
         };
         let sources = match previous.replace(name.value) {
@@ -58,7 +60,7 @@ impl<'t> WrittenStep<'t> {
     }
 
     /// Its name, and its `type`.
-    fn label(&self) -> (&str, &'static str) {
+    pub fn label(&self) -> (&str, &'static str) {
         (self.name.value, self.kind.map_or("", |(kind, _)| kind))
     }
 }

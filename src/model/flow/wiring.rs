@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
-use rowmatch_ir::graph::{Action, Formulas, Graph, Join, Lookup, Output, Slot, Step};
-use rowmatch_ir::{Allowed, Constant, Expr, Field, Kind, Node, Value};
+use rowmatch_ir::graph::{Action, Formulas, Graph, Join, Lookup, ModelKind, Output, Slot, Step};
+use rowmatch_ir::{Allowed, Expr, Field, Kind, Node, Value};
 
 use crate::check::{Mapped, MappedField};
 
@@ -55,6 +55,11 @@ enum Filling {
 }
 
 impl Wiring {
+    /// For a decision to add its tables and definitions to.
+    pub fn graph(&mut self) -> &mut Graph {
+        &mut self.graph
+    }
+
     pub fn name(&self, stream: usize) -> &str {
         &self.graph.streams[stream].name
     }
@@ -104,14 +109,14 @@ impl Wiring {
         into: Field,
         drops: bool,
     ) -> [usize; 2] {
-        let (cells, table) = (Constant::of_cells(&table.results.table), self.table(table));
+        let table = self.table(table);
         let record = self.graph.add_slot(into);
         let row = self.graph.add_slot(Field::new("row", Kind::Int));
         let slots = self.graph.streams[source].slots.iter().copied().chain([record]).collect();
         let trail = self.trails[source].iter().copied().chain([(table, row)]).collect();
         let matched = self.stream(label.0.to_owned(), slots, trail);
         let unmatched = self.port(label, "unmatched", source);
-        let join = Join { table, cells, record, row, matched, unmatched, must_match: !drops };
+        let join = Join { table, record, row, matched, unmatched, must_match: !drops };
         self.step(label, source, Action::Join(join));
         [matched, unmatched]
     }
@@ -189,7 +194,7 @@ impl Wiring {
                 join.must_match &= streams[join.unmatched].readers.is_empty();
             }
         }
-        self.graph.lay_out_results();
+        self.graph.lay_out_results(ModelKind::Flow);
         self.graph
     }
 
@@ -202,7 +207,11 @@ impl Wiring {
             MappedField::New(new) => Some(new.1),
         });
         let mut exprs = Vec::from_iter(event.shared.iter().copied().chain(computed));
-        self.graph.program.adopt(&event.program, &mut exprs, |at| slots[at as usize]);
+        let Graph { program, slots: fields, .. } = &mut self.graph;
+        program.adopt(&event.program, &mut exprs, 0, |program, at| {
+            let slot = slots[at as usize];
+            program.add(Node::Input(slot), fields[slot as usize].ty.clone())
+        });
         let mut computed = exprs.split_off(event.shared.len()).into_iter();
         let fillings = event.values.iter().map(|value| match *value {
             MappedField::Kept(at) => Filling::Slot(slots[at]),

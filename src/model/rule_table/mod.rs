@@ -15,8 +15,8 @@ pub use actions::constant;
 
 use super::blank::{self, BlankRows};
 use super::document::{Document, Section};
-use super::{Declarations, constants, filter};
-use crate::check::Scope;
+use super::{Declarations, constants};
+use crate::check::{Dialect, Scope};
 use crate::diagnostic::{Diagnostic, Report, Severity};
 use crate::formats::Notation;
 use crate::formats::text::quoted;
@@ -46,7 +46,8 @@ pub fn read(
     section.allow(&[&KEYS[..], &Notation::SETTINGS].concat(), document);
     section.require("table", "table = \"credit.csv\"", document);
     section.require("conditions", "conditions = [\"age\", \"income\"]", document);
-    let scope = &Scope { dialect: filter::dialect(section, document), ..declared.scope(None) };
+    let dialect = section.choice("dialect", &Dialect::CHOICES, document).or(declared.dialect);
+    let scope = &Scope { dialect: dialect.unwrap_or(Dialect::StreamBase), ..declared.scope(None) };
     let mut program = Program::default();
     let policy = section.choice("hit", &Policy::CHOICES, document).unwrap_or_default();
     let ties = section.choice("ties", &Ties::CHOICES, document).unwrap_or_default();
