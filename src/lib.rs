@@ -48,8 +48,8 @@ pub use rowmatch_ir::functions::HostFunction;
 pub use rowmatch_ir::graph::{ModelKind, Output};
 pub use rowmatch_ir::rules;
 pub use rowmatch_ir::{
-    Date, Decimal, ErrorKind, EventError, Fault, FaultKind, Field, Hit, Kind, Moment, Table, Time,
-    Type, Value,
+    Date, Decimal, ErrorKind, EventError, Fault, FaultKind, Field, Hit, Ip, Kind, Moment, Table,
+    Time, Type, Value,
 };
 #[doc(hidden)]
 pub use {inspect::Show, inspect::explain, matcher::Evaluator};

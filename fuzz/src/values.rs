@@ -31,6 +31,7 @@ fn value<'a>(ty: &Type, rng: &mut Rng, arena: &'a Bump) -> Value<'a> {
             r#""2024-10-27T00:30:00Z" "1969-12-31T23:59:59.5Z" "9999-12-31T23:59:59Z""#
         }
         Kind::Duration => r#""PT0S" "PT1H" "-PT0.5S" "PT87600000H""#,
+        Kind::Ip => r#""0.0.0.0" "10.0.0.1" "255.255.255.255" "::" "2001:db8::1""#,
         _ => "null",
     };
     let text = rng.choice(Vec::from_iter(choices.split(' '))).unwrap_or_default();

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Context, Decimal, Fault, FaultKind, Function, Kind, MomentUnit, Value};
+use crate::{Context, Decimal, Fault, FaultKind, Function, Interval, Ip, Kind, MomentUnit, Value};
 
 /// An operation whose arguments are all evaluated first, from left to right.
 ///
@@ -21,7 +21,7 @@ pub enum Op {
     IsNull,
     /// The argument, or a failure if it is null.
     Require,
-    /// A scalar that is known not to be null where it matters. Null gives any value of the kind.
+    /// A scalar or list that is known not to be null where it matters. Null gives any value of the kind.
     Assume,
     /// Widens a number to the node's kind, and renames any other value. Null stays null.
     Convert,
@@ -36,6 +36,7 @@ pub enum Op {
     /// Doubles get their total order, where `-0.0 < 0.0` and NaN is greatest. Decimals and
     /// moments (in seconds) are counted in units of `10^-scale`: a whole number of units `n` has
     /// the key `2n`, the values between it and the next share `2n + 1`, and keys saturate.
+    /// An IPv4 address is its number, and all IPv6 addresses share the next.
     OrderKey {
         /// The unit, for decimals and moments.
         scale: i8,
@@ -95,6 +96,8 @@ pub enum Relation {
     Matches,
     /// A list has an element [like](Value::is_like) a value, which may be null.
     HasElement,
+    /// A list has an element in an [`Interval`].
+    HasWithin,
 }
 
 impl Op {
@@ -262,6 +265,7 @@ impl Relation {
             Relation::EndsWith => "endsWith",
             Relation::Contains | Relation::HasElement => "contains",
             Relation::Matches => "matches",
+            Relation::HasWithin => "hasWithin",
         }
     }
 
@@ -280,13 +284,16 @@ impl Relation {
             (Relation::HasElement, Value::List(items), value) => {
                 items.iter().any(|item| item.is_like(value))
             }
+            (Relation::HasWithin, Value::List(items), _) if let Some(it) = Interval::of(part) => {
+                items.iter().any(|&item| it.contains(item))
+            }
             _ => unreachable!("ill-typed IR: {self:?} of {whole:?} and {part:?}"),
         })
     }
 }
 
 impl Value<'_> {
-    /// Some value of a scalar kind: zero, the empty string or the start of 1970.
+    /// Some value of a scalar kind or a list: zero, what is empty or the start of 1970.
     pub fn zero(kind: &Kind) -> Value<'static> {
         let epoch = chrono::NaiveDateTime::default();
         match kind.plain() {
@@ -297,6 +304,8 @@ impl Value<'_> {
             Kind::DateTime => Value::DateTime(epoch.into()),
             Kind::Instant => Value::Instant(epoch.into()),
             Kind::Duration => Value::Duration(epoch.into()),
+            Kind::Ip => Ip::default().into(),
+            Kind::List(_) => Value::List(&[]),
             number => convert(Value::Int(0), number).unwrap_or(Value::Null),
         }
     }
@@ -315,6 +324,9 @@ impl Value<'_> {
             }
             Value::Date(date) => date.epoch_days().into(),
             Value::Time(time) => time.nanos(),
+            Value::Ip(address) => {
+                address.position().min(Ip::LAST_OF_VERSION_4.position() + 1) as i64
+            }
             Value::Decimal(value) => {
                 let (units, exact) = value.floor_at_scale(scale.into());
                 let key = units.saturating_mul(2).saturating_add(i128::from(!exact));

@@ -76,6 +76,7 @@ impl Value<'_> {
             Value::DateTime(value) => Value::DateTime(value),
             Value::Instant(value) => Value::Instant(value),
             Value::Duration(value) => Value::Duration(value),
+            Value::Ip(value) => Value::Ip(value),
             Value::List(items) => Value::List(copy_all(items)),
             Value::Record(items) => Value::Record(copy_all(items)),
         }

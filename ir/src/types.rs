@@ -43,6 +43,8 @@ pub enum Kind {
     Instant,
     /// An exact length of time.
     Duration,
+    /// An IPv4 or IPv6 address.
+    Ip,
     /// A list of values of one type.
     List(Arc<Type>),
     /// Named fields in a fixed order.
@@ -78,7 +80,7 @@ impl Field {
 
 impl Kind {
     /// The kinds that a model names with one word.
-    pub const SCALARS: [Kind; 11] = [
+    pub const SCALARS: [Kind; 12] = [
         Kind::Bool,
         Kind::Int,
         Kind::Long,
@@ -90,6 +92,7 @@ impl Kind {
         Kind::DateTime,
         Kind::Instant,
         Kind::Duration,
+        Kind::Ip,
     ];
 
     /// The kind of a list of `element`.
@@ -171,6 +174,7 @@ impl fmt::Display for Kind {
             Kind::DateTime => "datetime",
             Kind::Instant => "instant",
             Kind::Duration => "duration",
+            Kind::Ip => "ip",
             Kind::Nominal(nominal) => &nominal.name,
             Kind::List(element) => return write!(f, "list<{element}>"),
             Kind::Record(fields) => {

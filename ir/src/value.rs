@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
-use crate::{Date, Decimal, Kind, Moment, Time};
+use crate::{Date, Decimal, Ip, Kind, Moment, Time};
 
 /// One value. Text, lists and records are borrowed, so a value is cheap to make and to copy.
 ///
@@ -42,6 +42,8 @@ pub enum Value<'a> {
     List(&'a [Value<'a>]),
     /// The fields of a record, in the order of its type.
     Record(&'a [Value<'a>]),
+    /// An `ip`.
+    Ip(Ip),
 }
 
 impl<'a> Value<'a> {
@@ -70,6 +72,7 @@ impl<'a> Value<'a> {
             Value::DateTime(_) => Kind::DateTime,
             Value::Instant(_) => Kind::Instant,
             Value::Duration(_) => Kind::Duration,
+            Value::Ip(_) => Kind::Ip,
         })
     }
 
@@ -101,6 +104,7 @@ impl<'a> Value<'a> {
             (Value::String(a), Value::String(b)) => Some(compare_utf16(a, b)),
             (Value::Date(a), Value::Date(b)) => Some(a.cmp(&b)),
             (Value::Time(a), Value::Time(b)) => Some(a.cmp(&b)),
+            (Value::Ip(a), Value::Ip(b)) => Some(a.cmp(&b)),
             (Value::DateTime(a), Value::DateTime(b))
             | (Value::Instant(a), Value::Instant(b))
             | (Value::Duration(a), Value::Duration(b)) => Some(a.cmp(&b)),
@@ -156,6 +160,7 @@ impl Hash for Value<'_> {
             Value::String(value) => value.hash(state),
             Value::Date(value) => value.hash(state),
             Value::Time(value) => value.hash(state),
+            Value::Ip(value) => value.hash(state),
             Value::DateTime(value) | Value::Instant(value) | Value::Duration(value) => {
                 value.hash(state);
             }
@@ -183,6 +188,7 @@ impl fmt::Display for Value<'_> {
                 None => write!(f, "{value} after 1970"),
             },
             Value::Duration(value) => value.fmt(f),
+            Value::Ip(value) => value.fmt(f),
             Value::List(items) | Value::Record(items) => {
                 let items: Vec<String> = items.iter().map(Value::to_string).collect();
                 write!(f, "{{{}}}", items.join(", "))
@@ -217,6 +223,10 @@ value_from! {
     chrono::NaiveDateTime => DateTime,
     chrono::DateTime<chrono::Utc> => Instant,
     chrono::TimeDelta => Duration,
+    Ip => Ip,
+    std::net::IpAddr => Ip,
+    std::net::Ipv4Addr => Ip,
+    std::net::Ipv6Addr => Ip,
     &'a [Value<'a>] => List,
 }
 

@@ -43,6 +43,7 @@ pub fn layout(kind: &Kind) -> (u32, &'static [(u32, Width)]) {
         Kind::Duration => (11, MOMENT),
         Kind::List(_) => (12, SLICE),
         Kind::Record(_) => (13, SLICE),
+        Kind::Ip => (14, &[(8, WORD), (16, WORD)]),
         Kind::Nominal(nominal) => layout(&nominal.representation),
     }
 }
@@ -150,6 +151,7 @@ pub fn words_of(value: Value<'_>) -> Option<SmallVec<[i64; 3]>> {
         Value::DateTime(moment) | Value::Instant(moment) | Value::Duration(moment) => {
             vec![moment.seconds(), moment.subsecond_nanos().into()]
         }
+        Value::Ip(address) => vec![(address.position() >> 64) as i64, address.position() as i64],
         _ => vec![value.order_key(0)?],
     }))
 }
@@ -174,6 +176,7 @@ mod tests {
             Value::DateTime(moment),
             Value::Instant(moment),
             Value::Duration(moment),
+            Value::Ip(rowmatch_ir::Ip::from_position(5 << 100 | 7)),
         ];
         for value in values {
             let (tag, places) = layout(&value.scalar_kind().unwrap());

@@ -1,10 +1,11 @@
 //! Rust values in the form that an object file's functions take and give, for generated modules.
 
 use std::mem::MaybeUninit;
+use std::net::IpAddr;
 
 pub use bumpalo::Bump;
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, Utc};
-use rowmatch_ir::{Date, Decimal, Moment, Time};
+use rowmatch_ir::{Date, Decimal, Ip, Moment, Time};
 
 /// A value that can be part of an event.
 pub trait IntoRaw {
@@ -85,6 +86,7 @@ scalars! {
     i64 as i64: |it| it, Some(*it);
     f64 as f64: |it| it, Some(*it);
     Moment as Moment: |it| it, Some(*it);
+    IpAddr as Ip: |it| it.into(), Some((*it).into());
     NaiveDate as Date: |it| it.into(), Some(it.to_chrono());
     NaiveTime as Time: |it| it.into(), Some(it.to_chrono());
     NaiveDateTime as Moment: |it| it.into(), it.to_utc().map(|utc| utc.naive_utc());

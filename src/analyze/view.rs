@@ -41,7 +41,10 @@ impl<'m> ModelView<'m> {
         };
         let clauses = match (model.rule_table(), ruleset.program.node(ruleset.condition)) {
             (Some(table), _) => (table.conditions().iter())
-                .map(|column| Clause { test: column.test, columns: vec![column.name.clone()] })
+                .map(|column| Clause {
+                    test: column.test,
+                    columns: column.sources.iter().map(|it| it.0.clone()).collect(),
+                })
                 .collect(),
             (_, Node::All(terms)) => terms.iter().map(term).collect(),
             _ => vec![term(&ruleset.condition)],
@@ -77,6 +80,12 @@ impl<'m> ModelView<'m> {
     /// Whether it is known which events a row is meant to match.
     pub fn has_valid_conditions(&self, row: u32) -> bool {
         self.is_valid(row) || !self.clauses.iter().any(|it| self.is_invalid(row, &it.columns))
+    }
+
+    /// The [tier](rowmatch_ir::rules::Rule::tier) of a row, which is 0 unless lengths decide.
+    pub fn tier(&self, row: u32) -> u32 {
+        let rules = self.model.rule_table().map_or(&[][..], |table| table.rules());
+        rules.get(row as usize).map_or(0, |rule| rule.tier)
     }
 
     pub fn has_default(&self) -> bool {

@@ -245,6 +245,7 @@ static inline int64_t {m}_route(const {m}_input *input) {{
             Kind::Double => return "double".into(),
             Kind::Decimal => return "rowmatch_decimal".into(),
             Kind::DateTime | Kind::Instant | Kind::Duration => return "rowmatch_moment".into(),
+            Kind::Ip => return "rowmatch_ip".into(),
             Kind::Bool | Kind::Nothing | Kind::Nominal(_) => return "bool".into(),
         };
         // With its tag, the type is one that no member's name can hide in C++.

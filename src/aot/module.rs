@@ -115,6 +115,7 @@ impl Module {
             (Kind::DateTime, _) => format!("{RUNTIME}::chrono::NaiveDateTime"),
             (Kind::Instant, _) => format!("{RUNTIME}::chrono::DateTime<{RUNTIME}::chrono::Utc>"),
             (Kind::Duration, _) => format!("{RUNTIME}::Moment"),
+            (Kind::Ip, _) => "::std::net::IpAddr".into(),
         };
         if ty.nullable { format!("Option<{name}>") } else { name }
     }

@@ -82,12 +82,15 @@ impl Builder<'_> {
         self.assign(expr, ty)
     }
 
-    /// A constant string read as a time, if `kind` is one. Any other `expr` is left as it is.
+    /// A constant string read as a time or an address, if `kind` is one. All else is left as it is.
     pub(super) fn read_as(&mut self, expr: Expr, kind: &Kind) -> Built {
-        let Some(text) = self.text_of(expr).filter(|_| kinds::is_time(kind)) else {
+        let Some(text) = self.text_of(expr).filter(|_| kinds::is_spelt(kind)) else {
             return Ok(expr);
         };
-        let value = functions::read_time(text, kind, self.timezone)?;
+        let value = match kind {
+            Kind::Ip => functions::read_address(text)?.into(),
+            _ => functions::read_time(text, kind, self.timezone)?,
+        };
         Ok(self.program.constant(value, kind.clone()))
     }
 

@@ -1,13 +1,18 @@
 //! Calls that some kinds of argument reduce to plain IR, which cannot fail and has a vector form.
 
 use rowmatch_ir::functions::{Definition, Shape, definitions};
-use rowmatch_ir::{Arithmetic, Comparison, Expr, Kind, Op};
+use rowmatch_ir::{Arithmetic, Comparison, Expr, Kind, Network, Op};
 
 use super::builder::Builder;
 
 impl Builder<'_> {
     /// What a call of `definition` comes to for these converted operands, if that is simpler.
     pub(super) fn inlined(&mut self, definition: &Definition, operands: &[Expr]) -> Option<Expr> {
+        if let ("inNetwork", &[address, network]) = (&*definition.spel, operands) {
+            // A constant that is no network stays a call, which reports it.
+            let is_valid = self.text_of(network).is_none_or(|it| it.parse::<Network>().is_ok());
+            return is_valid.then(|| self.in_network(address, network));
+        }
         let &[number] = operands else { return None };
         let name = definition.spel.rsplit('.').next().filter(|_| !definition.is_host())?;
         Some(match (name, self.kind(number)) {
@@ -31,6 +36,19 @@ impl Builder<'_> {
             }
             _ => return None,
         })
+    }
+
+    /// Two comparisons, which an index can decide.
+    fn in_network(&mut self, address: Expr, network: Expr) -> Expr {
+        let ends = [
+            ("first address", Comparison::GreaterOrEqual),
+            ("last address", Comparison::LessOrEqual),
+        ];
+        let tests = ends.map(|(end, comparison)| {
+            let end = self.internal(end, &[network], Kind::Ip);
+            self.program.compare(comparison, address, end)
+        });
+        self.program.all(tests)
     }
 
     /// Zero minus either zero is 0.0, so the result is never -0.0.

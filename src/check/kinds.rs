@@ -21,6 +21,11 @@ pub(super) fn rank(kind: &Kind) -> Option<u32> {
 }
 
 /// Whether a constant string can be read as a value of `kind`.
+pub(super) fn is_spelt(kind: &Kind) -> bool {
+    is_time(kind) || *kind == Kind::Ip
+}
+
+/// Whether `kind` is a point in time or a length of time.
 pub(super) fn is_time(kind: &Kind) -> bool {
     matches!(kind, Kind::Date | Kind::Time | Kind::DateTime | Kind::Instant | Kind::Duration)
 }

@@ -78,7 +78,7 @@ impl Builder<'_> {
         use Special::{Offset, Pattern, WholePattern, Zone};
         let from = self.kind(argument);
         let converts = match from {
-            Kind::String if kinds::is_time(to) => self.text_of(argument).is_some(),
+            Kind::String if kinds::is_spelt(to) => self.text_of(argument).is_some(),
             Kind::String => matches!(Special::of(to), Some(Zone | Offset | Pattern | WholePattern)),
             Kind::Long | Kind::Decimal => rank(to).is_some(),
             _ => false,

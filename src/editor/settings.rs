@@ -62,6 +62,7 @@ pub struct TableFile {
     /// The headings that tell the header from a title.
     pub wanted: Vec<String>,
     pub is_rules: bool,
+    pub is_matrix: bool,
     pub empty_string: Option<String>,
 }
 
@@ -141,17 +142,27 @@ impl<'t> Setting<'t> {
 
     /// The columns that this section declares.
     pub fn columns(&self) -> Vec<Declared<'t>> {
+        // The action of a matrix is its whole body, and its sides have a heading only as a band.
+        let sides = self.members_of("matrix").into_iter().filter(|it| it.as_text().is_none());
         let lists = [("condition", "conditions"), ("action", "actions"), ("data", "columns")];
-        let all = lists
-            .into_iter()
-            .flat_map(|(role, key)| self.members_of(key).into_iter().map(move |it| (role, it)));
-        let columns = all.filter_map(|(role, setting)| {
-            let heading = match role {
-                "condition" => setting.as_text().or(setting.text_of("column"))?,
-                "action" => setting.text_of("column").unwrap_or(setting.name),
-                _ => setting.name,
+        let all = (lists.into_iter())
+            .filter(|&(role, _)| role != "action" || self.get("matrix").is_none())
+            .flat_map(|(role, key)| self.members_of(key).into_iter().map(move |it| (role, it)))
+            .chain(sides.map(|side| ("condition", side)));
+        let columns = all.flat_map(|(role, setting)| {
+            let headings: Vec<&str> = match role {
+                "condition" => {
+                    let spelt_out = ["column", "from", "to", "below"].map(|it| setting.text_of(it));
+                    setting.as_text().into_iter().chain(spelt_out.into_iter().flatten()).collect()
+                }
+                "action" => vec![setting.text_of("column").unwrap_or(setting.name)],
+                _ => vec![setting.name],
             };
-            Some(Declared { role, heading, setting })
+            headings.into_iter().map(move |heading| Declared {
+                role,
+                heading,
+                setting: setting.clone(),
+            })
         });
         columns.collect()
     }
@@ -168,6 +179,7 @@ impl<'t> Setting<'t> {
             notation,
             wanted: self.columns().iter().map(|column| column.heading.to_owned()).collect(),
             is_rules: kind == "rules",
+            is_matrix: self.get("matrix").is_some(),
             empty_string: self.text_of("empty_string").map(str::to_owned),
         })
     }

@@ -172,7 +172,7 @@ impl Conversion {
             (from, to) if from == to => None,
             (Int | Long | Decimal, Int | Long | Double | Decimal)
             | (Double, Decimal)
-            | (String, Decimal | Date | Time | DateTime | Instant | Duration)
+            | (String, Decimal | Date | Time | DateTime | Instant | Duration | Ip)
             | (DateTime, Instant) => Some(Conversion::Scalar(from.clone(), to.clone())),
             _ => {
                 let (field, expected, found) = (field.into(), to.kind.clone(), from.clone());

@@ -1,6 +1,7 @@
 //! The Rust types that a field of an event may have.
 
 use std::borrow::Cow;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -133,6 +134,9 @@ to_value! {
     [] NaiveTime: Kind::Time, |it, _| Value::from(*it);
     [] NaiveDateTime: Kind::DateTime, |it, _| Value::from(*it);
     [] TimeDelta: Kind::Duration, |it, _| Value::from(*it);
+    [] IpAddr: Kind::Ip, |it, _| Value::from(*it);
+    [] Ipv4Addr: Kind::Ip, |it, _| Value::from(*it);
+    [] Ipv6Addr: Kind::Ip, |it, _| Value::from(*it);
     [Z: TimeZone] DateTime<Z>: Kind::Instant, |it, _| Value::from(it.to_utc());
     [T: ToValue] Option<T> => T: T::ty().with_nullable(true), |it, arena| {
         it.as_ref().map_or(Value::Null, |it| it.to_value(arena))

@@ -63,6 +63,7 @@ fn through_text<'a>(
 ) -> Result<Value<'a>, String> {
     match (value, &ty.kind) {
         (Value::String(text), Kind::Date) if let Some(day) = time::iso_date(text) => Ok(day.into()),
+        (Value::String(text), Kind::Ip) if let Ok(address) = text.parse() => Ok(Value::Ip(address)),
         (Value::String(text), Kind::Decimal) => number::exact(text, &ty.kind),
         (Value::Double(n), Kind::Decimal) if n.is_finite() => {
             number::exact(zmij::Buffer::new().format(n), &ty.kind)

@@ -38,7 +38,7 @@ pub fn read<'a>(
 #[inline(always)]
 fn read_usual<'a>(json: &'a str, kind: &Kind) -> Option<Value<'a>> {
     match kind {
-        Kind::String | Kind::Date => text::read_usual(unescaped(json)?, kind),
+        Kind::String | Kind::Date | Kind::Ip => text::read_usual(unescaped(json)?, kind),
         _ => text::read_usual(json, kind),
     }
 }
@@ -61,6 +61,7 @@ fn read_any<'a>(
                 Kind::Date | Kind::Time | Kind::DateTime | Kind::Instant | Kind::Duration => {
                     time::read(text.trim(), kind, notation)
                 }
+                Kind::Ip => text::read_usual(text.trim(), kind).ok_or_else(|| not_a(text, kind)),
                 _ => Err(format!("the text {}", not_a(json, kind))),
             }
         }

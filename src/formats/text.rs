@@ -35,6 +35,7 @@ pub(super) fn read_usual<'a>(text: &'a str, kind: &Kind) -> Option<Value<'a>> {
         Kind::Decimal => Decimal::from_short(text).map(Value::Decimal),
         Kind::Bool => text.parse().ok().map(Value::Bool),
         Kind::Date => time::iso_date(text).map(Value::from),
+        Kind::Ip => text.parse().ok().map(Value::Ip),
         _ => None,
     }
 }
@@ -63,6 +64,7 @@ fn read_any<'a>(
         (Kind::List(_) | Kind::Record(_) | Kind::Nothing, text) => {
             json::parse(text, ty, notation, arena)
         }
+        (Kind::Ip, text) => read_usual(text, kind).ok_or_else(|| not_a(text, kind)),
         (_, text) if kind.is_number() => number::read(text, kind, notation),
         (_, text) => time::read(text, kind, notation),
     }
@@ -149,8 +151,9 @@ pub(super) fn not_a(text: &str, kind: &Kind) -> String {
         Kind::DateTime => " (such as 2025-04-30T14:30:00)",
         Kind::Instant => " (such as 2025-04-30T14:30:00Z)",
         Kind::Duration => " (such as PT1H30M)",
+        Kind::Ip => " (such as 10.0.0.1 or 2001:db8::1)",
         _ => "",
     };
-    let article = if matches!(kind, Kind::Int | Kind::Instant) { "an" } else { "a" };
+    let article = if matches!(kind, Kind::Int | Kind::Instant | Kind::Ip) { "an" } else { "a" };
     format!("{} is not {article} {kind}{example}", quoted(text))
 }

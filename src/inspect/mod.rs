@@ -4,7 +4,8 @@ mod diagram;
 
 use std::fmt::Write;
 
-use rowmatch_ir::graph::{Action, Definition, Graph, Step};
+use rowmatch_ir::graph::{Action, Definition, Graph, Lookup, Step};
+use rowmatch_ir::rules::RuleTable;
 use rowmatch_ir::{Kind, Names, Ruleset};
 use rowmatch_jit::{Listing, Native};
 
@@ -37,7 +38,7 @@ impl Model {
             return Ok(if show == Show::Clif { listing.clif } else { listing.assembly });
         }
         if let Some(table) = graph.only_table() {
-            return explain(&table.ruleset, show);
+            return of_table(table, show);
         }
         let mut text = String::new();
         for input in &graph.inputs {
@@ -62,17 +63,29 @@ impl Model {
 fn of_definition(graph: &Graph, number: usize, show: Show) -> Result<String, CompileError> {
     let Definition { name, formula, .. } = &graph.definitions[number];
     match (formula, graph.tables.iter().find(|table| table.name == *name)) {
-        (None, Some(table)) => explain(&table.ruleset, show),
+        (None, Some(table)) => of_table(table, show),
         _ => Ok(formula.clone().unwrap_or_default()),
     }
 }
 
 /// The condition of a table, or its plan.
 pub fn explain(ruleset: &Ruleset, show: Show) -> Result<String, CompileError> {
+    of_rows(ruleset, None, show)
+}
+
+fn of_table(table: &Lookup, show: Show) -> Result<String, CompileError> {
+    of_rows(&table.ruleset, table.rules().map(|rules| &**rules), show)
+}
+
+fn of_rows(
+    ruleset: &Ruleset,
+    rules: Option<&RuleTable>,
+    show: Show,
+) -> Result<String, CompileError> {
     if show == Show::Ir {
         return Ok(ruleset.program.show(ruleset.condition, ruleset.names()) + "\n");
     }
-    let (unit, plan) = plan::plan_rows(ruleset, Indexing::Fastest)?;
+    let (unit, plan) = plan::plan_rows(ruleset, rules, Indexing::Fastest)?;
     Ok(plan::explain(&unit, &plan, ruleset.names()))
 }
 
@@ -85,7 +98,7 @@ fn of_step(graph: &Graph, step: &Step, show: Show) -> Result<String, CompileErro
         Action::Answer(_) | Action::Route { .. } => String::new(),
     };
     if let Some(table) = step.action.table() {
-        text += &explain(&graph.tables[table].ruleset, show)?;
+        text += &of_table(&graph.tables[table], show)?;
     }
     if let (Action::Assign { formulas, slots, .. }, Show::Ir) = (&step.action, show) {
         for (&slot, &value) in slots.iter().zip(&formulas.values) {

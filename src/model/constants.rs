@@ -1,22 +1,30 @@
-//! `[constants]`: named values, typed by how TOML writes them or as `{ type = ..., value = ... }`.
+//! `[constants]`: named values, typed by how TOML writes them or as `{ type = ..., value = ... }`,
+//! and lists that are kept in a sheet.
 
 use bumpalo::Bump;
 use chrono_tz::Tz;
-use rowmatch_ir::{Constant, Field, Kind, Type};
+use rowmatch_ir::{Constant, Field, Kind, Type, Value};
 use toml::Spanned;
 use toml::de::{DeInteger, DeValue};
 
 use super::document::{Document, Section};
 use crate::check::{self, Constants};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::formats::{Notation, json};
+use crate::table::read_column;
 
 pub fn read(section: &Section<'_>, timezone: Tz, document: &mut Document<'_>) -> Constants {
     let notation = Notation { timezone, ..Notation::default() };
     let mut constants = Constants::new();
     for (name, value) in section.table {
         let name = name.get_ref().to_string();
-        match constant(value.get_ref(), &notation) {
+        let read = match kept_element(value.get_ref()).zip(value.get_ref().as_table()) {
+            Some((element, table)) => {
+                kept_list(&section.within(&name, table, value.span()), element, timezone, document)
+            }
+            None => constant(value.get_ref(), &notation),
+        };
+        match read {
             Ok(typed) => _ = constants.insert(name, typed),
             Err(why) => {
                 document.error(Diagnostic::new(value.span(), why));
@@ -25,6 +33,43 @@ pub fn read(section: &Section<'_>, timezone: Tz, document: &mut Document<'_>) ->
         }
     }
     constants
+}
+
+/// The type of the elements, if `value` is `{ type = "list<...>", table = ... }`.
+fn kept_element(value: &DeValue<'_>) -> Option<Type> {
+    value.get("table").filter(|_| value.get("value").is_none())?;
+    match check::parse_type(value.get("type")?.get_ref().as_str()?).ok()?.kind {
+        Kind::List(element) => Some(Type::clone(&element)),
+        _ => None,
+    }
+}
+
+/// The cells of one column that are not blank.
+fn kept_list(
+    section: &Section<'_>,
+    element: Type,
+    timezone: Tz,
+    document: &mut Document<'_>,
+) -> Result<(Kind, Constant), String> {
+    let errors = document.report.count(Severity::Error);
+    section.allow(&[&["type", "table", "column"], &Notation::SETTINGS[..]].concat(), document);
+    section.require("column", "column = \"Code\"", document);
+    let notation = section.notation(timezone, document);
+    let mut read = || {
+        let [file, heading] = ["table", "column"].map(|key| section.text(key, document));
+        let heading = [heading?.value];
+        let sheet = document.sheet(file?.value, &heading, &notation)?;
+        let position = sheet.find_columns(&heading, &mut document.report)?[0];
+        Some(read_column(&sheet, position, &element.kind, None, &mut document.report))
+    };
+    let column = read().filter(|_| document.report.count(Severity::Error) == errors);
+    let column = column.ok_or("this list cannot be read from its table")?;
+    let cells = (0..column.entries.len()).filter_map(|row| match column.get(row) {
+        Value::Null => None,
+        Value::String(text) => Some(text.trim()).filter(|it| !it.is_empty()).map(Value::String),
+        value => Some(value),
+    });
+    Ok((Kind::list(element), Constant::new(Value::List(&Vec::from_iter(cells)))))
 }
 
 /// `value` as a value of `ty`, unless it is reported as none.

@@ -1,16 +1,18 @@
 //! Writes a rule table's actions and hit policy out as expressions over the event and the row.
 
-use rowmatch_ir::plan::{Actions, Gathering, Unit};
+use rowmatch_ir::plan::{Actions, Gathering, Plan, Unit};
 use rowmatch_ir::rules::{Aggregate, Policy, RuleTable};
 use rowmatch_ir::{
-    Arithmetic, Comparison, Expr, Fault, Field, Kind, Node, Op, Program, Table, Tabulation, Value,
+    Arithmetic, Column, Comparison, Expr, Fault, Field, Kind, Node, Op, Program, Table, Tabulation,
+    Value,
 };
 
 use super::{Indexing, Planner};
 
 /// Whether the results are more than the constants of the rules that are found.
-pub fn has_work(rules: &RuleTable) -> bool {
-    !rules.computed.is_empty() || rules.policy == Policy::Any
+pub fn has_work(rules: &RuleTable, search: &Plan) -> bool {
+    let may_tie = rules.policy == Policy::Longest && !search.matches.first_only;
+    !rules.computed.is_empty() || rules.policy == Policy::Any || may_tie
 }
 
 /// Plans that work, and adds what it reads to `units`.
@@ -40,6 +42,18 @@ pub fn plan(rules: &RuleTable, units: &mut Vec<Unit>) -> Result<Actions, Fault> 
             let alike = with_state(&is_like);
             let agrees = program.all(alike);
             (Gathering::Agreeing { first: all.clone(), agrees }, [&all[..], &[agrees]].concat())
+        }
+        Policy::Longest => {
+            // The first rule's tier is kept, and any other rule has to be shorter.
+            let tiers = rules.rules.iter().map(|rule| Value::Int(rule.tier as i32));
+            let tier = program.add(Node::Cell(table.columns.len() as u32), Kind::Int);
+            table.columns.push(Column::of(tiers.chain([Value::Int(0)])));
+            table.fields.push(Field::new("tier", Kind::Int));
+            let first = program.add(Node::Input(input.len() as u32), Kind::Int);
+            input.push(Field::new("tier", Kind::Int));
+            let agrees = program.compare(Comparison::NotEqual, first, tier);
+            let roots = [&values[..], &[tier, agrees]].concat();
+            (Gathering::Agreeing { first: vec![tier], agrees }, roots)
         }
         Policy::Aggregate(aggregate) => {
             let next = with_state(&|program, total, next| add(program, aggregate, total, next));

@@ -106,7 +106,7 @@ pub fn budget(space: &Space<'_>, rows: usize) -> f64 {
             Values::Numbers(_) if space.compared_term(dimension).is_some() => 0.0,
             Values::Estimated(_) => 0.0,
             Values::Numbers(_) => 16.0,
-            Values::Texts(..) | Values::Met(..) => 32.0,
+            Values::Texts(..) | Values::Addresses(_) | Values::Met(..) => 32.0,
         };
         per_code * f64::from(domain.codes)
     };

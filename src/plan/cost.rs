@@ -145,6 +145,7 @@ fn finding(space: &Space<'_>, axis: Axis, tally: Tally) -> Option<(f64, f64)> {
         // Patterns share words, so a text has the clues of more as they grow in number.
         Values::Met(Relation::Matches, _) => Some((300.0 + 2.0 * tally.boxes, 1.0)),
         Values::Met(Relation::HasElement, _) => Some((20.0, 3.0)),
+        Values::Met(Relation::HasWithin, _) => Some((60.0, 3.0)),
         Values::Met(..) => Some((20.0, 1.0)),
         _ => None,
     }
@@ -272,7 +273,7 @@ fn bitmaps(
 /// Turning an event into codes in every dimension that a box is bounded in.
 pub fn of_encoding(space: &Space<'_>, shape: Shape) -> f64 {
     let of_dimension = |at: usize| match &space.terms[at].domain.values {
-        Values::Texts(..) => 3.0,
+        Values::Texts(..) | Values::Addresses(_) => 3.0,
         Values::Numbers(keys) if !keys.is_dense() => 2.0,
         _ => 1.0,
     };

@@ -61,7 +61,7 @@ impl Report<'_> {
     fn encoder(&self, encoder: &Encoder) -> &'static str {
         match encoder {
             Encoder::Bool(_) | Encoder::Dense(_) => "direct lookup",
-            Encoder::Sorted(..) => "sorted bounds",
+            Encoder::Sorted(..) | Encoder::Addresses(_) => "sorted bounds",
             Encoder::Interpolated(..) => "interpolation",
             Encoder::Hashed(_) | Encoder::Text(_) => "perfect hash",
             Encoder::Numeral(..) => "sorted bounds on its bytes",
@@ -70,6 +70,7 @@ impl Report<'_> {
             Encoder::Finder(at) => match self.unit.finders[*at as usize].relation {
                 Relation::Matches => "search for the letters that each pattern needs",
                 Relation::HasElement => "hash of each element",
+                Relation::HasWithin => "search among ranges for each element",
                 _ => "substring automaton",
             },
         }

@@ -115,7 +115,7 @@ impl Planner<'_> {
             let uses: Vec<_> = tests.iter().map(|(test, cells)| (test.op, &**cells)).collect();
             let ty = self.program.ty(first.term);
             let (domain, tests) = Domain::new(ty, first.reading(), &uses, arena);
-            terms.push(Term { expr: self.dimension_term(first.term, domain.scale), domain, tests });
+            terms.push(Term { expr: self.dimension_term(first.term, &domain), domain, tests });
         }
         (formulas, terms)
     }

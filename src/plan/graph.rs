@@ -57,11 +57,12 @@ fn plan_table(
     indexing: Indexing,
     units: &mut Vec<Unit>,
 ) -> Result<TablePlan, Fault> {
-    let (mut conditions, search) = plan_rows(&table.ruleset, indexing)?;
+    let (mut conditions, search) =
+        plan_rows(&table.ruleset, table.rules().map(|it| &**it), indexing)?;
     let cells = gives_records.then(|| conditions.stored.nested.share(table.cells()));
     let (unit, mut is_read) = (units.len(), conditions.is_read.clone());
     units.push(conditions);
-    let rules = table.rules().filter(|rules| actions::has_work(rules));
+    let rules = table.rules().filter(|rules| actions::has_work(rules, &search));
     let actions = rules.map(|rules| actions::plan(rules, units)).transpose()?;
     let by_actions = actions.iter().flat_map(|actions| &units[actions.unit].is_read);
     is_read.iter_mut().zip(by_actions).for_each(|(is_read, too)| *is_read |= too);

@@ -33,10 +33,12 @@ mod search;
 mod simplify;
 mod space;
 mod test;
+mod ties;
 mod tree;
 mod vector;
 
 use rowmatch_ir::plan::{Data, Finder, Plan, Unit};
+use rowmatch_ir::rules::{Policy, RuleTable};
 use rowmatch_ir::{Expr, Fault, FaultKind, Field, Hit, Kind, Node, Program, Ruleset, Table, Value};
 
 use columns::Columns;
@@ -72,7 +74,12 @@ struct Planner<'r> {
 }
 
 /// Plans the search of `ruleset`. It fails only if the table or what is computed from it passes a limit.
-pub fn plan_rows(ruleset: &Ruleset, indexing: Indexing) -> Result<(Unit, Plan), Fault> {
+/// `rules` are the table that it belongs to, if that is a rule table.
+pub fn plan_rows(
+    ruleset: &Ruleset,
+    rules: Option<&RuleTable>,
+    indexing: Indexing,
+) -> Result<(Unit, Plan), Fault> {
     let mut planner = Planner::new(&ruleset.program, &ruleset.table, indexing);
 
     let condition = simplify(&mut planner.program, ruleset.condition);
@@ -87,7 +94,13 @@ pub fn plan_rows(ruleset: &Ruleset, indexing: Indexing) -> Result<(Unit, Plan), 
     let failures = failures.filter(|search| !search.partitions.is_empty());
 
     let rows: Vec<u32> = (0..ruleset.table.rows as u32).collect();
-    let goal = if ruleset.hit == Hit::First { Goal::FirstMatch } else { Goal::AllMatches };
+    let longest = rules.filter(|rules| rules.policy == Policy::Longest);
+    let tiers = longest.map(|it| Vec::from_iter(it.rules.iter().map(|rule| rule.tier)));
+    let goal = match &tiers {
+        Some(tiers) => Goal::LongestMatch(tiers),
+        None if ruleset.hit == Hit::First => Goal::FirstMatch,
+        None => Goal::AllMatches,
+    };
     let matches = planner.search(condition, &rows, goal)?;
 
     let searches = failures.iter().chain([&matches]);

@@ -7,16 +7,18 @@ use rowmatch_ir::{Expr, Fault, Node};
 use super::boxes::Boxes;
 use super::formula::Formula;
 use super::space::{Clause, Part, Space};
-use super::{Indexing, Planner, choose, random};
+use super::{Indexing, Planner, choose, random, ties};
 
 /// Beyond this many codes, the tables that find the exact one no longer stay in cache.
 const MOST_CODES: u32 = 1 << 15;
 
 /// What a search is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Goal {
+pub enum Goal<'t> {
     AllMatches,
     FirstMatch,
+    /// The first, if no event matches two rows that have the same of these tiers, and else all.
+    LongestMatch(&'t [u32]),
     FirstFailure,
 }
 
@@ -26,7 +28,7 @@ impl Planner<'_> {
         &mut self,
         formula: Expr,
         rows: &[u32],
-        goal: Goal,
+        goal: Goal<'_>,
     ) -> Result<Search, Fault> {
         let formula = self.normalise(formula);
         let mut clauses = match self.program.node(formula) {
@@ -44,6 +46,11 @@ impl Planner<'_> {
 
         let (arena, start) = (Bump::new(), self.data.bytes().len());
         let mut space = self.space(&clauses, rows, goal, self.indexing, &arena);
+        let goal = match goal {
+            Goal::LongestMatch(tiers) if ties::are_possible(&space, tiers) => Goal::AllMatches,
+            _ => goal,
+        };
+        space.first_only = goal != Goal::AllMatches;
         let (mut parts, mut partitions) = self.partitions(&space);
         if self.indexing == Indexing::Fastest && choose::is_scan_quicker(&space, &parts) {
             self.data.truncate(start);
@@ -58,7 +65,7 @@ impl Planner<'_> {
         &mut self,
         clauses: &[Expr],
         rows: &[u32],
-        goal: Goal,
+        goal: Goal<'_>,
         indexing: Indexing,
         arena: &'a Bump,
     ) -> Space<'a> {

@@ -3,6 +3,7 @@
 use rowmatch_ir::{Arithmetic, Comparison, Expr, Kind, Node, Op, Relation, Value};
 
 use super::Planner;
+use super::domain::{Domain, Values};
 
 /// A test of one term of the event against one value of the row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -159,7 +160,8 @@ impl Planner<'_> {
     fn has_codes(&self, test: Test) -> bool {
         let is_scalar = |kind: &Kind| Kind::SCALARS.contains(kind.plain());
         match (test.op, self.program.ty(test.term).kind.plain()) {
-            (TestOp::In(Relation::Contains | Relation::Matches), _) => false,
+            (TestOp::In(Relation::Contains | Relation::Matches | Relation::HasWithin), _) => false,
+            (TestOp::Has(Relation::HasWithin), _) => true,
             // Elements are looked up by identity, and these have several forms of one value.
             (TestOp::Has(Relation::HasElement), Kind::List(element)) => {
                 is_scalar(&element.kind) && !matches!(element.kind, Kind::Double | Kind::Decimal)
@@ -172,13 +174,16 @@ impl Planner<'_> {
         }
     }
 
-    /// What generated code computes for `term`: a long, a string or a list, without failing.
-    pub(super) fn dimension_term(&mut self, term: Expr, scale: i8) -> Expr {
+    /// What generated code computes for `term`: a long, a string, an address or a list, without failing.
+    pub(super) fn dimension_term(&mut self, term: Expr, domain: &Domain<'_>) -> Expr {
         match self.program.ty(term).kind.plain() {
             Kind::String => self.program.recover(term, Value::String("")),
             Kind::List(_) => self.program.recover(term, Value::List(&[])),
+            Kind::Ip if matches!(domain.values, Values::Addresses(_)) => {
+                self.program.recover(term, Value::zero(&Kind::Ip))
+            }
             _ => {
-                let key = self.program.order_key(term, scale);
+                let key = self.program.order_key(term, domain.scale);
                 self.program.recover(key, Value::Long(0))
             }
         }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
 
+use rowmatch_ir::rules::cell_text;
 use rowmatch_ir::{Column, Kind, Value};
 
 use super::{delimited, keep_rows, totals};
@@ -37,6 +38,11 @@ pub struct Sheet {
     pub row_numbers: Vec<u32>,
     /// For each column that was not wanted, the first cell that has no value to read, and why.
     pub unreadable: BTreeMap<usize, (Place, String)>,
+    /// Whether every column is wanted, as those of a matrix are, whose headings no model names.
+    pub is_all_wanted: bool,
+    /// If each row stands for one cell of a matrix, the column that has the heading above that
+    /// cell. The next column has the cell itself.
+    pub across: Option<usize>,
 }
 
 impl Sheet {
@@ -50,8 +56,31 @@ impl Sheet {
         notation: &Notation,
         report: &mut Report,
     ) -> Option<Sheet> {
+        Sheet::default().read_from(path, content, wanted, notation, report)
+    }
+
+    /// The same for a file in which every column is wanted, besides those that are `named`.
+    pub fn read_all(
+        path: &Path,
+        content: io::Result<Content>,
+        named: &[&str],
+        notation: &Notation,
+        report: &mut Report,
+    ) -> Option<Sheet> {
+        Sheet { is_all_wanted: true, ..Sheet::default() }
+            .read_from(path, content, named, notation, report)
+    }
+
+    fn read_from(
+        self,
+        path: &Path,
+        content: io::Result<Content>,
+        wanted: &[&str],
+        notation: &Notation,
+        report: &mut Report,
+    ) -> Option<Sheet> {
         let origin = path.display().to_string();
-        let mut sheet = Sheet { origin, notation: notation.clone(), ..Sheet::default() };
+        let mut sheet = Sheet { origin, notation: notation.clone(), ..self };
         let outcome = sheet.fill(content, wanted, notation, report);
         outcome.map_err(|why| report.error(&sheet.origin, why)).ok()?;
         totals::check(&sheet, wanted, report);
@@ -132,7 +161,18 @@ impl Sheet {
 
     /// Names a cell as a user finds it.
     pub fn cell_place(&self, row: usize, column: usize) -> Place {
-        Place { columns: vec![self.header[column].clone()], ..self.row_place(row) }
+        let heading = |across: usize| vec![cell_text(self.columns[across].get(row)).to_owned()];
+        match self.across {
+            Some(across) if column == across => Place {
+                rows: vec![self.header_number],
+                columns: heading(across),
+                ..self.row_place(row)
+            },
+            Some(across) if column > across => {
+                Place { columns: heading(across), ..self.row_place(row) }
+            }
+            _ => Place { columns: vec![self.header[column].clone()], ..self.row_place(row) },
+        }
     }
 
     /// Reports the cells of a column whose dictionary entry has a problem, in the order of rows.
@@ -143,8 +183,26 @@ impl Sheet {
         problem: impl Fn(u32) -> Option<String>,
         report: &mut Report,
     ) {
-        let entries = self.columns[column].entries.iter().enumerate();
-        let mut problems = entries.filter_map(|(row, &entry)| Some((row, problem(entry)?)));
+        let entries = &self.columns[column].entries;
+        self.report_rows(severity, column, |row| problem(entries[row]), report);
+    }
+
+    /// The same for the cells whose row, counted from 0, has a problem.
+    pub fn report_rows(
+        &self,
+        severity: Severity,
+        column: usize,
+        problem: impl Fn(usize) -> Option<String>,
+        report: &mut Report,
+    ) {
+        // A cell on the edge of a matrix is in many rows.
+        let mut seen = hashbrown::HashSet::new();
+        let mut is_new = |row| {
+            let Place { rows, columns, .. } = self.cell_place(row, column);
+            seen.insert((rows, columns))
+        };
+        let problems = (0..self.rows()).filter_map(|row| Some((row, problem(row)?)));
+        let mut problems = problems.filter(|&(row, _)| self.across.is_none() || is_new(row));
         for (row, message) in problems.by_ref().take(report.most_listed()) {
             report.at(severity, self.cell_place(row, column), message, None);
         }

@@ -1,13 +1,13 @@
 //! Putting a result in words: the test, the cells that it reads and the event's values.
 
-use rowmatch_ir::{Expr, Field, Kind, Node};
+use rowmatch_ir::{Column, Expr, Field, Kind, Node};
 
 use super::distance::nearer_first;
 use super::outline::{Check, Wording};
 use super::report::{Cell, NamedValue, Test, Verdict, raw_json};
 use super::tester::{RowTester, TestResult};
 use crate::formats::{json, text};
-use rowmatch_ir::rules::cell_text;
+use rowmatch_ir::rules::{Condition, cell_text};
 
 /// The most alternatives of an `or` that are shown.
 const MOST_ALTERNATIVES: usize = 5;
@@ -29,11 +29,18 @@ impl RowTester<'_> {
         let (test, cells) = match check.wording {
             Wording::Text(text) => {
                 let columns = self.program.columns_read(check.evidence).into_iter();
-                (text, columns.map(|column| self.cell(column)).collect())
+                (text.to_owned(), columns.map(|column| self.cell(column)).collect())
             }
             Wording::Column(column, cells) => {
                 let text = cell_text(cells.get(self.row));
-                (text, vec![Cell { column: column.into(), text: Some(text.into()) }])
+                (text.into(), vec![Cell { column: column.into(), text: Some(text.into()) }])
+            }
+            Wording::Condition(condition) => {
+                let cell = |(heading, cells): &(String, Column)| {
+                    let text = Some(cell_text(cells.get(self.row))).filter(|it| !it.is_empty());
+                    Cell { column: heading.clone(), text: text.map(str::to_owned) }
+                };
+                (wording(condition, self.row), condition.sources.iter().map(cell).collect())
             }
         };
         let mut values = Vec::new();
@@ -46,7 +53,7 @@ impl RowTester<'_> {
             Err(_) => Verdict::Error,
         };
         let error = passes.as_ref().err().map(ToString::to_string);
-        Test { test: test.into(), verdict, cells, values, error, alternatives: Vec::new() }
+        Test { test, verdict, cells, values, error, alternatives: Vec::new() }
     }
 
     fn none_of(&self, text: &str, alternatives: &[Vec<TestResult<'_>>], input: &[Field]) -> Test {
@@ -122,6 +129,16 @@ impl RowTester<'_> {
         }
         expr
     }
+}
+
+/// A rule's cell, with what its column adds to its meaning.
+fn wording(condition: &Condition, row: usize) -> String {
+    let cell = cell_text(condition.cells.get(row));
+    if rowmatch_grammar::cell::is_any(cell) || cell.ends_with("null") {
+        return cell.to_owned();
+    }
+    let start = if condition.manner.is_prefix { "starts with " } else { "" };
+    format!("{start}{cell}{}", if condition.manner.ignores_case { " (in any case)" } else { "" })
 }
 
 fn add_new<T>(items: &mut Vec<T>, item: T, name: fn(&T) -> &String) {

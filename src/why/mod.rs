@@ -126,7 +126,8 @@ impl<'m> Explainer<'m> {
         hoped_for: Option<&dyn Fn(usize) -> bool>,
     ) -> Explanation {
         let model = self.model;
-        let takes_every_match = !matches!(model.policy(), Policy::First | Policy::Any);
+        let takes_every_match =
+            !matches!(model.policy(), Policy::First | Policy::Any | Policy::Longest);
         let matched = if takes_every_match { chosen.to_vec() } else { rows.matching().0 };
         let rivals = match chosen.first() {
             Some(&winner) if hoped_for.is_none() && model.ruleset().hit == Hit::First => winner,
@@ -156,14 +157,16 @@ impl<'m> Explainer<'m> {
         let is_first = self.model.ruleset().hit == Hit::First;
         // After the first match nothing is tested, so a later row is not to blame.
         let failing = failing.filter(|row| !is_first || matched.first().is_none_or(|it| it > row));
-        let status = match error.kind() {
+        let tier = |row: usize| self.model.rule_table().map(|table| table.rules()[row].tier);
+        let status = |row: usize| match error.kind() {
+            ErrorKind::Conflict if tier(row) != tier(matched[0]) => Status::Outranked,
             ErrorKind::Conflict => Status::Conflicting,
             _ => Status::Matched,
         };
         explanation.matched_count = matched.len();
         explanation
             .matched
-            .extend(matched.iter().take(MOST_MATCHED).map(|&it| rows.report(it, status)));
+            .extend(matched.iter().take(MOST_MATCHED).map(|&it| rows.report(it, status(it))));
         let failing = failing.map(|row| rows.report(row, Status::Failed));
         explanation.nearest.extend(failing.or_else(|| rows.report_action(error)));
         explanation

@@ -4,6 +4,7 @@
 
 use std::borrow::Cow;
 
+use rowmatch_ir::rules::Condition;
 use rowmatch_ir::{Column, Expr, Node, Op, Program, Relation};
 
 use crate::Model;
@@ -39,6 +40,8 @@ pub(super) struct Check<'m> {
 pub(super) enum Wording<'m> {
     Text(&'m str),
     /// A rule table's column, whose cell in each row is the test.
+    Condition(&'m Condition),
+    /// A column of actions.
     Column(&'m str, &'m Column),
 }
 
@@ -48,10 +51,10 @@ impl<'m> Outline<'m> {
         if let Some(rules) = model.rule_table() {
             let checks = rules.conditions().iter().map(|column| {
                 Part::Check(Check {
-                    wording: Wording::Column(&column.name, &column.cells),
+                    wording: Wording::Condition(column),
                     test: column.test,
                     evidence: column.test,
-                    operands: Vec::from_iter(column.subject.map(|it| (&*column.name, it))),
+                    operands: Vec::from_iter(column.subject.map(|it| (&*column.subject_name, it))),
                 })
             });
             let roots = vec![Part::All(checks.collect())];

@@ -12,6 +12,11 @@ impl Model {
     pub(crate) fn row_name(&self, row: usize) -> RowName {
         let (id, sheet_row, port) = (self.row_id(row), self.sheet_row(row), self.ports().get(row));
         let other = match (sheet_row, port) {
+            (Some(number), _)
+                if let Some(heading) = self.rule_table().and_then(|it| it.heading(row)) =>
+            {
+                format!(" (sheet row {number}, column {})", quoted(heading))
+            }
             (Some(number), _) if i64::from(number) != id => format!(" (sheet row {number})"),
             (_, Some(name)) if *name != id.to_string() => format!(" ({name})"),
             _ => String::new(),
@@ -75,6 +80,7 @@ pub(super) fn of_policy(model: &Model, outcome: Outcome, matched: &[usize]) -> V
             let cause = rules.map_or(TABLE_ORDER.into(), |table| precedence(table, first, second));
             let effect = match policy {
                 Policy::First => "only the first match counts",
+                Policy::Longest => "only the longest match counts",
                 Policy::Any => "the rules that fire must agree, as they do, and the first counts",
                 _ => "each gives a result",
             };
@@ -90,6 +96,9 @@ const TABLE_ORDER: &str = "it is higher up in the table";
 
 /// Why one rule comes before another.
 fn precedence(table: &RuleTable, first: usize, second: usize) -> String {
+    if table.rules()[first].tier != table.rules()[second].tier {
+        return "it has the longer prefix, or the narrower network".into();
+    }
     let ranked = table.actions().iter().enumerate().filter(|(_, action)| action.is_ranked);
     for (position, action) in ranked {
         let [a, b] = [first, second].map(|row| cell_text(action.cells.get(row)));

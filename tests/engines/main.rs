@@ -10,9 +10,11 @@ mod conditions;
 mod fence;
 mod flows;
 mod graphs;
+mod kept;
 #[cfg(all(unix, feature = "arrow"))]
 mod memory;
 mod plans;
+mod sheets;
 #[cfg(all(unix, feature = "arrow"))]
 mod texts;
 mod values;

@@ -13,6 +13,8 @@ mod conditions;
 mod generate;
 #[path = "../engines/graphs.rs"]
 mod graphs;
+#[path = "../engines/kept.rs"]
+mod kept;
 #[path = "../engines/texts.rs"]
 mod texts;
 #[path = "../engines/values.rs"]

@@ -223,6 +223,8 @@ impl Part<'_> {
             None => Vec::new(),
         };
         rows.sort_unstable();
+        // A rule with prefixes of several lengths has a row for each.
+        rows.dedup_by_key(|row| row.0);
         let row = |&(number, at, id): &(usize, usize, Option<i64>)| {
             let cells = constant.iter().map(|&column| table.columns[column].get(at));
             format!("{number}: ")

@@ -3,6 +3,7 @@
 use fastrand::Rng;
 use rowmatch::{Bundle, Engine, Value};
 
+use crate::kept::{Case, Event};
 use crate::program::Program;
 use crate::seeds;
 
@@ -108,6 +109,19 @@ fn every_policy_with_every_kind_of_action() {
             [Engine::Compiled, Engine::Random(seed)][rng.usize(..2)],
             &events,
         );
+    }
+    program.check();
+}
+
+#[test]
+fn tables_as_people_keep_them() {
+    let mut program = Program::new("kept");
+    for seed in seeds(60) {
+        let rng = &mut Rng::with_seed(seed);
+        let case = Case::new(rng);
+        let events = Vec::from_iter((0..25).map(|_| Event::new(rng).values()));
+        let engine = [Engine::Compiled, Engine::Random(seed)][rng.usize(..2)];
+        program.add(&case.about, &case.model, engine, &events);
     }
     program.check();
 }

@@ -88,6 +88,7 @@ impl Structs {
             Kind::DateTime | Kind::Instant | Kind::Duration => {
                 [".seconds", ".nanos"].map(number).concat()
             }
+            Kind::Ip => [".high", ".low"].map(number).concat(),
             _ => number(""),
         }
     }
@@ -115,6 +116,7 @@ fn words(value: Value<'_>) -> Vec<i64> {
         Value::DateTime(it) | Value::Instant(it) | Value::Duration(it) => {
             vec![it.seconds(), it.subsecond_nanos().into()]
         }
+        Value::Ip(it) => vec![(it.position() >> 64) as i64, it.position() as i64],
         _ => vec![value.order_key(0).unwrap()],
     }
 }

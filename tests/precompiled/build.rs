@@ -126,6 +126,7 @@ impl Module {
             Value::Instant(it) => instant(it.seconds(), it.subsecond_nanos()),
             Value::DateTime(it) => instant(it.seconds(), it.subsecond_nanos()) + ".naive_utc()",
             Value::Duration(it) => format!("Moment::from_nanos({}).unwrap()", it.total_nanos()),
+            Value::Ip(it) => format!("\"{it}\".parse().unwrap()"),
             Value::Bool(_) | Value::Int(_) | Value::Long(_) => value.to_string(),
         }
     }

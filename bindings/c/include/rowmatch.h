@@ -32,6 +32,38 @@ typedef struct { uint64_t low; int64_t high; int32_t scale; } rowmatch_decimal;
 typedef struct { int64_t seconds; uint32_t nanos; } rowmatch_moment;
 #endif
 
+#ifndef ROWMATCH_IP_DEFINED
+#define ROWMATCH_IP_DEFINED
+/** An address, by its place in the order of all addresses. The functions below make and read one. */
+typedef struct { uint64_t high; uint64_t low; } rowmatch_ip;
+
+/** An IPv4 address from its number: 10.0.0.1 is 0x0A000001. */
+static inline rowmatch_ip rowmatch_ipv4(uint32_t number) {
+  rowmatch_ip ip = {0, number};
+  return ip;
+}
+
+/** An address from the 16 bytes of IPv6, in which ::ffff:10.0.0.1 is the IPv4 address 10.0.0.1. */
+static inline rowmatch_ip rowmatch_ipv6(const uint8_t *bytes) {
+  rowmatch_ip ip = {0, 0};
+  for (int at = 0; at < 8; at++) {
+    ip.high = ip.high << 8 | bytes[at];
+    ip.low = ip.low << 8 | bytes[at + 8];
+  }
+  if (ip.high == 0 && ip.low >> 48 == 0) ip.low = (ip.low + 0x100000000) & 0xFFFFFFFFFFFF;
+  return ip;
+}
+
+/** Writes the 16 bytes that rowmatch_ipv6 reads. */
+static inline void rowmatch_ip_bytes(rowmatch_ip ip, uint8_t *bytes) {
+  if (ip.high == 0 && ip.low >> 48 == 0) ip.low = (ip.low - 0x100000000) & 0xFFFFFFFFFFFF;
+  for (int at = 0; at < 8; at++) {
+    bytes[7 - at] = (uint8_t)(ip.high >> 8 * at);
+    bytes[15 - at] = (uint8_t)(ip.low >> 8 * at);
+  }
+}
+#endif
+
 /* The Arrow C data interface, whose definitions the caller brings. */
 struct ArrowArray;
 struct ArrowSchema;
@@ -91,7 +123,7 @@ typedef struct rowmatch_file {
 } rowmatch_file;
 
 /**
- * One of the `ROWMATCH_NULL` to `ROWMATCH_RECORD` below.
+ * One of the `ROWMATCH_NULL` to `ROWMATCH_IP` below.
  */
 typedef uint32_t rowmatch_kind;
 
@@ -151,6 +183,7 @@ typedef union rowmatch_payload {
    * An instant, a duration, or the moment at which a clock in UTC shows a datetime.
    */
   rowmatch_moment moment;
+  rowmatch_ip ip;
   struct rowmatch_items items;
 } rowmatch_payload;
 
@@ -218,6 +251,8 @@ typedef struct rowmatch_decision {
 #define ROWMATCH_LIST 12
 
 #define ROWMATCH_RECORD 13
+
+#define ROWMATCH_IP 14
 
 #ifdef __cplusplus
 extern "C" {
@@ -382,6 +417,7 @@ ROWMATCH_OF(time, int64_t, time, ROWMATCH_TIME)
 ROWMATCH_OF(datetime, rowmatch_moment, moment, ROWMATCH_DATETIME)
 ROWMATCH_OF(instant, rowmatch_moment, moment, ROWMATCH_INSTANT)
 ROWMATCH_OF(duration, rowmatch_moment, moment, ROWMATCH_DURATION)
+ROWMATCH_OF(ip, rowmatch_ip, ip, ROWMATCH_IP)
 ROWMATCH_OF(list, rowmatch_items, items, ROWMATCH_LIST)
 ROWMATCH_OF(record, rowmatch_items, items, ROWMATCH_RECORD)
 #undef ROWMATCH_OF

@@ -79,6 +79,7 @@ fn tag(kind: &Kind) -> rowmatch_kind {
         Kind::DateTime => ROWMATCH_DATETIME,
         Kind::Instant => ROWMATCH_INSTANT,
         Kind::Duration => ROWMATCH_DURATION,
+        Kind::Ip => ROWMATCH_IP,
         Kind::List(_) => ROWMATCH_LIST,
         Kind::Record(_) => ROWMATCH_RECORD,
         Kind::Nominal(nominal) => tag(&nominal.representation),

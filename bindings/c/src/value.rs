@@ -2,11 +2,11 @@
 
 use std::ffi::c_char;
 
-use rowmatch::{Arena, Date, Decimal, Kind, Moment, Time, Value};
+use rowmatch::{Arena, Date, Decimal, Ip, Kind, Moment, Time, Value};
 
 use crate::call::slice;
 
-/// One of the `ROWMATCH_NULL` to `ROWMATCH_RECORD` below.
+/// One of the `ROWMATCH_NULL` to `ROWMATCH_IP` below.
 pub type rowmatch_kind = u32;
 
 pub const ROWMATCH_NULL: rowmatch_kind = 0;
@@ -23,8 +23,9 @@ pub const ROWMATCH_INSTANT: rowmatch_kind = 10;
 pub const ROWMATCH_DURATION: rowmatch_kind = 11;
 pub const ROWMATCH_LIST: rowmatch_kind = 12;
 pub const ROWMATCH_RECORD: rowmatch_kind = 13;
+pub const ROWMATCH_IP: rowmatch_kind = 14;
 
-// These three are shared with the headers of object files, so cbindgen.toml declares them.
+// These four are shared with the headers of object files, so cbindgen.toml declares them.
 
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -46,6 +47,13 @@ pub struct rowmatch_decimal {
 pub struct rowmatch_moment {
     seconds: i64,
     nanos: u32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct rowmatch_ip {
+    high: u64,
+    low: u64,
 }
 
 /// The elements of a list, or the fields of a record in the order of its type.
@@ -72,6 +80,7 @@ pub union rowmatch_payload {
     pub time: i64,
     /// An instant, a duration, or the moment at which a clock in UTC shows a datetime.
     pub moment: rowmatch_moment,
+    pub ip: rowmatch_ip,
     pub items: rowmatch_items,
 }
 
@@ -173,6 +182,10 @@ impl rowmatch_value {
                 ROWMATCH_DATETIME => in_calendar(payload.moment).map(Value::DateTime),
                 ROWMATCH_INSTANT => in_calendar(payload.moment).map(Value::Instant),
                 ROWMATCH_DURATION => payload.moment.read().map(Value::Duration),
+                ROWMATCH_IP => {
+                    let rowmatch_ip { high, low } = payload.ip;
+                    Some(Ip::from_position(u128::from(high) << 64 | u128::from(low)).into())
+                }
                 ROWMATCH_LIST | ROWMATCH_RECORD => Some(self.read_items(expected, arena)?),
                 _ => return Err("has an unknown kind"),
             }
@@ -231,6 +244,10 @@ impl rowmatch_value {
             Value::DateTime(it) => (ROWMATCH_DATETIME, moment(it)),
             Value::Instant(it) => (ROWMATCH_INSTANT, moment(it)),
             Value::Duration(it) => (ROWMATCH_DURATION, moment(it)),
+            Value::Ip(it) => {
+                let (high, low) = ((it.position() >> 64) as u64, it.position() as u64);
+                (ROWMATCH_IP, Payload { ip: rowmatch_ip { high, low } })
+            }
             Value::List(values) => (ROWMATCH_LIST, items(values)),
             Value::Record(values) => (ROWMATCH_RECORD, items(values)),
         };

@@ -92,6 +92,7 @@ pub fn object<'py>(py: Python<'py>, value: Value<'_>, kind: &Kind) -> PyResult<B
             let delta = chrono::TimeDelta::new(length.seconds(), length.subsecond_nanos());
             delta.ok_or_else(out_of_range)?.into_bound_py_any(py)
         }
+        (Value::Ip(address), _) => std::net::IpAddr::from(address).into_bound_py_any(py),
         (Value::List(items), Kind::List(element)) => {
             let items = items.iter().map(|&item| object(py, item, &element.kind));
             items.collect::<PyResult<Vec<_>>>()?.into_bound_py_any(py)

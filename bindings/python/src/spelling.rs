@@ -47,6 +47,8 @@ impl Spelling {
             spelt(Kind::Time, iso()?)
         } else if PyDelta::is_type_of(object) {
             Ok(Some(Spelling::duration(nanoseconds(object)?)))
+        } else if object.get_type().module()? == "ipaddress" {
+            spelt(Kind::String, object.str()?.to_string())
         } else if object.get_type().name()? == "NAType" {
             Ok(Some(Spelling::missing()))
         } else if object.get_type().module()? == "numpy" && !object.hasattr("__len__")? {

@@ -1,6 +1,7 @@
 //! Functions of the program that loads a model. Their Rust types give their signatures.
 
 use std::fmt::{self, Display};
+use std::net::IpAddr;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
@@ -153,6 +154,7 @@ scalars! {
     &str as &'a str: String, |value| Native::from_value(value), |it, context| context.string(it)?;
     String as String: String, |value| <&str>::from_value(value).into(), |it, context| context.string(&it)?;
     TimeDelta as TimeDelta: Duration, |value| delta(value)?, |it, _| it.into();
+    IpAddr as IpAddr: Ip, |value| crate::Ip::from_value(value).into(), |it, _| it.into();
 }
 
 fn delta(value: Value<'_>) -> Result<TimeDelta, Fault> {

@@ -39,6 +39,7 @@ mod internal;
 mod list;
 mod map;
 mod native;
+mod network;
 mod number;
 mod pattern;
 pub(crate) mod recipe;
@@ -58,9 +59,11 @@ pub use list::grouping;
 pub use map::{entry, entry_fields, selected_entries, selection};
 use native::Native;
 pub use native::Shape;
+pub use network::read_address;
 pub(crate) use recipe::Recipe;
 pub use special::Special;
 pub use streambase::{streambase_names, streambase_overloads};
+pub use text::fold_all;
 pub use time::{in_listed_year, read_time};
 
 use crate::lazy::Lazy;
@@ -119,6 +122,7 @@ pub fn definitions() -> &'static [Definition] {
             pattern::definitions,
             number::definitions,
             geo::definitions,
+            network::definitions,
             list::definitions,
             time::definitions,
             format::definitions,

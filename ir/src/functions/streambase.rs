@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::native::{List, Number};
-use super::{Definition, definitions, number, text, time};
+use super::{Definition, definitions, number, read_address, text, time};
 use crate::decimal::short_text;
 use crate::lazy::Lazy;
-use crate::{Decimal, Fault, FaultKind, Rounding, Value};
+use crate::{Decimal, Fault, FaultKind, Ip, Rounding, Value};
 
 /// The name in StreamBase, and in SpEL.
-const SHARED: [(&str, &str); 26] = [
+const SHARED: [(&str, &str); 27] = [
     ("+", "concat"),
     ("[]", "get"),
     ("abs", "#NUMERIC.abs"),
@@ -19,6 +19,7 @@ const SHARED: [(&str, &str); 26] = [
     ("endswith", "endsWith"),
     ("floor", "#NUMERIC.floor"),
     ("indexof", "indexOf"),
+    ("innetwork", "inNetwork"),
     ("isnan", "isNaN"),
     ("join", "#COLLECTION.join"),
     ("lastindexof", "lastIndexOf"),
@@ -51,6 +52,7 @@ pub(super) static OWN: Lazy<Vec<Definition>> = Lazy::new(|| {
         "double"(value: bool) -> f64 = value.into();
         fails "decimal"(text: &str) -> Decimal = text.trim().parse()?;
         "bool"(n: i64) -> bool = n != 0;
+        fails "ip"(text: &str) -> Ip = read_address(text)?;
         fails "bool"(text: &str) -> bool = match text.trim() {
             word if word.eq_ignore_ascii_case("true") => true,
             word if word.eq_ignore_ascii_case("false") => false,

@@ -167,7 +167,8 @@ fn fold_case(c: char) -> char {
     upper.to_lowercase().next().unwrap_or(upper)
 }
 
-fn fold_all(text: &str) -> String {
+/// `text` in the one form that it shares with all that differs from it only in case.
+pub fn fold_all(text: &str) -> String {
     text.chars().map(fold_case).collect()
 }
 

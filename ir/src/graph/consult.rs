@@ -92,6 +92,13 @@ impl<'a, 'e> Consultation<'a, 'e> {
                     self.agree(rules, rows)?;
                     rows = &rows[..1];
                 }
+                if rows.len() > 1 && policy == Policy::Longest {
+                    let is_tie = |&row: &u32| rules.is_tie(rows[0] as usize - 1, row as usize - 1);
+                    rows = &rows[..rows.partition_point(is_tie)];
+                    if rows.len() > 1 {
+                        return Err(self.conflict(rows));
+                    }
+                }
                 self.computed(rules, self.table.results.rows(rows))?
             }
         };
@@ -169,6 +176,7 @@ impl<'a, 'e> Consultation<'a, 'e> {
         let (noun, policy) = (self.table.noun(), self.table.policy());
         let verb = match policy {
             Policy::Any => "fire with different actions",
+            Policy::Longest => "fire and are equally long",
             _ if self.table.rules().is_some() => "fire",
             _ => "match",
         };

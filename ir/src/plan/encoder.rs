@@ -23,8 +23,24 @@ pub enum Encoder {
     /// The same, where the cells are short and have few different bytes, as phone prefixes do. Its
     /// code is the rank of its numeral plus this number.
     Numeral(Numeral, Sorted, u32),
+    /// An address that is tested against some of IPv6.
+    Addresses(Addresses),
     /// A term that has any number of codes, given by the plan's finder at this position.
     Finder(u32),
+}
+
+/// Finds the code of an address: a first code, plus how many bounds are at or below it.
+#[derive(Debug)]
+pub struct Addresses {
+    /// The bounds that are IPv4 addresses, and the code before them.
+    pub narrow: (Sorted, u32),
+    /// The others, each less one, as its high and its low word. Enough of the greatest address
+    /// follow for a search to overshoot.
+    pub wide: Offset,
+    /// The steps of binary search among those.
+    pub steps: u32,
+    /// The code before them.
+    pub first_wide: u32,
 }
 
 /// A code for every long from `first` to `last`. Longs beyond them share the nearest one's.

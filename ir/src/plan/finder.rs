@@ -2,6 +2,7 @@
 
 use hashbrown::{Equivalent, HashMap};
 
+use super::intervals::Intervals;
 use super::patterns::{Patterns, Room};
 use super::substrings::Substrings;
 use crate::{Constant, Fault, FaultKind, Relation, Value};
@@ -24,6 +25,8 @@ enum Searcher {
     Patterns(Patterns),
     /// The values that are elements of a list.
     Elements(HashMap<Constant, u32>),
+    /// The intervals that hold an element of a list.
+    Intervals(Intervals),
 }
 
 /// One thread's room for what a finder finds.
@@ -49,6 +52,7 @@ impl Finder {
             Relation::HasElement => {
                 Searcher::Elements(cells.iter().map(|&cell| Constant::new(cell)).zip(0..).collect())
             }
+            Relation::HasWithin => Searcher::Intervals(Intervals::new(cells)),
             Relation::Matches => Searcher::Patterns(Patterns::new(&texts).map_err(too_large)?),
             _ => Searcher::Substrings(Substrings::new(&texts).map_err(too_large)?),
         };
@@ -76,6 +80,11 @@ impl Finder {
                 let numbers = items.iter().filter_map(|item| known.get(item));
                 numbers.for_each(|&number| insert(number as usize));
             }
+            (Searcher::Intervals(searcher), Value::List(items))
+                if let Value::List(cells) = self.cells.get() =>
+            {
+                items.iter().for_each(|&item| searcher.find(cells, item, &mut insert));
+            }
             _ => {}
         }
         numbers
@@ -94,6 +103,7 @@ impl Finder {
             Searcher::Substrings(searcher) => searcher.bytes(),
             Searcher::Patterns(searcher) => searcher.bytes(),
             Searcher::Elements(known) => known.allocation_size(),
+            Searcher::Intervals(searcher) => searcher.bytes(),
         }
     }
 }

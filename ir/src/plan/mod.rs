@@ -13,6 +13,7 @@ mod encoder;
 mod finder;
 mod graph;
 pub mod hash;
+mod intervals;
 mod partition;
 mod patterns;
 mod substrings;
@@ -23,7 +24,9 @@ use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
 pub use data::{Data, Image, Offset};
-pub use encoder::{Buckets, Dense, Encoder, Numeral, PerfectHash, Radix, Sorted, TextHash, Trie};
+pub use encoder::{
+    Addresses, Buckets, Dense, Encoder, Numeral, PerfectHash, Radix, Sorted, TextHash, Trie,
+};
 pub use finder::{Finder, Found};
 pub use graph::{Actions, Gathering, GraphPlan, Schedule, TablePlan};
 pub use partition::{

@@ -21,6 +21,8 @@ pub struct RuleTable {
     pub rules: Vec<Rule>,
     /// The condition columns, in the order in which they are tested.
     pub conditions: Vec<Condition>,
+    /// If the rules are the cells of a matrix, the position of the condition in its header.
+    pub across: Option<usize>,
     /// The action columns.
     pub actions: Vec<Action>,
     /// The fields of a result, and their constants: a row per rule, and then one of defaults.
@@ -48,6 +50,9 @@ pub struct Rule {
     pub priority: u8,
     /// Its row as a spreadsheet numbers it.
     pub sheet_row: u32,
+    /// Under [`Policy::Longest`], how many of the table's lengths are greater than its own. A rule
+    /// whose cell lists several lengths has a row for each.
+    pub tier: u32,
 }
 
 /// A column of conditions.
@@ -55,12 +60,28 @@ pub struct Rule {
 pub struct Condition {
     /// The column's name.
     pub name: String,
+    /// The columns of the sheet that make it, each with its heading and a cell for each rule.
+    /// A band has two, and the header of a matrix none.
+    pub sources: Vec<(String, Column)>,
+    /// What explanations call the subject.
+    pub subject_name: String,
+    /// How its cells are compared with the subject.
+    pub manner: Manner,
     /// What its cells test, unless each is a whole predicate.
     pub subject: Option<Expr>,
     /// Whether a rule's cell passes: a bool over the event and the rule's row of the ruleset.
     pub test: Expr,
-    /// Each rule's cell as it is written, or null if it is empty.
+    /// Each rule's cell as it is written, or null if it is empty. That of a band is a range.
     pub cells: Column,
+}
+
+/// How the cells of a column are compared with text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Manner {
+    /// Whether a value passes if it starts with the cell.
+    pub is_prefix: bool,
+    /// Whether capitals count as small letters.
+    pub ignores_case: bool,
 }
 
 /// A column of actions.
@@ -130,6 +151,17 @@ impl RuleTable {
         let tests =
             self.conditions.iter_mut().flat_map(|it| it.subject.iter_mut().chain([&mut it.test]));
         tests.chain(self.actions.iter_mut().flat_map(|it| it.expressions.iter_mut().flatten()))
+    }
+
+    /// Whether an event fails for firing the rules in both these rows, counted from 0, unless a
+    /// longer one fires too.
+    pub fn is_tie(&self, a: usize, b: usize) -> bool {
+        self.policy == Policy::Longest && self.rules[a].tier == self.rules[b].tier
+    }
+
+    /// The heading above the rule in a row, counted from 0, if it is a cell of a matrix.
+    pub fn heading(&self, row: usize) -> Option<&str> {
+        Some(cell_text(self.conditions[self.across?].cells.get(row)))
     }
 
     /// The number of the row of defaults.

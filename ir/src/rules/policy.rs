@@ -16,6 +16,8 @@ pub enum Policy {
     Unique,
     /// The first does. An event fails if others fire that have different actions.
     Any,
+    /// The one with the longest prefix or narrowest network does. A tie fails the event.
+    Longest,
     /// Together they give one.
     Aggregate(Aggregate),
 }
@@ -51,16 +53,22 @@ impl Ties {
 
 impl Policy {
     /// Each policy with its name in a model.
-    pub const CHOICES: [(&str, Policy); 8] = [
+    pub const CHOICES: [(&str, Policy); 9] = [
         ("all", Policy::All),
         ("first", Policy::First),
         ("unique", Policy::Unique),
         ("any", Policy::Any),
+        ("longest", Policy::Longest),
         ("sum", Policy::Aggregate(Aggregate::Sum)),
         ("min", Policy::Aggregate(Aggregate::Min)),
         ("max", Policy::Aggregate(Aggregate::Max)),
         ("count", Policy::Aggregate(Aggregate::Count)),
     ];
+
+    /// Whether the first rule that fires outranks the others.
+    pub fn takes_first(self) -> bool {
+        matches!(self, Policy::First | Policy::Longest)
+    }
 
     /// The rows that a matcher has to find.
     pub fn hit(self) -> Hit {

@@ -69,7 +69,7 @@ pub fn words(kind: &Kind) -> &'static [(u32, Width)] {
         Kind::Double => &[(0, Width::Double)],
         Kind::Decimal => &[(16, Width::Signed(4)), (0, WORD), (8, WORD)],
         Kind::DateTime | Kind::Instant | Kind::Duration => &[(0, WORD), (8, U32)],
-        Kind::String | Kind::List(_) => &[(0, WORD), (8, WORD)],
+        Kind::String | Kind::List(_) | Kind::Ip => &[(0, WORD), (8, WORD)],
         Kind::Nominal(nominal) => words(&nominal.representation),
     }
 }

@@ -2,7 +2,7 @@
 
 use rowmatch_ir::plan::hash::{self, LENGTH_CLASSES, LENGTH_WEIGHT, MULTIPLIER};
 use rowmatch_ir::plan::{
-    Buckets, Dense, Encoder, Numeral, Offset, PerfectHash, Sorted, TextHash, Trie,
+    Addresses, Buckets, Dense, Encoder, Numeral, Offset, PerfectHash, Sorted, TextHash, Trie,
 };
 
 use super::Lowering;
@@ -32,6 +32,7 @@ impl<'e> Lowering<'e> {
             Encoder::Numeral(numeral, sorted, first) => {
                 self.rank(sorted, self.number(numeral, Text::of(term))) + *first
             }
+            Encoder::Addresses(bounds) => self.address_code(bounds, term.words[0], term.words[1]),
             Encoder::Finder(_) => unreachable!("a finder gives many codes"),
         }
     }
@@ -69,6 +70,23 @@ impl<'e> Lowering<'e> {
             let middle = self.at(sorted.keys + 8 * ((1 << step) - 1)).element(position, WORD);
             middle.less(key).select(position + (1u64 << step), position)
         })
+    }
+
+    fn address_code(&self, bounds: &Addresses, high: Reg<'e>, low: Reg<'e>) -> Reg<'e> {
+        let (e, Addresses { narrow: (narrow, first), wide, steps, first_wide }) = (self.e, bounds);
+        let halve = |position: Reg<'e>, step: u32| {
+            let middle = self.at(wide + 16 * ((1 << step) - 1)) + position * 16;
+            let [upper, lower] = [0, 8].map(|word| (middle + word).load(WORD));
+            let is_below = upper.equals(high).select(lower.below(low), upper.below(high));
+            is_below.select(position + (1u64 << step), position)
+        };
+        let code = e.var(e.int(0));
+        e.either(
+            (high | low >> 32).equals(0),
+            || _ = code.set(self.rank(narrow, low) + *first),
+            || _ = code.set((0..*steps).rev().fold(e.int(0), halve) + *first_wide),
+        );
+        code.get()
     }
 
     /// See [`hash::words`]. Only the classes of length that occur in the table are read.

@@ -121,10 +121,13 @@ impl<'e> Lowering<'e> {
         let (end, failed_row) = (e.var(out), failure.unwrap_or_else(|| e.int(0)));
         if plan.matches.first_only {
             let row = self.first_row(&plan.matches);
-            if let Some(failure) = failure {
+            match failure {
                 // Rows after the winner are not evaluated, so their failures do not count.
-                let is_reached = (failure - 1).at_most(row - 1);
-                e.jump_if(failure.differs(0) & is_reached, failed);
+                Some(failure) if plan.hit == rowmatch_ir::Hit::First => {
+                    e.jump_if(failure.differs(0) & (failure - 1).at_most(row - 1), failed);
+                }
+                Some(failure) => e.jump_if(failure, failed),
+                None => {}
             }
             out.store(U32, row);
             end.add(row.differs(0).widened() * 4);

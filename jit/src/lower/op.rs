@@ -3,7 +3,7 @@
 use cranelift_codegen::ir::InstBuilder;
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::I64;
-use rowmatch_ir::{Arithmetic, Comparison, Expr, Kind, MomentUnit, Op, Relation, Type, Value};
+use rowmatch_ir::{Arithmetic, Comparison, Expr, Ip, Kind, MomentUnit, Op, Relation, Type, Value};
 use rowmatch_runtime::helper::Helper;
 use smallvec::SmallVec;
 
@@ -75,10 +75,12 @@ impl<'e> Lowering<'e> {
                 first.null.inspect(|&null| e.jump_if(null, self.on_failure));
                 Held { null: None, ..first.clone() }
             }
-            (Op::Assume, Kind::String) if let Some(null) = first.null => Held::of([
-                null.select(self.zeros(), first.word()),
-                null.negated().select(first.words[1], 0),
-            ]),
+            (Op::Assume, Kind::String | Kind::List(_)) if let Some(null) = first.null => {
+                Held::of([
+                    null.select(self.zeros(), first.word()),
+                    null.negated().select(first.words[1], 0),
+                ])
+            }
             (Op::Assume, _) => Held { null: None, ..first.clone() },
             (Op::Field(position), _) => {
                 Held::read(first.word() + position * VALUE_BYTES, ty, self.zeros())
@@ -131,7 +133,7 @@ impl<'e> Lowering<'e> {
             return None;
         };
         let words = value.words.iter().map(|word| word.widened());
-        let found = self.encode(set, &Held::of(words)).differs(0);
+        let found = (self.encode(set, &Held::of(words)) & 1).differs(0);
         let has_null = self.e.bool(items.contains(&Value::Null));
         Some(value.null.map_or(found, |null| null.select(has_null, found)))
     }
@@ -213,6 +215,12 @@ impl<'e> Lowering<'e> {
                     [0, 1].map(|at| a.words[at].compare(condition, b.words[at]));
                 a.word().equals(b.word()).select(of_nanos, of_seconds)
             }
+            [Kind::Ip, _] => {
+                // With their top bits flipped, words compare as if they had no sign.
+                let word = |of: &Held<'e>, at: usize| of.words[at] ^ i64::MIN;
+                let [high, low] = [0, 1].map(|at| word(a, at).compare(condition, word(b, at)));
+                a.word().equals(b.word()).select(low, high)
+            }
             [Kind::String, _] => self.compare_texts(comparison, operands, [a, b].map(Text::of)),
             _ => return None,
         };
@@ -236,6 +244,10 @@ fn order_key<'e>(value: &Held<'e>, kind: &Kind, scale: i8) -> Option<Reg<'e>> {
             (bits << 1).at_most(f64::INFINITY.to_bits() << 1).select(key, i64::MAX)
         }
         Kind::Decimal => decimal::order_key(value, scale),
+        Kind::Ip => {
+            let beyond = Ip::LAST_OF_VERSION_4.position() as i64 + 1;
+            word.equals(0).select(value.words[1].min_unsigned(beyond), beyond)
+        }
         Kind::DateTime | Kind::Instant | Kind::Duration => {
             let (unit, nanos) = (MomentUnit::new(scale), value.words[1]);
             let whole = nanos.quotient(unit.nanos);

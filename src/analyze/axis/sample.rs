@@ -2,7 +2,7 @@
 
 use bumpalo::Bump;
 use chrono::NaiveDate;
-use rowmatch_ir::{Date, Decimal, Kind, Moment, Time, Value};
+use rowmatch_ir::{Date, Decimal, Ip, Kind, Moment, Time, Value, past_prefix};
 
 use super::edge::{Edge, Side};
 use crate::formats::{Notation, text};
@@ -29,7 +29,7 @@ pub fn between<'a>(
     on_an_end
         .or_else(|| match from? {
             Edge { value: Value::String(prefix), side: Side::AfterPrefix } => {
-                Some(Value::String(arena.alloc_str(&past(prefix)?))).filter(is_inside)
+                Some(Value::String(arena.alloc_str(&past_prefix(prefix)?))).filter(is_inside)
             }
             from => (0..)
                 .map_while(|step| beside(from.value, true, step, arena))
@@ -59,6 +59,7 @@ pub fn ordinary(kind: &Kind) -> Value<'static> {
         Kind::DateTime => noon.into(),
         Kind::Instant => noon.and_utc().into(),
         Kind::Duration => chrono::TimeDelta::hours(1).into(),
+        Kind::Ip => std::net::Ipv4Addr::new(192, 0, 2, 1).into(),
         Kind::List(_) => Value::List(&[]),
         Kind::Record(_) => Value::Record(&[]),
         Kind::Nothing | Kind::Nominal(_) => Value::Null,
@@ -81,6 +82,9 @@ pub fn beside<'a>(
         (Value::Int(number), 0) => number.checked_add(sign).map(Value::Int),
         (Value::Long(number), 0) => number.checked_add(sign.into()).map(Value::Long),
         (Value::Date(day), 0) => Date::from_epoch_days(day.epoch_days() + sign).map(Value::Date),
+        (Value::Ip(address), 0) => {
+            address.position().checked_add_signed(sign.into()).map(Ip::from_position).map(Value::Ip)
+        }
         (Value::Decimal(number), ..DECIMAL_STEPS) => nearby(number, sign, step).map(Value::Decimal),
         (Value::Double(number), ..DOUBLE_STEPS) => (Decimal::from_double(number).ok())
             .and_then(|number| nearby(number, sign, step))
@@ -110,18 +114,6 @@ const DOUBLE_STEPS: usize = 2 * 9 + 1;
 fn nearby(number: Decimal, sign: i32, step: usize) -> Option<Decimal> {
     let digit = if step.is_multiple_of(2) { sign } else { 5 * sign };
     number.plus(Decimal::new(digit.into(), step.div_ceil(2) as i32).ok()?).ok()
-}
-
-/// The least string above all that start with `prefix`, in the order of UTF-16.
-fn past(prefix: &str) -> Option<String> {
-    let mut text = prefix.trim_end_matches('\u{FFFF}').to_owned();
-    let next = match text.pop()? {
-        '\u{D7FF}' => '\u{10000}',
-        char::MAX => '\u{E000}',
-        last => char::from_u32(u32::from(last) + 1)?,
-    };
-    text.push(next);
-    Some(text)
 }
 
 /// Whether an event can have `value`. The far ends of time have no spelling that is read back.

@@ -135,7 +135,7 @@ impl<'a> Axis<'a> {
         let is_before = |edge: Edge<'_>| usize::from(edge.side == Side::Before);
         let arena = Bump::new();
         // Whole numbers and days read best with their ends included.
-        let is_whole = matches!(self.kind, Kind::Int | Kind::Long | Kind::Date);
+        let is_whole = matches!(self.kind, Kind::Int | Kind::Long | Kind::Date | Kind::Ip);
         let included = |edge: Edge<'a>, is_start: bool| {
             let is_outside = (edge.side == Side::After) == is_start;
             let next = is_outside.then(|| beside(edge.value, is_start, 0, &arena)?);

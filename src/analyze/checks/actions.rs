@@ -105,7 +105,7 @@ impl Checker<'_> {
         let Some(null) = space.axes[axis].null().filter(|&it| has(&region[axis], Some(it))) else {
             return false;
         };
-        if budget.is_spent() || (row.is_some() && self.view.policy != Policy::First) {
+        if budget.is_spent() || (row.is_some() && !self.view.policy.takes_first()) {
             return true;
         }
         let nulls = with(region, axis, smallvec![Span { start: null, end: null + 1 }]);
@@ -133,7 +133,7 @@ impl Checker<'_> {
             Some(interpreter.evaluate(formula).err()?.fault).filter(is_blamed)
         };
         let gets_there = |event: &str| match row {
-            Some(row) if view.policy != Policy::First => runner.passes(event, &[row]),
+            Some(row) if !view.policy.takes_first() => runner.passes(event, &[row]),
             _ => runner.first(event) == Ok(row),
         };
         let hints = std::iter::once_with(|| space.share(0, formula, 0));

@@ -100,6 +100,7 @@ impl<'c> Checker<'c> {
     fn clash(&self, a: u32, b: u32) -> bool {
         match self.view.policy {
             Policy::Unique => true,
+            Policy::Longest => self.view.tier(a) == self.view.tier(b),
             Policy::Any => self.results.of(0, a) != self.results.of(0, b),
             _ => false,
         }

@@ -20,7 +20,7 @@ impl Checker<'_> {
         else {
             return;
         };
-        let may_clash = matches!(view.policy, Policy::Unique | Policy::Any);
+        let may_clash = matches!(view.policy, Policy::Unique | Policy::Any | Policy::Longest);
         let name = view.name(&[row]);
         let message =
             format!("there are too many overlaps to list; those from {name} on are left out");
@@ -40,8 +40,13 @@ impl Checker<'_> {
                 return false;
             }
             let region = space.region(piece);
-            let (matches, failures): (Vec<u32>, Vec<u32>) =
-                self.index.meeting(&region).iter().partition(|&&it| space.piece(it).is_match());
+            // A longer rule takes events out of an overlap as a failure does, and a shorter one is meant.
+            let is_rival = |&it: &u32| {
+                space.piece(it).is_match() && view.tier(space.piece(it).row) >= view.tier(row)
+            };
+            let (mut matches, failures): (Vec<u32>, Vec<u32>) =
+                self.index.meeting(&region).into_iter().partition(is_rival);
+            matches.retain(|&it| view.tier(space.piece(it).row) == view.tier(row));
             for (piece, other) in matches.into_iter().map(|it| (it, space.piece(it).row)) {
                 let is_meant = self.catch_all == Some(other) && !self.clash(row, other);
                 if other > row && view.has_valid_conditions(other) && !is_meant {
@@ -83,6 +88,7 @@ impl Checker<'_> {
             rows.iter().any(|&row| self.results.is_computed(self.results.of(0, row)));
         let (level, effect) = match view.policy {
             Policy::Unique => (Level::Error, ", so these events fail".into()),
+            Policy::Longest => (Level::Error, " and are equally long, so these events fail".into()),
             Policy::Any if self.clash(a, b) && is_calculated => {
                 (Level::Warning, ", so these events fail unless their results agree".into())
             }

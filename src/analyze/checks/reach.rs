@@ -4,20 +4,27 @@ use super::Checker;
 use crate::analyze::budget::Budget;
 use crate::analyze::finding::{Finding, FindingKind, Level};
 use crate::analyze::space::Cover;
-use rowmatch_ir::rules::Policy;
 
 /// One hard row must not use up the budget of all the others.
 const ROW_SHARE: u64 = 4;
 
 impl Checker<'_> {
     pub(super) fn unreachable_rows(&mut self) {
-        if self.view.policy != Policy::First {
+        if !self.view.policy.takes_first() {
             return;
         }
         // The rows that an example settles go first, so that hard ones cannot starve them.
         let budget = self.space.budget();
         let rows = self.rows_with_valid_conditions().filter(|&row| !self.pieces(row).is_empty());
-        let covers: Vec<_> = rows.map(|row| (row, self.cover_by_corners(row, budget))).collect();
+        // A rule with items of several lengths has a row for each, and is reached by any of them.
+        let mut ids = self.view.ids(&Vec::from_iter(0..self.view.rows()));
+        ids.sort_unstable();
+        let is_whole = |&row: &u32| {
+            let id = self.view.ids(&[row])[0];
+            ids.get(ids.partition_point(|&it| it < id) + 1) != Some(&id)
+        };
+        let covers: Vec<_> =
+            rows.filter(is_whole).map(|row| (row, self.cover_by_corners(row, budget))).collect();
         let budget = self.space.budget();
         let settle = |(row, cover)| match cover {
             Cover::Unknown => (row, self.cover_by_sweep(row, budget.share(ROW_SHARE))),

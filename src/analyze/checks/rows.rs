@@ -45,7 +45,7 @@ impl Checker<'_> {
                     self.catch_all = Some(row);
                     continue;
                 }
-                Policy::First | Policy::Unique | Policy::Any => Level::Warning,
+                Policy::First | Policy::Unique | Policy::Any | Policy::Longest => Level::Warning,
                 _ => Level::Info,
             };
             let message = format!("{} is always true, but is not the last", name());

@@ -97,7 +97,7 @@ impl<'j> Judge<'j> {
     }
 
     fn order_counts(&self, policy: Policy) -> bool {
-        matches!(policy, Policy::All | Policy::First)
+        matches!(policy, Policy::All | Policy::First | Policy::Longest)
             || (policy == Policy::Aggregate(Aggregate::Sum) && self.sums_doubles)
     }
 
@@ -242,7 +242,17 @@ impl<'j> Judge<'j> {
             *side = vec![failure];
         } else if policy == Policy::Unique && self.fails(side, policy) {
             side.retain(is_certain);
+        } else if let (Policy::Longest, Some(first)) =
+            (policy, side.iter().find(|it| is_certain(it)))
+        {
+            let longest = self.tier(first);
+            side.retain(|it| !piece(it).is_match() || self.tier(it) <= longest);
         }
+    }
+
+    fn tier(&self, active: &ActivePiece) -> u32 {
+        let piece = self.space.piece(active.piece);
+        self.space.views[usize::from(piece.side)].tier(piece.row)
     }
 
     /// Whether a model fails throughout the region, given its pruned pieces.
@@ -253,6 +263,10 @@ impl<'j> Judge<'j> {
         match policy {
             _ if !first.is_match() => side.iter().all(|it| !piece(it).is_match()),
             Policy::Unique => certain.any(|other| other.row != first.row),
+            Policy::Longest => {
+                side.iter().all(|it| self.tier(it) == self.tier(&side[0]))
+                    && certain.any(|other| other.row != first.row)
+            }
             _ => false,
         }
     }

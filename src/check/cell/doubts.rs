@@ -65,6 +65,22 @@ pub fn scope_of_not_equal(items: &[Test<'_>]) -> Result<(), Diagnostic> {
     }
 }
 
+/// Refuses a comparison in a column of prefixes, where it could be of the whole text or its start.
+pub fn among_prefixes(test: &Test<'_>) -> Result<(), Diagnostic> {
+    match test {
+        Test::Compare(_, operand) if operand.text.eq_ignore_ascii_case("null") => Ok(()),
+        Test::Compare(_, operand) | Test::Chain(operand, _) => Err(no_prefix(*operand)),
+        _ => Ok(()),
+    }
+}
+
+/// The problem with a test that a column of prefixes cannot have.
+pub fn no_prefix(operand: Operand<'_>) -> Diagnostic {
+    let help = "write prefixes as `AB`, `AB, CD` or `not(AB)`, and other tests in another column";
+    Diagnostic::new(operand.span(), "the column holds prefixes, but this is another kind of test")
+        .with_help(help.to_owned())
+}
+
 /// The problem with a word that is both text and the name of a field.
 pub fn name_or_text(operand: Operand<'_>) -> Diagnostic {
     let help = format!("write `\"{0}\"` for the text, or `= {0}` for the field", operand.text);
@@ -100,11 +116,11 @@ pub fn text_or_test(operand: Operand<'_>, meant: &str) -> Diagnostic {
 }
 
 /// Refuses a number or an address as a bound of text, in whose order `10` is below `9`.
-pub fn bound_of_text(operand: Operand<'_>, dialect: Dialect) -> Result<(), Diagnostic> {
+pub fn bound_of_text(operand: Operand<'_>) -> Result<(), Diagnostic> {
     let text = operand.text;
     let is_padded = text.starts_with('0') && leading_digits(text) > 1;
     let meant = match () {
-        () if lookalike::is_address(text) => format!("write {}", lookalike::any_addresses(dialect)),
+        () if lookalike::is_address(text) => format!("write {}", lookalike::NETWORKS),
         () if text.parse::<Decimal>().is_ok() && !is_padded => {
             "declare the field as a number".to_owned()
         }
@@ -115,7 +131,7 @@ pub fn bound_of_text(operand: Operand<'_>, dialect: Dialect) -> Result<(), Diagn
 }
 
 /// Applies [`bound_of_text`] to a cell, but for ranges of codes such as `[10000..19999]`.
-pub fn bounds_of_text(test: &Test<'_>, dialect: Dialect) -> Result<(), Diagnostic> {
+pub fn bounds_of_text(test: &Test<'_>) -> Result<(), Diagnostic> {
     let digits =
         |bound: &Operand<'_>| Some(leading_digits(bound.text)).filter(|&n| n == bound.text.len());
     match test {
@@ -127,12 +143,10 @@ pub fn bounds_of_text(test: &Test<'_>, dialect: Dialect) -> Result<(), Diagnosti
             Ok(())
         }
         Test::All(items) | Test::Any(items) | Test::List(items) => {
-            items.iter().try_for_each(|item| bounds_of_text(item, dialect))
+            items.iter().try_for_each(bounds_of_text)
         }
-        Test::Not(inner) => bounds_of_text(inner, dialect),
-        Test::Compare(comparison, bound) if !is_equality(*comparison) => {
-            bound_of_text(*bound, dialect)
-        }
+        Test::Not(inner) => bounds_of_text(inner),
+        Test::Compare(comparison, bound) if !is_equality(*comparison) => bound_of_text(*bound),
         _ => Ok(()),
     }
 }

@@ -2,7 +2,9 @@
 
 use std::cmp::Ordering;
 
-use rowmatch_ir::{Comparison, Expr, Kind, Op, Program, Relation, Value};
+use rowmatch_ir::{
+    Comparison, Expr, Interval, Kind, Loop, Node, Op, Program, Relation, Type, Value,
+};
 
 /// The most constants of a cell that [`Form::verdict`] looks at. It takes quadratic time.
 const MOST_JUDGED_CONSTANTS: usize = 16;
@@ -16,6 +18,12 @@ pub enum Form {
     Compare { term: Expr, comparison: Comparison, wanted: bool },
     /// Likewise, for being in the list that is the next constant.
     Among { term: Expr, wanted: bool },
+    /// Likewise, for starting with the next constant.
+    Prefix { term: Expr, wanted: bool },
+    /// Whether the `relation` of `list`, which is not null, to the next constant is `wanted`.
+    Has { list: Expr, relation: Relation, wanted: bool },
+    /// Likewise, for having an `element` that passes a `test`.
+    Some { list: Expr, element: Expr, test: Box<Form>, wanted: bool },
     /// All of these if true, and otherwise any.
     Junction(bool, Vec<Form>),
 }
@@ -43,6 +51,29 @@ impl Form {
                 let has = Op::Relate(Relation::HasElement);
                 (term, program.apply(has, &[list, term], Kind::Bool), wanted, false)
             }
+            Form::Prefix { term, wanted } => {
+                let sides = [assumed(program, term), constant(program, Kind::String)];
+                let test = program.apply(Op::Relate(Relation::StartsWith), &sides, Kind::Bool);
+                return guarded(program, [term], test, wanted);
+            }
+            Form::Has { list, relation, wanted } => {
+                let element = element_of(program.ty(list)).expect("it is a list").kind.clone();
+                let kind = match relation {
+                    Relation::HasWithin => Interval::kind(&element),
+                    _ => element,
+                };
+                let sides = [list, constant(program, kind)];
+                let test = program.apply(Op::Relate(relation), &sides, Kind::Bool);
+                return guarded(program, None, test, wanted);
+            }
+            Form::Some { list, element, ref test, wanted } => {
+                let &Node::Element(level) = program.node(element) else { unreachable!() };
+                let operands = [list, test.build(program, constant)];
+                let ty = program.ty(element).with_nullable(true);
+                let first = program.add(Node::Each { action: Loop::First, level, operands }, ty);
+                let has_none = program.is_null(first);
+                return guarded(program, None, has_none, !wanted);
+            }
         };
         guarded(program, (null_passes == wanted).then_some(term), test, wanted)
     }
@@ -52,7 +83,19 @@ impl Form {
         match self {
             Form::Fixed(_) => true,
             Form::Compare { term, .. } | Form::Among { term, .. } => *term != subject,
+            Form::Prefix { .. } | Form::Has { .. } => false,
+            Form::Some { element, test, .. } => test.has_expressions(*element),
             Form::Junction(_, items) => items.iter().any(|item| item.has_expressions(subject)),
+        }
+    }
+
+    /// How many constants it takes.
+    pub fn constants(&self) -> usize {
+        match self {
+            Form::Fixed(_) => 0,
+            Form::Some { test, .. } => test.constants(),
+            Form::Junction(_, items) => items.iter().map(Form::constants).sum(),
+            _ => 1,
         }
     }
 
@@ -108,4 +151,20 @@ pub fn guarded(
     }
     parts.push(if wanted { test } else { program.not(test) });
     program.all(parts)
+}
+
+/// `term` for a test that counts only where it is not null.
+pub fn assumed(program: &mut Program, term: Expr) -> Expr {
+    let ty = program.ty(term).clone();
+    if ty.nullable { program.apply(Op::Assume, &[term], ty.kind) } else { term }
+}
+
+pub fn junction(all: bool, mut forms: Vec<Form>) -> Form {
+    if forms.len() == 1 { forms.remove(0) } else { Form::Junction(all, forms) }
+}
+
+/// The type of the elements of `ty`, if it is a list of values that a cell could have.
+pub fn element_of(ty: &Type) -> Option<&Type> {
+    let Kind::List(element) = &ty.kind else { return None };
+    Kind::SCALARS.contains(&element.kind).then_some(element)
 }

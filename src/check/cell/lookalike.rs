@@ -29,7 +29,7 @@ pub fn meant(text: &str, dialect: Dialect) -> Option<String> {
         () if text.contains(text::is_separator) => {
             format!("{} for a list", quoted(&text::items(text).collect::<Vec<_>>().join(", ")))
         }
-        () if let Some(test) = addresses(text, dialect) => test,
+        () if is_network(text) => NETWORKS.into(),
         () if text.starts_with('^') => test(Relation::Matches, &format!("{text}.*"), dialect),
         () if text.contains('*') || has_sql_wildcard(text) => {
             format!("{} to test a prefix", test(Relation::StartsWith, "A", dialect))
@@ -128,22 +128,12 @@ pub fn is_address(text: &str) -> bool {
     text.parse::<IpAddr>().is_ok()
 }
 
-/// What to write for a network such as `10.0.0.0/8`, or for a range of addresses.
-fn addresses(text: &str, dialect: Dialect) -> Option<String> {
-    let (first, last) = text.split_once(['/', '-'])?;
-    let (first, last) = (first.trim(), last.trim());
-    let bits = last.parse::<usize>().ok();
-    (is_address(first) && (bits.is_some() || is_address(last))).then_some(())?;
-    Some(match bits {
-        Some(bits @ (8 | 16 | 24)) if text.contains('/') && !text.contains(':') => {
-            let prefix: String = first.split_inclusive('.').take(bits / 8).collect();
-            format!("{} for this network", test(Relation::StartsWith, &prefix, dialect))
-        }
-        _ => any_addresses(dialect),
+/// Whether `text` is written as a network such as `10.0.0.0/8`, or as a range of addresses.
+fn is_network(text: &str) -> bool {
+    text.split_once(['/', '-']).is_some_and(|(first, last)| {
+        is_address(first.trim()) && (last.trim().parse::<u8>().is_ok() || is_address(last.trim()))
     })
 }
 
-/// What to write for addresses that share no simple prefix.
-pub fn any_addresses(dialect: Dialect) -> String {
-    format!("{} with a pattern for these addresses", test(Relation::Matches, "...", dialect))
-}
+/// What to write for a test of addresses.
+pub const NETWORKS: &str = "`ip` as the type of the field";

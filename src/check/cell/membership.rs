@@ -17,7 +17,7 @@ use crate::formats::text::quoted;
 pub struct Membership<'t> {
     /// Empty for the column's own value.
     pub sought: &'t str,
-    is_negated: bool,
+    pub is_negated: bool,
     pub list: &'t str,
 }
 
@@ -70,6 +70,10 @@ impl Resolver<'_, '_> {
                 return Err(doubts::text_or_test(operand, &meant));
             }
         };
+        if self.manner.is_prefix {
+            return Err(doubts::no_prefix(operand));
+        }
+        let [term, list] = [term, list].map(|it| self.recased_term(it));
         let program = &*self.builder.program;
         if let Some(problem) = program.value(list).and_then(|it| outside_image(program, term, it)) {
             return Err(Diagnostic { span: operand.span(), ..problem });

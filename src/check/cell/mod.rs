@@ -1,11 +1,15 @@
 //! The cells of a rule table's condition columns.
 
+mod case;
 mod day;
 mod doubts;
+mod elements;
 mod form;
+mod length;
 mod lookalike;
 mod membership;
 mod mentions;
+mod network;
 mod operand;
 mod resolve;
 
@@ -14,6 +18,7 @@ use std::cell::OnceCell;
 use bumpalo::Bump;
 use hashbrown::HashMap;
 use rowmatch_grammar::cell;
+use rowmatch_ir::rules::Manner;
 use rowmatch_ir::{Expr, Kind, Program, Tabulation, Template, Type};
 
 use super::builder::Builder;
@@ -22,6 +27,8 @@ use super::{Scope, condition};
 use crate::diagnostic::Diagnostic;
 use crate::formats::Notation;
 use form::Form;
+pub use form::element_of;
+pub use length::{Length, Measured, by_length};
 pub use lookalike::looks_like_a_test;
 pub use mentions::{mentions, mentions_in_value};
 use resolve::Resolver;
@@ -71,11 +78,13 @@ fn first(mut problems: Vec<Diagnostic>) -> Diagnostic {
 pub struct ColumnChecker<'c> {
     /// What the cells test, unless each is a whole predicate.
     subject: Option<Expr>,
+    manner: Manner,
     scope: &'c Scope<'c>,
     notation: &'c Notation,
     program: &'c mut Program,
     tabulation: &'c mut Tabulation,
     list_names: OnceCell<Vec<String>>,
+    recased_terms: HashMap<Expr, Expr>,
     templates: HashMap<Form, Template>,
     arena: Bump,
 }
@@ -83,14 +92,17 @@ pub struct ColumnChecker<'c> {
 impl<'c> ColumnChecker<'c> {
     pub fn new(
         subject: Option<Expr>,
+        manner: Manner,
         scope: &'c Scope<'c>,
         notation: &'c Notation,
         program: &'c mut Program,
         tabulation: &'c mut Tabulation,
     ) -> Self {
-        let (list_names, templates, arena) = Default::default();
+        let (list_names, recased_terms, templates, arena) = Default::default();
         ColumnChecker {
             subject,
+            manner,
+            recased_terms,
             scope,
             notation,
             program,
@@ -118,12 +130,15 @@ impl<'c> ColumnChecker<'c> {
         let test = cell::parse(text)?;
         if program.ty(subject).kind == Kind::String {
             doubts::parenthesised_text(text, &test)?;
-            doubts::bounds_of_text(&test, scope.dialect)?;
+            doubts::bounds_of_text(&test)?;
         }
         arena.reset();
+        let element = element_of(program.ty(subject)).cloned();
         let builder = Builder { program, timezone: scope.timezone };
         let mut resolver = Resolver {
             subject,
+            manner: self.manner,
+            recased_terms: &mut self.recased_terms,
             scope,
             list_names,
             notation,
@@ -131,8 +146,11 @@ impl<'c> ColumnChecker<'c> {
             arena,
             constants: Vec::new(),
         };
-        let form = resolver.form(&test, true)?;
-        let constants = resolver.constants;
+        let form = match element {
+            Some(element) => resolver.of_list(&test, &element, true)?,
+            None => resolver.form(&test, true)?,
+        };
+        let (subject, constants) = (resolver.recased_term(subject), resolver.constants);
         let verdict = form.verdict(subject, &constants);
         if verdict == Some(true) {
             doubts::comma_in_range(text, &test)?;

@@ -3,11 +3,13 @@
 use std::cell::OnceCell;
 
 use bumpalo::Bump;
+use hashbrown::HashMap;
 use rowmatch_grammar::cell::{Operand, Test};
+use rowmatch_ir::rules::Manner;
 use rowmatch_ir::{Comparison, Expr, Kind, Value};
 
 use super::doubts::{self, is_equality};
-use super::form::{Form, guarded};
+use super::form::{Form, guarded, junction};
 use super::operand::Meaning;
 use crate::check::Scope;
 use crate::check::allowed::{limit_on, stranger};
@@ -20,9 +22,12 @@ use crate::formats::Notation;
 pub struct Resolver<'r, 'v> {
     /// What the column tests.
     pub subject: Expr,
+    pub manner: Manner,
     pub scope: &'r Scope<'r>,
     /// The names of all lists, once a cell has needed them.
     pub list_names: &'r OnceCell<Vec<String>>,
+    /// What `ignore_case` has made of each term, so that a long list is folded once.
+    pub recased_terms: &'r mut HashMap<Expr, Expr>,
     pub notation: &'r Notation,
     pub builder: Builder<'r>,
     pub arena: &'v Bump,
@@ -33,6 +38,9 @@ pub struct Resolver<'r, 'v> {
 impl<'v> Resolver<'_, 'v> {
     /// The form of `test` if it is `wanted`, and otherwise of its opposite.
     pub fn form(&mut self, test: &Test<'v>, wanted: bool) -> Result<Form, Diagnostic> {
+        if self.manner.is_prefix {
+            doubts::among_prefixes(test)?;
+        }
         match test {
             Test::Not(inner) => self.form(inner, !wanted),
             Test::All(items) => {
@@ -45,15 +53,14 @@ impl<'v> Resolver<'_, 'v> {
                 self.alternatives(items, wanted)
             }
             Test::Any(items) => self.alternatives(items, wanted),
-            Test::Value(operand) if !operand.text.contains(',') => {
-                if let Some(form) = self.membership(*operand, wanted)? {
-                    return Ok(form);
-                }
-                let meaning = self.meaning(*operand, self.subject, true)?;
-                self.compare(self.subject, Comparison::Equal, meaning, *operand, wanted)
-            }
             Test::Value(_) => self.alternatives(std::slice::from_ref(test), wanted),
             Test::Compare(comparison, operand) => {
+                let is_inside = wanted == (*comparison == Comparison::Equal);
+                if is_equality(*comparison)
+                    && let Some(form) = self.network(*operand, is_inside)?
+                {
+                    return Ok(form);
+                }
                 let meaning = self.meaning(*operand, self.subject, false)?;
                 self.compare(self.subject, *comparison, meaning, *operand, wanted)
             }
@@ -70,6 +77,7 @@ impl<'v> Resolver<'_, 'v> {
     /// Plain values among the alternatives become one list, so that lists of any length are alike.
     fn alternatives(&mut self, items: &[Test<'v>], wanted: bool) -> Result<Form, Diagnostic> {
         let (term, mut forms, mut values) = (self.subject, Vec::new(), Vec::new());
+        let tested = self.recased_term(term);
         for item in items {
             let Test::Value(operand) = item else {
                 forms.push(self.form(item, wanted)?);
@@ -80,10 +88,17 @@ impl<'v> Resolver<'_, 'v> {
                     forms.push(form);
                     continue;
                 }
+                if let Some(form) = self.network(part, wanted)? {
+                    forms.push(form);
+                    continue;
+                }
                 match self.meaning(part, term, true)? {
                     Meaning::Value(value) if !value.is_null() => {
                         self.whole_day(term, Comparison::Equal, part)?;
-                        self.is_allowed(term, value, part)?;
+                        let value = self.recased(value);
+                        if !self.manner.is_prefix {
+                            self.is_allowed(tested, value, part)?;
+                        }
                         values.push(value);
                     }
                     other => {
@@ -92,8 +107,13 @@ impl<'v> Resolver<'_, 'v> {
                 }
             }
         }
+        let term = tested;
         match values[..] {
             [] => {}
+            _ if self.manner.is_prefix => {
+                forms.extend(values.iter().map(|_| Form::Prefix { term, wanted }));
+                self.constants.extend(values);
+            }
             [only] => {
                 self.constants.push(only);
                 forms.push(Form::Compare { term, comparison: Comparison::Equal, wanted });
@@ -135,7 +155,7 @@ impl<'v> Resolver<'_, 'v> {
         };
         let mut term = self.expression(written, &Kind::Nothing)?;
         if self.builder.kind(term) == Kind::String && !is_equality(comparison) && !is_in_range {
-            doubts::bound_of_text(other, self.scope.dialect)?;
+            doubts::bound_of_text(other)?;
         }
         let meaning = self.meaning(other, term, false)?;
         if matches!(meaning, Meaning::Expression(other) if self.builder.kind(other) == Kind::Decimal)
@@ -155,6 +175,11 @@ impl<'v> Resolver<'_, 'v> {
     ) -> Result<Form, Diagnostic> {
         self.whole_day(term, comparison, operand)?;
         let is_equality = is_equality(comparison);
+        let term = self.recased_term(term);
+        let meaning = match meaning {
+            Meaning::Value(value) => Meaning::Value(self.recased(value)),
+            Meaning::Expression(other) => Meaning::Expression(self.recased_term(other)),
+        };
         let program = &mut *self.builder.program;
         match meaning {
             Meaning::Value(Value::Null) if is_equality => {
@@ -196,8 +221,4 @@ impl<'v> Resolver<'_, 'v> {
             }
         }
     }
-}
-
-fn junction(all: bool, mut forms: Vec<Form>) -> Form {
-    if forms.len() == 1 { forms.remove(0) } else { Form::Junction(all, forms) }
 }

@@ -25,6 +25,7 @@ pub(super) fn cast_kind(function: &str) -> Option<Kind> {
         "decimal" => Kind::Decimal,
         "string" => Kind::String,
         "timestamp" => Kind::Instant,
+        "ip" => Kind::Ip,
         _ => return None,
     })
 }

@@ -6,7 +6,7 @@ use rowmatch_ir::{Arithmetic, Comparison, Expr, Kind, Op, Relation, Value};
 
 use super::{Checked, Checker, advice};
 use crate::check::builder::Built;
-use crate::check::kinds::{common_kind, described, is_time};
+use crate::check::kinds::{common_kind, described, is_spelt};
 use crate::check::mismatch::Mismatch;
 use crate::check::term::{Guards, Term};
 use crate::formats::{Notation, day_alone};
@@ -176,7 +176,7 @@ impl Checker<'_> {
     /// A constant list of strings, read as times if `kind` is one.
     fn times_in(&mut self, list: Expr, kind: &Kind) -> Built {
         let texts: Option<Vec<String>> = match self.build.program.value(list) {
-            Some(Value::List(items)) if is_time(kind) => {
+            Some(Value::List(items)) if is_spelt(kind) => {
                 let text = |item: &Value<'_>| {
                     if let Value::String(text) = item { Some(text.to_string()) } else { None }
                 };

@@ -69,7 +69,8 @@ impl Source {
                 Access::Unreadable("the file does not exist".into(), Vec::new()),
             ),
             Ok(None) => {
-                let id = (table.is_rules && !wanted.contains(&"id")).then_some("id");
+                let id =
+                    (table.is_rules && !table.is_matrix && !wanted.contains(&"id")).then_some("id");
                 let header: Vec<&str> = id.into_iter().chain(wanted.iter().copied()).collect();
                 (split(csv::line(header.into_iter(), delimiter.unwrap_or(usual))), Access::Open)
             }
@@ -124,13 +125,9 @@ fn as_text(
         return Ok((String::from_utf8(text).map_err(|_| notation.not_utf8())?, seal));
     }
     let mut report = Report::default();
-    let sheet = Sheet::read(
-        Path::new(&table.file),
-        Ok(bytes.to_vec().into()),
-        wanted,
-        notation,
-        &mut report,
-    );
+    let read = if table.is_matrix { Sheet::read_all } else { Sheet::read };
+    let sheet =
+        read(Path::new(&table.file), Ok(bytes.to_vec().into()), wanted, notation, &mut report);
     // A cell that cannot be read would be an empty one in the copy, which may mean "any".
     if let Some(problem) = report.problems().first() {
         return Err(format!("{}: {}", problem.place, problem.diagnostic.message));

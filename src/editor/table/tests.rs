@@ -11,8 +11,14 @@ fn open(file: &str, bytes: &[u8], settings: &[(&str, &str)]) -> Arc<Source> {
     let mut notation = Notation::default();
     settings.iter().for_each(|(key, value)| notation.set(key, value).unwrap());
     let wanted = vec!["a".to_owned(), "b".to_owned()];
-    let table =
-        TableFile { file: file.into(), notation, wanted, is_rules: false, empty_string: None };
+    let table = TableFile {
+        file: file.into(),
+        notation,
+        wanted,
+        is_rules: false,
+        is_matrix: false,
+        empty_string: None,
+    };
     Arc::new(Source::new("id".into(), table, Ok(Some(bytes.to_vec())), "copy.csv".into()))
 }
 

@@ -66,6 +66,12 @@ pub fn array_with(values: &[Value<'_>], kind: &Kind, scale: Scale) -> Result<Arr
             DurationMicrosecondArray,
             value @ Value::Duration(length) => micros(length.total_nanos(), value)?
         )),
+        Kind::Ip => {
+            let text = |value: &Value<'_>| (!value.is_null()).then(|| value.to_string());
+            let texts = Vec::from_iter(values.iter().map(text));
+            check_offsets(texts.iter().flatten().map(String::len), "bytes of text")?;
+            Arc::new(StringArray::from(texts))
+        }
         Kind::Decimal => {
             let scale = match scale {
                 Scale::Fixed(scale) => scale.into(),

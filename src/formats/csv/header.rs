@@ -84,7 +84,13 @@ impl Header {
             .map(|row| {
                 let names: hashbrown::HashSet<String> = row.iter().map(|n| folded(n)).collect();
                 let named = wanted.iter().filter(|&name| names.contains(name)).count();
-                (named, row.iter().filter(|name| !name.is_empty()).count())
+                // The corner of a matrix may be empty, which is half of the narrowest header.
+                let is_narrowest =
+                    matches!(row, [corner, name] if corner.is_empty() && !name.is_empty());
+                (
+                    named,
+                    row.iter().filter(|name| !name.is_empty()).count() + usize::from(is_narrowest),
+                )
             })
             .collect();
         let most_named = scores.iter().map(|&(named, _)| named).max()?;

@@ -43,8 +43,11 @@ pub fn in_table(
     }
     let dialect = text(key("dialect")).and_then(Dialect::named).unwrap_or(usual);
     let (mut expressions, mut columns) = (Vec::new(), Vec::new());
-    for condition in key("conditions").and_then(|it| it.get_ref().as_array()).into_iter().flatten()
-    {
+    let matrix = key("matrix").map(Spanned::get_ref);
+    let sides = ["rows", "columns"].into_iter().filter_map(|side| matrix?.get(side));
+    expressions.extend(sides.clone().filter_map(|side| text(Some(side))));
+    let conditions = key("conditions").and_then(|it| it.get_ref().as_array()).into_iter().flatten();
+    for condition in conditions.chain(sides.filter(|side| side.get_ref().is_table())) {
         let option = |name: &str| condition.get_ref().get(name);
         let header = text(Some(condition)).or(text(option("column")));
         let content =
@@ -62,19 +65,15 @@ pub fn in_table(
         let (name, option) = (&**name.get_ref(), |name: &str| action.get_ref().get(name));
         body =
             if is_set(option("expressions")) { Content::Expressions } else { Content::Constants };
-        columns.push((text(option("column")).unwrap_or(name), body));
+        columns.extend(matrix.is_none().then(|| (text(option("column")).unwrap_or(name), body)));
         let default = key("default").and_then(|defaults| defaults.get_ref().get(name));
         expressions.extend(text(default).filter(|_| body == Content::Expressions));
     }
-    let matrix = key("matrix").map(Spanned::get_ref);
-    expressions
-        .extend(["rows", "columns"].map(|axis| text(matrix?.get(axis))).into_iter().flatten());
     let mut names =
         Vec::from_iter(expressions.iter().flat_map(|it| mentions_in_value(it, dialect, is_known)));
 
     let (report, files) = (std::mem::take::<Report>(&mut document.report), document.files.len());
-    let wanted =
-        Vec::from_iter(columns.iter().map(|&(header, _)| header).filter(|_| matrix.is_none()));
+    let wanted = Vec::from_iter(columns.iter().map(|&(header, _)| header));
     let notation = section.notation(declared.timezone, document);
     let sheet = text(key("table")).and_then(|file| document.sheet(file, &wanted, &notation));
     document.report = report;
@@ -86,19 +85,19 @@ pub fn in_table(
         Content::Expressions => names.extend(mentions_in_value(cell, dialect, is_known)),
         Content::Constants => {}
     };
-    for (at, (header, cells)) in
-        sheet.iter().flat_map(|it| it.header.iter().zip(&it.columns)).enumerate()
-    {
-        let content = match matrix {
-            Some(_) if at == 0 => Content::Tests,
-            Some(_) => {
+    let is_band = matrix.and_then(|it| it.get("rows")?.get_ref().get("from")).is_some();
+    let mut is_first = true;
+    for (header, cells) in sheet.iter().flat_map(|it| it.header.iter().zip(&it.columns)) {
+        let content = match columns.iter().find(|it| same_name(it.0, header)) {
+            Some(&(_, content)) => content,
+            None if matrix.is_none() => Content::Constants,
+            None => {
                 scan(header, Content::Tests);
-                body
+                let is_filled = cells.dictionary.values().iter().any(|cell| !cell.is_null());
+                let holds_tests = is_first && !is_band;
+                is_first &= !is_filled;
+                if holds_tests { Content::Tests } else { body }
             }
-            None => columns
-                .iter()
-                .find(|it| same_name(it.0, header))
-                .map_or(Content::Constants, |it| it.1),
         };
         let cells = cells.dictionary.values().iter().filter(|_| content != Content::Constants);
         cells.for_each(|&cell| scan(cell_text(cell), content));

@@ -18,6 +18,7 @@ use super::{Declarations, Sources, version};
 use crate::check;
 use crate::diagnostic::{Diagnostic, Problem, Report, Severity};
 use crate::formats::Notation;
+use crate::formats::source::Content;
 use crate::table::Sheet;
 
 /// TOML puts a key in the section above it, which surprises those who add one at the end.
@@ -234,14 +235,20 @@ impl<'d> Document<'d> {
 
     /// The table in the file that the model calls `name`. The `wanted` names tell its header.
     pub fn sheet(&mut self, name: &str, wanted: &[&str], notation: &Notation) -> Option<Sheet> {
+        self.sheet_by(Sheet::read, name, wanted, notation)
+    }
+
+    /// The same, by one of the ways to `read` a sheet.
+    pub fn sheet_by(
+        &mut self,
+        read: impl FnOnce(&Path, io::Result<Content>, &[&str], &Notation, &mut Report) -> Option<Sheet>,
+        name: &str,
+        wanted: &[&str],
+        notation: &Notation,
+    ) -> Option<Sheet> {
         let path = self.path.parent().unwrap_or(Path::new("")).join(name);
-        let sheet = Sheet::read(
-            &path,
-            self.contents.read(&self.name_of(name)),
-            wanted,
-            notation,
-            &mut self.report,
-        );
+        let content = self.contents.read(&self.name_of(name));
+        let sheet = read(&path, content, wanted, notation, &mut self.report);
         self.files.push(path);
         sheet
     }

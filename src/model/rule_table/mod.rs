@@ -1,8 +1,12 @@
 //! `[rules]`: a table with a test in each condition cell and a value in each action cell.
 
 mod actions;
+mod band;
 pub(crate) mod columns;
 mod conditions;
+mod found;
+mod longest;
+mod matrix;
 mod ranking;
 mod rows;
 
@@ -12,6 +16,9 @@ use chrono_tz::Tz;
 use rowmatch_ir::{Column, Kind, Program, Ruleset, Table, Value};
 
 pub use actions::constant;
+use columns::Layout;
+use conditions::Place;
+use found::Found;
 
 use super::blank::{self, BlankRows};
 use super::document::{Document, Section};
@@ -21,11 +28,12 @@ use crate::diagnostic::{Diagnostic, Report, Severity};
 use crate::formats::Notation;
 use crate::formats::text::quoted;
 use crate::table::Sheet;
-use rowmatch_ir::rules::{Period, Policy, RuleTable, Ties, cell_text};
+use rowmatch_ir::rules::{Period, Policy, Rule, RuleTable, Ties, cell_text};
 
-const KEYS: [&str; 11] = [
+const KEYS: [&str; 12] = [
     "table",
     "conditions",
+    "matrix",
     "actions",
     "default",
     "hit",
@@ -45,7 +53,10 @@ pub fn read(
     let earlier_errors = document.report.errors_outside_cells();
     section.allow(&[&KEYS[..], &Notation::SETTINGS].concat(), document);
     section.require("table", "table = \"credit.csv\"", document);
-    section.require("conditions", "conditions = [\"age\", \"income\"]", document);
+    let is_matrix = section.table.contains_key("matrix");
+    if !is_matrix {
+        section.require("conditions", "conditions = [\"age\", \"income\"]", document);
+    }
     let dialect = section.choice("dialect", &Dialect::CHOICES, document).or(declared.dialect);
     let scope = &Scope { dialect: dialect.unwrap_or(Dialect::StreamBase), ..declared.scope(None) };
     let mut program = Program::default();
@@ -54,34 +65,64 @@ pub fn read(
     let blank_rows = section.choice("blank_rows", &BlankRows::CHOICES, document);
     let period = period(section, declared.timezone, document);
     let notation = section.notation(declared.timezone, document);
-    let conditions = conditions::declare(section, scope, &mut program, document);
+    let conditions = conditions::written(section, document).into_iter();
+    let conditions =
+        Vec::from_iter(conditions.filter_map(|it| it.declare(scope, &mut program, document)));
     let (actions, has_default) = actions::declare(section, policy, scope, &mut program, document);
     let ignored = section.texts("ignore", document).unwrap_or_default();
     let ignored: Vec<&str> = ignored.iter().map(|name| name.value).collect();
 
-    let headers = conditions.iter().map(|column| column.header);
-    let headers: Vec<&str> = headers.chain(actions.iter().map(|column| column.header)).collect();
-    let name = section.text("table", document)?;
     let is_complete = document.report.errors_outside_cells() == earlier_errors;
-    let mut sheet = document.sheet(name.value, &headers, &notation)?;
+    let is_measured = conditions.iter().any(|it| it.measured.is_some());
+    if is_complete && policy == Policy::Longest && !is_measured {
+        let message = "`longest` needs a condition that has `prefix = true` or tests an `ip`";
+        document.error(Diagnostic::new(section.table["hit"].span(), message));
+    }
+    if is_matrix && (!is_complete || actions.len() != 1) {
+        let problem =
+            Diagnostic::new(section.table["matrix"].span(), "a matrix has exactly one action");
+        let help = "its cells are the values of that action, as under `actions.Rate = \"decimal\"`";
+        is_complete.then(|| document.error(problem.with_help(help.to_owned())));
+        return None;
+    }
+
+    let headers = conditions.iter().flat_map(|column| column.written.place.headings()).copied();
+    let of_actions = actions.iter().filter(|_| !is_matrix).map(|column| column.header);
+    let headers: Vec<&str> = headers.chain(of_actions).collect();
+    let name = section.text("table", document)?;
+    let read = if is_matrix { Sheet::read_all } else { Sheet::read };
+    let mut sheet = document.sheet_by(read, name.value, &headers, &notation)?;
     let report = &mut document.report;
-    let layout = columns::find(&sheet, &headers, report)?;
-    if is_complete {
+    let mut layout = columns::find(&sheet, &headers, report)?;
+    if is_matrix {
+        let down = conditions.iter().find(|it| it.written.place == Place::Down);
+        let down = down.and_then(|it| Some(it.written.subject.as_ref()?.value));
+        sheet = matrix::unfold(sheet, &layout.declared, down, &ignored, report)?;
+        layout = Layout { declared: (0..sheet.columns.len()).collect(), optional: [None; 4] };
+    } else if is_complete {
         layout.report_unused(&sheet, &ignored, scope.input, report);
     }
     // A blank row has no actions, so it is a stray unless the model says otherwise.
     blank::settle(&mut sheet, &layout.declared, blank_rows, || false, report);
     let rules = rows::enabled_rules(&mut sheet, &layout, report);
 
-    let (of_conditions, of_actions) = layout.declared.split_at(conditions.len());
-    let actions = actions.into_iter().zip(of_actions);
+    let positions = &mut layout.declared.iter().copied();
+    let conditions =
+        Vec::from_iter(conditions.into_iter().map(|it| Found::find(it, &sheet, positions, report)));
+    let actions = actions.into_iter().zip(positions);
     let actions: Vec<_> =
-        actions.map(|(column, &at)| column.load(&sheet, at, scope, &mut program, report)).collect();
-    let order = rows::order(&rules, &actions, ties);
-    let mut table = Table { rows: order.len(), ..Table::default() };
-    let conditions = conditions.into_iter().zip(of_conditions).map(|(column, &position)| {
-        let cells = Cells { sheet: &sheet, position };
-        column.load(cells, &order, scope, &mut program, &mut table, report)
+        actions.map(|(column, at)| column.load(&sheet, at, scope, &mut program, report)).collect();
+    let measured = |it: &Found<'_>| it.declared.measured.filter(|_| policy == Policy::Longest);
+    let deciding =
+        Vec::from_iter(conditions.iter().filter_map(|it| Some((&it.cells, measured(it)?))));
+    let arranged = longest::arrange(&rows::order(&rules, &actions, ties), &deciding);
+    let longest::Arranged { order, tiers, columns } =
+        arranged.map_err(|why| report.error(&sheet.origin, why)).ok()?;
+    let (mut table, mut columns) =
+        (Table { rows: order.len(), ..Table::default() }, columns.into_iter());
+    let conditions = conditions.into_iter().map(|column| {
+        let arranged = measured(&column).and_then(|_| columns.next());
+        column.load((&order, arranged), scope, &mut program, &mut table, report)
     });
     let conditions: Vec<_> = conditions.collect();
     if report.errors_outside_cells() > earlier_errors {
@@ -102,7 +143,12 @@ pub fn read(
             hit: policy.hit(),
             ports: Vec::new(),
         }),
-        rules: order.iter().map(|&row| rules[row as usize]).collect(),
+        rules: order
+            .iter()
+            .zip(tiers)
+            .map(|(&row, tier)| Rule { tier, ..rules[row as usize] })
+            .collect(),
+        across: is_matrix.then(|| conditions.len() - 1),
         conditions,
         actions,
         results,

@@ -39,6 +39,7 @@ pub fn enabled_rules(sheet: &mut Sheet, layout: &Layout, report: &mut Report) ->
         number: row as u32 + 1,
         priority: priorities[row].unwrap_or(DEFAULT_PRIORITY),
         sheet_row: sheet.row_numbers[row],
+        tier: 0,
     });
     let rules = rules.collect();
     sheet.remove_rows(&disabled);

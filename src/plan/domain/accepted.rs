@@ -3,7 +3,7 @@
 use std::hash::Hash;
 
 use bumpalo::Bump;
-use rowmatch_ir::{Comparison, Relation, Value};
+use rowmatch_ir::{Comparison, Ip, Relation, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::Use;
@@ -83,26 +83,28 @@ pub struct Numbers {
 impl Numbers {
     /// The reading under which most cells have an exact key.
     pub fn fitting(uses: &[Use<'_>]) -> Numbers {
-        let each_cell = |visit: &mut dyn FnMut(Value<'_>)| {
-            for cell in uses.iter().flat_map(|(_, column)| column.values().flatten()) {
-                match cell {
-                    Value::List(items) => items.iter().copied().for_each(&mut *visit),
-                    cell => visit(cell),
-                }
-            }
-        };
         let (mut scales, mut has_doubles) = (std::collections::BTreeSet::from([0]), false);
-        each_cell(&mut |cell| {
+        each_cell(uses, |cell| {
             has_doubles |= matches!(cell, Value::Double(_));
             scales.extend(own_scale(cell).filter(|&scale| scale != 0));
         });
         let misfits = |&scale: &i8| {
             let mut count = 0;
-            each_cell(&mut |cell| count += usize::from(exact_key(cell, scale).is_none()));
+            each_cell(uses, |cell| count += usize::from(exact_key(cell, scale).is_none()));
             count
         };
         let scale = if scales.len() == 1 { None } else { scales.into_iter().min_by_key(misfits) };
         Numbers { scale: scale.unwrap_or(0), has_doubles }
+    }
+}
+
+/// Visits the cells of all tests, and the elements of those that are lists.
+fn each_cell(uses: &[Use<'_>], mut visit: impl FnMut(Value<'_>)) {
+    for cell in uses.iter().flat_map(|(_, column)| column.values().flatten()) {
+        match cell {
+            Value::List(items) => items.iter().copied().for_each(&mut visit),
+            cell => visit(cell),
+        }
     }
 }
 
@@ -155,6 +157,40 @@ impl Accepts for Numbers {
     }
 
     fn related(&self, _: TestOp, _: &str, _: bool) -> Option<Intervals<i64>> {
+        None
+    }
+}
+
+/// Reads addresses as their positions.
+pub struct Addresses;
+
+impl Addresses {
+    /// Whether some cell is an IPv6 address, which has no order key of its own.
+    pub fn are_needed(uses: &[Use<'_>]) -> bool {
+        let mut found = false;
+        each_cell(uses, |cell| found |= matches!(cell, Value::Ip(it) if !it.is_version_4()));
+        found
+    }
+}
+
+impl Accepts for Addresses {
+    type Key = Ip;
+
+    fn has_points(&self) -> bool {
+        false
+    }
+
+    fn equal(&self, cell: Value<'_>, _: bool) -> Option<Interval<Ip>> {
+        let Value::Ip(address) = cell else { return None };
+        let next = address.position().checked_add(1).map(Ip::from_position);
+        Some([Cut::Before(address), next.map_or(Cut::AfterAll, Cut::Before)])
+    }
+
+    fn top(&self, _: Value<'_>) -> Option<Cut<Ip>> {
+        Some(Cut::AfterAll)
+    }
+
+    fn related(&self, _: TestOp, _: &str, _: bool) -> Option<Intervals<Ip>> {
         None
     }
 }

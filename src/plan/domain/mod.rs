@@ -7,14 +7,14 @@ mod accepted;
 
 use bumpalo::Bump;
 use hashbrown::HashMap;
-use rowmatch_ir::{Comparison, Kind, Pool, Relation, Type, Value};
+use rowmatch_ir::{Comparison, Ip, Kind, Pool, Relation, Type, Value};
 
 use super::codes::{CodeSet, CodeSets, Span, union};
 use super::columns::Computed;
 use super::estimate::Estimate;
 use super::test::{Reading, TestOp};
 pub use accepted::{Accepts, Cut, Interval, Intervals};
-use accepted::{Numbers, Texts};
+use accepted::{Addresses, Numbers, Texts};
 
 /// The codes of one term.
 pub struct Domain<'a> {
@@ -33,6 +33,8 @@ pub enum Values<'a> {
     Numbers(Keys<i64>),
     /// Strings as bytes, reversed if the flag is set.
     Texts(Keys<&'a [u8]>, bool),
+    /// Addresses, where order keys cannot tell them apart.
+    Addresses(Keys<Ip>),
     /// Estimates of the codes of another dimension.
     Estimated(Estimate),
     /// The cells that a finder knows, and a last code that it never gives.
@@ -102,6 +104,10 @@ impl<'a> Domain<'a> {
                 let (keys, coded) = number(&Texts { arena, backward }, ty.nullable, uses);
                 (Values::Texts(keys, backward), 0, coded)
             }
+            (_, Kind::Ip) if Addresses::are_needed(uses) => {
+                let (keys, coded) = number(&Addresses, ty.nullable, uses);
+                (Values::Addresses(keys), 0, coded)
+            }
             _ => {
                 let numbers = Numbers::fitting(uses);
                 let (keys, coded) = number(&numbers, ty.nullable, uses);
@@ -120,7 +126,9 @@ impl<'a> Domain<'a> {
     pub fn is_ordered(&self) -> bool {
         matches!(
             self.values,
-            Values::Numbers(Keys::Cuts { .. }) | Values::Texts(Keys::Cuts { .. }, _)
+            Values::Numbers(Keys::Cuts { .. })
+                | Values::Texts(Keys::Cuts { .. }, _)
+                | Values::Addresses(_)
         )
     }
 

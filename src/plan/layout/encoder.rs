@@ -1,7 +1,8 @@
 //! Picks and writes the structure that turns a term into its code.
 
+use rowmatch_ir::Ip;
 use rowmatch_ir::plan::hash::{self, LENGTH_CLASSES};
-use rowmatch_ir::plan::{Data, Dense, Encoder, TextHash};
+use rowmatch_ir::plan::{Addresses, Data, Dense, Encoder, TextHash};
 
 use super::{numeral, perfect, sorted, trie};
 use crate::plan::domain::Keys;
@@ -71,6 +72,22 @@ fn dense(first: i64, codes: &[u32], data: &mut Data) -> Encoder {
         last: first + (codes.len() as i64 - 1),
         codes: offset,
         code_bytes,
+    })
+}
+
+pub fn of_addresses(keys: Keys<Ip>, data: &mut Data) -> Encoder {
+    let Keys::Cuts { cuts, first } = keys else { unreachable!("addresses are read in order") };
+    let (narrow, wide) = cuts.split_at(cuts.partition_point(|cut| cut.is_version_4()));
+    let narrow = Vec::from_iter(narrow.iter().map(|cut| cut.position() as i64));
+    let steps = sorted::steps(wide.len());
+    let keys = wide.iter().map(|cut| cut.position() - 1);
+    let keys = keys.chain(std::iter::repeat(u128::MAX)).take(1 << steps);
+    let keys = Vec::from_iter(keys.map(|key| [(key >> 64) as u64, key as u64]));
+    Encoder::Addresses(Addresses {
+        narrow: (sorted::write(&narrow, data), first),
+        wide: data.array(&keys),
+        steps,
+        first_wide: first + narrow.len() as u32,
     })
 }
 

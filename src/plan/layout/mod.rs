@@ -212,6 +212,9 @@ impl Planner<'_> {
                 Values::Texts(keys, backward) => {
                     encoder::of_texts(keys.coarsened(shift), backward, &mut self.data)
                 }
+                Values::Addresses(keys) => {
+                    encoder::of_addresses(keys.coarsened(shift), &mut self.data)
+                }
                 Values::Estimated(estimate) => {
                     Encoder::Interpolated(estimate.buckets, self.data.array(&estimate.ranks))
                 }

@@ -37,7 +37,7 @@ pub fn buckets(keys: &[i64], bits: u32) -> Option<Buckets> {
 }
 
 /// The steps that a binary search among this many keys takes.
-fn steps(keys: usize) -> u32 {
+pub fn steps(keys: usize) -> u32 {
     usize::BITS - keys.leading_zeros()
 }
 

@@ -2,7 +2,7 @@
 
 use hashbrown::HashSet;
 use rowmatch_ir::plan::{CellState, Data, Encoder, Operation, Search, Stored};
-use rowmatch_ir::{Expr, Kind, Node, Op, Pool, Relation, Value};
+use rowmatch_ir::{Expr, Ip, Kind, Node, Op, Pool, Relation, Value};
 
 use super::encoder;
 use crate::plan::Planner;
@@ -97,6 +97,7 @@ fn stored_bytes(kind: &Kind) -> usize {
         Kind::Int | Kind::Date | Kind::List(_) | Kind::Record(_) => 4,
         Kind::Long | Kind::Double | Kind::Time | Kind::String => 8,
         Kind::DateTime | Kind::Instant | Kind::Duration => 12,
+        Kind::Ip => 16,
         Kind::Decimal => 18,
         Kind::Nominal(nominal) => stored_bytes(&nominal.representation),
     }
@@ -120,6 +121,10 @@ fn encode(value: Value<'_>, data: &mut Data, nested: &mut Pool) -> Bytes {
         Value::DateTime(moment) | Value::Instant(moment) | Value::Duration(moment) => {
             join(&moment.seconds().to_le_bytes(), &moment.subsecond_nanos().to_le_bytes())
         }
+        Value::Ip(address) => {
+            let [high, low] = [64, 0].map(|by| (address.position() >> by) as u64);
+            join(&high.to_le_bytes(), &low.to_le_bytes())
+        }
         Value::String(text) => {
             let offset = data.packed(text.as_bytes()) as u32;
             join(&offset.to_le_bytes(), &(text.len() as u32).to_le_bytes())
@@ -128,7 +133,7 @@ fn encode(value: Value<'_>, data: &mut Data, nested: &mut Pool) -> Bytes {
     }
 }
 
-/// An encoder that gives the elements of a list code 1, for the kinds in which like values are
+/// An encoder that gives just the elements of a list an odd code, for the kinds in which like values are
 /// identical.
 fn set(items: &[Value<'_>], kind: &Kind, data: &mut Data) -> Option<Encoder> {
     let mut seen = HashSet::new();
@@ -144,6 +149,16 @@ fn set(items: &[Value<'_>], kind: &Kind, data: &mut Data) -> Option<Encoder> {
         Kind::Bool | Kind::Int | Kind::Long | Kind::Date | Kind::Time => {
             let keys = distinct.filter_map(|item| Some((item.order_key(0)?, 1)));
             Some(encoder::of_numbers(Keys::Points(keys.collect()), data))
+        }
+        Kind::Ip => {
+            let mut cuts = Vec::new();
+            for item in distinct {
+                let &Value::Ip(address) = item else { continue };
+                cuts.push(address);
+                cuts.extend(address.position().checked_add(1).map(Ip::from_position));
+            }
+            cuts.sort_unstable();
+            Some(encoder::of_addresses(Keys::Cuts { cuts, first: 0 }, data))
         }
         _ => None,
     }

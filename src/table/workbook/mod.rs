@@ -40,8 +40,14 @@ pub fn read(
     grid.fill_merged(header_row)?;
     sheet.header = grid.rows[&header_row].iter().map(|it| it.text().trim().to_owned()).collect();
     sheet.notation.codes = std::mem::take(&mut grid.codes).into();
-    let is_wanted = |heading: &String| wanted.iter().any(|name| same_name(name, heading));
-    let is_wanted: Vec<bool> = sheet.header.iter().map(is_wanted).collect();
+    let is_wanted = |heading: &String| {
+        sheet.is_all_wanted && !heading.is_empty() || wanted.iter().any(|it| same_name(it, heading))
+    };
+    let mut is_wanted: Vec<bool> = sheet.header.iter().map(is_wanted).collect();
+    // The corner of a matrix may be empty.
+    if let (true, Some(first @ 1..)) = (sheet.is_all_wanted, is_wanted.iter().position(|&it| it)) {
+        is_wanted[first - 1] = true;
+    }
     let wanted: Vec<u32> = (0..width as u32).filter(|&at| is_wanted[at as usize]).collect();
 
     // What stands to the right of the header is a note.

@@ -273,7 +273,8 @@ fn unreadable_and_ambiguous_cells_refuse_the_table() {
     );
     refused("date", &[("< 2024-02-30", "is not a date"), ("03/04/2025", "date_format")]);
     refused("bool", &[("maybe", "true or false"), ("> true", "no order")]);
-    refused("list<int>", &[("5", "predicates")]);
+    refused("list<int>", &[("five", "is not an int"), ("1 && 2", "two columns")]);
+    refused("list<{n: int}>", &[("5", "predicates")]);
 }
 
 #[test]
@@ -482,11 +483,11 @@ fn text_that_looks_like_a_test_is_refused() {
             ("x not in [NG, RU]", "write `not(NG, RU)`"),
             ("in {NG, RU}", "write `a, b`"),
             ("{NG, RU}", "without braces"),
-            ("10.0.0.0/8", "`startswith(field, \"10.\") = true`"),
-            ("not(172.16.0.0/12)", "regexmatch"),
-            ("2001:db8::/32", "regexmatch"),
-            ("10.0.0.1-10.0.0.9", "regexmatch"),
-            ("[10.0.0.1..10.0.0.20]", "regexmatch"),
+            ("10.0.0.0/8", "`ip` as the type"),
+            ("not(172.16.0.0/12)", "`ip` as the type"),
+            ("2001:db8::/32", "`ip` as the type"),
+            ("10.0.0.1-10.0.0.9", "`ip` as the type"),
+            ("[10.0.0.1..10.0.0.20]", "`ip` as the type"),
             ("< 18", "`\"18\"` for the order of text"),
             ("x >= 1.5", "declare the field as a number"),
             ("[5..10]", "declare the field as a number"),

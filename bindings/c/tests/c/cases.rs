@@ -97,6 +97,7 @@ fn value(value: Value<'_>) -> String {
         Value::DateTime(it) | Value::Instant(it) | Value::Duration(it) => {
             format!("moment = {{{}, {}}}", it.seconds(), it.subsecond_nanos())
         }
+        Value::Ip(it) => format!("ip = {{{}u, {}u}}", it.position() >> 64, it.position() as u64),
         Value::List(it) | Value::Record(it) => {
             format!("items = {{{}, {}}}", values(it.iter().copied()), it.len())
         }
