@@ -39,7 +39,7 @@ pub use join::{ArrowJoin, JoinError, JoinOptions, Joined};
 pub use live::Watch;
 pub use live::{LiveMatcher, LiveReader, SwapError};
 pub use matcher::{
-    CompileError, Decision, Engine, Fallbacks, Matcher, Matches, Ports, Record, Scratch,
+    CompileError, Decision, Decisions, Engine, Fallbacks, Matcher, Matches, Ports, Record, Scratch,
 };
 pub use model::{Bundle, Model, ModelBuilder, ModelError};
 pub use rowmatch_derive::Event;

@@ -29,7 +29,7 @@ use crate::{Decision, EventError, Matcher, Scratch};
 ///     sex: &'a str,
 ///     is_big_spender: bool,
 ///     #[rowmatch(skip)]
-///     address: std::net::IpAddr,
+///     address: std::net::SocketAddr,
 /// }
 ///
 /// let matcher = rowmatch::Model::load("examples/offers/model.toml")?.compile()?;
@@ -42,7 +42,7 @@ use crate::{Decision, EventError, Matcher, Scratch};
 /// ```compile_fail,E0277
 /// #[derive(rowmatch::Event)]
 /// struct Customer {
-///     address: std::net::IpAddr,
+///     address: std::net::SocketAddr,
 /// }
 /// ```
 ///

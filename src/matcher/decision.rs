@@ -27,19 +27,27 @@ pub struct Decision<'a> {
 pub struct Record<'a> {
     matcher: &'a Matcher,
     row: u32,
-    values: &'a [Value<'a>],
+    /// Those of the computed fields, and then the row of each table.
+    pub(crate) values: &'a [Value<'a>],
 }
 
 impl<'a> Decision<'a> {
     /// The results, in order. There are none if nothing matched, unless defaults or a total apply.
     #[inline]
     pub fn records(self) -> impl ExactSizeIterator<Item = Record<'a>> + DoubleEndedIterator {
+        self.rows().iter().enumerate().map(move |(at, &row)| self.record(at, row))
+    }
+
+    /// The result at `position`, if there is one.
+    #[inline]
+    pub fn get(self, position: usize) -> Option<Record<'a>> {
+        self.rows().get(position).map(|&row| self.record(position, row))
+    }
+
+    #[inline]
+    fn record(self, position: usize, row: u32) -> Record<'a> {
         let (matcher, width) = (self.matcher, self.matcher.results.width);
-        self.rows().iter().enumerate().map(move |(at, &row)| Record {
-            matcher,
-            row,
-            values: &self.answer.values[at * width..][..width],
-        })
+        Record { matcher, row, values: &self.answer.values[position * width..][..width] }
     }
 
     /// The number of each result's row of [`Matcher::table`].
@@ -51,7 +59,7 @@ impl<'a> Decision<'a> {
     /// The first result, if there is one.
     #[inline]
     pub fn first(self) -> Option<Record<'a>> {
-        self.records().next()
+        self.get(0)
     }
 
     /// The row numbers, rule ids, port number or output numbers that the results come from, in order.
@@ -79,13 +87,19 @@ impl<'a> Decision<'a> {
 
     /// The results as a JSON array of objects.
     pub fn to_json(self) -> String {
-        let mut out = vec![b'['];
+        let mut out = Vec::new();
+        self.write_json(&mut out);
+        String::from_utf8(out).expect("JSON is text")
+    }
+
+    /// Appends [that JSON](Self::to_json) to `out`.
+    pub fn write_json(self, out: &mut Vec<u8>) {
+        out.push(b'[');
         for (position, record) in self.records().enumerate() {
             out.extend((position > 0).then_some(b','));
-            json::write_members(&mut out, record.members());
+            json::write_members(out, record.members());
         }
         out.push(b']');
-        String::from_utf8(out).expect("JSON is text")
     }
 }
 

@@ -3,6 +3,7 @@
 mod batch;
 mod decide;
 mod decision;
+mod decisions;
 mod evaluator;
 mod fallback;
 mod ports;
@@ -10,12 +11,13 @@ mod ports;
 use std::fmt;
 use std::sync::Arc;
 
-use rowmatch_ir::graph::{Answer, Graph, Lookup, Output, Results, TableKind};
+use rowmatch_ir::graph::{Answer, Graph, Lookup, ModelKind, Output, Results, TableKind};
 use rowmatch_ir::{EventError, Fault, Field, Kind, Ruleset, Table, Type, Value};
 use rowmatch_jit::{CodegenError, Native, Workspace};
 
 pub use batch::Matches;
 pub use decision::{Decision, Record};
+pub use decisions::Decisions;
 pub use evaluator::Evaluator;
 use fallback::Fallback;
 pub use fallback::Fallbacks;
@@ -23,6 +25,8 @@ pub use ports::Ports;
 
 use crate::event::{Arena, Bindings};
 use crate::formats::Notation;
+#[cfg(feature = "arrow")]
+use crate::formats::arrow::Lookups;
 use crate::model::Model;
 use crate::plan::{Indexing, plan};
 
@@ -112,6 +116,9 @@ pub struct Matcher {
     uses_context: bool,
     /// Those of the graph, which are read for every event.
     results: Results,
+    /// The constant results, as Arrow arrays.
+    #[cfg(feature = "arrow")]
+    pub(crate) constants: Lookups,
     /// The input, as the type of a record.
     event_type: Type,
     bindings: Bindings,
@@ -162,6 +169,8 @@ impl Matcher {
         Ok(Matcher {
             uses_context: native.as_ref().is_some_and(Native::uses_context) || graph.reads_clock(),
             results: graph.results.clone(),
+            #[cfg(feature = "arrow")]
+            constants: Lookups::new(&graph.results.table),
             event_type: Kind::Record(graph.inputs[input].fields.as_slice().into()).into(),
             bindings: Bindings::default(),
             notation: Notation::default(),
@@ -189,6 +198,18 @@ impl Matcher {
     /// The outputs of a flow, in the order of their numbers. Any other model has none.
     pub fn outputs(&self) -> &[Output] {
         &self.graph.outputs
+    }
+
+    /// What the model is: one table, a decision or a flow.
+    pub fn kind(&self) -> ModelKind {
+        self.graph.kind
+    }
+
+    /// The names of a flow's tables, whose [rows](Record::table_rows) its results carry. Any other
+    /// model has none.
+    pub fn tables(&self) -> impl ExactSizeIterator<Item = &str> {
+        let tables = if self.kind() == ModelKind::Flow { &self.graph.tables[..] } else { &[] };
+        tables.iter().map(|table| &*table.name)
     }
 
     /// The results that do not depend on the event, as a row for each row, enabled rule, port or

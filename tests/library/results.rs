@@ -1,8 +1,12 @@
 //! Decisions, and reading them into types.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use rowmatch::{Decimal, Scratch, Value};
+use arrow_array::cast::AsArray;
+use arrow_array::types::Decimal128Type;
+use arrow_array::{ArrayRef, Int32Array, RecordBatch, StringArray};
+use rowmatch::{ArrowJoin, Decimal, Decisions, JoinOptions, Scratch, Value};
 use serde::Deserialize;
 
 use crate::{assert_fails, compiled};
@@ -89,4 +93,56 @@ fn a_match_a_default_and_a_port_are_told_apart() {
     );
     let dropped = filter.decide(&[Value::Int(1)], scratch).unwrap();
     assert!(!dropped.is_match() && !dropped.is_default() && dropped.first().is_none());
+}
+
+#[test]
+fn kept_decisions_give_the_records_and_columns_of_a_join() {
+    let text = r##"
+        input = { x = "int", price = "decimal" }
+        outputs.Priced = "priced"
+        [steps.band]
+        type = "match"
+        table = "t.csv"
+        columns = { From = "int", Name = "string" }
+        when = "#x >= #ROW.From"
+        unmatched = "drop"
+        [steps.priced]
+        type = "map"
+        dialect = "spel"
+        drop = ["band"]
+        add = { share = "12 / (#x - 3)", names = "{#band.Name, 'all'}" }
+    "##;
+    let matcher = Arc::new(compiled(text, "From,Name\n1,low\n2,high\n"));
+    // The scale grows within the first thread's share, and again in the second's.
+    let count = 40_000;
+    let price = |at| ["1", "2.5", "0.125"][usize::from(at > 10) + usize::from(at > 30_000)];
+    let x: ArrayRef = Arc::new(Int32Array::from_iter_values((0..count).map(|at| at % 4)));
+    let prices: ArrayRef = Arc::new(StringArray::from_iter_values((0..count).map(price)));
+    let events = RecordBatch::try_from_iter([("x", x), ("price", prices)]).unwrap();
+
+    let mut kept = Decisions::new(matcher.clone());
+    matcher.decide_arrow(&events, &mut Scratch::default(), |_, it| kept.push(it)).unwrap();
+    let counts = kept.iter().take(4).map(|it| it.map(|it| it.records().len()).ok());
+    assert_eq!(Vec::from_iter(counts), [Some(0), Some(1), Some(2), None]);
+    let second = kept.get(2).unwrap().get(1).unwrap();
+    assert_eq!(second.get("names"), Some(Value::List(&["high".into(), "all".into()])));
+    assert_eq!(Vec::from_iter(second.table_rows()), [("band", Some(2))]);
+
+    let options = JoinOptions { table_rows: true, threads: 2, ..JoinOptions::default() };
+    let join = ArrowJoin::new(matcher.clone());
+    let (joined, copied) = (join.run(&[events], options).unwrap(), kept.to_arrow(options));
+    let all = Vec::from_iter(0..matcher.output().len());
+    let columns = joined.columns(&all).unwrap();
+    assert_eq!(columns, copied.columns(&all).unwrap());
+    assert_eq!((joined.events(), joined.failures()), (copied.events(), copied.failures()));
+    assert_eq!(joined.events().unwrap().values()[..5], [0, 1, 2, 2, 3]);
+    let (name, rows) = joined.table_rows().next().unwrap();
+    assert_eq!(
+        (name, rows.slice(0, 5)),
+        ("band", vec![None, Some(1), Some(1), Some(2), None].into())
+    );
+    let prices = columns[1].as_primitive::<Decimal128Type>();
+    assert_eq!([1, 21, 49_996].map(|at| prices.value_as_string(at)), ["1.000", "2.500", "0.125"]);
+    let rounded = kept.to_arrow(JoinOptions { scale: Some(1), ..options }).columns(&[1]);
+    assert_fails(rounded, "decimal(38, 1) cannot hold 0.125 exactly");
 }

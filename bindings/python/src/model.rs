@@ -128,7 +128,8 @@ impl Model {
         let Request { results, id_column, error_column, matched, threads, as_of } = request;
         let (fail_fast, as_of) = (error_column.is_none(), self.compiled.get().now(as_of));
         let threads = threads.unwrap_or(*CORES);
-        let options = JoinOptions { matched, fail_fast, string_views, as_of, threads };
+        let options =
+            JoinOptions { matched, fail_fast, string_views, as_of, threads, ..Default::default() };
         frame.py().detach(|| {
             let joined = self.compiled.get().join.run(&batches, options);
             let joined = joined.map_err(|error| Python::attach(|py| failed_join(py, error)))?;

@@ -7,7 +7,7 @@ use arrow_buffer::{BooleanBuffer, NullBuffer};
 use arrow_schema::DataType;
 use arrow_select::take::take;
 use rowmatch_ir::Table;
-
+use rowmatch_ir::lazy::OnceBox;
 use rowmatch_ir::rules::RuleTable;
 
 /// A column as an array of its distinct values, and the entry of each row among them.
@@ -37,6 +37,24 @@ impl Lookup {
         let entries = rows.iter().map(|&row| self.entries[row.saturating_sub(1) as usize]);
         take(&self.values, &UInt32Array::new(entries.collect(), nulls), None)
             .map_err(|error| error.to_string())
+    }
+}
+
+/// The lookup of each column of a table, without and with string views, made on first use.
+pub(crate) struct Lookups(Vec<[OnceBox<Result<Lookup, String>>; 2]>);
+
+impl Lookups {
+    pub fn new(table: &Table) -> Lookups {
+        Lookups(table.fields.iter().map(|_| Default::default()).collect())
+    }
+
+    /// That of the column at `position` of the same table.
+    pub fn get(&self, table: &Table, position: usize, views: bool) -> Result<&Lookup, String> {
+        let lookup = self.0[position][usize::from(views)].get_or_init(|| {
+            let lookup = Lookup::new(table, position);
+            Box::new(lookup.map(|it| Lookup { values: super::with_views(it.values, views), ..it }))
+        });
+        lookup.as_ref().map_err(String::clone)
     }
 }
 

@@ -1,13 +1,18 @@
 //! Values in Apache Arrow arrays.
 
+mod builder;
 mod check;
+mod decimals;
 mod lookup;
 mod read;
 mod reader;
 mod write;
 
+pub(crate) use builder::ArrayBuilder;
 pub use check::check_foreign;
-pub(crate) use lookup::{Lookup, ids, row_numbers};
+pub use decimals::Scale;
+pub(crate) use lookup::{Lookup, Lookups, ids, row_numbers};
 pub use read::{check_range, converted, has_range, kind_of, kind_of_field, values};
 pub use reader::ArrowReader;
-pub use write::{Scale, array, array_with, batch};
+pub(crate) use write::with_views;
+pub use write::{array, array_with, batch};
