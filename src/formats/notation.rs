@@ -29,8 +29,8 @@ pub struct Notation {
     pub struck_rows: Option<Rows>,
     /// Where the user writes these settings.
     pub origin: Origin,
-    /// Whether semicolons part the cells, as they do where `1.000` is a thousand. The reader sets it.
-    pub has_semicolons: bool,
+    /// Whether the file looks like one in which `1.000` is a thousand. The reader sets it.
+    pub point_may_group: bool,
     /// The number behind each code that a workbook shows, such as `00-950`. The reader sets it.
     pub codes: Arc<HashMap<String, String>>,
 }
@@ -108,7 +108,7 @@ impl Notation {
         match self.decimal {
             _ if !self.codes.is_empty() => false,
             Some(mark) => mark == '.',
-            None => !(self.has_semicolons && matches!(number.as_bytes(), [.., b'.', _, _, _])),
+            None => !(self.point_may_group && matches!(number.as_bytes(), [.., b'.', _, _, _])),
         }
     }
 

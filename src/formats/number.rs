@@ -87,7 +87,7 @@ fn has_other_reading(
 ) -> bool {
     let with_comma = ungrouped(text, ',').filter(|plain| is_plain(plain));
     // `1.250` is an everyday double, but in a column of whole numbers `1.000` may be a thousand.
-    let is_doubtful = text.contains(',') || kind.is_integer() || notation.has_semicolons;
+    let is_doubtful = text.contains(',') || kind.is_integer() || notation.point_may_group;
     is_doubtful && with_comma.is_some_and(|plain| Some(plain.as_str()) != with_point)
 }
 

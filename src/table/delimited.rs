@@ -22,7 +22,7 @@ pub fn read(
         .map_err(|error| at(error.valid_up_to(), notation.not_utf8()))?;
     let header = Header::find(bytes, wanted, notation.delimiter);
     let header = header.ok_or("the table is empty: it needs a header row")?;
-    sheet.notation.has_semicolons = header.dialect.delimiter == b';';
+    sheet.notation.point_may_group = header.point_may_group;
     let width = header.names.len();
     Sheet::check_size(0, width)?;
     if let Some(start) = overlong_row(bytes, header.dialect) {

@@ -131,3 +131,55 @@ fn a_row_of_totals_is_no_catch_all() {
         assert_eq!(run(rule).ok(), "[3]\n");
     }
 }
+
+#[test]
+fn a_point_between_tabs_is_refused_where_it_may_group_thousands() {
+    let folder = Folder::new();
+    let model = "input.n = 'decimal'\n[rules]\ntable = 't.tsv'\nconditions = ['n']\nactions.fee = 'decimal'";
+    folder.write("m.toml", model);
+    for (rows, is_doubtful) in [
+        ("1\t1.000\n", true),
+        ("[1.000..2.500)\t7\n", true),
+        ("1\t1.230\n2\t500\n3\t2.345\n", true),
+        ("1\t1.234\n2,5\t2.345\n", true),
+        ("1\t1.000\n2\t0.125\n", false),
+        ("1\t3.142\n2\t1.250\n", false),
+        ("1\t3.142\n2\t7\n", false),
+    ] {
+        folder.write("t.tsv", format!("n\tfee\n{rows}"));
+        let table = folder.run("check m.toml");
+        folder.write("t.tsv", "n\tfee\n*\t1\n");
+        let amounts = rows.replace("[1.000..2.500)\t7", "7\t1.000");
+        let events = folder.pipe("run m.toml", format!("other\tn\n{amounts}"));
+        for ran in [table, events] {
+            assert_eq!(
+                ran.stderr.contains("needs its decimal mark named"),
+                is_doubtful,
+                "{rows}{ran:?}"
+            );
+            assert_eq!(ran.status == 0, !is_doubtful, "{rows}{ran:?}");
+        }
+    }
+}
+
+#[test]
+fn a_slip_in_a_heading_trims_no_cell() {
+    let folder = Folder::new();
+    let model =
+        "input.name = 'string'\n[match]\ntable = 't.csv'\nwhen = '#name.startsWith(#ROW.Start)'";
+    folder.write("m.toml", format!("{model}\ncolumns.Start = 'string'"));
+    for (table, is_trimmed) in [
+        ("Start,Title \nMr ,x\n", false),
+        ("Start ,Title\nMr ,x\n", false),
+        ("Start, Title\nMr ,x\n", false),
+        ("Start ,Title\nMr    ,x\n", true),
+        ("Title, Start\nx, Mr\n", true),
+        ("Start , Title\nMr , x\n", true),
+    ] {
+        let found = folder
+            .write("t.csv", table)
+            .pipe("run m.toml --emit ids", r#"{"name": "Mrs Smith"}"#)
+            .ok();
+        assert_eq!(found, if is_trimmed { "[1]\n" } else { "[]\n" }, "{table}");
+    }
+}

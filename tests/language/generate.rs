@@ -130,6 +130,7 @@ impl Generator {
             Kind::Time => self.word(TIMES).into(),
             Kind::DateTime => format!("{}T{}", self.word(DATES), self.word(TIMES)).into(),
             Kind::Instant => format!("{}T{}Z", self.word(DATES), self.word(TIMES)).into(),
+            Kind::Ip => self.word("10.0.0.1 255.255.255.255 :: 2001:db8::1").into(),
             Kind::List(element) => {
                 (0..self.random.usize(..5)).map(|_| self.value(&element.kind)).collect()
             }

@@ -51,6 +51,7 @@ impl Lines {
                 span: Span::new(bytes.len(), bytes.len()),
                 body: bytes.len(),
                 dialect: Dialect { delimiter: usual, newline: b'\n', padded: false },
+                point_may_group: false,
             });
         let (mut header, mut rows, mut width) = (Line::default(), Vec::new(), names.len());
         let (mut splitter, mut cells, mut lead) =

@@ -2,7 +2,7 @@
 
 use bumpalo::Bump;
 
-use super::{Dialect, Span, Splitter};
+use super::{Dialect, Span, Splitter, habits};
 use crate::formats::limits::{MAX_EVENT_COLUMNS, MAX_RECORD_BYTES};
 use crate::formats::names::folded;
 
@@ -17,6 +17,8 @@ pub struct Header {
     pub body: usize,
     /// How the file is written.
     pub dialect: Dialect,
+    /// Whether `1.000` may be a thousand in it.
+    pub point_may_group: bool,
 }
 
 /// A row that has the header's names, as where files were joined or each page has a heading.
@@ -69,7 +71,12 @@ impl Header {
             Some((named, rows.swap_remove(position)))
         });
         let best = candidates.max_by_key(|(named, header)| (*named, header.names.len()));
-        best.map(|(_, header)| header)
+        let (_, mut header) = best?;
+        let (dialect, body, mut headings) = (header.dialect, header.body, Vec::new());
+        Splitter::new(bytes, header.span.range().start, dialect).next(&mut headings);
+        header.dialect.padded = habits::is_padded(bytes, &headings, dialect, body);
+        header.point_may_group = habits::point_may_group(bytes, dialect, body, headings.len());
+        Some(header)
     }
 
     /// Which of `rows` is the header, and how many of the `wanted` names it has.
@@ -148,15 +155,8 @@ fn first_rows(bytes: &[u8], dialect: Dialect) -> Vec<Header> {
         // One name too many shows that the row is too wide for any use.
         cells.truncate(MAX_EVENT_COLUMNS + 1);
         let texts = cells.iter().map(|cell| String::from_utf8_lossy(&bytes[cell.range()]));
-        let padded = texts.clone().any(|text| text.starts_with(' ') || text.ends_with(' '))
-            || cells.windows(2).any(|pair| pair[1].start > pair[0].end + 1);
         let names = texts.map(|text| dialect.content(&text, &arena).trim().to_owned()).collect();
-        Some(Header {
-            names,
-            span,
-            body: splitter.position(),
-            dialect: Dialect { padded, ..dialect },
-        })
+        Some(Header { names, span, body: splitter.position(), dialect, point_may_group: false })
     });
     rows.take(Header::SEARCHED_ROWS).collect()
 }

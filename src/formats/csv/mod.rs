@@ -1,5 +1,6 @@
 //! Delimited text. Records are split in place, so cells that nobody reads cost almost nothing.
 
+mod habits;
 mod header;
 mod split;
 

@@ -69,9 +69,9 @@ impl Decoder {
             ));
         }
         let members = Members::new(&schema.names, positions.iter().flatten().copied().collect());
-        let has_semicolons =
-            matches!(&schema.syntax, Syntax::Csv(header, _) if header.dialect.delimiter == b';');
-        let notation = Notation { has_semicolons, ..notation.clone() };
+        let point_may_group =
+            matches!(&schema.syntax, Syntax::Csv(header, _) if header.point_may_group);
+        let notation = Notation { point_may_group, ..notation.clone() };
         let (schema, input) = (schema.clone(), input.to_vec());
         Ok(Decoder { schema, input, positions, notation, members, shown: Vec::new() })
     }

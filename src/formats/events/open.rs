@@ -138,7 +138,10 @@ fn csv_header(
     let is_searched =
         memchr_iter(header.dialect.newline, lines).nth(Header::SEARCHED_ROWS).is_some();
     // A heading in quotes may go on in a line that is yet to come.
-    let is_whole = csv::whole_records(lines, header.dialect) >= header.body;
+    // What its padding or its tabs mean is for the first row to show.
+    let needs_row = header.dialect.padded || header.dialect.delimiter == b'\t';
+    let is_whole =
+        csv::whole_records(lines, header.dialect) >= header.body + usize::from(needs_row);
     if !(is_all || is_searched || is_whole && found * 2 > wanted.len()) {
         return Ok(None);
     }

@@ -42,7 +42,7 @@ pub fn read<'a>(
     let short = |cell: &std::ops::Range<usize>| Word::at(bytes, cell.start, cell.len());
     let is_json = rows.dialect.is_none();
     let has_point = is_json || notation.decimal != Some(',');
-    let may_group = notation.has_semicolons;
+    let may_group = notation.point_may_group;
     let values = match kind {
         Kind::Bool => fill!(false, |cell| short(&cell).and_then(Word::bool)),
         Kind::Int => fill!(0_i32, |cell| {
