@@ -16,7 +16,6 @@ mod draft_file;
 #[cfg(feature = "editor")]
 pub mod editor;
 mod event;
-pub mod examples;
 #[doc(hidden)]
 pub mod formats;
 pub mod import;
@@ -28,7 +27,13 @@ mod matcher;
 mod model;
 mod plan;
 mod table;
+mod testing;
 pub mod why;
+
+/// How a model's examples fared in [`Model::test`].
+pub mod examples {
+    pub use crate::testing::{Failure, TestReport};
+}
 
 pub use event::{Arena, BindError, DeserializeError, Event, ToValue};
 #[cfg(feature = "arrow")]

@@ -18,7 +18,7 @@ pub struct Allowed {
 }
 
 /// The two ways to limit a field.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Limit {
     /// A list of the values, in ascending order.
     Values(Constant),

@@ -8,9 +8,16 @@ use std::cell::Cell;
 /// How many steps pass before the caller is asked again whether to stop.
 const STEPS_BETWEEN_POLLS: u64 = 100_000;
 
+/// The steps that a search may take beyond what the size of its table earns it.
+const FULL_ALLOWANCE: u64 = 20_000_000;
+const LEAST_ALLOWANCE: u64 = 200_000;
+/// About so many searches make up the analysis of one table.
+const SEARCHES: u64 = 10;
+
 /// Counts the steps of one analysis.
 pub struct Meter<'m> {
     steps: Cell<u64>,
+    allowance: Cell<u64>,
     next_poll: Cell<u64>,
     should_stop: &'m dyn Fn() -> bool,
     is_stopped: Cell<bool>,
@@ -26,7 +33,20 @@ pub struct Budget<'m> {
 impl<'m> Meter<'m> {
     /// Once `should_stop` says so, every budget is spent.
     pub fn new(should_stop: &'m dyn Fn() -> bool) -> Self {
-        Meter { steps: 0.into(), next_poll: 0.into(), should_stop, is_stopped: false.into() }
+        let (steps, next_poll, is_stopped) = Default::default();
+        Meter { steps, allowance: FULL_ALLOWANCE.into(), next_poll, should_stop, is_stopped }
+    }
+
+    /// The steps that a search may take however small its table is.
+    pub fn allowance(&self) -> u64 {
+        self.allowance.get()
+    }
+
+    /// Leaves the next table what the earlier ones have not used. Many hard tables thus take little
+    /// longer than one.
+    pub fn begin_table(&self) {
+        let left = FULL_ALLOWANCE.saturating_sub(self.steps() / SEARCHES);
+        self.allowance.set(left.max(LEAST_ALLOWANCE));
     }
 
     pub fn count(&self, steps: usize) {

@@ -12,7 +12,7 @@ use super::budget::{Budget, Meter};
 use super::finding::raw;
 use super::runner::ExampleRunner;
 use super::space::{ExampleSearch, Index, Next, Region, Role, Space, Term, with};
-use super::view::ModelView;
+use super::view::TableView;
 use crate::Model;
 use crate::diagnostic::did_you_mean;
 use crate::formats::{Notation, json};
@@ -81,7 +81,8 @@ impl Model {
     /// Draws what the rules cover over the fields `x` and `y`, which are chosen if they are empty.
     /// `fixed` is a JSON object of values for any other fields that are to be held still.
     pub fn coverage(&self, x: &str, y: &str, fixed: &str) -> Result<Coverage, String> {
-        let (views, meter, arena) = ([ModelView::new(self)], &Meter::new(&|| false), Bump::new());
+        let table = self.only_table().ok_or("the picture is of one table, so choose one")?;
+        let (views, meter, arena) = ([TableView::new(table)], &Meter::new(&|| false), Bump::new());
         let space = &Space::new(&views, meter, &arena);
         let mut choices: Vec<usize> =
             (0..space.axes.len()).filter(|&at| matches!(space.terms[at], Term::Field(_))).collect();

@@ -1,5 +1,6 @@
 //! What an analysis finds, as plain data.
 
+use rowmatch_ir::graph::Graph;
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
@@ -38,6 +39,9 @@ pub(super) struct Closing {
 pub struct Finding {
     /// What it is about.
     pub kind: FindingKind,
+    /// Where it is, unless the model is one table or it is about the model as a whole.
+    #[serde(flatten)]
+    pub part: Option<Part>,
     /// The rows, by the numbers that results give them: row numbers, rule ids or port numbers.
     pub rows: Vec<i64>,
     /// A whole event that shows it, in JSON.
@@ -72,6 +76,21 @@ pub struct Finding {
     /// What the new model gives for it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub after: Option<Response>,
+}
+
+/// A named part of a model.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Part {
+    /// Its name.
+    #[serde(rename = "step")]
+    pub name: String,
+    /// What it is: an `input`, a `step` or an `output`.
+    pub role: &'static str,
+    /// Whether it is a table that gets its values from earlier steps. A region or an example is then
+    /// in terms of those values, and it is not known that any event of the model leads to them.
+    #[serde(rename = "local", skip_serializing_if = "is_false")]
+    pub is_local: bool,
 }
 
 /// The kinds of [`Finding`].
@@ -148,10 +167,26 @@ impl Analysis {
     }
 }
 
+impl Part {
+    pub(super) fn new(role: &'static str, name: &str) -> Part {
+        Part { name: name.to_owned(), role, is_local: false }
+    }
+
+    /// The table at this position, unless that is all of `graph`.
+    pub(super) fn of_table(graph: &Graph, table: usize) -> Option<Part> {
+        let step = graph.steps.iter().find(|step| step.action.table() == Some(table));
+        let is_first =
+            step.is_some_and(|it| graph.inputs.iter().any(|way| way.stream == it.source));
+        let part = Part { is_local: !is_first, ..Part::new("step", &graph.tables[table].name) };
+        graph.only_table().is_none().then_some(part)
+    }
+}
+
 impl Finding {
     pub(super) fn new(kind: FindingKind, severity: Level, message: String) -> Finding {
         Finding {
             kind,
+            part: None,
             rows: Vec::new(),
             example: None,
             severity,
@@ -166,6 +201,10 @@ impl Finding {
             before: None,
             after: None,
         }
+    }
+
+    pub(super) fn changed(message: String) -> Finding {
+        Finding::new(FindingKind::Changed, Level::Warning, message)
     }
 
     pub(super) fn unknown(message: String) -> Finding {

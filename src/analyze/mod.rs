@@ -1,8 +1,10 @@
-//! Proves a table right: its faults, what a change does, and a picture of what it covers.
+//! Proves a model right: its faults, what a change does, and a picture of what a table covers.
 //!
-//! The planner's first stages turn each row into boxes, over axes whose classes of values
-//! are exact. Every question is then one about boxes in that space, and every example is run
-//! before it is reported. A test that has no exact box makes its row's box too large, which can
+//! A model is taken table by table. The planner's first stages turn each row into boxes, over axes
+//! whose classes of values are exact. Every question is then one about boxes in that space, and every
+//! example is run before it is reported.
+//!
+//! A test that has no exact box makes its row's box too large, which can
 //! cost a finding but never invent one; that is reported as [`FindingKind::Unknown`].
 //!
 //! ```
@@ -25,6 +27,7 @@ mod budget;
 mod checks;
 mod coverage;
 mod diff;
+mod faults;
 mod finding;
 mod report;
 mod results;
@@ -34,4 +37,4 @@ mod view;
 
 pub use coverage::{Bands, Coverage, Tile, TileState};
 pub use diff::{Replay, Shift, Tally};
-pub use finding::{Analysis, Cell, Finding, FindingKind, Level, Response};
+pub use finding::{Analysis, Cell, Finding, FindingKind, Level, Part, Response};

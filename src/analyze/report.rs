@@ -2,8 +2,8 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::finding::{Analysis, Closing, Finding, FindingKind, Level, Response};
-use crate::formats::text::printable;
+use super::finding::{Analysis, Closing, Finding, FindingKind, Level, Part, Response};
+use crate::formats::text::{printable, quoted};
 
 /// The most findings of one kind and level that a short report shows.
 const MOST_SHOWN: usize = 10;
@@ -12,6 +12,9 @@ const MOST_SHOWN_INFORMATION: usize = 3;
 const LONGEST_TEXT: usize = 100;
 /// The most rows that a message names.
 const MOST_NAMED: usize = 6;
+
+const LOCAL_EXAMPLES: &str = "Each table is taken on its own. An example `at table` is an event as \
+    that table would get it,\nand values that can never reach the table are not ruled out.";
 
 impl Display for Analysis {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -41,6 +44,9 @@ impl Display for Analysis {
             (_, true) => writeln!(f, "{verdict}; {}.", counts.join(", "))?,
             (_, false) => writeln!(f, "Found {}.", counts.join(", "))?,
         }
+        if findings.iter().any(|finding| finding.is_local() && finding.example.is_some()) {
+            writeln!(f, "{LOCAL_EXAMPLES}")?;
+        }
         note.iter().try_for_each(|note| writeln!(f, "{}", printable(note.chars())))
     }
 }
@@ -48,7 +54,9 @@ impl Display for Analysis {
 impl Display for Finding {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let is_whole = f.alternate();
-        write!(f, "{}[{}]: {}", self.severity, self.kind, printable(self.message.chars()))?;
+        write!(f, "{}[{}]: ", self.severity, self.kind)?;
+        self.part.iter().try_for_each(|part| write!(f, "{part}: "))?;
+        f.write_str(&printable(self.message.chars()))?;
         let mut line =
             |label: &str, text: &str| write!(f, "\n  {label:<8} {}", printable(text.chars()));
         let cut = |text: String| match text.char_indices().nth(LONGEST_TEXT) {
@@ -71,7 +79,21 @@ impl Display for Finding {
         for (label, response) in [("before", &self.before), ("after", &self.after)] {
             response.iter().try_for_each(|response| line(label, &cut(response.to_string())))?;
         }
-        self.example.iter().try_for_each(|event| line("example", event.get()))
+        let label = if self.is_local() { "at table" } else { "example" };
+        self.example.iter().try_for_each(|event| line(label, event.get()))
+    }
+}
+
+impl Finding {
+    fn is_local(&self) -> bool {
+        self.part.as_ref().is_some_and(|part| part.is_local)
+    }
+}
+
+/// Writes its role and its name.
+impl Display for Part {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.role, quoted(&self.name))
     }
 }
 

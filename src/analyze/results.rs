@@ -4,81 +4,66 @@ use hashbrown::HashMap;
 use rowmatch_ir::{Decimal, Field, Kind, Value};
 
 use super::space::Space;
-use super::view::ModelView;
-use crate::Decision;
+use super::view::TableView;
 use crate::formats::json;
+use crate::matcher::Decision;
 
-/// The result fields of one model.
-pub struct ResultLayout {
-    /// Their positions in the order of their names, which is how results are compared.
-    sorted: Vec<usize>,
+/// A text that is equal for decisions with equal results, whatever the order of their fields.
+pub fn key(decision: Decision<'_>, counts_digits: bool) -> Vec<u8> {
+    let (mut key, mut members) = (Vec::new(), Vec::new());
+    for record in decision.records() {
+        members.extend(record.members());
+        members.sort_by_key(|(field, _)| &field.name);
+        for (field, value) in members.drain(..) {
+            write_key(&mut key, field, value, counts_digits);
+        }
+        key.push(b'\n');
+    }
+    key
 }
 
-impl ResultLayout {
-    pub fn of(view: &ModelView<'_>) -> ResultLayout {
-        if view.is_filter() {
-            return ResultLayout { sorted: vec![0] };
-        }
-        let fields = result_fields(view);
-        let mut sorted: Vec<usize> = (0..fields.len()).collect();
-        sorted.sort_by_key(|&at| &fields[at].name);
-        ResultLayout { sorted }
-    }
-
-    /// A text that is equal for decisions with equal results.
-    pub fn key(&self, decision: Decision<'_>) -> Vec<u8> {
-        let mut key = Vec::new();
-        for record in decision.records() {
-            for &at in &self.sorted {
-                write_key(
-                    &mut key,
-                    &record.fields()[at].name,
-                    record.value(at),
-                    &record.fields()[at].ty.kind,
-                );
-            }
-            key.push(b'\n');
-        }
-        key
-    }
-
-    /// Each result of `decision`, as the name and JSON of each field.
-    pub fn records(&self, decision: Decision<'_>) -> Vec<Vec<(String, String)>> {
-        let records = decision.records().map(|record| {
-            let fields = (0..self.sorted.len()).map(|at| {
-                let (field, mut value) = (&record.fields()[at], Vec::new());
-                json::write(&mut value, record.value(at), &field.ty.kind);
-                (field.name.clone(), String::from_utf8(value).expect("JSON is text"))
-            });
-            fields.collect()
-        });
-        records.collect()
-    }
+/// Each result of `decision`, as the name and JSON of each field.
+pub fn records(decision: Decision<'_>) -> Vec<Vec<(String, String)>> {
+    let member = |(field, value): (&Field, Value<'_>)| {
+        let mut text = Vec::new();
+        json::write(&mut text, value, &field.ty.kind);
+        (field.name.clone(), String::from_utf8(text).expect("JSON is text"))
+    };
+    decision.records().map(|record| record.members().map(member).collect()).collect()
 }
 
 /// The actions of a rule table, or every column of a match table: a caller gets the whole row,
 /// and a column that the condition tests may well be the price. A filter has none.
-pub fn result_fields<'m>(view: &ModelView<'m>) -> &'m [Field] {
-    match view.model.rule_table() {
+pub fn result_fields<'m>(view: &TableView<'m>) -> &'m [Field] {
+    match view.table.rules() {
         Some(table) => table.output(),
         None if view.is_filter() => &[],
         None => &view.ruleset.table.fields,
     }
 }
 
+fn write_key(key: &mut Vec<u8>, field: &Field, value: Value<'_>, counts_digits: bool) {
+    json::write_string(key, &field.name);
+    let write = if counts_digits { json::write } else { write_by_value };
+    write(key, value, &field.ty.kind);
+}
+
 /// Numbers count by their value, so `5`, `5.0` and `5.00` are one result.
-fn write_key(key: &mut Vec<u8>, name: &str, value: Value<'_>, kind: &Kind) {
-    json::write_string(key, name);
+fn write_by_value(key: &mut Vec<u8>, value: Value<'_>, kind: &Kind) {
     match (value, kind.plain()) {
         (Value::List(items), Kind::List(element)) => {
             key.push(b'[');
-            items.iter().for_each(|&item| write_key(key, "", item, &element.kind));
+            for &item in items {
+                write_by_value(key, item, &element.kind);
+                key.push(b',');
+            }
             return key.push(b']');
         }
         (Value::Record(items), Kind::Record(fields)) => {
+            let mut members = Vec::from_iter(fields.iter().zip(items));
+            members.sort_by_key(|(field, _)| &field.name);
             key.push(b'{');
-            let members = fields.iter().zip(items);
-            members.for_each(|(field, &item)| write_key(key, &field.name, item, &field.ty.kind));
+            members.into_iter().for_each(|(field, &item)| write_key(key, field, item, false));
             return key.push(b'}');
         }
         _ => {}
@@ -108,9 +93,11 @@ impl Results {
     pub fn new(space: &Space<'_>) -> Results {
         let (mut known, mut is_computed) = (HashMap::<Vec<u8>, u32>::new(), Vec::new());
         let numbers = space.views.iter().enumerate().map(|(side, view)| {
-            let layout = &ResultLayout::of(view);
+            let fields = &view.table.lookup.results.table.fields;
+            let mut sorted = Vec::from_iter(0..fields.len());
+            sorted.sort_by_key(|&at| &fields[at].name);
             let rows = (0..view.rows() + u32::from(view.has_default())).map(|row| {
-                let (key, computed) = row_key(space, side, layout, row as usize);
+                let (key, computed) = row_key(space, side, &sorted, row as usize);
                 space.meter.count(key.len());
                 *known.entry(key).or_insert_with(|| {
                     is_computed.push(computed);
@@ -132,20 +119,15 @@ impl Results {
 }
 
 /// The key of a row's result, and whether it has an expression in it.
-fn row_key(space: &Space<'_>, side: usize, layout: &ResultLayout, row: usize) -> (Vec<u8>, bool) {
+fn row_key(space: &Space<'_>, side: usize, sorted: &[usize], row: usize) -> (Vec<u8>, bool) {
     let (view, mut key, mut is_computed) = (&space.views[side], Vec::new(), false);
-    let rules = view.model.rule_table();
-    let table = rules.map_or(&view.ruleset.table, |rules| &rules.results);
-    for &at in &layout.sorted {
-        if let Some(port) = view.model.ports().get(row) {
-            write_key(&mut key, "port", port.as_str().into(), &Kind::String);
-            continue;
-        }
+    let (rules, table) = (view.table.rules(), &view.table.lookup.results.table);
+    for &at in sorted {
         let (field, program) = (&table.fields[at], &view.ruleset.program);
         let action = rules.and_then(|rules| rules.actions().get(at));
         let expr = action.and_then(|action| action.expression(row));
         match expr.map_or(Ok(table.columns[at].get(row)), |expr| program.value(expr).ok_or(expr)) {
-            Ok(value) => write_key(&mut key, &field.name, value, &field.ty.kind),
+            Ok(value) => write_key(&mut key, field, value, view.counts_digits),
             Err(expr) => {
                 is_computed = true;
                 json::write_string(&mut key, &field.name);

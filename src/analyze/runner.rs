@@ -1,19 +1,19 @@
-//! Runs an example on the conditions of a model, before anything is claimed of it.
+//! Runs an example on the conditions of a table, before anything is claimed of it.
 
 use std::cell::RefCell;
 use std::sync::Arc;
 
 use bumpalo::Bump;
-use rowmatch_ir::{Context, Hit, Kind, Node, Ruleset};
+use rowmatch_ir::{Context, EventError, Field, Hit, Kind, Node, Ruleset};
 
 use super::budget::Meter;
-use super::view::ModelView;
+use super::view::TableView;
+use crate::matcher::{Engine, Matcher, Scratch};
 use crate::table::ColumnBuilder;
-use crate::{EventError, Matcher, Scratch};
 
 /// Tests example events on the rows whose conditions are valid.
 pub struct ExampleRunner<'s> {
-    view: &'s ModelView<'s>,
+    view: &'s TableView<'s>,
     meter: &'s Meter<'s>,
     ruleset: Arc<Ruleset>,
     matcher: Matcher,
@@ -21,7 +21,7 @@ pub struct ExampleRunner<'s> {
 }
 
 impl<'s> ExampleRunner<'s> {
-    pub fn new(view: &'s ModelView<'s>, meter: &'s Meter<'s>) -> Self {
+    pub fn new(view: &'s TableView<'s>, meter: &'s Meter<'s>) -> Self {
         let mut ruleset = view.ruleset.clone();
         if ruleset.hit == Hit::Unique {
             ruleset.hit = Hit::All;
@@ -32,11 +32,13 @@ impl<'s> ExampleRunner<'s> {
             let cell =
                 ruleset.program.add(Node::Cell(ruleset.table.columns.len() as u32), Kind::Bool);
             ruleset.table.columns.push(valid.finish());
-            ruleset.table.fields.push(crate::Field::new("valid", Kind::Bool));
+            ruleset.table.fields.push(Field::new("valid", Kind::Bool));
             ruleset.condition = ruleset.program.all([cell, ruleset.condition]);
         }
         let ruleset = Arc::new(ruleset);
-        let matcher = view.matcher(|engine| Matcher::new(ruleset.clone(), engine));
+        let compile = |engine| Matcher::new(ruleset.clone(), engine);
+        let matcher = compile(view.engine()).or_else(|_| compile(Engine::Interpreter));
+        let matcher = matcher.expect("the interpreter needs no compiling");
         ExampleRunner { view, meter, ruleset, matcher, scratch: RefCell::default() }
     }
 

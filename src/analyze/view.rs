@@ -1,4 +1,6 @@
-//! A model as analysis sees it, whichever kind of rule it has.
+//! A table as analysis sees it, whichever kind of rule it has.
+
+use std::sync::Arc;
 
 use bumpalo::Bump;
 use hashbrown::HashMap;
@@ -8,16 +10,19 @@ use super::finding::{Finding, FindingKind, Level};
 use super::report::listed;
 use crate::formats::names::same_name;
 use crate::formats::{Notation, json};
-use crate::{Engine, Matcher, Model};
-use rowmatch_ir::rules::{Period, Policy};
+use crate::matcher::Engine;
+use crate::model::ModelTable;
+use rowmatch_ir::rules::Policy;
 
 /// Up to this many rows, examples run sooner in the interpreter than they would be compiled.
 const MOST_INTERPRETED_ROWS: u32 = 40;
 
-pub struct ModelView<'m> {
-    pub model: &'m Model,
+pub struct TableView<'m> {
+    pub table: &'m Arc<ModelTable>,
     pub ruleset: &'m Ruleset,
     pub policy: Policy,
+    /// Whether `0.1` and `0.10` are different results, as they can be to a later formula.
+    pub counts_digits: bool,
     /// The parts of the condition that must all hold.
     pub clauses: Vec<Clause>,
     /// The columns of the invalid cells in each row of the sheet.
@@ -31,15 +36,15 @@ pub struct Clause {
     pub columns: Vec<String>,
 }
 
-impl<'m> ModelView<'m> {
-    pub fn new(model: &'m Model) -> Self {
-        let ruleset = &**model.ruleset();
-        let policy = model.policy();
+impl<'m> TableView<'m> {
+    pub fn new(table: &'m Arc<ModelTable>) -> Self {
+        let ruleset = &**table.ruleset();
+        let policy = table.lookup.policy();
         let term = |&test: &Expr| {
             let read = ruleset.program.columns_read(test).into_iter();
             Clause { test, columns: read.map(|at| ruleset.table.fields[at].name.clone()).collect() }
         };
-        let clauses = match (model.rule_table(), ruleset.program.node(ruleset.condition)) {
+        let clauses = match (table.rules(), ruleset.program.node(ruleset.condition)) {
             (Some(table), _) => (table.conditions().iter())
                 .map(|column| Clause {
                     test: column.test,
@@ -49,16 +54,16 @@ impl<'m> ModelView<'m> {
             (_, Node::All(terms)) => terms.iter().map(term).collect(),
             _ => vec![term(&ruleset.condition)],
         };
-        let mut view = ModelView { model, ruleset, policy, clauses, invalid: HashMap::new() };
-        for (sheet_row, column, _) in model.warnings().invalid_cells() {
-            view.invalid.entry(sheet_row).or_default().push(column);
+        let mut invalid = HashMap::<u32, Vec<&str>>::new();
+        for cell in &table.invalid_cells {
+            invalid.entry(cell.sheet_row).or_default().push(&cell.column);
         }
-        view
+        TableView { table, ruleset, policy, counts_digits: false, clauses, invalid }
     }
 
     /// The columns in which a row has invalid cells.
     fn invalid_columns(&self, row: u32) -> &[&str] {
-        let sheet_row = self.model.sheet_row(row as usize);
+        let sheet_row = self.table.sheet_row(row as usize);
         sheet_row.and_then(|it| self.invalid.get(&it)).map_or(&[], Vec::as_slice)
     }
 
@@ -84,35 +89,31 @@ impl<'m> ModelView<'m> {
 
     /// The [tier](rowmatch_ir::rules::Rule::tier) of a row, which is 0 unless lengths decide.
     pub fn tier(&self, row: u32) -> u32 {
-        let rules = self.model.rule_table().map_or(&[][..], |table| table.rules());
+        let rules = self.table.rules().map_or(&[][..], |table| table.rules());
         rules.get(row as usize).map_or(0, |rule| rule.tier)
     }
 
     pub fn has_default(&self) -> bool {
-        self.model.rule_table().is_some_and(|table| table.has_default())
-    }
-
-    pub fn period(&self) -> Period {
-        self.model.rule_table().map(|table| table.period()).unwrap_or_default()
+        self.table.rules().is_some_and(|table| table.has_default())
     }
 
     pub fn is_filter(&self) -> bool {
-        !self.model.ports().is_empty()
+        !self.table.ports().is_empty()
     }
 
     pub fn ids(&self, rows: &[u32]) -> Vec<i64> {
-        rows.iter().map(|&row| self.model.row_id(row as usize)).collect()
+        rows.iter().map(|&row| self.table.row_id(row as usize)).collect()
     }
 
     pub fn sheet_rows(&self, rows: &[u32]) -> Vec<u32> {
-        rows.iter().filter_map(|&row| self.model.sheet_row(row as usize)).collect()
+        rows.iter().filter_map(|&row| self.table.sheet_row(row as usize)).collect()
     }
 
     /// Such as `rules 10 and 40`.
     pub fn name(&self, rows: &[u32]) -> String {
         format!(
             "{}{} {}",
-            self.model.noun(),
+            self.table.noun(),
             if rows.len() == 1 { "" } else { "s" },
             listed(&self.ids(rows))
         )
@@ -143,15 +144,8 @@ impl<'m> ModelView<'m> {
         if self.rows() > MOST_INTERPRETED_ROWS { 0 } else { 10 * self.rows() as usize }
     }
 
-    /// A matcher from `compile`, with the engine that suits the size of the table.
-    pub fn matcher(
-        &self,
-        compile: impl Fn(Engine) -> Result<Matcher, crate::CompileError>,
-    ) -> Matcher {
-        let compiled =
-            (self.rows() > MOST_INTERPRETED_ROWS).then(|| compile(Engine::Compiled).ok());
-        compiled
-            .flatten()
-            .unwrap_or_else(|| compile(Engine::Interpreter).expect("there is nothing to compile"))
+    /// The engine that suits the size of the table.
+    pub fn engine(&self) -> Engine {
+        if self.rows() > MOST_INTERPRETED_ROWS { Engine::Compiled } else { Engine::Interpreter }
     }
 }

@@ -8,10 +8,10 @@ use rowmatch_ir::Pool;
 use serde::Serialize;
 
 use super::options::Reading;
-use super::{Stop, json_line, print_verdict};
+use super::{Stop, json_line, open, print_verdict};
 use crate::analyze::{Analysis, Replay, Tally};
 use crate::formats::events::{Decoder, Events, Request};
-use crate::{Bundle, Model};
+use crate::model::Model;
 
 /// Find invalid cells, duplicate and unreachable rows, overlaps and gaps
 #[derive(clap::Args)]
@@ -19,6 +19,9 @@ use crate::{Bundle, Model};
 pub struct Arguments {
     /// The model file
     model: PathBuf,
+    /// Keep to the steps that events on this input of a flow can reach
+    #[arg(long, value_name = "INPUT")]
+    stream: Option<String>,
     #[command(flatten)]
     listing: Listing,
 }
@@ -36,6 +39,9 @@ pub struct DiffArguments {
     /// Also count the events of this file that change; `-` is standard input
     #[arg(long, value_name = "FILE")]
     events: Option<PathBuf>,
+    /// The input of a flow that the events arrive on, if it has several
+    #[arg(long, value_name = "INPUT")]
+    stream: Option<String>,
     #[command(flatten)]
     listing: Listing,
     #[command(flatten)]
@@ -53,13 +59,14 @@ struct Listing {
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Stop> {
-    let analysis = Bundle::open(&arguments.model)?.analyze()?;
+    let analysis = open(&arguments.model, arguments.stream.as_deref())?.analyze()?;
     arguments.listing.print(&analysis, None)
 }
 
 pub fn diff(arguments: DiffArguments) -> Result<(), Stop> {
     // The old table has often expired, which is why there is a new one.
-    let load = |path: &Path| Bundle::open(path)?.load_as_of(DateTime::<Utc>::MIN_UTC);
+    let stream = arguments.stream.as_deref();
+    let load = |path| Ok::<_, Stop>(open(path, stream)?.load_as_of(DateTime::<Utc>::MIN_UTC)?);
     let models = [load(&arguments.old)?, load(&arguments.new)?];
     let tally = arguments.events.map(|path| replay(&models, &path, &arguments.reading));
     let tally = tally.transpose()?;
@@ -94,7 +101,8 @@ impl Listing {
 }
 
 fn replay(models: &[Model; 2], path: &Path, reading: &Reading) -> Result<Tally, Stop> {
-    let inputs = models.each_ref().map(|model| &model.ruleset().input);
+    models.iter().try_for_each(|model| model.chosen_input().map(drop))?;
+    let inputs = models.each_ref().map(Model::input);
     let mut wanted: Vec<&str> = inputs.into_iter().flatten().map(|field| &*field.name).collect();
     wanted.sort_unstable();
     wanted.dedup();

@@ -149,15 +149,6 @@ pub fn main() -> ExitCode {
     ExitCode::from(2)
 }
 
-/// Loads a table or a filter, and shows its warnings.
-fn load_table(path: &Path, clock: &Clock) -> Result<Model, Stop> {
-    let model = load(path, clock)?;
-    let is_flow =
-        || format!("{} is a flow, but this command takes one table or filter", path.display());
-    model.only_table().ok_or_else(is_flow)?;
-    Ok(model)
-}
-
 /// Loads a model, and shows its warnings.
 fn load(path: &Path, clock: &Clock) -> Result<Model, Stop> {
     load_bundle(&mut Bundle::open(path)?, clock)

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::options::Clock;
-use super::{Stop, load_table, print_report};
+use super::{Stop, load_bundle, open, print_report};
 use crate::formats::json;
 use crate::why::Outcome;
 
@@ -20,6 +20,9 @@ pub struct Arguments {
     /// The event as a JSON object, or `-` to read that from standard input
     #[arg(value_name = "EVENT_JSON")]
     event: String,
+    /// The input of a flow that the event arrives on, if it has several
+    #[arg(long, value_name = "INPUT")]
+    stream: Option<String>,
     /// Print the explanation as JSON
     #[arg(long)]
     json: bool,
@@ -27,8 +30,9 @@ pub struct Arguments {
     clock: Clock,
 }
 
-pub fn run(Arguments { model, mut event, json, clock }: Arguments) -> Result<(), Stop> {
-    let model = load_table(&model, &clock)?;
+pub fn run(Arguments { model, mut event, stream, json, clock }: Arguments) -> Result<(), Stop> {
+    let model = load_bundle(&mut open(&model, stream.as_deref())?, &clock)?;
+    model.chosen_input()?;
     if event == "-" {
         event = std::io::read_to_string(std::io::stdin())
             .map_err(|error| format!("cannot read the event: {error}"))?;

@@ -13,6 +13,7 @@ use super::event::{self, Entries};
 use super::workspace::Workspace;
 use crate::analyze::{Analysis, Finding};
 use crate::formats::json;
+use crate::model::ModelTable;
 use crate::why::{Explanation, raw_json};
 use crate::{Bundle, Engine, Model, Record, Scratch, Value};
 
@@ -79,17 +80,18 @@ pub fn try_event(workspace: &Workspace, question: Question) -> Reply {
     let name = step.as_ref().or(input.as_ref()).map_or("", String::as_str);
     reply(match event::read(entries, &survey.scope(name), &arena) {
         Err(misfits) => Trial::Misfits(misfits),
-        Ok(event) if model.only_table().is_none() => route(&model, name, event)?,
-        Ok(event) => Trial::Why(explain(&model, event)),
+        Ok(event) => match model.only_table() {
+            Some(table) => Trial::Why(explain(table, model.why(event, None))),
+            None => route(&model, name, event)?,
+        },
     })
 }
 
-fn explain(model: &Model, event: &[Value<'_>]) -> Explained {
-    let mut why = model.why(event, None);
+fn explain(table: &ModelTable, mut why: Explanation) -> Explained {
     let ids: HashSet<i64> = why.ids.drain(..).collect();
-    let chosen = (0..model.ruleset().table.rows).filter(|&row| ids.contains(&model.row_id(row)));
+    let chosen = (0..table.ruleset().table.rows).filter(|&row| ids.contains(&table.row_id(row)));
     let (chosen, result_count) =
-        (chosen.filter_map(|row| model.sheet_row(row)).collect(), why.results.len());
+        (chosen.filter_map(|row| table.sheet_row(row)).collect(), why.results.len());
     why.results.truncate(MOST_RESULTS);
     Explained { why, result_count, chosen }
 }
@@ -135,7 +137,8 @@ pub fn analyze(workspace: &Workspace, question: Question) -> Reply {
 pub fn coverage(workspace: &Workspace, question: Question) -> Reply {
     let [x, y] = &question.axes;
     let model = question.model(workspace)?;
-    let held = event::some_in_json(&question.entries, &model.sources().scope(None))?;
+    let table = model.only_table().ok_or("open a table to see what it covers")?;
+    let held = event::some_in_json(&question.entries, &table.sources.scope(None))?;
     reply(model.coverage(x, y, &held)?)
 }
 

@@ -5,7 +5,7 @@ use rowmatch_ir::graph::{Answer, Graph, Scan, Searcher};
 use rowmatch_ir::{EventError, Moment, RowFailure, Value};
 use rowmatch_jit::{Native, Searched, Workspace};
 
-use super::Matcher;
+use super::{Matcher, Scratch};
 
 /// How many events have taken a slower way than a compiled model's usual one. They get the same
 /// answers. An event that fails is not counted, unless finding out why took a scan.
@@ -34,6 +34,21 @@ struct IndexedSearch<'s> {
 }
 
 impl Matcher {
+    /// Lends `task` the quickest way to find the rows of its tables.
+    pub(crate) fn with_searcher(
+        &self,
+        scratch: &mut Scratch,
+        task: impl FnOnce(&mut dyn Searcher),
+    ) {
+        let Fallback { workspace, scan, .. } = &mut scratch.work.fallback;
+        match &self.native {
+            Some(native) => {
+                task(&mut IndexedSearch { native, workspace, scan, has_scanned: false })
+            }
+            None => task(scan),
+        }
+    }
+
     #[cold]
     #[inline(never)]
     pub(super) fn interpret<'a>(

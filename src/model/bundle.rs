@@ -9,7 +9,6 @@ use rowmatch_ir::functions::{Host, HostFunction};
 
 use super::document::Document;
 use super::{Model, ModelError};
-use crate::analyze::Analysis;
 use crate::diagnostic::Report;
 use crate::formats::source::Content;
 
@@ -159,22 +158,14 @@ impl Bundle {
         Model::read(self.document(&|_| time))
     }
 
-    /// [`Model::analyze`], for a table that may also have invalid cells, or have expired.
-    pub fn analyze(&mut self) -> Result<Analysis, ModelError> {
-        self.analyze_until(&|| false)
-    }
-
-    /// The same for [`Model::analyze_until`].
-    pub fn analyze_until(
-        &mut self,
-        should_stop: &dyn Fn() -> bool,
-    ) -> Result<Analysis, ModelError> {
+    /// The same for tables that may have invalid cells, or have expired. It is not fit to run.
+    pub(crate) fn load_with_invalid_cells(&mut self) -> Result<Model, ModelError> {
         let mut document = self.document(&|_| DateTime::<Utc>::MIN_UTC);
         document.report = Report::listing(usize::MAX);
-        Ok(Model::read_with_invalid_cells(document)?.analyze_until(should_stop))
+        Model::read_with_invalid_cells(document)
     }
 
-    /// The same as of a time that may be written in the model's own zone.
+    /// [`load`](Bundle::load), as of a time that may be written in the model's own zone.
     #[cfg(feature = "cli")]
     pub(crate) fn load_at(&mut self, now: super::document::Now<'_>) -> Result<Model, ModelError> {
         Model::read(self.document(now))

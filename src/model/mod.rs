@@ -15,8 +15,8 @@ mod filter;
 mod flow;
 mod match_table;
 mod prospect;
+mod reach;
 mod review;
-mod rows;
 mod rule_table;
 mod sources;
 #[cfg(feature = "editor")]
@@ -29,17 +29,18 @@ use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
 use chrono_tz::Tz;
-use rowmatch_ir::Field;
 use rowmatch_ir::graph::{Graph, ModelKind, Output};
 use rowmatch_ir::rules::RuleTable;
+use rowmatch_ir::{Field, Ruleset};
 use toml::Spanned;
 
 pub use builder::ModelBuilder;
 pub use bundle::Bundle;
 use declarations::Declarations;
 use document::{Document, Section};
+pub(crate) use examples::{Example, Expected, ExpectedValue};
 use sources::Sources;
-pub(crate) use table::ModelTable;
+pub(crate) use table::{InvalidCell, ModelTable};
 pub(crate) use version::heading;
 #[cfg(feature = "cli")]
 pub(crate) use {
@@ -50,7 +51,6 @@ pub(crate) use {
 pub(crate) use {rule_table::columns, survey::Survey};
 
 use crate::diagnostic::{Diagnostic, Report, Severity};
-use crate::examples::Example;
 
 /// Why a model is invalid: every error that it has.
 pub type ModelError = Report;
@@ -184,6 +184,12 @@ impl Model {
     /// The names of a filter's ports, which by default are their numbers. Any other model has none.
     pub fn ports(&self) -> &[String] {
         self.graph.only_table().map_or(&[], |table| table.ports())
+    }
+
+    /// The typed rows and condition, if the model is one table or filter.
+    #[doc(hidden)]
+    pub fn ruleset(&self) -> Option<&Arc<Ruleset>> {
+        self.only_table().map(|table| table.ruleset())
     }
 
     /// The typed graph.

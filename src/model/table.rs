@@ -3,12 +3,15 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use chrono_tz::Tz;
 use rowmatch_ir::graph::{Lookup, TableKind};
+use rowmatch_ir::rules::RuleTable;
 use rowmatch_ir::{Node, Op, Ruleset};
 use toml::de::DeValue;
 
 use super::document::{Document, Section};
 use super::{Declarations, Sources, filter, match_table, rule_table};
+use crate::diagnostic::Diagnostic;
 
 /// What each kind of table is called, as a section of a model and as the type of a step.
 pub(super) const KINDS: [&str; 3] = ["match", "rules", "filter"];
@@ -20,6 +23,16 @@ pub(crate) struct ModelTable {
     pub sources: Sources,
     /// Where the rows of a match table are written.
     pub sheet: Option<SheetRows>,
+    /// Only a model that is read for analysis can have any.
+    pub invalid_cells: Vec<InvalidCell>,
+}
+
+/// A cell that cannot be read.
+#[derive(Debug)]
+pub(crate) struct InvalidCell {
+    pub sheet_row: u32,
+    pub column: String,
+    pub problem: Diagnostic,
 }
 
 /// The place of some rows in their file.
@@ -40,6 +53,7 @@ impl ModelTable {
         document: &mut Document<'_>,
     ) -> Option<ModelTable> {
         let sources = Sources::read(kind, section, declared.clone());
+        let earlier = document.report.invalid_cells().count();
         let (ruleset, kind, sheet) = match kind {
             "match" => {
                 let (ruleset, sheet) = match_table::read(section, declared, document)?;
@@ -56,12 +70,43 @@ impl ModelTable {
         };
         let file = section.table.get("table").map(|it| it.get_ref()).and_then(DeValue::as_str);
         let lookup = Lookup::new(step.or(file).unwrap_or_default(), ruleset, kind);
-        Some(ModelTable { lookup: Arc::new(lookup), sources, sheet })
+        let own = document.report.invalid_cells().skip(earlier);
+        let own = own.map(|(sheet_row, column, problem)| InvalidCell {
+            sheet_row,
+            column: column.to_owned(),
+            problem: problem.clone(),
+        });
+        Some(ModelTable { lookup: Arc::new(lookup), sources, sheet, invalid_cells: own.collect() })
     }
 
     /// A table that comes from no model file, and so has no name.
     pub(super) fn new(ruleset: Ruleset, kind: TableKind, sources: Sources) -> ModelTable {
-        ModelTable { lookup: Lookup::new("", ruleset.into(), kind).into(), sources, sheet: None }
+        let lookup = Lookup::new("", ruleset.into(), kind).into();
+        ModelTable { lookup, sources, sheet: None, invalid_cells: Vec::new() }
+    }
+
+    pub fn ruleset(&self) -> &Arc<Ruleset> {
+        &self.lookup.ruleset
+    }
+
+    /// The rules, if this is a rule table.
+    pub fn rules(&self) -> Option<&Arc<RuleTable>> {
+        self.lookup.rules()
+    }
+
+    /// The names of a filter's ports. A table has none.
+    pub fn ports(&self) -> &[String] {
+        self.lookup.ports()
+    }
+
+    /// What it has one of in each row: a row, a rule or a port.
+    pub fn noun(&self) -> &'static str {
+        self.lookup.noun()
+    }
+
+    /// The zone of times that have no offset.
+    pub fn timezone(&self) -> Tz {
+        self.sources.declared.timezone
     }
 
     /// The row number, rule id or port number of a row, counted from 0.

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::report::{Cell, Explanation, Outcome, Row, Status, Test, Verdict};
+use super::report::{Cell, Explanation, Outcome, Row, Status, Step, Test, Verdict};
 use crate::formats::text::{printable, quoted};
 
 /// The most results that are written out.
@@ -18,7 +18,7 @@ impl Display for Explanation {
             writeln!(f, "{}", printable(sentence.chars()))?;
         }
         let is_filter = self.matched.iter().chain(&self.nearest).any(|row| row.name.port.is_some());
-        if !self.results.is_empty() && !is_filter {
+        if !self.results.is_empty() && !is_filter && self.steps.is_empty() {
             writeln!(f, "\n{}:", if self.results.len() == 1 { "Result" } else { "Results" })?;
             for result in self.results.iter().take(MOST_RESULTS) {
                 writeln!(f, "  {}", one_line(result.get()))?;
@@ -42,7 +42,38 @@ impl Display for Explanation {
             writeln!(f, "\n{heading}:")?;
             self.nearest.iter().try_for_each(|row| write_row(f, row, false))?;
         }
+        self.steps.iter().try_for_each(|step| write!(f, "\n{step}"))?;
+        if let more @ 1.. = self.step_count - self.steps.len() {
+            writeln!(f, "\nRepeats of these steps that are left out: {more}.")?;
+        }
         Ok(())
+    }
+}
+
+impl Display for Step {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let from = self.from.as_ref().map(|stream| format!(", from {}", quoted(stream)));
+        writeln!(f, "{} ({}){}:", quoted(&self.name), self.kind, from.unwrap_or_default())?;
+        for named in &self.values {
+            writeln!(f, "  {} = {}", one_line(&named.name), one_line(named.value.get()))?;
+        }
+        let table = self.table.as_ref().map(Explanation::to_string).unwrap_or_default();
+        table.lines().filter(|line| !line.is_empty()).try_for_each(|it| writeln!(f, "  {it}"))?;
+        self.result.iter().try_for_each(|it| writeln!(f, "  {}", printable(it.get().chars())))?;
+        match (&self.error, self.to.as_deref().map(quoted)) {
+            (Some(_), _) if self.table.as_ref().is_some_and(|it| it.error.is_some()) => Ok(()),
+            (Some(_), _) => writeln!(f, "  The event fails here."),
+            (None, Some(to)) if self.dropped => {
+                writeln!(f, "  Nothing reads {to}, so the event is dropped.")
+            }
+            (None, Some(to)) if table.is_empty() && self.values.is_empty() => {
+                writeln!(f, "  The event goes on to {to}.")
+            }
+            (None, None) if table.is_empty() && self.values.is_empty() && self.result.is_none() => {
+                writeln!(f, "  Nothing leaves, as the event fails later.")
+            }
+            _ => Ok(()),
+        }
     }
 }
 

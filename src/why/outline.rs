@@ -7,8 +7,8 @@ use std::borrow::Cow;
 use rowmatch_ir::rules::Condition;
 use rowmatch_ir::{Column, Expr, Node, Op, Program, Relation};
 
-use crate::Model;
 use crate::check::{self, Clause, Construct, Place, Scope};
+use crate::model::ModelTable;
 
 pub(super) struct Outline<'m> {
     pub program: Cow<'m, Program>,
@@ -46,9 +46,9 @@ pub(super) enum Wording<'m> {
 }
 
 impl<'m> Outline<'m> {
-    pub(super) fn of(model: &'m Model) -> Outline<'m> {
-        let (ruleset, sources) = (model.ruleset(), model.sources());
-        if let Some(rules) = model.rule_table() {
+    pub(super) fn of(table: &'m ModelTable) -> Outline<'m> {
+        let (ruleset, sources) = (table.ruleset(), &table.sources);
+        if let Some(rules) = table.rules() {
             let checks = rules.conditions().iter().map(|column| {
                 Part::Check(Check {
                     wording: Wording::Condition(column),
@@ -60,7 +60,7 @@ impl<'m> Outline<'m> {
             let roots = vec![Part::All(checks.collect())];
             return Outline::new(Cow::Borrowed(&ruleset.program), roots);
         }
-        let scope = &sources.scope(model.ports().is_empty().then_some(&ruleset.table.fields));
+        let scope = &sources.scope(table.ports().is_empty().then_some(&ruleset.table.fields));
         let mut program = Program::default();
         let roots = sources.texts.iter().map(|source| {
             let whole = scope.dialect.language().outline(source, scope, &program).expect(VALID);

@@ -3,17 +3,17 @@
 use rowmatch_ir::{Kind, Moment, Value};
 
 use super::report::{Outcome, RowName};
-use crate::Model;
 use crate::formats::text::quoted;
+use crate::model::ModelTable;
 use rowmatch_ir::rules::{Aggregate, Policy, RuleTable, Ties, cell_text};
 
-impl Model {
+impl ModelTable {
     /// The names of a row, counted from 0.
     pub(crate) fn row_name(&self, row: usize) -> RowName {
         let (id, sheet_row, port) = (self.row_id(row), self.sheet_row(row), self.ports().get(row));
         let other = match (sheet_row, port) {
             (Some(number), _)
-                if let Some(heading) = self.rule_table().and_then(|it| it.heading(row)) =>
+                if let Some(heading) = self.rules().and_then(|it| it.heading(row)) =>
             {
                 format!(" (sheet row {number}, column {})", quoted(heading))
             }
@@ -26,30 +26,31 @@ impl Model {
             id,
             sheet_row,
             port: port.cloned(),
+            table: None,
         }
     }
 }
 
 /// The sentence for an event that did not fail. `chosen` are the rows behind its results.
-pub(super) fn summary(model: &Model, outcome: Outcome, chosen: &[usize]) -> String {
-    let (noun, verbs) = match model.rule_table() {
+pub(super) fn summary(table: &ModelTable, outcome: Outcome, chosen: &[usize]) -> String {
+    let (noun, verbs) = match table.rules() {
         Some(_) => ("rule", ["fires", "fire"]),
         None => ("row", ["matches", "match"]),
     };
-    let label = |row: usize| model.row_name(row).label;
+    let label = |row: usize| table.row_name(row).label;
     match chosen {
-        [] if !model.ports().is_empty() => "No predicate is true, so the event is dropped.".into(),
+        [] if !table.ports().is_empty() => "No predicate is true, so the event is dropped.".into(),
         [] if outcome == Outcome::Default => "No rule fires, so the default actions apply.".into(),
         [] => format!("No {noun} {}.", verbs[0]),
-        &[row] if !model.ports().is_empty() => format!("The event leaves by {}.", label(row)),
+        &[row] if !table.ports().is_empty() => format!("The event leaves by {}.", label(row)),
         &[row] => format!("R{} {}.", &label(row)[1..], verbs[0]),
         _ => format!("{} {noun}s {}.", chosen.len(), verbs[1]),
     }
 }
 
 /// How the hit policy made results of the `matched` rows.
-pub(super) fn of_policy(model: &Model, outcome: Outcome, matched: &[usize]) -> Vec<String> {
-    if !model.ports().is_empty() {
+pub(super) fn of_policy(table: &ModelTable, outcome: Outcome, matched: &[usize]) -> Vec<String> {
+    if !table.ports().is_empty() {
         return match (outcome, matched) {
             (Outcome::Matched, []) => {
                 vec!["No predicate is true, and this port takes the rest.".into()]
@@ -60,8 +61,8 @@ pub(super) fn of_policy(model: &Model, outcome: Outcome, matched: &[usize]) -> V
             _ => Vec::new(),
         };
     }
-    let rules = model.rule_table();
-    let policy = model.policy();
+    let rules = table.rules();
+    let policy = table.lookup.policy();
     let sentence = |effect: &str| format!("The hit policy is `{policy}`, so {effect}.");
     let effect = match (policy, matched) {
         _ if outcome == Outcome::Default => return Vec::new(),
@@ -76,8 +77,8 @@ pub(super) fn of_policy(model: &Model, outcome: Outcome, matched: &[usize]) -> V
             format!("the result is the {total} of each action over the rules that fire")
         }
         (_, &[first, second, ..]) => {
-            let [winner, other] = [first, second].map(|row| model.row_name(row).label);
-            let cause = rules.map_or(TABLE_ORDER.into(), |table| precedence(table, first, second));
+            let [winner, other] = [first, second].map(|row| table.row_name(row).label);
+            let cause = rules.map_or(TABLE_ORDER.into(), |rules| precedence(rules, first, second));
             let effect = match policy {
                 Policy::First => "only the first match counts",
                 Policy::Longest => "only the longest match counts",
@@ -119,8 +120,8 @@ fn precedence(table: &RuleTable, first: usize, second: usize) -> String {
 }
 
 /// When the table applies, if not always.
-pub(super) fn of_period(model: &Model, now: Moment) -> Option<String> {
-    let period = model.rule_table()?.period();
+pub(super) fn of_period(table: &ModelTable, now: Moment) -> Option<String> {
+    let period = table.rules()?.period();
     let bounds = [(" from", period.effective), (" until", period.expires)].into_iter();
     let bounds: String =
         bounds.filter_map(|(word, at)| Some(format!("{word} {}", Value::Instant(at?)))).collect();
@@ -129,8 +130,9 @@ pub(super) fn of_period(model: &Model, now: Moment) -> Option<String> {
 }
 
 /// The zone of the cells, where an event's instants are shown in another.
-pub(super) fn of_timezone(model: &Model) -> Option<String> {
-    let zone = model.timezone();
-    (zone != chrono_tz::UTC && model.input().iter().any(|field| field.ty.kind == Kind::Instant))
-        .then(|| format!("A time without an offset is in {zone}; one that ends in Z is in UTC."))
+pub(super) fn of_timezone(table: &ModelTable) -> Option<String> {
+    let zone = table.timezone();
+    (zone != chrono_tz::UTC
+        && table.ruleset().input.iter().any(|field| field.ty.kind == Kind::Instant))
+    .then(|| format!("A time without an offset is in {zone}; one that ends in Z is in UTC."))
 }

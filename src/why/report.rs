@@ -1,7 +1,10 @@
 //! An explanation as plain data.
 
+use rowmatch_ir::{Field, Value};
 use serde::Serialize;
 use serde_json::value::RawValue;
+
+use crate::formats::json;
 
 /// Why one event gets its result. `Display` writes it for people to read.
 #[derive(Clone, Debug, Serialize)]
@@ -14,7 +17,7 @@ pub struct Explanation {
     pub reasons: Vec<String>,
     /// Why the event failed, if it did.
     pub error: Option<String>,
-    /// The row numbers, rule ids or port number that the results come from.
+    /// The row numbers, rule ids, port number or output numbers that the results come from.
     pub ids: Vec<i64>,
     /// The results, each as a JSON object.
     pub results: Vec<Box<RawValue>>,
@@ -25,13 +28,48 @@ pub struct Explanation {
     /// The row that failed the event, or else the rows that came nearest, the nearest first. After
     /// a match by `hit = "first"` or a filter, these are rows that would have come before it.
     pub nearest: Vec<Row>,
+    /// The way that the event took, unless the model is one table. Where copies of the event come
+    /// to one step, the first five are here, and the one that fails.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<Step>,
+    /// How many steps the event and its copies took in all.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub step_count: usize,
+}
+
+/// One step on the way of an event, and what it did.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Step {
+    /// What the model calls it.
+    pub name: String,
+    /// Its type, such as `map` or `rules`, or else `output`.
+    pub kind: &'static str,
+    /// The stream that the event came on.
+    pub from: Option<String>,
+    /// The stream that it went on to, if it did.
+    pub to: Option<String>,
+    /// Whether the event ends here without a result, as nothing takes it further.
+    pub dropped: bool,
+    /// The fields that a map has worked out.
+    pub values: Vec<NamedValue>,
+    /// How a table or a filter came to its result.
+    pub table: Option<Explanation>,
+    /// What left by an output, as a JSON object. Nothing leaves if the event fails later.
+    pub result: Option<Box<RawValue>>,
+    /// Why the event fails here, if it does.
+    pub error: Option<String>,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 /// What became of an event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
-    /// A row matched, a rule fired or a port took it.
+    /// A row matched, a rule fired or a port took it, or it reached an output.
     Matched,
     /// No rule fired, and it got the default actions.
     Default,
@@ -67,6 +105,9 @@ pub struct RowName {
     pub sheet_row: Option<u32>,
     /// Its name, if it is a port.
     pub port: Option<String>,
+    /// The name of its table, in a list of the rows of several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub table: Option<String>,
 }
 
 /// The part that a row has in a result.
@@ -139,7 +180,7 @@ impl Explanation {
     /// An explanation that names no rows.
     pub(super) fn new(outcome: Outcome, summary: String) -> Explanation {
         let (reasons, error, ids, results, matched, nearest) = Default::default();
-        let matched_count = 0;
+        let (matched_count, steps, step_count) = Default::default();
         Explanation {
             outcome,
             summary,
@@ -150,6 +191,8 @@ impl Explanation {
             matched_count,
             matched,
             nearest,
+            steps,
+            step_count,
         }
     }
 
@@ -158,6 +201,19 @@ impl Explanation {
         let summary = format!("The event fails: {error}.");
         Explanation { error: Some(error), ..Explanation::new(Outcome::Failed, summary) }
     }
+}
+
+impl NamedValue {
+    pub(super) fn of(Field { name, ty }: &Field, value: Value<'_>) -> NamedValue {
+        NamedValue { name: name.clone(), value: raw_json(|out| json::write(out, value, &ty.kind)) }
+    }
+}
+
+/// These fields as a JSON object.
+pub(crate) fn object_json<'a>(
+    members: impl Iterator<Item = (&'a Field, Value<'a>)>,
+) -> Box<RawValue> {
+    raw_json(|out| json::write_members(out, members))
 }
 
 /// The JSON that `write` appends.

@@ -6,7 +6,8 @@ use super::distance::{Remoteness, nearer_first};
 use super::outline::{Check, Outline, Part, Wording};
 use super::report::{Cell, Row, Status};
 use super::tester::{RowTester, TestResult, failures};
-use crate::{EventError, Model};
+use crate::model::ModelTable;
+use rowmatch_ir::EventError;
 use rowmatch_ir::rules::cell_text;
 
 /// How many of the nearest rows an explanation lists.
@@ -16,7 +17,7 @@ const MOST_PATTERNS: usize = 1000;
 
 /// Rows are counted from 0.
 pub(super) struct Rows<'a> {
-    model: &'a Model,
+    table: &'a ModelTable,
     outline: &'a Outline<'a>,
     event: &'a [Value<'a>],
     context: Context,
@@ -24,21 +25,21 @@ pub(super) struct Rows<'a> {
 
 impl<'a> Rows<'a> {
     pub(super) fn new(
-        model: &'a Model,
+        table: &'a ModelTable,
         outline: &'a Outline<'a>,
         event: &'a [Value<'a>],
         now: Moment,
     ) -> Rows<'a> {
         let mut context = Context::default();
         context.set_as_of(Some(now));
-        Rows { model, outline, event, context }
+        Rows { table, outline, event, context }
     }
 
     /// The rows that match, whatever the hit policy, and the first that cannot be evaluated.
     pub(super) fn matching(&mut self) -> (Vec<usize>, Option<usize>) {
         let (mut matched, mut failing) = (Vec::new(), None);
-        for row in 0..self.model.conditional_rows() {
-            match self.model.ruleset().test_row(self.event, row as u32 + 1, &mut self.context) {
+        for row in 0..self.table.conditional_rows() {
+            match self.table.ruleset().test_row(self.event, row as u32 + 1, &mut self.context) {
                 Ok(is_match) => matched.extend(is_match.then_some(row)),
                 Err(_) => failing = failing.or(Some(row)),
             }
@@ -83,17 +84,17 @@ impl<'a> Rows<'a> {
     }
 
     pub(super) fn report(&mut self, row: usize, status: Status) -> Row {
-        let (model, root, mut results) = (self.model, self.root(row), Vec::new());
+        let (table, root, mut results) = (self.table, self.root(row), Vec::new());
         let tester = self.tester(row);
         tester.examine(root, &mut results);
-        let ruleset = model.ruleset();
-        let mut outputs: Vec<Cell> = match (model.rule_table(), model.ports()) {
-            (Some(table), _) => Vec::from_iter(table.actions().iter().map(|action| {
+        let ruleset = table.ruleset();
+        let mut outputs: Vec<Cell> = match (table.rules(), table.ports()) {
+            (Some(rules), _) => Vec::from_iter(rules.actions().iter().map(|action| {
                 let text = Some(cell_text(action.cells.get(row))).filter(|text| !text.is_empty());
                 Cell { column: action.name.clone(), text: text.map(str::to_owned) }
             })),
             (None, []) => {
-                let tested = model.tested_columns();
+                let tested = table.tested_columns();
                 let results = (0..ruleset.table.fields.len()).filter(|at| !tested.contains(at));
                 results.map(|column| tester.cell(column)).collect()
             }
@@ -101,14 +102,14 @@ impl<'a> Rows<'a> {
         };
         outputs.retain(|cell| cell.text.is_some());
         let tests = tester.describe(&results, &ruleset.input);
-        Row { name: model.row_name(row), status, outputs, tests }
+        Row { name: table.row_name(row), status, outputs, tests }
     }
 
     /// The rule whose action is the cell of `error`, with that cell as its last test.
     pub(super) fn report_action(&mut self, error: &EventError) -> Option<Row> {
-        let (table, input) = (self.model.rule_table()?, &self.model.ruleset().input);
-        let row = table.rules().iter().position(|rule| Some(rule.id) == error.row())?;
-        let action = table.actions().iter().find(|action| Some(&*action.name) == error.column())?;
+        let (rules, input) = (self.table.rules()?, &self.table.ruleset().input);
+        let row = rules.rules().iter().position(|rule| Some(rule.id) == error.row())?;
+        let action = rules.actions().iter().find(|action| Some(&*action.name) == error.column())?;
         let test = action.expression(row)?;
         let wording = Wording::Column(&action.name, &action.cells);
         let check = Check { wording, test, evidence: test, operands: Vec::new() };
@@ -119,12 +120,12 @@ impl<'a> Rows<'a> {
     }
 
     fn root(&self, row: usize) -> &'a Part<'a> {
-        &self.outline.roots[if self.model.ports().is_empty() { 0 } else { row }]
+        &self.outline.roots[if self.table.ports().is_empty() { 0 } else { row }]
     }
 
     fn tester(&mut self, row: usize) -> RowTester<'_> {
         self.context.release();
-        let (program, table) = (&self.outline.program, &self.model.ruleset().table);
+        let (program, table) = (&self.outline.program, &self.table.ruleset().table);
         RowTester { program, context: &self.context, event: self.event, table, row, skipped: &[] }
     }
 }

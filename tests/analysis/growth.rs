@@ -6,7 +6,7 @@ use fastrand::Rng;
 use rowmatch::Model;
 use rowmatch::analyze::{Analysis, FindingKind};
 
-use crate::support::{load, rules};
+use crate::support::{bundle, load, rules};
 
 fn count(analysis: &Analysis, kind: FindingKind) -> usize {
     analysis.findings.iter().filter(|finding| finding.kind == kind).count()
@@ -62,6 +62,25 @@ fn many_columns_end_within_the_budget_and_say_so() {
     assert!(analysis.steps() < 120_000_000, "{}", analysis.steps());
     assert!(analysis.findings.len() < 11_000 && count(&analysis, FindingKind::Gap) > 0);
     assert!(analysis.findings.iter().any(|it| it.message.contains("every gap")));
+}
+
+#[test]
+fn many_hard_tables_share_one_budget() {
+    let steps = |count: usize| {
+        let step = |at| {
+            format!(
+                "[steps.t{at}]\ntype = 'rules'\nfrom = 'input'\ntable = 't.csv'\nhit = 'unique'\n\
+             conditions = [{{ column = 'p', predicates = true }}]\nactions.out = 'int'\n"
+            )
+        };
+        let steps: String = (0..count).map(step).collect();
+        let model = format!("input = {{ a = 'int', b = 'int' }}\noutputs.O = 't0'\n{steps}");
+        let rows: String =
+            (0..20).map(|n| format!("a % {} == {n} && b > a * {n},{n}\n", n + 2)).collect();
+        load(bundle(&model, &format!("p,out\n{rows}"))).analyze().steps()
+    };
+    let (one, many) = (steps(1), steps(60));
+    assert!(many < 60 * one / 2 && many < 300_000_000, "{one} to {many}");
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod allowed;
 mod cells;
 mod changes;
 mod findings;
+mod flows;
 mod generate;
 mod growth;
 mod properties;

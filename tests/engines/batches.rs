@@ -112,7 +112,7 @@ fn random_batch(model: &Model, palette: &Palette, rng: &mut Rng) {
             batch.event(at).zip(&written).all(|(read, values)| read.is_like(values[start + at]))
         );
     }
-    let ruleset = model.ruleset();
+    let ruleset = model.ruleset().unwrap();
     let show = |&port: &_| ruleset.program.show(port, ruleset.names());
     assert_routes_alike(
         model,

@@ -94,7 +94,7 @@ fn only_the_sign_of_an_integer_can_fail() {
     let can_fail = |call: &str, kind: Kind| {
         let builder = Model::builder(format!("{call} > #ROW.N")).input("x", kind);
         let model = builder.column("N", Kind::Int).rows([[Value::Int(1)]]).build().unwrap();
-        model.ruleset().program.can_fail(model.ruleset().condition)
+        model.ruleset().is_some_and(|it| it.program.can_fail(it.condition))
     };
     for call in ["T(Math).abs(#x)", "#NUMERIC.abs(#x)", "#NUMERIC.negate(#x)"] {
         let kinds = [Kind::Int, Kind::Long, Kind::Double, Kind::Decimal];

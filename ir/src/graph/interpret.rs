@@ -27,6 +27,9 @@ pub trait Searcher {
     /// Is told of each [definition](Graph::definitions) once it has been evaluated, with its value
     /// unless it has failed.
     fn evaluated(&mut self, _definition: usize, _value: Option<Value<'_>>) {}
+
+    /// Is told when that step has filled its slots.
+    fn assigned(&mut self, _slots: &[Value<'_>]) {}
 }
 
 /// Tests every row.
@@ -154,6 +157,7 @@ impl<'a> Walk<'a, '_> {
                 for (&slot, value) in slots.iter().zip(self.evaluate(formulas)?) {
                     self.slots[slot as usize] = value;
                 }
+                self.searcher.assigned(&self.slots);
                 self.send(*next);
             }
             Action::Emit { output, formulas } => {

@@ -20,7 +20,7 @@ use rowmatch_ir::rules::{Action, Aggregate, Policy, cell_text};
 impl Checker<'_> {
     pub(super) fn failing_actions(&mut self) {
         let (space, view) = (self.space, self.view);
-        let table = view.model.rule_table();
+        let table = view.table.rules();
         let table = table.filter(|_| view.policy != Policy::Aggregate(Aggregate::Count));
         // Most formulas never fail, and must not use up the draws of the other checks.
         let (mut search, budget, mut is_finished) =

@@ -8,8 +8,9 @@ use super::{Checker, events_of};
 use crate::analyze::finding::{Finding, FindingKind, Level};
 use crate::analyze::space::Role;
 use crate::formats::text::quoted;
-use crate::{Fault, FaultKind};
+use crate::model::InvalidCell;
 use rowmatch_ir::rules::Policy;
+use rowmatch_ir::{Fault, FaultKind};
 
 /// The most loose boxes, and parts of one box, in which a failing event is sought.
 const MOST_FAILURES: usize = 100;
@@ -24,10 +25,10 @@ impl Checker<'_> {
         let view = self.view;
         let invalid = (0..view.rows()).filter(|&row| !view.is_valid(row));
         let rows: BTreeMap<_, _> =
-            invalid.map(|it| (view.model.sheet_row(it as usize), it)).collect();
-        let mut cells: Vec<_> = view.model.warnings().invalid_cells().collect();
-        cells.sort_by_key(|&(sheet_row, ..)| sheet_row);
-        for (sheet_row, column, problem) in cells {
+            invalid.map(|it| (view.table.sheet_row(it as usize), it)).collect();
+        let mut cells = Vec::from_iter(&view.table.invalid_cells);
+        cells.sort_by_key(|cell| cell.sheet_row);
+        for &InvalidCell { sheet_row, ref column, ref problem } in cells {
             let help = problem.help.as_ref().map(|help| format!("; {help}"));
             let message = problem.message.clone() + &help.unwrap_or_default();
             let row = rows.get(&Some(sheet_row)).copied();

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::{Checker, events_of};
+use super::{Checker, Miss, events_of};
 use crate::analyze::budget::Budget;
 use crate::analyze::finding::{Finding, FindingKind, Level, MOST_SAMPLED};
 use crate::analyze::space::{ActivePiece, Next, Region, with};
@@ -12,7 +12,7 @@ use rowmatch_ir::rules::{Aggregate, Policy};
 
 impl Checker<'_> {
     pub(super) fn gaps(&mut self) {
-        if self.view.has_default() {
+        if self.view.has_default() || self.miss == Miss::IsHandled {
             return;
         }
         let (space, found_before) = (self.space, self.findings.len());
@@ -102,7 +102,7 @@ impl Checker<'_> {
         invalid.retain(|&row| !view.has_valid_conditions(row));
         invalid.dedup();
 
-        let (noun, cells) = (view.model.noun(), space.cells(region));
+        let (noun, cells) = (view.table.noun(), space.cells(region));
         let is_partial = is_uncertain && invalid.is_empty();
         let events = events_of(&cells, is_partial);
         let finding = match (&example, view.policy) {
@@ -124,10 +124,14 @@ impl Checker<'_> {
             (_, policy) => {
                 let adds_up =
                     matches!(policy, Policy::Aggregate(Aggregate::Sum | Aggregate::Count));
-                let level = if adds_up { Level::Info } else { Level::Warning };
+                let (level, effect) = match self.miss {
+                    Miss::Fails => (Level::Error, ", so they fail"),
+                    _ if adds_up => (Level::Info, ""),
+                    _ => (Level::Warning, ""),
+                };
                 let message = match is_partial {
-                    true => format!("{events} match no {noun}"),
-                    false => format!("no {noun} matches {events}"),
+                    true => format!("{events} match no {noun}{effect}"),
+                    false => format!("no {noun} matches {events}{effect}"),
                 };
                 Finding::new(FindingKind::Gap, level, message)
             }

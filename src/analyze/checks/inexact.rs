@@ -44,7 +44,7 @@ impl Checker<'_> {
     /// One clause of a row, as it is written.
     fn wording(&self, row: u32, clause: usize) -> String {
         let (view, ruleset) = (self.view, self.view.ruleset);
-        if let Some(table) = view.model.rule_table() {
+        if let Some(table) = view.table.rules() {
             return cell_text(table.conditions()[clause].cells.get(row as usize)).to_owned();
         }
         let expr = ruleset.ports.get(row as usize).copied().unwrap_or(view.clauses[clause].test);

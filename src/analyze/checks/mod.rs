@@ -1,4 +1,4 @@
-//! The checks of one model, a file for each kind of question.
+//! The checks of one table, a file for each kind of question.
 
 mod actions;
 mod failures;
@@ -8,65 +8,67 @@ mod overlaps;
 mod reach;
 mod rows;
 
+use std::sync::Arc;
+
 use bumpalo::Bump;
 use hashbrown::HashMap;
 
 use super::budget::{Budget, Meter};
-use super::finding::{Analysis, Cell, Closing, Finding, FindingKind, Level};
+use super::finding::{Cell, Finding, FindingKind, Level};
 use super::results::Results;
 use super::runner::ExampleRunner;
 use super::space::{ExampleSearch, Index, Space};
-use super::view::ModelView;
-use crate::Model;
+use super::view::TableView;
+use crate::model::ModelTable;
 use rowmatch_ir::rules::Policy;
 
-impl Model {
-    /// Looks for constant, duplicate, conflicting and unreachable rows, overlaps and gaps.
-    ///
-    /// [`Bundle::analyze`](crate::Bundle::analyze) also takes a table with invalid cells.
-    pub fn analyze(&self) -> Analysis {
-        self.analyze_until(&|| false)
-    }
+/// What becomes of an event that matches no row of a table.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Miss {
+    /// It has no result, which may or may not be meant.
+    GetsNothing,
+    Fails,
+    /// The model says what to do with it.
+    IsHandled,
+}
 
-    /// [`analyze`](Model::analyze), which asks `should_stop` every few milliseconds. If that says
-    /// so, the analysis ends early, with a finding of the kind `Unknown`.
-    pub fn analyze_until(&self, should_stop: &dyn Fn() -> bool) -> Analysis {
-        let (views, meter, arena) = ([ModelView::new(self)], &Meter::new(should_stop), Bump::new());
-        let (view, space) = (&views[0], &Space::new(&views, meter, &arena));
-        let mut by_row = vec![Vec::new(); view.rows() as usize];
-        for piece in space.select(|piece| piece.is_match()) {
-            by_row[space.piece(piece).row as usize].push(piece);
-        }
-        let mut checker = Checker {
-            space,
-            view,
-            by_row: &by_row,
-            index: &Index::new(space, space.select(|it| it.is_match() || it.is_exact())),
-            runner: &ExampleRunner::new(view, meter),
-            results: &Results::new(space),
-            search: ExampleSearch::new(space),
-            twins: HashMap::new(),
-            catch_all: None,
-            findings: Vec::new(),
-        };
-        checker.invalid_cells();
-        checker.failing_conditions();
-        checker.failing_actions();
-        checker.constants();
-        checker.duplicates();
-        checker.unreachable_rows();
-        checker.overlaps();
-        checker.gaps();
-        checker.unanalysed_tests();
-        let noun = self.noun();
-        let proof = format!("there is no gap, and no {noun} is constant, repeated or hidden");
-        Analysis::new(checker.findings, Closing { verdict: "No faults", proof, note: None }, meter)
+/// The faults of one table.
+pub fn faults(table: &Arc<ModelTable>, miss: Miss, meter: &Meter<'_>) -> Vec<Finding> {
+    let (views, arena) = ([TableView::new(table)], Bump::new());
+    let (view, space) = (&views[0], &Space::new(&views, meter, &arena));
+    let mut by_row = vec![Vec::new(); view.rows() as usize];
+    for piece in space.select(|piece| piece.is_match()) {
+        by_row[space.piece(piece).row as usize].push(piece);
     }
+    let mut checker = Checker {
+        space,
+        view,
+        miss,
+        by_row: &by_row,
+        index: &Index::new(space, space.select(|it| it.is_match() || it.is_exact())),
+        runner: &ExampleRunner::new(view, meter),
+        results: &Results::new(space),
+        search: ExampleSearch::new(space),
+        twins: HashMap::new(),
+        catch_all: None,
+        findings: Vec::new(),
+    };
+    checker.invalid_cells();
+    checker.failing_conditions();
+    checker.failing_actions();
+    checker.constants();
+    checker.duplicates();
+    checker.unreachable_rows();
+    checker.overlaps();
+    checker.gaps();
+    checker.unanalysed_tests();
+    checker.findings
 }
 
 struct Checker<'c> {
     space: &'c Space<'c>,
-    view: &'c ModelView<'c>,
+    view: &'c TableView<'c>,
+    miss: Miss,
     /// The pieces in which each row matches.
     by_row: &'c [Vec<u32>],
     /// Has every match, and the failures that are certain.

@@ -76,7 +76,7 @@ impl Checker<'_> {
     /// Reports the constant cells of a rule table, and gives the rows that one makes never true.
     fn constant_cells(&mut self) -> hashbrown::HashSet<u32> {
         let (space, view, mut blamed) = (self.space, self.view, hashbrown::HashSet::new());
-        let columns = view.model.rule_table().map_or(&[][..], |table| table.conditions());
+        let columns = view.table.rules().map_or(&[][..], |table| table.conditions());
         for (column, formula) in columns.iter().zip(&space.conditions[0].formulas) {
             let mut verdicts = HashMap::new();
             for row in self.rows_with_valid_conditions() {
@@ -117,7 +117,7 @@ impl Checker<'_> {
         let (space, budget, mut is_finished) = (self.space, self.space.budget(), true);
         // Rows that mean the same have the same hull, however they are cut into boxes.
         let mut groups = HashMap::<_, Vec<Vec<u32>>>::new();
-        let rows = self.rows_with_valid_conditions().take(self.view.model.conditional_rows());
+        let rows = self.rows_with_valid_conditions().take(self.view.table.conditional_rows());
         for row in rows.filter(|&row| !self.pieces(row).is_empty()) {
             if budget.is_spent() {
                 is_finished = false;

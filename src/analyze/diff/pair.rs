@@ -1,13 +1,14 @@
 //! Runs one event through two models.
 
 use chrono::{DateTime, Utc};
-use rowmatch_ir::{Moment, Value};
+use rowmatch_ir::rules::Period;
+use rowmatch_ir::{EventError, FaultKind, Moment, Value};
 
 use crate::analyze::finding::Response;
-use crate::analyze::results::ResultLayout;
-use crate::analyze::view::ModelView;
-use crate::{Decision, EventError, FaultKind, Matcher, Scratch};
-use rowmatch_ir::rules::Period;
+use crate::analyze::results;
+use crate::analyze::view::TableView;
+use crate::matcher::{Decision, Engine, Matcher, Scratch};
+use crate::model::Model;
 
 /// What is equal for equal results. All failures are alike, and have none.
 pub type Key = Option<Vec<u8>>;
@@ -22,26 +23,48 @@ pub enum Event<'e> {
 /// An old and a new model, ready to run.
 pub struct ModelPair {
     models: [CompiledModel; 2],
+    counts_digits: bool,
     /// How many rows have matched since [`ModelPair::take_matched`].
     matched: usize,
 }
 
 struct CompiledModel {
-    matcher: Matcher,
-    layout: ResultLayout,
+    /// A flow with several inputs has none until one is chosen.
+    matcher: Result<Matcher, EventError>,
+    /// When all its tables apply.
     period: Period,
     scratch: Scratch,
 }
 
-impl ModelPair {
-    pub fn new(views: &[ModelView<'_>]) -> ModelPair {
-        let models = [&views[0], &views[1]].map(|view| CompiledModel {
-            matcher: view.matcher(|engine| view.model.compile_with(engine)),
-            layout: ResultLayout::of(view),
-            period: view.period(),
+impl CompiledModel {
+    fn new(model: &Model, engine: Engine) -> CompiledModel {
+        let matcher =
+            model.compile_with(engine).or_else(|_| model.compile_with(Engine::Interpreter));
+        let periods = model.tables().iter().map(|table| table.lookup.period());
+        let effective = periods.clone().filter_map(|period| period.effective).max();
+        CompiledModel {
+            matcher: matcher.map_err(|error| EventError::input(None, error.to_string())),
+            period: Period { effective, expires: periods.filter_map(|it| it.expires).min() },
             scratch: Scratch::default(),
-        });
-        let mut pair = ModelPair { models, matched: 0 };
+        }
+    }
+}
+
+impl ModelPair {
+    pub fn of_models(models: [&Model; 2]) -> ModelPair {
+        ModelPair::new(models.map(|model| CompiledModel::new(model, Engine::Compiled)), false)
+    }
+
+    /// Each table as a model of its own.
+    pub fn of_tables(views: &[TableView<'_>; 2]) -> ModelPair {
+        let compile = |view: &TableView<'_>| {
+            CompiledModel::new(&Model::of_table(view.table.clone()), view.engine())
+        };
+        ModelPair::new(views.each_ref().map(compile), views[0].counts_digits)
+    }
+
+    fn new(models: [CompiledModel; 2], counts_digits: bool) -> ModelPair {
+        let mut pair = ModelPair { models, counts_digits, matched: 0 };
         pair.set_as_of([None; 2]);
         pair
     }
@@ -62,19 +85,20 @@ impl ModelPair {
     fn run<T>(
         &mut self,
         event: Event<'_>,
-        finish: impl Fn(&ResultLayout, Result<Decision<'_>, EventError>) -> T,
+        finish: impl Fn(Result<Decision<'_>, EventError>) -> T,
     ) -> [T; 2] {
         [0, 1].map(|side| {
-            let CompiledModel { matcher, layout, scratch, .. } = &mut self.models[side];
-            let decided = match event {
-                Event::Json(json) => matcher.decide_json(json, scratch),
-                Event::Read(sides) => match sides[side] {
-                    Ok(values) => matcher.decide(values, scratch),
-                    Err(why) => Err(EventError::input(None, why)),
-                },
-            };
+            let CompiledModel { matcher, scratch, .. } = &mut self.models[side];
+            let decided =
+                matcher.as_ref().map_err(EventError::clone).and_then(|matcher| match event {
+                    Event::Json(json) => matcher.decide_json(json, scratch),
+                    Event::Read(sides) => match sides[side] {
+                        Ok(values) => matcher.decide(values, scratch),
+                        Err(why) => Err(EventError::input(None, why)),
+                    },
+                });
             self.matched += decided.as_ref().map_or(0, |it| it.ids().len());
-            finish(layout, decided)
+            finish(decided)
         })
     }
 
@@ -84,12 +108,13 @@ impl ModelPair {
     }
 
     pub fn keys(&mut self, event: Event<'_>) -> [Key; 2] {
-        self.run(event, |layout, decided| Some(layout.key(decided.ok()?)))
+        let counts_digits = self.counts_digits;
+        self.run(event, |decided| Some(results::key(decided.ok()?, counts_digits)))
     }
 
     pub fn responses(&mut self, event: Event<'_>) -> [Response; 2] {
-        self.run(event, |layout, decided| match decided {
-            Ok(decision) => Response::Results(layout.records(decision)),
+        self.run(event, |decided| match decided {
+            Ok(decision) => Response::Results(results::records(decision)),
             Err(error) => Response::Failed(error.to_string()),
         })
     }
@@ -97,7 +122,7 @@ impl ModelPair {
     /// Whether just one model answers `event`, and the other fails in a calculation, for another
     /// reason than a null.
     pub fn one_fails_to_calculate(&mut self, event: Event<'_>) -> bool {
-        let fates = self.run(event, |_, decided| match decided {
+        let fates = self.run(event, |decided| match decided {
             Ok(_) => Ok(()),
             Err(error) => {
                 let fault = error.expression().and(error.fault());

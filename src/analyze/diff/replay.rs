@@ -9,10 +9,9 @@ use rowmatch_ir::Value;
 use serde::Serialize;
 
 use super::pair::{Event, Key, ModelPair};
-use crate::Model;
 use crate::analyze::finding::Response;
-use crate::analyze::view::ModelView;
 use crate::formats::text::printable;
+use crate::model::Model;
 
 /// The most kinds of change that are told apart, and that a short report shows.
 const MOST_SHIFTS: usize = 10_000;
@@ -55,9 +54,10 @@ pub struct Shift {
 }
 
 impl Replay {
-    /// Compiles both models.
+    /// Compiles both models. A flow with several inputs fails every event, unless one is
+    /// [chosen](Model::on_input).
     pub fn new(old: &Model, new: &Model) -> Replay {
-        let pair = ModelPair::new(&[old, new].map(ModelView::new));
+        let pair = ModelPair::of_models([old, new]);
         Replay { pair, tally: Tally::default(), positions: HashMap::new() }
     }
 

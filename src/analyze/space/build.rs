@@ -12,7 +12,7 @@ use super::fields::Fields;
 use super::{Piece, ReducedCondition, Role, Space, Term};
 use crate::analyze::axis::{Axis, AxisTest};
 use crate::analyze::budget::Meter;
-use crate::analyze::view::ModelView;
+use crate::analyze::view::TableView;
 use crate::plan::boxes::Boxes;
 use crate::plan::codes::{CodeSets, Span};
 use crate::plan::{Computed, Formula, Reducer, Test, TestOp};
@@ -36,7 +36,7 @@ enum Identity {
 }
 
 struct Builder<'b> {
-    views: &'b [ModelView<'b>],
+    views: &'b [TableView<'b>],
     fields: Fields,
     shared: Program,
     pending_axes: Vec<PendingAxis>,
@@ -54,7 +54,7 @@ struct Failures {
 }
 
 impl<'a> Space<'a> {
-    pub fn new(views: &'a [ModelView<'a>], meter: &'a Meter<'a>, arena: &'a Bump) -> Space<'a> {
+    pub fn new(views: &'a [TableView<'a>], meter: &'a Meter<'a>, arena: &'a Bump) -> Space<'a> {
         let inputs: Vec<_> = views.iter().map(|it| &it.ruleset.input[..]).collect();
         let (shared, pending_axes, known, placed) = Default::default();
         let fields = Fields::unite(&inputs);
@@ -254,14 +254,14 @@ impl Builder<'_> {
         let limits: Vec<_> = limits.collect();
         let allows =
             |value: Value<'_>| limits.iter().any(|it| it.is_none_or(|it| it.admits(value)));
-        let timezone = self.views[self.views.len() - 1].model.timezone();
+        let timezone = self.views[self.views.len() - 1].table.timezone();
         Axis::new(pending.name.clone(), &pending.ty, timezone, &pending.uses, &allows, arena)
     }
 }
 
 /// A calculation as it is written. One that is only a step inside a test, as the folding of case
 /// is in `equalsIgnoreCase`, has the text of that whole test, and is spelt out instead.
-fn calculation_name(view: &ModelView<'_>, program: &Program, term: Expr) -> String {
+fn calculation_name(view: &TableView<'_>, program: &Program, term: Expr) -> String {
     let is_test = |expr: Expr| program.ty(expr).kind == Kind::Bool;
     let mut source = program.source(term);
     program.walk([view.ruleset.condition], |expr| {
@@ -276,7 +276,7 @@ fn calculation_name(view: &ModelView<'_>, program: &Program, term: Expr) -> Stri
 pub(super) fn share(
     shared: &mut Program,
     fields: &Fields,
-    (view, program): (&ModelView<'_>, &Program),
+    (view, program): (&TableView<'_>, &Program),
     expr: Expr,
     row: u32,
 ) -> Expr {

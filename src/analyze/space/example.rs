@@ -9,14 +9,13 @@ use rowmatch_ir::{Context, Expr, Interpreter, Kind, Type, Value};
 
 use super::{Fit, Region, Space, Term, fit, weight};
 use crate::analyze::axis::{beside, ordinary};
-use crate::analyze::view::ModelView;
+use crate::analyze::view::TableView;
 use crate::formats::{Notation, text};
 use crate::plan::boxes::Coded;
 use crate::plan::codes::Span;
 
-/// The most events that are drawn for one region, and the most steps for all draws together.
+/// The most events that are drawn for one region.
 const DRAWS_PER_REGION: usize = 400;
-const DRAWING_STEPS: u64 = 15_000_000;
 /// The most loose pieces whose constants are tried.
 const MOST_HINTING_PIECES: usize = 16;
 const STOCK: [&str; 16] = [
@@ -37,7 +36,7 @@ pub struct ExampleSearch<'s, 'a> {
 impl<'s, 'a> ExampleSearch<'s, 'a> {
     pub fn new(space: &'s Space<'a>) -> Self {
         let axes = (0..space.fields.0.len()).map(|field| space.axis_of(field)).collect();
-        let per_model = |view: &ModelView<'_>| space.event_steps() + view.interpreter_steps();
+        let per_model = |view: &TableView<'_>| space.event_steps() + view.interpreter_steps();
         let example_steps = space.views.iter().map(per_model).sum::<usize>() + tested_rows(space);
         ExampleSearch { space, axes, example_steps, drawing_steps: 0 }
     }
@@ -114,8 +113,9 @@ impl<'s, 'a> ExampleSearch<'s, 'a> {
             return Some(emptiest);
         }
         let meter = self.space.meter;
-        let (start, budget) =
-            (meter.steps(), meter.budget(DRAWING_STEPS.saturating_sub(self.drawing_steps)));
+        // All the draws together get most of what one search is allowed.
+        let left = (meter.allowance() / 4 * 3).saturating_sub(self.drawing_steps);
+        let (start, budget) = (meter.steps(), meter.budget(left));
         if budget.is_spent() {
             return None;
         }

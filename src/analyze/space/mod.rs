@@ -20,14 +20,14 @@ pub use sweep::{ActivePiece, Cover, Next};
 
 use super::axis::Axis;
 use super::budget::{Budget, Meter};
-use super::view::ModelView;
+use super::view::TableView;
 use crate::plan::Formula;
 use crate::plan::boxes::{Clauses, Coded};
 use crate::plan::codes::{CodeSets, Span};
 use fields::Fields;
 
 pub struct Space<'a> {
-    pub views: &'a [ModelView<'a>],
+    pub views: &'a [TableView<'a>],
     pub meter: &'a Meter<'a>,
     pub fields: Fields,
     pub axes: Vec<Axis<'a>>,
@@ -122,7 +122,8 @@ impl<'a> Space<'a> {
 
     /// Enough for one question about any table whose regions are about as many as its rows.
     pub fn budget(&self) -> Budget<'a> {
-        self.meter.budget(20_000_000 + (self.size() * (600 + 4 * self.event_steps())) as u64)
+        let earned = self.size() * (600 + 4 * self.event_steps());
+        self.meter.budget(self.meter.allowance() + earned as u64)
     }
 
     /// The most regions that are kept at a time, which bounds memory.

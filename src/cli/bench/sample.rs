@@ -26,7 +26,7 @@ pub struct Sample {
 impl Sample {
     /// Reads a whole file, in which every event must fit the model.
     pub fn read(path: &Path, reading: &Reading, model: &Model) -> Result<Sample, Stop> {
-        let (input, notation) = (&model.ruleset().input, &reading.notation(model.timezone())?);
+        let (input, notation) = (model.input(), &reading.notation(model.timezone())?);
         let wanted: &Vec<&str> = &input.iter().map(|field| field.name.as_str()).collect();
         let request = Request {
             path: Some(path),

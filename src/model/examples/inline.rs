@@ -3,13 +3,12 @@
 use std::ops::Range;
 
 use bumpalo::Bump;
-use rowmatch_ir::{Constant, Field, Kind, Value};
+use rowmatch_ir::{Constant, Field, Kind, Type, Value};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::{Terms, check_members, position_of};
+use super::{Example, Expected, ExpectedValue, Terms, check_members, position_of};
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::examples::{Example, Expected, Outputs};
 use crate::formats::json;
 use crate::model::constants::{self, to_json};
 use crate::model::document::{Document, Section};
@@ -21,33 +20,37 @@ pub(super) fn read(
     document: &mut Document<'_>,
 ) -> Option<Example> {
     let earlier_errors = document.report.count(Severity::Error);
-    let mut keys = vec!["name", "input", "as_of", terms.ids_key, "error", "table"];
-    keys.extend((!terms.output.is_empty()).then_some("output"));
-    section.allow(&keys, document);
+    let keys =
+        ["name", "input", "as_of"].into_iter().chain(terms.ids_key).chain(["error", "table"]);
+    let keys = keys.chain(terms.has_values().then_some("output")).chain(terms.stream_key());
+    section.allow(&Vec::from_iter(keys), document);
     section.require("input", "input = { age = 45 }", document);
     let text = |key, document: &mut _| Some(section.text(key, document)?.value.to_owned());
     let (name, error) = (text("name", document), text("error", document));
     let as_of = section.table.get("as_of").and_then(|value| {
         constants::typed(value, &Kind::Instant.into(), terms.notation.timezone, document)
     });
-    let ids = section.table.get(terms.ids_key).and_then(|value| {
+    let ids = terms.ids_key.and_then(|key| section.table.get(key)).and_then(|value| {
         let words: Vec<String> = one_or_many(value).iter().map(word).collect();
         let ids = terms.ids(&words.iter().map(String::as_str).collect::<Vec<_>>());
         reported(ids, value.span(), document)
     });
-    let results = section.table.get("output").filter(|_| !terms.output.is_empty()).map(|value| {
-        one_or_many(value).iter().map(|result| outputs(result, terms, document)).collect()
+    let results = section.table.get("output").filter(|_| terms.has_values()).map(|value| {
+        let id = |at: usize| ids.as_ref()?.get(at).copied();
+        let results = one_or_many(value).iter().enumerate();
+        results.map(|(at, result)| values(result, id(at), terms, document)).collect()
     });
-    let input = section.section("input", document)?;
-    members(input.table, terms.input, "input field", document);
+    let input = terms.input(section, document)?;
+    let fields = terms.fields(input);
+    check_input(section.section("input", document)?.table, fields, document);
     if document.report.count(Severity::Error) > earlier_errors {
         return None;
     }
     let expected = Expected { ids, results, error };
     let (json, arena) = (to_json(section.table.get("input")?.get_ref()), Bump::new());
-    let event = json::event(&json, terms.input, &terms.notation, &arena);
+    let event = json::event(&json, fields, &terms.notation, &arena);
     let event = event.map(|values| Constant::new(Value::Record(values)));
-    let example = Example { name, place, event, as_of, expected };
+    let example = Example { name, place, input, event, as_of, expected };
     reported(terms.validate(example), section.span.clone(), document)
 }
 
@@ -59,44 +62,79 @@ fn word(value: &Spanned<DeValue<'_>>) -> String {
     value.get_ref().as_str().map_or_else(|| to_json(value.get_ref()), str::to_owned)
 }
 
-/// The values that one result has to have.
-fn outputs(
+/// The values that one result has to have, which comes from the row or output `id`.
+fn values(
     result: &Spanned<DeValue<'_>>,
+    id: Option<i64>,
     terms: &Terms<'_>,
     document: &mut Document<'_>,
-) -> Outputs {
+) -> Vec<ExpectedValue> {
     let Some(table) = result.get_ref().as_table().filter(|table| !table.is_empty()) else {
-        let message =
-            format!("a result needs a value, as in `{{ {} = ... }}`", terms.output[0].name);
-        document.error(Diagnostic::new(result.span(), message));
-        return Outputs::new();
+        let name = &terms.members(None)[0].field.name;
+        let message = format!("a result needs a value, as in `{{ {name} = ... }}`");
+        let help = (terms.ids_key == Some("outputs") && result.get_ref().is_str())
+            .then(|| "the key for the names of outputs is `outputs`".to_owned());
+        document.error(Diagnostic::new(result.span(), message).with_help(help));
+        return Vec::new();
     };
-    let values = members(table, terms.output, "output", document).into_iter();
-    let values = values.filter_map(|(position, value)| {
-        // TOML has no null.
-        if value.get_ref().as_str() == Some("null") {
-            return Some((position, Constant::new(Value::Null)));
-        }
-        let (ty, timezone) =
-            (terms.output[position].ty.with_nullable(true), terms.notation.timezone);
-        Some((position, constants::typed(value, &ty, timezone, document)?))
-    });
-    values.collect()
+    let mut reader = ValueReader { id, terms, document, values: Vec::new() };
+    reader.read("", table);
+    reader.values
 }
 
-/// The position among `fields` and the value of each key of `table`. Reports the unknown ones.
-fn members<'v, 't>(
-    table: &'v DeTable<'t>,
-    fields: &[Field],
-    role: &str,
-    document: &mut Document<'_>,
-) -> Vec<(usize, &'v Spanned<DeValue<'t>>)> {
-    let members = table.iter().filter_map(|(key, value)| {
-        let position = reported(position_of(key.get_ref(), fields, role), key.span(), document)?;
-        let inner = check_members(&to_json(value.get_ref()), &fields[position].ty.kind);
-        reported(inner, value.span(), document).map(|()| (position, value))
-    });
-    members.collect()
+struct ValueReader<'r, 'd> {
+    id: Option<i64>,
+    terms: &'r Terms<'r>,
+    document: &'r mut Document<'d>,
+    values: Vec<ExpectedValue>,
+}
+
+impl ValueReader<'_, '_> {
+    /// Reads some fields of the result, or of the record whose name and a dot are the `prefix`.
+    fn read(&mut self, prefix: &str, table: &DeTable<'_>) {
+        for (key, value) in table {
+            let name = format!("{prefix}{}", key.get_ref());
+            let member = self.terms.member(self.id, &name);
+            let Some(member) = reported(member, key.span(), self.document) else { continue };
+            match (value.get_ref(), &member.field.ty.kind) {
+                (DeValue::Table(inner), Kind::Record(_))
+                    if !inner.is_empty() && member.path.len() < Terms::DEEPEST =>
+                {
+                    self.read(&format!("{name}."), inner);
+                }
+                _ => {
+                    let value = self.constant(value, &member.field.ty);
+                    self.values
+                        .extend(value.map(|value| ExpectedValue { member: member.clone(), value }));
+                }
+            }
+        }
+    }
+
+    fn constant(&mut self, value: &Spanned<DeValue<'_>>, ty: &Type) -> Option<Constant> {
+        // TOML has no null.
+        if value.get_ref().as_str() == Some("null") {
+            return Some(Constant::new(Value::Null));
+        }
+        reported(check_members(&to_json(value.get_ref()), &ty.kind), value.span(), self.document)?;
+        constants::typed(
+            value,
+            &ty.with_nullable(true),
+            self.terms.notation.timezone,
+            self.document,
+        )
+    }
+}
+
+/// Reports the keys of `table`, at any depth, that are not among `fields`.
+fn check_input(table: &DeTable<'_>, fields: &[Field], document: &mut Document<'_>) {
+    for (key, value) in table {
+        let position = position_of(key.get_ref(), fields, "input field");
+        if let Some(position) = reported(position, key.span(), document) {
+            let inner = check_members(&to_json(value.get_ref()), &fields[position].ty.kind);
+            reported(inner, value.span(), document);
+        }
+    }
 }
 
 fn reported<T>(

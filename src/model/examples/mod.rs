@@ -1,18 +1,20 @@
 //! `[[examples]]`: events with their expected results, in the model or in a table beside it.
 
+mod example;
 mod inline;
 mod sheet;
+mod terms;
 
-use hashbrown::HashSet;
 use rowmatch_ir::{Field, Kind};
 use serde_json::Value as Json;
 use toml::de::DeValue;
 
+pub(crate) use example::{Example, Expected, ExpectedValue, Member};
+use terms::Terms;
+
 use super::Model;
 use super::document::{Document, Section};
 use crate::diagnostic::{Diagnostic, Report, Severity, did_you_mean};
-use crate::examples::Example;
-use crate::formats::Notation;
 use crate::formats::text::quoted;
 
 const WANTED: &str = "sections headed [[examples]], or the name of a CSV file";
@@ -31,8 +33,13 @@ pub fn read(
     let mut examples = Vec::new();
     for entry in entries {
         match entry.get_ref() {
+            DeValue::String(_) if model.inputs().len() > 1 => {
+                let message = "the flow has several inputs, so these examples need a section";
+                let help = "write [[examples]] with the file as `table`, and its input as `stream`";
+                document.error(Diagnostic::new(entry.span(), message).with_help(help.to_owned()));
+            }
             DeValue::String(file) => {
-                examples.extend(sheet::read(file, &terms.notation, &terms, document));
+                examples.extend(sheet::read(file, 0, &terms.notation, &terms, document));
             }
             DeValue::Table(table) => {
                 let section = root.within("examples", table, entry.span());
@@ -49,90 +56,6 @@ pub fn read(
     }
     let problems = std::mem::replace(&mut document.report, of_rules);
     if problems.count(Severity::Error) == 0 { Ok(examples) } else { Err(problems) }
-}
-
-/// What an example of one model can name.
-struct Terms<'m> {
-    model: &'m Model,
-    input: &'m [Field],
-    output: &'m [Field],
-    /// `rows`, `rules` or `port`.
-    ids_key: &'static str,
-    ids: HashSet<i64>,
-    notation: Notation,
-}
-
-impl<'m> Terms<'m> {
-    fn of(model: &'m Model) -> Terms<'m> {
-        let ruleset = model.ruleset();
-        let (ids_key, output) = match (model.rule_table(), model.ports()) {
-            (Some(table), _) => ("rules", table.output()),
-            (None, []) => ("rows", &ruleset.table.fields[..]),
-            (None, _) => ("port", &[][..]),
-        };
-        let ids = model.rule_table().into_iter().flat_map(|table| table.rules()).map(|it| it.id);
-        let notation = Notation { timezone: model.timezone(), ..Notation::default() };
-        Terms { model, input: &ruleset.input, output, ids_key, ids: ids.collect(), notation }
-    }
-
-    /// The rows, rules or port that `words` name.
-    fn ids(&self, words: &[&str]) -> Result<Vec<i64>, String> {
-        let (ports, rules) = (self.model.ports(), self.model.rule_table());
-        let port = |word: &str| ports.iter().position(|name| name.eq_ignore_ascii_case(word));
-        match words {
-            [word] if port(word).is_some() => {}
-            [word] if word.eq_ignore_ascii_case("none") => return Ok(Vec::new()),
-            [word] if word.eq_ignore_ascii_case("default") => {
-                let has_default = rules.is_some_and(|table| table.has_default());
-                return has_default
-                    .then(Vec::new)
-                    .ok_or("the model has no default; write `none`".into());
-            }
-            _ => {}
-        }
-        let exists = |id: &i64| match rules {
-            Some(_) => self.ids.contains(id),
-            None => (1..=self.model.ruleset().table.rows as i64).contains(id),
-        };
-        let id = |&word: &&str| {
-            // A spreadsheet may write a whole number with a point.
-            let number = word.strip_suffix(".0").unwrap_or(word).parse().ok().filter(exists);
-            port(word).map(|at| at as i64 + 1).or(number).ok_or_else(|| self.unknown_id(word))
-        };
-        words.iter().map(id).collect()
-    }
-
-    fn unknown_id(&self, word: &str) -> String {
-        let (model, rows) = (self.model, self.model.ruleset().table.rows);
-        let help = match (model.rule_table(), model.ports()) {
-            (Some(_), _) => "write the id of an enabled rule, or `none`".into(),
-            (None, []) => {
-                format!("write a number from 1, the row below the header, to {rows}, or `none`")
-            }
-            (None, ports) => did_you_mean(word, ports.iter().map(String::as_str))
-                .unwrap_or_else(|| "write a port's name or number, or `none`".into()),
-        };
-        format!("there is no {} {}; {help}", model.noun(), quoted(word))
-    }
-
-    /// Refuses what could pass whatever the rules do, or could never pass.
-    fn validate(&self, example: Example) -> Result<Example, String> {
-        let Example { event, expected, .. } = &example;
-        let has_answer = expected.ids.is_some() || expected.results.is_some();
-        let output = if self.output.is_empty() { "" } else { ", output values" };
-        match &expected.error {
-            None if !has_answer => Err(format!(
-                "the example expects nothing; give its {}{output} or error",
-                self.ids_key
-            )),
-            None if let Err(why) = event => Err(why.clone()),
-            Some(_) if has_answer => Err("the example expects both an error and a result".into()),
-            Some(text) if text.trim().is_empty() => {
-                Err("the expected error is empty; give a part of its message".into())
-            }
-            _ => Ok(example),
-        }
-    }
 }
 
 /// Fails on a member of `json`, at any depth, that `kind` has no field for. Reading ignores those.

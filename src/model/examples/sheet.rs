@@ -1,11 +1,10 @@
 //! Examples as the rows of a table: a column for each input field, and for each thing to expect.
 
 use bumpalo::Bump;
-use rowmatch_ir::{Constant, Kind, Value};
+use rowmatch_ir::{Constant, Field, Kind, Value};
 
-use super::{Terms, check_members, suggestion};
+use super::{Example, Expected, ExpectedValue, Member, Terms, check_members, suggestion};
 use crate::diagnostic::{Place, Report};
-use crate::examples::{Example, Expected, Outputs};
 use crate::formats::text::{self, quoted};
 use crate::formats::{Notation, json, names};
 use crate::model::document::{Document, Section};
@@ -30,23 +29,29 @@ pub(super) fn read_section(
     terms: &Terms<'_>,
     document: &mut Document<'_>,
 ) -> Vec<Example> {
-    section.allow(&[&["table"][..], &Notation::SETTINGS].concat(), document);
+    let keys = ["table"].into_iter().chain(Notation::SETTINGS).chain(terms.stream_key());
+    section.allow(&Vec::from_iter(keys), document);
     let notation = section.notation(terms.notation.timezone, document);
-    let file = section.text("table", document);
-    file.map(|file| read(file.value, &notation, terms, document)).unwrap_or_default()
+    let found = section.text("table", document).zip(terms.input(section, document));
+    found
+        .map(|(file, input)| read(file.value, input, &notation, terms, document))
+        .unwrap_or_default()
 }
 
+/// The examples of a file, which arrive on the input at this position.
 pub(super) fn read(
     file: &str,
+    input: usize,
     notation: &Notation,
     terms: &Terms<'_>,
     document: &mut Document<'_>,
 ) -> Vec<Example> {
-    let (headings, roles): (Vec<String>, Vec<Role>) = columns(terms).into_iter().unzip();
+    let fields = terms.fields(input);
+    let (headings, roles): (Vec<String>, Vec<Role>) = columns(fields, terms).into_iter().unzip();
     let headings: Vec<&str> = headings.iter().map(String::as_str).collect();
     let Some(mut sheet) = document.sheet(file, &headings, notation) else { return Vec::new() };
     let report = &mut document.report;
-    let Some(layout) = bind(&sheet, &headings, &roles, terms, report) else { return Vec::new() };
+    let Some(layout) = bind(&sheet, &headings, &roles, fields, report) else { return Vec::new() };
     let telling = layout.iter().filter(|(_, role)| !matches!(role, Role::Ignored));
     sheet.remove_rows(&sheet.blank_rows(&Vec::from_iter(telling.map(|&(column, _)| column))));
     if sheet.rows() == 0 {
@@ -54,7 +59,7 @@ pub(super) fn read(
     }
     let (mut examples, mut mistakes, most_listed) = (Vec::new(), 0, report.most_listed());
     for row in 0..sheet.rows() {
-        match example(&sheet, row, &layout, terms) {
+        match example(&sheet, row, &layout, input, terms) {
             Ok(example) => examples.push(example),
             Err((place, why)) => {
                 mistakes += 1;
@@ -74,16 +79,16 @@ pub(super) fn read(
 }
 
 /// Every column that the table may have, by its heading.
-fn columns(terms: &Terms<'_>) -> Vec<(String, Role)> {
-    let input = terms.input.iter().enumerate().map(|(at, it)| (it.name.clone(), Role::Input(at)));
+fn columns(fields: &[Field], terms: &Terms<'_>) -> Vec<(String, Role)> {
+    let input = fields.iter().enumerate().map(|(at, it)| (it.name.clone(), Role::Input(at)));
     let mut columns: Vec<(String, Role)> = input.collect();
     let mut add = |heading: String, fallback: Option<String>, role: Role| {
         let is_free = |heading: &String| !columns.iter().any(|it| names::same_name(&it.0, heading));
         columns.extend([heading].into_iter().chain(fallback).find(is_free).map(|it| (it, role)));
     };
-    add(format!("expect {}", terms.ids_key), None, Role::Ids);
+    terms.ids_key.inspect(|key| add(format!("expect {key}"), None, Role::Ids));
     add("expect error".into(), None, Role::Error);
-    for (position, field) in terms.output.iter().enumerate() {
+    for (position, Member { field, .. }) in terms.members(None).iter().enumerate() {
         let [heading, fallback] =
             ["expect", "expect output"].map(|it| format!("{it} {}", field.name));
         add(heading, Some(fallback), Role::Output(position));
@@ -101,11 +106,10 @@ fn bind(
     sheet: &Sheet,
     headings: &[&str],
     roles: &[Role],
-    terms: &Terms<'_>,
+    fields: &[Field],
     report: &mut Report,
 ) -> Option<Vec<(usize, Role)>> {
-    let is_required =
-        |at| matches!(roles[at], Role::Input(field) if !terms.input[field].ty.nullable);
+    let is_required = |at| matches!(roles[at], Role::Input(field) if !fields[field].ty.nullable);
     let positions = names::bind(&sheet.header, headings, is_required).map_err(|problems| {
         problems.into_iter().for_each(|problem| report.error(&sheet.origin, problem));
     });
@@ -132,28 +136,37 @@ fn example(
     sheet: &Sheet,
     row: usize,
     layout: &[(usize, Role)],
+    input: usize,
     terms: &Terms<'_>,
 ) -> Result<Example, (Place, String)> {
-    let (arena, notation) = (Bump::new(), &sheet.notation);
+    let (arena, notation, fields) = (Bump::new(), &sheet.notation, terms.fields(input));
     let (mut name, mut as_of, mut expected) = (None, None, Expected::default());
-    let (mut event, mut outputs) = (vec![Ok(Value::Null); terms.input.len()], Outputs::new());
+    let (mut event, mut outputs) = (vec![Ok(Value::Null); fields.len()], Vec::new());
     for &(column, role) in layout {
         let raw = if let Value::String(raw) = sheet.columns[column].get(row) { raw } else { "" };
         let (cell, placed) = (raw.trim(), |why| (sheet.cell_place(row, column), why));
         match role {
             Role::Input(position) => {
-                let field = &terms.input[position];
+                let field = &fields[position];
                 check_members(raw, &field.ty.kind).map_err(placed)?;
                 let value = text::read(raw, &field.ty, notation, &arena);
                 event[position] = value.map_err(|why| json::in_field(field, &why));
             }
             _ if cell.is_empty() => {}
             Role::Output(position) => {
-                let ty = terms.output[position].ty.with_nullable(true);
+                // The column of ids comes earlier in the layout.
+                let member = match expected.ids.as_deref() {
+                    Some(&[id]) => {
+                        terms.member(Some(id), &terms.members(None)[position].field.name)
+                    }
+                    _ => Ok(&terms.members(None)[position]),
+                };
+                let member = member.map_err(placed)?.clone();
+                let ty = member.field.ty.with_nullable(true);
                 check_members(cell, &ty.kind).map_err(placed)?;
                 let value =
                     constant(cell, &ty, notation, &arena).map_err(|it| placed(it.message))?;
-                outputs.push((position, Constant::new(value)));
+                outputs.push(ExpectedValue { member, value: Constant::new(value) });
             }
             Role::Ids => {
                 let words: Vec<&str> = text::items(cell.trim_matches(['[', ']'])).collect();
@@ -172,6 +185,6 @@ fn example(
     let place = sheet.row_place(row);
     let event = event.into_iter().collect::<Result<Vec<_>, _>>();
     let event = event.map(|values| Constant::new(Value::Record(&values)));
-    let example = Example { name, place: place.to_string(), event, as_of, expected };
+    let example = Example { name, place: place.to_string(), input, event, as_of, expected };
     terms.validate(example).map_err(|why| (place, why))
 }

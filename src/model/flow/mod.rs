@@ -17,7 +17,7 @@ use super::{COMMON_KEYS, Declarations, Model, ModelTable, allowed};
 use crate::check::Mapped;
 use crate::diagnostic::{Diagnostic, Severity, did_you_mean};
 
-const KEYS: [&str; 3] = ["inputs", "steps", "outputs"];
+const KEYS: [&str; 4] = ["inputs", "steps", "outputs", "examples"];
 /// The most steps of one flow.
 const MOST_STEPS: usize = 1000;
 

@@ -60,7 +60,7 @@ impl<'j> Judge<'j> {
         let parts = space.pieces.iter().map(part).collect();
         let policies = [0, 1].map(|side| space.views[side].policy);
         let edited = vec![true; space.pieces.len()];
-        let mut tables = space.views.iter().filter_map(|view| view.model.rule_table());
+        let mut tables = space.views.iter().filter_map(|view| view.table.rules());
         let has_null_actions = tables.any(|table| {
             let rules = 0..table.rules().len();
             let has_null = |column: &Column| rules.clone().any(|row| column.get(row).is_null());
@@ -148,7 +148,7 @@ impl<'j> Judge<'j> {
         let ids = [0, 1].map(|side| {
             let id = |at| {
                 let piece = Some(row(side, at)).filter(|it| it.is_match())?;
-                Some(space.views[side].model.row_id(piece.row as usize))
+                Some(space.views[side].table.row_id(piece.row as usize))
             };
             (0..rows[side].len()).map(id).collect::<Vec<_>>()
         });

@@ -4,15 +4,16 @@ use hashbrown::HashMap;
 use rowmatch_ir::Value;
 
 use super::Differ;
+use crate::analyze::diff::OTHER_ORDER;
 use crate::analyze::finding::{Finding, FindingKind, Level};
 use crate::analyze::results::result_fields;
-use crate::analyze::view::ModelView;
+use crate::analyze::view::TableView;
 use crate::formats::text::quoted;
 use rowmatch_ir::rules::Period;
 
 impl Differ<'_> {
     pub(super) fn period(&mut self) {
-        let [old, new] = [0, 1].map(|side| self.space.views[side].period());
+        let [old, new] = [0, 1].map(|side| self.space.views[side].table.lookup.period());
         if old != new {
             let (old, new) = (when(old), when(new));
             self.changed(format!("the table applied {old}, and now applies {new}"));
@@ -34,8 +35,8 @@ impl Differ<'_> {
     /// An id that the table gives is a name that others rely on. A row's number is not.
     pub(super) fn ids(&mut self) {
         let [before, after] = [0, 1].map(|side| &self.space.views[side]);
-        let has_own_ids = |view: &ModelView<'_>| {
-            let rules = view.model.rule_table().map_or(&[][..], |table| table.rules());
+        let has_own_ids = |view: &TableView<'_>| {
+            let rules = view.table.rules().map_or(&[][..], |table| table.rules());
             rules.iter().any(|rule| rule.id != i64::from(rule.number))
         };
         if !has_own_ids(before) && !has_own_ids(after) {
@@ -49,18 +50,17 @@ impl Differ<'_> {
     }
 
     /// What still differs between two models that give every event the same results.
-    pub(super) fn aside(&self) -> Option<String> {
+    pub(super) fn remarks(&self) -> Vec<&'static str> {
         let names = |side| result_fields(&self.space.views[side]).iter().map(|it| &it.name);
         let remarks = [
             (self.judge.has_edits(), "They may come from other rows, so `--emit ids` can differ."),
-            (names(0).ne(names(1)), "Their fields come in another order."),
+            (names(0).ne(names(1)), OTHER_ORDER),
         ];
-        let remarks: Vec<&str> = remarks.iter().filter(|it| it.0).map(|it| it.1).collect();
-        (self.findings.is_empty() && !remarks.is_empty()).then(|| remarks.join(" "))
+        remarks.iter().filter(|it| it.0).map(|it| it.1).collect()
     }
 
     fn changed(&mut self, message: String) {
-        self.findings.push(Finding::new(FindingKind::Changed, Level::Warning, message));
+        self.findings.push(Finding::changed(message));
     }
 }
 

@@ -1,28 +1,14 @@
-//! What an example expects, and how an outcome compares with that.
+//! How an outcome compares with what an example expects.
 
-use rowmatch_ir::{Constant, Field, Value};
+use rowmatch_ir::{Field, Value};
 
-use crate::formats::json;
 use crate::formats::text::quoted;
-use crate::why::raw_json;
-use crate::{Decision, Matcher, Model};
+use crate::matcher::Decision;
+use crate::model::{Expected, ExpectedValue, Model, ModelTable};
+use crate::why::object_json;
 
 /// The most ids or results that a description lists.
 const MOST_LISTED: usize = 10;
-
-/// Values that a result has, by the positions of their fields. Its other fields may hold anything.
-pub(crate) type Outputs = Vec<(usize, Constant)>;
-
-/// At least one of these is given, and an error comes alone.
-#[derive(Debug, Default)]
-pub(crate) struct Expected {
-    /// Every row number, rule id or port number, in order.
-    pub ids: Option<Vec<i64>>,
-    /// Every result, in order.
-    pub results: Option<Vec<Outputs>>,
-    /// A part of the message with which the event fails.
-    pub error: Option<String>,
-}
 
 type Outcome<'a> = Result<Decision<'a>, String>;
 
@@ -33,7 +19,7 @@ impl Expected {
             (Err(message), Some(part)) => return message.contains(part),
             _ => return false,
         };
-        let has_results = |results: &Vec<Outputs>| {
+        let has_results = |results: &Vec<Vec<ExpectedValue>>| {
             results.len() == decision.records().len()
                 && decision.records().zip(results).all(|(got, it)| agrees(it, |at| got.value(at)))
         };
@@ -44,27 +30,28 @@ impl Expected {
     /// Picks the rows, counted from 0, that would give what is expected, if that can be told.
     pub(super) fn rows<'a>(
         &'a self,
-        model: &'a Model,
-        matcher: &'a Matcher,
+        table: &'a ModelTable,
     ) -> Option<Box<dyn Fn(usize) -> bool + 'a>> {
         if let Some(ids) = &self.ids {
-            return Some(Box::new(move |row| ids.contains(&model.row_id(row))));
+            return Some(Box::new(move |row| ids.contains(&table.row_id(row))));
         }
-        let is_constant =
-            |(position, _): &&(usize, Constant)| !matcher.computed().contains(position);
-        let constants = |outputs: &Outputs| outputs.iter().filter(is_constant).cloned().collect();
-        let results: Vec<Outputs> = self.results.as_ref()?.iter().map(constants).collect();
-        let columns = &matcher.table().columns;
-        Some(Box::new(move |row| results.iter().any(|it| agrees(it, |at| columns[at].get(row)))))
+        let (results, layout) = (self.results.as_ref()?, &table.lookup.results);
+        let is_constant = |it: &&ExpectedValue| !layout.computed.contains(&it.member.path[0]);
+        let gives = move |row, values: &[ExpectedValue]| {
+            agrees(values.iter().filter(is_constant), |at| layout.table.columns[at].get(row))
+        };
+        Some(Box::new(move |row| results.iter().any(|values| gives(row, values))))
     }
 
-    pub(super) fn describe(&self, model: &Model, fields: &[Field]) -> String {
+    pub(super) fn describe(&self, model: &Model) -> String {
         if let Some(part) = &self.error {
             return format!("an error that says {}", quoted(part));
         }
-        let results = self.results.iter().flatten().map(|outputs| {
-            object(outputs.iter().map(|(position, value)| (&fields[*position], value.get())))
-        });
+        let results = self
+            .results
+            .iter()
+            .flatten()
+            .map(|values| object(values.iter().map(|it| (&it.member.field, it.value.get()))));
         let results = self.results.as_ref().map(|all| listed(results, all.len(), "no result"));
         let ids = self.ids.as_ref().map(|ids| describe_ids(model, ids));
         ids.into_iter().chain(results).collect::<Vec<_>>().join(", giving ")
@@ -84,33 +71,42 @@ impl Expected {
             return ids;
         };
         let results = decision.records().enumerate().map(|(number, record)| {
-            let positions: Vec<usize> = match expected.get(number).or(expected.last()) {
-                Some(outputs) => outputs.iter().map(|&(position, _)| position).collect(),
-                None => (0..record.fields().len()).collect(),
+            let Some(values) = expected.get(number).or(expected.last()) else {
+                return object(record.members());
             };
-            object(positions.into_iter().map(|at| (&record.fields()[at], record.value(at))))
+            let members = values.iter().map(|it| &it.member);
+            object(members.map(|member| (&member.field, member.of(|at| record.value(at)))))
         });
         format!("{ids}, giving {}", listed(results, decision.records().len(), ""))
     }
 }
 
-fn agrees<'a>(outputs: &Outputs, value_at: impl Fn(usize) -> Value<'a>) -> bool {
-    outputs.iter().all(|(position, value)| value_at(*position).is_like(value.get()))
+fn agrees<'e, 'a>(
+    values: impl IntoIterator<Item = &'e ExpectedValue>,
+    value_at: impl Fn(usize) -> Value<'a>,
+) -> bool {
+    values.into_iter().all(|it| it.member.of(&value_at).is_like(it.value.get()))
 }
 
 fn describe_ids(model: &Model, ids: &[i64]) -> String {
-    let noun = model.noun();
-    match ids {
-        [] => format!("no {noun}"),
-        &[port] if !model.ports().is_empty() => model.row_name(port as usize - 1).label,
-        [id] => format!("{noun} {id}"),
-        _ => format!("{noun}s {}", listed(ids.iter().map(i64::to_string), ids.len(), "")),
+    let table = model.only_table();
+    let noun = table.map_or("output", |table| table.noun());
+    let name = |&id: &i64| match table {
+        Some(_) => id.to_string(),
+        None => quoted(&model.outputs()[id as usize - 1].name),
+    };
+    match (ids, table) {
+        ([], _) => format!("no {noun}"),
+        (&[port], Some(filter)) if !filter.ports().is_empty() => {
+            filter.row_name(port as usize - 1).label
+        }
+        ([id], _) => format!("{noun} {}", name(id)),
+        _ => format!("{noun}s {}", listed(ids.iter().map(name), ids.len(), "")),
     }
 }
 
 fn object<'a>(members: impl Iterator<Item = (&'a Field, Value<'a>)>) -> String {
-    let (fields, values): (Vec<_>, Vec<_>) = members.map(|(it, value)| (it.clone(), value)).unzip();
-    raw_json(|out| json::write_object(out, &fields, values.into_iter())).get().to_owned()
+    object_json(members).get().to_owned()
 }
 
 fn listed(items: impl Iterator<Item = String>, count: usize, if_empty: &str) -> String {

@@ -3,11 +3,11 @@
 use hashbrown::HashSet;
 
 use super::Differ;
-use super::pair::Event;
-use crate::Kind;
 use crate::analyze::budget::Budget;
-use crate::analyze::finding::{Cell, Finding, FindingKind, Level};
+use crate::analyze::diff::pair::Event;
+use crate::analyze::finding::{Cell, Finding};
 use crate::analyze::space::{Member, Role};
+use rowmatch_ir::Kind;
 
 /// The most rows whose corners are tried for an event without a field.
 const MOST_TRIED: usize = 20;
@@ -43,7 +43,7 @@ impl Differ<'_> {
                 _ => {}
             }
         }
-        let [old, new] = [0, 1].map(|side| space.views[side].model.timezone());
+        let [old, new] = [0, 1].map(|side| space.views[side].table.timezone());
         if old != new && members.iter().any(|member| has_instant(&member.ty.kind)) {
             self.undecided(format!(
                 "the time zone goes from {old} to {new}, and only events whose times have an \
@@ -70,7 +70,7 @@ impl Differ<'_> {
             return self.undecided(format!("`{name}` is {when} required, which may change events"));
         };
         let message = format!("`{name}` is {when} required, so events without it {when} fail");
-        let finding = Finding::new(FindingKind::Changed, Level::Warning, message);
+        let finding = Finding::changed(message);
         let [before, after] = self.pair.responses(Event::Json(&example)).map(Some);
         let finding = Finding { before, after, is_partial: true, ..finding };
         let region = vec![Cell { field: name, text: "null".into() }];

@@ -1,54 +1,28 @@
 //! Runs the examples that a model comes with.
 
-mod expected;
+mod compare;
+mod reach;
 mod report;
 
-use std::cell::LazyCell;
-
 use chrono::{DateTime, Utc};
-use rowmatch_ir::{Constant, Value};
 
-pub(crate) use expected::{Expected, Outputs};
+use reach::Reach;
 pub use report::{Failure, TestReport};
 
 use crate::diagnostic::{Report, Severity};
-use crate::why::{Explainer, Explanation};
-use crate::{Model, ModelError, Scratch};
+use crate::matcher::{Matcher, Scratch};
+use crate::model::{Example, Model, ModelError};
+use crate::why::{Explainer, Explanation, RowName};
 
 /// The most failures that are explained. Each takes a pass over the table.
 const MOST_EXPLAINED: usize = 20;
 /// The most unreached rows that are named.
 const MOST_UNREACHED: usize = 1000;
 
-/// An event, and what the rules should make of it.
-#[derive(Debug)]
-pub(crate) struct Example {
-    pub name: Option<String>,
-    /// Where it is written.
-    pub place: String,
-    /// A record of the input fields, or why the event does not fit them.
-    pub event: Result<Constant, String>,
-    /// An instant.
-    pub as_of: Option<Constant>,
-    pub expected: Expected,
-}
-
-impl Example {
-    fn event(&self) -> Result<&[Value<'_>], String> {
-        match self.event.as_ref()?.get() {
-            Value::Record(values) => Ok(values),
-            other => unreachable!("{other} is no event"),
-        }
-    }
-
-    fn as_of(&self) -> Option<DateTime<Utc>> {
-        if let Value::Instant(moment) = self.as_of.as_ref()?.get() { moment.to_utc() } else { None }
-    }
-}
-
 impl Model {
     /// Runs the model's examples through the compiled rules.
     ///
+    /// If one input of a flow has been [chosen](Model::on_input), these are the examples for that.
     /// It is an error if there are none, or if one of them has a mistake.
     ///
     /// ```
@@ -62,54 +36,69 @@ impl Model {
 
     /// [`test`](Model::test), with this time as "now" for the examples that name none.
     pub fn test_as_of(&self, now: DateTime<Utc>) -> Result<TestReport, ModelError> {
-        let examples = self.examples()?;
+        let chosen = self.chosen_input().ok();
+        let is_chosen = |example: &&Example| chosen.is_none_or(|input| input == example.input);
+        let examples = Vec::from_iter(self.examples()?.iter().filter(is_chosen));
         if examples.is_empty() {
             let help = "add an [[examples]] section with an `input` and what to expect, \
                         or name a CSV file of them with `examples = \"examples.csv\"` at the top";
-            return Err(self.problem("the model has no examples".into(), Some(help.into())));
+            let scope = if self.examples()?.is_empty() { "" } else { " for this input" };
+            return Err(
+                self.problem(format!("the model has no examples{scope}"), Some(help.into()))
+            );
         }
-        let matcher = self.compile().map_err(|error| self.problem(error.to_string(), None))?;
-        let explainer = LazyCell::new(|| Explainer::new(self));
-        let mut is_reached = vec![false; self.ruleset().table.rows];
+        let mut matchers = Vec::from_iter(self.inputs().map(|_| None));
+        let (explainer, mut reach) = (Explainer::new(self), Reach::new(self));
         let (mut scratch, mut failures) = (Scratch::default(), Vec::new());
-        for example in examples {
+        for example in &examples {
+            let matcher = match &mut matchers[example.input] {
+                Some(matcher) => matcher,
+                none => none.insert(self.compile_for(example.input)?),
+            };
             let (now, expected) = (example.as_of().unwrap_or(now), &example.expected);
             scratch.set_as_of(Some(now));
+            if let Ok(event) = example.event() {
+                matcher.with_searcher(&mut scratch, |it| reach.add(example.input, event, now, it));
+            }
             let outcome = example.event().and_then(|event| {
                 matcher.decide(event, &mut scratch).map_err(|error| error.to_string())
             });
-            for decision in outcome.iter() {
-                decision
-                    .answer
-                    .rows
-                    .iter()
-                    .for_each(|&number| is_reached[number as usize - 1] = true);
-            }
             if expected.is_met_by(&outcome) {
                 continue;
             }
-            let hoped_for = expected.rows(self, &matcher);
+            let hoped_for = self.only_table().and_then(|table| expected.rows(table));
             let why = (failures.len() < MOST_EXPLAINED).then(|| match example.event() {
-                Ok(event) => explainer.explain(event, now, hoped_for.as_deref()),
+                Ok(event) => explainer.explain(example.input, event, now, hoped_for.as_deref()),
                 Err(error) => Explanation::of_failure(error),
             });
             failures.push(Failure {
                 name: example.name.clone(),
                 place: example.place.clone(),
-                expected: expected.describe(self, matcher.output()),
+                expected: expected.describe(self),
                 got: expected.describe_outcome(self, &outcome),
                 why,
             });
         }
-        let unreached = (0..is_reached.len()).filter(|&row| !is_reached[row]);
+        let name = |(at, row): (usize, usize)| {
+            let table = &self.tables()[at];
+            let step = self.only_table().is_none().then(|| table.lookup.name.clone());
+            RowName { table: step, ..table.row_name(row) }
+        };
         Ok(TestReport {
             examples: examples.len(),
             passed: examples.len() - failures.len(),
             failures,
-            unreached_count: unreached.clone().count(),
-            unreached: unreached.take(MOST_UNREACHED).map(|row| self.row_name(row)).collect(),
-            noun: self.noun(),
+            unreached_count: reach.unreached().count(),
+            unreached: reach.unreached().take(MOST_UNREACHED).map(name).collect(),
+            noun: self.only_table().map_or("row", |table| table.noun()),
         })
+    }
+
+    /// A matcher for the events on the input at this position.
+    fn compile_for(&self, input: usize) -> Result<Matcher, ModelError> {
+        let model = self.inputs().nth(input).and_then(|name| self.on_input(name));
+        let compiled = model.expect("examples name real inputs").compile();
+        compiled.map_err(|error| self.problem(error.to_string(), None))
     }
 
     fn problem(&self, message: String, help: Option<String>) -> Report {

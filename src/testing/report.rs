@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use serde::Serialize;
 
-use crate::formats::text::printable;
+use crate::formats::text::{printable, quoted};
 use crate::why::{Explanation, RowName, write_rest};
 
 /// The most unreached rows that are written out.
@@ -62,7 +62,8 @@ impl Display for TestReport {
             (count, noun) => writeln!(f, "No example reaches these {count} {noun}s:")?,
         }
         for name in self.unreached.iter().take(MOST_UNREACHED) {
-            writeln!(f, "  {}", name.label)?;
+            let table = name.table.as_ref().map(|table| format!(" of {}", quoted(table)));
+            writeln!(f, "  {}{}", name.label, table.unwrap_or_default())?;
         }
         write_rest(f, self.unreached_count, MOST_UNREACHED)?;
         let noun = if self.examples == 1 { "example" } else { "examples" };

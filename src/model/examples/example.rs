@@ -1,0 +1,78 @@
+//! An example, once it has been read.
+
+use chrono::{DateTime, Utc};
+use rowmatch_ir::{Constant, Field, Kind, Value};
+
+/// An event, and what the rules should make of it.
+#[derive(Debug)]
+pub(crate) struct Example {
+    pub name: Option<String>,
+    /// Where it is written.
+    pub place: String,
+    /// The position of the input that it arrives on.
+    pub input: usize,
+    /// A record of the input fields, or why the event does not fit them.
+    pub event: Result<Constant, String>,
+    /// An instant.
+    pub as_of: Option<Constant>,
+    pub expected: Expected,
+}
+
+impl Example {
+    pub fn event(&self) -> Result<&[Value<'_>], String> {
+        match self.event.as_ref()?.get() {
+            Value::Record(values) => Ok(values),
+            other => unreachable!("{other} is no event"),
+        }
+    }
+
+    pub fn as_of(&self) -> Option<DateTime<Utc>> {
+        if let Value::Instant(moment) = self.as_of.as_ref()?.get() { moment.to_utc() } else { None }
+    }
+}
+
+/// At least one of these is given, and an error comes alone.
+#[derive(Debug, Default)]
+pub(crate) struct Expected {
+    /// Every row number, rule id, port number or output number, in order.
+    pub ids: Option<Vec<i64>>,
+    /// Values of every result, in order. Their other fields may hold anything.
+    pub results: Option<Vec<Vec<ExpectedValue>>>,
+    /// A part of the message with which the event fails.
+    pub error: Option<String>,
+}
+
+/// A field of a result, or of a record in one.
+#[derive(Clone, Debug)]
+pub(crate) struct Member {
+    /// Its type, and its name after those of the records that it is in.
+    pub field: Field,
+    /// Its position in the result, and then in each record on the way.
+    pub path: Vec<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct ExpectedValue {
+    pub member: Member,
+    pub value: Constant,
+}
+
+impl Member {
+    /// Its value in a result, given that of the field at each position.
+    pub fn of<'a>(&self, field: impl Fn(usize) -> Value<'a>) -> Value<'a> {
+        self.path[1..].iter().fold(field(self.path[0]), |outer, &at| match outer {
+            Value::Record(values) => values[at],
+            _ => Value::Null,
+        })
+    }
+
+    /// Its own fields, if it is a record.
+    pub(super) fn members(&self) -> Vec<Member> {
+        let Kind::Record(fields) = &self.field.ty.kind else { return Vec::new() };
+        let member = |(at, inner): (usize, &Field)| Member {
+            field: Field::new(format!("{}.{}", self.field.name, inner.name), inner.ty.clone()),
+            path: [&self.path[..], &[at]].concat(),
+        };
+        fields.iter().enumerate().map(member).collect()
+    }
+}

@@ -1,0 +1,167 @@
+//! What the examples of one model can name.
+
+use hashbrown::HashSet;
+use rowmatch_ir::Field;
+use rowmatch_ir::graph::TableKind;
+
+use super::example::{Example, Member};
+use super::suggestion;
+use crate::diagnostic::did_you_mean;
+use crate::formats::Notation;
+use crate::formats::text::quoted;
+use crate::model::Model;
+use crate::model::document::{Document, Section};
+
+pub(super) struct Terms<'m> {
+    model: &'m Model,
+    /// The key for where results come from: `rows`, `rules`, `port` or `outputs`.
+    pub ids_key: Option<&'static str>,
+    ids: HashSet<i64>,
+    /// What the ids are also called, if they number ports or outputs.
+    names: Vec<&'m str>,
+    /// The fields that any result can have, and then those of each output.
+    members: Vec<Vec<Member>>,
+    pub notation: Notation,
+}
+
+/// These fields at their positions, and then the fields of the records among them.
+fn members<'f>(fields: impl Iterator<Item = (&'f Field, usize)>) -> Vec<Member> {
+    let top = fields.map(|(field, at)| Member { field: field.clone(), path: vec![at] }).collect();
+    let deeper = |level: &Vec<Member>| Some(level.iter().flat_map(Member::members).collect());
+    std::iter::successors(Some(top), deeper).take(Terms::DEEPEST).flatten().collect()
+}
+
+impl<'m> Terms<'m> {
+    /// The most names in the path of a field. A record that lies so deep is given whole.
+    pub const DEEPEST: usize = 8;
+
+    pub fn of(model: &'m Model) -> Terms<'m> {
+        let results = &model.graph().results.table;
+        let (mut fields, mut ids) = (&results.fields[..], HashSet::new());
+        let (ids_key, names) = match model.only_table().map(|table| &table.lookup.kind) {
+            Some(TableKind::Match) => ("rows", Vec::new()),
+            Some(TableKind::Rules(rules)) => {
+                ids.extend(rules.rules().iter().map(|rule| rule.id));
+                ("rules", Vec::new())
+            }
+            Some(TableKind::Filter(ports)) => {
+                fields = &[];
+                ("port", ports.iter().map(String::as_str).collect())
+            }
+            None => ("outputs", model.outputs().iter().map(|output| &*output.name).collect()),
+        };
+        let of_outputs = model.outputs().iter();
+        let of_outputs =
+            of_outputs.map(|it| members(it.fields.iter().zip(it.columns.iter().copied())));
+        let members = [members(fields.iter().zip(0..))].into_iter().chain(of_outputs).collect();
+        let notation = Notation { timezone: model.timezone(), ..Notation::default() };
+        Terms { model, ids_key: Some(ids_key), ids, names, members, notation }
+    }
+
+    /// The key that names the input, unless the model is one table.
+    pub fn stream_key(&self) -> Option<&'static str> {
+        self.model.only_table().is_none().then_some("stream")
+    }
+
+    /// The position of the input that the examples of `section` arrive on.
+    pub fn input(&self, section: &Section<'_>, document: &mut Document<'_>) -> Option<usize> {
+        let inputs = Vec::from_iter(self.model.inputs().zip(0..));
+        if inputs.len() > 1 {
+            section.require("stream", &format!("stream = \"{}\"", inputs[0].0), document);
+        } else if !section.table.contains_key("stream") {
+            return Some(0);
+        }
+        section.choice("stream", &inputs, document)
+    }
+
+    /// The fields of the input at this position.
+    pub fn fields(&self, input: usize) -> &'m [Field] {
+        &self.model.graph().inputs[input].fields
+    }
+
+    /// Whether results have any values to expect.
+    pub fn has_values(&self) -> bool {
+        !self.members[0].is_empty()
+    }
+
+    /// The fields of a result that comes from the row or output `id`, if that is known.
+    pub fn members(&self, id: Option<i64>) -> &[Member] {
+        let of_output = id.filter(|_| self.members.len() > 1);
+        &self.members[of_output.unwrap_or(0) as usize]
+    }
+
+    /// The one of those that has this name.
+    pub fn member(&self, id: Option<i64>, name: &str) -> Result<&Member, String> {
+        let members = self.members(id);
+        members.iter().find(|member| member.field.name == name).ok_or_else(|| {
+            let is_near = |it: &&Member| it.path.len() <= name.split('.').count();
+            let names = Vec::from_iter(members.iter().filter(is_near).map(|it| &*it.field.name));
+            let role = if self.model.only_table().is_some() { "output" } else { "result field" };
+            format!("there is no {role} {}; {}", quoted(name), suggestion(name, &names))
+        })
+    }
+
+    /// The rows, rules, port or outputs that `words` name.
+    pub fn ids(&self, words: &[&str]) -> Result<Vec<i64>, String> {
+        let rules = self.model.rule_table();
+        let named = |word: &str| self.names.iter().position(|name| name.eq_ignore_ascii_case(word));
+        match words {
+            [word] if named(word).is_some() => {}
+            [word] if word.eq_ignore_ascii_case("none") => return Ok(Vec::new()),
+            [word] if word.eq_ignore_ascii_case("default") => {
+                let has_default = rules.is_some_and(|table| table.has_default());
+                return has_default
+                    .then(Vec::new)
+                    .ok_or("the model has no default; write `none`".into());
+            }
+            _ => {}
+        }
+        let exists = |id: &i64| match rules {
+            Some(_) => self.ids.contains(id),
+            None => (1..=self.rows() as i64).contains(id),
+        };
+        let id = |&word: &&str| {
+            // A spreadsheet may write a whole number with a point.
+            let number = word.strip_suffix(".0").unwrap_or(word).parse().ok().filter(exists);
+            named(word).map(|at| at as i64 + 1).or(number).ok_or_else(|| self.unknown_id(word))
+        };
+        words.iter().map(id).collect()
+    }
+
+    fn rows(&self) -> usize {
+        self.model.graph().results.table.rows
+    }
+
+    fn unknown_id(&self, word: &str) -> String {
+        let noun = self.model.only_table().map_or("output", |table| table.noun());
+        let help = match (self.model.rule_table(), &self.names[..]) {
+            (Some(_), _) => "write the id of an enabled rule, or `none`".into(),
+            (None, []) => format!(
+                "write a number from 1, the row below the header, to {}, or `none`",
+                self.rows()
+            ),
+            (None, names) => did_you_mean(word, names.iter().copied())
+                .unwrap_or_else(|| format!("write the {noun}'s name or number, or `none`")),
+        };
+        format!("there is no {noun} {}; {help}", quoted(word))
+    }
+
+    /// Refuses what could pass whatever the rules do, or could never pass.
+    pub fn validate(&self, example: Example) -> Result<Example, String> {
+        let Example { event, expected, .. } = &example;
+        let has_answer = expected.ids.is_some() || expected.results.is_some();
+        let choices = self.ids_key.into_iter().chain(self.has_values().then_some("output values"));
+        match &expected.error {
+            None if !has_answer => Err(format!(
+                "the example expects nothing; give its {} or error",
+                Vec::from_iter(choices).join(", ")
+            )),
+            None if let Err(why) = event => Err(why.clone()),
+            Some(_) if has_answer => Err("the example expects both an error and a result".into()),
+            Some(text) if text.trim().is_empty() => {
+                Err("the expected error is empty; give a part of its message".into())
+            }
+            _ => Ok(example),
+        }
+    }
+}
