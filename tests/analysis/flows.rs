@@ -188,7 +188,7 @@ fn each_change_is_reported_where_it_is_made() {
     for (edit, expected) in cases {
         let new = load(edited(&[edit]));
         let mut found = headings(&old.diff(&new));
-        found.dedup();
+        found.dedup_by_key(|heading| heading.split(" (old").next().unwrap().to_owned());
         let is_as_expected = found.len() == expected.len()
             && found.iter().zip(expected).all(|(found, part)| found.contains(part));
         assert!(is_as_expected, "{edit:?}: {found:#?}");
