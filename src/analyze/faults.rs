@@ -1,6 +1,7 @@
 //! The faults of a whole model: those of each table, given what the model does with its misses.
 
 use rowmatch_ir::graph::{Action, Graph};
+use rowmatch_ir::{Kind, Type};
 
 use super::budget::Meter;
 use super::checks::{self, Miss};
@@ -69,6 +70,14 @@ fn miss(graph: &Graph, table: usize) -> Miss {
         _ if graph.tables[table].results.total_row().is_some() => Miss::GetsNothing,
         Some(Action::Join(join)) if join.must_match => Miss::Fails,
         Some(Action::Join(_)) => Miss::IsHandled,
-        _ => Miss::GetsNothing,
+        Some(_) => Miss::GetsNothing,
+        None => {
+            let name = &graph.tables[table].name;
+            let own = graph.definitions.iter().find(|it| it.role == "table" && it.name == *name);
+            match own.map(|definition| &definition.ty) {
+                Some(Type { kind: Kind::Record(_), nullable: false }) => Miss::Fails,
+                _ => Miss::IsHandled,
+            }
+        }
     }
 }

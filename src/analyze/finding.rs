@@ -85,10 +85,11 @@ pub struct Part {
     /// Its name.
     #[serde(rename = "step")]
     pub name: String,
-    /// What it is: an `input`, a `step` or an `output`.
+    /// What it is: an `input`, a `step` or an `output`, or in a decision a `table`, a `value`, a
+    /// `function` or a field of the `result`.
     pub role: &'static str,
-    /// Whether it is a table that gets its values from earlier steps. A region or an example is then
-    /// in terms of those values, and it is not known that any event of the model leads to them.
+    /// Whether it is a table that is not given the model's own events. A region or an example is then
+    /// in terms of what it is given, and it is not known that any event leads to that.
     #[serde(rename = "local", skip_serializing_if = "is_false")]
     pub is_local: bool,
 }
@@ -177,7 +178,8 @@ impl Part {
         let step = graph.steps.iter().find(|step| step.action.table() == Some(table));
         let is_first =
             step.is_some_and(|it| graph.inputs.iter().any(|way| way.stream == it.source));
-        let part = Part { is_local: !is_first, ..Part::new("step", &graph.tables[table].name) };
+        let role = if step.is_some() { "step" } else { "table" };
+        let part = Part { is_local: !is_first, ..Part::new(role, &graph.tables[table].name) };
         graph.only_table().is_none().then_some(part)
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use chrono_tz::Tz;
 use rowmatch_ir::graph::{Lookup, TableKind};
-use rowmatch_ir::rules::RuleTable;
+use rowmatch_ir::rules::{Policy, RuleTable};
 use rowmatch_ir::{Node, Op, Ruleset};
 use toml::de::DeValue;
 
@@ -118,6 +118,14 @@ impl ModelTable {
     pub fn sheet_row(&self, row: usize) -> Option<u32> {
         let of_rule = self.lookup.rules().map(|table| table.rules[row].sheet_row);
         of_rule.or_else(|| Some(self.sheet.as_ref()?.row_numbers[row]))
+    }
+
+    /// Those of the rows that a search has `found` that the hit policy takes, unless it fails.
+    pub fn counted<'r>(&self, found: &'r [u32]) -> &'r [u32] {
+        match self.lookup.policy() {
+            Policy::All | Policy::Aggregate(_) => found,
+            _ => &found[..found.len().min(1)],
+        }
     }
 
     /// How many rows have a condition, which a filter's non-matching port has not.

@@ -1,5 +1,6 @@
 //! How an outcome compares with what an example expects.
 
+use rowmatch_ir::graph::ModelKind;
 use rowmatch_ir::{Field, Value};
 
 use crate::formats::text::quoted;
@@ -65,6 +66,7 @@ impl Expected {
         };
         let ids = match decision.is_default() {
             true => "the default".into(),
+            false if model.kind() == ModelKind::Decision => "an answer".into(),
             false => describe_ids(model, &decision.ids().collect::<Vec<_>>()),
         };
         let Some(expected) = self.results.as_ref().filter(|_| decision.records().len() > 0) else {
@@ -77,7 +79,12 @@ impl Expected {
             let members = values.iter().map(|it| &it.member);
             object(members.map(|member| (&member.field, member.of(|at| record.value(at)))))
         });
-        format!("{ids}, giving {}", listed(results, decision.records().len(), ""))
+        let results = listed(results, decision.records().len(), "");
+        if model.kind() == ModelKind::Decision {
+            results
+        } else {
+            format!("{ids}, giving {results}")
+        }
     }
 }
 

@@ -1,8 +1,8 @@
 //! The rows of each table that events get a result from.
 
 use chrono::{DateTime, Utc};
+use hashbrown::HashSet;
 use rowmatch_ir::graph::{Graph, Searcher};
-use rowmatch_ir::rules::Policy;
 use rowmatch_ir::{Context, EventError, Moment, RowFailure, Value};
 
 use crate::model::Model;
@@ -34,8 +34,10 @@ impl<'m> Reach<'m> {
         context.set_as_of(Some(now.into()));
         let watcher = &mut Watcher { reach: self, searcher };
         let outcome = model.graph().interpret(input, event, &context, watcher);
-        let is_refusal =
-            |error: EventError| model.only_table().is_some() || error.table().is_some();
+        let is_refusal = |error: EventError| {
+            let last = model.tables().get(self.last.0).map(|table| &*table.lookup.name);
+            model.only_table().is_some() || error.table() == last
+        };
         if outcome.is_err_and(is_refusal) {
             self.last.1.clear();
         }
@@ -49,9 +51,16 @@ impl<'m> Reach<'m> {
 
     /// The position of each other row, after that of its table.
     pub fn unreached(&self) -> impl Iterator<Item = (usize, usize)> {
-        self.model.reached_tables().into_iter().flat_map(|table| {
-            let rows = self.is_reached[table].iter().enumerate();
-            rows.filter(|&(_, is_reached)| !is_reached).map(move |(row, _)| (table, row))
+        self.model.reached_tables().into_iter().flat_map(move |table| {
+            // A rule whose prefixes have several lengths is several rows with one id.
+            let (is_reached, id) =
+                (&self.is_reached[table], move |row| self.model.tables()[table].row_id(row));
+            let mut seen = HashSet::<_>::from_iter(
+                (0..is_reached.len()).filter(|&row| is_reached[row]).map(id),
+            );
+            (0..is_reached.len())
+                .filter(move |&row| seen.insert(id(row)))
+                .map(move |row| (table, row))
         })
     }
 }
@@ -74,8 +83,7 @@ impl Searcher for Watcher<'_, '_> {
     ) -> Result<&[u32], RowFailure> {
         self.reach.accept_last();
         let rows = self.searcher.search(graph, table, event)?;
-        let most = if graph.tables[table].policy() == Policy::Any { 1 } else { rows.len() };
-        self.reach.last = (table, rows.iter().copied().take(most).collect());
+        self.reach.last = (table, self.reach.model.tables()[table].counted(rows).to_vec());
         Ok(rows)
     }
 }

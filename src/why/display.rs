@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::report::{Cell, Explanation, Outcome, Row, Status, Step, Test, Verdict};
+use super::report::{Cell, Explanation, NamedValue, Outcome, Row, Status, Step, Test, Verdict};
 use crate::formats::text::{printable, quoted};
 
 /// The most results that are written out.
@@ -18,7 +18,8 @@ impl Display for Explanation {
             writeln!(f, "{}", printable(sentence.chars()))?;
         }
         let is_filter = self.matched.iter().chain(&self.nearest).any(|row| row.name.port.is_some());
-        if !self.results.is_empty() && !is_filter && self.steps.is_empty() {
+        let is_flow = self.steps.iter().any(|step| step.from.is_some());
+        if !self.results.is_empty() && !is_filter && !is_flow {
             writeln!(f, "\n{}:", if self.results.len() == 1 { "Result" } else { "Results" })?;
             for result in self.results.iter().take(MOST_RESULTS) {
                 writeln!(f, "  {}", one_line(result.get()))?;
@@ -54,26 +55,37 @@ impl Display for Step {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let from = self.from.as_ref().map(|stream| format!(", from {}", quoted(stream)));
         writeln!(f, "{} ({}){}:", quoted(&self.name), self.kind, from.unwrap_or_default())?;
-        for named in &self.values {
-            writeln!(f, "  {} = {}", one_line(&named.name), one_line(named.value.get()))?;
-        }
+        let value =
+            |it: &NamedValue| format!("{} = {}", one_line(&it.name), one_line(it.value.get()));
+        let mut lines = Vec::from_iter(self.values.iter().map(value));
         let table = self.table.as_ref().map(Explanation::to_string).unwrap_or_default();
-        table.lines().filter(|line| !line.is_empty()).try_for_each(|it| writeln!(f, "  {it}"))?;
-        self.result.iter().try_for_each(|it| writeln!(f, "  {}", printable(it.get().chars())))?;
-        match (&self.error, self.to.as_deref().map(quoted)) {
-            (Some(_), _) if self.table.as_ref().is_some_and(|it| it.error.is_some()) => Ok(()),
-            (Some(_), _) => writeln!(f, "  The event fails here."),
-            (None, Some(to)) if self.dropped => {
-                writeln!(f, "  Nothing reads {to}, so the event is dropped.")
+        lines.extend(table.lines().filter(|line| !line.is_empty()).map(str::to_owned));
+        let result = self.result.as_ref().map(|result| printable(result.get().chars()));
+        lines.extend(match (self.formula.as_deref().map(one_line), result) {
+            (Some(formula), Some(result)) => Some(format!("{formula} = {}", one_line(&result))),
+            (formula, result) => formula.or(result),
+        });
+        lines.extend(self.fate(lines.is_empty()));
+        lines.iter().try_for_each(|line| writeln!(f, "  {line}"))
+    }
+}
+
+impl Step {
+    /// What became of the event here, if that is not plain or there `is_nothing_else` to say.
+    fn fate(&self, is_nothing_else: bool) -> Option<String> {
+        let is_explained = self.table.as_ref().is_some_and(|table| table.error.is_some());
+        Some(match (&self.error, &self.cause, self.to.as_deref().map(quoted)) {
+            (Some(_), Some(cause), _) => format!("It fails, because {} does.", quoted(cause)),
+            (Some(_), ..) if is_explained => return None,
+            (Some(_), ..) if self.from.is_some() => "The event fails here.".into(),
+            (Some(error), ..) => format!("It fails: {}.", printable(error.chars())),
+            (.., Some(to)) if self.dropped => {
+                format!("Nothing reads {to}, so the event is dropped.")
             }
-            (None, Some(to)) if table.is_empty() && self.values.is_empty() => {
-                writeln!(f, "  The event goes on to {to}.")
-            }
-            (None, None) if table.is_empty() && self.values.is_empty() && self.result.is_none() => {
-                writeln!(f, "  Nothing leaves, as the event fails later.")
-            }
-            _ => Ok(()),
-        }
+            _ if !is_nothing_else => return None,
+            (.., Some(to)) => format!("The event goes on to {to}."),
+            _ => "Nothing leaves, as the event fails later.".into(),
+        })
     }
 }
 

@@ -4,9 +4,9 @@ use rowmatch_ir::{Column, Expr, Field, Kind, Node};
 
 use super::distance::nearer_first;
 use super::outline::{Check, Wording};
-use super::report::{Cell, NamedValue, Test, Verdict, raw_json};
+use super::report::{Cell, NamedValue, Test, Verdict, value_json};
 use super::tester::{RowTester, TestResult};
-use crate::formats::{json, text};
+use crate::formats::text;
 use rowmatch_ir::rules::{Condition, cell_text};
 
 /// The most alternatives of an `or` that are shown.
@@ -95,7 +95,7 @@ impl RowTester<'_> {
     /// Adds the operands of `check`, and then the fields behind them.
     fn add_values(&self, check: &Check<'_>, input: &[Field], values: &mut Vec<NamedValue>) {
         let mut add = |name: &str, value, kind: &Kind| {
-            let value = raw_json(|out| json::write(out, value, kind));
+            let value = value_json(value, kind);
             add_new(values, NamedValue { name: name.into(), value }, |it| &it.name);
         };
         let mut shown = Vec::new();

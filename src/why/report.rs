@@ -1,6 +1,6 @@
 //! An explanation as plain data.
 
-use rowmatch_ir::{Field, Value};
+use rowmatch_ir::{Field, Kind, Value};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
@@ -28,8 +28,8 @@ pub struct Explanation {
     /// The row that failed the event, or else the rows that came nearest, the nearest first. After
     /// a match by `hit = "first"` or a filter, these are rows that would have come before it.
     pub nearest: Vec<Row>,
-    /// The way that the event took, unless the model is one table. Where copies of the event come
-    /// to one step, the first five are here, and the one that fails.
+    /// What a flow or a decision did, in order. Of a step that was taken many times, the first
+    /// five are here, and the one that fails.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub steps: Vec<Step>,
     /// How many steps the event and its copies took in all.
@@ -37,13 +37,14 @@ pub struct Explanation {
     pub step_count: usize,
 }
 
-/// One step on the way of an event, and what it did.
+/// A step of a flow that the event came to, or a table or formula of a decision that was needed.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Step {
     /// What the model calls it.
     pub name: String,
-    /// Its type, such as `map` or `rules`, or else `output`.
+    /// Its type, such as `map` or `rules`, or else `output`. In a decision it is `table`, `value`,
+    /// `function` or `result`.
     pub kind: &'static str,
     /// The stream that the event came on.
     pub from: Option<String>,
@@ -51,14 +52,26 @@ pub struct Step {
     pub to: Option<String>,
     /// Whether the event ends here without a result, as nothing takes it further.
     pub dropped: bool,
-    /// The fields that a map has worked out.
+    /// The fields that a map has worked out, or the values that a decision has looked up.
     pub values: Vec<NamedValue>,
     /// How a table or a filter came to its result.
     pub table: Option<Explanation>,
-    /// What left by an output, as a JSON object. Nothing leaves if the event fails later.
+    /// Its formula, as it is written.
+    pub formula: Option<String>,
+    /// The value of that, or what left by an output. Nothing leaves if the event fails later.
     pub result: Option<Box<RawValue>>,
-    /// Why the event fails here, if it does.
+    /// Why it has failed. That fails the event, unless a table of a decision can do without it.
     pub error: Option<String>,
+    /// The name of the table or formula that the error comes from, if that is another.
+    pub cause: Option<String>,
+}
+
+impl Step {
+    pub(super) fn new(name: &str, kind: &'static str) -> Step {
+        let (from, to, dropped, values, table, formula, result, error, cause) = Default::default();
+        let name = name.to_owned();
+        Step { name, kind, from, to, dropped, values, table, formula, result, error, cause }
+    }
 }
 
 fn is_zero(count: &usize) -> bool {
@@ -205,8 +218,12 @@ impl Explanation {
 
 impl NamedValue {
     pub(super) fn of(Field { name, ty }: &Field, value: Value<'_>) -> NamedValue {
-        NamedValue { name: name.clone(), value: raw_json(|out| json::write(out, value, &ty.kind)) }
+        NamedValue { name: name.clone(), value: value_json(value, &ty.kind) }
     }
+}
+
+pub(super) fn value_json(value: Value<'_>, kind: &Kind) -> Box<RawValue> {
+    raw_json(|out| json::write(out, value, kind))
 }
 
 /// These fields as a JSON object.

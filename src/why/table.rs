@@ -10,7 +10,7 @@ use rowmatch_ir::{ErrorKind, EventError, Hit, Value};
 
 use super::outline::Outline;
 use super::reasons;
-use super::report::{Explanation, Outcome, Status, object_json};
+use super::report::{Explanation, Outcome, Row, Status, object_json};
 use super::rows::Rows;
 use crate::matcher::{Engine, Matcher, Scratch};
 use crate::model::{Model, ModelTable};
@@ -67,6 +67,34 @@ impl<'m> TableExplainer<'m> {
         explanation
     }
 
+    /// What can be said of a lookup that did without a value: the rows that it `found`, and what it gave.
+    pub(super) fn name_rows(&self, found: &[u32], gave: Value<'_>) -> Explanation {
+        let (table, fields) = (self.table, &self.table.lookup.results.table.fields);
+        let chosen = Vec::from_iter(table.counted(found).iter().map(|&row| row as usize - 1));
+        let outcome = match chosen[..] {
+            [] if table.lookup.results.default_row().is_some() => Outcome::Default,
+            [] => Outcome::NoMatch,
+            _ => Outcome::Matched,
+        };
+        let records = if let Value::List(records) = gave { records } else { &[gave] };
+        let results = records.iter().filter_map(|record| match *record {
+            Value::Record(values) => Some(object_json(fields.iter().zip(values.iter().copied()))),
+            _ => None,
+        });
+        let matched = chosen.iter().take(MOST_MATCHED).map(|&row| {
+            let (outputs, tests) = Default::default();
+            Row { name: table.row_name(row), status: Status::Chosen, outputs, tests }
+        });
+        Explanation {
+            reasons: vec!["The table mentions a name that has failed, but did not need it.".into()],
+            ids: chosen.iter().map(|&row| table.row_id(row)).collect(),
+            results: results.collect(),
+            matched_count: chosen.len(),
+            matched: matched.collect(),
+            ..Explanation::new(outcome, reasons::summary(table, outcome, &chosen))
+        }
+    }
+
     fn of_result(
         &self,
         rows: &mut Rows<'_>,
@@ -75,7 +103,8 @@ impl<'m> TableExplainer<'m> {
         hoped_for: Option<&dyn Fn(usize) -> bool>,
     ) -> Explanation {
         let table = self.table;
-        let takes_every_match = !matches!(table.lookup.policy(), Policy::First | Policy::Any | Policy::Longest);
+        let takes_every_match =
+            !matches!(table.lookup.policy(), Policy::First | Policy::Any | Policy::Longest);
         let matched = if takes_every_match { chosen.to_vec() } else { rows.matching().0 };
         let rivals = match chosen.first() {
             Some(&winner) if hoped_for.is_none() && table.ruleset().hit == Hit::First => winner,

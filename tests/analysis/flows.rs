@@ -1,9 +1,9 @@
 //! `analyze` and `diff` on flows.
 
-use rowmatch::analyze::{Analysis, FindingKind, Level, Replay};
+use rowmatch::analyze::{FindingKind, Level};
 use rowmatch::{Bundle, Model};
 
-use crate::support::{example, ids, load};
+use crate::support::{self, example, headings, ids, load};
 
 const FLOW: &str = r#"
 constants.LIMIT = 100
@@ -44,25 +44,8 @@ Unknown = "goods.unmatched"
 const GOODS: &str = "Article,Group,Pack,Note\nbolt,metal,12,a\ntea,food,4,b\nrope,fibre,1,c\n";
 const DUTY: &str = "group,rate\nmetal,0.05\nfood,0.1\n";
 
-/// The flow, with one text replaced by another in whichever of its files has it.
 fn edited(edits: &[(&str, &str)]) -> Bundle {
-    let mut files = [FLOW, GOODS, DUTY].map(str::to_owned);
-    for (old, new) in edits {
-        let file = files.iter_mut().find(|file| file.contains(old)).expect(old);
-        *file = file.replace(old, new);
-    }
-    let [model, goods, duty] = files;
-    let mut bundle = Bundle::new("flow.toml", model);
-    bundle.insert("goods.csv", goods);
-    bundle.insert("duty.csv", duty);
-    bundle
-}
-
-/// The first line of each finding.
-fn headings(analysis: &Analysis) -> Vec<String> {
-    let heading =
-        |it: &rowmatch::analyze::Finding| it.to_string().lines().next().unwrap().to_owned();
-    analysis.findings.iter().map(heading).collect()
+    support::edited(&[("flow.toml", FLOW), ("goods.csv", GOODS), ("duty.csv", DUTY)], edits)
 }
 
 #[test]
@@ -97,13 +80,11 @@ fn an_invalid_cell_belongs_to_its_own_table() {
 }
 
 fn replayed(old: &Model, new: &Model) -> u64 {
-    let mut replay = Replay::new(old, new);
-    for article in ["bolt", "tea", "rope", "glue"] {
-        for quantity in [0, 1, 200, 250, 1000] {
-            replay.add_json(&format!(r#"{{"article": "{article}", "quantity": {quantity}}}"#));
-        }
-    }
-    replay.finish().changed
+    let of_article = |article| {
+        [0, 1, 200, 250, 1000]
+            .map(|quantity| format!(r#"{{"article": "{article}", "quantity": {quantity}}}"#))
+    };
+    support::replayed(old, new, ["bolt", "tea", "rope", "glue"].into_iter().flat_map(of_article))
 }
 
 #[test]
@@ -134,10 +115,7 @@ fn each_change_is_reported_where_it_is_made() {
         (("food,0.1", "food,0.2"), &["step `duty`: `rate` goes from 0.1 to 0.2 (rule 2)"]),
         (
             ("[0..1000]", "[1..1000]"),
-            &[
-                "input `input`: `quantity` had to be in [0..1000], and now has to be in [1..1000]",
-                "step `goods`: events now fail",
-            ],
+            &["input `input`: `quantity` had to be in [0..1000], and now has to be in [1..1000]"],
         ),
         (
             ("LIMIT = 100", "LIMIT = 90"),
@@ -153,7 +131,7 @@ fn each_change_is_reported_where_it_is_made() {
         ),
         (
             ("add.spare", "let.risk = \"5 % quantity\"\nadd.spare"),
-            &["step `assess`: the values under `let`"],
+            &["step `assess`: a check, or a value under `let`"],
         ),
         (("owed >= 100", "owed > 100"), &["step `size`: `port` goes from \"large\" to \"small\""]),
         (
@@ -187,8 +165,7 @@ fn each_change_is_reported_where_it_is_made() {
     ];
     for (edit, expected) in cases {
         let new = load(edited(&[edit]));
-        let mut found = headings(&old.diff(&new));
-        found.dedup_by_key(|heading| heading.split(" (old").next().unwrap().to_owned());
+        let found = headings(&old.diff(&new));
         let is_as_expected = found.len() == expected.len()
             && found.iter().zip(expected).all(|(found, part)| found.contains(part));
         assert!(is_as_expected, "{edit:?}: {found:#?}");

@@ -3,6 +3,7 @@
 mod allowed;
 mod cells;
 mod changes;
+mod decisions;
 mod findings;
 mod flows;
 mod generate;

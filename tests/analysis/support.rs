@@ -1,12 +1,37 @@
 //! Models in memory, and findings in a form that is short to compare.
 
-use rowmatch::analyze::{Analysis, Finding};
+use rowmatch::analyze::{Analysis, Finding, Replay};
 use rowmatch::{Bundle, Engine, Model, Scratch};
 
 pub fn bundle(model: &str, table: &str) -> Bundle {
     let mut bundle = Bundle::new("model.toml", model);
     bundle.insert("t.csv", table);
     bundle
+}
+
+/// A model and then its other files, with each text replaced in the first file that has it.
+pub fn edited(files: &[(&str, &str)], edits: &[(&str, &str)]) -> Bundle {
+    let mut texts = Vec::from_iter(files.iter().map(|(_, text)| text.to_string()));
+    for (old, new) in edits {
+        let text = texts.iter_mut().find(|text| text.contains(old)).expect(old);
+        *text = text.replace(old, new);
+    }
+    let mut bundle = Bundle::new(files[0].0, &texts[0]);
+    files.iter().zip(texts).skip(1).for_each(|((name, _), text)| bundle.insert(*name, text));
+    bundle
+}
+
+/// The first line of each finding.
+pub fn headings(analysis: &Analysis) -> Vec<String> {
+    let heading = |finding: &Finding| finding.to_string().lines().next().unwrap().to_owned();
+    analysis.findings.iter().map(heading).collect()
+}
+
+/// How many of `events` change.
+pub fn replayed(old: &Model, new: &Model, events: impl Iterator<Item = String>) -> u64 {
+    let mut replay = Replay::new(old, new);
+    events.for_each(|event| _ = replay.add_json(&event));
+    replay.finish().changed
 }
 
 #[track_caller]

@@ -66,11 +66,10 @@ impl<'a> Definitions<'a> for Demand<'a, '_> {
         outcome: Result<Value<'a>, Failure>,
     ) -> Result<Value<'a>, Failure> {
         let definition = &self.graph.definitions[name as usize];
-        let outcome = outcome.map_err(|failure| {
-            let error = self.graph.error(failure).within(definition.role, &definition.name);
-            Failure { expr, fault: Fault::of_error(error) }
-        });
-        self.searcher.evaluated(name as usize, outcome.as_ref().ok().copied());
+        let named = |failure| self.graph.error(failure).within(definition.role, &definition.name);
+        let outcome = outcome.map_err(named);
+        self.searcher.evaluated(name as usize, outcome.as_ref().copied());
+        let outcome = outcome.map_err(|error| Failure { expr, fault: Fault::of_error(error) });
         if self.graph.program.reads(expr).element.is_none() {
             self.evaluated.insert(expr, outcome.clone());
         }

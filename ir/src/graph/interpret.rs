@@ -25,10 +25,10 @@ pub trait Searcher {
     fn visit(&mut self, _step: usize, _slots: &[Value<'_>]) {}
 
     /// Is told of each [definition](Graph::definitions) once it has been evaluated, with its value
-    /// unless it has failed.
-    fn evaluated(&mut self, _definition: usize, _value: Option<Value<'_>>) {}
+    /// or why it has none.
+    fn evaluated(&mut self, _definition: usize, _outcome: Result<Value<'_>, &EventError>) {}
 
-    /// Is told when that step has filled its slots.
+    /// Is told when the step that was last visited has filled its slots.
     fn assigned(&mut self, _slots: &[Value<'_>]) {}
 }
 

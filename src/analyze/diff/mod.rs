@@ -15,8 +15,8 @@ use crate::model::Model;
 const OTHER_ORDER: &str = "Their fields come in another order.";
 
 impl Model {
-    /// Finds the regions of input in which `new` gives other results than this model. For flows it
-    /// finds those of each table, and the steps that were added, removed, rewired or changed.
+    /// Finds the regions of input in which `new` gives other results than this model. For flows and
+    /// decisions it finds those of each table, and the steps and formulas that have changed.
     ///
     /// Results are compared by value, and not by the rows that they come from. Those of a match
     /// table are all its columns.
@@ -29,9 +29,9 @@ impl Model {
         let meter = &Meter::new(should_stop);
         let (findings, remarks) = match (self.only_table(), new.only_table()) {
             (Some(old), Some(new)) => table::changes([old, new], false, meter),
-            (None, None) => graph::changes([self, new], meter),
+            _ if self.kind() == new.kind() => graph::changes([self, new], meter),
             _ => {
-                let message = "only one of the models is a single table, so they have no parts to \
+                let message = "the models are of different kinds, so they have no parts to \
                                compare; replay events through both, as `--events` does";
                 (vec![Finding::unknown(message.into())], Vec::new())
             }

@@ -2,7 +2,7 @@
 
 use hashbrown::HashSet;
 use rowmatch_ir::Field;
-use rowmatch_ir::graph::TableKind;
+use rowmatch_ir::graph::{ModelKind, TableKind};
 
 use super::example::{Example, Member};
 use super::suggestion;
@@ -14,7 +14,7 @@ use crate::model::document::{Document, Section};
 
 pub(super) struct Terms<'m> {
     model: &'m Model,
-    /// The key for where results come from: `rows`, `rules`, `port` or `outputs`.
+    /// The key for where results come from: `rows`, `rules`, `port` or `outputs`. A decision has none.
     pub ids_key: Option<&'static str>,
     ids: HashSet<i64>,
     /// What the ids are also called, if they number ports or outputs.
@@ -54,13 +54,14 @@ impl<'m> Terms<'m> {
         let of_outputs =
             of_outputs.map(|it| members(it.fields.iter().zip(it.columns.iter().copied())));
         let members = [members(fields.iter().zip(0..))].into_iter().chain(of_outputs).collect();
+        let ids_key = (model.kind() != ModelKind::Decision).then_some(ids_key);
         let notation = Notation { timezone: model.timezone(), ..Notation::default() };
-        Terms { model, ids_key: Some(ids_key), ids, names, members, notation }
+        Terms { model, ids_key, ids, names, members, notation }
     }
 
-    /// The key that names the input, unless the model is one table.
+    /// The key that names the input, if the model is a flow.
     pub fn stream_key(&self) -> Option<&'static str> {
-        self.model.only_table().is_none().then_some("stream")
+        (self.model.kind() == ModelKind::Flow).then_some("stream")
     }
 
     /// The position of the input that the examples of `section` arrive on.

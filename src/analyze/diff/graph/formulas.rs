@@ -45,12 +45,12 @@ fn given<'g>(graph: &'g Graph, step: &'g Step) -> Vec<(&'g str, Given<'g>)> {
     }
 }
 
-/// The values under `let` that can fail an event although no field needs them.
+/// The values under `let`, and the checks of a decision's input, that can fail an event although no field needs them.
 fn further_risks(program: &Program, Formulas { shared, values }: &Formulas) -> Vec<Expr> {
     let mut always_needed = HashSet::new();
     program.walk(values.iter().copied(), |expr| {
         always_needed.insert(expr);
-        matches!(program.node(expr), Node::Apply(..) | Node::Let(_))
+        matches!(program.node(expr), Node::Apply(..) | Node::Let(_) | Node::Named(..))
     });
     shared
         .iter()
@@ -109,10 +109,10 @@ impl<'d> GraphDiffer<'d> {
             let graph = self.graphs[side];
             let risks = steps[side].action.formulas().map(|it| further_risks(&graph.program, it));
             let risks = risks.into_iter().flatten();
-            BTreeSet::from_iter(risks.map(|expr| self.meanings.of(side, graph, expr)))
+            BTreeSet::from_iter(risks.map(|expr| self.meanings.of(side, expr).whole))
         });
         if changes.is_empty() && old != new {
-            changes.push("the values under `let` that can fail an event are not the same".into());
+            changes.push("a check, or a value under `let`, can now fail other events".into());
         }
         changes
     }
@@ -124,7 +124,7 @@ impl<'d> GraphDiffer<'d> {
             [None, _] => return Some(format!("the field {shown} is added")),
             [_, None] => return Some(format!("the field {shown} is dropped")),
         };
-        if self.meaning(0, name, old.formula) != self.meaning(1, name, new.formula) {
+        if self.meaning(1, name, new.formula).is_edit_of(self.meaning(0, name, old.formula)) {
             let [old, new] = self.wordings(name, [old.formula, new.formula]);
             return Some(format!("the formula of {shown} goes from {old} to {new}"));
         }
@@ -134,7 +134,7 @@ impl<'d> GraphDiffer<'d> {
 
     fn meaning(&mut self, side: usize, name: &'d str, formula: Option<Expr>) -> Meaning {
         match formula {
-            Some(expr) => self.meanings.of(side, self.graphs[side], expr),
+            Some(expr) => self.meanings.of(side, expr),
             None => self.meanings.of_field(name),
         }
     }

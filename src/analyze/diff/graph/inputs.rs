@@ -32,6 +32,8 @@ fn of_fields(inputs: [&Input; 2]) -> Vec<String> {
             [Some(old), Some(new)] => {
                 (old != new).then(|| format!("the type of {name} goes from {old} to {new}"))
             }
+            // No event fails for these. Where they are read or passed on, that is a change of its own.
+            [Some(only), None] | [None, Some(only)] if only.nullable => None,
             [None, _] => Some(format!("the field {name} is added")),
             [_, None] => Some(format!("the field {name} is removed")),
         }

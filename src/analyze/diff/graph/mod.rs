@@ -3,13 +3,14 @@
 //! If every part has the same sources, in the same order, and does the same with each event, then
 //! the whole does. So each change is reported where it is made, and not again downstream.
 
+mod definitions;
 mod formulas;
 mod inputs;
 
 use std::collections::BTreeSet;
 
 use hashbrown::{HashMap, HashSet};
-use rowmatch_ir::graph::{Action, Graph, Join, Step};
+use rowmatch_ir::graph::{Action, Graph, Join, ModelKind, Step};
 
 use super::meaning::Meanings;
 use super::table;
@@ -21,13 +22,18 @@ use crate::model::Model;
 
 /// The changes between two models, and what differs without changing a result.
 pub fn changes(models: [&Model; 2], meter: &Meter<'_>) -> (Vec<Finding>, Vec<&'static str>) {
-    let (meanings, findings, remarks) = Default::default();
     let graphs = models.map(|model| &**model.graph());
+    let (meanings, findings, remarks) = (Meanings::new(graphs), Vec::new(), BTreeSet::new());
     let mut differ = GraphDiffer { models, graphs, meter, meanings, findings, remarks };
     differ.timezone();
     differ.inputs();
-    differ.steps();
-    differ.turns();
+    if graphs[0].kind == ModelKind::Flow {
+        differ.steps();
+        differ.turns();
+    } else {
+        differ.result_types();
+    }
+    differ.definitions();
     (differ.findings, differ.remarks.into_iter().rev().collect())
 }
 

@@ -51,6 +51,7 @@ pub fn changes(
     let results = &Results::new(space);
     let mut differ = Differ {
         space,
+        is_part,
         judge: &Judge::new(space, results),
         pair: LazyCell::new(Box::new(|| ModelPair::of_tables(views))),
         search: ExampleSearch::new(space),
@@ -70,6 +71,8 @@ pub fn changes(
 
 struct Differ<'d> {
     space: &'d Space<'d>,
+    /// Whether the tables are parts of larger models.
+    is_part: bool,
     judge: &'d Judge<'d>,
     /// Compiled once there is an example to run.
     pair: LazyCell<ModelPair, Box<dyn FnOnce() -> ModelPair + 'd>>,
@@ -142,6 +145,10 @@ impl Differ<'_> {
                 break;
             }
             let causes = causes[at].meeting(&region);
+            // What a table's input allows is compared where that is declared.
+            if self.is_part && causes.iter().any(|&it| space.piece(it).role == Role::Refused) {
+                continue;
+            }
             if !self.settle(&region, &causes, certainties[at]) && is_swept {
                 self.report(&region, &causes, None, certainties[at]);
             }
