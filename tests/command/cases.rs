@@ -35,7 +35,8 @@ fn all_engines_agree() {
 #[test]
 fn a_bundle_makes_the_same_model_without_the_disk() {
     let rows = |model: &Model| {
-        let table = &model.ruleset().unwrap().table;
+        let matcher = model.compile_with(rowmatch::Engine::Interpreter).unwrap();
+        let table = matcher.table();
         (0..table.rows).map(|row| format!("{:?}", Vec::from_iter(table.row(row)))).collect()
     };
     for case in cases() {
