@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use fastrand::Rng;
-use rowmatch::{Bundle, Decimal, Model, Value};
+use rowmatch::{Bundle, Decimal, Model, ModelError, Value};
 
 const WORDS: [&str; 4] = ["ant", "bee", "a longer word", ""];
 
@@ -25,6 +25,20 @@ struct FlowWriter<'r> {
 
 /// A flow, and its files as text.
 pub fn flow(rng: &mut Rng) -> (Model, String) {
+    let files = files(rng);
+    let shown = files[1..].iter().map(|(name, table)| format!("\n{name}:\n{table:.600}"));
+    let about = files[0].1.clone() + &String::from_iter(shown);
+    (load(&files).unwrap_or_else(|error| panic!("{error}\n{about}")), about)
+}
+
+pub fn load(files: &[(String, String)]) -> Result<Model, ModelError> {
+    let mut bundle = Bundle::new(&files[0].0, &files[0].1);
+    files[1..].iter().for_each(|(name, table)| bundle.insert(name, table.as_str()));
+    bundle.load()
+}
+
+/// The name and text of a flow's model, and then of each of its tables.
+pub fn files(rng: &mut Rng) -> Vec<(String, String)> {
     let streams = vec![("input".to_owned(), Vec::new())];
     let mut writer = FlowWriter { rng, text: INPUT.into(), tables: Vec::new(), streams };
     // Without fan-out, the code has no resume points.
@@ -36,12 +50,7 @@ pub fn flow(rng: &mut Rng) -> (Model, String) {
             _ = writeln!(writer.text, "o{at} = '{stream}'");
         }
     }
-    let (mut bundle, mut about) = (Bundle::new("flow.toml", &writer.text), writer.text);
-    for (name, table) in writer.tables {
-        _ = write!(about, "\n{name}:\n{table:.600}");
-        bundle.insert(name, table);
-    }
-    (bundle.load().unwrap_or_else(|error| panic!("{error}\n{about}")), about)
+    [("flow.toml".to_owned(), writer.text)].into_iter().chain(writer.tables).collect()
 }
 
 pub fn event(rng: &mut Rng) -> Vec<Value<'static>> {

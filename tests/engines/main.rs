@@ -14,6 +14,7 @@ mod kept;
 #[cfg(all(unix, feature = "arrow"))]
 mod memory;
 mod plans;
+mod reports;
 mod sheets;
 #[cfg(all(unix, feature = "arrow"))]
 mod texts;

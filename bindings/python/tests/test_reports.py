@@ -159,3 +159,16 @@ def tangle(seed):
     table = [{name: draw.choice(cells) for name in names} | {"v": n} for n in range(6000)]
     rules = {"table": table, "conditions": names, "actions": {"v": "int"}, "hit": "first"}
     return Model(input=dict.fromkeys(names, "int"), rules=rules)
+
+
+def test_reports_on_a_flow_name_its_steps(examples):
+    loans = Model.load(examples / "loans" / "model.toml")
+    why = loans.why({"score": 780, "debt": 9000, "income": 90000, "amount": 20000})
+    assert [(step.name, step.source) for step in why.steps] == [
+        ("risk", "input"),
+        ("offer", "risk"),
+        ("Offers", "offer"),
+    ]
+    assert why.steps[0].table.results == [{"grade": "A"}]
+    assert {finding.step for finding in loans.analyze().findings} == {"risk"}
+    assert {row.table for row in loans.test().unreached} == {"risk", "offer"}

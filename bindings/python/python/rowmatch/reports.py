@@ -43,6 +43,8 @@ class RowName:
     """The row number, rule id or port number."""
     sheet_row: int | None
     port: str | None
+    table: str | None = None
+    """The name of its table, in a list of the rows of several."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,6 +69,25 @@ class Row(RowName):
     tests: list[Test]
 
 
+@dataclass(frozen=True, kw_only=True)
+class Step:
+    """A step of a flow that the event came to, or a table or formula that a decision needed."""
+
+    name: str
+    kind: str
+    source: str | None
+    """The stream that the event came on, which JSON calls `from`."""
+    to: str | None
+    dropped: bool
+    values: dict[str, Any]
+    """The fields that a map has worked out, or the values that a decision has looked up."""
+    table: Explanation | None
+    formula: str | None
+    result: Any
+    error: str | None
+    cause: str | None
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Explanation(Report):
     outcome: Literal["matched", "default", "no_match", "failed"]
@@ -79,6 +100,9 @@ class Explanation(Report):
     matched: list[Row]
     """The first 20 rows that pass their tests."""
     nearest: list[Row]
+    steps: list[Step]
+    """What a flow or a decision did. The results of their tables stay as JSON has them."""
+    step_count: int = 0
 
     @staticmethod
     def _read(report: tuple[str, str, str], model: _native.Compiled) -> Explanation:
@@ -137,6 +161,12 @@ class Finding:
     ]
     severity: Literal["error", "warning", "info"]
     message: str
+    step: str | None = None
+    """The name of the part of a flow or a decision that it is about."""
+    role: str | None = None
+    """What that part is, such as `step`, `table` or `value`."""
+    local: bool = False
+    """Whether the region and the example are in terms of what a table gets from the other parts."""
     rows: list[int]
     sheet_rows: list[int]
     column: str | None = None
@@ -209,14 +239,21 @@ def _make(kind: type[_T], data: _Json, /, **changed: object) -> _T:
     return kind(**{name: data[name] for name in names & data.keys()} | changed)
 
 
-def _explanation(data: _Json, model: _native.Compiled) -> Explanation:
+def _explanation(data: _Json, model: _native.Compiled | None) -> Explanation:
+    def values(found: list[_Json]) -> dict[str, Any]:
+        return {value["name"]: value["value"] for value in found}
+
+    def step(it: _Json) -> Step:
+        table = it["table"] and _explanation(it["table"], None)
+        return _make(Step, it, source=it["from"], values=values(it["values"]), table=table)
+
     def cells(found: list[_Json]) -> dict[str, str | None]:
         return {cell["column"]: cell["text"] for cell in found}
 
     def test(it: _Json) -> Test:
-        values = {value["name"]: value["value"] for value in it["values"]}
         alternatives = [list(map(test, tests)) for tests in it.get("alternatives", [])]
-        return _make(Test, it, cells=cells(it["cells"]), values=values, alternatives=alternatives)
+        read = values(it["values"])
+        return _make(Test, it, cells=cells(it["cells"]), values=read, alternatives=alternatives)
 
     def row(it: _Json) -> Row:
         return _make(Row, it, outputs=cells(it["outputs"]), tests=list(map(test, it["tests"])))
@@ -224,7 +261,8 @@ def _explanation(data: _Json, model: _native.Compiled) -> Explanation:
     return _make(
         Explanation,
         {"text": data["summary"], "full_text": data["summary"]} | data,
-        results=[_native.type_result(model, result) for result in data["results"]],
+        results=[_native.type_result(model, it) if model else it for it in data["results"]],
+        steps=list(map(step, data.get("steps", []))),
         matched=list(map(row, data["matched"])),
         nearest=list(map(row, data["nearest"])),
     )
@@ -234,6 +272,9 @@ def _outcomes(data: _Json, pair: _Pair | None) -> dict[str, Outcome]:
     def outcome(found: _Json | list[_Json], model: _native.Compiled) -> Outcome:
         if isinstance(found, dict):
             return _native.EventError(found["error"])
+        if "step" in data:
+            # These are the results of one table, and not of the model.
+            return found
         return [_native.type_result(model, result) for result in found]
 
     sides = zip(("before", "after"), pair or ())
