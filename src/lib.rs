@@ -3,6 +3,10 @@
 #![doc = include_str!("../docs/library.md")]
 #![forbid(unsafe_code)]
 
+#[cfg(doctest)]
+#[doc = include_str!("../docs/flows.md")]
+struct FlowsPage;
+
 pub mod analyze;
 pub mod aot;
 #[doc(hidden)]
@@ -11,7 +15,7 @@ pub mod check;
 #[doc(hidden)]
 pub mod cli;
 pub mod diagnostic;
-#[cfg(feature = "editor")]
+#[cfg(any(feature = "editor", feature = "stream"))]
 mod draft_file;
 #[cfg(feature = "editor")]
 pub mod editor;
@@ -26,6 +30,8 @@ mod live;
 mod matcher;
 mod model;
 mod plan;
+#[cfg(feature = "stream")]
+pub mod stream;
 mod table;
 mod testing;
 pub mod why;

@@ -1,4 +1,4 @@
-//! Writes files whole or not at all, for the command and the editor.
+//! Writes files whole or not at all, for runs, the command and the editor.
 //!
 //! A draft has no name, so the system reclaims it however the process ends. It is on the disk
 //! before it gets one, so a power cut leaves the old file or the new.
@@ -6,7 +6,7 @@
 mod access;
 
 use std::fs::{self, File};
-use std::io::{self, Seek, Write};
+use std::io::{self, Seek};
 use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
@@ -17,7 +17,7 @@ const MOST_LINKS: usize = 40;
 /// A file that is being written, and the path that it gets when it is whole.
 pub struct DraftFile {
     file: File,
-    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    #[cfg_attr(not(feature = "stream"), expect(dead_code))]
     path: PathBuf,
     /// The path once links are followed, so that they stay.
     target: PathBuf,
@@ -41,15 +41,17 @@ impl DraftFile {
     }
 
     /// Leaves a replacement for `path` under another name in its folder, to be [renamed](rename).
+    #[cfg(feature = "editor")]
     pub fn put_aside(path: &Path, content: &[u8], name: &Path) -> io::Result<()> {
         DraftFile::filled(path, content)?.named()?.persist(name)?;
         sync_folder(name);
         Ok(())
     }
 
+    #[cfg(feature = "editor")]
     fn filled(path: &Path, content: &[u8]) -> io::Result<DraftFile> {
         let (mut file, draft) = DraftFile::create(path)?;
-        file.write_all(content).map(|()| draft)
+        io::Write::write_all(&mut file, content).map(|()| draft)
     }
 
     /// The content under a passing name beside its target: the file itself, or else a copy.
@@ -72,14 +74,16 @@ impl DraftFile {
     }
 }
 
-#[cfg(feature = "cli")]
+#[cfg(feature = "stream")]
 impl DraftFile {
     /// A replacement for `path` that holds `content`.
+    #[cfg(feature = "cli")]
     pub fn holding(path: &Path, content: &[u8]) -> Result<DraftFile, String> {
         DraftFile::filled(path, content).map_err(|error| unwritable(path, error))
     }
 
     /// Puts the file in its place, unless another is there.
+    #[cfg(feature = "cli")]
     pub fn complete_new(self) -> Result<(), String> {
         let placed = self.named().and_then(|name| Ok(name.persist_noclobber(&self.target)?));
         placed.map(|()| sync_folder(&self.target)).map_err(|error| unwritable(&self.path, error))
@@ -97,6 +101,7 @@ impl DraftFile {
 }
 
 /// A renaming that a power cut does not undo.
+#[cfg(feature = "editor")]
 pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
     fs::rename(from, to).map(|()| sync_folder(to))
 }
@@ -127,7 +132,7 @@ fn folder(file: &Path) -> &Path {
     file.parent().unwrap_or(file)
 }
 
-#[cfg(feature = "cli")]
+#[cfg(feature = "stream")]
 fn unwritable(path: &Path, error: io::Error) -> String {
     format!("cannot write {}: {error}", path.display())
 }

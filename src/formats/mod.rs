@@ -14,7 +14,7 @@ mod time;
 
 #[cfg(feature = "arrow")]
 pub mod arrow;
-#[cfg(feature = "cli")]
+#[cfg(feature = "stream")]
 pub(crate) mod events;
 #[cfg(feature = "cli")]
 pub(crate) mod guess;

@@ -7,6 +7,7 @@ mod compile;
 mod events;
 mod examples;
 mod filters;
+mod flow_output;
 mod flows;
 mod frozen;
 mod import;

@@ -151,3 +151,26 @@ fn memory_does_not_grow_with_the_events() {
     assert!(child.wait().unwrap().success());
     assert!(late < early + 12_000, "the peak grew from {early} kB to {late} kB");
 }
+
+#[test]
+fn a_decision_is_written_as_a_table_with_one_row_for_each_event() {
+    let folder = Folder::new();
+    let model = "dialect = 'streambase'\ninput.n = 'int'\n\
+        [tables.band]\ntable = 't.csv'\nconditions = ['n']\nactions.rate = 'decimal'\nhit = 'first'\n\
+        [result]\nfee = 'band.rate * n'\nparts = 'tuple(n as net, list(n, 2) as steps)'";
+    folder.write("m.toml", model).write("t.csv", "n,rate\n> 0,1.5\n");
+    folder.write("e.csv", "id,n\na,2\nb,0\nc,3\n");
+    let run = |options: &str| folder.run(&format!("run m.toml e.csv{options}")).fails(1, &["band"]);
+    let rows = run("");
+    assert!(
+        rows.starts_with("[{\"fee\":3.0,\"parts\":{\"net\":2,\"steps\":[2,2]}}]\n{\"error\":"),
+        "{rows}"
+    );
+    assert!(run(" --to csv").starts_with("id,n,fee,parts\na,2,3.0,"));
+    let expected = "event_number,id,fee,parts.steps\n1,a,3.0,\"[2,2]\"\n3,c,4.5,\"[3,2]\"\n";
+    let select = " --select event_number,id,fee,parts.steps";
+    assert_eq!(run(&format!("{select} --to csv")), expected);
+    run(&format!("{select} --decimal-scale 1 -o out.parquet"));
+    assert_eq!(folder.run("run --where true out.parquet --to csv").ok(), expected);
+    assert!(folder.run("bench m.toml e.csv --steps").ok().contains("\nband "));
+}

@@ -189,3 +189,16 @@ fn the_first_event_gets_what_has_changed_before_it_came() {
     assert_eq!(run.ask(9), r#"[{"price":30}]"#);
     run.finish();
 }
+
+#[test]
+fn a_flow_is_watched_too() {
+    let folder = folder();
+    let flow = MODEL.replace("[rules]", "outputs.Out = 'cost'\n[steps.cost]\ntype = 'rules'");
+    folder.write("model.toml", flow);
+    let mut run = Running::new(&folder, &["--select", "cost.price,cost.rule,model_version"]);
+    assert_eq!(run.ask(9), r#"{"cost.price":20,"cost.rule":2,"model_version":1}"#);
+    folder.write("t.csv", "x,price\n*,30\n");
+    run.hears(&["version 2 of the model now serves"]);
+    assert_eq!(run.ask(9), r#"{"cost.price":30,"cost.rule":1,"model_version":2}"#);
+    run.finish();
+}

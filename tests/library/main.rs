@@ -4,6 +4,7 @@ mod events;
 mod functions;
 mod live;
 mod results;
+mod streams;
 
 use rowmatch::{Bundle, Decision, EventError, Matcher, Model};
 

@@ -44,6 +44,9 @@ pub struct Output {
     pub name: String,
     /// The fields of its records.
     pub fields: Vec<Field>,
+    /// Whether no `keep` or `schema` on the way to it lists the fields, so that those which the
+    /// input does not declare belong in it too.
+    pub is_open: bool,
     /// The tables whose rows its records carry.
     pub tables: Vec<usize>,
     /// For each of `fields`, its position among the fields of all [`Results`].
@@ -55,7 +58,7 @@ pub struct Output {
 impl Output {
     /// An output that [`Graph::lay_out_results`] has yet to place.
     pub fn new(name: String, fields: Vec<Field>, tables: Vec<usize>) -> Output {
-        Output { name, fields, tables, columns: Vec::new(), places: Vec::new() }
+        Output { name, fields, is_open: true, tables, columns: Vec::new(), places: Vec::new() }
     }
 }
 

@@ -1,22 +1,22 @@
 //! `rowmatch bench`.
 
 mod sample;
+mod steps;
+mod timing;
 
-use std::hint::black_box;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use chrono::{DateTime, Utc};
 use sample::{Columns, Sample};
 use serde::Serialize;
+use steps::StepFigures;
+use timing::{PATIENCE, Timer, rounded, scratch, timed};
 
 use super::options::{Clock, Reading};
-use super::{Stop, counted, load_bundle, open, print, tell};
-use crate::{Batch, Engine, Matcher, Model, Scratch, Value};
-
-/// How long an engine may take over one pass, or over being compared with another.
-const PATIENCE: Duration = Duration::from_secs(1);
-/// An engine is timed again and again for this long, and its best pass counts.
-const REPETITION: Duration = Duration::from_millis(300);
+use super::{Stop, counted, json_line, load_bundle, open, print, tell};
+use crate::matcher::{Engine, Matcher};
 
 /// Time each engine on your events, after checking that they agree
 #[derive(clap::Args)]
@@ -29,6 +29,9 @@ pub struct Arguments {
     /// Print the figures as JSON
     #[arg(long)]
     json: bool,
+    /// Also time each table of a flow or a decision on its own, on the events that reach it
+    #[arg(long)]
+    steps: bool,
     /// The input of a flow on which the events arrive, if it has several
     #[arg(long, value_name = "NAME")]
     stream: Option<String>,
@@ -46,6 +49,8 @@ struct Figures {
     compile_ms: f64,
     index_bytes: usize,
     ns_per_event: Times,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    steps: Option<Vec<StepFigures>>,
 }
 
 #[derive(Serialize)]
@@ -54,6 +59,9 @@ struct Times {
     scan: f64,
     compiled: f64,
     batch: f64,
+    answer: f64,
+    json: f64,
+    frame: Option<f64>,
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Stop> {
@@ -62,26 +70,18 @@ pub fn run(arguments: Arguments) -> Result<(), Stop> {
     });
     let model = model?;
     let (compiled, compile_time) = timed(|| model.compile_with(Engine::Compiled));
-    let compiled = compiled?;
-    let matcher = &compiled;
+    let compiled = Arc::new(compiled?);
     let scan = model.compile_with(Engine::Scan)?;
     let interpreter = model.compile_with(Engine::Interpreter)?;
 
     let sample = Sample::read(&arguments.events, &arguments.reading, &model)?;
-    let events: Vec<&[Value<'_>]> = sample.events().collect();
-    let columns = Columns::of(&events, matcher.input());
-    let batches: Vec<Batch<'_>> = columns.iter().map(Columns::batch).collect();
-    // The engines can only agree if they all see one "now".
+    let columns = Columns::of(&sample, compiled.input());
     let as_of = arguments.clock.as_of(model.timezone())?;
-    let scratch = |as_of| {
-        let mut scratch = Scratch::default();
-        scratch.set_as_of(as_of);
-        scratch
-    };
-    let now = as_of.or(Some(chrono::Utc::now()));
-    for (name, other) in [("compiled", &compiled), ("scan", &scan), ("interpreter", &interpreter)] {
-        let (mut a, mut b) = (scratch(now), scratch(now));
-        if let Some(event) = first_difference(matcher, &batches, &mut a, other, &events, &mut b) {
+    // The engines can only agree if they all see one "now".
+    let now = as_of.unwrap_or_else(Utc::now);
+    for (name, other) in [("compiled", &*compiled), ("scan", &scan), ("interpreter", &interpreter)]
+    {
+        if let Some(event) = first_difference(&compiled, &columns, other, &sample, now) {
             tell(&format!(
                 "error: `batch` and `{name}` disagree on event {event}: a fault in rowmatch"
             ));
@@ -89,97 +89,49 @@ pub fn run(arguments: Arguments) -> Result<(), Stop> {
         }
     }
 
-    let scratch = &mut scratch(as_of);
+    let mut timer = Timer::new(&sample, as_of);
     let milliseconds = |time: Duration| rounded(time.as_secs_f64() * 1e3);
     let figures = Figures {
         rows: model.graph().tables.iter().map(|table| table.ruleset.table.rows).sum(),
-        events: events.len(),
+        events: sample.len(),
         load_ms: milliseconds(load_time),
         compile_ms: milliseconds(compile_time),
-        index_bytes: matcher.index_bytes(),
+        index_bytes: compiled.index_bytes(),
         ns_per_event: Times {
-            interpreter: best(|| one_by_one(&interpreter, &sample, scratch)),
-            scan: best(|| one_by_one(&scan, &sample, scratch)),
-            compiled: best(|| one_by_one(&compiled, &sample, scratch)),
-            batch: best(|| {
-                batches.iter().map(|batch| at_once(&model, &compiled, batch, scratch)).sum()
-            }),
+            interpreter: timer.each(&interpreter),
+            scan: timer.each(&scan),
+            compiled: timer.each(&compiled),
+            batch: timer.batches(&compiled, &columns),
+            answer: timer.answer(&compiled),
+            json: timer.json(&compiled),
+            frame: timer.frame(&compiled, &columns),
         },
+        steps: arguments.steps.then(|| steps::time(&model, &sample, as_of)).transpose()?,
     };
-    let json = || serde_json::to_string(&figures).expect("figures are plain numbers") + "\n";
-    print(if arguments.json { json() } else { figures.table() })
+    print(if arguments.json { json_line(&figures) } else { figures.table() })
 }
 
 /// The number of the first event to which `other` gives another answer than the batches get.
 fn first_difference(
     matcher: &Matcher,
-    batches: &[Batch<'_>],
-    scratch: &mut Scratch,
+    columns: &[Columns<'_>],
     other: &Matcher,
-    events: &[&[Value<'_>]],
-    other_scratch: &mut Scratch,
+    sample: &Sample,
+    now: DateTime<Utc>,
 ) -> Option<usize> {
-    let (start, mut events) = (Instant::now(), events.iter().zip(1..));
+    let (start, mut events) = (Instant::now(), sample.events().zip(1..));
+    let (scratch, other_scratch) = (&mut scratch(Some(now)), &mut scratch(Some(now)));
     let mut difference = None;
-    for batch in batches.iter().take_while(|_| start.elapsed() < PATIENCE) {
-        matcher.decide_batch(batch, scratch, |_, outcome| {
+    for batch in columns.iter().map(Columns::batch).take_while(|_| start.elapsed() < PATIENCE) {
+        matcher.decide_batch(&batch, scratch, |_, outcome| {
             let Some((event, number)) = events.next() else { return };
             if difference.is_none() && start.elapsed() < PATIENCE {
-                let expected = other.decide(*event, other_scratch).map(|it| it.answer);
+                let expected = other.decide(event, other_scratch).map(|it| it.answer);
                 difference = (outcome.map(|it| it.answer) != expected).then_some(number);
             }
         });
     }
     difference
-}
-
-/// Matches the events until they or its patience end, and says how many it matched.
-fn one_by_one(matcher: &Matcher, sample: &Sample, scratch: &mut Scratch) -> usize {
-    let (start, mut done) = (Instant::now(), 0);
-    while done < sample.len() && start.elapsed() < PATIENCE {
-        // The steps grow, so that a fast engine hardly ever reads the clock.
-        let step = (done / 4 + 1).min(sample.len() - done);
-        let events = sample.events().skip(done).take(step);
-        events.for_each(|event| _ = black_box(matcher.find(event, scratch).ok()));
-        done += step;
-    }
-    done
-}
-
-/// Matches a batch, and says how many events it has.
-fn at_once(model: &Model, matcher: &Matcher, batch: &Batch<'_>, scratch: &mut Scratch) -> usize {
-    match model.ports() {
-        [] => _ = black_box(matcher.find_batch(batch, scratch)),
-        _ => _ = black_box(matcher.route(batch, scratch)),
-    }
-    batch.len()
-}
-
-/// The nanoseconds per event of the best pass, where a pass says how many events it took.
-fn best(mut pass: impl FnMut() -> usize) -> f64 {
-    let (start, mut best) = (Instant::now(), f64::INFINITY);
-    while start.elapsed() < REPETITION {
-        // A few events are timed several times over, so that the clock's own cost does not show.
-        let (events, time) = timed(|| {
-            let first = pass();
-            first
-                + (1..1000 / first)
-                    .take_while(|_| start.elapsed() < PATIENCE)
-                    .map(|_| pass())
-                    .sum::<usize>()
-        });
-        best = best.min(time.as_secs_f64() * 1e9 / events as f64);
-    }
-    rounded(best)
-}
-
-fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
-    let start = Instant::now();
-    (work(), start.elapsed())
-}
-
-fn rounded(figure: f64) -> f64 {
-    (figure * 1e3).round() / 1e3
 }
 
 impl Figures {
@@ -202,6 +154,21 @@ impl Figures {
         ];
         for (engine, time) in times {
             text += &format!("{engine:<12} {time:>14.1} {:>9.1}x\n", ns.interpreter / time);
+        }
+        text += &format!("\n{:<12} {:>14}\n", "with results", "ns per event");
+        for (form, time) in
+            [("answer", Some(ns.answer)), ("json", Some(ns.json)), ("frame", ns.frame)]
+        {
+            text.extend(time.map(|time| format!("{form:<12} {time:>14.1}\n")));
+        }
+        if let Some(steps @ [_, ..]) = self.steps.as_deref() {
+            text += &format!(
+                "\n{:<12} {:>14} {:>10} {:>10}\n",
+                "table", "ns per lookup", "in batch", "lookups"
+            );
+            for StepFigures { name, lookups, compiled, batch } in steps {
+                text += &format!("{name:<12} {compiled:>14.1} {batch:>10.1} {lookups:>10}\n");
+            }
         }
         text
     }

@@ -4,15 +4,16 @@ use std::path::Path;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, StringViewArray, make_array};
+use arrow_array::{Array, ArrayRef, RecordBatch, StringViewArray, make_array};
 use arrow_buffer::Buffer;
-use rowmatch_ir::Pool;
+use rowmatch_ir::batch::{Batch, BatchColumn};
+use rowmatch_ir::{Field, Kind, Pool, Value};
 
 use crate::cli::Stop;
 use crate::cli::options::Reading;
-use crate::formats::arrow;
 use crate::formats::events::{Decoder, Events, Request};
-use crate::{Batch, BatchColumn, Field, Kind, Model, Value};
+use crate::formats::{arrow, json};
+use crate::model::Model;
 
 /// The events of a batch.
 const BATCH: usize = 8192;
@@ -24,6 +25,15 @@ pub struct Sample {
 }
 
 impl Sample {
+    /// No events yet, of so many fields.
+    pub fn new(width: usize) -> Sample {
+        Sample { values: Pool::default(), width }
+    }
+
+    pub fn push<'v>(&mut self, event: impl Iterator<Item = Value<'v>>) {
+        event.for_each(|value| _ = self.values.push(value));
+    }
+
     /// Reads a whole file, in which every event must fit the model.
     pub fn read(path: &Path, reading: &Reading, model: &Model) -> Result<Sample, Stop> {
         let (input, notation) = (model.input(), &reading.notation(model.timezone())?);
@@ -36,23 +46,23 @@ impl Sample {
             keep_others: false,
         };
         let mut events = Events::open(request)?;
-        let (decoder, mut values) =
-            (Decoder::new(&events.schema, input, notation)?, Pool::default());
+        let (decoder, mut sample) =
+            (Decoder::new(&events.schema, input, notation)?, Sample::new(input.len()));
         while let Some(chunk) = events.next_chunk()? {
             decoder.decode(&chunk, |block| {
                 if let Some((&event, why)) = block.failures.first_key_value() {
                     return Err(format!("{}, {}: {why}", path.display(), block.place(event)));
                 }
                 for event in 0..block.len {
-                    block.columns.iter().for_each(|column| _ = values.push(column.get(event)));
+                    sample.push(block.columns.iter().map(|column| column.get(event)));
                 }
                 Ok(())
             })?;
         }
-        if values.values().is_empty() {
+        if sample.len() == 0 {
             return Err(format!("{} has no events with fields to time", path.display()).into());
         }
-        Ok(Sample { values, width: input.len() })
+        Ok(sample)
     }
 
     pub fn len(&self) -> usize {
@@ -60,7 +70,17 @@ impl Sample {
     }
 
     pub fn events(&self) -> std::slice::ChunksExact<'_, Value<'_>> {
-        self.values.values().chunks_exact(self.width)
+        self.values.values().chunks_exact(self.width.max(1))
+    }
+
+    /// Each event as a JSON object with the fields of `input`.
+    pub fn json(&self, input: &[Field]) -> Vec<String> {
+        let text = |event: &[Value<'_>]| {
+            let mut text = Vec::new();
+            json::write_object(&mut text, input, event.iter().copied());
+            String::from_utf8(text).expect("JSON is text")
+        };
+        self.events().map(text).collect()
     }
 }
 
@@ -72,7 +92,8 @@ pub struct Columns<'a> {
 
 impl<'a> Columns<'a> {
     /// The events, cut into batches.
-    pub fn of(events: &[&[Value<'a>]], input: &'a [Field]) -> Vec<Columns<'a>> {
+    pub fn of(sample: &'a Sample, input: &'a [Field]) -> Vec<Columns<'a>> {
+        let events = Vec::from_iter(sample.events());
         let batches = events.chunks(BATCH).map(|events| {
             let columns = input.iter().enumerate().map(|(at, Field { ty, .. })| {
                 let values: Vec<_> = events.iter().map(|event| event[at]).collect();
@@ -82,6 +103,13 @@ impl<'a> Columns<'a> {
             Columns { len: events.len(), columns: columns.collect() }
         });
         batches.collect()
+    }
+
+    /// The same in Arrow alone, if that can hold every value.
+    pub fn record_batch(&self, input: &[Field]) -> Option<RecordBatch> {
+        let named = input.iter().zip(&self.columns);
+        let named = named.map(|(field, (.., array))| Some((&field.name, array.clone()?)));
+        arrow::batch(self.len, named.collect::<Option<Vec<_>>>()?).ok()
     }
 
     pub fn batch(&self) -> Batch<'_> {

@@ -1,34 +1,23 @@
-//! `rowmatch run`. Reading events, deciding on them and writing the answers are separate stages,
-//! which [`pipeline`] runs over chunks of the stream on every core.
+//! `rowmatch run`: its options, as a call of the library's [`Run`].
 
-mod compressor;
-mod decide;
-mod destination;
-mod formulas;
-mod job;
-mod output;
-mod pipeline;
-mod prepare;
-mod results;
-mod sink;
-mod terminal;
-mod watch;
-mod workbook;
-mod write;
+mod options;
+mod progress;
 
+use std::io::IsTerminal;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use arc_swap::ArcSwap;
-use output::{Layout, Outlet, Output};
+use options::Writing;
+use progress::Commentary;
+use rowmatch_ir::graph::ModelKind;
 
 use super::inline::{Drafted, Inline};
 use super::options::{Clock, Reading};
-use super::{Stop, counted, load_bundle, tell};
-use crate::formats::events::Events;
+use super::{Stop, counted, load_bundle, show, tell};
 use crate::live::Watcher;
-use crate::{Bundle, Engine, Model};
+use crate::matcher::{Engine, Matcher};
+use crate::model::{Bundle, Model};
+use crate::stream::{self, Control, Input, Options, Run, Tally};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -70,34 +59,40 @@ pub struct Arguments {
     #[command(flatten)]
     clock: Clock,
     #[command(flatten)]
-    output: Output,
+    writing: Writing,
     #[command(flatten)]
     reading: Reading,
     #[command(flatten)]
     inline: Inline,
 }
 
-/// Where a model has come from.
-enum Origin {
-    Files(Bundle),
-    /// From options, and from these events, which had to be opened for that.
-    Inferred(Box<Events>),
+impl From<stream::Error> for Stop {
+    fn from(error: stream::Error) -> Stop {
+        Stop::Invalid(error.to_string())
+    }
 }
 
 impl Arguments {
-    fn model(&self, layout: &Layout<'_>) -> Result<(Model, Origin), Stop> {
+    /// The model, its files unless it is inferred, and the events.
+    fn load(&self, options: &Options) -> Result<(Model, Option<Bundle>, Input), Stop> {
+        let mut input = self.events().map_or_else(Input::stdin, Input::path);
+        input = self.reading.from.into_iter().fold(input, Input::format);
+        for (setting, value) in self.reading.settings() {
+            input = input.setting(setting, value)?;
+        }
         let Some(mut draft) = self.inline.draft(&self.reading)? else {
             let missing = "give a model, --table FILE and --when CONDITION, or --where PREDICATE";
-            let path = self.model.as_ref().ok_or_else(|| missing.to_owned())?;
+            let path = self.model.as_ref().ok_or(missing)?;
             let mut bundle = super::open(path, self.stream.as_deref())?;
-            return Ok((load_bundle(&mut bundle, &self.clock)?, Origin::Files(bundle)));
+            return Ok((load_bundle(&mut bundle, &self.clock)?, Some(bundle), input));
         };
         if self.events.is_some() {
             return Err("give either a model or --table or --where, and one file of events".into());
         }
-        let keep_others = self.keeps_others(layout, matches!(draft, Drafted::Filter(_)));
+        let is_filter = matches!(draft, Drafted::Filter(_));
+        let keep_others = options.may_write_undeclared(&self.writing.output(), is_filter);
         let events = self.inline.open(&mut draft, self.events(), &self.reading, keep_others)?;
-        Ok((draft.model()?, Origin::Inferred(events.into())))
+        Ok((draft.model()?, None, input.opened(events)))
     }
 
     /// The file of events, unless they are on standard input.
@@ -106,56 +101,86 @@ impl Arguments {
         path.as_deref().filter(|&path| path != "-")
     }
 
-    /// Whether the columns that the rules do not read are needed too.
-    fn keeps_others(&self, layout: &Layout<'_>, is_filter: bool) -> bool {
-        layout.shows_events() || self.rejects.is_some() || (is_filter && self.output.is_open())
+    fn compile(&self, model: &Model) -> Result<Matcher, Stop> {
+        if self.stream.is_some() && model.kind() != ModelKind::Flow {
+            return Err("--stream is for flows".into());
+        }
+        model.chosen_input()?;
+        Ok(model.compile_with(self.engine)?)
+    }
+
+    /// Keeps a run in step with the files of its model, until the watcher is stopped.
+    fn follow(&self, watcher: Watcher, control: &Control) {
+        let mut version = 1;
+        let prepare = |bundle: &mut Bundle| {
+            let model = load_bundle(bundle, &self.clock)?;
+            control.protect(model.files())?;
+            self.compile(&model)
+        };
+        watcher.run(prepare, |matcher| {
+            match matcher.and_then(|matcher| Ok(control.replace(matcher)?)) {
+                Ok(next) => {
+                    version = next;
+                    tell(&format!("version {version} of the model now serves"));
+                    return true;
+                }
+                Err(Stop::Problems(report)) => show(&report),
+                Err(Stop::Invalid(why)) => tell(&format!("error: {why}")),
+                Err(Stop::Failed | Stop::PipeClosed) => {}
+            }
+            tell(&format!("version {version} still serves"));
+            false
+        });
+    }
+
+    /// Says what has been escaped or has failed, and ends accordingly.
+    fn conclude(&self, tally: Tally) -> Result<(), Stop> {
+        if tally.escaped > 0 {
+            tell(&format!(
+                "note: put an apostrophe before {} that a spreadsheet would run; --exact leaves it out",
+                counted(tally.escaped, "cell")
+            ));
+        }
+        if tally.failed == 0 {
+            return Ok(());
+        }
+        let kept = self.rejects.as_ref().map(|path| format!("; see {}", path.display()));
+        let kept = kept.unwrap_or_default();
+        tell(&match self.fail_fast {
+            true => format!(
+                "stopped at the first failure, after {}{kept}",
+                counted(tally.events - 1, "event")
+            ),
+            false => format!("{} of {} failed{kept}", tally.failed, counted(tally.events, "event")),
+        });
+        Err(Stop::Failed)
     }
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Stop> {
-    let Arguments { output, rejects, .. } = &arguments;
-    let (loaded, origin) = arguments.model(&output.layout()?)?;
-    let (opened, watched) = match origin {
-        Origin::Inferred(events) => (Some(*events), None),
-        Origin::Files(bundle) => (None, arguments.watch.then_some(bundle)),
-    };
+    let Arguments { ref writing, ref rejects, fail_fast, threads, .. } = arguments;
+    let mut options = Options { rejects: rejects.clone(), fail_fast, threads, ..writing.options() };
+    let (model, bundle, input) = arguments.load(&options)?;
+    options.as_of = arguments.clock.as_of(model.timezone())?;
     // Watching starts before the wait for a first event, so that no writer goes unnoticed.
-    let watched = watched.map(Watcher::new).transpose();
+    let watched = bundle.filter(|_| arguments.watch).map(Watcher::new).transpose();
     let (watcher, watch) =
         watched.map_err(|error| format!("cannot watch the model: {error}"))?.unzip();
-    let events = arguments.open(&loaded, opened)?;
-    let (job, outlets) = arguments.job(&loaded, &events.schema, 1)?;
-    arguments.warn_of_columns(&loaded, &job.decoder)?;
-    drop(loaded);
-    let destinations = outlets.iter().map(Outlet::open).collect::<Result<_, _>>()?;
-    let job = Arc::new(ArcSwap::from_pointee(job));
-    let cores = || std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
+    let run = Run::new(arguments.compile(&model)?, input, writing.output(), options)?;
+    let control = run.control();
+    control.protect(model.files())?;
+    drop(model);
     let tally = std::thread::scope(|scope| {
         let _watch = watch;
         if let Some(mut watcher) = watcher {
             // The first event may have come long after the model was loaded.
             let backlog = watcher.backlog();
-            scope.spawn(|| watch::follow(watcher, &arguments, &job, &outlets));
+            scope.spawn(|| arguments.follow(watcher, &control));
             let _ = backlog.map(|backlog| backlog.recv());
         }
-        pipeline::run(job.clone(), events, destinations, arguments.threads.unwrap_or_else(cores))
+        let shows_progress = std::io::stderr().is_terminal() && !run.writes_to_terminal();
+        let mut commentary = Commentary::new(shows_progress);
+        run.finish(|notice| commentary.hear(notice))
     })?;
-    if tally.escaped > 0 {
-        tell(&format!(
-            "note: put an apostrophe before {} that a spreadsheet would run; --exact leaves it out",
-            counted(tally.escaped, "cell")
-        ));
-    }
-    if tally.failed == 0 {
-        return Ok(());
-    }
-    let kept = rejects.as_ref().map(|path| format!("; see {}", path.display())).unwrap_or_default();
-    tell(&match arguments.fail_fast {
-        true => format!(
-            "stopped at the first failure, after {}{kept}",
-            counted(tally.events - 1, "event")
-        ),
-        false => format!("{} of {} failed{kept}", tally.failed, counted(tally.events, "event")),
-    });
-    Err(Stop::Failed)
+    arguments.conclude(tally)
 }

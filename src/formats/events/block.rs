@@ -6,11 +6,14 @@ use arrow_array::RecordBatch;
 use bumpalo::Bump;
 use rowmatch_ir::batch::BatchColumn;
 
+use super::object::UnknownMembers;
 use crate::formats::csv::{Dialect, Span};
 
 /// A run of events, both as they came and as the values that the rules take.
 pub struct Block<'a> {
     pub len: usize,
+    /// How many events of the stream came before, if whoever decodes it has counted them.
+    pub events_before: u64,
     pub raw: Raw<'a>,
     /// For each input field, its value in each event. That of a failed event means nothing.
     pub columns: Vec<BatchColumn<'a>>,
@@ -38,12 +41,25 @@ pub struct TextRows<'a> {
     /// `width` cells per event.
     pub(super) cells: &'a [Span],
     pub(super) width: usize,
+    pub(super) unknown: &'a UnknownMembers,
     pub(super) newline: u8,
     /// The number of the line on which the first event starts.
     pub(super) line: u64,
 }
 
 impl Block<'_> {
+    /// The number of an event in its stream, from 1.
+    pub fn number(&self, event: usize) -> u64 {
+        self.events_before + event as u64 + 1
+    }
+
+    /// The members of a JSON event that have no column, each after a comma, if the decoder
+    /// [keeps](super::Decoder::keep_unknown_members) them.
+    #[inline]
+    pub fn unknown_members(&self, event: usize) -> &[u8] {
+        if let Raw::Text(rows) = &self.raw { rows.unknown.of(event) } else { &[] }
+    }
+
     /// Where an event is, as messages say it.
     pub fn place(&self, event: usize) -> String {
         match &self.raw {

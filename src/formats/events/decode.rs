@@ -8,7 +8,7 @@ use bumpalo::Bump;
 use rowmatch_ir::batch::BatchColumn;
 use rowmatch_ir::{Field, Kind, Value};
 
-use super::object::Members;
+use super::object::{Members, Unknown, UnknownMembers};
 use super::{Block, Chunk, Raw, Schema, Syntax, TextChunk, TextRows, quick};
 use crate::formats::csv::{self, Header, Record, Repeat, Span, Splitter};
 use crate::formats::limits::{MAX_RECORD_BYTES, too_long};
@@ -36,6 +36,7 @@ pub struct Decoder {
 struct Found {
     events: Vec<Span>,
     cells: Vec<Span>,
+    unknown: UnknownMembers,
     failures: BTreeMap<usize, String>,
 }
 
@@ -78,7 +79,16 @@ impl Decoder {
 
     /// Makes an event fail if it has a JSON member that the schema has no column for.
     pub fn refuse_unknown_members(&mut self) {
-        self.members.closed = true;
+        self.members.unknown = Unknown::Refused;
+    }
+
+    /// Keeps such members for [`Block::unknown_members`], with `prefix` before a name that is `taken`.
+    pub fn keep_unknown_members(
+        &mut self,
+        taken: impl Iterator<Item = String>,
+        prefix: &'static str,
+    ) {
+        self.members.unknown = Unknown::Kept { taken: taken.collect(), prefix };
     }
 
     /// Makes an event fail if its value in this column cannot be written as text.
@@ -90,6 +100,23 @@ impl Decoder {
     /// The input field that is read from a column.
     pub fn input_at(&self, column: usize) -> Option<usize> {
         self.positions.iter().position(|&position| position == Some(column))
+    }
+
+    /// How many events [`decode`](Self::decode) finds in a chunk.
+    pub fn count(&self, chunk: &Chunk) -> usize {
+        let (chunk, header) = match (chunk, &self.schema.syntax) {
+            (Chunk::Arrow(batch, _), _) => return batch.num_rows(),
+            (Chunk::Text(chunk), Syntax::Csv(header, _)) => (chunk, header),
+            (Chunk::Text(chunk), _) => return chunk.json_events().len(),
+        };
+        let (text, mut splitter) =
+            (as_text(&chunk.bytes), Splitter::new(&chunk.bytes, 0, header.dialect));
+        let blocks = std::iter::from_fn(|| {
+            let mut found = Found::default();
+            self.find_records(&text, header, &mut splitter, &mut found).ok()?;
+            Some(found.events.len()).filter(|&count| count > 0)
+        });
+        blocks.sum()
     }
 
     /// Hands the events of a chunk to `each`, in order.
@@ -132,7 +159,12 @@ impl Decoder {
             {
                 let first = found.cells.len();
                 found.cells.resize(first + width, Span::default());
-                let shape = self.members.locate(&text, event, &mut found.cells[first..]);
+                let shape = self.members.locate(
+                    &text,
+                    event,
+                    &mut found.cells[first..],
+                    &mut found.unknown,
+                );
                 found.push(event, shape);
             }
             let Some(start) = found.events.first().map(|event| event.start as usize) else {
@@ -145,11 +177,13 @@ impl Decoder {
             }
             let dialect = csv.as_ref().map(|(header, _)| header.dialect);
             let (events, cells, newline) = (&found.events[..], &found.cells[..], chunk.newline);
+            let (text, unknown) = (&*text, &found.unknown);
             let rows =
-                TextRows { dialect, bytes, text: &text, events, cells, width, newline, line };
+                TextRows { dialect, bytes, text, events, cells, width, unknown, newline, line };
             each(self.text_block(rows, std::mem::take(&mut found.failures), &arena))?;
             found.events.clear();
             found.cells.clear();
+            found.unknown.clear();
             arena.reset();
         }
     }
@@ -226,7 +260,7 @@ impl Decoder {
             })
         });
         let columns = columns.collect();
-        Block { len, raw: Raw::Text(rows), columns, failures, arena }
+        Block { len, events_before: 0, raw: Raw::Text(rows), columns, failures, arena }
     }
 
     fn arrow_block<'a>(
@@ -259,7 +293,7 @@ impl Decoder {
                 }
             }
         }
-        Ok(Block { len, raw: Raw::Arrow(batch, row), columns, failures, arena })
+        Ok(Block { len, events_before: 0, raw: Raw::Arrow(batch, row), columns, failures, arena })
     }
 }
 

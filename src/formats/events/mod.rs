@@ -9,6 +9,7 @@ mod ipc;
 mod object;
 mod open;
 mod quick;
+#[cfg(feature = "cli")]
 mod sample;
 mod survey;
 
@@ -22,7 +23,9 @@ use rowmatch_ir::Kind;
 
 pub use block::{Block, Raw, TextRows};
 pub use decode::Decoder;
+pub use object::write_on_one_line;
 pub use open::Request;
+#[cfg(feature = "cli")]
 pub use sample::Sample;
 
 use super::csv::{Header, Span};
@@ -100,8 +103,9 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub fn done(&self) -> u64 {
-        self.done.load(Ordering::Relaxed)
+    /// From 0 to 1, if the total is known.
+    pub fn share(&self) -> Option<f64> {
+        Some((self.done.load(Ordering::Relaxed) as f64 / self.total?.max(1) as f64).min(1.0))
     }
 
     fn advance(&self, count: usize) {

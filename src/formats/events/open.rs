@@ -34,17 +34,24 @@ impl Events {
     pub fn open(request: Request<'_>) -> Result<Events, String> {
         let origin =
             request.path.map_or("standard input".into(), |path| path.display().to_string());
-        open(request, origin.clone()).map_err(|error| format!("cannot read {origin}: {error}"))
+        open(request, origin.clone(), || Box::new(io::stdin()))
+            .map_err(|error| format!("cannot read {origin}: {error}"))
+    }
+
+    /// Opens the events in `stream`, which messages call `origin`, in place of the request's path.
+    pub fn read(origin: String, stream: Bytes, request: Request<'_>) -> Result<Events, String> {
+        open(Request { path: None, ..request }, origin.clone(), || stream)
+            .map_err(|error| format!("cannot read {origin}: {error}"))
     }
 }
 
-fn open(request: Request<'_>, origin: String) -> io::Result<Events> {
+fn open(request: Request<'_>, origin: String, pipe: impl FnOnce() -> Bytes) -> io::Result<Events> {
     let file = request.path.map(File::open).transpose()?;
     let metadata = file.as_ref().map(File::metadata).transpose()?.filter(|found| found.is_file());
     let mut progress = Progress { total: metadata.map(|found| found.len()), ..Progress::default() };
     let stream: Bytes = match &file {
         Some(file) => Box::new(Counted(file.try_clone()?, progress.clone())),
-        None => Box::new(io::stdin()),
+        None => pipe(),
     };
     let source = Source::open(stream, request.notation)?;
     let seekable = file.filter(|_| progress.total.is_some() && !source.compressed);

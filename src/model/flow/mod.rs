@@ -31,6 +31,8 @@ struct FlowReader<'r, 'd> {
     wiring: Wiring,
     tables: Vec<Arc<ModelTable>>,
     last_fields: LastFields,
+    /// The streams that come after a list of fields, in a `keep` or a `schema`.
+    closed: HashSet<usize>,
     declared: Declarations,
     /// The inputs and steps that are done, each with its streams unless it has an error.
     done: Vec<(String, Option<Vec<usize>>)>,
@@ -54,8 +56,8 @@ pub fn read(root: &Section<'_>, document: &mut Document<'_>) -> Option<Model> {
     let names: Vec<Text<'_>> = inputs.iter().chain(&steps).map(|(name, _)| name.clone()).collect();
     distinct_names(&names, document)?;
 
-    let (wiring, tables, last_fields, done) = Default::default();
-    let mut reader = FlowReader { wiring, tables, last_fields, declared, done, document };
+    let (wiring, tables, last_fields, closed, done) = Default::default();
+    let mut reader = FlowReader { wiring, tables, last_fields, closed, declared, done, document };
     for (name, section) in &inputs {
         let (fields, allowed) = allowed::input(section, reader.declared.timezone, reader.document);
         let stream = reader.wiring.input(name.value, fields, allowed);
@@ -241,7 +243,8 @@ impl FlowReader<'_, '_> {
         if let Some(section) = &section {
             event = conform(event, section, &self.declared, self.document)?;
         }
-        self.wiring.emit(name, source, &event);
+        let has_schema = section.is_some_and(|section| section.table.contains_key("schema"));
+        self.wiring.emit(name, source, &event, !has_schema && !self.closed.contains(&source));
         Some(())
     }
 

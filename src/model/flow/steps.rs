@@ -78,7 +78,13 @@ impl FlowReader<'_, '_> {
             self.document
                 .trace(|trace| trace.steps.push((step.name.value.to_owned(), expressions)));
         }
-        check(self, step, sources)
+        let ports = check(self, step, sources)?;
+        let lists_fields =
+            ["keep", "schema"].iter().any(|&key| step.section.table.contains_key(key));
+        if lists_fields || sources.iter().any(|source| self.closed.contains(source)) {
+            self.closed.extend(&ports);
+        }
+        Some(ports)
     }
 
     /// The model's declarations, with the fields of a stream as the input.

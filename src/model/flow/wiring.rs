@@ -167,14 +167,15 @@ impl Wiring {
     }
 
     /// Adds an output.
-    pub fn emit(&mut self, name: &str, source: usize, event: &Mapped<'_>) {
+    pub fn emit(&mut self, name: &str, source: usize, event: &Mapped<'_>, is_open: bool) {
         let (mut formulas, fillings) = self.adopt(source, event);
         let trail = self.trails[source].clone();
         let rows = trail.iter().map(|&(_, slot)| Filling::Slot(slot));
         formulas.values.extend(fillings.into_iter().chain(rows).map(|way| self.expr(way)));
         let (fields, tables) = (event.fields().cloned(), trail.iter().map(|&(table, _)| table));
         let output = self.graph.outputs.len();
-        self.graph.outputs.push(Output::new(name.to_owned(), fields.collect(), tables.collect()));
+        let described = Output::new(name.to_owned(), fields.collect(), tables.collect());
+        self.graph.outputs.push(Output { is_open, ..described });
         self.step((name, "output"), source, Action::Emit { output, formulas });
     }
 

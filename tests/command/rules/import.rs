@@ -149,6 +149,9 @@ fn a_decision_table_box_is_a_step_or_a_table_of_its_own() {
     folder.write("t.sbdt", tibco(&[], &["n:1:CONDITION", "size:0:ACTION"], &rules));
     let events = "{\"n\": 5}\n{\"n\": 10}";
     folder.run("import m.sbapp --out flow").ok();
+    // The box drops an event that fires no rule, which a step only does if it is told to.
+    assert!(folder.read("flow/model.toml").contains("unmatched = \"drop\""));
+    assert_eq!(folder.pipe("run flow/model.toml --emit ids", "{\"n\": 0}").ok(), "[]\n");
     let output = brief(folder.pipe("run flow/model.toml", events).ok());
     assert!(output.contains("n:10,action:{size:big}") && !output.contains("some"), "{output}");
     folder.run("import m.sbapp --box Decide --out table").ok();

@@ -1,32 +1,28 @@
-//! Writing answers. A [`Writer`] turns them into text or batches, on whichever thread has them.
+//! Writing outcomes. A [`Writer`] turns them into text or batches, on whichever thread has them.
 
 mod batches;
 mod cells;
-mod columns;
 mod lines;
 pub mod records;
 mod row_text;
-mod streams;
 
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, RecordBatch, UInt32Array};
 use arrow_schema::SchemaRef;
+use rowmatch_ir::graph::Graph;
 use rowmatch_ir::{Kind, Value};
 
 pub use batches::Batches;
-pub use columns::choose;
 pub use lines::{Lines, Style};
-pub use streams::Streams;
 
-use super::decide::Answer;
+use super::decide::Outcome;
 use crate::formats::arrow::{self, Scale};
 use crate::formats::events::{Block, Raw, Schema, Syntax};
 use crate::formats::json;
-use rowmatch_ir::rules::RuleTable;
 
 pub trait Writer: Send + Sync {
-    /// What comes before the answers.
+    /// What comes before the outcomes.
     fn head(&self) -> Head {
         Head::Text(Vec::new())
     }
@@ -36,11 +32,11 @@ pub trait Writer: Send + Sync {
         false
     }
 
-    /// Appends the answers to some events of `block`.
+    /// Appends the outcomes of some events of `block`.
     fn write(
         &self,
         block: &Block<'_>,
-        answers: &[Answer<'_>],
+        outcomes: &[Outcome<'_>],
         part: &mut Part,
     ) -> Result<(), String>;
 }
@@ -84,15 +80,9 @@ impl Part {
 }
 
 /// The array of the output's column `name`.
-fn array<'a>(
-    name: &str,
-    values: impl Iterator<Item = Value<'a>>,
-    kind: &Kind,
-    scale: Scale,
-) -> Result<ArrayRef, String> {
-    let values: Vec<_> = values.collect();
-    arrow::array_with(&values, kind, scale).map_err(|why| {
-        let advice = match arrow::array(&values, kind) {
+fn array(name: &str, values: &[Value<'_>], kind: &Kind, scale: Scale) -> Result<ArrayRef, String> {
+    arrow::array_with(values, kind, scale).map_err(|why| {
+        let advice = match arrow::array(values, kind) {
             Ok(_) => "; round it in the model, or give another --decimal-scale",
             Err(_) => "",
         };
@@ -100,21 +90,28 @@ fn array<'a>(
     })
 }
 
-/// A JSON array of row numbers per event, or of the ids that these rules have.
-pub struct Ids(pub Option<Arc<RuleTable>>);
+/// A JSON array for each event, of the ids of the rows that it matches in this graph's results.
+pub struct Ids(pub Arc<Graph>);
 
 impl Writer for Ids {
     fn shows_failures(&self) -> bool {
         true
     }
 
-    fn write(&self, _: &Block<'_>, answers: &[Answer<'_>], part: &mut Part) -> Result<(), String> {
-        let (out, mut digits) = (&mut part.text, itoa::Buffer::new());
-        for answer in answers {
-            match answer.rows {
-                Ok(_) => write_array(out, answer.fired(), |out, row| {
-                    let id = self.0.as_ref().map_or(Some(row.into()), |rules| rules.id(row));
-                    out.extend(id.map_or("\"default\"", |id| digits.format(id)).as_bytes());
+    fn write(
+        &self,
+        _: &Block<'_>,
+        outcomes: &[Outcome<'_>],
+        part: &mut Part,
+    ) -> Result<(), String> {
+        let (out, mut digits, results) = (&mut part.text, itoa::Buffer::new(), &self.0.results);
+        for outcome in outcomes {
+            match outcome.answer {
+                Ok(answer) if answer.rows.is_empty() && results.default_row().is_some() => {
+                    out.extend(b"[\"default\"]\n");
+                }
+                Ok(answer) => write_array(out, answer.rows.iter(), |out, &row| {
+                    out.extend(digits.format(results.id(row).unwrap_or_default()).as_bytes());
                 }),
                 Err(why) => write_failure(out, why),
             }
@@ -123,15 +120,20 @@ impl Writer for Ids {
     }
 }
 
-/// Appends a line that is a JSON array with an element per row.
+/// Appends a line that is a JSON array with an element for each of `items`.
 #[inline]
-fn write_array(out: &mut Vec<u8>, rows: &[u32], mut element: impl FnMut(&mut Vec<u8>, u32)) {
+fn write_array<T>(
+    out: &mut Vec<u8>,
+    items: impl ExactSizeIterator<Item = T>,
+    mut element: impl FnMut(&mut Vec<u8>, T),
+) {
+    let commas_too_many = items.len().min(1);
     out.push(b'[');
-    for &row in rows {
-        element(out, row);
+    for item in items {
+        element(out, item);
         out.push(b',');
     }
-    out.truncate(out.len() - usize::from(!rows.is_empty()));
+    out.truncate(out.len() - commas_too_many);
     out.extend(b"]\n");
 }
 
@@ -163,15 +165,16 @@ impl Writer for Verbatim {
     fn write(
         &self,
         block: &Block<'_>,
-        answers: &[Answer<'_>],
+        outcomes: &[Outcome<'_>],
         part: &mut Part,
     ) -> Result<(), String> {
         match &block.raw {
             Raw::Text(rows) => {
-                answers.iter().for_each(|answer| rows.copy(answer.event, &mut part.text))
+                outcomes.iter().for_each(|outcome| rows.copy(outcome.event, &mut part.text))
             }
             Raw::Arrow(batch, _) => {
-                let events = UInt32Array::from_iter_values(answers.iter().map(|a| a.event as u32));
+                let events =
+                    UInt32Array::from_iter_values(outcomes.iter().map(|it| it.event as u32));
                 let taken = arrow_select::take::take_record_batch(batch, &events);
                 part.push(taken.map_err(|error| error.to_string())?);
             }

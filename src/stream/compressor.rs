@@ -6,15 +6,15 @@ use std::path::Path;
 
 use flate2::write::GzEncoder;
 
-pub enum Compressor {
-    Plain(Box<dyn Write + Send>),
+pub enum Compressor<'w> {
+    Plain(Box<dyn Write + Send + 'w>),
     Gzip(Box<GzEncoder<File>>),
     Zstd(zstd::Encoder<'static, File>),
 }
 
-impl Compressor {
+impl<'w> Compressor<'w> {
     /// Writes to `file`, compressed if `path` ends in `.gz` or `.zst`.
-    pub fn new(file: File, path: &Path) -> io::Result<Compressor> {
+    pub fn new(file: File, path: &Path) -> io::Result<Compressor<'w>> {
         Ok(match path.extension().map(|extension| extension.to_ascii_lowercase()) {
             Some(extension) if extension == "gz" => {
                 Compressor::Gzip(GzEncoder::new(file, Default::default()).into())
@@ -41,7 +41,7 @@ impl Compressor {
     }
 }
 
-impl Write for Compressor {
+impl Write for Compressor<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.inner().write(bytes)
     }

@@ -3,7 +3,7 @@
 use rowmatch_ir::{Kind, Value};
 
 use super::Style;
-use crate::formats::events::{Block, Raw, TextRows};
+use crate::formats::events::{Block, Raw, TextRows, write_on_one_line};
 use crate::formats::{arrow, csv, json, text};
 
 impl Style {
@@ -87,11 +87,7 @@ impl EventColumn {
                 }
             }
             (None, _) if cell.is_empty() => out.extend(b"null"),
-            // A value that was laid out over several lines is put on one.
-            (None, _) if cell.starts_with(['[', '{']) => {
-                out.extend(cell.bytes().filter(|b| !b"\r\n".contains(b)))
-            }
-            (None, _) => out.extend(cell.as_bytes()),
+            (None, _) => write_on_one_line(out, cell),
         }
     }
 }

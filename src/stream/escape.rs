@@ -12,7 +12,7 @@ const SIGN_BYTES: [u8; 5] = [b'=', b'@', b'+', b'-', 0xef];
 const SKIPPED: &[u8] = b"\t\r\n";
 
 /// Marks each formula as text in the lines of `csv` from `start`, and says how many there were.
-pub fn escape(csv: &mut Vec<u8>, start: usize, dialect: Dialect) -> usize {
+pub fn formulas(csv: &mut Vec<u8>, start: usize, dialect: Dialect) -> usize {
     if !may_have_formula(&csv[start..], dialect) {
         return 0;
     }
@@ -128,12 +128,12 @@ mod tests {
             {
                 let before = format!("{}{}", "a".repeat(width), &","[..width.min(1)]);
                 let mut csv = format!("=old\n{before}{cell}{after}").into_bytes();
-                assert_eq!(escape(&mut csv, 5, dialect), 1, "{cell} after {width}");
+                assert_eq!(formulas(&mut csv, 5, dialect), 1, "{cell} after {width}");
                 assert_eq!(csv, format!("=old\n{before}{escaped}{after}").as_bytes());
             }
         }
         let harmless =
             "-5,-1.5e+20,-,+49 (170) 1-2,-$5,a=b,\"a,=b\",\"\"\"=\",\"-1,5\",-Infinity\r\n";
-        assert_eq!(escape(&mut harmless.into(), 0, dialect), 0);
+        assert_eq!(formulas(&mut harmless.into(), 0, dialect), 0);
     }
 }

@@ -10,42 +10,41 @@ use arrow_ipc::writer::{FileWriter, StreamWriter};
 use arrow_schema::{ArrowError, DataType, FieldRef, Schema, SchemaRef};
 use arrow_select::concat::concat_batches;
 use arrow_select::take::take;
-use parquet::arrow::ArrowWriter;
-use parquet::basic::{Compression, Encoding};
+use parquet::arrow::{ArrowSchemaConverter, ArrowWriter};
+use parquet::basic::{Compression, ConvertedType, Encoding, Type};
 use parquet::errors::ParquetError;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
-use parquet::schema::types::ColumnPath;
 
 use super::compressor::Compressor;
 use super::destination::Container;
 use super::terminal::Aligner;
 use super::workbook::Workbook;
 use super::write::{Head, Part};
-use crate::Kind;
-use crate::formats::arrow::kind_of;
 use crate::formats::source::Format;
 
 /// How much of a Parquet row group is held in memory, at most.
 const ROW_GROUP_BYTES: usize = 16 << 20;
 /// The size at which a column of integers gives up its dictionary.
 const INTEGER_DICTIONARY_BYTES: usize = 4 << 10;
+/// The same for wide decimals, whose dictionary then still fits the cache.
+const DECIMAL_DICTIONARY_BYTES: usize = 64 << 10;
 
-pub enum Sink {
-    Text(Compressor),
-    Table(Compressor, Aligner),
-    Workbook(Compressor, Box<Workbook>),
-    Parquet(Box<ArrowWriter<Compressor>>),
-    ArrowFile(Box<FileWriter<Compressor>>),
-    ArrowStream(Box<StreamWriter<Compressor>>, SchemaRef),
+pub enum Sink<'w> {
+    Text(Compressor<'w>),
+    Table(Compressor<'w>, Aligner),
+    Workbook(Compressor<'w>, Box<Workbook>),
+    Parquet(Box<ArrowWriter<Compressor<'w>>>),
+    ArrowFile(Box<FileWriter<Compressor<'w>>>),
+    ArrowStream(Box<StreamWriter<Compressor<'w>>>, SchemaRef),
 }
 
-impl Sink {
+impl<'w> Sink<'w> {
     pub fn new(
-        mut stream: Compressor,
+        mut stream: Compressor<'w>,
         container: Container,
         head: Head,
         is_stream: bool,
-    ) -> io::Result<Sink> {
+    ) -> io::Result<Sink<'w>> {
         Ok(match (head, container) {
             (Head::Text(header), Container::Table) => Sink::Table(stream, Aligner::new(header)),
             (Head::Text(header), _) => {
@@ -54,8 +53,8 @@ impl Sink {
             }
             (Head::Arrow(schema), Container::File(Format::Parquet)) => {
                 let schema = for_parquet(&RecordBatch::new_empty(schema))?.schema();
-                let writer =
-                    ArrowWriter::try_new(stream, schema.clone(), Some(properties(&schema)));
+                let writer = properties(&schema)
+                    .and_then(|properties| ArrowWriter::try_new(stream, schema, Some(properties)));
                 Sink::Parquet(writer.map_err(from_parquet)?.into())
             }
             (Head::Arrow(schema), Container::File(Format::Xlsx)) => {
@@ -114,32 +113,30 @@ impl Sink {
 }
 
 /// Integers of many values are packed as differences, which is quicker than a large dictionary.
-/// Statistics of text cost more than they tell.
-fn properties(schema: &Schema) -> WriterProperties {
+/// Statistics of text and of wide decimals cost more than they tell. All this holds within lists
+/// and records too.
+fn properties(schema: &Schema) -> Result<WriterProperties, ParquetError> {
     let usual = WriterProperties::builder()
         .set_compression(Compression::SNAPPY)
         .set_max_row_group_bytes(Some(ROW_GROUP_BYTES));
-    let tuned = schema.fields().iter().fold(usual, |properties, field| {
-        let column = ColumnPath::from(field.name().as_str());
-        match kind_of(field.data_type()) {
-            Some(
-                Kind::Int
-                | Kind::Long
-                | Kind::Date
-                | Kind::Time
-                | Kind::DateTime
-                | Kind::Instant
-                | Kind::Duration,
-            ) => properties
+    let leaves = ArrowSchemaConverter::new().convert(schema)?;
+    let tuned = leaves.columns().iter().fold(usual, |properties, leaf| {
+        let (column, is_decimal) =
+            (leaf.path().clone(), leaf.converted_type() == ConvertedType::DECIMAL);
+        match leaf.physical_type() {
+            Type::INT32 | Type::INT64 if !is_decimal => properties
                 .set_column_dictionary_page_size_limit(column.clone(), INTEGER_DICTIONARY_BYTES)
                 .set_column_encoding(column, Encoding::DELTA_BINARY_PACKED),
-            Some(Kind::String) => {
+            Type::FIXED_LEN_BYTE_ARRAY if is_decimal => properties
+                .set_column_dictionary_page_size_limit(column.clone(), DECIMAL_DICTIONARY_BYTES)
+                .set_column_statistics_enabled(column, EnabledStatistics::None),
+            Type::BYTE_ARRAY => {
                 properties.set_column_statistics_enabled(column, EnabledStatistics::None)
             }
             _ => properties,
         }
     });
-    tuned.build()
+    Ok(tuned.build())
 }
 
 /// Parquet has no timestamps in seconds, which other programs would read as plain integers.
