@@ -10,7 +10,8 @@
 It runs on Linux, after `cargo build --release --workspace`. Python needs the packages in
 benches/requirements.txt and, for `python`, rowmatch's own. Workloads are kept in target/workloads.
 
-  rust      scan, event (a call for each), batch (Arrow columns): `rowmatch bench`
+  rust      scan, event (a call for each), batch (Arrow columns): `rowmatch bench`. With the
+            results: answer, JSON, Arrow. For a flow, also each of its tables on its own
   object    the object file of `rowmatch compile`, called from C
   c         the C library, a call for each event
   python    dict (a call for each, with results as dicts), frame (Polars)
@@ -111,10 +112,10 @@ def chosen(args: argparse.Namespace) -> Iterator[tuple[Case, list[str]]]:
 
 
 def smoke() -> Iterator[tuple[Case, list[str]]]:
-    """The answers of every industry, and one of them through every interface."""
+    """The answers of every industry, and a table and a flow through every interface."""
     for name, workload in WORKLOADS.items():
         if workload.group == "industries":
-            yield Case(name, 10, 100), USUAL if name == "claims" else []
+            yield Case(name, 10, 100), USUAL if name in ("claims", "customs") else []
 
 
 def arguments() -> argparse.Namespace:

@@ -107,10 +107,6 @@ class Case:
     def facts(self) -> dict[str, Any]:
         return dict(json.loads((self.folder / "workload.json").read_bytes()))
 
-    def refuse_flow(self) -> None:
-        if self.facts["kind"] == "flow":
-            raise NotApplicable("no flows")
-
     def check(self, setup: Setup) -> None:
         """Holds the command to the answers worked out in Python, which cover the first events.
 

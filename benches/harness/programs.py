@@ -37,28 +37,26 @@ def c_driver(case: Case, setup: Setup, name: str, inputs: list[str | Path],
 
 
 def object_file(case: Case, setup: Setup) -> Figures:
-    case.refuse_flow()
     output(setup.program, "compile", case.model, "--out", setup.scratch, timeout=setup.timeout)
     return c_driver(case, setup, "object", [f"-I{setup.scratch}", setup.scratch / "model.o"])
 
 
 def c_library(case: Case, setup: Setup) -> Figures:
-    case.refuse_flow()
     return c_driver(case, setup, "library", [f"-I{BENCHES.parent}/bindings/c/include"], case.model)
 
 
 def python(case: Case, setup: Setup) -> Figures:
-    case.refuse_flow()
     need("rowmatch", "polars")
     return setup.figures(sys.executable, "-m", "drivers.package", case.folder, setup.seconds)
 
 
 @cache
-def limit() -> Path:
+def hand_written(name: str) -> Path:
+    """The program that is built from this file of peers/."""
     PEERS.mkdir(parents=True, exist_ok=True)
-    output("rustc", "-O", "--edition", "2024", "-C", "target-cpu=native", "-o", PEERS / "limit",
-           "peers/limit.rs")
-    return PEERS / "limit"
+    output("rustc", "-O", "--edition", "2024", "-C", "target-cpu=native", "-o", PEERS / name,
+           f"peers/{name}.rs")
+    return PEERS / name
 
 
 @cache
@@ -70,14 +68,15 @@ def filter_peers() -> Path:
 
 def by_hand(case: Case, setup: Setup) -> Figures:
     """Rust that is written for one workload at its usual size."""
-    build = {"basic": limit, "filters": filter_peers}.get(case.group)
-    if not build or not case.has_usual_size:
+    if case.group not in ("basic", "filters") or not case.has_usual_size:
         raise NotApplicable("")
-    return setup.figures(build(), case.name, case.folder)
+    program = hand_written("limit") if case.group == "basic" else filter_peers()
+    return setup.figures(program, case.name, case.folder)
 
 
 def in_frames(engine: str, case: Case, setup: Setup) -> Figures:
-    case.refuse_flow()
+    if case.facts["kind"] == "flow":
+        raise NotApplicable("no query")
     if len(case.facts.get("predicates", [])) > MOST_MASKS:
         raise NotApplicable("too long")
     return setup.figures(sys.executable, "-m", "peers.frames", engine, case.folder, setup.seconds)

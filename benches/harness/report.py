@@ -76,10 +76,13 @@ def figures(*names: str) -> Columns:
     return {name: partial(figure, name) for name in names}
 
 
-def judged(target: Target, result: Result) -> Cell:
-    if (is_met := target.is_met(result)) is None:
-        return None
-    return f"{text(target.ratio(result))} {'met' if is_met else 'MISSED'}".lstrip()
+def judged(targets: list[Target]) -> Columns:
+    def verdict(target: Target, result: Result) -> Cell:
+        if (is_met := target.is_met(result)) is None:
+            return None
+        return f"{text(target.ratio(result))} {'met' if is_met else 'MISSED'}".lstrip()
+
+    return {str(target): partial(verdict, target) for target in targets}
 
 
 def details(results: list[Result]) -> Columns:
@@ -99,7 +102,7 @@ def details(results: list[Result]) -> Columns:
         size = result.number("index bytes")
         return None if size is None else f"{size / result.rows:,.0f}"
 
-    return {**figures("interpreter"), "event / next smaller": growth,
+    return {**figures("interpreter", "answer", "JSON", "Arrow"), "event / next smaller": growth,
             "event / match table": partial(beside_twin, "event"),
             "batch / match table": partial(beside_twin, "batch"),
             **figures("first", "last", "miss", "load ms", "compile ms", "peak MB"),
@@ -115,8 +118,10 @@ def file_columns(form: str) -> Columns:
 def report(setting: dict[str, str], results: list[Result]) -> Iterator[str]:
     yield "; ".join(f"{name}: {value}" for name, value in setting.items())
     yield "\nTimes are nanoseconds per event on one thread."
-    yield from table(results, figures(*TIMES) | {str(it): partial(judged, it) for it in TARGETS})
+    yield from table(results, figures(*TIMES) | judged(TARGETS))
     yield from table(results, details(results))
+    steps = {name: None for it in results for name in it.figures if name.startswith("step")}
+    yield from table(results, figures(*sorted(steps)))
     yield from table(results, file_columns("csv") | file_columns("jsonl") | file_columns("parquet"))
     yield ""
-    yield from verdicts(results)
+    yield from verdicts(results, TARGETS)

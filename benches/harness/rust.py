@@ -14,18 +14,28 @@ from .case import Case, Failure, Figures, NotApplicable, Setup, children_time, o
 GROWTH_ROWS = 10_000
 
 
-def bench(setup: Setup, model: Path, events: Path) -> dict[str, float]:
-    report = json.loads(output(setup.program, "bench", model, events, "--json",
+def bench(setup: Setup, model: Path, events: Path, *options: str) -> dict[str, float]:
+    """With `--steps`, it adds what the model's tables cost an event when each runs on its own."""
+    report = json.loads(output(setup.program, "bench", model, events, "--json", *options,
                                timeout=setup.timeout))
+    for step in report.pop("steps", []):
+        for way in "compiled", "batch":
+            share = step[way] * step["lookups"] / report["events"]
+            report[f"step {step['name']} {way}"] = share
+            report[f"steps {way}"] = report.get(f"steps {way}", 0) + share
     return {**report.pop("ns_per_event"), **report}
 
 
 def rust(case: Case, setup: Setup) -> Figures:
-    case.refuse_flow()
-    report = bench(setup, case.model, case.folder / "events.jsonl")
+    is_flow = case.facts["kind"] == "flow"
+    report = bench(setup, case.model, case.folder / "events.jsonl", *["--steps"] * is_flow)
+    steps = {name.replace("compiled", "event"): time for name, time in report.items()
+             if name.startswith("step")}
     return {"event": report["compiled"], "batch": report["batch"], "scan": report["scan"],
-            "interpreter": report["interpreter"], "load ms": report["load_ms"],
-            "compile ms": report["compile_ms"], "index bytes": report["index_bytes"]}
+            "interpreter": report["interpreter"], "answer": report["answer"],
+            "JSON": report["json"], "Arrow": report["frame"] or "not in Arrow",
+            "load ms": report["load_ms"], "compile ms": report["compile_ms"],
+            "index bytes": report["index_bytes"], **steps}
 
 
 def order(case: Case, setup: Setup) -> Figures:

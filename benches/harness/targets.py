@@ -70,14 +70,16 @@ TARGETS = [
            named("trades-compound", "trades-ports")),
     Target("batch / fused", ("batch",), "fused", False, 1.2, named("trades-simple")),
     Target("event / scan", ("event",), "scan", False, 1.2),
+    Target("event / its tables", ("event",), "steps event", False, 1.3),
+    Target("batch / its tables", ("batch",), "steps batch", False, 1.3),
     Target("10x rows: time", ("added ms",), "tenth ms", False, 12),
     Target("10x rows: memory", ("added MB",), "tenth MB", False, 12,
            lambda it: (it.number("tenth MB") or 0) >= LEAST_MB),
 ]
 
 
-def verdicts(results: list[Result]) -> Iterator[str]:
-    for target in TARGETS:
+def verdicts(results: list[Result], targets: list[Target]) -> Iterator[str]:
+    for target in targets:
         judged = [result for result in results if target.is_met(result) is not None]
         missed = [f"{it.name} at {it.rows:,}" for it in judged if not target.is_met(it)]
         if judged:
