@@ -10,7 +10,7 @@ use rowmatch_ir::Field;
 
 use super::{Stop, options, show, tell};
 use crate::draft_file::DraftFile;
-use crate::formats::source::{Content, Format, Source};
+use crate::formats::source::{Content, Format, Unpacked};
 use crate::formats::{Notation, sample_fields, text};
 use crate::import::{self, Imported, ModuleOptions};
 
@@ -151,7 +151,7 @@ fn read_import(module: &Path, name: &str) -> Option<Result<String, String>> {
 
 fn read_sample(path: &Path) -> Result<Vec<Field>, Stop> {
     let source =
-        fs::File::open(path).and_then(|it| Source::open(Box::new(it), &Notation::default()));
+        fs::File::open(path).and_then(|it| Unpacked::open(Box::new(it), &Notation::default()));
     let bytes = BufReader::new(source.map_err(|error| unreadable(path, error))?.bytes);
     let events = serde_json::Deserializer::from_reader(bytes).into_iter::<serde_json::Map<_, _>>();
     let events: Result<Vec<_>, _> =

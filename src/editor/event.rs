@@ -69,7 +69,7 @@ pub fn read<'a>(
     scope: &Scope<'_>,
     arena: &'a Bump,
 ) -> Result<&'a [Value<'a>], Entries> {
-    let mut reader = Reader::new(entries, scope, arena);
+    let mut reader = FormReader::new(entries, scope, arena);
     let event = reader.record(scope.input, "");
     if reader.misfits.is_empty() { Ok(event) } else { Err(reader.misfits) }
 }
@@ -77,7 +77,7 @@ pub fn read<'a>(
 /// The entries that are not empty, as a JSON object with dotted names.
 pub fn some_in_json(entries: &Entries, scope: &Scope<'_>) -> Result<String, String> {
     let (arena, mut json) = (Bump::new(), Vec::new());
-    let mut reader = Reader::new(entries, scope, &arena);
+    let mut reader = FormReader::new(entries, scope, &arena);
     let fields = all_fields(scope).into_iter().map(|field| Field::new(field.name, field.ty));
     let is_given = |field: &Field| entries.get(&field.name).is_some_and(|text| !text.is_empty());
     let given: Vec<Field> = fields.filter(is_given).collect();
@@ -89,17 +89,17 @@ pub fn some_in_json(entries: &Entries, scope: &Scope<'_>) -> Result<String, Stri
     Ok(String::from_utf8_lossy(&json).into_owned())
 }
 
-struct Reader<'a> {
+struct FormReader<'a> {
     entries: &'a Entries,
     notation: Notation,
     arena: &'a Bump,
     misfits: Entries,
 }
 
-impl<'a> Reader<'a> {
-    fn new(entries: &'a Entries, scope: &Scope<'_>, arena: &'a Bump) -> Reader<'a> {
+impl<'a> FormReader<'a> {
+    fn new(entries: &'a Entries, scope: &Scope<'_>, arena: &'a Bump) -> FormReader<'a> {
         let notation = Notation { timezone: scope.timezone, ..Notation::default() };
-        Reader { entries, notation, arena, misfits: Entries::new() }
+        FormReader { entries, notation, arena, misfits: Entries::new() }
     }
 
     fn record(&mut self, fields: &[Field], prefix: &str) -> &'a [Value<'a>] {

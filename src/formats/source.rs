@@ -32,10 +32,10 @@ impl Content {
         }
     }
 
-    /// Its format if that is binary, and all that a [`Source`] reads from it.
+    /// Its format if that is binary, and all that it holds once it is [`Unpacked`].
     pub(crate) fn unpack(self, notation: &Notation) -> io::Result<(Option<Format>, Vec<u8>)> {
         let (packed, mut bytes) = (self.0.len(), Vec::new());
-        let source = Source::open(Box::new(Cursor::new(self)), notation)?;
+        let source = Unpacked::open(Box::new(Cursor::new(self)), notation)?;
         bytes.try_reserve_exact(packed + 1)?;
         source.bytes.take(limits::unpacked_limit(packed)).read_to_end(&mut bytes)?;
         limits::check_unpacked(packed, bytes.len() as u64, "decompress it first")
@@ -96,7 +96,7 @@ impl Format {
 }
 
 /// An opened file or pipe.
-pub struct Source {
+pub struct Unpacked {
     /// Its format, if the first bytes tell it. Otherwise it is text.
     pub binary: Option<Format>,
     /// Whether `bytes` were compressed.
@@ -105,9 +105,9 @@ pub struct Source {
     pub bytes: Bytes,
 }
 
-impl Source {
+impl Unpacked {
     /// Opens a stream by its first bytes.
-    pub fn open(stream: Bytes, notation: &Notation) -> io::Result<Source> {
+    pub fn open(stream: Bytes, notation: &Notation) -> io::Result<Unpacked> {
         let (mut magic, mut bytes) = peek(stream)?;
         let compressed = matches!(magic[..], [0x1f, 0x8b, ..] | [0x28, 0xb5, 0x2f, 0xfd, ..]);
         if compressed {
@@ -130,7 +130,7 @@ impl Source {
             decoder.encoding(encoding).bom_override(true).utf8_passthru(true).strip_bom(true);
             bytes = Box::new(decoder.build(bytes));
         }
-        Ok(Source { binary, compressed, bytes })
+        Ok(Unpacked { binary, compressed, bytes })
     }
 }
 

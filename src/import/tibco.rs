@@ -62,7 +62,7 @@ pub fn read(root: &Element) -> Draft {
             draft.read_field(column.name.split('.').map(Into::into).collect(), column.kind.clone());
         }
     }
-    let mut reader = Reader { columns: &columns, refused, aliases, draft };
+    let mut reader = TibcoReader { columns: &columns, refused, aliases, draft };
     table.all("rule").for_each(|rule| reader.rule(rule));
     reader.draft
 }
@@ -150,7 +150,7 @@ fn paths<'t>(text: &'t str, aliases: &[&str]) -> impl Iterator<Item = &'t str> {
     })
 }
 
-struct Reader<'x> {
+struct TibcoReader<'x> {
     columns: &'x [Column<'x>],
     /// The ids of the other columns.
     refused: Vec<&'x str>,
@@ -158,7 +158,7 @@ struct Reader<'x> {
     draft: Draft,
 }
 
-impl Reader<'_> {
+impl TibcoReader<'_> {
     fn rule(&mut self, element: &Element) {
         let id = element.attribute("id").unwrap_or_default();
         let blank = |column: &Column<'_>| if column.is_action { "" } else { "*" }.to_owned();

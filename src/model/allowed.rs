@@ -40,11 +40,12 @@ pub fn input(
     timezone: Tz,
     document: &mut Document<'_>,
 ) -> (Vec<Field>, Vec<Allowed>) {
-    let mut reader = Reader { timezone, names: Vec::new(), path: Vec::new(), allowed: Vec::new() };
+    let mut reader =
+        LimitReader { timezone, names: Vec::new(), path: Vec::new(), allowed: Vec::new() };
     (reader.fields(section, document), reader.allowed)
 }
 
-struct Reader {
+struct LimitReader {
     timezone: Tz,
     /// The way to the field that is being read.
     names: Vec<String>,
@@ -52,7 +53,7 @@ struct Reader {
     allowed: Vec<Allowed>,
 }
 
-impl Reader {
+impl LimitReader {
     fn fields(&mut self, section: &Section<'_>, document: &mut Document<'_>) -> Vec<Field> {
         let mut fields = Vec::new();
         for (key, value) in section.table {

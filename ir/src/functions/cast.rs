@@ -19,7 +19,7 @@ pub const CAST_TARGETS: [(&str, Kind); 5] = [
 /// The fraction digits that `toBigDecimal` gives at least.
 const LEAST_SCALE: i32 = 18;
 
-type Outcome = Result<Value<'static>, Fault>;
+type Converted = Result<Value<'static>, Fault>;
 
 pub(super) fn definitions() -> Vec<Definition> {
     let mut all = define! { cx;
@@ -29,21 +29,22 @@ pub(super) fn definitions() -> Vec<Definition> {
         "#CONV.toNumber"(n: Number) -> Number = n;
     };
     for (name, target) in CAST_TARGETS {
-        let mut define = |name: String, result: Shape, can_fail, finish: fn(Outcome) -> Outcome| {
-            let sources =
-                [Kind::String.into(), Special::Float.into(), Shape::Number, Kind::Bool.into()];
-            for source in sources {
-                let (target, is_float) = (target.clone(), source == Special::Float.into());
-                let function = Function::new(&name, move |_, arguments| match arguments[0] {
-                    Value::Double(float) if is_float && target == Kind::Decimal => {
-                        finish(cast(real_text(float as f32).as_str().into(), &target))
-                    }
-                    value => finish(cast(value, &target)),
-                });
-                let function = if can_fail { function } else { function.infallible() };
-                all.push(Definition::new(&name, vec![source], result.clone(), function.into()));
-            }
-        };
+        let mut define =
+            |name: String, result: Shape, can_fail, finish: fn(Converted) -> Converted| {
+                let sources =
+                    [Kind::String.into(), Special::Float.into(), Shape::Number, Kind::Bool.into()];
+                for source in sources {
+                    let (target, is_float) = (target.clone(), source == Special::Float.into());
+                    let function = Function::new(&name, move |_, arguments| match arguments[0] {
+                        Value::Double(float) if is_float && target == Kind::Decimal => {
+                            finish(cast(real_text(float as f32).as_str().into(), &target))
+                        }
+                        value => finish(cast(value, &target)),
+                    });
+                    let function = if can_fail { function } else { function.infallible() };
+                    all.push(Definition::new(&name, vec![source], result.clone(), function.into()));
+                }
+            };
         let result = Shape::from(target.clone());
         define(format!("to{name}"), result.clone(), true, |outcome| outcome);
         define(format!("to{name}OrNull"), Shape::Optional(result.into()), false, |outcome| {
@@ -56,7 +57,7 @@ pub(super) fn definitions() -> Vec<Definition> {
     all
 }
 
-fn cast(value: Value<'_>, target: &Kind) -> Outcome {
+fn cast(value: Value<'_>, target: &Kind) -> Converted {
     let impossible = || Fault::argument(format!("{value} cannot be converted to {target}"));
     let value = match value {
         Value::String(text) => read(text, target).ok_or_else(impossible)?,

@@ -19,7 +19,7 @@ const PASSES: usize = 3;
 /// The input that a predicate needs.
 pub fn infer(source: &str, scope: &Scope<'_>) -> Result<Inference, Diagnostic> {
     let tree = streambase::parse(source)?;
-    let mut reader = Reader { tree: &tree, scope, evidence: Evidence::new(scope.input) };
+    let mut reader = UseFinder { tree: &tree, scope, evidence: Evidence::new(scope.input) };
     for _ in 0..PASSES {
         reader.read(tree.root());
         reader.expect(tree.root(), &Kind::Bool);
@@ -28,13 +28,13 @@ pub fn infer(source: &str, scope: &Scope<'_>) -> Result<Inference, Diagnostic> {
 }
 
 /// In every kind here, [`Kind::Nothing`] stands for "not known".
-struct Reader<'a> {
+struct UseFinder<'a> {
     tree: &'a Tree,
     scope: &'a Scope<'a>,
     evidence: Evidence,
 }
 
-impl Reader<'_> {
+impl UseFinder<'_> {
     /// Learns what a node shows of its operands, and gives its own kind.
     fn read(&mut self, id: Id) -> Kind {
         let mut operands = Vec::new();

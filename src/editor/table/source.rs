@@ -111,7 +111,7 @@ fn as_text(
 ) -> Result<(String, Seal), String> {
     let notation = &table.notation;
     let stream = Box::new(Cursor::new(bytes.to_vec()));
-    let mut file = source::Source::open(stream, notation).map_err(|error| error.to_string())?;
+    let mut file = source::Unpacked::open(stream, notation).map_err(|error| error.to_string())?;
     let what = match file.binary {
         Some(Format::Xlsx) => "an Excel workbook",
         Some(_) => "a Parquet file",

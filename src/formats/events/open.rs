@@ -13,7 +13,7 @@ use crate::formats::csv::{self, Header};
 use crate::formats::limits::{MAX_EVENT_COLUMNS, MAX_RECORD_BYTES};
 use crate::formats::names::same_name;
 use crate::formats::panics::caught;
-use crate::formats::source::{Bytes, Format, Source};
+use crate::formats::source::{Bytes, Format, Unpacked};
 use crate::formats::{Notation, arrow};
 
 /// Which events to open, and what is wanted of them.
@@ -53,7 +53,7 @@ fn open(request: Request<'_>, origin: String, pipe: impl FnOnce() -> Bytes) -> i
         Some(file) => Box::new(Counted(file.try_clone()?, progress.clone())),
         None => pipe(),
     };
-    let source = Source::open(stream, request.notation)?;
+    let source = Unpacked::open(stream, request.notation)?;
     let seekable = file.filter(|_| progress.total.is_some() && !source.compressed);
     let named = request.format.or(request.path.and_then(Format::of_path));
     let (format, syntax, rest) = match (source.binary, named) {

@@ -18,7 +18,7 @@ pub fn read(root: &Element, wanted: Option<&str>) -> Draft {
     let mut draft = Draft::default();
     match choose(root, wanted) {
         Ok((decision, table)) => {
-            Reader { types: Types(root), decision, table, draft: &mut draft }.read();
+            DmnReader { types: Types(root), decision, table, draft: &mut draft }.read();
         }
         Err(why) => draft.refusals.push(why),
     }
@@ -60,14 +60,14 @@ fn choose<'x>(
     }
 }
 
-struct Reader<'x> {
+struct DmnReader<'x> {
     types: Types<'x>,
     decision: &'x Element,
     table: &'x Element,
     draft: &'x mut Draft,
 }
 
-impl<'x> Reader<'x> {
+impl<'x> DmnReader<'x> {
     fn read(&mut self) {
         let count = |name| self.table.all(name).count();
         if let Err(why) = Sheet::check_size(count("rule"), count("input") + count("output")) {

@@ -4,7 +4,7 @@ mod digits;
 mod specifier;
 
 use digits::Digits;
-use specifier::{Source, Specifier};
+use specifier::{Argument, Specifier};
 
 use super::{Definition, display, text};
 use crate::context::Text;
@@ -35,14 +35,14 @@ fn fill<'a>(
         out.push(&format[..start])?;
         let specifier = Specifier::read(&format[start..])?;
         format = &format[start + specifier.text.len()..];
-        last = match (specifier.letter, specifier.source) {
+        last = match (specifier.letter, specifier.argument) {
             (letter @ ('%' | 'n'), _) => {
                 out.push(if letter == '%' { "%" } else { "\n" })?;
                 continue;
             }
-            (_, Source::Next) => unnumbered.next(),
-            (_, Source::At(position)) => Some(position),
-            (_, Source::Same) => last,
+            (_, Argument::Next) => unnumbered.next(),
+            (_, Argument::At(position)) => Some(position),
+            (_, Argument::Same) => last,
         };
         let argument = last.and_then(|at| arguments.get(at));
         let argument = *argument

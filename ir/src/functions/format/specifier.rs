@@ -4,7 +4,7 @@ use crate::Fault;
 
 /// Which argument a placeholder takes.
 #[derive(Clone, Copy)]
-pub(super) enum Source {
+pub(super) enum Argument {
     Next,
     /// `%<s`
     Same,
@@ -15,7 +15,7 @@ pub(super) enum Source {
 pub(super) struct Specifier<'f> {
     /// All of it, as it is written.
     pub text: &'f str,
-    pub source: Source,
+    pub argument: Argument,
     flags: &'f str,
     pub width: usize,
     pub precision: Option<usize>,
@@ -44,11 +44,11 @@ impl<'f> Specifier<'f> {
             |digits: &str| digits.parse::<i32>().map(|n| n as usize).map_err(|_| invalid());
         let specifier = Specifier {
             text,
-            source: match position.map(number).transpose()? {
+            argument: match position.map(number).transpose()? {
                 Some(0) => return Err(invalid()),
-                _ if flags.contains('<') => Source::Same,
-                Some(position) => Source::At(position - 1),
-                None => Source::Next,
+                _ if flags.contains('<') => Argument::Same,
+                Some(position) => Argument::At(position - 1),
+                None => Argument::Next,
             },
             flags,
             width: if width.is_empty() { 0 } else { number(width)? },

@@ -4,7 +4,7 @@ use rowmatch_grammar::spel::{Binary, Member, Syntax};
 use rowmatch_ir::Kind;
 use rowmatch_ir::functions::{Definition, Shape};
 
-use super::{Reader, TIMES, Term};
+use super::{TIMES, Term, UseFinder};
 use crate::check::evidence::{Evidence, field_kind};
 use crate::check::kinds::{common_kind, described};
 use crate::check::overload;
@@ -12,7 +12,7 @@ use crate::check::overload::overloads;
 use crate::check::spel::members::{method_names, methods, spells};
 use crate::check::spel::names;
 
-impl Reader<'_> {
+impl UseFinder<'_> {
     pub(super) fn member(&mut self, member: &Member<'_>) -> Term {
         let (name, columns) = (member.name.text, self.scope.columns.unwrap_or_default());
         let prefix = match self.tree.syntax(member.target) {

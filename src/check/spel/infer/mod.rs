@@ -26,7 +26,7 @@ pub fn infer(source: &str, scope: &Scope<'_>) -> Result<Inference, Diagnostic> {
     let input_is_field =
         scope.input.iter().any(|field| field.name == "input") || hides_input(&tree);
     let mut reader =
-        Reader { source, tree: &tree, scope, evidence, input_is_field, elements: Vec::new() };
+        UseFinder { source, tree: &tree, scope, evidence, input_is_field, elements: Vec::new() };
     for _ in 0..MAX_PASSES {
         let before = reader.evidence.clone();
         reader.expect(tree.root(), &Kind::Bool);
@@ -74,7 +74,7 @@ enum Term {
     Of(Kind),
 }
 
-struct Reader<'a> {
+struct UseFinder<'a> {
     source: &'a str,
     tree: &'a Tree<'a>,
     scope: &'a Scope<'a>,
@@ -83,7 +83,7 @@ struct Reader<'a> {
     elements: Vec<Term>,
 }
 
-impl Reader<'_> {
+impl UseFinder<'_> {
     fn read(&mut self, id: Id) -> Term {
         match self.tree.syntax(id) {
             Syntax::Literal(literal) => Term::Of(match literal {
