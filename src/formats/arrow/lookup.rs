@@ -11,6 +11,7 @@ use rowmatch_ir::lazy::OnceBox;
 use rowmatch_ir::rules::RuleTable;
 
 /// A column as an array of its distinct values, and the entry of each row among them.
+#[derive(Clone)]
 pub(crate) struct Lookup {
     pub values: ArrayRef,
     pub entries: Arc<[u32]>,

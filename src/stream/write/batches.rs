@@ -17,7 +17,7 @@ use crate::formats::events::{Block, Decoder, Raw, Syntax, TextRows};
 use crate::formats::{Notation, arrow, json};
 use crate::matcher::Matcher;
 use crate::stream::columns::{Column, Columns, Content, Shapes};
-use crate::stream::path::{Line, Path};
+use crate::stream::path::Path;
 
 pub struct Batches {
     graph: Arc<Graph>,
@@ -61,8 +61,9 @@ impl Batches {
     ) -> Result<Batches, String> {
         let (mut fields, mut makers) = (Vec::new(), Vec::new());
         for column @ Column { name, content } in &columns.list {
-            let type_of =
-                |kind: &Kind| array(name, &[], kind, scale).map(|it| it.data_type().clone());
+            let type_of = |kind: &Kind| {
+                array(name, std::iter::empty(), kind, scale).map(|it| it.data_type().clone())
+            };
             let (data_type, maker) = match (content, &decoder.schema.syntax) {
                 (&Content::Event(at), Syntax::Arrow(schema)) => {
                     // Only its metadata says that a column holds UUIDs or JSON.
@@ -87,7 +88,7 @@ impl Batches {
                     }
                 }
                 (&Content::Cell(at), _) => {
-                    let lookup = Lookup::new(matcher.table(), at);
+                    let lookup = matcher.constants.get(matcher.table(), at, false).cloned();
                     let lookup = lookup.map_err(|why| format!("the column `{name}`: {why}"))?;
                     (lookup.data_type().clone(), Maker::Cell(lookup))
                 }
@@ -117,19 +118,6 @@ impl Batches {
             has_events: columns.has_events.clone(),
             scale,
         })
-    }
-
-    /// The value that each line has at the path of its shape.
-    fn values<'a>(
-        &'a self,
-        paths: &[Option<Path>],
-        block: &Block<'a>,
-        lines: &[(Line<'a>, usize)],
-    ) -> Vec<Value<'a>> {
-        let value = |&(line, shape): &(Line<'a>, usize)| {
-            paths[shape].as_ref().map_or(Value::Null, |path| path.value(&self.graph, block, line))
-        };
-        lines.iter().map(value).collect()
     }
 }
 
@@ -171,7 +159,7 @@ impl Writer for Batches {
                 let at_fault = |why| format!("{}: the column `{name}`: {why}", block.place(event));
                 values.push(value(event).map_err(at_fault)?);
             }
-            array(name, &values, kind, self.scale)
+            array(name, values.iter().copied(), kind, self.scale)
         };
         let column = |name: &str, maker: &Maker| match (maker, &block.raw) {
             (Maker::Event(at, _), Raw::Arrow(batch, _)) => match stretch {
@@ -190,7 +178,11 @@ impl Writer for Batches {
             }),
             (Maker::Cell(lookup), _) => lookup.cells(&rows),
             (Maker::Values(kind, paths), _) => {
-                array(name, &self.values(paths, block, &lines), kind, self.scale)
+                let values = lines.iter().map(|&(line, shape)| match &paths[shape] {
+                    Some(path) => path.value(&self.graph, block, line),
+                    None => Value::Null,
+                });
+                array(name, values, kind, self.scale)
             }
             (&Maker::Version(version), _) => {
                 Ok(Arc::new(UInt64Array::from_value(version, rows.len())) as ArrayRef)

@@ -17,7 +17,7 @@ pub use batches::Batches;
 pub use lines::{Lines, Style};
 
 use super::decide::Outcome;
-use crate::formats::arrow::{self, Scale};
+use crate::formats::arrow::{ArrayBuilder, Scale};
 use crate::formats::events::{Block, Raw, Schema, Syntax};
 use crate::formats::json;
 
@@ -80,9 +80,19 @@ impl Part {
 }
 
 /// The array of the output's column `name`.
-fn array(name: &str, values: &[Value<'_>], kind: &Kind, scale: Scale) -> Result<ArrayRef, String> {
-    arrow::array_with(values, kind, scale).map_err(|why| {
-        let advice = match arrow::array(values, kind) {
+fn array<'a>(
+    name: &str,
+    values: impl ExactSizeIterator<Item = Value<'a>> + Clone,
+    kind: &Kind,
+    scale: Scale,
+) -> Result<ArrayRef, String> {
+    let build = |scale| {
+        let mut builder = ArrayBuilder::new(kind, scale, values.len());
+        values.clone().for_each(|value| builder.push(&value));
+        builder.finish()
+    };
+    build(scale).map_err(|why| {
+        let advice = match build(Scale::Largest) {
             Ok(_) => "; round it in the model, or give another --decimal-scale",
             Err(_) => "",
         };
