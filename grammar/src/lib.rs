@@ -2,6 +2,7 @@
 
 pub mod cell;
 mod error;
+pub mod feel;
 pub mod spel;
 pub mod streambase;
 mod tree;

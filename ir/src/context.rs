@@ -6,7 +6,7 @@ use std::fmt;
 use bumpalo::Bump;
 use bumpalo::collections::String as ArenaString;
 
-use crate::regexes::{Regexes, Searcher, Translate};
+use crate::regexes::{Regexes, Searcher, Syntax, Translate};
 use crate::{Fault, FaultKind, Moment, Value};
 
 /// One thread's working state. Its memory is reused, so a warm context does not allocate.
@@ -122,10 +122,10 @@ impl Context {
     pub(crate) fn translation(
         &self,
         pattern: &str,
-        whole: bool,
+        syntax: Syntax,
         translate: Translate,
     ) -> Result<Value<'_>, Fault> {
-        self.string(self.regexes.borrow_mut().translation(pattern, whole, translate)?)
+        self.string(self.regexes.borrow_mut().translation(pattern, syntax, translate)?)
     }
 
     /// Counts `value` as if a deep copy had been made of it.

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::graph::{Definitions, NoResult};
-use crate::{Column, Context, Expr, Fault, FaultKind, Loop, Node, Program, Value};
+use crate::{Column, Context, Expr, Fault, FaultKind, Loop, Node, Op, Program, Value};
 
 /// The stack that the deepest expression takes in a debug build. Names chain such without end.
 const LEAST_STACK_BYTES: usize = 512 << 10;
@@ -195,20 +195,28 @@ impl<'a, 'e> Interpreter<'a, 'e> {
         };
         let room = if matches!(action, Loop::Map | Loop::Filter) { items.len() } else { 0 };
         let results = self.context.values(room).map_err(|fault| Failure { expr, fault })?;
-        let (mut kept, mut last) = (0, Value::Null);
+        let kind = &self.program.ty(expr).kind;
+        let (mut kept, mut last) =
+            (0, if action == Loop::Sum { Value::zero(kind) } else { Value::Null });
         for &item in items {
             let value = self.for_element(level, item, body);
             match (action, value?) {
                 (Loop::Map, value) => (results[kept], kept) = (value, kept + 1),
+                (Loop::Sum, value) => {
+                    let sum = Op::summing(kind).apply(self.context, &[last, value], kind);
+                    last = sum.map_err(|fault| Failure { expr, fault })?;
+                }
                 (_, test) if !test.is_true() => {}
                 (Loop::Filter, _) => (results[kept], kept) = (item, kept + 1),
                 (Loop::First, _) => return Ok(item),
                 (Loop::Last, _) => last = item,
+                (Loop::Any, _) => return Ok(Value::Bool(true)),
             }
         }
         Ok(match action {
             Loop::Map | Loop::Filter => Value::List(&results[..kept]),
-            Loop::First | Loop::Last => last,
+            Loop::First | Loop::Last | Loop::Sum => last,
+            Loop::Any => Value::Bool(false),
         })
     }
 }

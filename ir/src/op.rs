@@ -8,7 +8,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Context, Decimal, Fault, FaultKind, Function, Interval, Ip, Kind, MomentUnit, Value};
+use crate::{
+    Context, Decimal, Fault, FaultKind, Function, Interval, Ip, Kind, MomentUnit, Rounding, Value,
+};
 
 /// An operation whose arguments are all evaluated first, from left to right.
 ///
@@ -27,6 +29,13 @@ pub enum Op {
     Convert,
     /// Calculates with two numbers of one kind.
     Arithmetic(Arithmetic),
+    /// Calculates with two decimals as FEEL does. Up to 34 significant digits, a sum, difference
+    /// or product is that of [`Op::Arithmetic`]. Beyond them it is rounded, as a quotient is.
+    Decimal128(Arithmetic),
+    /// A decimal with as many fraction digits as the second argument, an int, says.
+    Round(Rounding),
+    /// How many elements a list has, as an int.
+    Length,
     /// Compares two values of one kind, either of which may be null, by [`Value::compare`].
     Compare(Comparison),
     /// Looks for the second argument in the first.
@@ -118,6 +127,13 @@ impl Op {
             (Op::Require | Op::Assume, &[value]) => value,
             (Op::Convert, &[value]) => convert(value, kind)?,
             (Op::Arithmetic(op), &[a, b]) => op.apply(a, b)?,
+            (Op::Decimal128(op), &[Value::Decimal(a), Value::Decimal(b)]) => {
+                a.calculate(*op, b)?.into()
+            }
+            (Op::Round(how), &[Value::Decimal(n), Value::Int(scale)]) => {
+                n.rounded(scale, *how)?.into()
+            }
+            (Op::Length, &[Value::List(items)]) => Value::Int(items.len() as i32),
             (Op::Compare(op), &[a, b]) => Value::Bool(op.accepts(a.compare(b))),
             (Op::Relate(op), &[whole, part]) => Value::Bool(op.holds(context, whole, part)?),
             (Op::OrderKey { scale }, &[value]) => value.order_key(*scale).into(),
@@ -127,6 +143,14 @@ impl Op {
             (Op::Call(function), arguments) => function.call(context, arguments)?,
             _ => unreachable!("ill-typed IR: {self:?} of {arguments:?}"),
         })
+    }
+
+    /// The addition with which a [`Loop::Sum`](crate::Loop::Sum) of `kind` adds.
+    pub fn summing(kind: &Kind) -> Op {
+        match kind {
+            Kind::Decimal => Op::Decimal128(Arithmetic::Add),
+            _ => Op::Arithmetic(Arithmetic::Add),
+        }
     }
 
     /// Whether vector instructions can do this to numbers and bools, for a result of `kind`.
@@ -142,7 +166,7 @@ impl Op {
     /// Whether some arguments, the first of kind `operand`, make the operation fail.
     pub fn can_fail(&self, operand: Option<&Kind>, result: &Kind) -> bool {
         match self {
-            Op::Require => true,
+            Op::Require | Op::Decimal128(_) | Op::Round(_) => true,
             Op::Convert => operand == Some(&Kind::Double) && *result == Kind::Decimal,
             Op::Arithmetic(_) => *result != Kind::Double,
             Op::Call(function) => function.can_fail(),

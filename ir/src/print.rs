@@ -62,6 +62,8 @@ impl Printer<'_> {
                     Loop::Filter => "filter",
                     Loop::First => "first",
                     Loop::Last => "last",
+                    Loop::Any => "any",
+                    Loop::Sum => "sum",
                 };
                 self.call(name, operands);
             }
@@ -80,7 +82,9 @@ impl Printer<'_> {
             Op::Require => self.call("required", operands),
             Op::Assume => self.operand(operands[0]),
             Op::Convert => self.call(&kind.to_string(), operands),
-            Op::Arithmetic(op) => self.infix(op.symbol(), operands),
+            Op::Arithmetic(op) | Op::Decimal128(op) => self.infix(op.symbol(), operands),
+            Op::Round(how) => self.call(&format!("round{how:?}"), operands),
+            Op::Length => self.call("size", operands),
             Op::Compare(op) => self.infix(op.symbol(), operands),
             Op::Relate(op) => self.call(op.name(), operands),
             Op::OrderKey { .. } => self.call("order", operands),
@@ -121,7 +125,7 @@ impl Printer<'_> {
             Node::All(_)
                 | Node::Any(_)
                 | Node::Let(_)
-                | Node::Apply(Op::Arithmetic(_) | Op::Compare(_), _)
+                | Node::Apply(Op::Arithmetic(_) | Op::Decimal128(_) | Op::Compare(_), _)
         );
         self.text += if is_infix { "(" } else { "" };
         self.expr(expr);

@@ -18,15 +18,24 @@ const OVERHEAD: usize = 1 << 10;
 const LONG_TEXT: usize = 64;
 
 /// Rewrites a pattern for the `regex` crate: as one for a whole string, if the flag is set.
-pub(crate) type Translate = fn(&str, bool) -> Result<String, Fault>;
+pub(crate) type Translate = fn(&str, Syntax) -> Result<String, Fault>;
 
 #[derive(Default)]
 pub(crate) struct Regexes {
-    /// What a pattern was translated to, as one to search for and as one for a whole string.
-    translations: [HashMap<String, Result<String, Fault>>; 2],
+    /// What a pattern was translated to, for each [`Syntax`].
+    translations: [HashMap<String, Result<String, Fault>>; 3],
     patterns: HashMap<String, Pattern>,
     lowered: String,
     bytes: usize,
+}
+
+/// How a pattern is written.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Syntax {
+    Java,
+    /// Java's, for a match of all of a string.
+    WholeJava,
+    XPath,
 }
 
 /// A pattern is compiled only once a text has its clues.
@@ -47,16 +56,15 @@ impl Regexes {
     pub(crate) fn translation(
         &mut self,
         pattern: &str,
-        whole: bool,
+        syntax: Syntax,
         translate: Translate,
     ) -> Result<&str, Fault> {
         self.make_room();
-        let outcome =
-            self.translations[usize::from(whole)].entry_ref(pattern).or_insert_with(|| {
-                let outcome = translate(pattern, whole);
-                self.bytes += OVERHEAD + pattern.len() + outcome.as_ref().map_or(0, String::len);
-                outcome
-            });
+        let outcome = self.translations[syntax as usize].entry_ref(pattern).or_insert_with(|| {
+            let outcome = translate(pattern, syntax);
+            self.bytes += OVERHEAD + pattern.len() + outcome.as_ref().map_or(0, String::len);
+            outcome
+        });
         outcome.as_deref().map_err(Fault::clone)
     }
 
@@ -143,8 +151,9 @@ mod tests {
     fn new_patterns_do_not_pile_up() {
         let mut regexes = Regexes::default();
         for number in 0..300 {
-            let outcome =
-                regexes.translation(&number.to_string(), true, |_, _| Ok("a".repeat(1 << 20)));
+            let outcome = regexes.translation(&number.to_string(), Syntax::WholeJava, |_, _| {
+                Ok("a".repeat(1 << 20))
+            });
             assert_eq!(outcome.map(str::len), Ok(1 << 20));
         }
         assert!((1..256).contains(&regexes.translations[1].len()));

@@ -2,7 +2,9 @@
 
 use chrono_tz::Tz;
 use rowmatch_ir::functions;
-use rowmatch_ir::{Arithmetic, Comparison, Expr, Field, Kind, Node, Op, Program, Type, Value};
+use rowmatch_ir::{
+    Arithmetic, Comparison, Expr, Field, Kind, Loop, Node, Op, Program, Type, Value,
+};
 
 use super::kinds::{self, common_kind, common_type, described};
 use super::mismatch::Mismatch;
@@ -119,6 +121,31 @@ impl Builder<'_> {
             }
             _ => value,
         }
+    }
+
+    /// A loop inside `level` others, of which the innermost has the element `outer` if that is known.
+    pub(super) fn each(
+        &mut self,
+        action: Loop,
+        level: u8,
+        [mut list, body]: [Expr; 2],
+        outer: Option<Expr>,
+    ) -> Expr {
+        let kind = self.kind(list);
+        let ty = match (action, &kind) {
+            (Loop::Map, _) => Kind::list(self.program.ty(body).clone()).into(),
+            (Loop::First | Loop::Last, Kind::List(element)) => element.with_nullable(true),
+            (Loop::Any | Loop::Sum, _) => self.kind(body).into(),
+            _ => kind.clone().into(),
+        };
+        // Other loops make lists, so the memory limit bounds their time however deeply they nest.
+        if level > 0 && !matches!(action, Loop::Map | Loop::Filter) {
+            let unknown = || self.program.add(Node::Element(level - 1), Kind::Nothing.or_null());
+            let outer = outer.unwrap_or_else(unknown);
+            list = self.internal("count again", &[list, outer], kind);
+        }
+        let each = self.program.add(Node::Each { action, level, operands: [list, body] }, ty);
+        if action == Loop::Map { self.counted(each) } else { each }
     }
 
     /// Calculates in the wider kind of two numbers. A null operand is a failure.

@@ -3,6 +3,7 @@
 use rowmatch_grammar::{Branch, Id, Span, SyntaxError, Tree};
 use rowmatch_ir::{Expr, Kind, Program, Relation};
 
+use super::feel::Feel;
 use super::spel::Spel;
 use super::streambase::StreamBase;
 use super::{Inference, Scope};
@@ -17,15 +18,17 @@ pub enum Dialect {
     Spel,
     /// The StreamBase expression language.
     StreamBase,
+    /// FEEL, the expression language of DMN.
+    Feel,
 }
 
 impl Dialect {
     /// Each dialect.
-    pub const ALL: [Dialect; 2] = [Dialect::Spel, Dialect::StreamBase];
+    pub const ALL: [Dialect; 3] = [Dialect::Spel, Dialect::StreamBase, Dialect::Feel];
 
     /// Each dialect, by the name that models and commands have for it.
-    pub const CHOICES: [(&str, Dialect); 2] =
-        [("spel", Dialect::Spel), ("streambase", Dialect::StreamBase)];
+    pub const CHOICES: [(&str, Dialect); 3] =
+        [("spel", Dialect::Spel), ("streambase", Dialect::StreamBase), ("feel", Dialect::Feel)];
 
     /// The name that models and commands have for it.
     pub fn name(self) -> &'static str {
@@ -40,6 +43,7 @@ impl Dialect {
         match self {
             Dialect::Spel => &Spel,
             Dialect::StreamBase => &StreamBase,
+            Dialect::Feel => &Feel,
         }
     }
 }
@@ -56,6 +60,11 @@ pub(crate) trait Language {
 
     /// Checks one clause of a condition on its own, with the meaning that null has in its `place`.
     fn clause(&self, source: &str, place: Place, scope: &Scope<'_>, to: &mut Program) -> Checked;
+
+    /// Checks a whole cell that tests `subject`, if it is one that only this dialect can read.
+    fn test(&self, _cell: &str, _subject: Expr, _: &Scope<'_>, _: &mut Program) -> Option<Checked> {
+        None
+    }
 
     /// Divides a condition as its author wrote it.
     fn outline(&self, source: &str, scope: &Scope<'_>, of: &Program)
@@ -124,21 +133,30 @@ pub(crate) enum Construct {
     Not,
     List,
     Name,
-    /// Its parts use names that it binds.
+    /// It goes through its first part, and its others may use names that it binds.
+    Loop,
+    /// Its parts may use names that it binds.
     Binder,
     Other,
 }
 
 impl Clause {
     /// The node `id` of `tree`, whose nodes are what `construct` says.
-    pub(super) fn of<S: Branch>(tree: &Tree<S>, id: Id, construct: fn(&S) -> Construct) -> Clause {
+    pub(super) fn of<S: Branch>(
+        tree: &Tree<S>,
+        id: Id,
+        construct: &dyn Fn(&S) -> Construct,
+    ) -> Clause {
         let syntax = tree.syntax(id);
         let mut clause =
             Clause { construct: construct(syntax), span: tree.span(id), parts: Vec::new() };
-        if clause.construct != Construct::Binder {
-            for child in syntax.children() {
-                clause.parts.push(Clause::of(tree, child, construct));
-            }
+        let meaningful = match clause.construct {
+            Construct::Binder => 0,
+            Construct::Loop => 1,
+            _ => usize::MAX,
+        };
+        for child in syntax.children().take(meaningful) {
+            clause.parts.push(Clause::of(tree, child, construct));
         }
         clause
     }

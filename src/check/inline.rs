@@ -1,6 +1,6 @@
 //! Calls that some kinds of argument reduce to plain IR, which cannot fail and has a vector form.
 
-use rowmatch_ir::functions::{Definition, Shape, definitions};
+use rowmatch_ir::functions::{Definition, Shape, definitions, rounding_mode};
 use rowmatch_ir::{Arithmetic, Comparison, Expr, Kind, Network, Op};
 
 use super::builder::Builder;
@@ -12,6 +12,9 @@ impl Builder<'_> {
             // A constant that is no network stays a call, which reports it.
             let is_valid = self.text_of(network).is_none_or(|it| it.parse::<Network>().is_ok());
             return is_valid.then(|| self.in_network(address, network));
+        }
+        if let Some(rounded) = self.rounded(definition, operands) {
+            return Some(rounded);
         }
         let &[number] = operands else { return None };
         let name = definition.spel.rsplit('.').next().filter(|_| !definition.is_host())?;
@@ -49,6 +52,15 @@ impl Builder<'_> {
             self.program.compare(comparison, address, end)
         });
         self.program.all(tests)
+    }
+
+    /// A decimal's `setScale` with a known mode.
+    fn rounded(&mut self, definition: &Definition, operands: &[Expr]) -> Option<Expr> {
+        let ("setScale", &[number, scale, mode]) = (&*definition.spel, operands) else {
+            return None;
+        };
+        let how = rounding_mode(self.program.value(mode)?);
+        Some(self.program.apply(Op::Round(how), &[number, scale], Kind::Decimal))
     }
 
     /// Zero minus either zero is 0.0, so the result is never -0.0.

@@ -15,6 +15,15 @@ impl Mismatch {
         Mismatch(Box::new(Diagnostic::new(0..0, message)))
     }
 
+    /// Stands for a mismatch that has been reported, so that nothing more is said about it.
+    pub(super) fn reported() -> Mismatch {
+        Mismatch::new("")
+    }
+
+    pub(super) fn is_reported(&self) -> bool {
+        self.0.message.is_empty()
+    }
+
     /// A call with a number of arguments that is not one of those `wanted`.
     pub(super) fn argument_count(function: &str, wanted: &[usize], given: usize) -> Mismatch {
         let noun = if wanted == [1] { "argument" } else { "arguments" };
@@ -56,4 +65,17 @@ impl From<Fault> for Mismatch {
             None => Mismatch::new(fault.to_string()),
         }
     }
+}
+
+/// Some of `names`, for a reader to choose from.
+pub(super) fn listing<'a>(what: &str, names: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    const MOST: usize = 12;
+    let mut shown: Vec<String> = Vec::new();
+    for name in names.into_iter().map(|name| format!("`{name}`")) {
+        if shown.len() == MOST {
+            return Some(format!("the {what} include {}", shown.join(", ")));
+        }
+        shown.extend((!shown.contains(&name)).then_some(name));
+    }
+    (!shown.is_empty()).then(|| format!("the {what} are {}", shown.join(", ")))
 }

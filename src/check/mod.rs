@@ -8,6 +8,7 @@ mod builder;
 pub(crate) mod cell;
 mod dialect;
 mod evidence;
+mod feel;
 mod image;
 mod inline;
 mod kinds;
@@ -51,7 +52,18 @@ pub fn expression(
     scope: &Scope<'_>,
     program: &mut Program,
 ) -> Result<Expr, Vec<Diagnostic>> {
-    let expr = shown(source, scope, program)?;
+    local(source, scope, program).map(|value| as_field(value, program))
+}
+
+/// Checks an expression whose value is for other expressions to use, as one of [`Scope::locals`].
+///
+/// It may have a type that no field has, such as FEEL's duration in months.
+pub fn local(
+    source: &str,
+    scope: &Scope<'_>,
+    program: &mut Program,
+) -> Result<Expr, Vec<Diagnostic>> {
+    let expr = scope.dialect.language().value(source, Goal::ANY, scope, program)?;
     if kinds::has_selection(&program.ty(expr).kind) {
         let message = "a selection from a record has no fixed fields, so it cannot be a field";
         let help = "add `.![#this]` for a list of its keys and values, or `.toString` for its text";
@@ -80,7 +92,14 @@ pub fn shown(
     scope: &Scope<'_>,
     program: &mut Program,
 ) -> Result<Expr, Vec<Diagnostic>> {
-    scope.dialect.language().value(source, Goal::ANY, scope, program)
+    let value = scope.dialect.language().value(source, Goal::ANY, scope, program)?;
+    Ok(as_field(value, program))
+}
+
+/// A [`local`] with text in place of whatever no field can hold.
+pub fn as_field(value: Expr, program: &mut Program) -> Expr {
+    let mut builder = Builder { program, timezone: Default::default() };
+    kinds::printable(&builder.kind(value)).map_or(value, |kind| builder.coerce(value, &kind))
 }
 
 /// Checks a condition. The result is a bool that is false where the condition is null.

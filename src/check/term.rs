@@ -14,14 +14,16 @@ pub enum Term {
     Plain(Expr),
     /// Null if one of these is. Otherwise the term, which may rely on their not being null.
     Guarded(Vec<Expr>, Box<Term>),
-    /// The term, which mentions the expression more than once.
-    Shared(Expr, Box<Term>),
+    /// The term, which mentions the expressions more than once.
+    Shared(Vec<Expr>, Box<Term>),
     /// The negation of a bool.
     Not(Box<Term>),
     /// `and` if the flag is set, and otherwise `or`.
     Junction(bool, Vec<Term>),
     /// A bool that is never null, and the bools that it chooses between.
     Choice(Expr, Box<[Term; 2]>),
+    /// A bool that is written out already: whether it is false, whether it is true, and its value.
+    Written([Expr; 3]),
 }
 
 /// What must not be null for an operation to take place.
@@ -54,6 +56,10 @@ impl Guards {
         program.require(value)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// `result` where the guards pass, and null elsewhere.
     pub fn around(self, result: impl Into<Term>) -> Term {
         if self.0.is_empty() { result.into() } else { Term::Guarded(self.0, result.into().into()) }
@@ -72,10 +78,11 @@ impl Term {
         let (exprs, terms): (&[Expr], &[Term]) = match self {
             Term::Plain(expr) => (from_ref(expr), &[]),
             Term::Guarded(guards, inner) => (guards, from_ref(inner)),
-            Term::Shared(shared, inner) => (from_ref(shared), from_ref(inner)),
+            Term::Shared(shared, inner) => (shared, from_ref(inner)),
             Term::Not(inner) => (&[], from_ref(inner)),
             Term::Junction(_, items) => (&[], items),
             Term::Choice(condition, branches) => (from_ref(condition), &**branches),
+            Term::Written(forms) => (forms, &[]),
         };
         exprs.iter().copied().for_each(&mut *visit);
         terms.iter().for_each(|term| term.for_each_expr(visit));
@@ -85,14 +92,14 @@ impl Term {
         match self {
             Term::Plain(expr) => program.ty(*expr).kind.clone(),
             Term::Guarded(_, inner) | Term::Shared(_, inner) => inner.kind(program),
-            Term::Not(_) | Term::Junction(..) | Term::Choice(..) => Kind::Bool,
+            Term::Not(_) | Term::Junction(..) | Term::Choice(..) | Term::Written(_) => Kind::Bool,
         }
     }
 
-    fn is_nullable(&self, program: &Program) -> bool {
+    pub fn is_nullable(&self, program: &Program) -> bool {
         match self {
             Term::Plain(expr) => program.ty(*expr).nullable,
-            Term::Guarded(..) => true,
+            Term::Guarded(..) | Term::Written(_) => true,
             Term::Shared(_, inner) | Term::Not(inner) => inner.is_nullable(program),
             Term::Junction(_, items) => items.iter().any(|item| item.is_nullable(program)),
             Term::Choice(_, branches) => branches.iter().any(|item| item.is_nullable(program)),
@@ -115,8 +122,9 @@ impl Term {
             }
             Term::Shared(shared, inner) => {
                 let test = inner.is(wanted, program);
-                program.sharing(&[*shared], test)
+                program.sharing(shared, test)
             }
+            Term::Written(forms) => forms[usize::from(wanted)],
             Term::Not(inner) => inner.is(!wanted, program),
             Term::Junction(conjunction, items) => {
                 let tests: Vec<Expr> = items.iter().map(|item| item.is(wanted, program)).collect();
@@ -132,11 +140,11 @@ impl Term {
     /// The value, null included.
     pub fn value(&self, program: &mut Program) -> Expr {
         match self {
-            &Term::Plain(expr) => expr,
+            &Term::Plain(expr) | &Term::Written([.., expr]) => expr,
             Term::Guarded(guards, inner) => unless_null(guards, inner.value(program), program),
             Term::Shared(shared, inner) => {
                 let value = inner.value(program);
-                program.sharing(&[*shared], value)
+                program.sharing(shared, value)
             }
             _ if !self.is_nullable(program) => self.is(true, program),
             Term::Not(inner) => {

@@ -64,7 +64,8 @@ pub fn of_check(program: &Program, clause: Expr) -> f64 {
         nanos += match program.node(expr) {
             _ if !is_per_row => 0.2,
             Node::Apply(Op::Relate(Relation::Matches), _) => 120.0,
-            Node::Apply(Op::Call(_) | Op::Relate(_), _) | Node::Each { .. } => 12.0,
+            Node::Apply(Op::Call(_) | Op::Relate(_) | Op::Round(_) | Op::Decimal128(_), _)
+            | Node::Each { .. } => 12.0,
             Node::Apply(_, operands) if program.ty(operands[0]).kind == Kind::String => 3.0,
             _ => 0.5,
         };

@@ -143,7 +143,7 @@ impl<'m> OutlineBuilder<'m, '_> {
     }
 
     fn operands(&mut self, mut clause: &Clause) -> Vec<(&'m str, Expr)> {
-        while let (Construct::Not, [inner]) = (clause.construct, &clause.parts[..]) {
+        while let (Construct::Not, [.., inner]) = (clause.construct, &clause.parts[..]) {
             clause = inner;
         }
         let parts = clause.parts.iter().flat_map(|part| match part.construct {

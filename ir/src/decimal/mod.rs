@@ -2,6 +2,7 @@
 
 mod rounding;
 mod serde;
+mod significant;
 
 use std::cmp::Ordering;
 use std::fmt;

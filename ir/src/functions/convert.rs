@@ -3,6 +3,7 @@
 use super::native::Native;
 use super::{Recipe, Special, display, number, pattern, time};
 use crate::decimal::real_text;
+use crate::regexes::Syntax;
 use crate::{Context, Fault, Function, Kind, Op, Type, Value};
 
 /// The operation that makes a value of `from` one of `to`. Null stays null.
@@ -112,7 +113,9 @@ fn convert<'a>(
                 id.parse::<time::Offset>()?.into_value(context)?
             }
             (Value::String(java), Some(special @ (Special::Pattern | Special::WholePattern))) => {
-                context.translation(java, special == Special::WholePattern, pattern::translate)?
+                let syntax =
+                    if special == Special::Pattern { Syntax::Java } else { Syntax::WholeJava };
+                context.translation(java, syntax, pattern::translate)?
             }
             _ => Op::Convert.apply(context, &[value], to)?,
         },

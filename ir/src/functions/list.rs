@@ -9,9 +9,6 @@ use crate::{Context, Fault, FaultKind, Op, Relation, Value};
 
 pub(super) fn definitions() -> Vec<Definition> {
     let mut all = define! { cx;
-        "size"(list: List) -> i32 = list.0.len() as i32;
-        // What `split` gives is an array in Java.
-        "length"(list: List) -> i32 = list.0.len() as i32;
         "isEmpty"(list: List) -> bool = list.0.is_empty();
         fails "get"(list: List, index: i32) -> Value = get(list.0, index)?;
         "indexOf"(list: List, value: Value) -> i32 =
@@ -51,6 +48,9 @@ pub(super) fn definitions() -> Vec<Definition> {
         "#COLLECTION.intersect"(a: List, b: List) -> List =
             distinct(cx, among(a, b, true))?;
     };
+    // What `split` gives is an array in Java, which has a `length`.
+    let length = |name| Definition::new(name, vec![<List>::shape()], i32::shape(), Op::Length);
+    all.splice(..0, ["size", "length"].map(length));
     let contains = Op::Relate(Relation::HasElement);
     all.push(Definition::operator::<List, Value, bool>("contains", contains));
     all

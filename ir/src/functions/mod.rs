@@ -32,6 +32,7 @@ mod base64;
 mod cast;
 mod convert;
 mod display;
+mod feel;
 mod format;
 mod geo;
 mod host;
@@ -60,6 +61,7 @@ pub use map::{entry, entry_fields, selected_entries, selection};
 use native::Native;
 pub use native::Shape;
 pub use network::read_address;
+pub use number::rounding_mode;
 pub(crate) use recipe::Recipe;
 pub use special::Special;
 pub use streambase::{streambase_names, streambase_overloads};
@@ -128,6 +130,7 @@ pub fn definitions() -> &'static [Definition] {
             format::definitions,
             base64::definitions,
             cast::definitions,
+            feel::definitions,
         ];
         families.iter().flat_map(|family| family()).collect()
     });

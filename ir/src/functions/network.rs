@@ -10,6 +10,7 @@ pub(super) fn definitions() -> Vec<Definition> {
             let Network { first, last } = network(text)?;
             (first..=last).contains(&address)
         };
+        fails "read address"(text: &str) -> Ip = read_address(text)?;
         fails "first address"(text: &str) -> Ip = network(text)?.first;
         fails "last address"(text: &str) -> Ip = network(text)?.last;
     }

@@ -23,6 +23,11 @@ native! {
         Value::Int(at) => ROUNDINGS[at as usize].1, |this, _| Value::Int(this as i32);
 }
 
+/// The mode that a value of [`Special::Rounding`] stands for.
+pub fn rounding_mode(mode: Value<'_>) -> Rounding {
+    Rounding::from_value(mode)
+}
+
 pub(super) fn rounding_name(mode: i32) -> &'static str {
     ROUNDINGS[mode as usize].0
 }

@@ -36,6 +36,12 @@ pub enum Special {
     WholePattern,
     /// The value of an entry of a record whose fields have no common type, as its text.
     Mixed,
+    /// FEEL's duration in years and months, as the months.
+    Months,
+    /// FEEL's time of day, with its zone or null.
+    Clock,
+    /// FEEL's date and time as a clock shows it, with its zone or null and its offset in seconds.
+    Stamp,
 }
 
 static KINDS: Lazy<Vec<(Special, Kind)>> = Lazy::new(|| {
@@ -45,6 +51,9 @@ static KINDS: Lazy<Vec<(Special, Kind)>> = Lazy::new(|| {
     let period = record(&[("years", Kind::Int), ("months", Kind::Int), ("days", Kind::Int)]);
     let zoned = record(&[("instant", Kind::Instant), ("zone", Kind::String)]);
     let formatter = record(&[("pattern", Kind::String), ("lenient", Kind::Bool)]);
+    let zone = Field::new("zone", Kind::String.or_null());
+    let clock = Kind::Record([Field::new("local", Kind::Time), zone.clone()].into());
+    let stamp = [Field::new("local", Kind::DateTime), zone, Field::new("offset", Kind::Int)];
     let kinds = [
         (Special::Float, "float", Kind::Double),
         (Special::Char, "char", Kind::Int),
@@ -60,6 +69,9 @@ static KINDS: Lazy<Vec<(Special, Kind)>> = Lazy::new(|| {
         (Special::Pattern, "pattern", Kind::String),
         (Special::WholePattern, "regex", Kind::String),
         (Special::Mixed, "value of mixed types", Kind::String),
+        (Special::Months, "years and months duration", Kind::Long),
+        (Special::Clock, "time that may have a zone", clock),
+        (Special::Stamp, "date and time that may have a zone", Kind::Record(stamp.into())),
     ];
     let nominal = |name: &str, representation| {
         Kind::Nominal(Arc::new(Nominal { name: name.into(), representation }))

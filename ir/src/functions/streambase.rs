@@ -6,7 +6,7 @@ use super::native::{List, Number};
 use super::{Definition, definitions, number, read_address, text, time};
 use crate::decimal::short_text;
 use crate::lazy::Lazy;
-use crate::{Decimal, Fault, FaultKind, Ip, Rounding, Value};
+use crate::{Decimal, Fault, FaultKind, Ip, Op, Rounding, Value};
 
 /// The name in StreamBase, and in SpEL.
 const SHARED: [(&str, &str); 27] = [
@@ -63,7 +63,6 @@ pub(super) static OWN: Lazy<Vec<Definition>> = Lazy::new(|| {
         fails "round"(n: f64) -> i64 = whole(n.round().into(), "long")?;
         fails "round"(n: Decimal) -> i64 = whole(n.rounded(0, Rounding::HalfUp)?.into(), "long")?;
         "round"(n: f64, digits: i32) -> f64 = round_to(n, digits);
-        fails "round"(n: Decimal, digits: i32) -> Decimal = n.rounded(digits, Rounding::HalfUp)?;
         "exp"(n: f64) -> f64 = n.exp();
         "ln"(n: f64) -> f64 = n.ln();
         "log10"(n: f64) -> f64 = n.log10();
@@ -80,6 +79,7 @@ pub(super) static OWN: Lazy<Vec<Definition>> = Lazy::new(|| {
         "append"(list: List, item: Value) -> List = List::collect(cx, list.iter().chain([item]))?;
         "prepend"(list: List, item: Value) -> List = List::collect(cx, [item].into_iter().chain(list.iter()))?;
     };
+    all.push(Definition::operator::<Decimal, i32, Decimal>("round", Op::Round(Rounding::HalfUp)));
     all.extend(time::timestamps::definitions());
     all
 });

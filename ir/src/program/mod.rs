@@ -222,6 +222,7 @@ impl Program {
         match node {
             Node::Fails(_) | Node::Recover(_) => false,
             Node::Lookup(..) => true,
+            Node::Each { action: Loop::Sum, .. } if *kind == Kind::Decimal => true,
             Node::Apply(op, _) if op.can_fail(operand_kind, kind) => true,
             _ => operands.iter().any(|&operand| self.can_fail(operand)),
         }

@@ -61,6 +61,10 @@ pub enum Loop {
     First,
     /// The last such element, or null.
     Last,
+    /// Whether the body is true for any element. Later elements are not tested.
+    Any,
+    /// The sum of the body's values, or 0. They are decimals, or integers whose sum is sure to fit.
+    Sum,
 }
 
 impl Node {

@@ -30,7 +30,11 @@ fn is_light(program: &Program, expr: Expr) -> bool {
             program.node(part),
             Node::Each { .. }
                 | Node::Apply(
-                    Op::Call(_) | Op::List | Op::Record | Op::Relate(Relation::Matches),
+                    Op::Call(_)
+                        | Op::Round(_)
+                        | Op::List
+                        | Op::Record
+                        | Op::Relate(Relation::Matches),
                     _
                 )
         );

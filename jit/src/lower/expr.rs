@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use rowmatch_ir::graph::Formulas;
 use rowmatch_ir::plan::CellState;
-use rowmatch_ir::{ErrorKind, Expr, Kind, Loop, Node, Op, Type};
+use rowmatch_ir::{ErrorKind, Expr, Kind, Loop, Node, Op};
 use rowmatch_runtime::Workspace;
 use rowmatch_runtime::helper::Helper;
 
@@ -56,7 +56,7 @@ impl<'e> Lowering<'e> {
             Node::Any(items) => self.junction(expr, false, items).into(),
             Node::If(operands) => self.choice(expr, *operands),
             Node::Let(items) => self.sharing(items),
-            &Node::Each { action, level, operands } => self.each(ty, action, level, operands),
+            &Node::Each { action, level, operands } => self.each(expr, action, level, operands),
             Node::Lookup(table, arguments) => self.look_up(*table as usize, arguments, ty),
             &Node::Named(name, operand) => self.named(name as usize, operand),
             Node::Fails(operand) => self.attempt(*operand).failed.unwrap_or(e.bool(false)).into(),
@@ -159,8 +159,8 @@ impl<'e> Lowering<'e> {
         result
     }
 
-    fn each(&mut self, ty: &'e Type, action: Loop, level: u8, [list, body]: [Expr; 2]) -> Held<'e> {
-        let (e, program) = (self.e, self.program);
+    fn each(&mut self, expr: Expr, action: Loop, level: u8, [list, body]: [Expr; 2]) -> Held<'e> {
+        let (e, program, ty) = (self.e, self.program, self.program.ty(expr));
         let Kind::List(element) = program.ty(list).kind.plain() else {
             unreachable!("ill-typed IR: a loop over no list")
         };
@@ -182,6 +182,16 @@ impl<'e> Lowering<'e> {
                     item.write(place, &element.kind);
                     kept.add(value.word().widened());
                 }
+                Loop::Any => e.when(value.word(), || {
+                    found.set(e.bool(true).into());
+                    e.jump(after);
+                }),
+                Loop::Sum if ty.kind == Kind::Decimal => {
+                    let sides = [&found.get(), &value];
+                    let sum = self.on_decimals(expr, &Op::summing(&ty.kind), [body; 2], sides);
+                    found.set(sum.expect("decimals are added inline"));
+                }
+                Loop::Sum => found.set((found.get().word() + value.word()).into()),
                 Loop::First | Loop::Last => e.when(value.word(), || {
                     found.set(item);
                     if action == Loop::First {

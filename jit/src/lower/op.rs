@@ -25,7 +25,7 @@ impl<'e> Lowering<'e> {
     pub(super) fn is_branch_free(&self, op: &Op, operands: &[Expr]) -> bool {
         let kind = self.program.ty(operands[0]).kind.plain();
         match op {
-            Op::Not | Op::IsNull | Op::Assume => true,
+            Op::Not | Op::IsNull | Op::Assume | Op::Length => true,
             Op::Relate(Relation::HasElement) => self.unit.stored.sets.contains_key(&operands[0]),
             Op::Compare(Comparison::Equal | Comparison::NotEqual) if *kind == Kind::String => {
                 operands.iter().any(|&operand| self.short_constant(operand).is_some())
@@ -82,6 +82,7 @@ impl<'e> Lowering<'e> {
                 ])
             }
             (Op::Assume, _) => Held { null: None, ..first.clone() },
+            (Op::Length, _) => first.words[1].into(),
             (Op::Field(position), _) => {
                 Held::read(first.word() + position * VALUE_BYTES, ty, self.zeros())
             }
@@ -101,12 +102,8 @@ impl<'e> Lowering<'e> {
             (Op::Arithmetic(op), Kind::Int | Kind::Long) => {
                 self.on_integers(*op, kind, first.word(), arguments[1].word()).into()
             }
-            (Op::Arithmetic(op), Kind::Decimal) => {
-                let (usual, is_right) = decimal::calculate(*op, first, &arguments[1])?;
-                let result = Merge::new(e, ty);
-                result.set(usual);
-                e.when(is_right.negated(), || result.set(self.call(expr, operands, arguments)));
-                result.get()
+            (Op::Arithmetic(_) | Op::Decimal128(_), Kind::Decimal) => {
+                self.on_decimals(expr, op, [operands[0], operands[1]], [first, &arguments[1]])?
             }
             (Op::Compare(comparison), _) => {
                 let kinds = [kind, self.program.ty(operands[1]).kind.plain()];
@@ -124,6 +121,27 @@ impl<'e> Lowering<'e> {
             }
             _ => return None,
         })
+    }
+
+    /// Calculates inline if the decimals are of usual size, and otherwise calls `expr`'s operation.
+    pub(super) fn on_decimals(
+        &self,
+        expr: Expr,
+        op: &Op,
+        operands: [Expr; 2],
+        [a, b]: [&Held<'e>; 2],
+    ) -> Option<Held<'e>> {
+        let (Op::Arithmetic(arithmetic) | Op::Decimal128(arithmetic)) = *op else { return None };
+        let (usual, mut is_right) = decimal::calculate(arithmetic, a, b)?;
+        if let Op::Decimal128(_) = op {
+            // A mantissa below 2^112 has at most 34 digits.
+            is_right = is_right & usual.words[2].is_within(-1 << 48..=(1 << 48) - 1);
+        }
+        let result = Merge::new(self.e, self.program.ty(expr));
+        result.set(usual);
+        let call = || result.set(self.call(expr, &operands, &[a.clone(), b.clone()]));
+        self.e.when(is_right.negated(), call);
+        Some(result.get())
     }
 
     fn is_in_set(&self, list: Expr, value: &Held<'e>) -> Option<Reg<'e>> {

@@ -127,6 +127,12 @@ impl<'c> ColumnChecker<'c> {
                 return Ok(None);
             }
         };
+        let is_plain = self.manner == Manner::default();
+        if is_plain && let Some(case) = scope.dialect.language().test(text, subject, scope, program)
+        {
+            tabulation.push_expr(program, case.map_err(first)?);
+            return Ok(None);
+        }
         let test = cell::parse(text)?;
         if program.ty(subject).kind == Kind::String {
             doubts::parenthesised_text(text, &test)?;

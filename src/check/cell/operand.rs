@@ -166,7 +166,8 @@ impl<'v> Resolver<'_, 'v> {
     }
 }
 
-/// The content of quoted text, which for a time may be written as in `date('2025-03-01')`.
+/// The content of quoted text, which for a time may be written as in `date('2025-03-01')`
+/// or `@"2025-03-01"`.
 pub fn literal<'t>(text: &'t str, kind: &Kind) -> Option<Cow<'t, str>> {
     let functions: &[&str] = match kind {
         Kind::Date => &["date"],
@@ -175,6 +176,9 @@ pub fn literal<'t>(text: &'t str, kind: &Kind) -> Option<Cow<'t, str>> {
         Kind::Duration => &["duration"],
         _ => &[],
     };
+    if let Some(text) = text.strip_prefix('@').filter(|_| !functions.is_empty()) {
+        return unquote(text);
+    }
     let call = text.strip_suffix(')').and_then(|call| call.split_once('('));
     let argument = call.filter(|(function, _)| functions.contains(&function.trim_end()));
     unquote(argument.map_or(text, |(_, argument)| argument.trim()))

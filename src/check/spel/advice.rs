@@ -10,7 +10,7 @@ use super::names::{Owner, helpers};
 use super::records::MAP_METHODS;
 use crate::check::evidence::{element_kind, field_kind};
 use crate::check::kinds::{described, is_time, rank};
-use crate::check::mismatch::Mismatch;
+use crate::check::mismatch::{Mismatch, listing};
 use crate::check::{Scope, overload};
 use crate::diagnostic::did_you_mean;
 
@@ -23,19 +23,6 @@ pub(crate) fn field_path(owner: &str, name: &str) -> String {
     } else {
         format!("{owner}['{}']", name.replace('\'', "''"))
     }
-}
-
-/// Some of `names`, for a reader to choose from.
-fn listing<'a>(what: &str, names: impl IntoIterator<Item = &'a str>) -> Option<String> {
-    const MOST: usize = 12;
-    let mut shown: Vec<String> = Vec::new();
-    for name in names.into_iter().map(|name| format!("`{name}`")) {
-        if shown.len() == MOST {
-            return Some(format!("the {what} include {}", shown.join(", ")));
-        }
-        shown.extend((!shown.contains(&name)).then_some(name));
-    }
-    (!shown.is_empty()).then(|| format!("the {what} are {}", shown.join(", ")))
 }
 
 fn names(fields: &[Field]) -> impl Iterator<Item = &str> + Clone {

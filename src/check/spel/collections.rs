@@ -144,20 +144,6 @@ impl Checker<'_> {
     }
 
     pub(super) fn looped(&mut self, action: Loop, list: Expr, body: Expr) -> Expr {
-        let ty = match action {
-            Loop::Map => Kind::list(self.build.program.ty(body).clone()).into(),
-            Loop::Filter => self.build.kind(list).into(),
-            Loop::First | Loop::Last => self.element_type(list).with_nullable(true),
-        };
-        // Other loops make lists, so the memory limit bounds their time however deeply they nest.
-        let list = match (action, self.elements.last()) {
-            (Loop::First | Loop::Last, Some(&Some(outer))) => {
-                self.build.internal("count again", &[list, outer], self.build.kind(list))
-            }
-            _ => list,
-        };
-        let each = Node::Each { action, level: self.level(), operands: [list, body] };
-        let each = self.build.program.add(each, ty);
-        if action == Loop::Map { self.build.counted(each) } else { each }
+        self.build.each(action, self.level(), [list, body], self.elements.last().copied().flatten())
     }
 }

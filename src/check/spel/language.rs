@@ -43,7 +43,7 @@ impl Language for Spel {
 
     fn outline(&self, source: &str, _: &Scope<'_>, _: &Program) -> Result<Clause, SyntaxError> {
         let tree = spel::parse(source)?;
-        Ok(Clause::of(&tree, tree.root(), |syntax| match syntax {
+        Ok(Clause::of(&tree, tree.root(), &|syntax| match syntax {
             Syntax::And(_) => Construct::And,
             Syntax::Or(_) => Construct::Or,
             Syntax::Ternary(_) => Construct::Choice,

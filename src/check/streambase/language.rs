@@ -36,7 +36,7 @@ impl Language for StreamBase {
 
     fn outline(&self, source: &str, _: &Scope<'_>, _: &Program) -> Result<Clause, SyntaxError> {
         let tree = streambase::parse(source)?;
-        Ok(Clause::of(&tree, tree.root(), |syntax| match syntax {
+        Ok(Clause::of(&tree, tree.root(), &|syntax| match syntax {
             Syntax::And(_) => Construct::And,
             Syntax::Or(_) => Construct::Or,
             Syntax::If(_) => Construct::Choice,

@@ -118,7 +118,7 @@ impl Checker<'_> {
             let bound = guards.pass(bound, self.build.program);
             tests.push(guards.around(self.compare(comparison, value, bound)?));
         }
-        Ok(guards.around(Term::Shared(value, Term::Junction(true, tests).into())))
+        Ok(guards.around(Term::Shared(vec![value], Term::Junction(true, tests).into())))
     }
 
     /// A chain of `==` and `or` in effect: a value that is not found is null if an element is.
@@ -147,7 +147,7 @@ impl Checker<'_> {
         }
         let (unknown, no) = (program.constant(Value::Null, Kind::Bool), program.bool(false));
         let otherwise = Term::Choice(has_null, [unknown.into(), no.into()].into());
-        Ok(Term::Shared(list, Term::Junction(false, vec![found.into(), otherwise]).into()))
+        Ok(Term::Shared(vec![list], Term::Junction(false, vec![found.into(), otherwise]).into()))
     }
 
     /// Refuses a date alone as the `bound` of an instant, unless the day and its midnight agree.

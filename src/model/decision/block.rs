@@ -86,6 +86,7 @@ impl<'b> Block<'b> {
         let mut value =
             self.check("result", name.value, mentions, document, |it, to| it.formula(formula, to))?;
         if formula.ty.is_none() {
+            value = check::as_field(value, &mut self.program);
             value = self.program.require(value);
         }
         self.program.locate(value, &Arc::from(formula.text.value), 0..formula.text.value.len());
@@ -121,7 +122,7 @@ impl<'b> Block<'b> {
             Scope { dialect: *dialect, locals, own_functions: functions, ..declared.scope(None) };
         let checked = match ty {
             Some(ty) => check::formula(text.value, ty, &scope, program),
-            None => check::expression(text.value, &scope, program),
+            None => check::local(text.value, &scope, program),
         };
         document.checked(text, checked)
     }

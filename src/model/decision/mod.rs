@@ -73,7 +73,7 @@ pub fn decide(
 ) -> Option<Decided> {
     let errors = document.report.errors_outside_cells();
     let dialect = section.choice("dialect", &Dialect::CHOICES, document);
-    let dialect = dialect.or(Dialect::named("feel")).unwrap_or(Dialect::StreamBase);
+    let dialect = dialect.unwrap_or(Dialect::Feel);
     let names = Names::read(section, declared, &|_| false, dialect, document);
     let mut block = Block::new(declared, dialect, prefix, parts);
     block.define_all(&names, document);

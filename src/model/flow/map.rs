@@ -71,8 +71,12 @@ struct Editor<'e, 'i, 'd> {
 
 impl Editor<'_, '_, '_> {
     fn expression(&mut self, source: &Text<'_>) -> Option<Expr> {
+        self.local(source).map(|value| check::as_field(value, &mut self.mapping.program))
+    }
+
+    fn local(&mut self, source: &Text<'_>) -> Option<Expr> {
         let scope = Scope { locals: &self.locals, ..self.scope };
-        let outcome = check::expression(source.value, &scope, &mut self.mapping.program);
+        let outcome = check::local(source.value, &scope, &mut self.mapping.program);
         self.document.checked(source, outcome)
     }
 
@@ -92,7 +96,7 @@ impl Editor<'_, '_, '_> {
         }
         for name in names {
             let source = locals.text(name.value, self.document)?;
-            let value = self.expression(&source)?;
+            let value = self.local(&source)?;
             self.mapping.shared.push(value);
             self.locals.insert(name.value.to_owned(), value);
         }

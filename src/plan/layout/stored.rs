@@ -2,7 +2,7 @@
 
 use hashbrown::HashSet;
 use rowmatch_ir::plan::{CellState, Data, Encoder, Operation, Search, Stored};
-use rowmatch_ir::{Expr, Ip, Kind, Node, Op, Pool, Relation, Value};
+use rowmatch_ir::{Expr, Ip, Kind, Loop, Node, Op, Pool, Relation, Value};
 
 use super::encoder;
 use crate::plan::Planner;
@@ -42,6 +42,11 @@ impl Planner<'_> {
                     let Some(column) = columns.get(program, expr) else { return true };
                     cells.push((expr, column));
                     return false;
+                }
+                Node::Each { action: Loop::Sum, .. } => {
+                    stored.operation_numbers.insert(expr, operations.len() as u32);
+                    let result = program.ty(expr).clone();
+                    operations.push(Operation { op: Op::summing(&result.kind), arity: 2, result });
                 }
                 Node::Apply(op, operands) => {
                     stored.operation_numbers.insert(expr, operations.len() as u32);

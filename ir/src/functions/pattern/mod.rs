@@ -1,17 +1,17 @@
 //! Regular expressions: `matches`, `split`, `replaceAll` and `replaceFirst`.
 
 mod translate;
+mod xpath;
 
 use std::ops::Range;
 
 use regex_automata::PatternID;
 use regex_automata::meta::Regex;
-pub(super) use translate::translate;
 
-use super::native::{List, native};
+use super::native::{List, Native, native};
 use super::{Definition, Special, text};
 use crate::context::Text;
-use crate::regexes::Searcher;
+use crate::regexes::{Searcher, Syntax};
 use crate::{Context, Fault, Kind, Op, Relation, Value};
 
 /// A translated pattern.
@@ -33,11 +33,33 @@ pub(super) fn definitions() -> Vec<Definition> {
             replace(cx, text, pattern, template, usize::MAX)?;
         fails "replaceFirst"(text: &str, pattern: Pattern, template: &str) -> &str =
             replace(cx, text, pattern, template, 1)?;
+        fails "xpath pattern"(pattern: &str, flags: Option<&str>) -> Pattern =
+            xpath_pattern(cx, pattern, flags.unwrap_or_default())?;
     };
     let whole = vec![Kind::String.into(), Special::WholePattern.into()];
     let matches = Op::Relate(Relation::Matches);
     all.insert(0, Definition::new("matches", whole, Kind::Bool.into(), matches));
     all
+}
+
+/// Rewrites a pattern in some `syntax` for the `regex` crate.
+pub(super) fn translate(pattern: &str, syntax: Syntax) -> Result<String, Fault> {
+    match syntax {
+        Syntax::XPath => xpath::translate(pattern),
+        _ => translate::translate(pattern, syntax == Syntax::WholeJava),
+    }
+}
+
+fn xpath_pattern<'a>(
+    context: &'a Context,
+    pattern: &str,
+    flags: &str,
+) -> Result<Pattern<'a>, Fault> {
+    if let Some(flag) = flags.chars().find(|&flag| !"smixq".contains(flag)) {
+        return Err(Fault::argument(format!("there is no flag `{flag}`; the flags are `smixq`")));
+    }
+    let flagged = context.text(|out| write!(out, "{flags} {pattern}"))?;
+    context.translation(flagged, Syntax::XPath, translate).map(Pattern::from_value)
 }
 
 /// Visits each match until `visit` gives false. Unlike the `regex` crate, Java also takes an empty

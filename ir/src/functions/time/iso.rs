@@ -3,6 +3,7 @@
 use chrono::{NaiveDate, NaiveDateTime, NaiveTime, Timelike};
 use chrono_tz::Tz;
 
+use super::stamp::{Clock, Months, Stamp};
 use super::zone::{Offset, Zone, Zoned};
 use super::{DAY, Duration, HOUR, Instant, MINUTE, MONTHS, Period, SECOND, UNITS, WEEKDAYS};
 use crate::context::Text;
@@ -49,7 +50,7 @@ pub(super) fn period(text: &str) -> Result<Period, Fault> {
     whole(text, "a period; write it like P1Y2M3D", Reader::period)
 }
 
-fn whole<'a, T>(
+pub(super) fn whole<'a, T>(
     text: &'a str,
     what: &str,
     read: fn(&mut Reader<'a>) -> Option<T>,
@@ -94,7 +95,7 @@ impl<'a> Reader<'a> {
         id.parse().ok()
     }
 
-    fn two_digits_after(&mut self, mark: &str) -> Option<u32> {
+    pub(super) fn two_digits_after(&mut self, mark: &str) -> Option<u32> {
         self.eat(mark)?;
         self.digits(2, 2)?.parse().ok()
     }
@@ -113,7 +114,7 @@ impl<'a> Reader<'a> {
         NaiveDate::from_ymd_opt(year, self.two_digits_after("-")?, self.two_digits_after("-")?)
     }
 
-    fn time(&mut self) -> Option<NaiveTime> {
+    pub(super) fn time(&mut self) -> Option<NaiveTime> {
         let (hour, minute) = (self.two_digits_after("")?, self.two_digits_after(":")?);
         if !self.0.starts_with(':') {
             return NaiveTime::from_hms_opt(hour, minute, 0);
@@ -157,7 +158,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The total of the amounts that are there, if any is.
-    fn amounts(&mut self, units: &[(&str, i128)]) -> Option<i128> {
+    pub(super) fn amounts(&mut self, units: &[(&str, i128)]) -> Option<i128> {
         let amounts = units.iter().filter_map(|&(unit, size)| Some(self.amount(unit)? * size));
         amounts.reduce(|a, b| a + b)
     }
@@ -198,6 +199,9 @@ pub(in crate::functions) fn write(
         (Value::Int(day), Some(Special::Weekday)) => out.push(WEEKDAYS[day as usize - 1]),
         (Value::Int(month), Some(Special::Month)) => out.push(MONTHS[month as usize - 1]),
         (Value::Int(unit), Some(Special::Unit)) => out.push(UNITS[unit as usize].0),
+        (_, Some(Special::Months)) => Months::from_value(value).write(out),
+        (_, Some(Special::Clock)) => Clock::from_value(value).write(out),
+        (_, Some(Special::Stamp)) => Stamp::from_value(value).write(out),
         (_, Some(Special::Zoned)) => write_zoned(out, Zoned::from_value(value), false),
         (_, Some(Special::Period)) => {
             let Period { years, months, days } = Period::from_value(value);

@@ -6,6 +6,7 @@ mod format;
 mod helpers;
 mod iso;
 mod point;
+mod stamp;
 pub(super) mod timestamps;
 mod zone;
 
@@ -25,8 +26,13 @@ const HOUR: i128 = 60 * MINUTE;
 const DAY: i128 = 24 * HOUR;
 
 pub(super) fn definitions() -> Vec<Definition> {
-    let families =
-        [calendar::definitions, amounts::definitions, helpers::definitions, format::definitions];
+    let families = [
+        calendar::definitions,
+        amounts::definitions,
+        helpers::definitions,
+        format::definitions,
+        stamp::definitions,
+    ];
     families.iter().flat_map(|family| family()).collect()
 }
 

@@ -25,16 +25,30 @@ const MOST_EFFORT: usize = 1 << 18;
 const TABLE_EFFORT: usize = 256;
 
 /// A pattern that the `regex` crate accepts. If `whole`, it matches only all of a string.
-pub(in crate::functions) fn translate(java: &str, whole: bool) -> Result<String, Fault> {
+pub(super) fn translate(java: &str, whole: bool) -> Result<String, Fault> {
     let mut translator = Translator { rest: java, whole, ..Translator::default() };
-    translator.pattern().map_err(|reason| {
-        let shown = &java[..java.floor_char_boundary(200)];
-        Fault::argument(format!("the pattern `{shown}` {reason}"))
-    })
+    translator.pattern().map_err(|reason| refusal(java, &reason))
+}
+
+pub(super) fn refusal(pattern: &str, reason: &str) -> Fault {
+    let shown = &pattern[..pattern.floor_char_boundary(200)];
+    Fault::argument(format!("the pattern `{shown}` {reason}"))
+}
+
+/// `pattern`, if the `regex` crate is sure to accept it.
+pub(super) fn compilable(pattern: String) -> Result<String, Reason> {
+    let hir = regex_syntax::parse(&pattern).map_err(|error| match error {
+        regex_syntax::Error::Parse(error) => format!("is invalid: {}", error.kind()),
+        _ => "is invalid".to_owned(),
+    })?;
+    if weight(&hir) > SURELY_COMPILES && Regex::new(&pattern).is_err() {
+        return Err("is too large; use smaller counts in `{...}`".into());
+    }
+    Ok(pattern)
 }
 
 /// The end of a sentence that starts "the pattern ...".
-type Reason = String;
+pub(super) type Reason = String;
 
 #[derive(Clone, Copy, Default)]
 struct Flags {
@@ -77,15 +91,7 @@ impl<'a> Translator<'a> {
         if !self.rest.is_empty() {
             return Err("has a `)` without a `(`; write `\\)` for the character".into());
         }
-        let pattern = if self.whole { format!("^(?:{})$", self.out) } else { self.out.clone() };
-        let hir = regex_syntax::parse(&pattern).map_err(|error| match error {
-            regex_syntax::Error::Parse(error) => format!("is invalid: {}", error.kind()),
-            _ => "is invalid".to_owned(),
-        })?;
-        if weight(&hir) > SURELY_COMPILES && Regex::new(&pattern).is_err() {
-            return Err("is too large; use smaller counts in `{...}`".into());
-        }
-        Ok(pattern)
+        compilable(if self.whole { format!("^(?:{})$", self.out) } else { self.out.clone() })
     }
 
     fn alternatives(&mut self) -> Result<(), Reason> {
