@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 
 use chrono_tz::Tz;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use rowmatch_ir::Hit;
 
 use super::options::{self, Reading};
 use super::{Stop, show};
 use crate::check::Dialect;
 use crate::formats::Notation;
 use crate::formats::events::{Events, Request};
-use crate::model::{BlankRows, Draft, FilterDraft, HITS};
-use crate::{Hit, Model};
+use crate::model::{BlankRows, Draft, FilterDraft, HITS, Model};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Without a model")]

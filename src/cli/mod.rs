@@ -24,7 +24,8 @@ use chrono::{DateTime, Utc};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::diagnostic::Report;
-use crate::{Bundle, CompileError, Model};
+use crate::matcher::CompileError;
+use crate::model::{Bundle, Model};
 use console::{counted, json_line, print, print_report, print_verdict, show, tell};
 use options::Clock;
 

@@ -10,7 +10,8 @@ use rowmatch_ir::{Kind, Value};
 use crate::check::Dialect;
 use crate::formats::source::Format;
 use crate::formats::{Notation, Origin, text};
-use crate::{Engine, model};
+use crate::matcher::Engine;
+use crate::model;
 
 /// How the events are written.
 #[derive(clap::Args)]

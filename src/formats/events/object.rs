@@ -120,9 +120,11 @@ impl Members {
                         ));
                     }
                     Unknown::Kept { taken, prefix } => {
+                        // A taken name that has the prefix already gets another, so no two become one.
+                        let is_taken =
+                            taken.contains(key) || taken.contains(key.trim_start_matches(prefix));
                         let mut name = Cow::Borrowed(key);
-                        // A name that has the prefix gets another, so that no two become one.
-                        while taken.contains(&*name) || name == key && key.starts_with(prefix) {
+                        while is_taken && (name == key || taken.contains(&*name)) {
                             name.to_mut().insert_str(0, prefix);
                         }
                         kept.push(&name, value);
