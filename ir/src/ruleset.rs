@@ -33,7 +33,7 @@ pub struct Ruleset {
     /// Which matches count.
     pub hit: Hit,
     /// If this is a filter, the condition of each row on its own, which reads only the event.
-    pub ports: Vec<Expr>,
+    pub predicates: Vec<Expr>,
 }
 
 /// The first row on which a condition fails.
@@ -78,7 +78,7 @@ impl Ruleset {
     ) -> Result<bool, RowFailure> {
         context.release();
         // A port's own predicate has the user's wording, where the condition has only a template.
-        let condition = self.ports.get(number as usize - 1).unwrap_or(&self.condition);
+        let condition = self.predicates.get(number as usize - 1).unwrap_or(&self.condition);
         Interpreter::new(&self.program, context, event)
             .at_row(&self.table.columns, number as usize - 1)
             .evaluate(*condition)

@@ -57,14 +57,14 @@ pub fn dialect(section: &Section<'_>, document: &mut Document<'_>) -> Dialect {
 pub fn assemble(
     input: Vec<Field>,
     mut program: Program,
-    mut ports: Vec<Expr>,
+    mut predicates: Vec<Expr>,
     non_matching: bool,
 ) -> Ruleset {
-    ports.extend(non_matching.then(|| program.bool(true)));
-    let mut table = Table { rows: ports.len(), ..Table::default() };
-    let entries: Arc<[u32]> = (0..ports.len() as u32).collect();
-    let condition = tabulate(&mut program, &mut table, "port", &ports, &entries);
-    Ruleset { input, allowed: Vec::new(), table, program, condition, hit: Hit::First, ports }
+    predicates.extend(non_matching.then(|| program.bool(true)));
+    let mut table = Table { rows: predicates.len(), ..Table::default() };
+    let entries: Arc<[u32]> = (0..predicates.len() as u32).collect();
+    let condition = tabulate(&mut program, &mut table, "port", &predicates, &entries);
+    Ruleset { input, allowed: Vec::new(), table, program, condition, hit: Hit::First, predicates }
 }
 
 /// The names of `count` ports: those under `ports`, or else their numbers.

@@ -4,7 +4,7 @@ use rowmatch_ir::{Field, Hit, Program, Ruleset, Table, Value};
 
 use super::blank::{self, BlankRows};
 use super::document::{Document, Section};
-use super::prospect::{Prospect, prospect};
+use super::empty_cells::{BestCase, best_case};
 use super::table::SheetRows;
 use super::{Declarations, allowed};
 use crate::check;
@@ -54,7 +54,7 @@ pub fn read(
         program,
         condition,
         hit,
-        ports: Vec::new(),
+        predicates: Vec::new(),
     };
     let Sheet { origin, row_numbers, .. } = sheet;
     Some((ruleset, SheetRows { origin, row_numbers }))
@@ -71,7 +71,7 @@ pub fn assemble(
     let condition =
         check::condition(condition, &declared.scope(Some(&table.fields)), &mut program)?;
     let Declarations { input, allowed, .. } = declared;
-    Ok(Ruleset { input, allowed, table, program, condition, hit, ports: Vec::new() })
+    Ok(Ruleset { input, allowed, table, program, condition, hit, predicates: Vec::new() })
 }
 
 /// What it takes to turn a sheet into a match table.
@@ -114,6 +114,6 @@ impl Loader<'_> {
         let columns: Vec<Field> = self.columns.iter().map(nullable).collect();
         let mut program = Program::default();
         check::condition(self.condition, &self.declared.scope(Some(&columns)), &mut program)
-            .is_ok_and(|condition| prospect(&program, condition, &|_| true) == Prospect::MayMatch)
+            .is_ok_and(|condition| best_case(&program, condition, &|_| true) == BestCase::MayMatch)
     }
 }

@@ -10,11 +10,11 @@ mod declarations;
 mod document;
 #[cfg(feature = "cli")]
 mod draft;
+mod empty_cells;
 mod examples;
 mod filter;
 mod flow;
 mod match_table;
-mod prospect;
 mod reach;
 mod review;
 mod rule_table;

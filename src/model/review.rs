@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 use rowmatch_ir::{Context, Expr, FaultKind, Interpreter, Node, Op, Reads, Ruleset};
 
-use super::prospect::{Prospect, prospect};
+use super::empty_cells::{BestCase, best_case};
 use super::table::{ModelTable, SheetRows};
 use crate::check::field_path;
 use crate::diagnostic::{Place, Report, Severity};
@@ -39,8 +39,8 @@ fn empty_cells(placed: &PlacedTable<'_>, report: &mut Report) {
     let mut read = cells(ruleset, *condition);
     read.retain(|&column| table.fields[column as usize].ty.nullable);
     let with_empty =
-        |columns: &[u32]| prospect(program, *condition, &|column| columns.contains(&column));
-    if read.is_empty() || with_empty(&[]) != Prospect::MayMatch {
+        |columns: &[u32]| best_case(program, *condition, &|column| columns.contains(&column));
+    if read.is_empty() || with_empty(&[]) != BestCase::MayMatch {
         return;
     }
     let mut patterns = HashMap::<Vec<u32>, Vec<usize>>::new();
@@ -56,12 +56,12 @@ fn empty_cells(placed: &PlacedTable<'_>, report: &mut Report) {
     }
     let mut blamed = std::collections::BTreeMap::<Vec<u32>, Vec<usize>>::new();
     for (mut empty, rows) in
-        patterns.into_iter().filter(|(empty, _)| with_empty(empty) != Prospect::MayMatch)
+        patterns.into_iter().filter(|(empty, _)| with_empty(empty) != BestCase::MayMatch)
     {
         // Blame no cell that could be filled in without helping.
         for at in (0..empty.len()).rev() {
             let column = empty.remove(at);
-            if with_empty(&empty) == Prospect::MayMatch {
+            if with_empty(&empty) == BestCase::MayMatch {
                 empty.insert(at, column);
             }
         }
@@ -71,7 +71,7 @@ fn empty_cells(placed: &PlacedTable<'_>, report: &mut Report) {
         let name = |&column: &u32| table.fields[column as usize].name.as_str();
         let names: Vec<&str> = columns.iter().map(name).collect();
         let fails = |&term: &Expr| {
-            prospect(program, term, &|column| columns.contains(&column)) == Prospect::AlwaysFails
+            best_case(program, term, &|column| columns.contains(&column)) == BestCase::AlwaysFails
         };
         let (severity, effect) = match terms(ruleset).iter().any(fails) {
             true => (Severity::Error, "can never match, and can make events fail"),

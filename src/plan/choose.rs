@@ -1,7 +1,7 @@
 //! Splits the boxes among partitions, and picks the index of each.
 //!
 //! This is greedy set cover: find the grid with the lowest cost per box that it can hold, give it
-//! those boxes, and go on with the rest. Boxes that would touch too many of a grid's cells, such
+//! those boxes, and go on with the rest. Boxes that would touch too many of a grid's bins, such
 //! as those with a wildcard along one of its axes, are left for a later grid. At every step,
 //! putting all that is left in one partition without a grid is tried as well.
 
@@ -24,10 +24,10 @@ const BYTES_PER_SMALL_TABLE_ROW: f64 = 1000.0;
 const SMALL_TABLE_BYTES: f64 = 2e6;
 /// What a box, or a further span of one, may take however tight the budget is.
 const LEAST_BYTES_PER_BOX: f64 = 48.0;
-/// A grid is tried with limits of 1, 4, 16, ... cells per box.
+/// A grid is tried with limits of 1, 4, 16, ... bins per box.
 const COPY_LIMITS: usize = 9;
 const MOST_PASSES: usize = 4;
-/// The share of a box's memory that bitmaps in a grid may take, as it is in several cells.
+/// The share of a box's memory that bitmaps in a grid may take, as it is in several bins.
 const GRID_BITMAP_SHARE: f64 = 0.4;
 /// Only so few boxes can be quicker to check than the event is to encode.
 const MOST_UNINDEXED: usize = 64;
@@ -118,7 +118,7 @@ pub fn budget(space: &Space<'_>, rows: usize) -> f64 {
     small + (BYTES_PER_ROW * rows - encoders - records).max(LEAST_BYTES_PER_BOX * spans as f64)
 }
 
-/// The boxes that touch at most `limit` cells, and the others. Those are kept too if they add
+/// The boxes that touch at most `limit` bins, and the others. Those are kept too if they add
 /// little, since they would otherwise cost a partition of their own.
 fn split(space: &Space<'_>, boxes: &[u32], axes: &[Axis], limit: f32) -> (Vec<u32>, Vec<u32>) {
     let (mut within, mut beyond) = (Vec::new(), Vec::new());
@@ -157,7 +157,7 @@ struct Round<'r> {
     on_offer: (Vec<Axis>, Meetings),
 }
 
-/// A grid, the most cells that a box in it may touch, and its cost per box.
+/// A grid, the most bins that a box in it may touch, and its cost per box.
 struct Candidate {
     design: Design,
     limit: f32,
@@ -170,12 +170,12 @@ impl<'r> Round<'r> {
         let finest = |set| space.each(set).map(|at| space.axis(at, 0));
         let matches = sample.load(finest(shape.bounded));
         let inside = sample.meetings(finest(space.single(shape)));
-        let is_doubtful = |member: &&u32| !space.boxes.shapes[**member as usize].is_plain();
-        let doubtful = sample.weight * sample.members.iter().filter(is_doubtful).count() as f64;
+        let needs_check = |member: &&u32| !space.boxes.shapes[**member as usize].is_plain();
+        let to_check = sample.weight * sample.members.iter().filter(needs_check).count() as f64;
         let (entries, load, passed) = (count, count, count);
         let whole = Tally {
             boxes: count,
-            doubtful,
+            to_check,
             entries,
             load,
             inside: sample.loads(&inside).sum(),
@@ -248,12 +248,12 @@ impl<'r> Round<'r> {
         Some(best)
     }
 
-    /// The best use of a grid, over every limit on the cells per box.
+    /// The best use of a grid, over every limit on the bins per box.
     fn assess(&self, axes: &[Axis], meetings: &Meetings) -> Option<Candidate> {
         let (space, sample, exact) = (self.space, &self.sample, exact(axes));
         let mut classes = [Tally::default(); COPY_LIMITS];
         let loads: Vec<f64> = sample.loads(meetings).collect();
-        let may_have_bitmaps = loads.iter().sum::<f64>() >= cost::LEAST_BITMAP_CELL;
+        let may_have_bitmaps = loads.iter().sum::<f64>() >= cost::LEAST_BITMAP_BIN;
         let mut passed = may_have_bitmaps.then(|| sample.loads_in_both(meetings, &self.on_offer.1));
         for ((&member, &copies), load) in sample.members.iter().zip(&meetings.copies).zip(loads) {
             let passed = passed.as_mut().and_then(Iterator::next).unwrap_or(load);
@@ -262,7 +262,7 @@ impl<'r> Round<'r> {
             if let Some(tally) = classes.get_mut(class as usize) {
                 let shape = space.boxes.shapes[member as usize];
                 tally.boxes += sample.weight;
-                tally.doubtful += if shape.needs_check(exact) { sample.weight } else { 0.0 };
+                tally.to_check += if shape.needs_check(exact) { sample.weight } else { 0.0 };
                 tally.entries += sample.weight * f64::from(copies);
                 tally.load += load;
                 tally.passed += passed;
@@ -278,7 +278,7 @@ impl<'r> Round<'r> {
         let (mut best, mut tally): (Option<Candidate>, _) = (None, Tally::default());
         for (class, more) in (0..).zip(classes).filter(|(_, more)| more.boxes > 0.0) {
             tally.boxes += more.boxes;
-            tally.doubtful += more.doubtful;
+            tally.to_check += more.to_check;
             tally.entries += more.entries;
             tally.load += more.load;
             tally.passed += more.passed;

@@ -7,7 +7,7 @@ use rowmatch_ir::{Expr, Kind, Node, Op, Program, Relation};
 use super::boxes::Shape;
 use super::domain::Values;
 use super::formula::Dimensions;
-use super::space::{Clause, Design, LeafDesign, Lookup, Space, cell_count, exact};
+use super::space::{Clause, Design, LeafDesign, Lookup, Space, bin_count, exact};
 use super::tree::{LEAF_BOXES, Tree};
 
 /// A branch that the processor cannot predict.
@@ -19,18 +19,18 @@ pub const SORTING: f64 = 4.0;
 /// The least that a partition costs.
 pub const PROBE: f64 = 2.0;
 
-/// In smaller cells, bitmaps are mostly padding.
-pub const LEAST_BITMAP_CELL: f64 = 40.0;
+/// In smaller bins, bitmaps are mostly padding.
+pub const LEAST_BITMAP_BIN: f64 = 40.0;
 
 /// What some boxes amount to in a grid.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tally {
     pub boxes: f64,
     /// Those that blocks leave to be checked.
-    pub doubtful: f64,
-    /// Boxes, counted once for each cell that they are in.
+    pub to_check: f64,
+    /// Boxes, counted once for each bin that they are in.
     pub entries: f64,
-    /// The boxes in the cell of an average event.
+    /// The boxes in the bin of an average event.
     pub load: f64,
     /// Those of them that hold the event in every dimension that blocks can test.
     pub inside: f64,
@@ -50,7 +50,7 @@ fn shared_miss(space: &Space<'_>, tally: Tally, bytes: f64) -> f64 {
     cache_miss(bytes * space.boxes.len() as f64 / tally.boxes)
 }
 
-/// The share of a cell's boxes that a probe looks at, since one for the first row stops there.
+/// The share of a bin's boxes that a probe looks at, since one for the first row stops there.
 fn reached(space: &Space<'_>, tally: Tally) -> f64 {
     if space.first_only && tally.shape.is_plain() { 1.0 / tally.inside.max(1.0) } else { 1.0 }
 }
@@ -98,8 +98,8 @@ pub fn of_grid(
     tally: Tally,
     worth: impl Fn(f64, f64) -> f64,
 ) -> Design {
-    let cells = cell_count(axes);
-    let used_cells = (tally.entries / tally.load.max(1.0)).min(cells);
+    let bins = bin_count(axes);
+    let used_bins = (tally.entries / tally.load.max(1.0)).min(bins);
     // A term with few codes is encoded whatever the plan; one with many only as finely as needed.
     let large_axes = axes.iter().filter(|axis| space.compared_term(axis.dimension).is_some());
     let encoders = large_axes.map(|axis| 12.0 * f64::from(axis.size));
@@ -113,19 +113,19 @@ pub fn of_grid(
     let undecided = tally.shape.bounded & !exact(axes);
     let own = on_offer.iter().copied().filter(|axis| undecided >> axis.dimension & 1 != 0);
     let own: Vec<Axis> = own.collect();
-    let bitmaps = [2, 4, 8].map(|words| bitmaps(space, axes, &own, tally, used_cells, words));
+    let bitmaps = [2, 4, 8].map(|words| bitmaps(space, axes, &own, tally, used_bins, words));
 
     let lookups = [
         (Lookup::None, 0.0, 0.0),
-        (Lookup::Direct, 0.5, 4.0 * cell_count(&space.trimmed(axes))),
-        (Lookup::Hashed, 5.0 + cache_miss(used_cells), 18.0 * used_cells),
+        (Lookup::Direct, 0.5, 4.0 * bin_count(&space.trimmed(axes))),
+        (Lookup::Hashed, 5.0 + cache_miss(used_bins), 18.0 * used_bins),
     ];
     let designs = lookups.into_iter().flat_map(|(lookup, hashing, directory_bytes)| {
         let probe =
-            encoding + hashing + shared_miss(space, tally, directory_bytes.min(64.0 * used_cells));
-        let empty_cells = if lookup == Lookup::None { cells - used_cells } else { 0.0 };
+            encoding + hashing + shared_miss(space, tally, directory_bytes.min(64.0 * used_bins));
+        let empty_bins = if lookup == Lookup::None { bins - used_bins } else { 0.0 };
         let blocks =
-            [4, 8, 16].map(|lanes| blocks(space, axes, tally, [used_cells, empty_cells], lanes));
+            [4, 8, 16].map(|lanes| blocks(space, axes, tally, [used_bins, empty_bins], lanes));
         let list = (lookup != Lookup::None).then(|| list(space, axes, tally));
         let bitmaps =
             bitmaps.iter().flatten().filter(move |_| (lookup == Lookup::None) == axes.is_empty());
@@ -179,7 +179,7 @@ fn list(space: &Space<'_>, axes: &[Axis], tally: Tally) -> Priced {
     let checks =
         checks(space, reached(space, tally) * tally.load, space.pending(tally.shape, exact(axes)));
     let copied = if space.first_only { 0.0 } else { tally.load };
-    // Boxes that never share a cell lie in the directory itself. The sample only suggests that.
+    // Boxes that never share a bin lie in the directory itself. The sample only suggests that.
     let are_apart = checks == 0.0 && tally.load * space.boxes.len() as f64 <= 1.3 * tally.boxes;
     let bytes = if are_apart && tally.entries == tally.boxes { 0.0 } else { 4.0 * tally.entries };
     let records = if checks > 0.0 { unbudgeted_records(space, tally.shape) } else { 0.0 };
@@ -190,7 +190,7 @@ fn blocks(
     space: &Space<'_>,
     axes: &[Axis],
     tally: Tally,
-    [used_cells, empty_cells]: [f64; 2],
+    [used_bins, empty_bins]: [f64; 2],
     lanes: u32,
 ) -> Option<Priced> {
     let tested = space.tested_in_blocks(tally.shape, axes);
@@ -202,26 +202,26 @@ fn blocks(
     }
     (loaded > 0).then_some(())?;
     let block_bytes = f64::from(Blocks::ROWS + (4 + loaded) * lanes);
-    // The boxes per cell vary, so a cell may need further blocks even if the average does not.
+    // The boxes per bin vary, so a bin may need further blocks even if the average does not.
     let reached = reached(space, tally);
     let fill = reached * tally.load / f64::from(lanes);
-    let further = if axes.is_empty() && used_cells <= 1.0 {
+    let further = if axes.is_empty() && used_bins <= 1.0 {
         fill.ceil() - 1.0
     } else {
         (0.35 * fill.powi(4)).min(fill)
     };
-    let filled = tally.entries / f64::from(lanes) + 0.5 * used_cells;
-    let bytes = block_bytes * (filled.max(used_cells * (1.0 + further.min(0.5))) + empty_cells);
+    let filled = tally.entries / f64::from(lanes) + 0.5 * used_bins;
+    let bytes = block_bytes * (filled.max(used_bins * (1.0 + further.min(0.5))) + empty_bins);
 
     let miss = shared_miss(space, tally, bytes);
     let per_block = 1.2
         + VECTOR * f64::from((worked + loaded / 2) * lanes) / 16.0
         + miss * block_bytes / 1000.0;
     let varies =
-        if used_cells <= 1.0 { 0.0 } else { further.min(1.0) * (MISPREDICTION + 2.0 * miss) };
+        if used_bins <= 1.0 { 0.0 } else { further.min(1.0) * (MISPREDICTION + 2.0 * miss) };
     let checks = checks(
         space,
-        reached * tally.inside * tally.doubtful / tally.boxes,
+        reached * tally.inside * tally.to_check / tally.boxes,
         pending().filter(|clause| clause.vectorised.is_none()),
     );
     let splats = 3.0 * VECTOR * f64::from(tested.count_ones());
@@ -235,24 +235,24 @@ fn blocks(
     Some((LeafDesign::Blocks { lanes }, nanos, bytes))
 }
 
-/// Bitmaps along `own` axes, in the cells of a grid of `axes`.
+/// Bitmaps along `own` axes, in the bins of a grid of `axes`.
 fn bitmaps(
     space: &Space<'_>,
     axes: &[Axis],
     own: &[Axis],
     tally: Tally,
-    used_cells: f64,
+    used_bins: f64,
     chunk_words: u32,
 ) -> Option<Priced> {
     let is_one_word = axes.is_empty() && tally.boxes <= 64.0;
-    (!own.is_empty() && (axes.is_empty() || tally.load >= LEAST_BITMAP_CELL)).then_some(())?;
+    (!own.is_empty() && (axes.is_empty() || tally.load >= LEAST_BITMAP_BIN)).then_some(())?;
     let (width, reached) =
         (if is_one_word { 1.0 } else { f64::from(chunk_words) }, reached(space, tally));
-    let in_chunks = |boxes: f64, cells: f64| (boxes / 64.0 / width + 0.5 * cells).max(cells);
-    // Events favour large cells, so there are more small ones than their average load implies.
-    let cells = (3.0 * used_cells).min(cell_count(axes));
+    let in_chunks = |boxes: f64, bins: f64| (boxes / 64.0 / width + 0.5 * bins).max(bins);
+    // Events favour large bins, so there are more small ones than their average load implies.
+    let bins = (3.0 * used_bins).min(bin_count(axes));
     let runs: f64 = own.iter().map(|axis| f64::from(axis.size)).sum();
-    let bytes = in_chunks(tally.entries, cells) * width * (8.0 * runs + 256.0);
+    let bytes = in_chunks(tally.entries, bins) * width * (8.0 * runs + 256.0);
 
     let chunks = in_chunks(tally.load, 1.0);
     let (chunks, miss) =

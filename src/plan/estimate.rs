@@ -1,7 +1,7 @@
 //! Estimates the rank of a long by interpolation.
 //!
 //! Among very many cuts, finding the exact code misses the cache twice. An estimate takes one small
-//! table, and serves as well to pick a cell in which blocks then compare the term itself.
+//! table, and serves as well to pick a bin in which blocks then compare the term itself.
 
 use rowmatch_ir::plan::Buckets;
 

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use rowmatch_ir::plan::{Axis, Cells, Directory, Encoder, Leaf, Partition, Plan, Search, Unit};
+use rowmatch_ir::plan::{Axis, Bins, Directory, Encoder, Leaf, Partition, Plan, Search, Unit};
 use rowmatch_ir::{Expr, Names, Node, Op, Relation, Value};
 
 const LEGEND: &str = "
@@ -77,7 +77,7 @@ impl Report<'_> {
     }
 
     fn partition(&mut self, search: &Search, number: usize, partition: &Partition) -> fmt::Result {
-        let Partition { cells, directory, leaf, boxes, largest_cell, bytes, estimate, .. } =
+        let Partition { bins, directory, leaf, boxes, largest_bin, bytes, estimate, .. } =
             partition;
         let boxes = counted(*boxes, "box");
         writeln!(
@@ -85,19 +85,19 @@ impl Report<'_> {
             "  part {number}: {boxes}, {}, estimated at {estimate:.0} ns",
             size(*bytes)
         )?;
-        let division = match (cells, directory) {
-            (Cells::Grid(axes), _) if axes.is_empty() => None,
-            (Cells::Grid(axes), Directory::Hashed(_)) => {
+        let division = match (bins, directory) {
+            (Bins::Grid(axes), _) if axes.is_empty() => None,
+            (Bins::Grid(axes), Directory::Hashed(_)) => {
                 Some(format!("hashed grid on {}", self.axes(search, axes.iter())))
             }
-            (Cells::Grid(axes), _) => Some(format!("grid on {}", self.axes(search, axes.iter()))),
-            (Cells::Tree(tree), _) => {
+            (Bins::Grid(axes), _) => Some(format!("grid on {}", self.axes(search, axes.iter()))),
+            (Bins::Tree(tree), _) => {
                 let terms = tree.coordinates.iter().map(|it| self.term(search, it.dimension));
                 Some(format!("tree on {}", terms.collect::<Vec<_>>().join(", ")))
             }
         };
         if let Some(division) = division {
-            writeln!(self.out, "    {division}; at most {largest_cell} in a cell")?;
+            writeln!(self.out, "    {division}; at most {largest_bin} in a bin")?;
         }
         match leaf {
             Leaf::Single | Leaf::List(_) => {}

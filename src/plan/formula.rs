@@ -11,7 +11,7 @@ use super::Planner;
 use super::boxes::Coded;
 use super::columns::Computed;
 use super::domain::{Accepted, Domain};
-use super::test::{Key, Reading, Test};
+use super::indexable::{Key, Reading, Test};
 
 /// Sets of dimensions are bit masks.
 pub const MOST_DIMENSIONS: usize = Dimensions::BITS as usize;

@@ -21,6 +21,7 @@ mod explain;
 mod failure;
 mod formula;
 mod graph;
+mod indexable;
 mod interval;
 mod layout;
 mod normal;
@@ -32,7 +33,6 @@ mod schedule;
 mod search;
 mod simplify;
 mod space;
-mod test;
 mod ties;
 mod tree;
 mod vector;
@@ -46,7 +46,9 @@ pub use explain::explain;
 pub use graph::plan;
 use search::Goal;
 use simplify::simplify;
-pub(crate) use {columns::Computed, formula::Formula, reduce::Reducer, test::Test, test::TestOp};
+pub(crate) use {
+    columns::Computed, formula::Formula, indexable::Test, indexable::TestOp, reduce::Reducer,
+};
 
 /// Up to this size, testing every predicate of a filter on a whole batch beats a search per event.
 const MOST_SIFTED_NODES: usize = 150;
@@ -106,8 +108,9 @@ pub fn plan_rows(
     let searches = failures.iter().chain([&matches]);
     let mut roots: Vec<Expr> =
         searches.flat_map(|search| planner.scalar_expressions(search)).collect();
-    let is_small = ruleset.program.size(ruleset.ports.iter().copied()) <= MOST_SIFTED_NODES;
-    let sifted = if indexing == Indexing::Fastest && is_small { &ruleset.ports[..] } else { &[] };
+    let is_small = ruleset.program.size(ruleset.predicates.iter().copied()) <= MOST_SIFTED_NODES;
+    let sifted =
+        if indexing == Indexing::Fastest && is_small { &ruleset.predicates[..] } else { &[] };
     let mut predicates: Vec<Expr> =
         sifted.iter().map(|&port| simplify(&mut planner.program, port)).collect();
     if let Some(first) = predicates.first_mut() {

@@ -4,7 +4,7 @@
 use fastrand::Rng;
 use rowmatch_ir::plan::Axis;
 
-use super::space::{Design, LeafDesign, Lookup, Part, Space, cell_count};
+use super::space::{Design, LeafDesign, Lookup, Part, Space, bin_count};
 use super::tree::Tree;
 
 pub fn partition(space: &Space<'_>, seed: u64) -> Vec<Part> {
@@ -35,7 +35,7 @@ pub fn partition(space: &Space<'_>, seed: u64) -> Vec<Part> {
         (members, rest) = rest.iter().partition(|&&member| space.copies_in(member, &axes) <= limit);
         if !members.is_empty() {
             let mut lookup =
-                if rng.bool() || cell_count(&axes) > 1e4 { Lookup::Hashed } else { Lookup::Direct };
+                if rng.bool() || bin_count(&axes) > 1e4 { Lookup::Hashed } else { Lookup::Direct };
             let mut tree = None;
             if let LeafDesign::Blocks { .. } = leaf {
                 let shape = space.boxes.shape_of(&members);

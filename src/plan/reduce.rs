@@ -9,7 +9,7 @@ use rowmatch_ir::{Expr, Node, Program, Ruleset};
 
 use super::columns::Computed;
 use super::formula::Formula;
-use super::test::{Reading, Test};
+use super::indexable::{Reading, Test};
 use super::{Indexing, Planner, simplify};
 
 /// A formula is a graph, so as a tree it can be far larger than its text.

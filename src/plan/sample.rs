@@ -113,11 +113,11 @@ struct Reach {
     copies: Vec<f32>,
 }
 
-/// Which events share a cell of some grid with each member.
+/// Which events share a bin of some grid with each member.
 #[derive(Clone)]
 pub struct Meetings {
     bitmaps: Vec<u64>,
-    /// How many cells each member is entered in.
+    /// How many bins each member is entered in.
     pub copies: Vec<f32>,
 }
 
@@ -178,7 +178,7 @@ impl<'s> Sample<'s> {
         a.zip(b).map(move |pair| f64::from(count(pair)) * per_meeting)
     }
 
-    /// How many boxes share a cell of a grid with one event, on average.
+    /// How many boxes share a bin of a grid with one event, on average.
     pub fn load(&mut self, axes: impl IntoIterator<Item = Axis>) -> f64 {
         let meetings = self.meetings(axes);
         self.loads(&meetings).sum()

@@ -166,7 +166,7 @@ impl<'a> Space<'a> {
     /// The axes of a direct grid. If it is large, it is worth a test per axis to leave out the
     /// codes that lie beyond every box, which along a short axis are a large share.
     pub fn trimmed(&self, axes: &[Axis]) -> Vec<Axis> {
-        let is_large = cell_count(axes) > f64::from(4 * self.most_codes);
+        let is_large = bin_count(axes) > f64::from(4 * self.most_codes);
         let trim = |&axis: &Axis| {
             let Span { start, end } = self.extents[axis.dimension];
             let (first, last) = (start >> axis.shift, (end - 1) >> axis.shift);
@@ -229,10 +229,10 @@ impl<'a> Space<'a> {
         self.single(shape) & !exact(axes)
     }
 
-    /// Whether these can form a grid: cell numbers fit, and probing takes at most one loop.
+    /// Whether these can form a grid: bin numbers fit, and probing takes at most one loop.
     pub fn is_grid(&self, axes: &[Axis]) -> bool {
         let loops = axes.iter().filter(|axis| self.is_multiple(axis.dimension)).count();
-        loops <= 1 && cell_count(axes) < 2f64.powi(62)
+        loops <= 1 && bin_count(axes) < 2f64.powi(62)
     }
 
     /// How many runs of `axis` a box is entered in. Infinite if it cannot be entered.
@@ -245,7 +245,7 @@ impl<'a> Space<'a> {
         run_count(self.boxes.set(member, axis.dimension), axis.shift) as f32
     }
 
-    /// How many cells of a grid a box is entered in.
+    /// How many bins of a grid a box is entered in.
     pub fn copies_in(&self, member: u32, axes: &[Axis]) -> f32 {
         axes.iter().map(|&axis| self.copies(member, axis)).product()
     }
@@ -294,7 +294,7 @@ pub fn exact(axes: &[Axis]) -> Dimensions {
     axes.iter().fold(0, |set, axis| set | Dimensions::from(axis.shift == 0) << axis.dimension)
 }
 
-pub fn cell_count(axes: &[Axis]) -> f64 {
+pub fn bin_count(axes: &[Axis]) -> f64 {
     axes.iter().map(|axis| f64::from(axis.size)).product()
 }
 

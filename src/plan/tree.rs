@@ -1,6 +1,6 @@
 //! Divides boxes by a binary tree of cuts, each along one dimension.
 //!
-//! A grid has one shape of cell. A tree fits its cells to the boxes, which wins where those come
+//! A grid has one shape of bin. A tree fits its bins to the boxes, which wins where those come
 //! in many shapes, as when each band of one column has its own bands in the next.
 
 use super::formula::Dimensions;

@@ -38,7 +38,7 @@ pub fn model(
         program,
         condition,
         hit,
-        ports: Vec::new(),
+        predicates: Vec::new(),
     })
 }
 

@@ -117,7 +117,7 @@ fn random_batch(model: &Model, palette: &Palette, rng: &mut Rng) {
     assert_routes_alike(
         model,
         &records,
-        &ruleset.ports.iter().map(show).collect::<Vec<_>>().join("; "),
+        &ruleset.predicates.iter().map(show).collect::<Vec<_>>().join("; "),
     );
 }
 

@@ -213,7 +213,7 @@ fn bitmaps_in_the_cells_of_a_grid() {
         let model = table(&when, &fields, &fields).rows(&rows).hit(hit).build().unwrap();
         if hit == Hit::All {
             let plan = model.inspect(Show::Plan).unwrap();
-            assert!(plan.contains("in a cell\n    bitmaps on"), "{plan}");
+            assert!(plan.contains("in a bin\n    bitmaps on"), "{plan}");
         }
         assert!(!program.add(&when, &model, Engine::Compiled, &events));
     }

@@ -30,7 +30,7 @@ pub use encoder::{
 pub use finder::{Finder, Found};
 pub use graph::{Actions, Gathering, GraphPlan, Schedule, TablePlan};
 pub use partition::{
-    Axis, Bitmaps, Blocks, Bound, Cells, Coordinate, Directory, Leaf, Measure, Partition, Tree,
+    Axis, Bins, Bitmaps, Blocks, Bound, Coordinate, Directory, Leaf, Measure, Partition, Tree,
 };
 
 use crate::{Expr, Field, Hit, Op, Pool, Program, Type};

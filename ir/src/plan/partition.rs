@@ -3,13 +3,13 @@
 use super::{Offset, PerfectHash};
 use crate::Expr;
 
-/// Some of the boxes, under one index: cells that all hold the same kind of leaf. A box is entered
-/// in every cell that it touches.
+/// Some of the boxes, under one index: bins that all hold the same kind of leaf. A box is entered
+/// in every bin that it touches.
 #[derive(Debug)]
 pub struct Partition {
     /// How the space of codes is divided.
-    pub cells: Cells,
-    /// Finds the slot of a cell.
+    pub bins: Bins,
+    /// Finds the slot of a bin.
     pub directory: Directory,
     /// What a slot leads to.
     pub leaf: Leaf,
@@ -17,33 +17,33 @@ pub struct Partition {
     pub check: Expr,
     /// How many boxes there are.
     pub boxes: usize,
-    /// The most boxes in one cell.
-    pub largest_cell: usize,
+    /// The most boxes in one bin.
+    pub largest_bin: usize,
     /// The bytes of directory and leaves.
     pub bytes: usize,
     /// The planner's estimate of one probe, in nanoseconds.
     pub estimate: f64,
 }
 
-/// A division of the space of codes into numbered cells.
+/// A division of the space of codes into numbered bins.
 #[derive(Debug)]
-pub enum Cells {
-    /// A grid, numbered with the last axis fastest. Without axes it has one cell.
+pub enum Bins {
+    /// A grid, numbered with the last axis fastest. Without axes it has one bin.
     Grid(Vec<Axis>),
     /// The leaves of a tree.
     Tree(Tree),
 }
 
-impl Cells {
+impl Bins {
     /// The axes of a grid. A tree has none.
     pub fn axes(&self) -> &[Axis] {
-        if let Cells::Grid(axes) = self { axes } else { &[] }
+        if let Bins::Grid(axes) = self { axes } else { &[] }
     }
 }
 
 /// A binary tree. A node is a 32-bit link and a signed threshold. The link's low five bits choose
 /// one of `coordinates`, and its others a node, or the one after it if the coordinate is at or
-/// above the threshold. A leaf has the link 0, and its cell in the low half of its threshold.
+/// above the threshold. A leaf has the link 0, and its bin in the low half of its threshold.
 #[derive(Debug)]
 pub struct Tree {
     /// What the nodes compare.
@@ -84,23 +84,23 @@ pub struct Axis {
     /// How many runs there are.
     pub size: u32,
     /// The first run, if those at either end that no box touches are left out. An event in one of
-    /// those has no cell. Only the axes of a [direct](Directory::Direct) grid are trimmed like this.
+    /// those has no bin. Only the axes of a [direct](Directory::Direct) grid are trimmed like this.
     pub first: Option<u32>,
 }
 
-/// Finds the slot of a cell. A slot is of 32-bit numbers: a row for [`Leaf::Single`], a start and
+/// Finds the slot of a bin. A slot is of 32-bit numbers: a row for [`Leaf::Single`], a start and
 /// an end for [`Leaf::List`] and [`Leaf::Bitmaps`], and otherwise the first block.
 #[derive(Debug)]
 pub enum Directory {
-    /// There are no slots: the number of a cell is that of its first block.
+    /// There are no slots: the number of a bin is that of its first block.
     None,
-    /// Four bytes for every cell, so that one list's end is the next one's start.
+    /// Four bytes for every bin, so that one list's end is the next one's start.
     Direct(Offset),
-    /// The slots of the cells that are in use, each after its 64-bit cell number.
+    /// The slots of the bins that are in use, each after its 64-bit bin number.
     Hashed(PerfectHash),
 }
 
-/// What a cell holds.
+/// What a bin holds.
 #[derive(Debug)]
 pub enum Leaf {
     /// At most one row, in the slot itself.
@@ -131,7 +131,7 @@ impl Leaf {
     pub const OVERSHOOT: usize = 8;
 }
 
-/// The boxes of each cell as a run of 64-bit words, which is cut into chunks. A chunk has its words
+/// The boxes of each bin as a run of 64-bit words, which is cut into chunks. A chunk has its words
 /// for each run of each axis in turn, with a bit set for each box that touches the run.
 #[derive(Debug)]
 pub struct Bitmaps {
@@ -139,7 +139,7 @@ pub struct Bitmaps {
     pub axes: Vec<Axis>,
     /// The words in a chunk: 2, 4 or 8, or 1 if there are no more than that in all.
     pub chunk_words: u32,
-    /// The words of all cells together.
+    /// The words of all bins together.
     pub words: u32,
     /// The chunks, one after another.
     pub chunks: Offset,
@@ -156,8 +156,8 @@ impl Bitmaps {
 }
 
 /// Boxes side by side, a lane each. A block is a 16-bit mask of the lanes in use and one of those
-/// that need the partition's check, the 32-bit start and end of the cell's further blocks, a 32-bit
-/// row per lane, and then the arrays that `bounds` and `columns` point to. Even an empty cell has a
+/// that need the partition's check, the 32-bit start and end of the bin's further blocks, a 32-bit
+/// row per lane, and then the arrays that `bounds` and `columns` point to. Even an empty bin has a
 /// block, so the usual probe takes no branch.
 #[derive(Debug)]
 pub struct Blocks {
@@ -178,7 +178,7 @@ pub struct Blocks {
 
 impl Blocks {
     /// Where the mask of the lanes that need checking lies in a block.
-    pub const DOUBTS: u32 = 2;
+    pub const TO_CHECK: u32 = 2;
     /// Where the rows lie.
     pub const ROWS: u32 = 12;
     /// Where the start and end of the further blocks lie.

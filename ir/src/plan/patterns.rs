@@ -22,13 +22,13 @@ pub struct Patterns {
     /// The longest clue of each pattern that has one.
     clues: Substrings,
     /// For each of those, the patterns that have it.
-    suspects: Vec<Vec<Suspect>>,
+    by_clue: Vec<Vec<CluedPattern>>,
     /// The patterns without a clue, and their numbers.
     sets: Vec<(meta::Regex, Vec<usize>)>,
 }
 
 #[derive(Debug)]
-struct Suspect {
+struct CluedPattern {
     number: usize,
     other_clues: Clues,
     regex: OnceBox<meta::Regex>,
@@ -45,7 +45,7 @@ pub struct Room {
 impl Patterns {
     pub(super) fn new(patterns: &[(&str, usize)]) -> Result<Patterns, Error> {
         let (mut positions, mut longest) = (HashMap::<String, usize>::new(), Vec::new());
-        let (mut suspects, mut clueless) = (Vec::<Vec<Suspect>>::new(), Vec::new());
+        let (mut by_clue, mut clueless) = (Vec::<Vec<CluedPattern>>::new(), Vec::new());
         for &(pattern, number) in patterns {
             let mut other_clues = Clues::of(&regex_syntax::parse(pattern)?);
             let Some(clue) = other_clues.take_longest() else {
@@ -55,9 +55,9 @@ impl Patterns {
             let position = *positions.entry_ref(&clue).or_insert(longest.len());
             if position == longest.len() {
                 longest.push(clue);
-                suspects.push(Vec::new());
+                by_clue.push(Vec::new());
             }
-            suspects[position].push(Suspect { number, other_clues, regex: OnceBox::new() });
+            by_clue[position].push(CluedPattern { number, other_clues, regex: OnceBox::new() });
         }
         let config = meta::Config::new().match_kind(MatchKind::All).nfa_size_limit(Some(1 << 28));
         let sets = clueless.chunks(PATTERNS_PER_SET).map(|patterns| {
@@ -65,7 +65,7 @@ impl Patterns {
             Ok((meta::Builder::new().configure(config.clone()).build_many(&set)?, numbers))
         });
         let clues = Substrings::new(&Vec::from_iter(longest.iter().map(String::as_str).zip(0..)))?;
-        Ok(Patterns { clues, suspects, sets: sets.collect::<Result<_, Error>>()? })
+        Ok(Patterns { clues, by_clue, sets: sets.collect::<Result<_, Error>>()? })
     }
 
     /// Calls `found` with the number of each pattern that matches `text`. `source` gives a pattern
@@ -82,8 +82,8 @@ impl Patterns {
         self.clues.find(lowered, |clue| clues.push(clue));
         clues.sort_unstable();
         clues.dedup();
-        for Suspect { number, other_clues, regex } in
-            clues.iter().flat_map(|&at| &self.suspects[at])
+        for CluedPattern { number, other_clues, regex } in
+            clues.iter().flat_map(|&at| &self.by_clue[at])
         {
             let compile = || Box::new(compiled(source(*number)));
             if other_clues.are_in(lowered) && regex.get_or_init(compile).is_match(text) {
@@ -101,9 +101,9 @@ impl Patterns {
     }
 
     pub(super) fn bytes(&self) -> usize {
-        let suspects = self.suspects.iter().map(|all| size_of_val(&all[..]));
+        let by_clue = self.by_clue.iter().map(|all| size_of_val(&all[..]));
         let sets = self.sets.iter().map(|(set, _)| set.memory_usage());
-        self.clues.bytes() + suspects.chain(sets).sum::<usize>()
+        self.clues.bytes() + by_clue.chain(sets).sum::<usize>()
     }
 }
 

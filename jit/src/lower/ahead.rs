@@ -44,13 +44,13 @@ fn is_light(program: &Program, expr: Expr) -> bool {
 }
 
 fn far_partitions(search: &Search) -> impl Iterator<Item = &Partition> {
-    let is_far = |it: &&Partition| it.bytes >= search.far_bytes && !it.cells.axes().is_empty();
+    let is_far = |it: &&Partition| it.bytes >= search.far_bytes && !it.bins.axes().is_empty();
     search.partitions.iter().filter(is_far)
 }
 
 fn is_within(partition: &Partition, search: &Search, codes: &Codes<'_>) -> bool {
     partition
-        .cells
+        .bins
         .axes()
         .iter()
         .all(|axis| code(codes, &search.dimensions[axis.dimension]).is_some())
@@ -62,7 +62,7 @@ pub fn code<'e>(codes: &Codes<'e>, dimension: &Dimension) -> Option<Reg<'e>> {
 }
 
 impl<'e> Lowering<'e> {
-    /// Encodes some of the events from `start` to `end`, and reads the cells that they lead to.
+    /// Encodes some of the events from `start` to `end`, and reads the bins that they lead to.
     /// Gives where those events end, and their codes.
     pub(super) fn look_ahead(
         &mut self,
@@ -75,9 +75,9 @@ impl<'e> Lowering<'e> {
         let early = search.dimensions.iter().filter(has_one_code);
         let early = early.filter(|it| is_light(program, it.term) && is_light(program, search.gate));
         let mut codes: Codes<'e> = early.map(|dimension| (dimension, start)).collect();
-        let cells =
+        let bins =
             Vec::from_iter(far_partitions(search).filter(|it| is_within(it, search, &codes)));
-        if cells.is_empty() && codes.iter().all(|(it, _)| it.bytes < search.far_bytes) {
+        if bins.is_empty() && codes.iter().all(|(it, _)| it.bytes < search.far_bytes) {
             return (end, Codes::new());
         }
         codes.iter_mut().for_each(|(_, array)| *array = e.stack(4 * GROUP) - start * 4);
@@ -102,14 +102,14 @@ impl<'e> Lowering<'e> {
                 }
             });
         }
-        if !cells.is_empty() {
+        if !bins.is_empty() {
             e.each_from_first(events[0], events[1], 1, |event| {
                 let place = |dimension| {
                     let code = code(&codes, dimension).map(|array| array.element(event, U32));
                     Place::of_code(code.unwrap_or_else(|| e.int(0)))
                 };
                 let places = Vec::from_iter(search.dimensions.iter().map(place));
-                cells.iter().for_each(|partition| self.touch_cell(partition, Point(&places)));
+                bins.iter().for_each(|partition| self.touch_bin(partition, Point(&places)));
             });
         }
         (events[1], codes)
@@ -141,18 +141,18 @@ impl<'e> Lowering<'e> {
         self.on_failure = on_failure;
     }
 
-    /// Reads one event's cells in all far partitions, if that is several and has not been done.
-    pub(super) fn touch_cells(&mut self, search: &'e Search, point: Point<'_, 'e>) {
+    /// Reads one event's bins in all far partitions, if that is several and has not been done.
+    pub(super) fn touch_bins(&mut self, search: &'e Search, point: Point<'_, 'e>) {
         let cold = far_partitions(search).filter(|it| !is_within(it, search, &self.codes));
         let cold = Vec::from_iter(cold);
         if cold.len() > 1 || cold.iter().any(|partition| point.found_along(partition).is_some()) {
             for partition in cold {
-                self.each_point(partition, point, |it, point| it.touch_cell(partition, point));
+                self.each_point(partition, point, |it, point| it.touch_bin(partition, point));
             }
         }
     }
 
-    fn touch_cell(&self, partition: &Partition, point: Point<'_, 'e>) {
+    fn touch_bin(&self, partition: &Partition, point: Point<'_, 'e>) {
         let first = self.locate(partition, point)(0);
         match &partition.leaf {
             Leaf::Single | Leaf::Bitmaps(_) => self.keep(first),

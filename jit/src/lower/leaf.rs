@@ -1,4 +1,4 @@
-//! Lowers the leaves of a partition: from a cell's slot to its rows.
+//! Lowers the leaves of a partition: from a bin's slot to its rows.
 
 use cranelift_codegen::ir::types::I64X2;
 use rowmatch_ir::plan::{Bitmaps, Blocks, Bound, Leaf};
@@ -61,11 +61,11 @@ impl<'e> Lowering<'e> {
     /// Passes on the rows of one block, and gives whether later rows still matter.
     fn block(&mut self, blocks: &Blocks, block: Reg<'e>, probe: &Probe<'_, 'e>) -> Reg<'e> {
         let hits = self.test_block(blocks, block, probe);
-        let doubts = (block + Blocks::DOUBTS).load(U16);
-        self.each_bit(hits, blocks.lanes, block + Blocks::ROWS, Some(doubts), probe)
+        let to_check = (block + Blocks::TO_CHECK).load(U16);
+        self.each_bit(hits, blocks.lanes, block + Blocks::ROWS, Some(to_check), probe)
     }
 
-    /// Visits the blocks of the cell whose first block has this number, while `visit` gives true.
+    /// Visits the blocks of the bin whose first block has this number, while `visit` gives true.
     fn each_block(
         &mut self,
         blocks: &Blocks,
@@ -127,7 +127,7 @@ impl<'e> Lowering<'e> {
         hits & vectors.lanes(blocks.filter).to_bits()
     }
 
-    /// Probes the cell whose words lie from `start` to `end`.
+    /// Probes the bin whose words lie from `start` to `end`.
     pub(super) fn bitmaps(
         &mut self,
         bitmaps: &Bitmaps,
@@ -171,13 +171,13 @@ impl<'e> Lowering<'e> {
     }
 
     /// Passes on the row, from the array `rows`, of each bit that is set among the low `width`.
-    /// If there are `doubts`, only those bits are checked. Gives whether later rows still matter.
+    /// Given a mask `to_check`, only its bits are checked. Gives whether later rows still matter.
     fn each_bit(
         &mut self,
         bits: Reg<'e>,
         width: u32,
         rows: Reg<'e>,
-        doubts: Option<Reg<'e>>,
+        to_check: Option<Reg<'e>>,
         probe: &Probe<'_, 'e>,
     ) -> Reg<'e> {
         let e = self.e;
@@ -192,16 +192,20 @@ impl<'e> Lowering<'e> {
             left = without_lowest(bits);
         }
         each_set_bit(left, |bit| {
-            self.candidate(rows.element(bit, U32), doubts.map(|doubts| doubts >> bit & 1), probe);
+            self.candidate(
+                rows.element(bit, U32),
+                to_check.map(|to_check| to_check >> bit & 1),
+                probe,
+            );
         });
         e.bool(true)
     }
 
     /// Passes on `row` if it passes the check. Rows come in order, so a first one ends the probe.
-    fn candidate(&mut self, row: Reg<'e>, is_doubtful: Option<Reg<'e>>, probe: &Probe<'_, 'e>) {
+    fn candidate(&mut self, row: Reg<'e>, needs_check: Option<Reg<'e>>, probe: &Probe<'_, 'e>) {
         let (e, accepted, rejected) = (self.e, self.e.label(), self.e.label());
         if let Some(check) = probe.check {
-            is_doubtful.inspect(|&is_doubtful| e.jump_unless(is_doubtful, accepted));
+            needs_check.inspect(|&needs_check| e.jump_unless(needs_check, accepted));
             self.record = Some(self.record_of(row));
             self.branch(check, false, rejected);
             self.record = None;

@@ -2,7 +2,7 @@
 
 use rowmatch_ir::Expr;
 use rowmatch_ir::plan::{
-    Axis, Cells, Coordinate, Dimension, Directory, Encoder, Leaf, Measure, Partition, Search, Tree,
+    Axis, Bins, Coordinate, Dimension, Directory, Encoder, Leaf, Measure, Partition, Search, Tree,
 };
 use rowmatch_runtime::helper::Helper;
 
@@ -53,7 +53,7 @@ pub struct Place<'e> {
 #[derive(Clone, Copy)]
 pub struct Point<'p, 'e>(pub &'p [Place<'e>]);
 
-/// The probe of one cell of a partition.
+/// The probe of one bin of a partition.
 pub struct Probe<'p, 'e> {
     pub point: Point<'p, 'e>,
     pub sink: Sink<'e>,
@@ -112,7 +112,7 @@ impl<'e> Point<'_, 'e> {
 
     /// The dimension of a partition in which the event has any number of codes, and those codes.
     pub fn found_along(self, partition: &Partition) -> Option<(usize, [Reg<'e>; 2])> {
-        let mut axes = partition.cells.axes().iter();
+        let mut axes = partition.bins.axes().iter();
         axes.find_map(|axis| Some((axis.dimension, self.0[axis.dimension].found?)))
     }
 }
@@ -130,7 +130,7 @@ impl<'e> Lowering<'e> {
         self.branch(search.gate, false, done);
         let places: Vec<_> =
             search.dimensions.iter().map(|dimension| self.place(dimension)).collect();
-        self.touch_cells(search, Point(&places));
+        self.touch_bins(search, Point(&places));
         self.evaluate_ahead(search);
         for partition in &search.partitions {
             self.each_point(partition, Point(&places), |it, point| {
@@ -193,30 +193,30 @@ impl<'e> Lowering<'e> {
         }
     }
 
-    /// Finds the cell of `point`, and gives a way to read each number of its slot.
+    /// Finds the bin of `point`, and gives a way to read each number of its slot.
     pub(super) fn locate(
         &self,
         partition: &Partition,
         point: Point<'_, 'e>,
     ) -> impl Fn(u32) -> Reg<'e> + use<'e> {
-        let cell = match &partition.cells {
-            Cells::Grid(axes) => {
-                axes.iter().fold(self.e.int(0), |cell, &axis| cell * axis.size + point.run(axis))
+        let bin = match &partition.bins {
+            Bins::Grid(axes) => {
+                axes.iter().fold(self.e.int(0), |bin, &axis| bin * axis.size + point.run(axis))
             }
-            Cells::Tree(tree) => self.descend(tree, point),
+            Bins::Tree(tree) => self.descend(tree, point),
         };
         let slot = match &partition.directory {
             Directory::None => None,
             Directory::Direct(slots) => {
-                let trimmed = partition.cells.axes().iter().filter(|axis| axis.first.is_some());
-                let has_cell =
+                let trimmed = partition.bins.axes().iter().filter(|axis| axis.first.is_some());
+                let has_bin =
                     trimmed.map(|&axis| point.run(axis).below(axis.size)).reduce(|a, b| a & b);
-                let slot = self.at(*slots) + cell * 4;
-                Some(has_cell.map_or(slot, |has_cell| has_cell.select(slot, self.zeros())))
+                let slot = self.at(*slots) + bin * 4;
+                Some(has_bin.map_or(slot, |has_bin| has_bin.select(slot, self.zeros())))
             }
-            Directory::Hashed(table) => Some(self.payload(table, cell)),
+            Directory::Hashed(table) => Some(self.payload(table, bin)),
         };
-        move |nth| slot.map_or(cell, |slot| (slot + 4 * nth).load(U32))
+        move |nth| slot.map_or(bin, |slot| (slot + 4 * nth).load(U32))
     }
 
     fn probe(&mut self, partition: &'e Partition, point: Point<'_, 'e>, sink: Sink<'e>) {
@@ -244,7 +244,7 @@ impl<'e> Lowering<'e> {
         e.place(probe.done);
     }
 
-    /// The cell of the leaf that the event lies in.
+    /// The bin of the leaf that the event lies in.
     fn descend(&self, tree: &Tree, point: Point<'_, 'e>) -> Reg<'e> {
         let e = self.e;
         let coordinates = e.stack(8 * tree.coordinates.len() as u32);

@@ -47,7 +47,8 @@ impl Checker<'_> {
         if let Some(table) = view.table.rules() {
             return cell_text(table.conditions()[clause].cells.get(row as usize)).to_owned();
         }
-        let expr = ruleset.ports.get(row as usize).copied().unwrap_or(view.clauses[clause].test);
+        let expr =
+            ruleset.predicates.get(row as usize).copied().unwrap_or(view.clauses[clause].test);
         ruleset
             .program
             .source(expr)

@@ -80,7 +80,7 @@ impl FilterDraft {
         }
         super::warn_of_guesses(&self.inference, ORIGIN, &mut report);
         let ruleset = filter::assemble(self.input().to_vec(), program, ports, self.non_matching);
-        let ports = (1..=ruleset.ports.len()).map(|number| number.to_string()).collect();
+        let ports = (1..=ruleset.predicates.len()).map(|number| number.to_string()).collect();
         let (input, timezone) = (self.input().to_vec(), self.timezone);
         let declared = Declarations { input, timezone, ..Declarations::default() };
         let sources = Sources { declared, dialect: self.dialect, texts: self.predicates.clone() };

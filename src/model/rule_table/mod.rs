@@ -141,7 +141,7 @@ pub fn read(
             program,
             condition,
             hit: policy.hit(),
-            ports: Vec::new(),
+            predicates: Vec::new(),
         }),
         rules: order
             .iter()

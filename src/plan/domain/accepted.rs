@@ -7,7 +7,7 @@ use rowmatch_ir::{Comparison, Ip, Relation, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::Use;
-use crate::plan::test::TestOp;
+use crate::plan::indexable::TestOp;
 
 /// A cell has as many prefixes as bytes, so a long one would take quadratic space.
 const LONGEST_SPLIT_CELL: usize = 64;

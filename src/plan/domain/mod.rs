@@ -12,7 +12,7 @@ use rowmatch_ir::{Comparison, Ip, Kind, Pool, Relation, Type, Value};
 use super::codes::{CodeSet, CodeSets, Span, union};
 use super::columns::Computed;
 use super::estimate::Estimate;
-use super::test::{Reading, TestOp};
+use super::indexable::{Reading, TestOp};
 pub use accepted::{Accepts, Cut, Interval, Intervals};
 use accepted::{Addresses, Numbers, Texts};
 

@@ -1,4 +1,4 @@
-//! Writes the boxes of each cell as a bitmap for each run of each axis.
+//! Writes the boxes of each bin as a bitmap for each run of each axis.
 
 use rowmatch_ir::plan::{Axis, Bitmaps, Data};
 
@@ -6,7 +6,7 @@ use super::grid::Grid;
 use crate::plan::codes::runs;
 use crate::plan::space::Space;
 
-/// The word at which each cell starts, with the end of the last, and the bitmaps.
+/// The word at which each bin starts, with the end of the last, and the bitmaps.
 pub fn write(
     space: &Space<'_>,
     grid: &Grid,
@@ -16,12 +16,11 @@ pub fn write(
 ) -> (Vec<u32>, Bitmaps) {
     let (width, firsts) = (chunk_words as usize, Bitmaps::firsts(axes));
     let mut starts = vec![0];
-    for cell in grid.cells() {
-        starts
-            .push(starts[starts.len() - 1] + cell.len().div_ceil(64 * width) as u32 * chunk_words);
+    for bin in grid.bins() {
+        starts.push(starts[starts.len() - 1] + bin.len().div_ceil(64 * width) as u32 * chunk_words);
     }
     let (words, all_runs) = (starts[starts.len() - 1], firsts[axes.len()] as usize);
-    let members = || grid.cells().flat_map(|cell| cell.chunks(64 * width));
+    let members = || grid.bins().flat_map(|bin| bin.chunks(64 * width));
 
     let (chunks, bits) = data.zeroed::<u64>(words as usize * all_runs);
     for (chunk, members) in bits.chunks_exact_mut(width * all_runs).zip(members()) {

@@ -1,4 +1,4 @@
-//! Writes the boxes of each cell as blocks, for vector instructions to test.
+//! Writes the boxes of each bin as blocks, for vector instructions to test.
 
 use std::ops::Range;
 
@@ -28,7 +28,7 @@ pub struct BlockPlan {
 pub type Lane<'l> = Box<dyn Fn(u32) -> i64 + 'l>;
 
 impl Planner<'_> {
-    /// The first block of each cell of a grid of boxes, and the blocks.
+    /// The first block of each bin of a grid of boxes, and the blocks.
     pub(super) fn blocks_of_boxes(
         &mut self,
         space: &Space<'_>,
@@ -41,8 +41,8 @@ impl Planner<'_> {
             grid,
             plan,
             |member| {
-                let is_doubtful = space.boxes.shapes[member as usize].needs_check(plan.exact);
-                (rows[member as usize] + 1, is_doubtful)
+                let needs_check = space.boxes.shapes[member as usize].needs_check(plan.exact);
+                (rows[member as usize] + 1, needs_check)
             },
             |planner, column| {
                 let cells = planner.columns.get_anyway(&planner.program, column);
@@ -94,8 +94,9 @@ impl Planner<'_> {
             put(block, 0, 2, (1 << members.len()) - 1);
             put(block, Blocks::FURTHER, 8, i64::from(further.end) << 32 | i64::from(further.start));
             for (lane, &member) in (0..).zip(members) {
-                let (number, is_doubtful) = number(member);
-                block[(Blocks::DOUBTS + lane / 8) as usize] |= u8::from(is_doubtful) << (lane % 8);
+                let (number, needs_check) = number(member);
+                block[(Blocks::TO_CHECK + lane / 8) as usize] |=
+                    u8::from(needs_check) << (lane % 8);
                 put(block, Blocks::ROWS + 4 * lane, 4, number.into());
                 for &Bound { coordinate, lane_bytes: size, offset, is_mask } in &bounds {
                     if is_mask {
@@ -121,18 +122,18 @@ impl Planner<'_> {
     }
 }
 
-/// The boxes of a block, and the further blocks of its cell.
+/// The boxes of a block, and the further blocks of its bin.
 type Contents<'g> = (&'g [u32], Range<u32>);
 
-/// The first block of each cell, and all the blocks.
+/// The first block of each bin, and all the blocks.
 fn arrange(grid: &Grid, lookup: Lookup, lanes: usize) -> (Vec<u32>, Vec<Contents<'_>>) {
-    // Behind a directory, all empty cells share block 0.
-    let reserved = if lookup == Lookup::None { grid.cells().count() } else { 1 };
+    // Behind a directory, all empty bins share block 0.
+    let reserved = if lookup == Lookup::None { grid.bins().count() } else { 1 };
     let mut blocks: Vec<Contents<'_>> = vec![(&[], 0..0); reserved];
     let mut firsts = Vec::new();
-    for (cell, members) in grid.cells().enumerate() {
+    for (bin, members) in grid.bins().enumerate() {
         let first = match lookup {
-            Lookup::None => cell,
+            Lookup::None => bin,
             _ if members.is_empty() => 0,
             _ => blocks.len(),
         };
@@ -146,10 +147,9 @@ fn arrange(grid: &Grid, lookup: Lookup, lanes: usize) -> (Vec<u32>, Vec<Contents
     (firsts, blocks)
 }
 
-/// The estimate is of the cells that events meet. Many others may be too small for wide blocks.
+/// The estimate is of the bins that events meet. Many others may be too small for wide blocks.
 pub fn affordable(grid: &Grid, lanes: u32) -> u32 {
-    let room =
-        |lanes: u32| grid.cells().map(|cell| cell.len().next_multiple_of(lanes as usize)).sum();
+    let room = |lanes: u32| grid.bins().map(|bin| bin.len().next_multiple_of(lanes as usize)).sum();
     let (wide, narrow): (usize, usize) = (room(lanes), room(4));
     if wide <= narrow + narrow / 2 + 4096 { lanes } else { affordable(grid, lanes / 2) }
 }

@@ -13,7 +13,7 @@ mod tree;
 mod trie;
 
 use rowmatch_ir::plan::{
-    Axis, Cells, Dimension, Directory, Encoder, Finder, Leaf, Measure, Partition, Search,
+    Axis, Bins, Dimension, Directory, Encoder, Finder, Leaf, Measure, Partition, Search,
 };
 use rowmatch_ir::{Expr, Fault, Kind, Node, Op};
 
@@ -25,7 +25,7 @@ use blocks::{BlockPlan, affordable};
 use grid::Grid;
 pub use sorted::buckets;
 
-const LEAST_SUMMARISED_CELL: usize = 512;
+const LEAST_SUMMARISED_BIN: usize = 512;
 /// About what a core's own cache keeps of an index, beside the events that pass through it.
 const CACHED_BYTES: usize = 600 << 10;
 /// In a larger index, smaller structures than this are read often enough to stay in the cache.
@@ -45,14 +45,14 @@ impl Planner<'_> {
             let entries = |&member: &u32| space.copies_in(member, &part.design.axes) as usize;
             match loops(&part.design.axes) {
                 true => part.members.iter().map(entries).sum(),
-                false => partition.largest_cell,
+                false => partition.largest_bin,
             }
         });
         let most_rows = most_rows.sum();
         let has_twins = space.boxes.rows.windows(2).any(|pair| pair[0] == pair[1]);
         let needs_sorting = match &partitions[..] {
             [] => false,
-            [only] if loops(only.cells.axes()) || matches!(only.leaf, Leaf::Summarised(..)) => true,
+            [only] if loops(only.bins.axes()) || matches!(only.leaf, Leaf::Summarised(..)) => true,
             [only] => has_twins && !matches!(only.leaf, Leaf::Single | Leaf::List(_)),
             _ => true,
         };
@@ -99,12 +99,12 @@ impl Planner<'_> {
         let takes_first = space.first_only && checks.is_empty();
         let (filter, check) = (self.program.all(filters), self.program.all(checks));
 
-        let (cells, mut grid) = match &design.tree {
+        let (bins, mut grid) = match &design.tree {
             Some(tree) => {
-                (Cells::Tree(tree::write(space, tree, &mut self.data)), Grid::of_tree(tree))
+                (Bins::Tree(tree::write(space, tree, &mut self.data)), Grid::of_tree(tree))
             }
             None => (
-                Cells::Grid(axes.clone()),
+                Bins::Grid(axes.clone()),
                 Grid::new(space, members, &axes, design.lookup == Lookup::Hashed),
             ),
         };
@@ -132,21 +132,21 @@ impl Planner<'_> {
                 (directory.unwrap_or(Directory::None), Leaf::Bitmaps(bitmaps))
             }
         };
-        let (boxes, largest_cell) = (members.len(), grid.largest_cell());
+        let (boxes, largest_bin) = (members.len(), grid.largest_bin());
         let bytes = self.data.bytes().len() - start;
         Partition {
-            cells,
+            bins,
             directory,
             leaf,
             check,
             boxes,
-            largest_cell,
+            largest_bin,
             bytes,
             estimate: design.nanos,
         }
     }
 
-    /// Summaries put rows out of order, so they only pay where all matches in large cells are wanted.
+    /// Summaries put rows out of order, so they only pay where all matches in large bins are wanted.
     fn leaf_of_blocks(
         &mut self,
         space: &Space<'_>,
@@ -154,7 +154,7 @@ impl Planner<'_> {
         plan: BlockPlan,
     ) -> (Vec<u32>, Leaf) {
         let might_pay = match self.indexing {
-            Indexing::Fastest => grid.typical_cell() >= LEAST_SUMMARISED_CELL,
+            Indexing::Fastest => grid.typical_bin() >= LEAST_SUMMARISED_BIN,
             Indexing::None => false,
             Indexing::Random(seed) => seed % 3 != 0,
         };
@@ -179,10 +179,10 @@ impl Planner<'_> {
         partitions: &mut [Partition],
     ) -> Result<Dimension, Fault> {
         let (mut axes, mut coordinates) = (Vec::new(), Vec::new());
-        for Partition { cells, leaf, .. } in partitions {
-            match cells {
-                Cells::Grid(grid) => axes.extend(grid),
-                Cells::Tree(tree) => coordinates.extend(&tree.coordinates),
+        for Partition { bins, leaf, .. } in partitions {
+            match bins {
+                Bins::Grid(grid) => axes.extend(grid),
+                Bins::Tree(tree) => coordinates.extend(&tree.coordinates),
             }
             match leaf {
                 Leaf::Bitmaps(bitmaps) => axes.extend(&mut bitmaps.axes),

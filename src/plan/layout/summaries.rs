@@ -17,7 +17,7 @@ use crate::plan::space::{Lookup, Space};
 const LANES: u32 = 16;
 
 impl Planner<'_> {
-    /// The first block of summaries for each cell, the summaries, and the blocks behind them.
+    /// The first block of summaries for each bin, the summaries, and the blocks behind them.
     pub(super) fn summarised(
         &mut self,
         space: &Space<'_>,
@@ -31,17 +31,17 @@ impl Planner<'_> {
         let cells: Vec<_> =
             columns.iter().map(|&it| self.columns.get_anyway(&self.program, it)).collect();
         let (rows, lanes) = (&space.boxes.rows, plan.lanes as usize);
-        grid.cells_mut().for_each(|members| cluster(members, rows, &cells, lanes, 0));
+        grid.bins_mut().for_each(|members| cluster(members, rows, &cells, lanes, 0));
 
-        // Behind a directory, a cell's blocks follow one another.
+        // Behind a directory, a bin's blocks follow one another.
         let (firsts, blocks) =
             self.blocks_of_boxes(space, grid, BlockPlan { lookup: Lookup::Direct, ..plan });
         let numbers = firsts
             .iter()
-            .zip(grid.cells())
+            .zip(grid.bins())
             .map(|(&first, members)| first..first + members.len().div_ceil(lanes) as u32);
         let groups: Vec<&[u32]> =
-            [&[][..]].into_iter().chain(grid.cells().flat_map(|cell| cell.chunks(lanes))).collect();
+            [&[][..]].into_iter().chain(grid.bins().flat_map(|bin| bin.chunks(lanes))).collect();
         let extreme = |planner: &mut Self, leaf: Expr| -> Lane<'_> {
             let (column, is_greatest) = summary.extremes[&leaf];
             let (cells, groups) = (planner.columns.get_anyway(&planner.program, column), &groups);

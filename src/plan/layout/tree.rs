@@ -8,7 +8,7 @@ use crate::plan::tree::{Tree, TreeNode};
 pub fn write(space: &Space<'_>, tree: &Tree, data: &mut Data) -> plan::Tree {
     let mut dimensions = Vec::new();
     let node = |node: &TreeNode| match *node {
-        TreeNode::Leaf(cell) => (0, i64::from(cell)),
+        TreeNode::Leaf(bin) => (0, i64::from(bin)),
         TreeNode::Cut { dimension, code, children } => {
             let known = dimensions.iter().position(|&known| known == dimension);
             let position = known.unwrap_or(dimensions.len());

@@ -57,7 +57,7 @@ impl<'e> Sifter<'_, 'e> {
     /// combined in their lanes, which are then packed into bits only once.
     pub(super) fn compare(&mut self, tests: &[Expr], outcome: bool, live: Reg<'e>) -> Reg<'e> {
         let program = self.lowering.program;
-        self.suspect_required(tests, live);
+        self.unsure_if_required(tests, live);
         let mut operands = Vec::new();
         program.walk(tests.iter().copied(), |part| {
             operands.extend(program.node(part).operands().is_empty().then_some(part));
@@ -76,16 +76,16 @@ impl<'e> Sifter<'_, 'e> {
                 (!vectors.overflows.is_empty()).then(|| Lanes::junction(false, vectors.overflows));
             [Some(Lanes::junction(outcome, results)), overflows]
         });
-        self.suspect(live & overflowed);
+        self.mark_unsure(live & overflowed);
         if outcome { bits } else { bits.complement() }
     }
 
     /// Marks the live events in which `tests` require a value that is null.
-    fn suspect_required(&self, tests: &[Expr], live: Reg<'e>) {
+    fn unsure_if_required(&self, tests: &[Expr], live: Reg<'e>) {
         let program = self.lowering.program;
         program.walk(tests.iter().copied(), |part| {
             if let Node::Apply(Op::Require, operand) = program.node(part) {
-                self.suspect(live & self.nulls_of(operand[0]));
+                self.mark_unsure(live & self.nulls_of(operand[0]));
             }
             true
         });
@@ -94,7 +94,7 @@ impl<'e> Sifter<'_, 'e> {
     /// The mask of one comparison, in which null sorts first.
     pub(super) fn compare_nullable(&mut self, expr: Expr, live: Reg<'e>) -> Reg<'e> {
         let decided = self.leaves.word(Question::Passes(expr), self.chunk);
-        let decided = decided.inspect(|_| self.suspect_required(&[expr], live));
+        let decided = decided.inspect(|_| self.unsure_if_required(&[expr], live));
         let passed = decided.unwrap_or_else(|| self.compare(&[expr], true, live));
         let Node::Apply(Op::Compare(comparison), sides) = self.lowering.program.node(expr) else {
             return passed;

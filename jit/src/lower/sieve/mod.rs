@@ -2,7 +2,7 @@
 //! that port's bitmap.
 //!
 //! A mask of the events that the interpreter would still be evaluating goes along, so a lane that
-//! it would have skipped raises nothing. An event that may fail is marked as suspect, and left for
+//! it would have skipped raises nothing. An event that may fail is marked as unsure, and left for
 //! the caller to match on its own. What vectors cannot do runs event by event, on live events only.
 
 mod compare;
@@ -23,10 +23,10 @@ use crate::emit::{Emitter, Reg, U8, Var, WORD};
 use leaves::{BLOCK, Leaves, Question};
 
 /// Sorts whole chunks of 64 events, given as columns of these forms, among the ports of a filter.
-/// Returns 0 unless some event is suspect.
+/// Returns 0 unless some event is unsure.
 pub struct Sieve<'p>(pub &'p GraphPlan, pub &'p [Form]);
 
-/// The shape of the bitmaps: one for each predicate, and then one of the suspects.
+/// The shape of the bitmaps: one for each predicate, and then one of the unsure events.
 #[repr(C)]
 pub struct Chunks {
     /// The words to fill in each bitmap, at least one.
@@ -42,12 +42,12 @@ impl Body for Sieve<'_> {
         let [addresses, bitmaps, workspace, rules, chunks] = e.enter();
         let [count, stride] = [offset_of!(Chunks, count), offset_of!(Chunks, stride)]
             .map(|at| (chunks + at).load(WORD));
-        let (call, any_suspects) = (Call::in_memory(plan, workspace, rules), e.var(e.int(0)));
+        let (call, any_unsure) = (Call::in_memory(plan, workspace, rules), e.var(e.int(0)));
         let sources = &Source::all(addresses, forms);
         let leaves = &Leaves::new(e, unit, predicates, sources);
         let sift = |chunk: Reg<'e>| {
             let lowering = call.lowering(table.unit);
-            let mut sifter = Sifter { lowering, sources, leaves, chunk, suspects: e.var(e.int(0)) };
+            let mut sifter = Sifter { lowering, sources, leaves, chunk, unsure: e.var(e.int(0)) };
             let word = |bitmap: usize| bitmaps + (stride * bitmap + chunk) * 8;
             sifter.validate();
             let mut live = e.int(-1);
@@ -56,15 +56,15 @@ impl Body for Sieve<'_> {
                 word(port).store(WORD, passed);
                 live = live ^ passed;
             }
-            word(predicates.len()).store(WORD, sifter.suspects.get());
-            any_suspects.set(any_suspects.get() | sifter.suspects.get());
+            word(predicates.len()).store(WORD, sifter.unsure.get());
+            any_unsure.set(any_unsure.get() | sifter.unsure.get());
         };
         e.each_from_first(e.int(0), count, BLOCK, |first| {
             let end = (first + BLOCK).min(count);
             leaves.decide(sources, first, end - first);
             e.each_from_first(first, end, 1, sift);
         });
-        e.ret(any_suspects.get());
+        e.ret(any_unsure.get());
     }
 }
 
@@ -73,7 +73,7 @@ struct Sifter<'s, 'e> {
     sources: &'s [Source<'e>],
     leaves: &'s Leaves<'e>,
     chunk: Reg<'e>,
-    suspects: Var<'e>,
+    unsure: Var<'e>,
 }
 
 /// One of the bit arrays of a field.
@@ -88,8 +88,8 @@ impl<'e> Sifter<'_, 'e> {
         self.chunk * 64
     }
 
-    fn suspect(&self, events: Reg<'e>) {
-        self.suspects.set(self.suspects.get() | events);
+    fn mark_unsure(&self, events: Reg<'e>) {
+        self.unsure.set(self.unsure.get() | events);
     }
 
     /// Marks the events in which some field does not have its type.
@@ -99,12 +99,12 @@ impl<'e> Sifter<'_, 'e> {
         for (at, field) in unit.input.iter().enumerate() {
             if !self.sources[at].always_fits(field.ty.kind.plain()) {
                 match self.leaves.word(Question::Fits(at), self.chunk) {
-                    Some(fits) => self.suspect((fits | self.nulls(at)).complement()),
+                    Some(fits) => self.mark_unsure((fits | self.nulls(at)).complement()),
                     None => one_by_one.push(at),
                 }
             }
             if !field.ty.nullable {
-                self.suspect(self.nulls(at));
+                self.mark_unsure(self.nulls(at));
             }
         }
         if !one_by_one.is_empty() {
@@ -136,7 +136,7 @@ impl<'e> Sifter<'_, 'e> {
                 Some(Bits::Nulls(field)) => self.nulls(field),
                 Some(Bits::Values(field)) => {
                     if program.can_fail(expr) {
-                        self.suspect(live & self.nulls(field));
+                        self.mark_unsure(live & self.nulls(field));
                     }
                     self.word(self.sources[field].values())
                 }
@@ -221,11 +221,11 @@ impl<'e> Sifter<'_, 'e> {
                 passed.set(passed.get() | test(&mut self.lowering).widened() << lane);
                 e.jump(next);
                 e.place(failed);
-                self.suspect(e.int(1) << lane);
+                self.mark_unsure(e.int(1) << lane);
                 e.place(next);
             });
             if e.calls_helpers() {
-                self.suspect(e.call(Helper::Release, &[self.lowering.workspace]) * -1);
+                self.mark_unsure(e.call(Helper::Release, &[self.lowering.workspace]) * -1);
             }
         });
         passed.get()

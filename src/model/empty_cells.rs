@@ -5,19 +5,19 @@ use rowmatch_ir::{Expr, Node, Op, Program, Value};
 
 /// The best that can come of a test.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Prospect {
+pub enum BestCase {
     MayMatch,
     NeverMatches,
     AlwaysFails,
 }
 
-/// The prospect of `test` on a row whose null cells are those of the columns that are `empty`.
+/// The best case of `test` on a row whose null cells are those of the columns that are `empty`.
 /// In doubt, it may match.
-pub fn prospect(program: &Program, test: Expr, empty: &dyn Fn(u32) -> bool) -> Prospect {
+pub fn best_case(program: &Program, test: Expr, empty: &dyn Fn(u32) -> bool) -> BestCase {
     match (Outcomes { program, empty, known: HashMap::new() }).of(test) {
-        0 => Prospect::AlwaysFails,
-        set if set & TRUE == 0 => Prospect::NeverMatches,
-        _ => Prospect::MayMatch,
+        0 => BestCase::AlwaysFails,
+        set if set & TRUE == 0 => BestCase::NeverMatches,
+        _ => BestCase::MayMatch,
     }
 }
 
