@@ -41,7 +41,7 @@ pub mod examples {
     pub use crate::testing::{Failure, TestReport};
 }
 
-pub use event::{Arena, BindError, DeserializeError, Event, ToValue};
+pub use event::{Arena, BindError, ToValue};
 #[cfg(feature = "arrow")]
 pub use formats::arrow::ArrowReader;
 #[cfg(feature = "arrow")]
@@ -50,7 +50,8 @@ pub use join::{ArrowJoin, JoinError, JoinOptions, Joined};
 pub use live::Watch;
 pub use live::{LiveMatcher, LiveReader, SwapError};
 pub use matcher::{
-    CompileError, Decision, Decisions, Engine, Fallbacks, Matcher, Matches, Ports, Record, Scratch,
+    CompileError, Decision, Decisions, DeserializeError, Engine, Event, Fallbacks, Matcher,
+    Matches, Ports, Record, Scratch,
 };
 pub use model::{Bundle, Model, ModelBuilder, ModelError};
 pub use rowmatch_derive::Event;

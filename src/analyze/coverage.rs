@@ -13,9 +13,9 @@ use super::finding::raw;
 use super::runner::ExampleRunner;
 use super::space::{ExampleSearch, Index, Next, Region, Role, Space, Term, with};
 use super::view::TableView;
-use crate::Model;
 use crate::diagnostic::did_you_mean;
 use crate::formats::{Notation, json};
+use crate::model::Model;
 use crate::plan::boxes::Coded;
 use crate::plan::codes::{CodeSet, Span};
 

@@ -11,7 +11,7 @@ use ar_archive_writer::{
 };
 
 use super::{Precompiled, Target, module, names};
-use crate::Model;
+use crate::model::Model;
 
 /// Compiles a model from `build.rs`, links it into the crate, and generates a module that calls it.
 ///

@@ -1,5 +1,6 @@
 //! The requests that open, check, change and write a model.
 
+use rowmatch_ir::Kind;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +11,6 @@ use super::settings::Settings;
 use super::table::Source;
 use super::workspace::{Opened, Stamps, Workspace};
 use super::{Refusal, amend, problems, questions, workbook};
-use crate::Kind;
 
 pub type Reply = Result<Vec<u8>, Refusal>;
 

@@ -6,8 +6,7 @@ use serde::Deserialize;
 use super::Refusal;
 use super::table::{Edited, Edits, Misfit};
 use super::workspace::Workspace;
-use crate::Bundle;
-use crate::model::Survey;
+use crate::model::{Bundle, Survey};
 
 /// The text of the model file, and its tables as edits of those that were opened.
 #[derive(Deserialize)]

@@ -3,6 +3,7 @@
 use bumpalo::Bump;
 use chrono::{DateTime, Utc};
 use hashbrown::HashSet;
+use rowmatch_ir::Value;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -13,9 +14,9 @@ use super::event::{self, Entries};
 use super::workspace::Workspace;
 use crate::analyze::{Analysis, Finding};
 use crate::formats::json;
-use crate::model::ModelTable;
+use crate::matcher::{Engine, Record, Scratch};
+use crate::model::{Bundle, Model, ModelTable};
 use crate::why::{Explanation, raw_json};
-use crate::{Bundle, Engine, Model, Record, Scratch, Value};
 
 /// The most findings of one group, and results of one event, that the page is sent.
 const MOST_FINDINGS: usize = 50;
@@ -53,7 +54,7 @@ impl Question {
 enum Trial {
     /// The entries that are no values of their fields.
     Misfits(Entries),
-    Why(Explained),
+    Why(Box<Explained>),
     Emitted(Vec<Emitted>),
     Error(String),
 }
@@ -81,7 +82,7 @@ pub fn try_event(workspace: &Workspace, question: Question) -> Reply {
     reply(match event::read(entries, &survey.scope(name), &arena) {
         Err(misfits) => Trial::Misfits(misfits),
         Ok(event) => match model.only_table() {
-            Some(table) => Trial::Why(explain(table, model.why(event, None))),
+            Some(table) => Trial::Why(explain(table, model.why(event, None)).into()),
             None => route(&model, name, event)?,
         },
     })

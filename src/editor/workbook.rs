@@ -8,10 +8,10 @@ use super::Refusal;
 use super::amend::{Change, amend};
 use super::settings::{self, Key, Settings};
 use super::table::{Edited, to_csv};
-use crate::Bundle;
 use crate::diagnostic::{Report, Severity};
 use crate::formats::Notation;
 use crate::import::Imported;
+use crate::model::Bundle;
 use crate::table::{self, Sheet};
 
 const MODEL_SHEET: &str = "rowmatch model";

@@ -10,7 +10,7 @@ use super::draft::Draft;
 use super::replace::{Found, recover, replace, stamp};
 use super::settings::{self, TableFile};
 use super::table::Source;
-use crate::Bundle;
+use crate::model::Bundle;
 
 /// A digest of each file that a page has seen, by its name. One that did not exist has none.
 pub type Stamps = BTreeMap<String, Option<String>>;

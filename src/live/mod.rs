@@ -17,7 +17,8 @@ pub use watch::Watch;
 #[cfg(feature = "cli")]
 pub(crate) use watch::Watcher;
 
-use crate::{CompileError, Matcher, ModelError};
+use crate::matcher::{CompileError, Matcher};
+use crate::model::ModelError;
 
 /// A matcher that can be replaced while other threads use it. Clones share it.
 ///

@@ -10,7 +10,7 @@ use rowmatch_ir::{Moment, Value};
 
 use super::changes::{Changes, Inbox, Stamp};
 use super::{LiveMatcher, SwapError};
-use crate::{Bundle, ModelError};
+use crate::model::{Bundle, ModelError};
 
 /// Keeps the files of a model watched, until it is dropped.
 #[must_use = "dropping it ends the watching"]

@@ -6,8 +6,8 @@ use rowmatch_ir::{EventError, Type, Value};
 use serde::Serialize;
 
 use super::batch::Progress;
-use super::{Decision, Matcher, Scratch, Work};
-use crate::event::{Arena, BindError, Event, ToValue, serialized};
+use super::{Decision, Event, Matcher, Scratch, Work};
+use crate::event::{Arena, BindError, ToValue, serialized};
 use crate::formats::json;
 
 impl Matcher {
@@ -113,8 +113,9 @@ impl Matcher {
         events: &arrow_array::RecordBatch,
         scratch: &mut Scratch,
         each: impl FnMut(usize, Result<Decision<'_>, EventError>),
-    ) -> Result<(), crate::BatchError> {
-        let mut reader = crate::ArrowReader::new(self.input().to_vec(), self.notation.timezone);
+    ) -> Result<(), rowmatch_ir::batch::BatchError> {
+        let mut reader =
+            crate::formats::arrow::ArrowReader::new(self.input().to_vec(), self.notation.timezone);
         reader.batch(events).map(|batch| self.decide_batch(&batch, scratch, each))
     }
 }

@@ -3,6 +3,7 @@
 mod events;
 mod functions;
 mod live;
+mod modules;
 mod results;
 mod streams;
 

@@ -3,11 +3,11 @@
 use arrow_array::RecordBatch;
 use bumpalo::Bump;
 use chrono_tz::Tz;
+use rowmatch_ir::batch::{Batch, BatchColumn, BatchError};
 use rowmatch_ir::{Field, Value};
 
 use super::{converted, kind_of_field};
 use crate::formats::{Notation, names};
-use crate::{Batch, BatchColumn, BatchError};
 
 /// Turns Arrow record batches into [`Batch`]es of a model's input. Get one from
 /// [`Model::arrow_reader`](crate::Model::arrow_reader), and reuse it.

@@ -7,9 +7,9 @@ use serde::de::value::{BorrowedStrDeserializer, SeqDeserializer};
 use serde::de::{self, DeserializeSeed, IntoDeserializer, Visitor};
 use serde::{Deserialize, Deserializer, forward_to_deserialize_any};
 
+use super::{Decision, Record};
 use crate::formats::names::same_name;
 use crate::formats::{json, text};
-use crate::{Decision, Record};
 
 /// Why a result does not fit the type that was asked for.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
