@@ -7,7 +7,7 @@ use rowmatch_ir::{Expr, Names, Node, Op, Relation, Value};
 
 const LEGEND: &str = "
 A group is a set of values that no cell tells apart. A box is a row, or one alternative of a row
-that has `or` across fields. Each part is probed once per event.";
+that has `or` across fields. Each part is probed once per event, and may sort its boxes into bins.";
 
 /// The indexes of `plan`, their size, and what is left to test row by row.
 pub fn explain(unit: &Unit, plan: &Plan, names: Names<'_>) -> String {

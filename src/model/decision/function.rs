@@ -22,6 +22,9 @@ const MOST_LOOPS: u8 = 64;
 
 const KEYS: [&str; 5] = ["parameters", "value", "type", "tables", "values"];
 
+/// Expressions of the decision's own program, with their types.
+type Captured = Vec<(Expr, Type)>;
+
 /// A function as it is written.
 pub struct WrittenFunction<'t> {
     /// Its input is the parameters.
@@ -39,7 +42,7 @@ pub struct Function {
     program: Program,
     body: Expr,
     /// The decision's inputs, tables and values that it reads, as the decision's program has them.
-    captured: Vec<(Expr, Type)>,
+    captured: Captured,
     /// How many expressions a call copies.
     size: usize,
     /// How many that would be if none were shared, unless it looks up a table.
@@ -52,7 +55,7 @@ pub struct Function {
 pub struct Functions {
     checked: HashMap<String, Arc<Function>>,
     /// In a function, how many parameters it has, and what it has captured so far.
-    captures: Option<(usize, RefCell<Vec<(Expr, Type)>>)>,
+    captures: Option<(usize, RefCell<Captured>)>,
     inlined: Rc<Cell<usize>>,
 }
 
@@ -155,12 +158,7 @@ impl Block<'_> {
 }
 
 impl Function {
-    fn new(
-        parameters: Vec<Field>,
-        program: Program,
-        body: Expr,
-        captured: Vec<(Expr, Type)>,
-    ) -> Function {
+    fn new(parameters: Vec<Field>, program: Program, body: Expr, captured: Captured) -> Function {
         let (mut sizes, mut loops, mut has_tables) = (HashMap::<Expr, usize>::new(), 0, false);
         for part in program.in_order([body]) {
             let node = program.node(part);
