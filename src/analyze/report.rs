@@ -64,11 +64,14 @@ impl Display for Finding {
             _ => text,
         };
         if !self.sheet_rows.is_empty() {
-            let noun = if self.sheet_rows.len() == 1 { "row" } else { "rows" };
+            // The rules of a matrix share rows.
+            let mut sheet_rows = self.sheet_rows.clone();
+            sheet_rows.dedup();
+            let noun = if sheet_rows.len() == 1 { "row" } else { "rows" };
             let column = self.column.as_ref().map(|name| format!(", column `{name}`"));
             line(
                 "in sheet",
-                &format!("{noun} {}{}", listed(&self.sheet_rows), column.unwrap_or_default()),
+                &format!("{noun} {}{}", listed(&sheet_rows), column.unwrap_or_default()),
             )?;
         }
         let width = self.region.iter().map(|cell| cell.field.chars().count()).max().unwrap_or(0);

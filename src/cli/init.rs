@@ -3,18 +3,26 @@
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
+use clap::builder::Resettable;
+use rowmatch_ir::rules::Policy;
+
 use super::inline::{Drafted, Inline};
 use super::options::Reading;
-use super::{Stop, print};
+use super::{Stop, print, show};
+use crate::analyze::FindingKind;
 use crate::draft_file::DraftFile;
+use crate::formats::events::{Events, Request};
+use crate::formats::text::printable;
+use crate::model::{Model, RulesDraft, RulesSource};
 
 const EXAMPLE: &str = "\
-Example:
+Examples:
+  rowmatch init --table rates.xlsx events.csv -o model.toml
   rowmatch init --table offers.xlsx --when '#age > #ROW.MinAge' events.csv -o model.toml";
 
-/// Write the model that `run --table` or `run --where` would infer, to keep and edit
+/// Draft a model to keep and edit: from sheets of rules, a table and its condition, or predicates
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLE)]
+#[command(after_help = EXAMPLE, mut_arg("table", |table| table.requires(Resettable::Reset)))]
 pub struct Arguments {
     /// Events that show the types of their fields, or - for standard input
     events: Option<PathBuf>,
@@ -28,28 +36,76 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Stop> {
-    let Arguments { events, output, inline, reading } = arguments;
-    let Some(mut draft) = inline.draft(&reading)? else {
-        return Err("init needs --table FILE and --when CONDITION, or --where PREDICATE".into());
+    let Arguments { events, output, inline, reading } = &arguments;
+    let events = events.as_deref().map(|path| Some(path).filter(|&path| path != "-"));
+    let Some(mut draft) = inline.draft(reading)? else {
+        let table =
+            inline.table.as_deref().ok_or("init needs --table FILE, or --where PREDICATE")?;
+        return draft_rules(table, events, &arguments);
     };
-    if let Some(path) = &events {
-        inline.open(
-            &mut draft,
-            Some(path.as_path()).filter(|&path| path != "-"),
-            &reading,
-            false,
-        )?;
+    if let Some(path) = events {
+        inline.open(&mut draft, path, reading, false)?;
     }
     draft.model()?;
-    let text = |table: Option<&Path>| match &draft {
-        Drafted::Table(draft) => draft
-            .to_toml(&table.unwrap_or(Path::new("")).to_string_lossy(), inline.settings(&reading)),
+    deliver(output.as_deref(), inline.table.as_deref(), |table| match &draft {
+        Drafted::Table(draft) => draft.to_toml(table, inline.settings(reading)),
         Drafted::Filter(draft) => draft.to_toml(),
+    })
+}
+
+/// Drafts a rule table or a decision from the sheets at `path`, and says what it has guessed.
+fn draft_rules(
+    path: &Path,
+    events: Option<Option<&Path>>,
+    arguments: &Arguments,
+) -> Result<(), Stop> {
+    let Arguments { output, inline, reading, .. } = arguments;
+    let mut sample = Vec::new();
+    if let Some(path) = events {
+        let notation = &inline.notation(reading)?;
+        let request =
+            Request { path, format: reading.from, notation, wanted: &[], keep_others: true };
+        let mut events = Events::open(request)?;
+        events.survey(request, Some(&[]))?;
+        let names = events.schema.names.clone();
+        let names = names.iter().map(String::as_str).filter(|name| !name.is_empty());
+        sample = events.guess(&Vec::from_iter(names), notation)?.fields;
+    }
+    let has_overlaps = &|model: &Model| {
+        let kinds = [FindingKind::Overlap, FindingKind::Conflict, FindingKind::Duplicate];
+        model.analyze().findings.iter().any(|finding| kinds.contains(&finding.kind))
     };
-    let Some(output) = output else { return print(text(inline.table.as_deref())) };
-    let table = inline.table.as_deref().map(|table| relative(table, &output)).transpose();
+    let notation = &inline.table_notation(reading)?;
+    let policies = [Policy::All, Policy::First, Policy::Unique];
+    let draft = RulesDraft::new(RulesSource {
+        path,
+        notation,
+        settings: inline.settings(reading).collect(),
+        sample: &sample,
+        policy: inline.hit.and_then(|hit| policies.into_iter().find(|policy| policy.hit() == hit)),
+        has_overlaps,
+    })?;
+    deliver(output.as_deref(), Some(path), |table| draft.to_toml(table))?;
+    // On standard output, the comments of the model say the same.
+    for (sheet, guesses) in draft.guesses().into_iter().filter(|_| output.is_some()) {
+        let lines = guesses.iter().map(|guess| format!("  {guess}\n"));
+        print(format!("{}:\n{}", printable(sheet.chars()), String::from_iter(lines)))?;
+    }
+    show(&draft.warnings);
+    Ok(())
+}
+
+/// Writes the `text` of a model, which takes the path from there to its `table`.
+fn deliver(
+    output: Option<&Path>,
+    table: Option<&Path>,
+    text: impl Fn(&str) -> String,
+) -> Result<(), Stop> {
+    let text = |table: Option<&Path>| text(&table.unwrap_or(Path::new("")).to_string_lossy());
+    let Some(output) = output else { return print(text(table)) };
+    let table = table.map(|table| relative(table, output)).transpose();
     let table = table.map_err(|error| Stop::unwritable(&output.display().to_string(), error))?;
-    Ok(DraftFile::holding(&output, text(table.as_deref()).as_bytes())?.complete_new()?)
+    Ok(DraftFile::holding(output, text(table.as_deref()).as_bytes())?.complete_new()?)
 }
 
 /// The path of `table` from the folder of `model`.

@@ -24,7 +24,7 @@ pub struct Inline {
     when: Option<String>,
     /// Which matches count [default: all]
     #[arg(long, value_name = "POLICY", requires = "table", value_parser = one_of(&HITS))]
-    hit: Option<Hit>,
+    pub hit: Option<Hit>,
     /// The worksheet that holds the table [default: the one with its columns]
     #[arg(long, value_name = "NAME", requires = "table")]
     sheet: Option<String>,
@@ -95,9 +95,7 @@ impl Inline {
             return Ok(Some(Drafted::Filter(draft)));
         }
         let (Some(table), Some(when)) = (&self.table, &self.when) else { return Ok(None) };
-        let mut notation = self.notation(reading)?;
-        self.settings(reading).try_for_each(|(setting, value)| notation.set(setting, value))?;
-        let mut draft = Draft::new(table, when, &notation)?;
+        let mut draft = Draft::new(table, when, &self.table_notation(reading)?)?;
         (draft.hit, draft.blank_rows) = (self.hit.unwrap_or_default(), self.blank_rows);
         Ok(Some(Drafted::Table(draft.into())))
     }
@@ -140,7 +138,15 @@ impl Inline {
         own.into_iter().filter_map(|(key, value)| Some((key, value.as_deref()?))).chain(others)
     }
 
-    fn notation(&self, reading: &Reading) -> Result<Notation, String> {
+    /// How the table is read.
+    pub fn table_notation(&self, reading: &Reading) -> Result<Notation, String> {
+        let mut notation = self.notation(reading)?;
+        self.settings(reading).try_for_each(|(setting, value)| notation.set(setting, value))?;
+        Ok(notation)
+    }
+
+    /// How events are read.
+    pub fn notation(&self, reading: &Reading) -> Result<Notation, String> {
         reading.notation(self.timezone.unwrap_or_default())
     }
 }

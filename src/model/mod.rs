@@ -45,7 +45,7 @@ pub(crate) use version::heading;
 #[cfg(feature = "cli")]
 pub(crate) use {
     blank::BlankRows, declarations::parse_timezone, draft::Draft, draft::FilterDraft,
-    match_table::HITS,
+    draft::RulesDraft, draft::RulesSource, match_table::HITS,
 };
 #[cfg(feature = "editor")]
 pub(crate) use {rule_table::columns, survey::Survey};

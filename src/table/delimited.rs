@@ -72,6 +72,17 @@ pub fn read(
     Ok(())
 }
 
+/// The first rows that are not blank, each with its number.
+#[cfg(feature = "cli")]
+pub fn top(bytes: &[u8], notation: &Notation) -> Vec<(u32, Vec<String>)> {
+    let Some(Header { dialect, .. }) = Header::find(bytes, &[], notation.delimiter) else {
+        return Vec::new();
+    };
+    let rows =
+        (1..).zip(Header::first_rows(bytes, dialect)).map(|(number, row)| (number, row.names));
+    rows.filter(|(_, cells)| cells.iter().any(|cell| !cell.is_empty())).collect()
+}
+
 /// Where the first row starts that is too large.
 fn overlong_row(bytes: &[u8], dialect: Dialect) -> Option<usize> {
     let mut start = 0;

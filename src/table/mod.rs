@@ -2,6 +2,8 @@
 
 mod delimited;
 mod dictionary;
+#[cfg(feature = "cli")]
+mod preview;
 mod sheet;
 mod totals;
 mod typed;
@@ -12,6 +14,8 @@ mod parquet;
 mod workbook;
 
 pub use dictionary::{ColumnBuilder, keep_rows};
+#[cfg(feature = "cli")]
+pub use preview::Preview;
 pub use sheet::Sheet;
 pub use typed::read_column;
 #[cfg(feature = "editor")]

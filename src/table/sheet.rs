@@ -154,6 +154,12 @@ impl Sheet {
         self.row_numbers = kept.iter().map(|&row| self.row_numbers[row as usize]).collect();
     }
 
+    /// Drops so many rows under the header, as a spreadsheet counts them.
+    pub fn skip_rows(&mut self, count: u32) {
+        let last = self.header_number.saturating_add(count);
+        self.remove_rows(&Vec::from_iter(0..self.row_numbers.partition_point(|&it| it <= last)));
+    }
+
     /// Names a row, counted from 0, as a user finds it.
     pub fn row_place(&self, row: usize) -> Place {
         Place { rows: vec![self.row_numbers[row]], ..Place::from(&self.origin) }

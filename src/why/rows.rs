@@ -44,7 +44,7 @@ impl<'a> Rows<'a> {
                 Err(_) => failing = failing.or(Some(row)),
             }
         }
-        (matched, failing)
+        (self.each_rule_once(matched), failing)
     }
 
     /// The nearest of the `rows` that do not match. Of equally near ones, the earlier comes first.
@@ -80,7 +80,14 @@ impl<'a> Rows<'a> {
                 best.truncate(count);
             }
         }
-        best.into_iter().map(|(_, row)| row).collect()
+        self.each_rule_once(best.into_iter().map(|(_, row)| row).collect())
+    }
+
+    /// A rule with prefixes of several lengths has a row for each.
+    fn each_rule_once(&self, mut rows: Vec<usize>) -> Vec<usize> {
+        let mut ids = hashbrown::HashSet::new();
+        rows.retain(|&row| ids.insert(self.table.row_id(row)));
+        rows
     }
 
     pub(super) fn report(&mut self, row: usize, status: Status) -> Row {

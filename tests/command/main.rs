@@ -4,6 +4,7 @@ mod analysis;
 mod cases;
 mod columnar;
 mod compile;
+mod drafts;
 mod events;
 mod examples;
 mod filters;

@@ -71,6 +71,24 @@ impl Folder {
         }
     }
 
+    /// Writes a workbook of these named sheets, which have a line for each row and `|` between cells.
+    pub fn sheets(&self, file: &str, sheets: &[(&str, &str)]) -> &Folder {
+        let mut workbook = rust_xlsxwriter::Workbook::new();
+        for (name, rows) in sheets {
+            let sheet = workbook.add_worksheet().set_name(*name).unwrap();
+            for (row, cells) in (0..).zip(rows.lines()) {
+                for (column, cell) in (0..).zip(cells.split('|')).filter(|(_, it)| !it.is_empty()) {
+                    match cell.parse::<f64>() {
+                        Ok(number) => sheet.write(row, column, number).unwrap(),
+                        Err(_) => sheet.write(row, column, cell).unwrap(),
+                    };
+                }
+            }
+        }
+        workbook.save(self.path(file)).unwrap();
+        self
+    }
+
     /// Writes `t.xlsx`, with this XML in its worksheet and among the settings of its workbook.
     ///
     /// Style 1 is a date, 2 a time and 3 a duration.

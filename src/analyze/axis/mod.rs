@@ -13,6 +13,7 @@ use std::rc::Rc;
 use bumpalo::Bump;
 use chrono_tz::Tz;
 use hashbrown::{HashMap, HashSet};
+use rowmatch_ir::functions::fold_all;
 use rowmatch_ir::{Comparison, Kind, Relation, Type, Value};
 use smallvec::smallvec;
 
@@ -45,6 +46,8 @@ pub struct Axis<'a> {
     /// Whether some test looks at the order of the values.
     is_ranged: bool,
     is_backward: bool,
+    /// Whether text has the code of its folded form.
+    pub is_folded: bool,
     edges: Vec<Edge<'a>>,
     /// The code of the values after each number of edges, unless they are not allowed.
     codes: Vec<Option<u32>>,
@@ -111,6 +114,7 @@ impl<'a> Axis<'a> {
             tests: Vec::new(),
             is_ranged,
             is_backward,
+            is_folded: false,
             edges,
             codes,
             outer,
@@ -194,7 +198,13 @@ impl<'a> Axis<'a> {
 
     /// The code of `value`, unless the term cannot have it.
     pub fn code_of(&self, value: Value<'_>) -> Option<u32> {
-        if value.is_null() { self.null() } else { self.codes[self.position(value)] }
+        match value {
+            Value::Null => self.null(),
+            Value::String(text) if self.is_folded => {
+                self.codes[self.position(fold_all(text).as_str().into())]
+            }
+            _ => self.codes[self.position(value)],
+        }
     }
 
     /// The code of null, if the term can be null.

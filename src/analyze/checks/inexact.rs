@@ -45,7 +45,13 @@ impl Checker<'_> {
     fn wording(&self, row: u32, clause: usize) -> String {
         let (view, ruleset) = (self.view, self.view.ruleset);
         if let Some(table) = view.table.rules() {
-            return cell_text(table.conditions()[clause].cells.get(row as usize)).to_owned();
+            let column = &table.conditions()[clause];
+            // It is the list that analysis cannot take apart, whatever the cell asks of it.
+            let is_list = |it| matches!(ruleset.program.ty(it).kind, rowmatch_ir::Kind::List(_));
+            return match column.subject.is_some_and(is_list) {
+                true => column.subject_name.clone(),
+                false => cell_text(column.cells.get(row as usize)).to_owned(),
+            };
         }
         let expr =
             ruleset.predicates.get(row as usize).copied().unwrap_or(view.clauses[clause].test);

@@ -9,6 +9,7 @@ use rowmatch_ir::{Expr, Kind, Node, Op, Program, Type, Value};
 use smallvec::smallvec;
 
 use super::fields::Fields;
+use super::folded::{only_folded, unfolded};
 use super::{Piece, ReducedCondition, Role, Space, Term};
 use crate::analyze::axis::{Axis, AxisTest};
 use crate::analyze::budget::Meter;
@@ -38,6 +39,8 @@ enum Identity {
 struct Builder<'b> {
     views: &'b [TableView<'b>],
     fields: Fields,
+    /// The fields whose axes are of their text with its case folded.
+    folded: HashSet<usize>,
     shared: Program,
     pending_axes: Vec<PendingAxis>,
     known: HashMap<Identity, usize>,
@@ -58,7 +61,8 @@ impl<'a> Space<'a> {
         let inputs: Vec<_> = views.iter().map(|it| &it.ruleset.input[..]).collect();
         let (shared, pending_axes, known, placed) = Default::default();
         let fields = Fields::unite(&inputs);
-        let mut builder = Builder { views, fields, shared, pending_axes, known, placed };
+        let folded = only_folded(views, &fields);
+        let mut builder = Builder { views, fields, folded, shared, pending_axes, known, placed };
         let (conditions, failures): (Vec<_>, Vec<_>) =
             (0..views.len()).map(|side| builder.reduce(side)).unzip();
         for field in 0..builder.fields.0.len() {
@@ -202,8 +206,9 @@ impl Builder<'_> {
             Node::Apply(Op::Convert, inner) => inner[0],
             _ => test.term,
         };
-        let field =
-            program.path(unwidened).and_then(|it| self.fields.find(&view.ruleset.input, &it));
+        let find = |term| self.fields.find(&view.ruleset.input, &program.path(term)?);
+        let folded = unfolded(program, test.term).and_then(find);
+        let field = find(unwidened).or(folded.filter(|field| self.folded.contains(field)));
         let axis = match field {
             Some(field) => self.axis_of_field(field)?,
             None if !may_be_calculated => return None,
@@ -255,7 +260,10 @@ impl Builder<'_> {
         let allows =
             |value: Value<'_>| limits.iter().any(|it| it.is_none_or(|it| it.admits(value)));
         let timezone = self.views[self.views.len() - 1].table.timezone();
-        Axis::new(pending.name.clone(), &pending.ty, timezone, &pending.uses, &allows, arena)
+        let mut axis =
+            Axis::new(pending.name.clone(), &pending.ty, timezone, &pending.uses, &allows, arena);
+        axis.is_folded = matches!(pending.term, Term::Field(it) if self.folded.contains(&it));
+        axis
     }
 }
 

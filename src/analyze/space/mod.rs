@@ -3,6 +3,7 @@
 mod build;
 mod example;
 mod fields;
+mod folded;
 mod index;
 mod region;
 mod sweep;

@@ -66,7 +66,7 @@ impl Header {
         let newline = super::newline(bytes);
         let delimiters = delimiter.map_or(b"|\t;,".to_vec(), |delimiter| vec![delimiter]);
         let candidates = delimiters.into_iter().filter_map(|delimiter| {
-            let mut rows = first_rows(bytes, Dialect { delimiter, newline, padded: false });
+            let mut rows = Header::first_rows(bytes, Dialect { delimiter, newline, padded: false });
             let (position, named) = Header::choose(rows.iter().map(|row| &row.names[..]), wanted)?;
             Some((named, rows.swap_remove(position)))
         });
@@ -77,6 +77,22 @@ impl Header {
         header.dialect.padded = habits::is_padded(bytes, &headings, dialect, body);
         header.point_may_group = habits::point_may_group(bytes, dialect, body, headings.len());
         Some(header)
+    }
+
+    /// Each of the rows that are searched, as if it were the header.
+    pub fn first_rows(bytes: &[u8], dialect: Dialect) -> Vec<Header> {
+        let (mut splitter, arena) = (Splitter::new(bytes, 0, dialect), Bump::new());
+        let rows = std::iter::from_fn(|| {
+            let mut cells = Vec::new();
+            let span = splitter.next(&mut cells)?.span;
+            // One name too many shows that the row is too wide for any use.
+            cells.truncate(MAX_EVENT_COLUMNS + 1);
+            let texts = cells.iter().map(|cell| String::from_utf8_lossy(&bytes[cell.range()]));
+            let names =
+                texts.map(|text| dialect.content(&text, &arena).trim().to_owned()).collect();
+            Some(Header { names, span, body: splitter.position(), dialect, point_may_group: false })
+        });
+        rows.take(Header::SEARCHED_ROWS).collect()
     }
 
     /// Which of `rows` is the header, and how many of the `wanted` names it has.
@@ -145,18 +161,4 @@ impl Header {
 #[inline]
 pub fn is_blank(bytes: &[u8], cell: Span) -> bool {
     matches!(bytes[cell.range()].trim_ascii(), b"" | b"\"\"")
-}
-
-fn first_rows(bytes: &[u8], dialect: Dialect) -> Vec<Header> {
-    let (mut splitter, arena) = (Splitter::new(bytes, 0, dialect), Bump::new());
-    let rows = std::iter::from_fn(|| {
-        let mut cells = Vec::new();
-        let span = splitter.next(&mut cells)?.span;
-        // One name too many shows that the row is too wide for any use.
-        cells.truncate(MAX_EVENT_COLUMNS + 1);
-        let texts = cells.iter().map(|cell| String::from_utf8_lossy(&bytes[cell.range()]));
-        let names = texts.map(|text| dialect.content(&text, &arena).trim().to_owned()).collect();
-        Some(Header { names, span, body: splitter.position(), dialect, point_may_group: false })
-    });
-    rows.take(Header::SEARCHED_ROWS).collect()
 }

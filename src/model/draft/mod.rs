@@ -3,6 +3,7 @@
 
 mod candidates;
 mod filter;
+mod rules;
 mod uses;
 
 use std::fmt::Write;
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 pub use filter::FilterDraft;
 use rowmatch_ir::graph::TableKind;
 use rowmatch_ir::{Field, Hit, Kind, Program};
+pub use rules::{RulesDraft, RulesSource};
 
 use super::blank::BlankRows;
 use super::match_table::{self, HITS, Loader};

@@ -14,6 +14,7 @@ use std::sync::Arc;
 
 use chrono_tz::Tz;
 use rowmatch_ir::{Column, Kind, Program, Ruleset, Table, Value};
+use toml::de::DeValue;
 
 pub use actions::constant;
 use columns::Layout;
@@ -30,7 +31,7 @@ use crate::formats::text::quoted;
 use crate::table::Sheet;
 use rowmatch_ir::rules::{Period, Policy, Rule, RuleTable, Ties, cell_text};
 
-const KEYS: [&str; 12] = [
+const KEYS: [&str; 13] = [
     "table",
     "conditions",
     "matrix",
@@ -42,6 +43,7 @@ const KEYS: [&str; 12] = [
     "expires",
     "ignore",
     "blank_rows",
+    "skip_rows",
     "dialect",
 ];
 
@@ -63,6 +65,8 @@ pub fn read(
     let policy = section.choice("hit", &Policy::CHOICES, document).unwrap_or_default();
     let ties = section.choice("ties", &Ties::CHOICES, document).unwrap_or_default();
     let blank_rows = section.choice("blank_rows", &BlankRows::CHOICES, document);
+    let count = |value: &DeValue<'_>| value.as_integer()?.as_str().parse::<u32>().ok();
+    let skipped = section.get("skip_rows", "a number of rows, such as 1", count, document);
     let period = period(section, declared.timezone, document);
     let notation = section.notation(declared.timezone, document);
     let conditions = conditions::written(section, document).into_iter();
@@ -93,6 +97,7 @@ pub fn read(
     let read = if is_matrix { Sheet::read_all } else { Sheet::read };
     let mut sheet = document.sheet_by(read, name.value, &headers, &notation)?;
     let report = &mut document.report;
+    sheet.skip_rows(skipped.map_or(0, |(count, _)| count));
     let mut layout = columns::find(&sheet, &headers, report)?;
     if is_matrix {
         let down = conditions.iter().find(|it| it.written.place == Place::Down);
@@ -106,6 +111,7 @@ pub fn read(
     blank::settle(&mut sheet, &layout.declared, blank_rows, || false, report);
     let rules = rows::enabled_rules(&mut sheet, &layout, report);
 
+    let errors_before_cells = report.count(Severity::Error);
     let positions = &mut layout.declared.iter().copied();
     let conditions =
         Vec::from_iter(conditions.into_iter().map(|it| Found::find(it, &sheet, positions, report)));
@@ -125,7 +131,9 @@ pub fn read(
         column.load((&order, arranged), scope, &mut program, &mut table, report)
     });
     let conditions: Vec<_> = conditions.collect();
-    if report.errors_outside_cells() > earlier_errors {
+    // Analysis goes on past an invalid cell by leaving its row out, which a matrix does not allow.
+    let is_spoilt = is_matrix && report.count(Severity::Error) > errors_before_cells;
+    if is_spoilt || report.errors_outside_cells() > earlier_errors {
         return None;
     }
 

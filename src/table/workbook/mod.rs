@@ -101,6 +101,28 @@ pub fn read_lines(bytes: &[u8], name: &str, most: u32) -> Result<Option<String>,
     Ok(end.map(|end| (0..end).flat_map(line).collect()))
 }
 
+/// See [`Preview::all`](super::Preview::all).
+#[cfg(feature = "cli")]
+pub fn previews(bytes: &[u8], notation: &Notation) -> Result<Vec<super::Preview>, String> {
+    let mut workbook = Workbook::open(bytes)?;
+    let sheets = workbook.parts.sheets_metadata().iter();
+    let shown =
+        sheets.filter(|it| it.typ == SheetType::WorkSheet && it.visible == SheetVisible::Visible);
+    let mut names = Vec::from_iter(shown.map(|sheet| sheet.name.clone()));
+    if notation.sheet.is_some() {
+        names = vec![choose_worksheet(&mut workbook, &[], notation)?];
+    }
+    let mut previews = Vec::new();
+    for name in names {
+        let top = Grid::read(&mut workbook, &name, notation, Header::SEARCHED_ROWS)?;
+        let texts =
+            |cells: &Vec<Cell>| cells.iter().map(|it| it.text().trim().to_owned()).collect();
+        let rows = Vec::from_iter(top.rows.iter().map(|(row, cells)| (row + 1, texts(cells))));
+        previews.extend((!rows.is_empty()).then_some(super::Preview { name: Some(name), rows }));
+    }
+    Ok(previews)
+}
+
 /// The worksheet that is named, or else the only visible one that has most of the wanted columns.
 fn choose_worksheet(
     workbook: &mut Workbook<'_>,

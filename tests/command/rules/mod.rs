@@ -3,6 +3,7 @@
 mod arithmetic;
 mod cells;
 mod import;
+mod kept;
 mod output;
 mod policies;
 mod properties;
