@@ -13,10 +13,9 @@ use super::draft::Draft;
 use super::event::{self, Entries};
 use super::workspace::Workspace;
 use crate::analyze::{Analysis, Finding};
-use crate::formats::json;
 use crate::matcher::{Engine, Record, Scratch};
 use crate::model::{Bundle, Model, ModelTable};
-use crate::why::{Explanation, raw_json};
+use crate::why::{Explanation, object_json};
 
 /// The most findings of one group, and results of one event, that the page is sent.
 const MOST_FINDINGS: usize = 50;
@@ -103,7 +102,7 @@ fn route(flow: &Model, input: &str, event: &[Value<'_>]) -> Result<Trial, Refusa
     let shown = |record: Record<'_>| {
         let output = record.output()?;
         let values = output.columns.iter().map(|&column| record.value(column));
-        let event = raw_json(|out| json::write_object(out, &output.fields, values));
+        let event = object_json(output.fields.iter().zip(values));
         Some(Emitted { output: output.name.clone(), event })
     };
     Ok(match matcher.decide(event, &mut Scratch::default()) {

@@ -22,7 +22,7 @@ pub(crate) use display::write_rest;
 pub use report::{
     Cell, Explanation, NamedValue, Outcome, Row, RowName, Status, Step, Test, Verdict,
 };
-pub(crate) use report::{object_json, raw_json};
+pub(crate) use report::object_json;
 use table::TableExplainer;
 
 use crate::diagnostic::did_you_mean;

@@ -234,7 +234,7 @@ pub(crate) fn object_json<'a>(
 }
 
 /// The JSON that `write` appends.
-pub(crate) fn raw_json(write: impl FnOnce(&mut Vec<u8>)) -> Box<RawValue> {
+fn raw_json(write: impl FnOnce(&mut Vec<u8>)) -> Box<RawValue> {
     let mut out = Vec::new();
     write(&mut out);
     serde_json::from_slice(&out).expect("values are written as JSON")
