@@ -41,9 +41,10 @@ pub mod examples {
     pub use crate::testing::{Failure, TestReport};
 }
 
-pub use event::{Arena, BindError, ToValue};
+pub use event::{Arena, BindError, EventBuilder, ToValue};
 #[cfg(feature = "arrow")]
 pub use formats::arrow::ArrowReader;
+pub use formats::builder::{RecordBuilder, ValueBuilder};
 #[cfg(feature = "arrow")]
 pub use join::{ArrowJoin, JoinError, JoinOptions, Joined};
 #[cfg(feature = "watch")]

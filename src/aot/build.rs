@@ -11,7 +11,7 @@ use ar_archive_writer::{
 };
 
 use super::{Precompiled, Target, module, names};
-use crate::model::Model;
+use crate::model::Bundle;
 
 /// Compiles a model from `build.rs`, links it into the crate, and generates a module that calls it.
 ///
@@ -22,18 +22,25 @@ use crate::model::Model;
 pub struct Build {
     model: PathBuf,
     name: String,
+    input: Option<String>,
 }
 
 impl Build {
     /// Starts on the model at this path, which is relative to the crate.
     pub fn new(model: impl AsRef<Path>) -> Build {
         let model = model.as_ref().to_owned();
-        Build { name: model.file_stem().unwrap_or_default().to_string_lossy().into(), model }
+        let name = model.file_stem().unwrap_or_default().to_string_lossy().into();
+        Build { model, name, input: None }
     }
 
     /// Sets the name that `include_model!` takes. By default it is the stem of the model's file.
     pub fn name(self, name: impl Into<String>) -> Build {
         Build { name: name.into(), ..self }
+    }
+
+    /// Says on which input of a flow the events arrive. A flow with several needs this.
+    pub fn on_input(self, name: impl Into<String>) -> Build {
+        Build { input: Some(name.into()), ..self }
     }
 
     /// Does the work. If the model is invalid, Cargo shows why and the build fails.
@@ -47,7 +54,7 @@ impl Build {
         self.claim_name()?;
         let out = PathBuf::from(variable("OUT_DIR")?);
         let target: Target = variable("TARGET")?.parse()?;
-        let model = Model::load(&self.model)?;
+        let model = self.input.iter().fold(Bundle::open(&self.model)?, Bundle::on_input).load()?;
         if !model.warnings().is_empty() {
             tell_cargo("warning", &model.warnings().to_string());
         }
@@ -56,7 +63,8 @@ impl Build {
         }
 
         // Symbols are global, and a module that called other rules would misread its own types.
-        let contents: Vec<_> = model.files().iter().map(fs::read).collect::<Result<_, _>>()?;
+        let mut contents: Vec<_> = model.files().iter().map(fs::read).collect::<Result<_, _>>()?;
+        contents.extend(self.input.clone().map(String::into_bytes));
         let (package, fingerprint) = (variable("CARGO_PKG_NAME")?, names::fingerprint(&contents));
         let library = names::c_prefix(&format!("{package} {} {fingerprint}", self.name));
         let Precompiled { object, interface, .. } = Precompiled::new(&model, &library, &target)?;

@@ -1,14 +1,15 @@
 //! Which field of a struct is which field of the input, worked out once.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use rowmatch_ir::{Field, Kind, Type, Value};
+use rowmatch_ir::{EventError, Field, Kind, Type, Value};
 
 use super::Arena;
 use crate::diagnostic::did_you_mean;
+use crate::formats::Notation;
+use crate::formats::builder::{Built, in_element, in_field, misfit};
 use crate::formats::convert::convert;
 use crate::formats::names::same_name;
-use crate::formats::{Notation, json};
 
 /// Why a struct cannot be the input of a model. Fields are named by their path in the model.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -38,6 +39,14 @@ pub enum BindError {
         /// Its kind in the struct.
         found: Kind,
     },
+}
+
+impl From<&BindError> for EventError {
+    fn from(error: &BindError) -> EventError {
+        use BindError::*;
+        let (Missing { field, .. } | Ambiguous { field } | Type { field, .. }) = error;
+        EventError::input(Some(field), error.to_string())
+    }
 }
 
 /// The bindings of one matcher, as a list that only grows, so that it is read without a lock.
@@ -89,8 +98,8 @@ pub struct Binding {
 enum Conversion {
     Scalar(Kind, Type),
     List(Box<Conversion>),
-    /// For each field that is wanted, its position among those given.
-    Record(Vec<(usize, Option<Conversion>)>),
+    /// The fields that are wanted, and the position of each among those given.
+    Record(Arc<[Field]>, Vec<(usize, Option<Conversion>)>),
 }
 
 impl Binding {
@@ -118,10 +127,10 @@ impl Binding {
         input: &[Field],
         notation: &Notation,
         arena: &'a Arena,
-    ) -> Result<(), String> {
+    ) -> Built {
         self.conversions.iter().try_for_each(|(at, conversion)| {
             let converted = conversion.apply(&mut event[*at], notation, arena);
-            converted.map_err(|why| json::in_field(&input[*at], &why))
+            converted.map_err(|error| in_field(&input[*at], &error))
         })
     }
 }
@@ -167,7 +176,7 @@ impl Conversion {
                 let pairs = pair(&format!("{field}."), given, wanted)?;
                 let is_same = given.len() == wanted.len()
                     && pairs.iter().enumerate().all(|(at, pair)| pair.0 == at && pair.1.is_none());
-                (!is_same).then_some(Conversion::Record(pairs))
+                (!is_same).then(|| Conversion::Record(wanted.clone(), pairs))
             }
             (from, to) if from == to => None,
             (Int | Long | Decimal, Int | Long | Double | Decimal)
@@ -182,15 +191,10 @@ impl Conversion {
     }
 
     #[inline]
-    fn apply<'a>(
-        &self,
-        value: &mut Value<'a>,
-        notation: &Notation,
-        arena: &'a Arena,
-    ) -> Result<(), String> {
+    fn apply<'a>(&self, value: &mut Value<'a>, notation: &Notation, arena: &'a Arena) -> Built {
         match self {
             Conversion::Scalar(from, to) if !matches!(value, Value::List(_) | Value::Record(_)) => {
-                convert(value, from, to, notation, arena.used())
+                convert(value, from, to, notation, arena.used()).map_err(misfit)
             }
             _ => self.apply_inside(value, notation, arena),
         }
@@ -201,18 +205,25 @@ impl Conversion {
         value: &mut Value<'a>,
         notation: &Notation,
         arena: &'a Arena,
-    ) -> Result<(), String> {
+    ) -> Built {
         match (self, *value) {
             (Conversion::List(element), Value::List(items)) => {
                 let items = arena.used().alloc_slice_copy(items);
-                items.iter_mut().try_for_each(|item| element.apply(item, notation, arena))?;
+                for (at, item) in items.iter_mut().enumerate() {
+                    element.apply(item, notation, arena).map_err(|error| in_element(at, &error))?;
+                }
                 *value = Value::List(items);
             }
-            (Conversion::Record(pairs), Value::Record(given)) => {
+            (Conversion::Record(fields, pairs), Value::Record(given)) => {
                 let items = arena.used().alloc_slice_fill_copy(pairs.len(), Value::Null);
-                for (item, (at, conversion)) in items.iter_mut().zip(pairs) {
-                    *item = *given.get(*at).ok_or("the record has fewer values than its type")?;
-                    conversion.iter().try_for_each(|it| it.apply(item, notation, arena))?;
+                let too_few = || misfit("the record has fewer values than its type".into());
+                for ((item, field), (at, conversion)) in items.iter_mut().zip(&**fields).zip(pairs)
+                {
+                    *item = *given.get(*at).ok_or_else(too_few)?;
+                    conversion
+                        .iter()
+                        .try_for_each(|it| it.apply(item, notation, arena))
+                        .map_err(|error| in_field(field, &error))?;
                 }
                 *value = Value::Record(items);
             }

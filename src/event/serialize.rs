@@ -2,108 +2,70 @@
 
 use std::fmt::Display;
 
-use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
-use rowmatch_ir::{Decimal, Field, Kind, Type, Value};
+use rowmatch_ir::{Decimal, EventError, Kind, Type, Value};
 use serde::Serialize;
 use serde::ser::{self, Impossible};
 
-use crate::formats::convert::{convert, single, unsigned};
-use crate::formats::names::same_name;
-use crate::formats::{Notation, json};
+use crate::formats::builder::{Built, RecordBuilder, ValueBuilder, in_element, misfit};
+use crate::formats::convert::{single, unsigned};
 
-/// The value of each field of `input`, which is the type of a record.
-pub fn serialized<'a>(
-    event: &(impl Serialize + ?Sized),
-    input: &Type,
-    notation: &Notation,
-    arena: &'a Bump,
-) -> Result<&'a [Value<'a>], String> {
-    let mut out = Value::Null;
-    event
-        .serialize(Reader { ty: input, notation, arena, out: &mut out })
-        .map_err(|Misfit(why)| why)?;
-    match out {
-        Value::Record(values) => Ok(values),
-        _ => Err("an event is a struct or a map".into()),
-    }
+/// Gives `builder` what `value` serializes as.
+#[inline(always)]
+pub fn serialize(value: &(impl Serialize + ?Sized), builder: ValueBuilder<'_, '_>) -> Built {
+    value.serialize(Serializer(builder)).map_err(|Misfit(error)| error)
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-struct Misfit(String);
+#[error(transparent)]
+struct Misfit(#[from] EventError);
 
 impl ser::Error for Misfit {
     fn custom<T: Display>(why: T) -> Misfit {
-        Misfit(why.to_string())
+        Misfit(misfit(why.to_string()))
     }
 }
 
 type Read = Result<(), Misfit>;
 
-/// Makes a value of one type. It writes that in place, which is quicker than returning it.
-struct Reader<'t, 'a> {
-    ty: &'t Type,
-    notation: &'t Notation,
-    arena: &'a Bump,
-    out: &'t mut Value<'a>,
-}
+struct Serializer<'t, 'a>(ValueBuilder<'t, 'a>);
 
-impl<'t, 'a> Reader<'t, 'a> {
-    /// A reader of one part of this value.
-    #[inline]
-    fn part<'p>(&'p self, ty: &'p Type, out: &'p mut Value<'a>) -> Reader<'p, 'a> {
-        Reader { ty, notation: self.notation, arena: self.arena, out }
-    }
-
-    #[inline(always)]
-    fn scalar(self, value: Value<'a>, kind: &Kind) -> Read {
-        *self.out = value;
-        match std::mem::discriminant(kind) == std::mem::discriminant(&self.ty.kind) {
-            true => Ok(()),
-            false => self.convert(kind),
-        }
-    }
-
-    fn convert(self, kind: &Kind) -> Read {
-        convert(self.out, kind, self.ty, self.notation, self.arena).map_err(Misfit)
-    }
-
+impl<'t, 'a> Serializer<'t, 'a> {
     fn wide(self, number: impl TryInto<i128> + Display + Copy) -> Read {
         let decimal = number.try_into().ok().and_then(|number| Decimal::new(number, 0).ok());
-        let decimal = decimal.ok_or_else(|| Misfit(format!("{number} has over 38 digits")))?;
-        self.scalar(decimal.into(), &Kind::Decimal)
+        let decimal = decimal.ok_or_else(|| misfit(format!("{number} has over 38 digits")))?;
+        Ok(self.0.set(decimal.into())?)
     }
 
-    #[cold]
     fn refuse<T>(self, what: &str) -> Result<T, Misfit> {
-        Err(Misfit(format!("{what} does not have the type {}", self.ty)))
+        Err(self.0.refusal(what).into())
     }
 
     fn list(self, len: usize) -> Result<Elements<'t, 'a>, Misfit> {
-        let Kind::List(element) = &self.ty.kind else { return self.refuse("a sequence") };
-        Ok(Elements { element, values: ArenaVec::with_capacity_in(len, self.arena), reader: self })
+        let Kind::List(element) = &self.0.ty.kind else { return self.refuse("a sequence") };
+        Ok(Elements {
+            element,
+            values: ArenaVec::with_capacity_in(len, self.0.arena),
+            list: self.0,
+        })
     }
 
     #[inline(always)]
     fn record(self) -> Result<Members<'t, 'a>, Misfit> {
-        let Kind::Record(fields) = &self.ty.kind else { return self.refuse("a struct or map") };
-        let values = self.arena.alloc_slice_fill_copy(fields.len(), Value::Null);
-        let spellings = self.arena.alloc_slice_fill_copy(fields.len(), Spelling::Absent);
-        Ok(Members { reader: self, fields, values, spellings, expected: 0, key: "" })
+        Ok(Members { record: self.0.record()?, key: "" })
     }
 }
 
 macro_rules! scalars {
-    ($($method:ident($value:ident: $rust:ty) => $kind:ident, $made:expr;)*) => {$(
+    ($($method:ident($value:ident: $rust:ty) => $made:expr;)*) => {$(
         #[inline]
         fn $method(self, $value: $rust) -> Read {
-            self.scalar($made, &Kind::$kind)
+            Ok(self.0.set($made)?)
         }
     )*};
 }
 
-impl<'t, 'a> ser::Serializer for Reader<'t, 'a> {
+impl<'t, 'a> ser::Serializer for Serializer<'t, 'a> {
     type Ok = ();
     type Error = Misfit;
     type SerializeSeq = Elements<'t, 'a>;
@@ -115,17 +77,17 @@ impl<'t, 'a> ser::Serializer for Reader<'t, 'a> {
     type SerializeStructVariant = Impossible<(), Misfit>;
 
     scalars! {
-        serialize_bool(it: bool) => Bool, Value::Bool(it);
-        serialize_i8(it: i8) => Int, Value::Int(it.into());
-        serialize_u8(it: u8) => Int, Value::Int(it.into());
-        serialize_i16(it: i16) => Int, Value::Int(it.into());
-        serialize_u16(it: u16) => Int, Value::Int(it.into());
-        serialize_i32(it: i32) => Int, Value::Int(it);
-        serialize_u32(it: u32) => Long, Value::Long(it.into());
-        serialize_i64(it: i64) => Long, Value::Long(it);
-        serialize_u64(it: u64) => Decimal, unsigned(it);
-        serialize_f32(it: f32) => Double, single(it);
-        serialize_f64(it: f64) => Double, Value::Double(it);
+        serialize_bool(it: bool) => Value::Bool(it);
+        serialize_i8(it: i8) => Value::Int(it.into());
+        serialize_u8(it: u8) => Value::Int(it.into());
+        serialize_i16(it: i16) => Value::Int(it.into());
+        serialize_u16(it: u16) => Value::Int(it.into());
+        serialize_i32(it: i32) => Value::Int(it);
+        serialize_u32(it: u32) => Value::Long(it.into());
+        serialize_i64(it: i64) => Value::Long(it);
+        serialize_u64(it: u64) => unsigned(it);
+        serialize_f32(it: f32) => single(it);
+        serialize_f64(it: f64) => Value::Double(it);
     }
 
     fn serialize_i128(self, number: i128) -> Read {
@@ -142,23 +104,20 @@ impl<'t, 'a> ser::Serializer for Reader<'t, 'a> {
 
     #[inline]
     fn serialize_str(self, text: &str) -> Read {
-        let copy = Value::String(self.arena.alloc_str(text));
-        self.scalar(copy, &Kind::String)
+        Ok(self.0.text(text)?)
     }
 
     fn collect_str<T: Display + ?Sized>(self, value: &T) -> Read {
-        let text = bumpalo::format!(in self.arena, "{}", value).into_bump_str();
-        self.scalar(Value::String(text), &Kind::String)
+        let text = bumpalo::format!(in self.0.arena, "{}", value).into_bump_str();
+        Ok(self.0.set(Value::String(text))?)
     }
 
     fn serialize_bytes(self, bytes: &[u8]) -> Read {
         self.collect_seq(bytes)
     }
 
-    /// Whether null is allowed here is for the matcher to say.
     fn serialize_none(self) -> Read {
-        *self.out = Value::Null;
-        Ok(())
+        Ok(self.0.set(Value::Null)?)
     }
 
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Read {
@@ -174,7 +133,7 @@ impl<'t, 'a> ser::Serializer for Reader<'t, 'a> {
     }
 
     fn serialize_unit_variant(self, _: &str, _: u32, variant: &'static str) -> Read {
-        self.scalar(Value::String(variant), &Kind::String)
+        Ok(self.0.set(Value::String(variant))?)
     }
 
     fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &str, value: &T) -> Read {
@@ -229,7 +188,7 @@ impl<'t, 'a> ser::Serializer for Reader<'t, 'a> {
 
 /// A list so far.
 struct Elements<'t, 'a> {
-    reader: Reader<'t, 'a>,
+    list: ValueBuilder<'t, 'a>,
     element: &'t Type,
     values: ArenaVec<'a, Value<'a>>,
 }
@@ -243,12 +202,12 @@ macro_rules! sequences {
             fn $method<T: Serialize + ?Sized>(&mut self, element: &T) -> Read {
                 let at = self.values.len();
                 self.values.push(Value::Null);
-                let read = element.serialize(self.reader.part(self.element, &mut self.values[at]));
-                read.map_err(|why| Misfit(format!("element {}: {why}", at + 1)))
+                let read = serialize(element, self.list.part(self.element, &mut self.values[at]));
+                read.map_err(|error| in_element(at, &error).into())
             }
 
             fn end(self) -> Read {
-                *self.reader.out = Value::List(self.values.into_bump_slice());
+                *self.list.out = Value::List(self.values.into_bump_slice());
                 Ok(())
             }
         }
@@ -261,50 +220,11 @@ sequences!(
     SerializeTupleStruct::serialize_field
 );
 
-/// How well a member's name fits a field. The best fit gives the field its value.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Spelling {
-    Absent,
-    Near,
-    Exact,
-}
-
 /// A record so far.
 struct Members<'t, 'a> {
-    reader: Reader<'t, 'a>,
-    fields: &'t [Field],
-    values: &'a mut [Value<'a>],
-    spellings: &'a mut [Spelling],
-    /// The field after the last one that was given, since members tend to come in order.
-    expected: usize,
+    record: RecordBuilder<'t, 'a>,
     /// The key of a map's entry, until its value comes.
     key: &'a str,
-}
-
-impl Members<'_, '_> {
-    #[inline(always)]
-    fn add<T: Serialize + ?Sized>(&mut self, key: &str, value: &T) -> Read {
-        let found = match self.fields.get(self.expected) {
-            Some(field) if field.name == key => Some((self.expected, Spelling::Exact)),
-            _ => self.find(key),
-        };
-        let Some((at, spelling)) = found.filter(|&(at, new)| new >= self.spellings[at]) else {
-            return Ok(());
-        };
-        let field = &self.fields[at];
-        if std::mem::replace(&mut self.spellings[at], spelling) == spelling {
-            return Err(Misfit(json::repeated(&field.name)));
-        }
-        self.expected = at + 1;
-        let read = value.serialize(self.reader.part(&field.ty, &mut self.values[at]));
-        read.map_err(|Misfit(why)| Misfit(json::in_field(field, &why)))
-    }
-
-    fn find(&self, key: &str) -> Option<(usize, Spelling)> {
-        let names = || self.fields.iter().map(|field| field.name.as_str());
-        let exact = names().position(|name| name == key).map(|at| (at, Spelling::Exact));
-        exact.or_else(|| Some((names().position(|name| same_name(name, key))?, Spelling::Near)))
-    }
 }
 
 impl<'a> ser::SerializeStruct for Members<'_, 'a> {
@@ -313,13 +233,12 @@ impl<'a> ser::SerializeStruct for Members<'_, 'a> {
 
     #[inline(always)]
     fn serialize_field<T: Serialize + ?Sized>(&mut self, key: &str, it: &T) -> Read {
-        self.add(key, it)
+        Ok(self.record.member(key, |field| serialize(it, field))?)
     }
 
     #[inline(always)]
     fn end(self) -> Read {
-        *self.reader.out = Value::Record(self.values);
-        Ok(())
+        Ok(self.record.finish()?)
     }
 }
 
@@ -329,16 +248,17 @@ impl<'a> ser::SerializeMap for Members<'_, 'a> {
 
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Read {
         let mut text = Value::Null;
-        let read = key.serialize(self.reader.part(&Kind::String.into(), &mut text));
+        let (ty, notation, arena) = (&Kind::String.into(), self.record.notation, self.record.arena);
+        let read = serialize(key, ValueBuilder { ty, notation, arena, out: &mut text });
         match (read, text) {
             (Ok(()), Value::String(key)) => self.key = key,
-            _ => return Err(Misfit("the keys of a map must be text".into())),
+            _ => return Err(ser::Error::custom("the keys of a map must be text")),
         }
         Ok(())
     }
 
     fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Read {
-        self.add(self.key, value)
+        Ok(self.record.member(self.key, |field| serialize(value, field))?)
     }
 
     fn end(self) -> Read {

@@ -79,7 +79,6 @@ impl Arena {
     }
 
     /// The same memory, without what the last event left in it.
-    #[doc(hidden)]
     #[inline]
     pub fn cleared(&mut self) -> &Arena {
         if self.is_used.get() {

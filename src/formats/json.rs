@@ -2,11 +2,12 @@
 
 use bumpalo::Bump;
 use rowmatch_ir::functions::selected_entries;
-use rowmatch_ir::{Field, Kind, Type, Value};
+use rowmatch_ir::{EventError, Field, Kind, Type, Value};
 use serde_json::value::RawValue;
 
-use super::members::invalid;
+use super::builder::{Built, RecordBuilder, ValueBuilder, misfit};
 pub use super::members::members;
+use super::members::{invalid, try_members};
 use super::text::{self, not_a, quoted};
 use super::{Notation, number, time};
 
@@ -20,8 +21,27 @@ pub fn parse<'a>(
     notation: &Notation,
     arena: &'a Bump,
 ) -> Result<Value<'a>, String> {
-    let raw: &RawValue = serde_json::from_str(json).map_err(|error| invalid(json, &error))?;
-    read(raw.get(), ty, notation, arena)
+    checked(json, ty, notation, arena).map_err(|error| error.to_string())
+}
+
+/// [`parse`] with an error that says which field is to blame.
+pub(super) fn checked<'a>(
+    json: &'a str,
+    ty: &Type,
+    notation: &Notation,
+    arena: &'a Bump,
+) -> Result<Value<'a>, EventError> {
+    let json = match ty.kind {
+        // An object is checked while its members are read.
+        Kind::Record(_) if json.starts_with('{') => json,
+        _ => deserialized::<&RawValue>(json)?.get(),
+    };
+    let mut value = Value::Null;
+    build(json, ValueBuilder { ty, notation, arena, out: &mut value }).map(|()| value)
+}
+
+fn deserialized<'a, T: serde::Deserialize<'a>>(json: &'a str) -> Result<T, EventError> {
+    serde_json::from_str(json).map_err(|error| misfit(invalid(json, &error)))
 }
 
 /// [`parse`] for text that is known to be one JSON value without space around it, or is empty.
@@ -32,7 +52,41 @@ pub fn read<'a>(
     notation: &Notation,
     arena: &'a Bump,
 ) -> Result<Value<'a>, String> {
-    read_usual(json, &ty.kind).map_or_else(|| read_any(json, ty, notation, arena), Ok)
+    read_usual(json, &ty.kind).map(Ok).unwrap_or_else(|| {
+        let mut value = Value::Null;
+        let built = build_any(json, ValueBuilder { ty, notation, arena, out: &mut value });
+        built.map(|()| value).map_err(|error| error.to_string())
+    })
+}
+
+#[inline(always)]
+fn build<'a>(json: &'a str, value: ValueBuilder<'_, 'a>) -> Built {
+    match read_usual(json, &value.ty.kind) {
+        Some(usual) => *value.out = usual,
+        None => return build_any(json, value),
+    }
+    Ok(())
+}
+
+fn build_any<'a>(json: &'a str, value: ValueBuilder<'_, 'a>) -> Built {
+    let ValueBuilder { ty, notation, arena, out } = value;
+    match (json.bytes().next(), ty.kind.plain()) {
+        (Some(b'['), Kind::List(_)) => {
+            let items: Vec<&RawValue> = deserialized(json)?;
+            let list = ValueBuilder { ty, notation, arena, out };
+            list.items(items.len(), |at, item| build(items[at].get(), item))
+        }
+        (Some(b'{'), Kind::Record(fields)) => {
+            build_record(json, RecordBuilder::new(fields, notation, arena, out))
+        }
+        _ => read_scalar(json, ty, notation, arena).map(|scalar| *out = scalar).map_err(misfit),
+    }
+}
+
+#[inline(always)]
+fn build_record<'a>(json: &'a str, mut record: RecordBuilder<'_, 'a>) -> Built {
+    try_members(json, |key, json| record.member(key, |value| build(json, value)), misfit)?;
+    record.finish()
 }
 
 #[inline(always)]
@@ -43,7 +97,7 @@ fn read_usual<'a>(json: &'a str, kind: &Kind) -> Option<Value<'a>> {
     }
 }
 
-fn read_any<'a>(
+fn read_scalar<'a>(
     json: &'a str,
     ty: &Type,
     notation: &Notation,
@@ -67,73 +121,32 @@ fn read_any<'a>(
         }
         (Some(b'-' | b'0'..=b'9'), _) if kind.is_number() => number::exact(json, kind),
         (Some(first @ (b't' | b'f')), Kind::Bool) => Ok(Value::Bool(first == b't')),
-        (Some(b'['), Kind::List(element)) => {
-            let items: Vec<&RawValue> =
-                serde_json::from_str(json).map_err(|error| invalid(json, &error))?;
-            let values = arena.alloc_slice_fill_copy(items.len(), Value::Null);
-            for (position, item) in items.iter().enumerate() {
-                values[position] = read(item.get(), element, notation, arena)
-                    .map_err(|why| format!("element {}: {why}", position + 1))?;
-            }
-            Ok(Value::List(values))
-        }
-        (Some(b'{'), Kind::Record(fields)) => {
-            event(json, fields, notation, arena).map(Value::Record)
-        }
         _ => Err(not_a(json, kind)),
     }
 }
 
-/// Reads a JSON object as the values of `fields`. Its other members are ignored.
+/// Reads a JSON object as the values of `fields`, by the rule of an
+/// [`EventBuilder`](crate::EventBuilder).
 pub fn event<'a>(
     json: &'a str,
     fields: &[Field],
     notation: &Notation,
     arena: &'a Bump,
-) -> Result<&'a [Value<'a>], String> {
-    let found = arena.alloc_slice_fill_copy(fields.len(), "");
-    let (mut expected, mut miscased) = (0, Vec::new());
-    members(json, |key, value| {
-        // Members are nearly always in the order of the fields.
-        let position = match fields.get(expected) {
-            Some(field) if field.name == key => Some(expected),
-            _ => fields.iter().position(|field| field.name == key),
-        };
-        match position {
-            Some(position) if !found[position].is_empty() => return Err(repeated(key)),
-            Some(position) => (found[position], expected) = (value, position + 1),
-            None => {
-                let meant = fields.iter().position(|field| field.name.eq_ignore_ascii_case(key));
-                miscased.extend(meant.map(|position| (position, key.to_owned())));
-            }
-        }
-        Ok(())
-    })?;
-    if let Some((position, key)) = miscased.iter().find(|(at, _)| found[*at].is_empty()) {
-        return Err(misspelt(&fields[*position].name, key));
-    }
-    let values = arena.alloc_slice_fill_copy(fields.len(), Value::Null);
-    for ((value, field), json) in values.iter_mut().zip(fields).zip(found) {
-        // Each arm stores for itself, which is quicker than moving one result into place.
-        match read_usual(json, &field.ty.kind) {
-            Some(usual) => *value = usual,
-            None => {
-                *value = read_any(json, &field.ty, notation, arena)
-                    .map_err(|why| in_field(field, &why))?
-            }
-        }
-    }
+) -> Result<&'a [Value<'a>], EventError> {
+    let mut event = Value::Null;
+    build_record(json, RecordBuilder::new(fields, notation, arena, &mut event))?;
+    let Value::Record(values) = event else { unreachable!("the record is finished") };
     Ok(values)
-}
-
-/// Says that an object has a field only in another letter case.
-pub fn misspelt(name: &str, key: &str) -> String {
-    format!("the field `{name}` is spelt {}", quoted(key))
 }
 
 /// Says which field a problem is in.
 pub fn in_field(field: &Field, why: &str) -> String {
     format!("field `{}`: {why}", field.name)
+}
+
+/// Says that a member is nearly called like two fields.
+pub(super) fn ambiguous(key: &str, a: &str, b: &str) -> String {
+    format!("the field {} could be `{a}` or `{b}`", quoted(key))
 }
 
 /// Says that an object has two members of one name.

@@ -16,11 +16,21 @@ pub fn members<'a>(
     json: &'a str,
     member: impl FnMut(&str, &'a str) -> Result<(), String>,
 ) -> Result<(), String> {
+    try_members(json, member, |why| why)
+}
+
+/// [`members`] with another type of error, which `malformed` makes of a message.
+#[inline]
+pub(super) fn try_members<'a, E>(
+    json: &'a str,
+    member: impl FnMut(&str, &'a str) -> Result<(), E>,
+    malformed: fn(String) -> E,
+) -> Result<(), E> {
     Scanner { json, position: 0 }.object(member).unwrap_or_else(|| {
-        Err(match serde_json::from_str::<IgnoredAny>(json) {
+        Err(malformed(match serde_json::from_str::<IgnoredAny>(json) {
             Ok(_) => format!("{} is not a JSON object", quoted(json)),
             Err(error) => invalid(json, &error),
-        })
+        }))
     })
 }
 
@@ -37,10 +47,10 @@ struct Scanner<'a> {
 
 impl<'a> Scanner<'a> {
     #[inline]
-    fn object(
+    fn object<E>(
         mut self,
-        mut member: impl FnMut(&str, &'a str) -> Result<(), String>,
-    ) -> Option<Result<(), String>> {
+        mut member: impl FnMut(&str, &'a str) -> Result<(), E>,
+    ) -> Option<Result<(), E>> {
         self.expect(b'{')?;
         let mut more = self.peek()? != b'}';
         while more {

@@ -1,5 +1,6 @@
 //! Values as text and JSON, and the files that hold them.
 
+pub(crate) mod builder;
 pub(crate) mod convert;
 pub mod csv;
 pub mod json;

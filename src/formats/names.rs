@@ -1,6 +1,8 @@
 //! Binding the names that a model wants to those that a file or a program has.
 
 use hashbrown::HashMap;
+use rowmatch_ir::Field;
+use rowmatch_ir::batch::BatchError;
 
 use super::text::quoted;
 use crate::diagnostic::did_you_mean;
@@ -15,11 +17,26 @@ fn letters(name: &str) -> impl Iterator<Item = char> {
 }
 
 /// Whether two names differ at most in case, spaces, `_` and `-`.
+#[inline]
 pub fn same_name(a: &str, b: &str) -> bool {
-    // This runs for each event that is serialized, so ASCII takes no allocation.
+    // This runs for each member of an event that no field takes, and the first letter settles most.
+    let first = |name: &str| name.bytes().next().filter(u8::is_ascii_alphanumeric);
+    first(a).zip(first(b)).is_none_or(|(a, b)| a.eq_ignore_ascii_case(&b)) && same_letters(a, b)
+}
+
+fn same_letters(a: &str, b: &str) -> bool {
     let lower = |letter: char| letter.to_ascii_lowercase();
     letters(a).map(lower).eq(letters(b).map(lower))
         || (!(a.is_ascii() && b.is_ascii()) && folded(a) == folded(b))
+}
+
+/// [`bind`] for the fields of an input, of which those that may be null need no column.
+pub(crate) fn bind_fields(
+    header: &[String],
+    fields: &[Field],
+) -> Result<Vec<Option<usize>>, BatchError> {
+    let wanted = Vec::from_iter(fields.iter().map(|field| field.name.as_str()));
+    bind(header, &wanted, |at| !fields[at].ty.nullable).map_err(|why| BatchError(why.join("\n")))
 }
 
 /// The position in `header` of each wanted name: as it is spelt, or else [nearly](same_name).

@@ -10,6 +10,7 @@ mod writers;
 use std::sync::Arc;
 
 use arc_swap::{ArcSwap, Cache};
+use rowmatch_ir::graph::{ModelKind, Output};
 use rowmatch_ir::{Field, Kind};
 
 #[cfg(feature = "watch")]
@@ -70,6 +71,14 @@ pub enum SwapError {
         /// Where it is now, from 0.
         position: usize,
     },
+    /// An output of a flow would go, get another number, or lose a field.
+    #[error("the flow would no longer have `{output}` as output {}", .position + 1)]
+    FlowOutput {
+        /// Its name and its fields, as they are now.
+        output: String,
+        /// Where it is now, from 0.
+        position: usize,
+    },
     /// The files that are watched do not hold a whole, valid model.
     #[error(transparent)]
     Model(#[from] ModelError),
@@ -82,7 +91,21 @@ impl SwapError {
     /// Fails unless `new` may [replace](LiveMatcher::replace) `old`.
     pub fn check(old: &Matcher, new: &Matcher) -> Result<(), SwapError> {
         SwapError::check_input(old.input(), new.input())?;
+        SwapError::check_flow_outputs(old, new)?;
         SwapError::check_output(old.output(), new.output())
+    }
+
+    /// Fails unless each output of a flow keeps its name, its number and its fields.
+    fn check_flow_outputs(old: &Matcher, new: &Matcher) -> Result<(), SwapError> {
+        let is_lost = |(position, old): &(usize, &Output)| {
+            flow_outputs(new).get(*position).is_none_or(|new| {
+                new.name != old.name || SwapError::check_output(&old.fields, &new.fields).is_err()
+            })
+        };
+        match flow_outputs(old).iter().enumerate().find(is_lost) {
+            Some((position, it)) => Err(SwapError::FlowOutput { output: it.to_string(), position }),
+            None => Ok(()),
+        }
     }
 
     /// Fails unless events of the `old` fields are events of the `new` ones.
@@ -108,6 +131,10 @@ impl SwapError {
     }
 }
 
+fn flow_outputs(matcher: &Matcher) -> &[Output] {
+    if matcher.kind() == ModelKind::Flow { matcher.outputs() } else { &[] }
+}
+
 impl LiveMatcher {
     /// Starts with `matcher`, as version 1.
     pub fn new(matcher: Matcher) -> LiveMatcher {
@@ -128,7 +155,7 @@ impl LiveMatcher {
     /// Makes `matcher` the current version, and gives its number.
     ///
     /// Callers may rely on the positions of fields. It must therefore have the same input, and may
-    /// only add fields at the end of its results.
+    /// only add fields at the end of its results. A flow may only add outputs after the others.
     pub fn replace(&self, mut matcher: Matcher) -> Result<u64, SwapError> {
         // Each version must follow the one that it was checked against. A lock would see to that
         // too, but a fork could leave it held.

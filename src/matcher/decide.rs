@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::batch::Progress;
 use super::{Decision, Event, Matcher, Scratch, Work};
-use crate::event::{Arena, BindError, ToValue, serialized};
+use crate::event::{Arena, BindError, ToValue, serialize};
 use crate::formats::json;
 
 impl Matcher {
@@ -33,21 +33,24 @@ impl Matcher {
         event: &'a str,
         scratch: &'a mut Scratch,
     ) -> Result<Decision<'a>, EventError> {
-        let event =
-            json::event(event, self.input(), &self.notation, scratch.copies.cleared().used());
-        self.decide_values(event.map_err(unreadable)?, &mut scratch.work)
+        let event = json::event(
+            event,
+            self.input(),
+            &self.events.notation,
+            scratch.copies.cleared().used(),
+        );
+        self.decide_values(event?, &mut scratch.work)
     }
 
-    /// The results of a struct or a map, whose values are read as their JSON would be. Names may
-    /// differ from the model's in letter case, spaces, `_` and `-`.
+    /// The results of a struct or a map, which is read by the rule of an
+    /// [`EventBuilder`](crate::EventBuilder).
     pub fn decide_serialized<'a>(
         &'a self,
         event: &(impl Serialize + ?Sized),
         scratch: &'a mut Scratch,
     ) -> Result<Decision<'a>, EventError> {
-        let arena = scratch.copies.cleared().used();
-        let event = serialized(event, &self.event_type, &self.notation, arena);
-        self.decide_values(event.map_err(unreadable)?, &mut scratch.work)
+        let event = self.events.build(scratch.copies.cleared(), |it| serialize(event, it))?;
+        self.decide_values(event, &mut scratch.work)
     }
 
     /// What `#[derive(Event)]` calls, with the type of the struct and the values of its fields.
@@ -59,7 +62,7 @@ impl Matcher {
         scratch: &'a mut Scratch,
         values: impl FnOnce(&'a Arena) -> [Value<'a>; N],
     ) -> Result<Decision<'a>, EventError> {
-        let binding = self.bindings.of(ty, self.input()).map_err(unreadable)?;
+        let binding = self.bindings.of(ty, self.input())?;
         let (arena, work) = (scratch.copies.cleared(), &mut scratch.work);
         let (mut event, positions) = ([Value::Null; N], &binding.positions[..N]);
         for (value, &position) in values(arena).iter().zip(positions) {
@@ -67,7 +70,7 @@ impl Matcher {
         }
         let event = &mut event[..self.input().len()];
         if binding.converts() {
-            binding.convert(event, self.input(), &self.notation, arena).map_err(unreadable)?;
+            binding.convert(event, self.input(), &self.events.notation, arena)?;
         }
         self.decide_values(event, work)
     }
@@ -115,12 +118,7 @@ impl Matcher {
         each: impl FnMut(usize, Result<Decision<'_>, EventError>),
     ) -> Result<(), rowmatch_ir::batch::BatchError> {
         let mut reader =
-            crate::formats::arrow::ArrowReader::new(self.input().to_vec(), self.notation.timezone);
+            crate::formats::arrow::ArrowReader::new(self.input().to_vec(), self.timezone());
         reader.batch(events).map(|batch| self.decide_batch(&batch, scratch, each))
     }
-}
-
-#[cold]
-fn unreadable(why: impl ToString) -> EventError {
-    EventError::input(None, why.to_string())
 }

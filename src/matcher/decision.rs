@@ -136,11 +136,7 @@ impl<'a> Record<'a> {
     /// Its fields with their values, as its JSON object has them. In a flow, the fields that only
     /// other outputs have are left out.
     pub fn members(self) -> impl Iterator<Item = (&'a Field, Value<'a>)> {
-        let (fields, output) = (self.fields(), self.output());
-        let common = fields.len() - output.map_or(0, |_| self.matcher.computed().len());
-        let own =
-            output.into_iter().flat_map(|it| it.fields.iter().zip(it.columns.iter().copied()));
-        fields[..common].iter().zip(0..).chain(own).map(move |(field, at)| (field, self.value(at)))
+        self.matcher.members(self.output()).map(move |(field, at)| (field, self.value(at)))
     }
 
     /// The output of a flow that it leaves by.

@@ -14,7 +14,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use rowmatch_ir::graph::{Answer, Graph, Lookup, ModelKind, Output, Results, TableKind};
-use rowmatch_ir::{EventError, Fault, Field, Kind, Ruleset, Table, Type, Value};
+use rowmatch_ir::{EventError, Fault, Field, Ruleset, Table, Value};
 use rowmatch_jit::{CodegenError, Native, Workspace};
 
 pub use batch::Matches;
@@ -27,8 +27,7 @@ use fallback::Fallback;
 pub use fallback::Fallbacks;
 pub use ports::Ports;
 
-use crate::event::{Arena, Bindings};
-use crate::formats::Notation;
+use crate::event::{Arena, Bindings, EventBuilder};
 #[cfg(feature = "arrow")]
 use crate::formats::arrow::Lookups;
 use crate::model::Model;
@@ -123,10 +122,8 @@ pub struct Matcher {
     /// The constant results, as Arrow arrays.
     #[cfg(feature = "arrow")]
     pub(crate) constants: Lookups,
-    /// The input, as the type of a record.
-    event_type: Type,
+    events: EventBuilder,
     bindings: Bindings,
-    notation: Notation,
     version: u64,
 }
 
@@ -147,7 +144,7 @@ impl Model {
     /// Compiles the model for a chosen engine, such as the interpreter.
     pub fn compile_with(&self, engine: Engine) -> Result<Matcher, CompileError> {
         let mut matcher = Matcher::of_graph(self.graph().clone(), self.compiled_input()?, engine)?;
-        matcher.notation.timezone = self.timezone();
+        matcher.events.notation.timezone = self.timezone();
         Ok(matcher)
     }
 
@@ -175,9 +172,8 @@ impl Matcher {
             results: graph.results.clone(),
             #[cfg(feature = "arrow")]
             constants: Lookups::new(&graph.results.table),
-            event_type: Kind::Record(graph.inputs[input].fields.as_slice().into()).into(),
+            events: EventBuilder::new(&graph.inputs[input].fields, chrono_tz::UTC),
             bindings: Bindings::default(),
-            notation: Notation::default(),
             version: 1,
             graph,
             input,
@@ -188,8 +184,13 @@ impl Matcher {
     /// The fields of an event, in the order of their values.
     #[inline]
     pub fn input(&self) -> &[Field] {
-        let Kind::Record(fields) = &self.event_type.kind else { unreachable!("it is a record") };
-        fields
+        self.events.fields()
+    }
+
+    /// What makes its events of objects that it has no call for.
+    #[inline]
+    pub fn event_builder(&self) -> &EventBuilder {
+        &self.events
     }
 
     /// The fields of a result: a match table's columns, a rule table's actions, or a filter's
@@ -202,6 +203,18 @@ impl Matcher {
     /// The outputs of a flow, in the order of their numbers. Any other model has none.
     pub fn outputs(&self) -> &[Output] {
         &self.graph.outputs
+    }
+
+    /// The fields that the [members](Record::members) of a result have if it leaves by `output`,
+    /// or by none, each with its position among [those of all results](Self::output).
+    pub fn members<'a>(
+        &'a self,
+        output: Option<&'a Output>,
+    ) -> impl Iterator<Item = (&'a Field, usize)> {
+        let common = self.output().len() - output.map_or(0, |_| self.computed().len());
+        let own =
+            output.into_iter().flat_map(|it| it.fields.iter().zip(it.columns.iter().copied()));
+        self.output()[..common].iter().zip(0..).chain(own)
     }
 
     /// What the model is: one table, a decision or a flow.
@@ -245,7 +258,7 @@ impl Matcher {
 
     /// The zone of times that have no offset.
     pub fn timezone(&self) -> chrono_tz::Tz {
-        self.notation.timezone
+        self.events.notation.timezone
     }
 
     /// The memory that the indexes take, in bytes.

@@ -121,6 +121,11 @@ impl Bundle {
         self
     }
 
+    /// The input that [`on_input`](Self::on_input) has chosen.
+    pub fn input(&self) -> Option<&str> {
+        self.input.as_deref()
+    }
+
     /// Sets the content of the file that the model calls `name`.
     pub fn insert(&mut self, name: impl Into<String>, content: impl Into<Vec<u8>>) {
         let name = name.into();

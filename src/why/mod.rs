@@ -16,7 +16,7 @@ use std::cell::OnceCell;
 
 use bumpalo::Bump;
 use chrono::{DateTime, Utc};
-use rowmatch_ir::{Field, Value};
+use rowmatch_ir::{EventError, Field, Value};
 
 pub(crate) use display::write_rest;
 pub use report::{
@@ -64,11 +64,11 @@ impl Model {
     /// may show that a field is misspelt.
     pub fn why_read(
         &self,
-        event: Result<&[Value<'_>], String>,
+        event: Result<&[Value<'_>], EventError>,
         keys: &[String],
         as_of: Option<DateTime<Utc>>,
     ) -> Explanation {
-        let event = self.chosen_input().and(event);
+        let event = self.chosen_input().and(event.map_err(|error| error.to_string()));
         let mut explanation = event.map_or_else(Explanation::of_failure, |it| self.why(it, as_of));
         explanation.reasons.extend(misspelt_members(keys, self.input()));
         explanation

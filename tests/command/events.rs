@@ -49,7 +49,7 @@ fn json_is_never_coerced_and_a_bad_line_costs_only_itself() {
         (GOOD.replace("45", "null"), "field `age`: a value is required"),
         (GOOD.replace("45", "045"), "not JSON"),
         (GOOD.replace("\"Male\"", "1"), "field `gender`"),
-        (GOOD.replace("age", "Age"), "spelt `Age`"),
+        (GOOD.replace("\"age", "\"AGE\": 1, \"Age"), "`age` is there twice"),
         (GOOD.replace("45", "45,\"age\":1"), "twice"),
         (GOOD.replace('}', ""), "not JSON"),
         (GOOD.replace('}', ",}"), "not JSON"),

@@ -6,7 +6,10 @@ use std::sync::Arc;
 
 use arrow_array::{ArrayRef, BooleanArray, Int64Array, RecordBatch, StringArray};
 use chrono::{NaiveDate, TimeZone, Utc};
-use rowmatch::{BindError, Decimal, Engine, ErrorKind, Event, Kind, Model, Scratch, Value};
+use rowmatch::stream::{Input, Options, Output, Run};
+use rowmatch::{
+    BindError, Decimal, Decision, Engine, ErrorKind, Event, EventError, Kind, Model, Scratch, Value,
+};
 use serde::Serialize;
 use serde_json::json;
 
@@ -136,9 +139,42 @@ fn a_value_that_does_not_fit_fails_only_its_event() {
     assert_fails(matcher.decide_serialized(&json!({"age": [1]}), scratch), "a sequence does not");
     assert_fails(matcher.decide_serialized(&json!({"AGE": 1, "Age": 2}), scratch), "there twice");
     assert_fails(matcher.decide_serialized(&BTreeMap::from([(1, 2)]), scratch), "keys of a map");
-    assert_fails(matcher.decide_serialized(&(), scratch), "a struct or a map");
-    assert_fails(matcher.decide_json(r#"{"Age": 45}"#, scratch), "`age` is spelt `Age`");
+    assert_fails(matcher.decide_serialized(&(), scratch), "not an object");
     assert_fails(matcher.decide_json(r#"{"age": 45"#, scratch), "is not JSON");
+}
+
+#[test]
+fn json_and_maps_bind_names_and_blame_fields_alike() {
+    let text = r##"
+        input = { max_age = "int?", lines = "list<{unitPrice: int}>?", a_b = "int?", aB = "int?" }
+        match = { table = "t.csv", when = "#max_age == #ROW.Age", columns.Age = "int" }
+    "##;
+    let (matcher, scratch) = (compiled(text, "Age\n5\n"), &mut Scratch::default());
+    let run = |event: &str| {
+        let (matcher, mut lines) = (compiled(text, "Age\n5\n"), Vec::new());
+        let input = Input::reader("events", std::io::Cursor::new(event.to_owned()));
+        let run = Run::new(matcher, input, Output::writer(&mut lines), Options::default());
+        let failed = run.unwrap().finish(|_| ()).unwrap().failed;
+        (failed == 0).then(|| lines != b"[]\n")
+    };
+    for (event, expected) in [
+        (json!({"maxAge": 5}), Ok(true)),
+        (json!({"MAX-AGE": 5, "other": "x"}), Ok(true)),
+        (json!({"Max Age": "x", "maxAge": 1, "max_age": 5}), Ok(true)),
+        (json!({"max_age": null, "maxage": 5}), Ok(false)),
+        (json!({"MaxAge": 5, "maxAge": 5}), Err("max_age")),
+        (json!({"maxAge": "5"}), Err("max_age")),
+        (json!({"AB": 1, "a_b": 2}), Err("aB")),
+        (json!({"lines": [{"unit_price": 1}, {"unit_price": 1.5}]}), Err("lines[1].unitPrice")),
+        (json!({"lines": [{}]}), Err("lines[0].unitPrice")),
+    ] {
+        let seen = |outcome: Result<Decision<'_>, EventError>| outcome.map(Decision::is_match);
+        let of_text = seen(matcher.decide_json(&event.to_string(), scratch));
+        assert_eq!(of_text, seen(matcher.decide_serialized(&event, scratch)), "{event}");
+        assert_eq!(run(&event.to_string()), of_text.as_ref().ok().copied(), "{event}");
+        let blamed = of_text.as_ref().copied().map_err(|error| error.field().unwrap());
+        assert_eq!(blamed, expected, "{event}");
+    }
 }
 
 #[test]

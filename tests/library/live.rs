@@ -50,6 +50,23 @@ fn a_replacement_that_callers_would_misread_is_refused() {
 }
 
 #[test]
+fn a_flow_keeps_its_outputs_where_they_are() {
+    let flow = |outputs: &str| {
+        let steps = "steps.less = { type = 'map', drop = ['y'] }";
+        compiled(&format!("input = {{ x = 'int', y = 'int' }}\n{steps}\n[outputs]\n{outputs}"), "")
+    };
+    let live = LiveMatcher::new(flow("A = 'input'\nB = 'input'\nC = 'less'"));
+    for (outputs, phrase) in [
+        ("A = 'input'\nB = 'input'\nD = 'less'", "`C: {x: int}` as output 3"),
+        ("B = 'input'\nA = 'input'\nC = 'less'", "as output 1"),
+        ("A = 'input'\nB = 'less'\nC = 'less'", "`B: {x: int, y: int}` as output 2"),
+    ] {
+        assert_fails(live.replace(flow(outputs)), phrase);
+    }
+    assert_eq!(live.replace(flow("A = 'input'\nB = 'input'\nC = 'less'\nD = 'less'")).unwrap(), 2);
+}
+
+#[test]
 fn watched_files_replace_the_rules_and_keep_the_functions() {
     let folder = tempfile::tempdir().unwrap();
     let write = |name: &str, text: &str| std::fs::write(folder.path().join(name), text).unwrap();

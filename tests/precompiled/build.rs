@@ -7,7 +7,7 @@ use std::{env, fs};
 use bumpalo::Bump;
 use rowmatch::aot::Build;
 use rowmatch::formats::{Notation, json};
-use rowmatch::{Decision, Engine, Matcher, Model, Record, Scratch, Value};
+use rowmatch::{Decision, Engine, Matcher, Model, ModelKind, Record, Scratch, Value};
 
 fn main() {
     println!("cargo::rerun-if-changed=../cases");
@@ -28,6 +28,11 @@ fn main() {
     fs::write(out.join("tests.rs"), tests).unwrap();
 }
 
+/// Whether the model's results are more than rows or a port.
+fn has_decide(model: &Model) -> bool {
+    model.kind() != ModelKind::Table || model.rule_table().is_some()
+}
+
 /// The text of a generated module.
 struct Module(String);
 
@@ -36,18 +41,21 @@ impl Module {
         let (matcher, arena) = (model.compile_with(Engine::Interpreter).unwrap(), Bump::new());
         let notation = Notation { timezone: model.timezone(), ..Notation::default() };
         let (mut scratch, mut checks) = (Scratch::default(), String::new());
-        let (call, empty) = match model.rule_table() {
-            Some(_) => ("decide(&event, &mut Vec::new()).map(<[_]>::to_vec)", "Vec::<Decision>"),
-            None if !model.ports().is_empty() => {
+        let (call, empty) = match model.ports() {
+            _ if has_decide(model) => {
+                ("decide(&event, &mut Vec::new()).map(<[_]>::to_vec)", "Vec::<Decision>")
+            }
+            [_, ..] => {
                 ("route(&event).map(|port| Vec::from_iter(port.map(|it| it as i64)))", "Vec::<i64>")
             }
-            None => (
+            [] => (
                 "find(&event, &mut Vec::new()).map(|rows| Vec::from_iter(rows.iter().map(|&it| (it, row(it).unwrap()))))",
                 "Vec::<(u32, Row)>",
             ),
         };
         for line in events.lines() {
             let event = json::event(line, matcher.input(), &notation, &arena).unwrap();
+            let outputs = matcher.decide(event, &mut scratch).map(|it| Vec::from_iter(it.ids()));
             let expected = match matcher.decide(event, &mut scratch) {
                 Ok(decision) => {
                     format!("Some({empty}::from([{}]))", self.results(model, &matcher, decision))
@@ -56,6 +64,13 @@ impl Module {
             };
             let event = self.literal("Input", Value::Record(event));
             _ = writeln!(checks, "let event = {event};");
+            if model.kind() != ModelKind::Table {
+                let found = "find(&event, &mut Vec::new()).map(<[_]>::to_vec)";
+                let found = format!("{found}.map_err(|error| (error.kind, error.step))");
+                let outputs = outputs.as_ref().map_err(|error| (error.kind(), error.step()));
+                let outputs = format!("{outputs:?}");
+                _ = writeln!(checks, r#"assert_eq!(format!("{{:?}}", {found}), {outputs:?});"#);
+            }
             // As text, in which NaN equals itself and a decimal shows its scale.
             _ = writeln!(
                 checks,
@@ -72,6 +87,8 @@ impl Module {
             let mut values: Vec<_> = values.into_iter().map(|(_, value)| value).collect();
             if model.rule_table().is_some() {
                 values.insert(0, record.id().into());
+            }
+            if has_decide(model) {
                 return self.literal("Decision", Value::Record(&values));
             }
             match (record.id().unwrap(), model.ports()) {

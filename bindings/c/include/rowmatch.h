@@ -82,7 +82,7 @@ typedef enum rowmatch_status {
    */
   ROWMATCH_BAD_MODEL = 2,
   /**
-   * The model has other fields than the one that it was to replace, which goes on serving.
+   * The model has other fields or outputs than the one that it was to replace, which goes on serving.
    */
   ROWMATCH_SWAP_REFUSED = 3,
   /**
@@ -109,6 +109,33 @@ typedef struct rowmatch_model rowmatch_model;
  * A matcher's working memory, and its last results. Only one thread may use it at a time.
  */
 typedef struct rowmatch_session rowmatch_session;
+
+/**
+ * The parts of the error of an event. A string is null if the error has no such part.
+ */
+typedef struct rowmatch_event_error {
+  /**
+   * `input`, `failed`, `conflict`, `period`, `limit` or `unmatched`. More may be added.
+   */
+  const char *kind;
+  /**
+   * The field that is to blame, such as `lines[2].price`.
+   */
+  const char *field;
+  /**
+   * The table in which the event failed.
+   */
+  const char *table;
+  /**
+   * The step of a flow, or the table, value, function or result of a decision.
+   */
+  const char *step;
+  /**
+   * The number of the row or the port, or the id of the rule, if `has_row`.
+   */
+  int64_t row;
+  bool has_row;
+} rowmatch_event_error;
 
 /**
  * A file that a model names, held in memory.
@@ -203,7 +230,8 @@ typedef struct rowmatch_value {
  */
 typedef struct rowmatch_decision {
   /**
-   * The numbers of the matching rows, the ids of the rules that fire, or the number of the port.
+   * The numbers of the matching rows, the ids of the rules that fire, the number of the port, or
+   * the number of the output that each result of a flow leaves by.
    */
   const int64_t *ids;
   /**
@@ -264,6 +292,12 @@ extern "C" {
 const char *rowmatch_error(void);
 
 /**
+ * The same error as data, and valid for as long. It has no parts unless the status was
+ * `ROWMATCH_EVENT_FAILED`.
+ */
+struct rowmatch_event_error rowmatch_error_details(void);
+
+/**
  * Reads a model file and its table.
  */
 enum rowmatch_status rowmatch_model_load(const char *path, struct rowmatch_model **out);
@@ -277,6 +311,14 @@ enum rowmatch_status rowmatch_model_parse(const char *toml,
                                           struct rowmatch_model **out);
 
 /**
+ * The same model for events on the input called `stream`. A flow with several inputs needs this
+ * before it compiles. Free both models.
+ */
+enum rowmatch_status rowmatch_model_on_input(const struct rowmatch_model *model,
+                                             const char *stream,
+                                             struct rowmatch_model **out);
+
+/**
  * What is probably a mistake in the model, or "". Valid for as long as the model is.
  */
 const char *rowmatch_model_warnings(const struct rowmatch_model *model);
@@ -288,8 +330,8 @@ enum rowmatch_status rowmatch_model_input(const struct rowmatch_model *model,
                                           struct rowmatch_fields *out);
 
 /**
- * The fields of a result: a match table's columns, a rule table's actions, or a filter's `port`.
- * Valid for as long as the model is.
+ * The fields of a result: a match table's columns, a rule table's actions, a filter's `port`, a
+ * decision's result, or those of all the outputs of a flow. Valid for as long as the model is.
  */
 enum rowmatch_status rowmatch_model_output(const struct rowmatch_model *model,
                                            struct rowmatch_fields *out);
@@ -307,7 +349,8 @@ enum rowmatch_status rowmatch_matcher_new(const struct rowmatch_model *model,
 
 /**
  * Compiles a model as the next version, which every session uses from its next call. It must have
- * the same input, and may only add fields at the end of its results. `version` may be null.
+ * the same input, and may only add fields at the end of its results, and outputs after those of
+ * a flow. `version` may be null.
  */
 enum rowmatch_status rowmatch_matcher_replace(const struct rowmatch_matcher *matcher,
                                               const struct rowmatch_model *model,
@@ -336,7 +379,7 @@ enum rowmatch_status rowmatch_session_set_as_of(struct rowmatch_session *session
 void rowmatch_session_free(struct rowmatch_session *session);
 
 /**
- * Decides on an event, which has a value of the right kind for each field of the input, in order.
+ * Decides on an event, which has a value for each field of the input, in order.
  */
 enum rowmatch_status rowmatch_decide(struct rowmatch_session *session,
                                      const struct rowmatch_value *values,
@@ -358,6 +401,15 @@ enum rowmatch_status rowmatch_result_value(struct rowmatch_session *session,
                                            size_t result,
                                            size_t field,
                                            struct rowmatch_value *out);
+
+/**
+ * The row number or rule id that the table in the step `table` of a flow gave on the way to one of
+ * those results, as a long. It is null if the table gave none, or gave its defaults or a total.
+ */
+enum rowmatch_status rowmatch_result_row(struct rowmatch_session *session,
+                                         size_t result,
+                                         const char *table,
+                                         struct rowmatch_value *out);
 
 /**
  * The results of the decision that the session gave last, as a JSON array of objects. The text

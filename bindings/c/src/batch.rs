@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi};
 use arrow_array::{Array, RecordBatch, StructArray};
+use rowmatch::Decision;
 
 use crate::call::{Outcome, bad_call, call, given, rowmatch_status};
-use crate::outcomes::{Outcomes, rowmatch_decision};
+use crate::outcomes::rowmatch_decision;
 use crate::session::rowmatch_session;
 
 /// Decides on each row of an Arrow struct array, whose columns bind to the input by name. One
@@ -23,14 +24,14 @@ pub extern "C" fn rowmatch_decide_arrow(
 ) -> rowmatch_status {
     call(|| {
         let array = array.map(|array| std::mem::replace(array, FFI_ArrowArray::empty()));
-        let rowmatch_session { scratch, outcomes, .. } = rowmatch_session::restart(session)?;
+        let rowmatch_session { reader, scratch, outcomes, .. } = given(session, "session")?;
+        let matcher = reader.current();
+        outcomes.restart(matcher);
         let events = import(given(array, "array")?, given(schema, "schema")?)?;
-        let Outcomes { matcher, kept, .. } = outcomes;
-        let decided = matcher.decide_arrow(&events, scratch, |_, outcome| {
-            let place = outcome.map(|decision| kept.add(decision, matcher.computed()));
-            kept.batch.push(place.map_err(Box::new));
-        });
-        decided.map_err(bad_call)
+        let keep = |_, outcome: Result<Decision<'_>, _>| outcomes.decisions.push(outcome);
+        matcher.decide_arrow(&events, scratch, keep).map_err(bad_call)?;
+        outcomes.finish_batch();
+        Ok(())
     })
 }
 
@@ -65,7 +66,7 @@ pub extern "C" fn rowmatch_batch_decision(
 ) -> rowmatch_status {
     call(|| {
         let out = given(out, "out")?.write(rowmatch_decision::NONE);
-        *out = given(session, "session")?.outcomes.choose_of_batch(position)?;
+        *out = given(session, "session")?.outcomes.choose(position)?;
         Ok(())
     })
 }

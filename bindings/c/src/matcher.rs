@@ -21,7 +21,8 @@ pub extern "C" fn rowmatch_matcher_new(
 }
 
 /// Compiles a model as the next version, which every session uses from its next call. It must have
-/// the same input, and may only add fields at the end of its results. `version` may be null.
+/// the same input, and may only add fields at the end of its results, and outputs after those of
+/// a flow. `version` may be null.
 #[unsafe(no_mangle)]
 pub extern "C" fn rowmatch_matcher_replace(
     matcher: Option<&rowmatch_matcher>,

@@ -1,13 +1,13 @@
 //! Reading a model.
 
-use std::ffi::{CStr, CString, c_char, c_void};
+use std::ffi::{CString, c_char, c_void};
 use std::mem::MaybeUninit;
 
 use rowmatch::{Bundle, Matcher, Model, ModelError};
 
 use crate::call::rowmatch_status::ROWMATCH_BAD_MODEL;
 use crate::call::{
-    Outcome, bad_call, c_string, call, free, given, make, put, rowmatch_status, slice,
+    Outcome, bad_call, c_string, call, free, given, make, put, rowmatch_status, slice, text,
 };
 use crate::schema::{Descriptions, rowmatch_fields};
 
@@ -47,18 +47,6 @@ impl rowmatch_model {
     }
 }
 
-/// The argument called `name`.
-///
-/// # Safety
-///
-/// It is null, or ends in a zero and stays as it is for `'a`.
-unsafe fn text<'a>(argument: *const c_char, name: &str) -> Outcome<&'a str> {
-    given((!argument.is_null()).then_some(()), name)?;
-    // SAFETY: the caller's promise.
-    let text = unsafe { CStr::from_ptr(argument) };
-    text.to_str().map_err(|_| bad_call(format!("`{name}` is not UTF-8")))
-}
-
 /// Reads a model file and its table.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rowmatch_model_load(
@@ -88,6 +76,23 @@ pub unsafe extern "C" fn rowmatch_model_parse(
     })
 }
 
+/// The same model for events on the input called `stream`. A flow with several inputs needs this
+/// before it compiles. Free both models.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rowmatch_model_on_input(
+    model: Option<&rowmatch_model>,
+    stream: *const c_char,
+    out: Option<&mut MaybeUninit<Option<Box<rowmatch_model>>>>,
+) -> rowmatch_status {
+    make(out, || {
+        // SAFETY: the header's condition.
+        let (model, stream) = (&given(model, "model")?.model, unsafe { text(stream, "stream") }?);
+        let known = || Vec::from_iter(model.inputs()).join(", ");
+        let unknown = || bad_call(format!("the model has no input `{stream}`, only {}", known()));
+        rowmatch_model::new(Ok(model.on_input(stream).ok_or_else(unknown)?))
+    })
+}
+
 /// What is probably a mistake in the model, or "". Valid for as long as the model is.
 #[unsafe(no_mangle)]
 pub extern "C" fn rowmatch_model_warnings(model: Option<&rowmatch_model>) -> *const c_char {
@@ -103,8 +108,8 @@ pub extern "C" fn rowmatch_model_input(
     call(|| put(out, given(model, "model")?.input))
 }
 
-/// The fields of a result: a match table's columns, a rule table's actions, or a filter's `port`.
-/// Valid for as long as the model is.
+/// The fields of a result: a match table's columns, a rule table's actions, a filter's `port`, a
+/// decision's result, or those of all the outputs of a flow. Valid for as long as the model is.
 #[unsafe(no_mangle)]
 pub extern "C" fn rowmatch_model_output(
     model: Option<&rowmatch_model>,

@@ -65,7 +65,7 @@ impl Descriptions {
     }
 }
 
-fn tag(kind: &Kind) -> rowmatch_kind {
+pub fn tag(kind: &Kind) -> rowmatch_kind {
     match kind {
         Kind::Nothing => ROWMATCH_NULL,
         Kind::Bool => ROWMATCH_BOOL,

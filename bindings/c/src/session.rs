@@ -1,32 +1,24 @@
 //! Deciding on single events, and reading results.
 
+use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
-use rowmatch::{Arena, Decision, EventError, LiveReader, Matcher, Scratch, Value};
+use rowmatch::{Arena, Decision, LiveReader, Matcher, Scratch};
 
-use crate::call::rowmatch_status::ROWMATCH_EVENT_FAILED;
-use crate::call::{Outcome, bad_call, call, free, given, make, put, rowmatch_status, slice};
+use crate::call::{
+    Outcome, bad_call, call, failed, free, given, make, put, rowmatch_status, slice, text,
+};
 use crate::matcher::rowmatch_matcher;
 use crate::outcomes::{Outcomes, rowmatch_decision};
 use crate::value::{rowmatch_moment, rowmatch_str, rowmatch_value};
 
 /// A matcher's working memory, and its last results. Only one thread may use it at a time.
 pub struct rowmatch_session {
-    reader: LiveReader,
+    pub reader: LiveReader,
     pub scratch: Scratch,
     /// The values of an event.
     arena: Arena,
     pub outcomes: Outcomes,
-}
-
-impl rowmatch_session {
-    /// Takes up the current version of the rules, and forgets the last results.
-    #[inline(always)]
-    pub fn restart(session: Option<&mut Self>) -> Outcome<&mut Self> {
-        let session = given(session, "session")?;
-        session.outcomes.restart(session.reader.current());
-        Ok(session)
-    }
 }
 
 /// Keeps the outcome of `decide`, and describes it in `out`, which says "nothing" if it fails.
@@ -38,16 +30,12 @@ fn decide_one(
 ) -> rowmatch_status {
     call(|| {
         let out = given(out, "out")?.write(rowmatch_decision::NONE);
-        let rowmatch_session { scratch, arena, outcomes, .. } = rowmatch_session::restart(session)?;
-        let decision = decide(&outcomes.matcher, arena.cleared(), scratch)?;
-        let place = outcomes.kept.add(decision, outcomes.matcher.computed());
-        *out = outcomes.choose(place);
+        let rowmatch_session { reader, scratch, arena, outcomes } = given(session, "session")?;
+        let matcher = reader.current();
+        outcomes.restart(matcher);
+        *out = outcomes.keep(decide(matcher, arena.cleared(), scratch)?);
         Ok(())
     })
-}
-
-fn failed(error: EventError) -> rowmatch_status {
-    ROWMATCH_EVENT_FAILED.because(error)
 }
 
 /// Starts a session. Make one for each thread, and keep it: a warm one allocates nothing.
@@ -84,7 +72,7 @@ pub extern "C" fn rowmatch_session_free(session: Option<Box<rowmatch_session>>) 
     free(session);
 }
 
-/// Decides on an event, which has a value of the right kind for each field of the input, in order.
+/// Decides on an event, which has a value for each field of the input, in order.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rowmatch_decide(
     session: Option<&mut rowmatch_session>,
@@ -98,14 +86,11 @@ pub unsafe extern "C" fn rowmatch_decide(
         if count != input.len() {
             return Err(bad_call(format!("there are {count} values for {} fields", input.len())));
         }
-        let event = arena.values(values.iter().map(|_| Value::Null));
-        for ((value, field), out) in values.iter().zip(input).zip(event.iter_mut()) {
+        let event = matcher.event_builder().build(arena, |event| {
             // SAFETY: the header's condition. What is kept of the decision is a copy.
-            unsafe { value.read(&field.ty.kind, arena, out) }.map_err(|flaw| {
-                ROWMATCH_EVENT_FAILED.because(format_args!("field `{}` {flaw}", field.name))
-            })?;
-        }
-        matcher.decide(&*event, scratch).map_err(failed)
+            event.items(count, |at, field| unsafe { values[at].build(field) })
+        });
+        event.and_then(|event| matcher.decide(event, scratch)).map_err(|error| failed(&error))
     })
 }
 
@@ -118,9 +103,8 @@ pub unsafe extern "C" fn rowmatch_decide_json(
 ) -> rowmatch_status {
     decide_one(session, out, |matcher, _, scratch| {
         // SAFETY: the header's condition. What is kept of the decision is a copy.
-        let json = unsafe { json.read() }
-            .map_err(|flaw| ROWMATCH_EVENT_FAILED.because(format_args!("the event {flaw}")))?;
-        matcher.decide_json(json, scratch).map_err(failed)
+        let json = unsafe { json.read() };
+        json.and_then(|json| matcher.decide_json(json, scratch)).map_err(|error| failed(&error))
     })
 }
 
@@ -134,6 +118,22 @@ pub extern "C" fn rowmatch_result_value(
     out: Option<&mut MaybeUninit<rowmatch_value>>,
 ) -> rowmatch_status {
     call(|| put(out, given(session, "session")?.outcomes.value(result, field)?))
+}
+
+/// The row number or rule id that the table in the step `table` of a flow gave on the way to one of
+/// those results, as a long. It is null if the table gave none, or gave its defaults or a total.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rowmatch_result_row(
+    session: Option<&mut rowmatch_session>,
+    result: usize,
+    table: *const c_char,
+    out: Option<&mut MaybeUninit<rowmatch_value>>,
+) -> rowmatch_status {
+    call(|| {
+        // SAFETY: the header's condition.
+        let table = unsafe { text(table, "table") }?;
+        put(out, given(session, "session")?.outcomes.table_row(result, table)?)
+    })
 }
 
 /// The results of the decision that the session gave last, as a JSON array of objects. The text

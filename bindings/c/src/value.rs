@@ -2,9 +2,10 @@
 
 use std::ffi::c_char;
 
-use rowmatch::{Arena, Date, Decimal, Ip, Kind, Moment, Time, Value};
+use rowmatch::{Date, Decimal, EventError, Ip, Moment, Time, Value, ValueBuilder};
 
 use crate::call::slice;
+use crate::schema::tag;
 
 /// One of the `ROWMATCH_NULL` to `ROWMATCH_IP` below.
 pub type rowmatch_kind = u32;
@@ -93,8 +94,10 @@ pub struct rowmatch_value {
     pub r#as: rowmatch_payload,
 }
 
-/// What is wrong with a value, in words that follow its name.
-type Flaw = &'static str;
+#[cold]
+fn flaw(why: &str) -> EventError {
+    EventError::input(None, why)
+}
 
 impl From<&str> for rowmatch_str {
     fn from(text: &str) -> rowmatch_str {
@@ -109,16 +112,18 @@ impl rowmatch_str {
     ///
     /// Unless it is null, its bytes are there and stay as they are for `'a`.
     #[inline]
-    pub unsafe fn read<'a>(self) -> Result<&'a str, Flaw> {
+    pub unsafe fn read<'a>(self) -> Result<&'a str, EventError> {
         // SAFETY: the caller's promise.
         let bytes = unsafe { slice(self.ptr.cast::<u8>(), self.len) };
         // An object file takes a null pointer for null, so here it must not pass for "".
-        let bytes = bytes.filter(|_| !self.ptr.is_null()).ok_or("has a null pointer")?;
+        let bytes = bytes
+            .filter(|_| !self.ptr.is_null())
+            .ok_or_else(|| flaw("the text has a null pointer"))?;
         if bytes.is_ascii() {
             // SAFETY: ASCII is UTF-8, and on short text this test is the quicker one.
             return Ok(unsafe { str::from_utf8_unchecked(bytes) });
         }
-        str::from_utf8(bytes).map_err(|_| "is not UTF-8")
+        str::from_utf8(bytes).map_err(|_| flaw("the text is not UTF-8"))
     }
 }
 
@@ -130,39 +135,33 @@ impl rowmatch_moment {
 }
 
 impl rowmatch_value {
-    /// Sets `out` to the value, which may not be of the `expected` kind: that only bounds its depth.
+    /// Gives the value to `out`, whose type also bounds its depth.
     ///
     /// # Safety
     ///
-    /// The member of its kind is set, and what that points to stays as it is for `'a`.
+    /// The member of its kind is set, and what that points to stays as it is while the event is used.
     #[inline(always)]
-    pub unsafe fn read<'a>(
-        &self,
-        expected: &Kind,
-        arena: &'a Arena,
-        out: &mut Value<'a>,
-    ) -> Result<(), Flaw> {
+    pub unsafe fn build(&self, out: ValueBuilder<'_, '_>) -> Result<(), EventError> {
         let payload = &self.r#as;
         // SAFETY: the caller's promise.
         unsafe {
             // Each arm stores for itself, which is quicker than moving one result into place.
             match self.kind {
-                ROWMATCH_STRING => *out = Value::String(payload.string.read()?),
-                ROWMATCH_INT => *out = Value::Int(payload.int32),
-                ROWMATCH_DOUBLE => *out = Value::Double(payload.real),
-                ROWMATCH_BOOL => *out = Value::Bool(payload.boolean != 0),
-                ROWMATCH_LONG => *out = Value::Long(payload.int64),
-                ROWMATCH_NULL => *out = Value::Null,
-                _ => *out = self.read_other(expected, arena)?,
+                ROWMATCH_STRING => out.set(Value::String(payload.string.read()?)),
+                ROWMATCH_INT => out.set(Value::Int(payload.int32)),
+                ROWMATCH_DOUBLE => out.set(Value::Double(payload.real)),
+                ROWMATCH_BOOL => out.set(Value::Bool(payload.boolean != 0)),
+                ROWMATCH_LONG => out.set(Value::Long(payload.int64)),
+                ROWMATCH_NULL => out.set(Value::Null),
+                _ => self.build_other(out),
             }
         }
-        Ok(())
     }
 
     /// # Safety
     ///
-    /// As for [`read`](Self::read).
-    unsafe fn read_other<'a>(&self, expected: &Kind, arena: &'a Arena) -> Result<Value<'a>, Flaw> {
+    /// As for [`build`](Self::build).
+    unsafe fn build_other(&self, out: ValueBuilder<'_, '_>) -> Result<(), EventError> {
         let in_calendar =
             |moment: rowmatch_moment| moment.read().filter(|it| it.to_utc().is_some());
         let payload = &self.r#as;
@@ -186,31 +185,19 @@ impl rowmatch_value {
                     let rowmatch_ip { high, low } = payload.ip;
                     Some(Ip::from_position(u128::from(high) << 64 | u128::from(low)).into())
                 }
-                ROWMATCH_LIST | ROWMATCH_RECORD => Some(self.read_items(expected, arena)?),
-                _ => return Err("has an unknown kind"),
+                ROWMATCH_LIST | ROWMATCH_RECORD if self.kind == tag(&out.ty().kind) => {
+                    let items = slice(payload.items.ptr, payload.items.len);
+                    let items = items.ok_or_else(|| flaw("the items have a null pointer"))?;
+                    return out.items(items.len(), |at, item| items[at].build(item));
+                }
+                ROWMATCH_LIST | ROWMATCH_RECORD => {
+                    let what = if self.kind == ROWMATCH_LIST { "list" } else { "record" };
+                    return Err(flaw(&format!("a {what} does not have the type {}", out.ty())));
+                }
+                _ => return Err(flaw("the value has an unknown kind")),
             }
         };
-        value.ok_or("is out of the range of its kind")
-    }
-
-    /// # Safety
-    ///
-    /// As for [`read`](Self::read), and it is a list or a record.
-    unsafe fn read_items<'a>(&self, expected: &Kind, arena: &'a Arena) -> Result<Value<'a>, Flaw> {
-        // SAFETY: the caller's promise.
-        let items = unsafe { slice(self.r#as.items.ptr, self.r#as.items.len) };
-        let items = items.ok_or("has a null pointer")?;
-        let values = arena.values(items.iter().map(|_| Value::Null));
-        for (position, (item, value)) in items.iter().zip(values.iter_mut()).enumerate() {
-            let ty = match expected {
-                Kind::List(element) => element,
-                Kind::Record(fields) if fields.len() == items.len() => &fields[position].ty,
-                _ => return Err("has items that its type lacks, or too few"),
-            };
-            // SAFETY: the promise covers the items.
-            unsafe { item.read(&ty.kind, arena, value) }?;
-        }
-        Ok(if self.kind == ROWMATCH_LIST { Value::List(values) } else { Value::Record(values) })
+        out.set(value.ok_or_else(|| flaw("the value is out of the range of its kind"))?)
     }
 
     /// A value that borrows from `value`, and from the arrays that are added to `lent`.

@@ -58,7 +58,7 @@ impl Loaded {
     fn finish(self, py: Python<'_>) -> Compiled {
         let Loaded { bundle, model, as_of, matcher } = self;
         let (events, results) = (
-            EventReader::new(py, matcher.input().to_vec(), &matcher),
+            EventReader::new(py, matcher.event_builder().clone()),
             ResultWriter::new(py, &matcher),
         );
         let join = ArrowJoin::new(matcher.clone());
@@ -78,6 +78,7 @@ impl Compiled {
 impl Compiled {
     /// Without `text`, the model is read from `path`. Other files than `files` need `disk`.
     #[new]
+    #[pyo3(signature = (path, text, files, disk, as_of, stream = None))]
     fn new(
         py: Python<'_>,
         path: PathBuf,
@@ -85,6 +86,7 @@ impl Compiled {
         files: Vec<(String, PyBackedBytes)>,
         disk: bool,
         as_of: Option<Moment>,
+        stream: Option<String>,
     ) -> PyResult<Compiled> {
         let loaded = py.detach(|| {
             let mut bundle = match text {
@@ -92,6 +94,9 @@ impl Compiled {
                 Some(text) => Bundle::new(&path, text),
                 None => Bundle::open(&path).map_err(invalid_model)?,
             };
+            if let Some(stream) = stream {
+                bundle = bundle.on_input(stream);
+            }
             files.iter().for_each(|(name, content)| bundle.insert(name, &content[..]));
             let loaded =
                 Loaded::new(&mut bundle, as_of.map(|time| time.0)).map_err(invalid_model)?;
@@ -109,7 +114,8 @@ impl Compiled {
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
         let files = self.bundle.files().map(|(name, content)| (name, PyBytes::new(py, content)));
         let path = self.bundle.path().to_string_lossy();
-        let arguments = (path, self.bundle.text(), files.collect::<Vec<_>>(), false, self.as_of);
+        let (files, stream) = (Vec::from_iter(files), self.bundle.input());
+        let arguments = (path, self.bundle.text(), files, false, self.as_of, stream);
         (py.get_type::<Compiled>(), arguments).into_pyobject(py)
     }
 

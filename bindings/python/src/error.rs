@@ -19,14 +19,30 @@ pub fn invalid_model(why: impl ToString) -> PyErr {
     ModelError::new_err(why.to_string().trim_end().to_owned())
 }
 
-pub fn failed_event(why: impl ToString) -> PyErr {
-    EventError::new_err(why.to_string())
+/// The attributes of an `EventError`, which are None unless they are set.
+pub const EVENT_ERROR_PARTS: [&str; 6] = ["position", "kind", "field", "table", "row", "step"];
+
+/// The exception for `error`, of the event at `position` of a frame or of a single one.
+#[cold]
+pub fn failed_event(
+    py: Python<'_>,
+    error: &rowmatch::EventError,
+    position: Option<usize>,
+) -> PyErr {
+    let place = position.map(|position| format!("event {position}: ")).unwrap_or_default();
+    let raised = EventError::new_err(format!("{place}{error}"));
+    let (kind, row) = (error.kind().name(), error.row());
+    let parts = (position, kind, error.field(), error.table(), row, error.step()).into_pyobject(py);
+    let set = |(name, part)| raised.value(py).setattr(name, part);
+    let filled = parts.and_then(|parts| EVENT_ERROR_PARTS.into_iter().zip(parts).try_for_each(set));
+    filled.err().unwrap_or(raised)
 }
 
 pub fn failed_join(py: Python<'_>, error: JoinError) -> PyErr {
-    let JoinError::Event(position, _) = error else { return unfit_frame(error) };
-    let raised = failed_event(error);
-    raised.value(py).setattr("position", position).err().unwrap_or(raised)
+    match error {
+        JoinError::Event(position, error) => failed_event(py, &error, Some(position)),
+        error => unfit_frame(error),
+    }
 }
 
 pub fn unfit_frame(why: impl ToString) -> PyErr {

@@ -1,8 +1,9 @@
 //! From Python objects to the values of an event.
 //!
-//! The usual types are read directly. Any other scalar is read as its JSON would be.
+//! The usual types go to the event builder as they are, and any other scalar as its JSON.
 
-use bumpalo::Bump;
+use std::cell::Cell;
+
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
@@ -11,22 +12,19 @@ use pyo3::types::{
     PyType,
 };
 use pyo3::{IntoPyObjectExt, intern};
-use rowmatch::formats::{Notation, exact_long, json};
-use rowmatch::{Field, Kind, Type, Value};
+use rowmatch::{Arena, EventBuilder, EventError, Field, Kind, RecordBuilder, Value, ValueBuilder};
 
 use crate::error::Misfit;
 use crate::spelling::{Spelling, elements, unicode, unsuitable};
 
 /// Reads the events of one model.
 pub struct EventReader {
-    input: Vec<Field>,
+    builder: EventBuilder,
     members: Vec<Member>,
-    notation: Notation,
 }
 
 /// A field of the event, or of a record in it.
 struct Member {
-    field: Field,
     /// Its name, with the hash that a dict needs.
     key: Py<PyString>,
     /// Those of the record that it is, or that its lists hold.
@@ -42,146 +40,180 @@ impl Member {
             }
             let inner = if let Kind::Record(fields) = kind { &fields[..] } else { &[] };
             let key = PyString::intern(py, &field.name).unbind();
-            Member { field: field.clone(), key, members: Member::all(py, inner) }
+            Member { key, members: Member::all(py, inner) }
         };
         fields.iter().map(member).collect()
     }
 }
 
 impl EventReader {
-    pub fn new(py: Python<'_>, input: Vec<Field>, matcher: &rowmatch::Matcher) -> EventReader {
-        let notation = Notation { timezone: matcher.timezone(), ..Notation::default() };
-        EventReader { members: Member::all(py, &input), input, notation }
+    pub fn new(py: Python<'_>, builder: EventBuilder) -> EventReader {
+        EventReader { members: Member::all(py, builder.fields()), builder }
     }
 
     /// The values of a mapping, of an object with an attribute for each field, or of JSON text.
+    /// The outer error is an exception that the object itself has raised.
     #[inline]
     pub fn read<'a>(
         &self,
         event: &Bound<'_, PyAny>,
-        arena: &'a Bump,
-    ) -> Result<&'a [Value<'a>], Misfit> {
-        match event.cast_exact::<PyString>() {
-            Ok(text) => Ok(json::event(
-                arena.alloc_str(unicode(text)?),
-                &self.input,
-                &self.notation,
-                arena,
-            )?),
-            Err(_) => self.record(event, &self.members, arena),
-        }
+        arena: &'a Arena,
+    ) -> PyResult<Result<&'a [Value<'a>], EventError>> {
+        let walk = Walk::default();
+        let values = self.builder.build(arena, |out| match event.cast_exact::<PyString>() {
+            Ok(text) => out.json(walk.or_refuse(unicode(text))?),
+            Err(_) => walk.record(event, &self.members, out),
+        });
+        walk.raised.into_inner().map_or(Ok(values), Err)
+    }
+}
+
+type Built = Result<(), EventError>;
+
+/// One walk through an event.
+#[derive(Default)]
+struct Walk {
+    /// The exception that has cut it short.
+    raised: Cell<Option<PyErr>>,
+}
+
+impl Walk {
+    #[inline]
+    fn or_refuse<T>(&self, outcome: Result<T, impl Into<Misfit>>) -> Result<T, EventError> {
+        outcome.map_err(|misfit| self.refusal(misfit.into()))
     }
 
-    fn record<'a>(
+    #[cold]
+    fn refusal(&self, misfit: Misfit) -> EventError {
+        let why = misfit.reason().map_err(|error| self.raised.set(Some(error)));
+        EventError::input(None, why.unwrap_or_default())
+    }
+
+    fn record(
         &self,
         object: &Bound<'_, PyAny>,
         members: &[Member],
-        arena: &'a Bump,
-    ) -> Result<&'a [Value<'a>], Misfit> {
+        out: ValueBuilder<'_, '_>,
+    ) -> Built {
         let copy;
         let dict = match object.cast_exact::<PyDict>() {
             Ok(dict) => dict,
             Err(_) => {
-                copy = as_dict(object, members)?;
+                copy = self.or_refuse(as_dict(object, members))?;
                 &copy
             }
         };
-        let py = object.py();
-        let values = arena.alloc_slice_fill_copy(members.len(), Value::Null);
-        let mut found = 0;
-        for (value, Member { field, key, members }) in values.iter_mut().zip(members) {
-            if let Some(item) = dict.get_item(key.bind(py))? {
-                let read = self.value(&item, &field.ty, members, arena);
-                *value = read.map_err(|misfit| misfit.within(|why| json::in_field(field, why)))?;
+        let (mut record, mut found) = (out.record()?, 0);
+        for (at, Member { key, members }) in members.iter().enumerate() {
+            if let Some(item) = self.or_refuse(dict.get_item(key.bind(object.py())))? {
+                record.field(at, |field| self.value(&item, members, field))?;
                 found += 1;
             }
         }
-        if found < members.len() {
-            check_absent(dict, members, found)?;
+        if found < members.len().min(dict.len()) {
+            self.other_spellings(dict, members, &mut record)?;
         }
-        Ok(values)
+        record.finish()
+    }
+
+    /// Gives `record` the items whose keys only nearly are the names of its fields.
+    fn other_spellings(
+        &self,
+        dict: &Bound<'_, PyDict>,
+        members: &[Member],
+        record: &mut RecordBuilder<'_, '_>,
+    ) -> Built {
+        // Reading an item may run code that changes the dict, so they are picked first.
+        let picked = Vec::from_iter(dict.iter().filter_map(|(key, item)| {
+            let key = key.cast::<PyString>().ok()?.to_str().ok()?;
+            Some((record.meant_by(key)?, key.to_owned(), item))
+        }));
+        picked.iter().try_for_each(|(at, key, item)| {
+            record.member(key, |field| self.value(item, &members[*at].members, field))
+        })
     }
 
     #[inline]
-    fn value<'a>(
+    fn value(
         &self,
         object: &Bound<'_, PyAny>,
-        ty: &Type,
         members: &[Member],
-        arena: &'a Bump,
-    ) -> Result<Value<'a>, Misfit> {
+        out: ValueBuilder<'_, '_>,
+    ) -> Built {
         let integer = || object.cast_exact::<PyInt>().ok()?.extract::<i64>().ok();
-        let usual = match ty.kind {
-            _ if object.is_none() => ty.nullable.then_some(Value::Null),
-            Kind::Bool => object.cast_exact::<PyBool>().ok().map(|flag| flag.is_true().into()),
-            Kind::Int => integer().and_then(|number| number.try_into().ok()).map(Value::Int),
-            Kind::Long => integer().map(Value::Long),
-            Kind::Double => match object.cast::<PyFloat>() {
-                Ok(number) => Some(number.value()).filter(|n| !n.is_nan()).map(Value::Double),
-                Err(_) => integer().map(|number| Value::Double(number as f64)),
-            },
-            Kind::String => match object.cast_exact::<PyString>() {
-                Ok(text) => Some(Value::String(arena.alloc_str(unicode(text)?))),
-                Err(_) => None,
-            },
-            Kind::Date => day(object)?.map(Value::from),
-            Kind::Time | Kind::DateTime | Kind::Instant => time(object, &ty.kind),
-            _ => None,
-        };
-        usual.map_or_else(|| self.any_value(object, ty, members, arena), Ok)
-    }
-
-    fn any_value<'a>(
-        &self,
-        object: &Bound<'_, PyAny>,
-        ty: &Type,
-        members: &[Member],
-        arena: &'a Bump,
-    ) -> Result<Value<'a>, Misfit> {
-        let is_container = object.is_exact_instance_of::<PyDict>()
-            || object.is_exact_instance_of::<pyo3::types::PyList>();
-        let scalar = if is_container { None } else { Spelling::of(object)? };
-        match (scalar, &ty.kind) {
-            (Some(scalar), _) => self.scalar(object, scalar, ty, arena),
-            (None, Kind::Record(_)) => self.record(object, members, arena).map(Value::Record),
-            (None, Kind::List(element)) if let Some(items) = elements(object)? => {
-                let values = arena.alloc_slice_fill_copy(items.len(), Value::Null);
-                for (at, (value, item)) in values.iter_mut().zip(&items).enumerate() {
-                    let place = |why: &str| format!("element {}: {why}", at + 1);
-                    let read = self.value(item, element, members, arena);
-                    *value = read.map_err(|misfit| misfit.within(place))?;
-                }
-                Ok(Value::List(values))
+        match &out.ty().kind {
+            _ if object.is_none() => out.set(Value::Null),
+            Kind::Bool if let Ok(flag) = object.cast_exact::<PyBool>() => {
+                out.set(Value::Bool(flag.is_true()))
             }
-            (None, kind) => Err(unsuitable(object, kind)),
+            Kind::Int if let Some(Ok(number)) = integer().map(i32::try_from) => {
+                out.set(Value::Int(number))
+            }
+            Kind::Long | Kind::Decimal if let Some(number) = integer() => {
+                out.set(Value::Long(number))
+            }
+            Kind::Double if let Some(number) = real(object) => out.set(Value::Double(number)),
+            Kind::Double if let Some(number) = integer() => out.set(Value::Double(number as f64)),
+            Kind::String | Kind::Ip if let Ok(text) = object.cast_exact::<PyString>() => {
+                out.text(self.or_refuse(unicode(text))?)
+            }
+            Kind::Date if let Some(day) = self.or_refuse(day(object))? => out.set(day.into()),
+            kind @ (Kind::Time | Kind::DateTime | Kind::Instant)
+                if let Some(time) = time(object, kind) =>
+            {
+                out.set(time)
+            }
+            _ => self.any_value(object, members, out),
         }
     }
 
-    fn scalar<'a>(
+    fn any_value(
+        &self,
+        object: &Bound<'_, PyAny>,
+        members: &[Member],
+        out: ValueBuilder<'_, '_>,
+    ) -> Built {
+        let is_container = object.is_exact_instance_of::<PyDict>()
+            || object.is_exact_instance_of::<pyo3::types::PyList>();
+        let scalar = if is_container { None } else { self.or_refuse(Spelling::of(object))? };
+        match (scalar, &out.ty().kind) {
+            (Some(scalar), _) => self.scalar(object, scalar, out),
+            (None, Kind::Record(_)) => self.record(object, members, out),
+            (None, Kind::List(_)) if let Some(items) = self.or_refuse(elements(object))? => {
+                out.items(items.len(), |at, element| self.value(&items[at], members, element))
+            }
+            (None, kind) => Err(self.refusal(unsuitable(object, kind))),
+        }
+    }
+
+    fn scalar(
         &self,
         object: &Bound<'_, PyAny>,
         scalar: Spelling,
-        ty: &Type,
-        arena: &'a Bump,
-    ) -> Result<Value<'a>, Misfit> {
-        match (&scalar.kind, &ty.kind) {
+        out: ValueBuilder<'_, '_>,
+    ) -> Built {
+        match (&scalar.kind, &out.ty().kind) {
             (Kind::Double | Kind::Decimal, Kind::Double) if scalar.is_missing() => {
                 let why = "nan may stand for a missing value; pass None for that, or else 'NaN'";
-                return Err(why.to_owned().into());
+                Err(EventError::input(None, why))
             }
-            _ if scalar.is_missing() => {}
+            _ if scalar.is_missing() => out.set(Value::Null),
+            (Kind::String, _) | (Kind::Decimal, Kind::Decimal) => out.text(&scalar.text),
             // JSON would take these for text.
-            (kind, Kind::String) if *kind != Kind::String => {
-                return Err(unsuitable(object, &ty.kind));
+            (_, Kind::String) => Err(self.refusal(unsuitable(object, Kind::String))),
+            // Its digits would hide that a large float has been rounded.
+            (Kind::Double, Kind::Long) if let Ok(number) = scalar.text.parse() => {
+                out.set(Value::Double(number))
             }
-            _ => {}
-        }
-        let is_rounded = scalar.kind == Kind::Double;
-        match json::read(arena.alloc_str(&scalar.into_json()), ty, &self.notation, arena)? {
-            Value::Long(number) if is_rounded => Ok(exact_long(number as f64)?.into()),
-            value => Ok(value),
+            _ => out.json(&scalar.into_json()),
         }
     }
+}
+
+/// The value of a `float`, unless it is NaN.
+#[inline]
+fn real(object: &Bound<'_, PyAny>) -> Option<f64> {
+    Some(object.cast::<PyFloat>().ok()?.value()).filter(|number| !number.is_nan())
 }
 
 /// Reads an object of each type once, while the module is imported.
@@ -243,31 +275,10 @@ fn as_dict<'py>(
         return Ok(dict);
     }
     // Were optional attributes allowed to be absent, any object at all could pass for an event.
-    for Member { field, key, .. } in members {
-        let wanted = || format!("a dict or an object with the attribute `{}`", field.name);
+    for Member { key, .. } in members {
+        let wanted = || format!("a dict or an object with the attribute `{}`", key.bind(py));
         let value = object.getattr_opt(key)?.ok_or_else(|| unsuitable(object, wanted()))?;
         dict.set_item(key, value)?;
     }
     Ok(dict)
-}
-
-/// Fails if a member that `dict` lacks is required, or is there in another letter case.
-fn check_absent(dict: &Bound<'_, PyDict>, members: &[Member], found: usize) -> Result<(), Misfit> {
-    for Member { field, key, .. } in members {
-        if dict.contains(key)? {
-            continue;
-        }
-        for (key, _) in dict.iter().take_while(|_| dict.len() > found) {
-            if let Some(key) = key.cast::<PyString>().ok().and_then(|key| key.to_str().ok())
-                && key.eq_ignore_ascii_case(&field.name)
-                && members.iter().all(|member| member.field.name != key)
-            {
-                return Err(json::misspelt(&field.name, key).into());
-            }
-        }
-        if !field.ty.nullable {
-            return Err(format!("field `{}` is required, but is missing", field.name).into());
-        }
-    }
-    Ok(())
 }

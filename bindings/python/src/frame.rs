@@ -5,13 +5,15 @@ use std::ffi::CStr;
 use arrow_array::cast::AsArray;
 use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
 use arrow_array::types::UInt32Type;
-use arrow_array::{ArrayRef, RecordBatch, RecordBatchIterator, RecordBatchReader, UInt32Array};
-use arrow_schema::{Field, SchemaRef};
+use arrow_array::{
+    ArrayRef, RecordBatch, RecordBatchIterator, RecordBatchOptions, RecordBatchReader, UInt32Array,
+};
+use arrow_schema::{Field, Schema, SchemaRef};
 use arrow_select::take::take_record_batch;
 use parquet::arrow::ArrowWriter;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
-use rowmatch::formats::arrow::{batch, check_foreign, kind_of};
+use rowmatch::ArrowReader;
 
 use crate::error::{invalid_model, unfit_frame};
 
@@ -29,7 +31,14 @@ pub struct Frame {
 
 impl Frame {
     pub fn of_columns(rows: usize, columns: Vec<(String, ArrayRef)>) -> PyResult<Frame> {
-        let batch = batch(rows, columns).map_err(unfit_frame)?;
+        let no_columns = RecordBatchOptions::new().with_row_count(Some(rows));
+        let batch = match columns.is_empty() {
+            true => RecordBatch::try_new_with_options(Schema::empty().into(), vec![], &no_columns),
+            false => RecordBatch::try_from_iter_with_nullable(
+                columns.into_iter().map(|(name, array)| (name, array, true)),
+            ),
+        };
+        let batch = batch.map_err(unfit_frame)?;
         Ok(Frame { schema: batch.schema(), batches: vec![batch] })
     }
 }
@@ -46,7 +55,10 @@ impl Frame {
         let reader = RecordBatchStreamReader::try_new(stream).map_err(unfit_frame)?;
         let schema = reader.schema();
         let batches: Vec<_> = reader.collect::<Result<_, _>>().map_err(unfit_frame)?;
-        frame.py().detach(|| batches.iter().try_for_each(check_foreign)).map_err(unfit_frame)?;
+        frame
+            .py()
+            .detach(|| batches.iter().try_for_each(ArrowReader::check))
+            .map_err(unfit_frame)?;
         Ok(Frame { schema, batches })
     }
 
@@ -54,7 +66,8 @@ impl Frame {
     #[getter]
     fn types(&self) -> Types {
         let fields = self.schema.fields().iter();
-        let kind = |field: &Field| kind_of(field.data_type()).map(|kind| kind.to_string());
+        let kind =
+            |field: &Field| ArrowReader::kind_of(field.data_type()).map(|kind| kind.to_string());
         fields.map(|field| (field.name().clone(), kind(field))).collect()
     }
 

@@ -34,6 +34,7 @@ mod _native {
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         super::event::rehearse(module.py())?;
-        module.py().get_type::<EventError>().setattr("position", module.py().None())
+        let (py, parts) = (module.py(), super::error::EVENT_ERROR_PARTS);
+        parts.into_iter().try_for_each(|name| py.get_type::<EventError>().setattr(name, py.None()))
     }
 }

@@ -5,12 +5,11 @@ use std::fmt::Display;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use bumpalo::Bump;
 use chrono::Utc;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 use rowmatch::analyze::Replay;
-use rowmatch::{Bundle, Field};
+use rowmatch::{Arena, Bundle, EventBuilder, Field};
 use serde::Serialize;
 
 use crate::compiled::{Compiled, Moment};
@@ -29,12 +28,11 @@ fn report(report: &(impl Serialize + Display)) -> Report {
 
 #[pyfunction]
 pub fn why(model: &Compiled, event: &Bound<'_, PyAny>, as_of: Option<Moment>) -> PyResult<Report> {
-    let (arena, now) = (Bump::new(), model.now(as_of));
+    let (arena, now) = (Arena::default(), model.now(as_of));
     if let Some(json) = event.cast_exact::<PyString>().ok().and_then(|text| text.to_str().ok()) {
         return Ok(event.py().detach(|| report(&model.model.why_json(json, now))));
     }
-    let values = model.events.read(event, &arena);
-    let values = values.map(Ok).or_else(|misfit| misfit.reason().map(Err))?;
+    let values = model.events.read(event, &arena)?;
     let keys = event.cast::<PyDict>().map(|dict| dict.keys()).into_iter().flatten();
     let keys: Vec<String> = keys.filter_map(|key| key.extract().ok()).collect();
     Ok(event.py().detach(|| report(&model.model.why_read(values, &keys, now))))
@@ -93,12 +91,11 @@ pub fn replay_events(
     new: &Compiled,
     events: &Bound<'_, PyAny>,
 ) -> PyResult<Report> {
-    let (mut replay, mut arena) = (replay(old, new), Bump::new());
+    let (mut replay, mut arena) = (replay(old, new), Arena::default());
     for (position, event) in events.try_iter()?.enumerate() {
-        arena.reset();
-        let event = event?;
+        let (event, arena) = (event?, arena.cleared());
         let read = |model: &Compiled| {
-            model.events.read(&event, &arena).map(Ok).or_else(|misfit| misfit.reason().map(Err))
+            model.events.read(&event, arena).map(|values| values.map_err(|error| error.to_string()))
         };
         let values = [read(old)?, read(new)?];
         replay
@@ -147,13 +144,18 @@ pub fn type_result<'py>(
     model: &Compiled,
     result: Bound<'py, PyDict>,
 ) -> PyResult<Bound<'py, PyDict>> {
-    let (py, arena) = (result.py(), Bump::new());
-    let present =
-        model.matcher.output().iter().filter(|it| result.contains(&it.name).unwrap_or(false));
-    let fields: Vec<_> =
-        present.map(|it| Field::new(&it.name, it.ty.with_nullable(true))).collect();
-    let values = EventReader::new(py, fields.clone(), &model.matcher).read(&result, &arena);
-    for (field, &value) in fields.iter().zip(values.map_err(|misfit| misfit.raise(failed_event))?) {
+    let (py, arena, matcher) = (result.py(), Arena::default(), &model.matcher);
+    // Of a flow's several outputs, the first field names the one that the result leaves by.
+    let stream = matcher.output().first().map(|field| result.get_item(&field.name));
+    let stream = stream.transpose()?.flatten();
+    let is_named = |name: &str| stream.as_ref().is_some_and(|it| it.eq(name).unwrap_or(false));
+    let members = matcher.members(matcher.outputs().iter().find(|it| is_named(&it.name)));
+    let present = members.filter(|(field, _)| result.contains(&field.name).unwrap_or(false));
+    let fields =
+        Vec::from_iter(present.map(|(it, _)| Field::new(&it.name, it.ty.with_nullable(true))));
+    let reader = EventReader::new(py, EventBuilder::new(&fields, matcher.timezone()));
+    let values = reader.read(&result, &arena)?.map_err(|error| failed_event(py, &error, None))?;
+    for (field, &value) in fields.iter().zip(values) {
         result.set_item(&field.name, object(py, value, &field.ty.kind)?)?;
     }
     Ok(result)

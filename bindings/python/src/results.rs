@@ -5,7 +5,7 @@ use pyo3::exceptions::PyOverflowError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyList, PyString};
-use rowmatch::{Kind, Matcher, Record, Value};
+use rowmatch::{Field, Kind, Matcher, Record, Value};
 
 use crate::spelling::decimal;
 
@@ -14,22 +14,34 @@ const MOST_KEPT: usize = 1 << 17;
 
 /// Makes the dicts of one model's results. Copying a row's dict is far quicker than filling one.
 pub struct ResultWriter {
-    keys: Vec<Py<PyString>>,
-    /// The fields that a copy cannot share: those that are computed, and lists and records.
-    fresh: Vec<usize>,
+    /// One for each output, or else one for all rows.
+    layouts: Vec<Layout>,
     kept: Box<[PyOnceLock<Py<PyDict>>]>,
+}
+
+/// The keys of a dict, each with the position of its field among those of all results.
+struct Layout {
+    all: Vec<(Py<PyString>, usize)>,
+    /// Those that a copy cannot share: the computed ones, and lists and records.
+    fresh: Vec<(Py<PyString>, usize)>,
 }
 
 impl ResultWriter {
     pub fn new(py: Python<'_>, matcher: &Matcher) -> ResultWriter {
-        let fields = matcher.output();
-        let is_fresh = |at: &usize| {
-            matcher.computed().contains(at)
-                || matches!(fields[*at].ty.kind, Kind::List(_) | Kind::Record(_))
+        let is_fresh = |&(field, at): &(&Field, usize)| {
+            matcher.computed().binary_search(&at).is_ok()
+                || matches!(field.ty.kind, Kind::List(_) | Kind::Record(_))
+        };
+        let key = |(field, at): (&Field, usize)| (PyString::intern(py, &field.name).unbind(), at);
+        let layout = |output| Layout {
+            all: matcher.members(output).map(key).collect(),
+            fresh: matcher.members(output).filter(is_fresh).map(key).collect(),
         };
         ResultWriter {
-            keys: fields.iter().map(|field| PyString::intern(py, &field.name).unbind()).collect(),
-            fresh: (0..fields.len()).filter(is_fresh).collect(),
+            layouts: match matcher.outputs() {
+                [] => vec![layout(None)],
+                outputs => outputs.iter().map(Some).map(layout).collect(),
+            },
             kept: (0..matcher.table().rows.min(MOST_KEPT)).map(|_| PyOnceLock::new()).collect(),
         }
     }
@@ -46,23 +58,21 @@ impl ResultWriter {
     }
 
     fn dict<'py>(&self, py: Python<'py>, record: Record<'_>) -> PyResult<Bound<'py, PyDict>> {
-        let set = |dict: &Bound<'py, PyDict>, at: usize| {
-            dict.set_item(
-                &self.keys[at],
-                object(py, record.value(at), &record.fields()[at].ty.kind)?,
-            )
+        let set = |dict: &Bound<'py, PyDict>, (key, at): &(Py<PyString>, usize)| {
+            dict.set_item(key, object(py, record.value(*at), &record.fields()[*at].ty.kind)?)
         };
-        let slot = self.kept.get(record.row() as usize - 1);
+        let row = record.row() as usize - 1;
+        let (layout, slot) = (&self.layouts[row.min(self.layouts.len() - 1)], self.kept.get(row));
         if let Some(kept) = slot.and_then(|slot| slot.get(py)) {
             let dict = kept.bind(py).copy()?;
-            self.fresh.iter().try_for_each(|&at| set(&dict, at))?;
+            layout.fresh.iter().try_for_each(|member| set(&dict, member))?;
             return Ok(dict);
         }
         let dict = PyDict::new(py);
-        (0..self.keys.len()).try_for_each(|at| set(&dict, at))?;
+        layout.all.iter().try_for_each(|member| set(&dict, member))?;
         if let Some(slot) = slot {
             let kept = dict.copy()?;
-            self.fresh.iter().try_for_each(|&at| kept.set_item(&self.keys[at], py.None()))?;
+            layout.fresh.iter().try_for_each(|(key, _)| kept.set_item(key, py.None()))?;
             // Another thread may have been quicker, with an equal dict.
             _ = slot.set(py, kept.unbind());
         }

@@ -1,6 +1,7 @@
 """The shared cases, and what the command's interpreter makes of them."""
 
 import functools
+import ipaddress
 import json
 import os
 import subprocess
@@ -24,6 +25,7 @@ SCALARS = {
     "double": (float, pyarrow.float64()),
     "decimal": (Decimal, pyarrow.decimal128(38, 6)),
     "string": (str, pyarrow.string()),
+    "ip": (ipaddress.ip_address, pyarrow.string()),
     "date": (date.fromisoformat, pyarrow.date32()),
     "time": (time.fromisoformat, pyarrow.time64("us")),
     "datetime": (datetime.fromisoformat, pyarrow.timestamp("us")),
@@ -43,6 +45,10 @@ def typed(record, types):
         return scalar[0](item) if scalar and item is not None else item
 
     return {name: value(name, item) for name, item in record.items()}
+
+
+def in_arrow(value):
+    return str(value) if isinstance(value, ipaddress.IPv4Address | ipaddress.IPv6Address) else value
 
 
 @dataclass
@@ -86,16 +92,16 @@ class Case:
         columns = {"position": pyarrow.array(range(len(self.events)), pyarrow.int64())}
         for name, kind in self.model.input.items():
             _, arrow_type = SCALARS.get(kind.rstrip("?"), (None, None))
-            columns[name] = pyarrow.array([event.get(name) for event in self.events], arrow_type)
+            cells = [in_arrow(event.get(name)) for event in self.events]
+            columns[name] = pyarrow.array(cells, arrow_type)
         return pyarrow.table(columns)
 
     def joined(self):
         """The lines of a join: the event's position, the results and the error."""
-        nulls = dict.fromkeys(self.model.output)
         return [
-            (position, *result.values(), expected.error)
+            (position, *(in_arrow(result.get(name)) for name in self.model.output), expected.error)
             for position, expected in enumerate(self.expected)
-            for result in expected.results or [nulls]
+            for result in expected.results or [{}]
         ]
 
     def select(self):

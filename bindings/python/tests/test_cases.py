@@ -28,6 +28,12 @@ def test_json(case):
     check_events(case.model, case.lines, case)
 
 
+def test_why(case):
+    for event, expected in zip(case.events, case.expected, strict=True):
+        why = case.model.why(event)
+        assert (why.results, why.error) == (expected.results, expected.error)
+
+
 def test_a_pickled_model(case):
     check_events(pickle.loads(pickle.dumps(case.model)), case.events, case)
 

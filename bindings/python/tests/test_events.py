@@ -2,6 +2,7 @@
 
 import collections
 import dataclasses
+import json
 import enum
 import types
 from datetime import date, datetime, time, timedelta, timezone
@@ -144,10 +145,20 @@ def test_nanoseconds_count():
 
 def test_absent_fields():
     assert echo("int?").match({"other": 1}) == [{"y": None}]
-    with pytest.raises(EventError, match="field `x` is required, but is missing"):
+    with pytest.raises(EventError, match="field `x`: a value is required"):
         echo("int").match({})
-    with pytest.raises(EventError, match="the field `x` is spelt `X`"):
-        echo("int?").match({"X": 1})
+
+
+@pytest.mark.parametrize("form", [dict, json.dumps])
+def test_keys_may_differ_in_case_and_dashes(form):
+    model = echo("list<{unit_price: int}>?")
+    assert model.match(form({"X": [{"unitPrice": 1}]})) == [{"y": [{"unit_price": 1}]}]
+    assert model.match(form({"X": "other", "x": None})) == [{"y": None}]
+    with pytest.raises(EventError, match="there twice"):
+        model.match(form({"X": [], "_x": []}))
+    with pytest.raises(EventError) as raised:
+        model.match(form({"x": [{"unit-price": 1}, {"unit-price": "2"}]}))
+    assert (raised.value.kind, raised.value.field) == ("input", "x[1].unit_price")
 
 
 def test_kinds_of_event():

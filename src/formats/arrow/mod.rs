@@ -9,7 +9,7 @@ mod reader;
 mod write;
 
 pub(crate) use builder::ArrayBuilder;
-pub use check::check_foreign;
+pub(crate) use check::check_foreign;
 pub use decimals::Scale;
 pub(crate) use lookup::{Lookup, Lookups, ids, row_numbers};
 pub use read::{check_range, converted, has_range, kind_of, kind_of_field, values};

@@ -1,12 +1,13 @@
 //! Lends Arrow record batches to a matcher.
 
 use arrow_array::RecordBatch;
+use arrow_schema::DataType;
 use bumpalo::Bump;
 use chrono_tz::Tz;
 use rowmatch_ir::batch::{Batch, BatchColumn, BatchError};
-use rowmatch_ir::{Field, Value};
+use rowmatch_ir::{Field, Kind, Value};
 
-use super::{converted, kind_of_field};
+use super::{check_foreign, converted, kind_of, kind_of_field};
 use crate::formats::{Notation, names};
 
 /// Turns Arrow record batches into [`Batch`]es of a model's input. Get one from
@@ -44,15 +45,24 @@ impl ArrowReader {
         ArrowReader { input, notation, copies: Bump::new() }
     }
 
+    /// The kind of the values in a column of this type, if a model can read them.
+    pub fn kind_of(data_type: &DataType) -> Option<Kind> {
+        kind_of(data_type)
+    }
+
+    /// Checks the offsets, keys and text of a batch that has come through Arrow's C interface.
+    /// Importing it checks none of these, and generated code trusts them.
+    pub fn check(records: &RecordBatch) -> Result<(), BatchError> {
+        check_foreign(records).map_err(BatchError)
+    }
+
     /// The events of `records`. Fails if a required column is missing or one cannot be read.
     pub fn batch<'a>(&'a mut self, records: &'a RecordBatch) -> Result<Batch<'a>, BatchError> {
         self.copies.reset();
         let reader = &*self;
         let header: Vec<String> =
             records.schema().fields().iter().map(|it| it.name().clone()).collect();
-        let wanted: Vec<&str> = reader.input.iter().map(|field| field.name.as_str()).collect();
-        let positions = names::bind(&header, &wanted, |field| !reader.input[field].ty.nullable)
-            .map_err(|problems| BatchError(problems.join("\n")))?;
+        let positions = names::bind_fields(&header, &reader.input)?;
         let columns = reader.input.iter().zip(positions).map(|(field, position)| match position {
             Some(position) => reader.column(records, position, field),
             None => {

@@ -3,10 +3,12 @@
 use std::borrow::Cow;
 
 use hashbrown::{HashMap, HashSet};
+use smallvec::SmallVec;
 
 use super::TextChunk;
 use crate::formats::csv::{self, Span};
 use crate::formats::json;
+use crate::formats::names::same_name;
 use crate::formats::text::quoted;
 
 impl TextChunk {
@@ -31,7 +33,8 @@ pub struct Members {
     columns: HashMap<String, usize>,
     /// The columns that the rules take.
     inputs: Vec<usize>,
-    is_input: Vec<bool>,
+    /// Whether each column is not one of those, but has nearly the name of one.
+    is_near: Vec<bool>,
     pub unknown: Unknown,
 }
 
@@ -78,8 +81,12 @@ impl UnknownMembers {
 impl Members {
     pub fn new(names: &[String], inputs: Vec<usize>) -> Members {
         let columns = names.iter().cloned().zip(0..).collect();
-        let is_input = (0..names.len()).map(|column| inputs.contains(&column)).collect();
-        Members { names: names.to_vec(), columns, inputs, is_input, unknown: Unknown::Ignored }
+        let is_near = |at| {
+            !inputs.contains(&at)
+                && inputs.iter().any(|&input| same_name(&names[input], &names[at]))
+        };
+        let is_near = (0..names.len()).map(is_near).collect();
+        Members { names: names.to_vec(), columns, inputs, is_near, unknown: Unknown::Ignored }
     }
 
     /// Notes in `cells` where each member of an event is in `text`.
@@ -91,24 +98,19 @@ impl Members {
         cells: &mut [Span],
         kept: &mut UnknownMembers,
     ) -> Result<(), String> {
-        let (mut expected, mut miscased) = (0, None);
+        let (mut expected, mut has_near) = (0, false);
         let scanned = json::members(&text[event.range()], |key, value| {
             // Events nearly always have their members in one order.
             let column = match self.names.get(expected) {
                 Some(name) if name == key => Some(expected),
                 _ => self.columns.get(key).copied(),
             };
-            if column.is_none_or(|column| !self.is_input[column])
-                && let Some(&input) =
-                    self.inputs.iter().find(|&&at| self.names[at].eq_ignore_ascii_case(key))
-            {
-                miscased = Some((input, key.to_owned()));
-            }
+            has_near |=
+                column.map_or_else(|| self.near(key).next().is_some(), |at| self.is_near[at]);
             match column {
                 Some(column) if !cells[column].is_empty() => return Err(json::repeated(key)),
                 Some(column) => {
-                    let start = value.as_ptr().addr() - text.as_ptr().addr();
-                    (cells[column], expected) = (Span::new(start, start + value.len()), column + 1);
+                    (cells[column], expected) = (span_of(value, text), column + 1);
                 }
                 None => match &self.unknown {
                     Unknown::Ignored => {}
@@ -137,11 +139,43 @@ impl Members {
             kept.ends.push(kept.text.len());
         }
         scanned?;
-        match miscased.filter(|&(input, _)| cells[input].is_empty()) {
-            Some((input, key)) => Err(json::misspelt(&self.names[input], &key)),
-            None => Ok(()),
-        }
+        if has_near { self.locate_near(text, event, cells) } else { Ok(()) }
     }
+
+    /// Gives each input that has no member of its own the one that nearly has its name, as an
+    /// [`EventBuilder`](crate::EventBuilder) does.
+    fn locate_near(&self, text: &str, event: Span, cells: &mut [Span]) -> Result<(), String> {
+        let absent: SmallVec<[usize; 16]> =
+            self.inputs.iter().copied().filter(|&input| cells[input].is_empty()).collect();
+        json::members(&text[event.range()], |key, value| {
+            let is_exact = || self.inputs.iter().any(|&input| self.names[input] == key);
+            if !self.near(key).any(|input| absent.contains(&input)) || is_exact() {
+                return Ok(());
+            }
+            let mut meant = self.near(key);
+            match (meant.next(), meant.next()) {
+                (Some(a), Some(b)) => Err(json::ambiguous(key, &self.names[a], &self.names[b])),
+                (Some(at), _) if !cells[at].is_empty() => Err(json::repeated(&self.names[at])),
+                (at, _) => {
+                    at.into_iter().for_each(|at| cells[at] = span_of(value, text));
+                    Ok(())
+                }
+            }
+        })
+    }
+
+    /// The inputs that have the name `key`, or nearly.
+    #[inline]
+    fn near(&self, key: &str) -> impl Iterator<Item = usize> {
+        self.inputs.iter().copied().filter(move |&input| same_name(&self.names[input], key))
+    }
+}
+
+/// Where `part` is in `text`.
+#[inline]
+fn span_of(part: &str, text: &str) -> Span {
+    let start = part.as_ptr().addr() - text.as_ptr().addr();
+    Span::new(start, start + part.len())
 }
 
 /// Appends a JSON value that may have been laid out over several lines.

@@ -49,7 +49,8 @@ pub(super) fn read(
     let expected = Expected { ids, results, error };
     let (json, arena) = (to_json(section.table.get("input")?.get_ref()), Bump::new());
     let event = json::event(&json, fields, &terms.notation, &arena);
-    let event = event.map(|values| Constant::new(Value::Record(values)));
+    let event =
+        event.map(|values| Constant::new(Value::Record(values))).map_err(|it| it.to_string());
     let example = Example { name, place, input, event, as_of, expected };
     reported(terms.validate(example), section.span.clone(), document)
 }

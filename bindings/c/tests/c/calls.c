@@ -55,13 +55,15 @@ static void events(rowmatch_session *session) {
   FAILS(decide(session, 1, rowmatch_of_null(), NULL), ROWMATCH_BAD_CALL, "`out` is null");
   FAILS(rowmatch_decide(session, NULL, 3, &got), ROWMATCH_BAD_CALL, "`values` is null");
   FAILS(rowmatch_decide(session, &unknown, 1, &got), ROWMATCH_BAD_CALL, "1 values for 3 fields");
-  FAILS(decide(session, 0, rowmatch_of_string(rowmatch_text("\xc3")), &got), ROWMATCH_EVENT_FAILED, "`name` is not UTF-8");
+  FAILS(decide(session, 0, rowmatch_of_string(rowmatch_text("\xc3")), &got), ROWMATCH_EVENT_FAILED, "`name`: the text is not UTF-8");
   FAILS(decide(session, 0, rowmatch_of_string(rowmatch_text(NULL)), &got), ROWMATCH_EVENT_FAILED, "null pointer");
-  FAILS(decide(session, 0, rowmatch_of_int(1), &got), ROWMATCH_EVENT_FAILED, "of type string");
+  FAILS(decide(session, 0, rowmatch_of_int(1), &got), ROWMATCH_EVENT_FAILED, "is not a string");
   FAILS(decide(session, 0, rowmatch_of_null(), &got), ROWMATCH_EVENT_FAILED, "required");
   FAILS(decide(session, 0, unknown, &got), ROWMATCH_EVENT_FAILED, "unknown kind");
   FAILS(decide(session, 1, rowmatch_of_time(-1), &got), ROWMATCH_EVENT_FAILED, "out of the range");
-  FAILS(decide(session, 2, endless, &got), ROWMATCH_EVENT_FAILED, "`tags` has items");
+  FAILS(decide(session, 2, endless, &got), ROWMATCH_EVENT_FAILED, "`tags`: element 1: a list does not");
+  rowmatch_event_error details = rowmatch_error_details();
+  CHECK(!strcmp(details.kind, "input") && !strcmp(details.field, "tags[0]") && !details.step && !details.has_row);
   FAILS(rowmatch_decide_json(session, rowmatch_text("{\"name\": \"\xff\"}"), &got), ROWMATCH_EVENT_FAILED, "not UTF-8");
   FAILS(rowmatch_decide_json(session, rowmatch_text("{"), &got), ROWMATCH_EVENT_FAILED, "not JSON");
   CHECK(got.id_count == 0 && got.result_count == 0);
@@ -111,6 +113,40 @@ static void batches(rowmatch_session *session) {
   FAILS(rowmatch_decide_arrow(session, &(struct ArrowArray){0}, &(struct ArrowSchema){0}), ROWMATCH_BAD_CALL, "released");
 }
 
+static const char FLOW[] =
+    "inputs = { Orders = { n = 'int' }, Returns = { back = 'int' } }\n"
+    "steps.fee = { type = 'rules', from = 'Orders', table = 't.csv', conditions = ['n'], "
+    "actions.share = { type = 'int', expressions = true } }\n"
+    "outputs = { Priced = 'fee', Returned = 'Returns' }";
+
+static void flows(void) {
+  const char table[] = "id,n,share\n70,>= 0,12 % n\n";
+  rowmatch_model *model, *orders;
+  rowmatch_matcher *matcher;
+  rowmatch_session *session;
+  rowmatch_decision got;
+  rowmatch_value row;
+  OK(rowmatch_model_parse(FLOW, &(rowmatch_file){"t.csv", table, strlen(table)}, 1, &model));
+  FAILS(rowmatch_matcher_new(model, &matcher), ROWMATCH_BAD_MODEL, "several inputs");
+  CHECK(!rowmatch_error_details().kind);
+  FAILS(rowmatch_model_on_input(model, "Sales", &orders), ROWMATCH_BAD_CALL, "only Orders, Returns");
+  OK(rowmatch_model_on_input(model, "Orders", &orders));
+  OK(rowmatch_matcher_new(orders, &matcher));
+  OK(rowmatch_session_new(matcher, &session));
+
+  OK(rowmatch_decide(session, (rowmatch_value[]){rowmatch_of_long(5)}, 1, &got));
+  OK(rowmatch_result_row(session, 0, "fee", &row));
+  CHECK(got.result_count == 1 && got.ids[0] == 1 && row.kind == ROWMATCH_LONG && row.as.int64 == 70);
+  FAILS(rowmatch_result_row(session, 0, "fees", &row), ROWMATCH_BAD_CALL, "`fees`");
+
+  FAILS(rowmatch_decide_json(session, rowmatch_text("{\"n\": 0}"), &got), ROWMATCH_EVENT_FAILED, "zero");
+  rowmatch_event_error details = rowmatch_error_details();
+  CHECK(!strcmp(details.kind, "failed") && !strcmp(details.step, "fee") && !strcmp(details.table, "fee"));
+  CHECK(details.has_row && details.row == 70 && !details.field);
+  rowmatch_session_free(session), rowmatch_matcher_free(matcher);
+  rowmatch_model_free(orders), rowmatch_model_free(model);
+}
+
 enum { LAST_VERSION = 20 };
 
 /* Each version's price is its number. */
@@ -155,6 +191,7 @@ int main(void) {
   OK(rowmatch_session_new(matcher, &session));
   events(session);
   batches(session);
+  flows();
   swaps(matcher);
   rowmatch_matcher_free(matcher);
   OK(decide(session, 1, rowmatch_of_null(), &got));

@@ -40,6 +40,7 @@ static bool same(rowmatch_value left, rowmatch_value right) {
     case ROWMATCH_DECIMAL:
       return a.decimal.low == b.decimal.low && a.decimal.high == b.decimal.high &&
              a.decimal.scale == b.decimal.scale;
+    case ROWMATCH_IP: return a.ip.high == b.ip.high && a.ip.low == b.ip.low;
     case ROWMATCH_STRING:
       return a.string.len == b.string.len && !memcmp(a.string.ptr, b.string.ptr, a.string.len);
     case ROWMATCH_LIST:

@@ -28,6 +28,8 @@ class Request:
     results: list[tuple[str, int]]
     id_column: str | None
     error_column: str | None
+    event_column: str | None
+    row_columns: list[tuple[str, str]]
     matched: bool | None
     threads: int | None
     as_of: datetime | None

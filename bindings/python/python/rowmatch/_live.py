@@ -35,13 +35,13 @@ class LiveModel:
         _all.add(self)
 
     @classmethod
-    def watch(cls, path: str | os.PathLike[str]) -> Self:
+    def watch(cls, path: str | os.PathLike[str], *, stream: str | None = None) -> Self:
         """Loads a model file, and loads it again whenever it or its table has changed.
 
         Files that are invalid or half written leave the old version serving. Each change is logged
         as `rowmatch`. The watching ends with `close`, a `with` block or the object's life.
         """
-        live = cls(Model._read(os.path.abspath(path), None, None, True, None))
+        live = cls(Model._read(os.path.abspath(path), None, None, True, None, stream))
         live._watched = live._current._compiled
         live._start_watching()
         return live
@@ -66,7 +66,8 @@ class LiveModel:
     def replace(self, model: Model) -> int:
         """Makes `model` the current version, and gives its number.
 
-        Raises `ModelError` unless the input is the same, and the results start as before.
+        Raises `ModelError` unless the input is the same, and the results and a flow's outputs start
+        as before.
         """
         with self._turn:
             model._compiled.check_replaces(self._current._compiled)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
@@ -29,18 +29,20 @@ class Decision:
     results: list[dict[str, Any]]
     """What `Model.match` gives."""
     ids: list[int]
-    """The row numbers, rule ids or port number behind the results. Defaults have none."""
+    """The row numbers, rule ids, port number or output numbers. Defaults have none."""
     is_default: bool
     """Whether no rule fired, and the result holds the default actions."""
     version: int = 1
     """The version of the model that decided."""
+    table_rows: list[dict[str, int | None]] = field(default_factory=list, compare=False)
+    """For each result of a flow, the row number or rule id of each table on the way to it."""
 
     def __bool__(self) -> bool:
         return bool(self.ids)
 
 
 class Model(_native.Model):
-    """A compiled match table, rule table or filter. It is immutable, and threads may share it.
+    """A compiled table, filter, decision or flow. It is immutable, and threads may share it.
 
     The arguments are the sections and keys of a model file. A `table` is a path, a frame or a list
     of dicts, and the last two need no `columns`:
@@ -48,7 +50,8 @@ class Model(_native.Model):
         Model(input={"age": "int"},
               match={"table": [{"MinAge": 18, "Plan": "Adult"}], "when": "#age >= #ROW.MinAge"})
 
-    `as_of` fixes the time that the rules see as now.
+    `as_of` fixes the time that the rules see as now. `stream` names the input that the events
+    arrive on, if the model is a flow with several.
     """
 
     __slots__ = ("__weakref__",)
@@ -56,22 +59,28 @@ class Model(_native.Model):
     def __new__(
         cls,
         *,
-        input: Mapping[str, Any],
+        input: Mapping[str, Any] | None = None,
         match: Mapping[str, Any] | None = None,
         rules: Mapping[str, Any] | None = None,
         filter: Mapping[str, Any] | None = None,
         constants: Mapping[str, Any] | None = None,
         as_of: datetime | None = None,
+        stream: str | None = None,
         **keys: Any,
     ) -> Self:
-        definition = {**keys, "input": dict(input)}
+        definition = {**keys, "input": None if input is None else dict(input)}
         if constants:
             definition["constants"] = {name: _typed(value) for name, value in constants.items()}
         tables: dict[str, bytes] = {}
         for kind, section in ("match", match), ("rules", rules), ("filter", filter):
             if section is not None:
                 definition[kind] = _tables.detach(kind, section, tables)
-        return cls._read("<model>", _native.to_toml(definition), tables, True, as_of)
+        for group in {"tables", "steps"} & keys.keys():
+            definition[group] = {
+                name: _tables.detach("match" if "when" in it else "rules", it, tables, f"<{name}>")
+                for name, it in keys[group].items()
+            }
+        return cls._read("<model>", _native.to_toml(definition), tables, True, as_of, stream)
 
     @classmethod
     def load(
@@ -80,9 +89,10 @@ class Model(_native.Model):
         *,
         tables: Mapping[str, _tables.Table] | None = None,
         as_of: datetime | None = None,
+        stream: str | None = None,
     ) -> Self:
         """Reads a model file and its table. `tables` stand in for the files of those names."""
-        return cls._read(path, None, tables, True, as_of)
+        return cls._read(path, None, tables, True, as_of, stream)
 
     @classmethod
     def from_text(
@@ -91,9 +101,10 @@ class Model(_native.Model):
         *,
         tables: Mapping[str, _tables.Table] | None = None,
         as_of: datetime | None = None,
+        stream: str | None = None,
     ) -> Self:
         """Reads the text of a model file. `tables` has each file that it names; no disk is read."""
-        return cls._read("<model>", text, tables, False, as_of)
+        return cls._read("<model>", text, tables, False, as_of, stream)
 
     @classmethod
     def _read(
@@ -103,9 +114,10 @@ class Model(_native.Model):
         tables: Mapping[str, _tables.Table] | None,
         disk: bool,
         as_of: datetime | None,
+        stream: str | None,
     ) -> Self:
         files = [(name, _tables.content(table)) for name, table in (tables or {}).items()]
-        compiled = _native.Compiled(path, text, files, disk, as_of)
+        compiled = _native.Compiled(path, text, files, disk, as_of, stream)
         if compiled.warnings:
             warnings.warn(compiled.warnings, ModelWarning, stacklevel=3)
         return cls._of(compiled, 1)
@@ -121,8 +133,9 @@ class Model(_native.Model):
         return f"<rowmatch.Model ({', '.join(self.input)}) -> ({', '.join(self.output)})>"
 
     def decide(self, event: object, /, *, as_of: datetime | None = None) -> Decision:
-        """Like `match`, but also says which rows, rules or port the results come from."""
-        return Decision(*self._decide(event, as_of), self.version)
+        """Like `match`, but also says which rows, rules, port or outputs the results come from."""
+        results, ids, is_default, table_rows = self._decide(event, as_of)
+        return Decision(results, ids, is_default, self.version, table_rows)
 
     def apply(
         self,
@@ -133,6 +146,8 @@ class Model(_native.Model):
         only: Literal["matched", "unmatched"] | None = None,
         id_column: str | None = None,
         error_column: str | None = None,
+        event_column: str | None = None,
+        row_columns: Mapping[str, str] | None = None,
         as_of: datetime | None = None,
         threads: int | None = None,
     ) -> FrameT:
@@ -148,14 +163,18 @@ class Model(_native.Model):
             id_column: Adds a column of this name with the row number, rule id or port number.
             error_column: Adds a column of this name that says why an event failed. Without it, the
                 first event that fails raises `EventError`.
+            event_column: Adds a column of this name with the position of each line's event.
+            row_columns: For steps of a flow that have a table, the names of columns to add with
+                the row number or rule id.
             as_of: The time that the rules see as now.
             threads: The most threads to use. By default a large frame gets all cores.
         """
         library = _frames.library_of(frame)
         names = library.names(frame)
-        layout = _frames.Layout(names, list(self.output), select, id_column, error_column)
+        rows, extras = dict(row_columns or {}), (id_column, error_column, event_column)
+        layout = _frames.Layout(names, list(self.output), select, *extras, *rows.values())
         request = _frames.Request(
-            layout.results, id_column, error_column, _frames.wanted(only), threads, as_of
+            layout.results, *extras, list(rows.items()), _frames.wanted(only), threads, as_of
         )
         events = library.events(frame, self._columns(names))
         results, positions = self._join(events, request, library.string_views)
@@ -196,11 +215,11 @@ class Model(_native.Model):
     def _columns(self, names: list[str]) -> dict[int, str]:
         """The position among `names` and the type of each input field that is there."""
         bound, types = dict(zip(self.input, self._bind(names))), self.input
-        columns = {at: types[field] for field, at in bound.items() if at is not None}
+        columns = {at: types[name] for name, at in bound.items() if at is not None}
         if not columns:
             raise _native.FrameError(f"there is none of the columns {_frames.listed(bound)}")
-        for field in (field for field, at in bound.items() if at is None):
-            message = f"there is no column `{field}`, so that field is null in every event"
+        for name in (name for name, at in bound.items() if at is None):
+            message = f"there is no column `{name}`, so that field is null in every event"
             warnings.warn(message, ModelWarning, stacklevel=3)
         return columns
 

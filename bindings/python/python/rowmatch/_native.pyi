@@ -37,6 +37,15 @@ class ModelError(Error): ...
 class EventError(Error):
     position: int | None
     """That of the event in its frame, from 0."""
+    kind: str | None
+    """`input`, `failed`, `conflict`, `period`, `limit` or `unmatched`."""
+    field: str | None
+    """The field that is to blame, such as `lines[2].price`."""
+    table: str | None
+    row: int | None
+    """The row number, rule id or port number."""
+    step: str | None
+    """The step of a flow, or the table, value, function or result of a decision."""
 
 class FrameError(Error): ...
 
@@ -61,6 +70,7 @@ class Compiled:
         files: Sequence[tuple[str, bytes]],
         disk: bool,
         as_of: datetime | None,
+        stream: str | None = None,
     ) -> Self: ...
     def __reduce__(self) -> tuple[Any, ...]: ...
     @property
@@ -73,7 +83,8 @@ class Model:
     def __new__(cls, compiled: Compiled, version: int) -> Self: ...
     def match(self, event: object, /, *, as_of: datetime | None = None) -> list[dict[str, Any]]:
         """The results of one event: the rows that it matches, the actions of the rules that it
-        fires, or the port that it leaves by. An empty list is no match."""
+        fires, the port that it leaves by, a decision's result, or what leaves a flow. An empty list
+        is no match."""
 
     @property
     def input(self) -> dict[str, str]:
@@ -82,6 +93,10 @@ class Model:
     @property
     def output(self) -> dict[str, str]:
         """The type of each field of a result."""
+
+    @property
+    def outputs(self) -> dict[str, dict[str, str]]:
+        """For each output of a flow, the type of each of its fields. Any other model has none."""
 
     @property
     def text(self) -> str:
@@ -97,7 +112,7 @@ class Model:
     def _computed(self) -> list[int]: ...
     def _decide(
         self, event: object, as_of: datetime | None
-    ) -> tuple[list[dict[str, Any]], list[int], bool]: ...
+    ) -> tuple[list[dict[str, Any]], list[int], bool, list[dict[str, int | None]]]: ...
     def _bind(self, columns: Sequence[str]) -> list[int | None]: ...
     def _join(
         self, frame: ArrowStream, request: Request, string_views: bool

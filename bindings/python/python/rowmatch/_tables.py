@@ -26,9 +26,11 @@ def content(table: Table) -> bytes:
     return _columns(table)[0].to_parquet()
 
 
-def detach(kind: str, section: Mapping[str, Any], files: dict[str, bytes]) -> dict[str, Any]:
-    """The section `[kind]` as a model file has it. A table in memory goes to `files`."""
-    table, name = section.get("table"), "<table>"
+def detach(
+    kind: str, section: Mapping[str, Any], files: dict[str, bytes], name: str = "<table>"
+) -> dict[str, Any]:
+    """A section of this kind as a model file has it. A table in memory goes to `files`."""
+    table = section.get("table")
     if table is None or isinstance(table, str | os.PathLike):
         return {**section, "table": table and os.fspath(table)}
     if isinstance(table, bytes):

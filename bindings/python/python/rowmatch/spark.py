@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import pickle
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any, Literal
 
@@ -30,6 +30,7 @@ def apply(
     only: Literal["matched", "unmatched"] | None = None,
     id_column: str | None = None,
     error_column: str | None = None,
+    row_columns: Mapping[str, str] | None = None,
     as_of: datetime | None = None,
     decimal_scale: int = 18,
 ) -> DataFrame:
@@ -41,7 +42,8 @@ def apply(
     Spark needs every type beforehand, so a decimal that the rules compute gets `decimal_scale`
     digits after the point. One that needs more fails the job rather than be rounded.
     """
-    layout = Layout(frame.columns, list(model.output), select, id_column, error_column)
+    extras = id_column, error_column, *(row_columns or {}).values()
+    layout = Layout(frame.columns, list(model.output), select, *extras)
     # Spark cannot tell which columns a function reads, so the others are dropped here. Those that
     # may decide what a result is called stay.
     needed = {*layout.events, *model._bind(frame.columns)}
@@ -56,6 +58,7 @@ def apply(
         "only": only,
         "id_column": id_column,
         "error_column": error_column,
+        "row_columns": dict(row_columns or {}),
         "as_of": as_of,
     }
     empty = model.apply(pyarrow.table({name: [] for name in names}), **options)
@@ -63,7 +66,7 @@ def apply(
     types = {
         field.name: _for_spark(field.type, decimal_scale if field.name in computed else None)
         for field in empty.schema
-        if field.name not in frame.columns or field.name in (id_column, error_column)
+        if field.name not in frame.columns or field.name in extras
     }
     schema = StructType(
         [
