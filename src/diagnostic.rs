@@ -129,6 +129,7 @@ impl Excerpt {
 
 impl Report {
     /// An empty report that lists up to this many bad cells of a column.
+    #[doc(hidden)]
     pub fn listing(most: usize) -> Report {
         Report { raised_limit: Some(most), ..Report::default() }
     }
@@ -139,6 +140,7 @@ impl Report {
     }
 
     /// The errors of one text, such as an expression given on the command line.
+    #[doc(hidden)]
     pub fn of_text(
         origin: &str,
         text: &str,
@@ -150,6 +152,7 @@ impl Report {
     }
 
     /// Adds a problem in `text`, which is the content of `origin`.
+    #[doc(hidden)]
     pub fn in_text(&mut self, severity: Severity, origin: &str, text: &str, problem: Diagnostic) {
         self.add(Problem::in_text(severity, origin, text, problem));
     }
@@ -159,6 +162,7 @@ impl Report {
     }
 
     /// Adds a problem at a place that has no text to show, such as a whole file or a cell.
+    #[doc(hidden)]
     pub fn at(
         &mut self,
         severity: Severity,
@@ -171,6 +175,7 @@ impl Report {
     }
 
     /// Adds an error at a place that has no text to show.
+    #[doc(hidden)]
     pub fn error(&mut self, place: impl Into<Place>, message: impl Into<String>) {
         self.at(Severity::Error, place, message.into(), None);
     }
@@ -262,6 +267,7 @@ impl fmt::Debug for Report {
 impl std::error::Error for Report {}
 
 /// Suggests the known name that `name` is most likely a misspelling of.
+#[doc(hidden)]
 pub fn did_you_mean<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
     // Each of many mistakes would otherwise be compared with each of many names.
     const MOST_NAMES: usize = 1000;

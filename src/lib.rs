@@ -59,10 +59,9 @@ pub use rowmatch_derive::Event;
 pub use rowmatch_ir::batch::{Batch, BatchColumn, BatchError};
 pub use rowmatch_ir::functions::HostFunction;
 pub use rowmatch_ir::graph::{ModelKind, Output};
-pub use rowmatch_ir::rules;
 pub use rowmatch_ir::{
-    Date, Decimal, ErrorKind, EventError, Fault, FaultKind, Field, Hit, Ip, Kind, Moment, Table,
-    Time, Type, Value,
+    Date, Decimal, ErrorKind, EventError, Fault, FaultKind, Field, Hit, Ip, Kind, Moment, Nominal,
+    Rounding, Table, Time, Type, Value,
 };
 #[doc(hidden)]
 pub use {inspect::Show, inspect::explain, matcher::Evaluator};

@@ -10,6 +10,7 @@ pub struct Table {
     /// The name and type of each column.
     pub fields: Vec<Field>,
     /// The cells of each column, all of one length.
+    #[doc(hidden)]
     pub columns: Vec<Column>,
     /// How many rows there are.
     pub rows: usize,
@@ -50,6 +51,7 @@ impl Table {
     /// # Panics
     ///
     /// If a column does not have `rows` cells of its kind.
+    #[doc(hidden)]
     pub fn new(rows: usize, columns: impl IntoIterator<Item = (String, Kind, Column)>) -> Table {
         let mut table = Table { rows, ..Table::default() };
         for (name, kind, column) in columns {

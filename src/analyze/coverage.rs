@@ -64,6 +64,7 @@ pub struct Tile {
 /// What becomes of the events of a [`Tile`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum TileState {
     /// Each matches one row, not counting a final catch-all where another row matches.
     Covered,

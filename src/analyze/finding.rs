@@ -97,6 +97,7 @@ pub struct Part {
 /// The kinds of [`Finding`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum FindingKind {
     /// A cell that cannot be read, or a row that makes events fail.
     Invalid,

@@ -62,6 +62,7 @@ pub struct JoinOptions {
 
 /// Why a join has no result.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum JoinError {
     /// The columns do not suit the model.
     #[error(transparent)]

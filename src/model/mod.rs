@@ -177,6 +177,7 @@ impl Model {
     }
 
     /// The rule table, if the model is one.
+    #[doc(hidden)]
     pub fn rule_table(&self) -> Option<&Arc<RuleTable>> {
         self.graph.only_table()?.rules()
     }

@@ -81,6 +81,7 @@ fn is_zero(count: &usize) -> bool {
 /// What became of an event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Outcome {
     /// A row matched, a rule fired or a port took it, or it reached an output.
     Matched,
@@ -126,6 +127,7 @@ pub struct RowName {
 /// The part that a row has in a result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Status {
     /// It matches, and the result comes from it.
     Chosen,

@@ -2,8 +2,8 @@
 
 import collections
 import dataclasses
-import json
 import enum
+import json
 import types
 from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal

@@ -55,6 +55,7 @@ impl Decimal {
 
     /// Reads just a minus sign, up to 18 digits and a point, far more quickly than `parse` can.
     #[inline]
+    #[doc(hidden)]
     pub fn from_short(text: &str) -> Option<Decimal> {
         let unsigned = text.strip_prefix('-').unwrap_or(text).as_bytes();
         let point = unsigned.iter().position(|&byte| byte == b'.');

@@ -12,6 +12,7 @@ const DIGITS: i32 = 34;
 
 impl Decimal {
     /// The result of `op`, rounded half to even if it has more than 34 significant digits.
+    #[doc(hidden)]
     pub fn calculate(self, op: Arithmetic, other: Decimal) -> Result<Decimal, Fault> {
         match op {
             Arithmetic::Add => self.sum(other, DIGITS),

@@ -48,15 +48,18 @@ pub struct Output {
     /// input does not declare belong in it too.
     pub is_open: bool,
     /// The tables whose rows its records carry.
+    #[doc(hidden)]
     pub tables: Vec<usize>,
     /// For each of `fields`, its position among the fields of all [`Results`].
     pub columns: Vec<usize>,
     /// For each of `fields` and then of `tables`, its position among the values of a result.
+    #[doc(hidden)]
     pub places: Vec<usize>,
 }
 
 impl Output {
     /// An output that [`Graph::lay_out_results`] has yet to place.
+    #[doc(hidden)]
     pub fn new(name: String, fields: Vec<Field>, tables: Vec<usize>) -> Output {
         Output { name, fields, is_open: true, tables, columns: Vec::new(), places: Vec::new() }
     }

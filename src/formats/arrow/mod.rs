@@ -11,7 +11,9 @@ mod write;
 pub(crate) use builder::ArrayBuilder;
 pub(crate) use check::check_foreign;
 pub use decimals::Scale;
-pub(crate) use lookup::{Lookup, Lookups, ids, row_numbers};
+#[cfg(feature = "stream")]
+pub(crate) use lookup::Lookup;
+pub(crate) use lookup::{Lookups, ids, row_numbers};
 pub use read::{check_range, converted, has_range, kind_of, kind_of_field, values};
 pub use reader::ArrowReader;
 pub(crate) use write::with_views;
