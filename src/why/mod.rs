@@ -19,10 +19,10 @@ use chrono::{DateTime, Utc};
 use rowmatch_ir::{EventError, Field, Value};
 
 pub(crate) use display::write_rest;
+pub(crate) use report::object_json;
 pub use report::{
     Cell, Explanation, NamedValue, Outcome, Row, RowName, Status, Step, Test, Verdict,
 };
-pub(crate) use report::object_json;
 use table::TableExplainer;
 
 use crate::diagnostic::did_you_mean;

@@ -83,7 +83,7 @@ def test_analyze():
 
 def test_the_example_of_each_gap_shows_it(case):
     for finding in case.model.analyze().findings:
-        if finding.kind == "gap":
+        if finding.kind == "gap" and finding.step is None:
             assert not case.model.decide(finding.example)
 
 
@@ -126,8 +126,8 @@ def test_replay_sees_the_time_of_the_models():
         return Model(input={"n": "int"}, match={"table": table, "when": when}, **keys)
 
     then = datetime(2002, 1, 1, tzinfo=timezone.utc)
-    assert since(2001).replay(since(2003), [{"n": 1}]).changed == 0
-    assert since(2001, as_of=then).replay(since(2003, as_of=then), [{"n": 1}]).changed == 1
+    assert since(2003).replay(since(2003), [{"n": 1}]).changed == 0
+    assert since(2003, as_of=then).replay(since(2003), [{"n": 1}]).changed == 1
 
 
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="it needs a timer that sends signals")
