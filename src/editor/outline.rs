@@ -137,7 +137,9 @@ impl<'t> Section<'t> {
             kind,
             file: section.text_of("table"),
             sheet: section.text_of("sheet"),
-            uses: table.map(|table| uses(kind, &declared, table, &scope)).unwrap_or_default(),
+            uses: table
+                .map(|table| uses(kind, &section, &declared, table, &scope))
+                .unwrap_or_default(),
             fields: event::all_fields(&scope),
             form: event::form(&scope),
             completions: completions(&declared, &scope),
@@ -148,6 +150,7 @@ impl<'t> Section<'t> {
 
 fn uses<'t>(
     kind: &str,
+    section: &Setting<'t>,
     declared: &[Declared<'t>],
     table: &Edited<'_>,
     scope: &Scope<'_>,
@@ -169,7 +172,17 @@ fn uses<'t>(
         };
         uses.extend(at.map(|at| (table.columns[at].key, used)));
     }
-    if kind == "rules" {
+    if let Some(Setting { path, .. }) = section.get("matrix") {
+        let ignored =
+            Vec::from_iter(section.members_of("ignore").into_iter().chain(section.get("ignore")));
+        let is_ignored = |name: &str| {
+            ignored.iter().filter_map(Setting::as_text).any(|it| names::same_name(it, name))
+        };
+        for column in table.columns.iter().filter(|column| !is_ignored(&column.name)) {
+            let used = Use { role: "matrix", name: "", path: path.clone(), r#type: String::new() };
+            uses.entry(column.key).or_insert(used);
+        }
+    } else if kind == "rules" {
         let taken: Vec<usize> = positions.into_iter().flatten().collect();
         for (role, at) in columns::OPTIONAL.into_iter().zip(columns::optional(&header, &taken)) {
             let ty = if role == "enabled" { "bool" } else { "" };

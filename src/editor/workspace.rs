@@ -110,6 +110,8 @@ impl Workspace {
         sources.iter().for_each(|source| bundle.insert(&source.table.file, source.heading()));
         bundle.survey(chrono::Utc::now());
         let others = bundle.files().filter(|(name, _)| !stamps.contains_key(*name));
+        // Once a sheet's edits go to a copy, a constant may still need its workbook.
+        let others = others.chain(sources.iter().filter_map(|source| source.sealed_file()));
         self.known().others.extend(others.map(|(name, bytes)| (name.to_owned(), bytes.to_vec())));
         Ok(Some(Opened { text, sources, stamps, was_recovered }))
     }

@@ -80,7 +80,7 @@ count = "long"
 `,
   'fees.csv': `id,priority,enabled,region,low,fee,count,description,note
 7,1,,NA,= low,1.50,9007199254740993,=1+1,"two\r\nlines"
-3,,false,01234,-5,0.1,-0, padded ,_x0041_
+3,,false,01234,-5,0.1,-0," padded ",_x0041_
 12,10,,"""""",null,15%,1E5,2025-01-31,TRUE
 `,
 };
@@ -168,4 +168,46 @@ test('a table with decimal commas is edited in them, and an event is typed with 
   await shows('.record dd', '13.75');
   await save();
   assert.equal(read('t.csv'), table.replace('12', '13,75'));
+});
+
+test('tables as people keep them survive their dialogs, saving and an export', async (t) => {
+  const model = `[input]
+code = "string"
+age = "int"
+
+[constants]
+blocked = { type = "list<string>", table = "lists.csv", column = "Code" }
+
+[rules]
+table = "t.csv"
+conditions = [
+  { column = "Prefix", expression = "code", ignore_case = true, prefix = true },
+  { from = "From", to = "To", expression = "age" },
+]
+matrix = { rows = "age", columns = "code" }
+actions.rate = "decimal"
+hit = "longest"
+`;
+  const table = 'Prefix,From,To,,in blocked,ab1\nA,1,9,< 5,1,\nAB,1,,*,3,4\n';
+  const editor = await edit(t, { 'model.toml': model, 't.csv': table, 'lists.csv': 'Code\nab2\n' });
+  const { page, at, button, checked, type, save, read, command } = editor;
+  for (const [column, name] of [
+    [0, 'Start'],
+    [2, 'Until'],
+    [5, 'ab3'],
+  ]) {
+    await page.getByRole('columnheader').nth(Number(column)).dblclick();
+    await page.getByLabel('Name', { exact: true }).fill(String(name));
+    await button('Apply').click();
+    await checked();
+  }
+  await type(1, 6, '2');
+  await save();
+  assert.equal(read('model.toml'), model.replace('"Prefix"', '"Start"').replace('"To"', '"Until"'));
+  assert.equal(read('t.csv'), 'Start,From,Until,,in blocked,ab3\nA,1,9,< 5,1,2\nAB,1,,*,3,4\n');
+
+  await download(editor, 'Export', 'book.xlsx');
+  command(['import', at('book.xlsx'), '--out', 'again']);
+  const event = '{"code": "ab2", "age": 3}';
+  assert.equal(command(['run', 'again/model.toml'], event), '[{"rate":3}]\n');
 });

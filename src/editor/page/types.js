@@ -42,7 +42,7 @@
 /**
  * What the model makes of a column.
  * @typedef {object} Use
- * @property {'condition' | 'action' | 'data' | 'id' | 'priority' | 'enabled' | 'description'} role
+ * @property {'condition' | 'action' | 'data' | 'matrix' | 'id' | 'priority' | 'enabled' | 'description'} role
  * @property {string} name What the model calls it.
  * @property {Path} path Where it is declared.
  * @property {string} type

@@ -91,6 +91,12 @@ impl Source {
         Source { id, table, lines, spelling, access }
     }
 
+    /// The name and content of the file, if that is never rewritten.
+    pub fn sealed_file(&self) -> Option<(&str, &[u8])> {
+        let Access::Sealed(_, bytes) = &self.access else { return None };
+        Some((&self.table.file, bytes))
+    }
+
     /// The lines above the header.
     pub fn title(&self) -> &str {
         self.lines.lead(&self.lines.header)

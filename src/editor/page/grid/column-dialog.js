@@ -1,6 +1,13 @@
 // The dialog that adds a column or changes one.
 
-import { addColumn, changeColumn, designOf, isBuiltIn, ownsField } from '../model/columns.js';
+import {
+  addColumn,
+  changeColumn,
+  designOf,
+  isBuiltIn,
+  isInMatrix,
+  ownsField,
+} from '../model/columns.js';
 import { store } from '../model/store.js';
 import { currentSection, currentTable, useOf } from '../model/view.js';
 import { button, checkbox, field, hint, note, select, textInput } from '../ui/controls.js';
@@ -115,8 +122,12 @@ export async function showColumnDialog({ column, at, role }) {
           { id: 'fields' },
           unused.map(({ name }) => h('option', { value: name })),
         ),
-        field('Role', select(design.role, ROLES[section.kind], setRole)),
-        details(section, design, set),
+        isInMatrix(section, column)
+          ? hint('in a matrix, each heading after the first is a test.')
+          : [
+              field('Role', select(design.role, ROLES[section.kind], setRole)),
+              details(section, design, set),
+            ],
       ],
       actions: [
         button('Cancel', close),

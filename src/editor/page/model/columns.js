@@ -26,6 +26,13 @@ export function isBuiltIn(column) {
   return useOf(column)?.path.length === 0;
 }
 
+/** Whether it is a column of a matrix, or would be. The model says nothing of those one by one.
+ * @param {Section} section @param {Column | undefined} column */
+export function isInMatrix(section, column) {
+  const isMatrix = valueAt([...section.path, 'matrix']) !== undefined;
+  return isMatrix && (!column || useOf(column)?.role === 'matrix');
+}
+
 /** @param {Column | undefined} column @returns {Design} */
 export function designOf(column) {
   const use = useOf(column);
@@ -84,10 +91,16 @@ function undeclare(section, column) {
 function declareCondition(section, { name, type, subject, expression }, use) {
   const list = [...section.path, 'conditions'];
   const path = use?.path ?? [...list, valueAt(list)?.length ?? 0];
-  if (subject === 'predicates') return [setting(path, { column: name, predicates: true })];
-  if (subject === 'expression') return [setting(path, { column: name, expression })];
-  if (!ownsField(section, name)) return [setting(path, name)];
   const old = use && valueAt(use.path);
+  const end = ['from', 'to', 'below'].find((key) => use && old?.[key] === use.name);
+  if (end) return [setting([...path, end], name), setting([...path, 'expression'], expression)];
+  if (subject === 'predicates') return [setting(path, { column: name, predicates: true })];
+  const written = { column: name, ...(subject === 'expression' ? { expression } : {}) };
+  const manner = ['prefix', 'ignore_case'].filter((key) => old?.[key]).map((key) => [key, true]);
+  if (subject === 'expression' || manner.length) {
+    return [setting(path, { ...written, ...Object.fromEntries(manner) })];
+  }
+  if (!ownsField(section, name)) return [setting(path, name)];
   const isRenamed = valueAt(['input', name]) === undefined && valueAt(['input', old]) !== undefined;
   /** @type {Change[]} */
   const renaming = isRenamed ? [{ op: 'rename', path: ['input', old], to: name }] : [];
@@ -121,6 +134,7 @@ function declareTyped(section, { name, role, type, calculates }, use) {
 /** @param {Column | undefined} column @param {Design} design @returns {Change[]} */
 function redeclare(column, design) {
   const section = /** @type {Section} */ (currentSection());
+  if (isInMatrix(section, column)) return [];
   const old = useOf(column);
   const use = old?.role === design.role ? old : undefined;
   const removal = column && !use ? undeclare(section, column) : [];
@@ -175,6 +189,8 @@ export function swapColumns(a, b) {
   const changes = () => {
     const [first, second] = [useOf(a), useOf(b)];
     if (!first || first.role !== second?.role) return [];
+    // The ends of a band, and the columns of a matrix, are declared together.
+    if (`${first.path}` === `${second.path}`) return [];
     return [{ op: 'swap', path: first.path, with: second.path.at(-1) ?? '' }];
   };
   const other = (/** @type {Column} */ it) => (it === a ? b : it === b ? a : it);

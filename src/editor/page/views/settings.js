@@ -23,6 +23,7 @@ const CHOICES = {
     ['first', 'First: the first rule that fires'],
     ['unique', 'Unique: one rule; several fail the event'],
     ['any', 'Any: several rules, if they agree'],
+    ['longest', 'Longest: the longest prefix or narrowest network'],
     ['sum', 'Sum: the total of each action'],
     ['min', 'Min: the least of each action'],
     ['max', 'Max: the greatest of each action'],

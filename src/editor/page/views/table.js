@@ -22,6 +22,7 @@ const TESTS = [
   [/^string/, '`gold`, `gold, silver` or `not(gold)`'],
   [/^(date|instant)/, '`>= 2025-01-01` or `[2025-01-01..2025-02-01)`'],
   [/^time/, '`< 12:00` or `[09:00..17:00)`'],
+  [/^ip/, '`10.0.0.1` or `10.0.0.0/8`'],
 ];
 
 const CONDITION_HINT = 'a field is `#input.name`, and a cell `#ROW.name`. Ctrl+Space lists them.';
@@ -29,6 +30,10 @@ const CONDITION_HINT = 'a field is `#input.name`, and a cell `#ROW.name`. Ctrl+S
 /** What may be written in a column. @param {Section} section @param {Use | undefined} use */
 function advice(section, use) {
   if (!use) return 'the model does not read this column.';
+  if (use.role === 'matrix') return 'a test in the first column, and else a value or no rule.';
+  if (valueAt(use.path)?.from) return 'one end of a band. Empty leaves it open.';
+  if (valueAt(use.path)?.prefix)
+    return 'prefixes, such as `SW` or `SW1, N`. Empty passes any value.';
   if (use.type.startsWith('bool')) return 'click or press Space for true, false or unset.';
   if (use.role === 'condition') {
     const examples = use.type
