@@ -126,3 +126,15 @@ fn what_would_not_load_is_not_written() {
     );
     folder.run("check m.toml").ok();
 }
+
+#[test]
+fn the_credit_example_is_drafted_as_it_was_written() {
+    let (folder, example) =
+        (Folder::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/examples/credit"));
+    let [table, model] = ["credit.csv", "model.toml"].map(|name| format!("{example}/{name}"));
+    folder.run_with(&["init", "--table", &table, "-o", "m.toml"], "").ok();
+    let events = "age,score,income\n17,800,1\n40,800,50000\n";
+    let [drafted, written] = ["m.toml", &model]
+        .map(|it| folder.run_with(&["run", it, "--from", "csv", "--emit", "rows"], events).ok());
+    assert_eq!(drafted, written);
+}

@@ -176,3 +176,37 @@ fn a_header_links_only_with_objects_of_its_types() {
     });
     assert_eq!(links, [true, false]);
 }
+
+#[test]
+fn addresses_are_made_from_their_bytes_and_back() {
+    let folder = folder("addresses");
+    write(&folder, "offers", &Model::load("examples/offers/model.toml").unwrap());
+    let texts = [
+        "::",
+        "::1",
+        "::fffe:ffff:ffff",
+        "::ffff:0.0.0.0",
+        "::ffff:10.0.0.1",
+        "::1:0:0:0",
+        "2001:db8::1",
+    ];
+    let addresses = texts.map(|text| text.parse::<std::net::Ipv6Addr>().unwrap());
+    let calls = addresses.map(|it| {
+        format!("show((const uint8_t[]){{{}}});", it.octets().map(|n| n.to_string()).join(","))
+    });
+    let source = format!(
+        r#"#include <stdio.h>
+        #include <string.h>
+        #include "offers.h"
+        static void show(const uint8_t *bytes) {{
+            uint8_t again[16];
+            rowmatch_ip ip = rowmatch_ipv6(bytes);
+            rowmatch_ip_bytes(ip, again);
+            printf("%016llx%016llx %d\n", (unsigned long long)ip.high, (unsigned long long)ip.low, memcmp(bytes, again, 16));
+        }}
+        int main(void) {{ {} return rowmatch_ipv4(7).low != 7; }}"#,
+        calls.concat()
+    );
+    let expected = addresses.map(|it| format!("{:032x} 0\n", rowmatch::Ip::from(it).position()));
+    assert_eq!(toolchain::run(&folder, &source, &["offers.o".into()], false), expected.concat());
+}

@@ -165,6 +165,9 @@ impl<'s> RulesDraft<'s> {
             _ if rules.conditions().iter().all(is_any) => {
                 (Policy::First, "its last rule takes the rest")
             }
+            _ if rules.rules().iter().any(|rule| rule.priority != rules.rules()[0].priority) => {
+                (Policy::First, "its rules have priorities")
+            }
             _ => (Policy::All, "an event can fire several rules"),
         };
         shape.guesses.push(format!("The hit policy is taken to be `{policy}`, as {reason}."));

@@ -62,6 +62,7 @@ pub enum Place {
 pub struct Action {
     pub heading: String,
     pub ty: Type,
+    pub holds_expressions: bool,
     /// The different texts of its cells.
     pub values: HashSet<String>,
 }
@@ -250,19 +251,38 @@ impl<'g> Guesser<'g> {
     }
 
     fn add_action(&mut self, column: usize) {
-        let kind = self
-            .stated_type(column)
-            .unwrap_or_else(|| kind_of_values(self.distinct(column), &self.sheet.notation));
-        let nullable = self.distinct(column).any(|cell| matches!(cell, "" | "null"));
-        let values = self
-            .distinct(column)
-            .map(|it| cell::unquote(it).unwrap_or(it.into()).into_owned())
-            .collect();
-        self.shape.actions.push(Action {
-            heading: self.sheet.header[column].clone(),
-            ty: Type { kind, nullable },
-            values,
+        let (heading, notation) = (self.sheet.header[column].clone(), &self.sheet.notation);
+        let (formulas, plain): (Vec<&str>, Vec<&str>) =
+            self.distinct(column).partition(|it| self.is_formula(it));
+        let has_numbers =
+            plain.iter().all(|it| it.is_empty()) || kind_of_values(plain, notation).is_number();
+        let holds_expressions = has_numbers && !formulas.is_empty();
+        let kind = self.stated_type(column).unwrap_or_else(|| match holds_expressions {
+            true => Kind::Decimal,
+            false => kind_of_values(self.distinct(column), notation),
         });
+        if holds_expressions {
+            self.shape
+                .guesses
+                .push(format!("The column {} is taken to hold formulas.", quoted(&heading)));
+        }
+        let nullable = self.distinct(column).any(|cell| matches!(cell, "" | "null"));
+        let values =
+            self.distinct(column).map(|it| cell::unquote(it).unwrap_or(it.into()).into_owned());
+        let (ty, values) = (Type { kind, nullable }, values.collect());
+        self.shape.actions.push(Action { heading, ty, holds_expressions, values });
+    }
+
+    /// Whether `text` calculates with numbers that the conditions test, as `income * 0.25` does.
+    fn is_formula(&self, text: &str) -> bool {
+        let is_number = |name: &str| {
+            let mut named = self.shape.conditions.iter().filter(|it| it.name == name);
+            named.any(|it| it.evidence.kind().is_some_and(|kind| kind.is_number()))
+        };
+        let terms = text.split(|mark| "+-*/() ".contains(mark)).filter(|term| !term.is_empty());
+        let mut names = terms.filter(|term| term.parse::<f64>().is_err()).peekable();
+        names.peek().is_some()
+            && names.all(|name| name.starts_with(char::is_lowercase) && is_number(name))
     }
 
     fn add_columns(&mut self, columns: &[usize]) {
@@ -349,7 +369,12 @@ impl<'g> Guesser<'g> {
             is_prefix: false,
         });
         let values = values.into_iter().map(str::to_owned).collect();
-        self.shape.actions.push(Action { heading: singular(title), ty: kind.into(), values });
+        self.shape.actions.push(Action {
+            heading: singular(title),
+            ty: kind.into(),
+            holds_expressions: false,
+            values,
+        });
         self.shape.guesses.push(
             "It is taken for a matrix, with tests in its first column and its header.".into(),
         );

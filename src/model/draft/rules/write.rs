@@ -72,13 +72,14 @@ fn table_keys(
     }];
     for ((name, _), action) in actions.iter().zip(&shape.actions) {
         let ty = string(&action.ty.kind.to_string());
-        keys.push(match is_matrix || same_name(name, &action.heading) {
+        let mut options = String::new();
+        if !is_matrix && !same_name(name, &action.heading) {
+            options += &format!(", column = {}", string(&action.heading));
+        }
+        options.extend(action.holds_expressions.then_some(", expressions = true"));
+        keys.push(match options.is_empty() {
             true => format!("actions.{} = {ty}", key(name)),
-            false => format!(
-                "actions.{} = {{ type = {ty}, column = {} }}",
-                key(name),
-                string(&action.heading)
-            ),
+            false => format!("actions.{} = {{ type = {ty}{options} }}", key(name)),
         });
     }
     keys.push(format!("hit = \"{}\"", shape.policy.unwrap_or(Policy::Unique)));
