@@ -243,6 +243,7 @@ impl Matcher {
         &self.results.computed
     }
 
+    #[cfg(feature = "arrow")]
     pub(crate) fn graph(&self) -> &Arc<Graph> {
         &self.graph
     }
