@@ -1,5 +1,6 @@
 //! The typed IR: a graph of expressions in which equal expressions are one node.
 
+mod bounds;
 mod build;
 mod copy;
 mod fold;
@@ -10,7 +11,7 @@ use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
 
-use crate::{Kind, Type, Value};
+use crate::{Kind, Op, Type, Value};
 pub use node::{Expr, Loop, Node};
 
 /// What an expression depends on, which decides how often it has to be evaluated.
@@ -47,6 +48,7 @@ struct Entry {
     ty: Type,
     reads: Reads,
     can_fail: bool,
+    bounds: Option<[i64; 2]>,
     source: Option<(Arc<str>, Range<usize>)>,
 }
 
@@ -88,7 +90,7 @@ impl Program {
     /// Whether any expression calls a function of the host.
     pub fn calls_host(&self) -> bool {
         self.entries.iter().any(|entry| {
-            matches!(&entry.node, Node::Apply(crate::Op::Call(function), _)
+            matches!(&entry.node, Node::Apply(Op::Call(function), _)
                 if function.name().starts_with(crate::functions::Host::PREFIX))
         })
     }
@@ -122,7 +124,8 @@ impl Program {
         let (reads, can_fail) = (self.reads_of(&node), self.can_fail_as(&node, &ty.kind));
         self.reads_clock |= node.reads_clock();
         let expr = Expr(self.entries.len() as u32);
-        self.entries.push(Entry { node, ty, reads, can_fail, source: None });
+        let bounds = self.bounds_of(&node, &ty.kind);
+        self.entries.push(Entry { node, ty, reads, can_fail, bounds, source: None });
         self.known.insert(key, expr);
         expr
     }
@@ -223,6 +226,9 @@ impl Program {
             Node::Fails(_) | Node::Recover(_) => false,
             Node::Lookup(..) => true,
             Node::Each { action: Loop::Sum, .. } if *kind == Kind::Decimal => true,
+            Node::Apply(Op::Arithmetic(op), _) if self.is_safe(*op, operands, kind) => {
+                operands.iter().any(|&operand| self.can_fail(operand))
+            }
             Node::Apply(op, _) if op.can_fail(operand_kind, kind) => true,
             _ => operands.iter().any(|&operand| self.can_fail(operand)),
         }

@@ -59,7 +59,7 @@ impl Language for Feel {
         let is_chain = matches!(cell::parse(text), Ok(Test::Chain(_, links)) if links.len() > 1);
         (has_no_cells || (names_subject(&tree, tree.root()) && !is_chain)).then(|| {
             Checker { is_condition: true, ..Checker::new(text, &tree, scope, to) }.run(
-                |checker, root| checker.is_in(subject.into(), root),
+                |checker, root| checker.is_in(subject.into(), Default::default(), root),
                 |checker, term| Ok(term.is(true, checker.build.program)),
             )
         })

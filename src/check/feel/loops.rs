@@ -67,13 +67,16 @@ impl Checker<'_> {
     }
 
     /// `list`, without the lists that filters and paths would make on the way to it.
-    pub(super) fn stream(&mut self, list: Expr) -> Stream {
+    ///
+    /// If the stream `is_repeated`, a step with a loop of its own keeps its list, so that nesting
+    /// does not double the code at each level.
+    pub(super) fn stream(&mut self, list: Expr, is_repeated: bool) -> Stream {
         let (mut list, mut value, mut tests) = (list, None, Vec::new());
         while let &Node::Each { action, level, operands: [source, body] } =
             self.build.program.node(list)
         {
             match action {
-                _ if level != self.level() => break,
+                _ if level != self.level() || (is_repeated && self.has_loop(body)) => break,
                 Loop::Map if value.is_none() && tests.is_empty() => value = Some(body),
                 Loop::Filter => tests.push(body),
                 _ => break,
@@ -82,6 +85,15 @@ impl Checker<'_> {
         }
         let test = self.build.program.all(tests.into_iter().rev());
         Stream { list, test, value: value.unwrap_or_else(|| self.element_of(list)) }
+    }
+
+    fn has_loop(&self, body: Expr) -> bool {
+        let (program, mut has_loop) = (&*self.build.program, false);
+        program.walk([body], |part| {
+            has_loop |= matches!(program.node(part), Node::Each { .. });
+            !has_loop && !matches!(program.node(part), Node::Named(..))
+        });
+        has_loop
     }
 
     /// The sum of `addend` over a stream.
@@ -98,8 +110,9 @@ impl Checker<'_> {
         match self.build.program.value(test).map(Value::is_true) {
             Some(false) => test,
             Some(true) => {
-                let is_empty = self.is_empty(stream.list);
-                self.build.program.not(is_empty)
+                let length = self.build.program.apply(Op::Length, &[stream.list], Kind::Int);
+                let zero = self.integer(0);
+                self.build.program.compare(Comparison::Greater, length, zero)
             }
             None => self.each(Loop::Any, stream.list, test),
         }
@@ -111,15 +124,16 @@ impl Checker<'_> {
     }
 
     pub(super) fn count(&mut self, list: Expr) -> Expr {
-        match self.stream(list) {
-            Stream { list, test, .. } if self.build.program.value(test) == Some(true.into()) => {
-                self.build.program.apply(Op::Length, &[list], Kind::Int)
-            }
-            stream => {
-                let one = self.integer(1);
-                self.total(&stream, one)
-            }
+        let stream = self.stream(list, false);
+        self.count_of(&stream)
+    }
+
+    pub(super) fn count_of(&mut self, stream: &Stream) -> Expr {
+        if self.build.program.value(stream.test) == Some(true.into()) {
+            return self.build.program.apply(Op::Length, &[stream.list], Kind::Int);
         }
+        let one = self.integer(1);
+        self.total(stream, one)
     }
 
     pub(super) fn is_empty(&mut self, list: Expr) -> Expr {

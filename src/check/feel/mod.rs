@@ -23,7 +23,7 @@ mod types;
 mod unary;
 
 use bindings::{Bindings, Visible};
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashSet;
 use item::{Function, Item};
 pub use language::Feel;
 use rowmatch_grammar::feel::{Binary, Literal, Name, Syntax, Tree};
@@ -53,8 +53,6 @@ struct Checker<'a> {
     bindings: Bindings,
     /// The element of each enclosing loop.
     elements: Vec<Expr>,
-    /// The least and greatest values of integers, where they are narrower than their kind's.
-    bounds: HashMap<Expr, [i128; 2]>,
     /// How many more constructs may be checked.
     fuel: usize,
     /// How deeply this place is nested, with functions and names written out, and the most so far.
@@ -77,7 +75,6 @@ impl<'a> Checker<'a> {
             diagnostics: Vec::new(),
             bindings: Bindings::default(),
             elements: Vec::new(),
-            bounds: HashMap::new(),
             fuel: MOST_INLINED + 4 * source.len(),
             depth: 0,
             deepest: 0,
@@ -192,8 +189,8 @@ impl<'a> Checker<'a> {
 
     fn binary(&mut self, operator: Binary, [left, right]: [Id; 2]) -> Checked {
         if operator == Binary::In {
-            let value = self.check(left)?;
-            return self.is_in(value, right).map(Item::Value);
+            let (value, weight) = self.weighed(|this| this.check(left));
+            return self.is_in(value?, weight, right).map(Item::Value);
         }
         let sides = self.check_all(&[left, right])?;
         match operator {

@@ -1,7 +1,7 @@
 //! Arithmetic, which stays in machine integers wherever the result is sure to fit.
 
 use rowmatch_ir::Arithmetic::{self, Add, Divide, Multiply, Remainder, Subtract};
-use rowmatch_ir::{Comparison, Decimal, Expr, Kind, Node, Op, Rounding, Value};
+use rowmatch_ir::{Comparison, Decimal, Expr, Kind, Op, Rounding, Value};
 
 use super::{Checked, Checker, advice};
 
@@ -60,16 +60,13 @@ impl Checker<'_> {
 
     /// Calculates with two numbers.
     pub(super) fn arithmetic(&mut self, op: Arithmetic, a: Expr, b: Expr) -> Expr {
-        if let Some(bounds) = self.bounds_of_result(op, a, b) {
-            let widest =
-                [bounds, self.bounds_of(a).unwrap_or(bounds), self.bounds_of(b).unwrap_or(bounds)];
-            let is_int = widest.as_flattened().iter().all(|&end| i32::try_from(end).is_ok())
+        if let Some(bounds) = self.build.program.bounds_of_result(op, a, b).filter(|_| op != Divide)
+        {
+            let is_int = bounds.iter().all(|&end| i32::try_from(end).is_ok())
                 && [a, b].iter().all(|&side| self.build.kind(side) == Kind::Int);
             let kind = if is_int { Kind::Int } else { Kind::Long };
             let operands = [a, b].map(|side| self.build.coerce(side, &kind));
-            let result = self.build.program.apply(Op::Arithmetic(op), &operands, kind);
-            self.bounds.insert(result, bounds);
-            return result;
+            return self.build.program.apply(Op::Arithmetic(op), &operands, kind);
         }
         let [a, b] = [a, b].map(|side| self.build.coerce(side, &Kind::Decimal));
         let (op, b) = match (op, self.reciprocal(b)) {
@@ -90,59 +87,10 @@ impl Checker<'_> {
         Some(self.build.program.constant(short.into(), Kind::Decimal))
     }
 
-    /// The bounds of a calculation with integers, if they fit a long.
-    fn bounds_of_result(&self, op: Arithmetic, a: Expr, b: Expr) -> Option<[i128; 2]> {
-        let ([a_low, a_high], [b_low, b_high]) = (self.bounds_of(a)?, self.bounds_of(b)?);
-        let corners = match op {
-            Add => [a_low + b_low, a_high + b_high].into(),
-            Subtract => [a_low - b_high, a_high - b_low].into(),
-            Multiply => vec![a_low * b_low, a_low * b_high, a_high * b_low, a_high * b_high],
-            Remainder => {
-                let most = (b_low.abs().max(b_high.abs()) - 1).max(0);
-                vec![a_low.clamp(-most, 0), a_high.clamp(0, most)]
-            }
-            Divide => return None,
-        };
-        let bounds = [*corners.iter().min()?, *corners.iter().max()?];
-        bounds.iter().all(|&end| i64::try_from(end).is_ok()).then_some(bounds)
-    }
-
-    /// The least and the greatest value that an integer can have.
-    pub(super) fn bounds_of(&self, value: Expr) -> Option<[i128; 2]> {
-        const MOST_LOOKED_THROUGH: usize = 6;
-        self.bounds_within(value, MOST_LOOKED_THROUGH)
-    }
-
-    fn bounds_within(&self, value: Expr, levels: usize) -> Option<[i128; 2]> {
-        let program = &*self.build.program;
-        let of_kind = match program.ty(value).kind {
-            Kind::Int => [i32::MIN.into(), i32::MAX.into()],
-            Kind::Long => [i64::MIN.into(), i64::MAX.into()],
-            _ => return None,
-        };
-        let inner = |inner| self.bounds_within(inner, levels.checked_sub(1)?);
-        let known = match program.node(value) {
-            _ if let Some(&bounds) = self.bounds.get(&value) => Some(bounds),
-            // Null is taken for 0.
-            Node::Constant(known) => Some([known.get().order_key(0).unwrap_or(0).into(); 2]),
-            Node::Apply(Op::Length, _) => Some([0, i32::MAX.into()]),
-            Node::Apply(Op::Convert | Op::Require | Op::Assume, operand) => inner(operand[0]),
-            Node::Let(items) => inner(items[items.len() - 1]),
-            &Node::If([_, a, b]) => {
-                inner(a).zip(inner(b)).map(|(a, b)| [a[0].min(b[0]), a[1].max(b[1])])
-            }
-            _ => None,
-        };
-        Some(known.unwrap_or(of_kind))
-    }
-
     /// The quotient of an integer and a constant, cut towards zero.
     pub(super) fn quotient(&mut self, value: Expr, divisor: i64) -> Expr {
-        let [low, high] = self.bounds_of(value).expect("it is an integer");
         let operands = [value, self.integer(divisor)].map(|it| self.build.coerce(it, &Kind::Long));
-        let result = self.build.program.apply(Op::Arithmetic(Divide), &operands, Kind::Long);
-        self.bounds.insert(result, [low, high].map(|end| end / i128::from(divisor)));
-        result
+        self.build.program.apply(Op::Arithmetic(Divide), &operands, Kind::Long)
     }
 
     /// The remainder that has the sign of the divisor.
@@ -174,11 +122,12 @@ impl Checker<'_> {
         Ok(self.sharing(&[number], result))
     }
 
-    /// `result`, which mentions `shared` more than once. A constant stays one.
+    /// `result`, after evaluating each of `shared` once. A constant stays one if none can fail.
     pub(super) fn sharing(&mut self, shared: &[Expr], result: Expr) -> Expr {
-        match self.build.program.value(result) {
-            Some(_) => result,
-            None => self.build.program.sharing(shared, result),
+        let program = &mut *self.build.program;
+        match program.value(result).is_some() && !shared.iter().any(|&it| program.can_fail(it)) {
+            true => result,
+            false => program.sharing(shared, result),
         }
     }
 }

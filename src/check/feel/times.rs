@@ -6,7 +6,7 @@
 use chrono_tz::Tz;
 use rowmatch_ir::Arithmetic::{self, Add, Divide, Multiply, Remainder, Subtract};
 use rowmatch_ir::functions::Special;
-use rowmatch_ir::{Expr, Kind, Op, Value};
+use rowmatch_ir::{Expr, Kind, Value};
 
 use super::{Checked, Checker};
 
@@ -277,10 +277,10 @@ impl Checker<'_> {
         if self.build.kind(local) == Kind::Time {
             return self.quotient(key, 1_000_000_000);
         }
-        // Adding more whole days than the calendar has makes the key positive.
-        let days = self.integer(HALF_SECONDS_PER_DAY << 32);
-        let positive = self.build.program.apply(Op::Arithmetic(Add), &[key, days], Kind::Long);
+        // A time before 1970 has a negative key.
         let day = self.integer(HALF_SECONDS_PER_DAY);
+        let signed = self.arithmetic(Remainder, key, day);
+        let positive = self.arithmetic(Add, signed, day);
         let rest = self.arithmetic(Remainder, positive, day);
         self.quotient(rest, 2)
     }

@@ -73,7 +73,7 @@ impl Checker<'_> {
         is_inside: bool,
     ) -> Checked<Expr> {
         check_names(ty)?;
-        let TypeSyntax { name: Name { text: name, .. }, arguments } = ty;
+        let name = &ty.name.text;
         let null_passes = self.build.program.bool(is_inside || name == "Null");
         let Item::Value(term) = item else { return self.has_parts(item, ty) };
         if self.is_null(item) {
@@ -85,12 +85,12 @@ impl Checker<'_> {
             this.has_parts(&present, ty).map(Into::into)
         })?;
         let passes = passes.value(self.build.program);
-        if !self.build.program.ty(value).nullable || (passes == null_passes && arguments.is_empty())
-        {
-            return Ok(passes);
+        if !self.build.program.ty(value).nullable || passes == null_passes {
+            return Ok(self.sharing(&[value], passes));
         }
         let is_null = self.build.program.is_null(value);
-        Ok(self.build.program.choose(is_null, null_passes, passes))
+        let result = self.build.program.choose(is_null, null_passes, passes);
+        Ok(self.sharing(&[value], result))
     }
 
     /// The same for an item that is not null.

@@ -5,6 +5,7 @@ use rowmatch_grammar::{Branch, Id};
 use rowmatch_ir::Comparison::{Greater, GreaterOrEqual, Less, LessOrEqual};
 use rowmatch_ir::{Expr, Kind, Loop, Node, Op, Relation, Type};
 
+use super::bindings::Weight;
 use super::compare::is_ordered;
 use super::convert::common_type;
 use super::item::{End, Item};
@@ -26,9 +27,9 @@ pub fn names_subject(tree: &Tree, id: Id) -> bool {
 
 impl Checker<'_> {
     /// `value in tests`
-    pub(super) fn is_in(&mut self, value: Item, tests: Id) -> Checked<Term> {
+    pub(super) fn is_in(&mut self, value: Item, weight: Weight, tests: Id) -> Checked<Term> {
         self.in_frame(self.bindings.visible, |this| {
-            this.define(SUBJECT, |_| Ok(value));
+            this.bind(SUBJECT, value, weight);
             this.test(tests)
         })
     }
@@ -189,6 +190,9 @@ impl Checker<'_> {
         let below =
             self.order(if high.is_included { LessOrEqual } else { Less }, value, high.value)?;
         let both = self.build.program.all([above, below]);
-        Ok(guards.around(self.sharing(&[value], both)))
+        // An end that fails makes the whole null in FEEL, even where the other end settles it.
+        let failing = [high.value].into_iter().filter(|&end| self.build.program.can_fail(end));
+        let shared = Vec::from_iter([value].into_iter().chain(failing));
+        Ok(guards.around(self.sharing(&shared, both)))
     }
 }

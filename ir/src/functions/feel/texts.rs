@@ -26,13 +26,9 @@ pub(super) fn definitions() -> Vec<Definition> {
     }
 }
 
-/// What lies past the end of the text is left out.
+/// It has to start inside the text, but may end past it.
 fn substring(text: &str, start: i32, count: i32) -> Result<&str, Fault> {
-    let (len, count) = (text.chars().count(), length(count)?);
-    let skipped = match usize::try_from(start) {
-        Ok(start) if start > len => len,
-        _ => place_in("string", start, len)?,
-    };
+    let (skipped, count) = (place_in("string", start, text.chars().count())?, length(count)?);
     let after = |text: &str, count| text.char_indices().nth(count).map_or(text.len(), |(at, _)| at);
     let rest = &text[after(text, skipped)..];
     Ok(&rest[..after(rest, count)])

@@ -50,7 +50,9 @@ impl Checker<'_> {
         }
         let list = self.expr(list)?;
         let extreme = self.of_whole(list, |this, list| {
-            let is_empty = this.is_empty(list);
+            let length = this.build.program.apply(Op::Length, &[list], Kind::Int);
+            let zero = this.integer(0);
+            let is_empty = this.equal_values(length, zero)?;
             let best = match this.element_type(list).kind {
                 Kind::Nothing => return Ok(this.build.null()),
                 kind if !is_ordered(&kind) => return Err(advice::no_order(&kind)),
@@ -107,20 +109,15 @@ impl Checker<'_> {
             });
         }
         let list = self.expr(list)?;
-        let (element, stream) = (self.element_type(list), self.stream(list));
+        let (element, stream) = (self.element_type(list), self.stream(list, true));
         self.expect_numbers([element.kind.clone()])?;
         if element.kind == Kind::Nothing {
             return Ok(self.build.null().into());
         }
-        // A list has fewer than 2^31 elements.
         let addend = self.present(stream.value);
-        let bounds =
-            self.bounds_of(addend).map(|[low, high]| [low.min(0) << 31, high.max(0) << 31]);
-        let bounds = bounds.filter(|ends| ends.iter().all(|&end| i64::try_from(end).is_ok()));
-        let addend =
-            self.build.coerce(addend, if bounds.is_some() { &Kind::Long } else { &Kind::Decimal });
+        let kind = self.build.program.bounds_of_sum(addend).map_or(Kind::Decimal, |_| Kind::Long);
+        let addend = self.build.coerce(addend, &kind);
         let sum = self.total(&stream, addend);
-        self.bounds.extend(bounds.map(|bounds| (sum, bounds)));
         let always = self.build.program.bool(true);
         let has_any = self.has_any(&stream, always);
         let mut is_missing = self.build.program.not(has_any);
@@ -134,10 +131,11 @@ impl Checker<'_> {
     }
 
     pub(super) fn mean(&mut self, list: Expr) -> Checked<Expr> {
-        let operands = [self.sum(&list.into())?, self.count(list).into()];
+        let stream = self.stream(list, true);
+        let operands = [self.sum(&list.into())?, self.count_of(&stream).into()];
         let mean =
             self.strictly(&operands, |this, it| Ok(this.arithmetic(Divide, it[0], it[1])))?;
-        let (mean, stream) = (self.expr(&mean)?, self.stream(list));
+        let mean = self.expr(&mean)?;
         Ok(self.sharing_stream(&stream, mean))
     }
 
@@ -183,10 +181,10 @@ impl Checker<'_> {
 
     /// The elements of the lists in a list, or null if one of those is.
     pub(in crate::check::feel) fn joined(&mut self, lists: Expr) -> Checked<Expr> {
-        match self.element_type(lists).kind {
+        self.of_whole(lists, |this, lists| match this.element_type(lists).kind {
             Kind::Nothing => Ok(lists),
-            _ => self.of_whole(lists, |this, lists| this.runtime("#COLLECTION.flatten", &[lists])),
-        }
+            _ => this.runtime("#COLLECTION.flatten", &[lists]),
+        })
     }
 
     pub(super) fn flatten(&mut self, item: &Item) -> Checked {

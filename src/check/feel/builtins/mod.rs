@@ -27,11 +27,25 @@ enum Body {
 
 /// One way to call a function. [`table::ALL`] says how its signature is written.
 struct Overload {
-    signature: &'static str,
     names: Vec<&'static str>,
     types: Vec<&'static str>,
     result: &'static str,
     body: Body,
+}
+
+impl Overload {
+    /// The parameters as a message shows them, with FEEL's own names of types.
+    fn parameters(&self) -> String {
+        let shown = |(name, ty): (&&str, &&str)| match ty.trim_end_matches('?') {
+            "any" | "point" => name.to_string(),
+            "any..." => format!("{name}..."),
+            "position" => format!("{name}: number"),
+            "day" => format!("{name}: date"),
+            "values" | "numbers" => format!("{name}: list"),
+            ty => format!("{name}: {ty}"),
+        };
+        self.names.iter().zip(&self.types).map(shown).collect::<Vec<_>>().join(", ")
+    }
 }
 
 static BY_NAME: Lazy<BTreeMap<&str, Vec<Overload>>> = Lazy::new(|| {
@@ -41,7 +55,7 @@ static BY_NAME: Lazy<BTreeMap<&str, Vec<Overload>>> = Lazy::new(|| {
         let (name, parameters) = signature.split_once('(').expect("a signature has parameters");
         let parameters = parameters.trim_end_matches(')').split(", ");
         let (names, types) = parameters.filter_map(|it| it.split_once(": ")).unzip();
-        by_name.entry(name).or_default().push(Overload { signature, names, types, result, body });
+        by_name.entry(name).or_default().push(Overload { names, types, result, body });
     }
     by_name
 });
@@ -108,7 +122,7 @@ impl Checker<'_> {
                 Mismatch::new(format!("`{name}` cannot take {}", given.join(" and ")))
             }
         };
-        let forms = overloads.iter().map(|it| format!("`{}`", it.signature.replace('?', "")));
+        let forms = overloads.iter().map(|it| format!("`{name}({})`", it.parameters()));
         Err(mismatch
             .replacing_help(&format!("call it as {}", forms.collect::<Vec<_>>().join(" or "))))
     }
