@@ -25,9 +25,22 @@ pub fn spel(input: &str) -> Option<()> {
 
 /// The predicates of a filter, a line each.
 pub fn streambase(input: &str) -> Option<()> {
+    filter(input, "streambase")
+}
+
+/// Each line as the predicate of a filter, and as the result of a decision.
+pub fn feel(input: &str) -> Option<()> {
+    let (fields, formulas) = declared(input)?;
+    let result = |(at, formula)| format!("r{at} = {}\n", json!(formula));
+    let results: String = formulas.lines().enumerate().map(result).collect();
+    of_bundle(with_input(&fields, &format!("[result]\n{results}"))).or(filter(input, "feel"))
+}
+
+fn filter(input: &str, dialect: &str) -> Option<()> {
     let (fields, predicates) = declared(input)?;
     let predicates = json!(Vec::from_iter(predicates.lines()));
-    of_bundle(with_input(&fields, &format!("[filter]\npredicates = {predicates}")))
+    let filter = format!("[filter]\ndialect = '{dialect}'\npredicates = {predicates}");
+    of_bundle(with_input(&fields, &filter))
 }
 
 /// The rows of a rule table, each with a cell per field and then an action, between tabs.

@@ -8,7 +8,7 @@ mod importers;
 mod values;
 
 pub use generated::engines;
-pub use grammars::{cells, model, spel, streambase};
+pub use grammars::{cells, feel, model, spel, streambase};
 pub use importers::{decision_table, nussknacker, sbapp};
 
 #[cfg(test)]
@@ -22,9 +22,10 @@ mod tests {
     #[test]
     fn every_seed_is_accepted() {
         type Target = fn(&str) -> Option<()>;
-        let targets: [(&str, Target); 8] = [
+        let targets: [(&str, Target); 9] = [
             ("spel", spel),
             ("streambase", streambase),
+            ("feel", feel),
             ("cells", cells),
             ("model", model),
             ("nussknacker", nussknacker),

@@ -1,10 +1,10 @@
-//! Expressions with their variables, in the format that `tools/spel/SpelOracle.java` reads and
-//! writes, and how rowmatch fares on them.
+//! Expressions with their variables, in the format that the oracles in `tools` read and write,
+//! and how rowmatch fares on them.
 
 use std::collections::BTreeMap;
 
 use bumpalo::Bump;
-use rowmatch::check::{self, Scope};
+use rowmatch::check::{self, Dialect, Scope};
 use rowmatch::formats::{Notation, json, text};
 use rowmatch::{Engine, Evaluator, Field, Kind, Scratch, Type, Value};
 use rowmatch_ir::Program;
@@ -15,9 +15,12 @@ use serde_json::Value as Json;
 #[serde(default)]
 pub struct Case {
     pub id: String,
+    pub is_feel: bool,
     pub expr: String,
+    /// The expression with its variables written out, for an oracle that takes none.
+    pub literal: String,
     pub vars: BTreeMap<String, Variable>,
-    /// What Spring gave, unless it failed.
+    /// What the oracle gave, unless it failed.
     pub value: Json,
     pub error: Option<String>,
 }
@@ -29,16 +32,16 @@ pub struct Variable {
     pub value: Json,
 }
 
-/// How rowmatch's outcome compares with Spring's.
+/// How rowmatch's outcome compares with the oracle's.
 #[derive(Debug, PartialEq)]
 pub enum Verdict {
     /// The same value, or both fail.
     Same,
-    /// Spring has a value, and rowmatch reports an overflow.
+    /// The oracle has a value, and rowmatch reports an overflow.
     Overflow,
-    /// Spring has a value, and rowmatch says why it has none.
+    /// The oracle has a value, and rowmatch says why it has none.
     Refused(String),
-    /// Another value, or one where Spring fails.
+    /// Another value, or one where the oracle fails.
     Wrong(String),
 }
 
@@ -60,11 +63,14 @@ impl Case {
     pub fn outcome(&self) -> Result<(Json, Kind), String> {
         let outcome = self.run(true);
         let strict = self.run(false);
-        assert_eq!(
-            outcome.as_ref().ok().map(|o| &o.0),
-            strict.as_ref().ok().map(|o| &o.0),
-            "{self:?}"
-        );
+        let values = [&outcome, &strict].map(|it| it.as_ref().ok().map(|(value, _)| value));
+        match values {
+            // In FEEL, what cannot be null may have a narrower type, and need not be calculated.
+            [Some(a), Some(b)] if self.is_feel => {
+                assert!(is_same_in_feel(a, b), "{a}, {b}: {self:?}")
+            }
+            _ => assert!(self.is_feel || values[0] == values[1], "{values:?}: {self:?}"),
+        }
         outcome
     }
 
@@ -82,7 +88,8 @@ impl Case {
             event.push(value);
         }
         let mut program = Program::default();
-        let root = check::shown(&self.expr, &Scope::new(&input), &mut program)
+        let dialect = if self.is_feel { Dialect::Feel } else { Dialect::Spel };
+        let root = check::shown(&self.expr, &Scope { dialect, ..Scope::new(&input) }, &mut program)
             .map_err(|errors| errors[0].message.clone())?;
         let ty = program.ty(root);
         let [interpreted, compiled] = [Engine::Interpreter, Engine::Compiled].map(|engine| {
@@ -103,6 +110,10 @@ impl Case {
     pub fn verdict(&self) -> Verdict {
         match (self.outcome(), &self.error) {
             (Err(_), Some(_)) => Verdict::Same,
+            (Err(_), None) if self.is_feel && self.value.is_null() => Verdict::Same,
+            (Ok((value, _)), _) if self.is_feel && is_same_in_feel(&value, &self.value) => {
+                Verdict::Same
+            }
             (Ok((value, kind)), None) if is_same(&value, &self.value, &kind) => Verdict::Same,
             (Ok((value, _)), _) => Verdict::Wrong(value.to_string()),
             (Err(why), None) if why.contains("overflow") => Verdict::Overflow,
@@ -129,6 +140,22 @@ fn encoded(value: Value<'_>, kind: &Kind) -> Json {
             .map(|(field, &item)| (&field.name, encoded(item, &field.ty.kind)))
             .collect(),
         _ => text::show(value, kind).into(),
+    }
+}
+
+/// FEEL has one type of number, which may be written as text to keep its digits.
+pub fn is_same_in_feel(a: &Json, b: &Json) -> bool {
+    let number =
+        |it: &Json| it.as_str().map_or(it.to_string(), String::from).parse().map(Value::Decimal);
+    match (a, b) {
+        (Json::Array(a), Json::Array(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_same_in_feel(a, b))
+        }
+        (Json::Object(a), Json::Object(b)) => {
+            a.len() == b.len()
+                && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| is_same_in_feel(a, b)))
+        }
+        _ => a == b || number(a).is_ok_and(|a| number(b).is_ok_and(|b| a.is_like(b))),
     }
 }
 

@@ -1,7 +1,8 @@
-//! SpEL: its meaning, its messages and its manual.
+//! SpEL and FEEL: their meaning, their messages and their manuals.
 
 mod case;
 mod engines;
+mod feel;
 mod generate;
 mod infer;
 mod limits;

@@ -8,7 +8,7 @@ const REFERENCE: &str = include_str!("../../docs/language.md");
 const DIFFERENCES: &str = include_str!("../../docs/differences.md");
 
 /// The lines of the code blocks in this language.
-fn lines<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str> {
+pub fn lines<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str> {
     let blocks =
         page.split("```").filter_map(move |block| block.strip_prefix(language)?.strip_prefix('\n'));
     blocks.flat_map(str::lines)

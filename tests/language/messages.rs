@@ -5,7 +5,7 @@ use rowmatch::diagnostic::{Diagnostic, Report};
 use rowmatch::{Field, Kind};
 use rowmatch_ir::Program;
 
-fn fields(record: &str) -> Vec<Field> {
+pub fn fields(record: &str) -> Vec<Field> {
     let Kind::Record(fields) = check::parse_type(record).unwrap().kind else { panic!() };
     fields.to_vec()
 }
@@ -21,7 +21,7 @@ fn problems(condition: &str) -> Vec<Diagnostic> {
 }
 
 /// Each of `sources` with its one problem, which must come with advice.
-fn rendered(sources: &[&str], problems: fn(&str) -> Vec<Diagnostic>) -> String {
+pub fn rendered(sources: &[&str], problems: fn(&str) -> Vec<Diagnostic>) -> String {
     let render = |source: &&str| {
         let problems = problems(source);
         assert!(

@@ -46,6 +46,8 @@ fn locals_and_the_functions_of_a_model_are_in_scope() {
         (Dialect::Spel, "#MODEL.total({#n, #twice}, 0.1)", "0.9"),
         (Dialect::Spel, "{1, 2}.![#MODEL.total({#n, #twice}, #this)]", "{9, 18}"),
         (Dialect::Spel, "#MODEL.totl({1}, 1)", "the model has no function `totl`"),
+        (Dialect::Feel, "total(factor: 0.1, numbers: [n, twice])", "0.9"),
+        (Dialect::Feel, "for k in 1..2 return total([n, k], k)", "{4, 10}"),
         (Dialect::StreamBase, "total([n, twice], 0.1)", "0.9"),
         (Dialect::StreamBase, "total([n])", "`total` takes 2 arguments, but has 1"),
         (
@@ -65,6 +67,10 @@ fn mentions_are_found_without_types() {
     let of = |dialect, source| check::mentions(source, dialect, is_known);
     assert_eq!(of(Dialect::Spel, "#a.b + #MODEL.f(#a, 'b', #other)"), ["a", "f"]);
     assert_eq!(of(Dialect::StreamBase, "a.b + f(#'net price', 'b')"), ["a", "f", "net price"]);
+    assert_eq!(
+        of(Dialect::Feel, "f(net price.a) + {b: 1, c: for a in [b] return a}.c"),
+        ["f", "net price"]
+    );
     let in_test = |cell| check::mentions_in_test(cell, Dialect::StreamBase, is_known);
     assert_eq!(in_test("not in a, \"f\", [1..b * 2], > net price.tax"), ["a", "b", "net price"]);
 }

@@ -116,6 +116,31 @@ fn generated_calls_of_functions() {
 }
 
 #[test]
+fn generated_formulas_in_feel() {
+    let mut program = Program::new("feel");
+    let declare = |(name, ty): (&str, &str)| {
+        format!("'{name}' = '{}'\n", nullable(&rowmatch::check::parse_type(ty).unwrap().kind))
+    };
+    let input = crate::feel::VARIABLES.map(declare).concat();
+    for seed in seeds(60) {
+        let (mut generator, arena) = (crate::feel::Generator::new(seed, false), Bump::new());
+        let formula = generator.any();
+        let text =
+            format!("[input]\n{input}[result]\nr = {}", serde_json::json!(format!("[{formula}]")));
+        // A range of constants that is upside down is refused.
+        let Ok(model) = rowmatch::Bundle::new("model.toml", text).load() else { continue };
+        let mut value = |(field, (_, ty)): (&Field, (&str, &str))| {
+            let text = arena.alloc_str(&generator.value(ty).0);
+            json::parse(text, &field.ty, &Notation::default(), &arena).unwrap()
+        };
+        let event = |_| model.input().iter().zip(crate::feel::VARIABLES).map(&mut value).collect();
+        let events: Vec<Vec<Value<'_>>> = (0..6).map(event).collect();
+        program.add(&format!("seed {seed}: {formula}"), &model, Engine::Compiled, &events);
+    }
+    program.check();
+}
+
+#[test]
 fn more_rows_than_the_stack_holds() {
     let mut program = Program::new("crowded");
     let [input, columns] =

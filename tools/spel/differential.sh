@@ -9,10 +9,10 @@ cd "$(dirname "$0")/../.."
 count=${1:-20000}
 seed=${2:-$RANDOM}
 jars=$(printf '/usr/share/java/%s.jar:' spring3-expression spring3-core commons-logging gson)
-tool=${CARGO_TARGET_DIR:-target}/debug/examples/spel-differential
+tool=${CARGO_TARGET_DIR:-target}/debug/examples/differential
 
-cargo build --quiet --example spel-differential
+cargo build --quiet --example differential
 echo "seed $seed" >&2
-"$tool" generate "$seed" "$count" |
+"$tool" spel "$seed" "$count" |
     java --add-opens java.base/java.util=ALL-UNNAMED -cp "$jars" tools/spel/SpelOracle.java |
     "$tool" judge

@@ -123,3 +123,21 @@ fn a_table_may_be_written_in_spel() {
         {"n": 1, "name": "b", "other": "c"}"#;
     assert_eq!(brief(run(&table(input, rules, csv), "", events).ok()), "[{out:A}] [{out:same}] []");
 }
+
+#[test]
+fn a_table_may_be_written_in_feel() {
+    let rules = r#"dialect = 'feel'
+        conditions = ['first name', 'born', { column = 'age', expression = 'years and months duration(born, @"2025-01-01")' }]
+        actions.out = { type = 'int', expressions = true }"#;
+    let csv = r#"first name,born,age,out
+"starts with(?, ""A""), ""Bo""",,,string length(first name) / 2
+,">= @""2000-01-01""","[@""P18Y""..@""P21Y"")",born.year
+"#;
+    let events = r#"{"first name": "Anna", "born": "1990-01-01"}
+        {"first name": "Bo", "born": "2005-06-01"}
+        {"first name": "Cy", "born": "2001-01-01"}"#;
+    let folder = table("'first name' = 'string'\nborn = 'date'", rules, csv);
+    assert_eq!(brief(run(&folder, "", events).ok()), "[{out:2}] [{out:1},{out:2005}] []");
+    let fraction = run(&folder, "", r#"{"first name": "Ada", "born": "1990-01-01"}"#);
+    assert!(fraction.stderr.contains("1.5 is not a whole number"), "{}", fraction.stderr);
+}
