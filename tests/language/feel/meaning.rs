@@ -124,6 +124,7 @@ fn lists_and_contexts() {
         r#"context(for e in get entries({a: 1, b: "x"}) return {key: upper case(e.key), value: e.value}) → {"A": 1, "B": "x"}"#,
         r#"string({a: [1.50, null], b: tags}) → "{a: [1.5, null], b: [\"sms\", \"mail\"]}""#,
         r#"[matches("O", "[A-Z-[OI]]"), matches("a b", "a\ s b", "x"), matches("a_", "^\w+$")] → [false, true, false]"#,
+        r#"get value({a: 1}, [age]) → error: a key is text"#,
         r#"duplicate values([1, 2, 1, 3, 2]) → [1, 2]"#,
     ]);
 }

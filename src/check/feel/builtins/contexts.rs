@@ -13,6 +13,7 @@ impl Checker<'_> {
     /// The value at `key`, or null. If only an event decides the key, the values need one type.
     pub(super) fn look_up(&mut self, context: &Item, key: &Item) -> Checked {
         let entries = self.open(context)?;
+        self.expect_key(key)?;
         if let Some(Value::String(key)) = self.constant(key) {
             let found =
                 entries.iter().find(|(known, _)| known == key).map(|(_, value)| value.clone());
@@ -107,13 +108,20 @@ impl Checker<'_> {
         self.elements_of(list).map(|items| items.to_vec()).ok_or_else(unknown_keys)
     }
 
-    fn known_key(&self, key: &Item) -> Checked<String> {
-        match self.constant(key) {
-            Some(Value::String(key)) => Ok(key.to_owned()),
-            Some(_) => {
+    fn expect_key(&self, key: &Item) -> Checked<()> {
+        match self.is_of(key, "string") && !self.is_null(key) {
+            true => Ok(()),
+            false => {
                 Err(Mismatch::new(format!("a key is text, but this is {}", self.described(key))))
             }
-            None => Err(unknown_keys()),
+        }
+    }
+
+    fn known_key(&self, key: &Item) -> Checked<String> {
+        self.expect_key(key)?;
+        match self.constant(key) {
+            Some(Value::String(key)) => Ok(key.to_owned()),
+            _ => Err(unknown_keys()),
         }
     }
 }
