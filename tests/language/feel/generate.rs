@@ -30,7 +30,7 @@ const SORTS: [(char, &str, &str); 11] = [
         "$N + $N ; $N - $N ; $N * $N ; $N / $N ; -$N ; $N ** 2 ; !$N ** $P ; abs($N) ; floor($N) ; \
          ceiling($N) ; decimal($N, $P) ; round half up($N, 1) ; round down($N, 2) ; round up($N, 0) ; \
          round half down($N, 0) ; !modulo($N, $N) ; modulo(i, $P) ; !sqrt($N) ; !log($N) ; min($N, $N) ; \
-         max($N, $N, $N) ; sum($L) * 1 ; !sum($N, $N) ; mean($L) ; min($L) ; max($L) ; median($L) ; product($L) ; \
+         max($N, $N, $N) ; sum($L) * 1 ; !sum($N, $N) ; mean($L) ; min($L) ; max($L) ; median($L) ; product($L) * 1 ; \
          !stddev($L) ; count($L) ; count($R) ; $L[$P] ; $R[$P].price ; if $B then $N else $N ; \
          !get or else($N, $N) ; string length($S) ; {v: $N, r: #N}.r ; {v: $N, r: v + #N * v}.r ; \
          (function(v) #N)($N) ; {f: function(v) #N, r: f($N) + f(v: $N)}.r ; $D.year ; $D.weekday ; \
