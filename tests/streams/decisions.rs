@@ -160,6 +160,24 @@ fn a_function_has_tables_and_reads_the_decision() {
 }
 
 #[test]
+fn a_table_in_a_function_needs_a_name_only_where_a_rule_reads_it() {
+    for risk in ["100 * area.Factor", "if age > 90 then null else 100 * area.Factor"] {
+        let model = load(&format!(
+            "values.risk = '{risk}'
+             result.verdict = 'judge(age)'
+             functions.judge.parameters.age = 'int'
+             functions.judge.value = 'final.Verdict'
+             functions.judge.tables.final = {{ table = 'final.csv', conditions = ['age', 'risk'], actions.Verdict = 'string', hit = 'first' }}
+             {AREA}"
+        ))
+        .unwrap();
+        assert_eq!(decided(&model, 17, "?").unwrap(), r#"[{"verdict":"declined"}]"#);
+        assert_eq!(decided(&model, 30, "S").unwrap(), r#"[{"verdict":"review"}]"#);
+        assert_eq!(decided(&model, 30, "?").unwrap_err().table(), Some("area"));
+    }
+}
+
+#[test]
 fn a_table_may_call_a_function_of_its_parameters_alone() {
     let text = "result.r = 'points.Points'
         functions.half = { parameters.x = 'int', value = 'x % 7' }

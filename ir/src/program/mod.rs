@@ -130,6 +130,14 @@ impl Program {
         expr
     }
 
+    /// An input that stands for an expression which [`Program::adopt`] will put in its place, and
+    /// which may fail.
+    pub fn placeholder(&mut self, at: u32, ty: Type, can_fail: bool) -> Expr {
+        let expr = self.add(Node::Input(at), ty);
+        self.entries[expr.0 as usize].can_fail = can_fail;
+        expr
+    }
+
     /// Calls `visit` once for each of `roots`, and for the operands of those it returns true for.
     pub fn walk(&self, roots: impl IntoIterator<Item = Expr>, mut visit: impl FnMut(Expr) -> bool) {
         let mut pending: Vec<Expr> = roots.into_iter().collect();

@@ -22,8 +22,13 @@ const MOST_LOOPS: u8 = 64;
 
 const KEYS: [&str; 5] = ["parameters", "value", "type", "tables", "values"];
 
-/// Expressions of the decision's own program, with their types.
-type Captured = Vec<(Expr, Type)>;
+/// An expression of the decision's own program that a function reads.
+#[derive(Clone)]
+struct Capture {
+    expr: Expr,
+    ty: Type,
+    can_fail: bool,
+}
 
 /// A function as it is written.
 pub struct WrittenFunction<'t> {
@@ -42,7 +47,7 @@ pub struct Function {
     program: Program,
     body: Expr,
     /// The decision's inputs, tables and values that it reads, as the decision's program has them.
-    captured: Captured,
+    captured: Vec<Capture>,
     /// How many expressions a call copies.
     size: usize,
     /// How many that would be if none were shared, unless it looks up a table.
@@ -55,7 +60,7 @@ pub struct Function {
 pub struct Functions {
     checked: HashMap<String, Arc<Function>>,
     /// In a function, how many parameters it has, and what it has captured so far.
-    captures: Option<(usize, RefCell<Captured>)>,
+    captures: Option<(usize, RefCell<Vec<Capture>>)>,
     inlined: Rc<Cell<usize>>,
 }
 
@@ -133,10 +138,12 @@ impl Block<'_> {
             ..Block::new(&declared, self.dialect, &prefix, self.parts.reborrow())
         };
         for (name, expr) in read {
-            let ty = self.program.ty(expr);
+            let (ty, can_fail) = (self.program.ty(expr).clone(), self.program.can_fail(expr));
             let local = match self.program.value(expr) {
-                Some(constant) => inner.program.constant(constant, ty.kind.clone()),
-                None => inner.functions.capture(expr, ty, &mut inner.program),
+                Some(constant) => inner.program.constant(constant, ty.kind),
+                None => {
+                    inner.functions.capture(&Capture { expr, ty, can_fail }, &mut inner.program)
+                }
             };
             inner.locals.insert(name, local);
         }
@@ -158,7 +165,12 @@ impl Block<'_> {
 }
 
 impl Function {
-    fn new(parameters: Vec<Field>, program: Program, body: Expr, captured: Captured) -> Function {
+    fn new(
+        parameters: Vec<Field>,
+        program: Program,
+        body: Expr,
+        captured: Vec<Capture>,
+    ) -> Function {
         let (mut sizes, mut loops, mut has_tables) = (HashMap::<Expr, usize>::new(), 0, false);
         for part in program.in_order([body]) {
             let node = program.node(part);
@@ -183,7 +195,7 @@ impl Function {
         arguments: &[Expr],
         loops: u8,
         program: &mut Program,
-        captured: impl Fn(&(Expr, Type), &mut Program) -> Expr,
+        captured: impl Fn(&Capture, &mut Program) -> Expr,
     ) -> Result<Expr, String> {
         if loops.saturating_add(self.loops) > MOST_LOOPS {
             return Err(format!(
@@ -207,14 +219,15 @@ impl Functions {
     }
 
     /// What stands in the block's `program` for an expression of the decision's own.
-    fn capture(&self, expr: Expr, ty: &Type, program: &mut Program) -> Expr {
-        let Some((parameters, captured)) = &self.captures else { return expr };
+    fn capture(&self, capture: &Capture, program: &mut Program) -> Expr {
+        let Some((parameters, captured)) = &self.captures else { return capture.expr };
         let mut captured = captured.borrow_mut();
-        let at = captured.iter().position(|(known, _)| *known == expr).unwrap_or_else(|| {
-            captured.push((expr, ty.clone()));
-            captured.len() - 1
-        });
-        program.add(Node::Input((parameters + at) as u32), ty.clone())
+        let at =
+            captured.iter().position(|known| known.expr == capture.expr).unwrap_or_else(|| {
+                captured.push(capture.clone());
+                captured.len() - 1
+            });
+        program.placeholder((parameters + at) as u32, capture.ty.clone(), capture.can_fail)
     }
 }
 
@@ -237,9 +250,7 @@ impl OwnFunctions for Functions {
                 "with this call, the decision's functions stand for more than the limit of {MOST_INLINED} operations"
             ));
         }
-        function.inline(arguments, loops, program, |(expr, ty), program| {
-            self.capture(*expr, ty, program)
-        })
+        function.inline(arguments, loops, program, |it, program| self.capture(it, program))
     }
 
     fn names(&self) -> Vec<&str> {
@@ -264,7 +275,7 @@ impl OwnFunctions for InTable {
             None => "looks up a table".to_owned(),
             _ if !function.captured.is_empty() => "reads more than its parameters".to_owned(),
             Some(size) if size > MOST_IN_TABLE => format!("has over {MOST_IN_TABLE} operations"),
-            Some(_) => return function.inline(arguments, loops, program, |(expr, _), _| *expr),
+            Some(_) => return function.inline(arguments, loops, program, |it, _| it.expr),
         };
         Err(format!(
             "a table cannot call `{name}`, which {why}; make the call under [values], and use its name here"
