@@ -3,7 +3,7 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
-use rowmatch::{Kind, Model, Scratch, Value};
+use rowmatch::{Bundle, Fallbacks, Kind, Model, Scratch, Value};
 
 struct Counting;
 
@@ -55,6 +55,67 @@ fn a_warm_matcher_allocates_nothing() {
         assert!(matches > 0 && pass() == matches);
         assert_eq!(ALLOCATIONS.get(), before, "{condition}");
     }
+}
+
+/// Holds a model to giving `results` for 150 events, and to no allocation the second time.
+fn assert_warm_graph_allocates_nothing(text: &str, results: usize) {
+    let input = "input = { x = 'int', text = 'string', price = 'decimal' }";
+    let mut bundle = Bundle::new("m.toml", format!("{input}\n{text}"));
+    bundle.insert("rates.csv", "x,Rate\n< 10,1.5\n< 40,0.25\n");
+    let model = bundle.load().unwrap_or_else(|error| panic!("{error}"));
+    let (matcher, mut scratch) = (model.compile().unwrap(), Scratch::default());
+    let mut pass = || {
+        let mut count = 0;
+        for (x, text) in (0..50).flat_map(|x| ["w7", "w123 w9", ""].map(|text| (x, text))) {
+            let price = rowmatch::Decimal::new(i128::from(x) * 995, 2).unwrap();
+            let event = [x.into(), text.into(), price.into()];
+            for record in matcher.decide(&event, &mut scratch).unwrap().records() {
+                count += usize::from(record.values().any(|value| !value.is_null()));
+            }
+        }
+        count
+    };
+    let (first, before) = (pass(), ALLOCATIONS.get());
+    let (second, after) = (pass(), ALLOCATIONS.get());
+    assert_eq!((first, second, after - before), (results, results, 0));
+    assert_eq!(scratch.fallbacks(), Fallbacks::default());
+}
+
+#[test]
+fn a_warm_flow_allocates_nothing() {
+    let flow = "
+        outputs = { Priced = 'priced', Unrated = 'rated.unmatched' }
+        [steps.known]
+        type = 'filter'
+        predicates = ['length(text) > 0']
+        [steps.rated]
+        type = 'rules'
+        table = 'rates.csv'
+        conditions = ['x']
+        actions.Rate = 'decimal'
+        hit = 'all'
+        [steps.priced]
+        type = 'map'
+        add = { due = 'price * rated.Rate', label = 'text + string(x)', both = '[x, x + 1]' }";
+    // Two texts pass the filter. Ten values of `x` have two rules, thirty have one, and ten none.
+    assert_warm_graph_allocates_nothing(flow, 2 * (10 * 2 + 30 + 10));
+}
+
+#[test]
+fn a_warm_decision_allocates_nothing() {
+    let rates = "table = 'rates.csv', conditions = ['x'], actions.Rate = 'decimal'";
+    let decision = format!(
+        "tables.best = {{ {rates}, hit = 'first' }}
+        tables.each = {{ {rates}, hit = 'all' }}
+        tables.total = {{ {rates}, hit = 'sum', default.Rate = 0 }}
+        functions.taxed = {{ parameters.net = 'decimal', value = 'round half up(net * 1.2, 2)' }}
+        values.net = 'if x < 40 then price * best.Rate else price / 7'
+        [result]
+        due = 'taxed(net) + total.Rate'
+        parts = 'for rate in each.Rate return rate * price'
+        label = 'text + string(x)'"
+    );
+    assert_warm_graph_allocates_nothing(&decision, 150);
 }
 
 #[test]
