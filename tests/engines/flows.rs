@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use rowmatch::{Batch, Decision, Engine, EventError, Fallbacks, Model, Scratch, Value};
 
-use crate::{agree, each_seed, graphs};
+use crate::{agree, decisions, each_seed, graphs};
 
 type Outcome = Result<Vec<String>, EventError>;
 
@@ -65,6 +65,32 @@ fn generated_flows() {
     let all =
         ["conflict", "failed", "input", "no result", "one result", "several results", "unmatched"];
     assert!(std::env::var("ROWMATCH_CASES").is_ok() || met.take().into_iter().eq(all));
+}
+
+#[test]
+fn generated_decisions() {
+    let met = RefCell::new(BTreeSet::new());
+    each_seed(60, |rng| {
+        let (model, about) = decisions::decision(rng);
+        let events = Vec::from_iter((0..70).map(|_| decisions::event(rng)));
+        let engines = [Engine::Compiled, Engine::Random(rng.u64(..))];
+        for outcome in agreed(&model, &engines, &events, &about) {
+            met.borrow_mut().insert(match outcome {
+                Ok(results) => {
+                    assert_eq!(results.len(), 1, "{about}");
+                    "answer"
+                }
+                Err(error) => {
+                    let is_needless = |step| decisions::NEVER_NEEDED.contains(&step);
+                    assert!(!error.step().is_some_and(is_needless), "{error}: {about}");
+                    error.kind().name()
+                }
+            });
+        }
+    });
+    if std::env::var("ROWMATCH_CASES").is_err() {
+        assert_eq!(Vec::from_iter(met.take()), ["answer", "conflict", "failed", "unmatched"]);
+    }
 }
 
 fn of_steps(count: usize, step: impl Fn(usize) -> String) -> Model {

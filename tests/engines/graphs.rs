@@ -25,10 +25,14 @@ struct FlowWriter<'r> {
 
 /// A flow, and its files as text.
 pub fn flow(rng: &mut Rng) -> (Model, String) {
-    let files = files(rng);
+    described(&files(rng))
+}
+
+/// The model in the first of `files`, and all of them as text.
+pub fn described(files: &[(String, String)]) -> (Model, String) {
     let shown = files[1..].iter().map(|(name, table)| format!("\n{name}:\n{table:.600}"));
     let about = files[0].1.clone() + &String::from_iter(shown);
-    (load(&files).unwrap_or_else(|error| panic!("{error}\n{about}")), about)
+    (load(files).unwrap_or_else(|error| panic!("{error}\n{about}")), about)
 }
 
 pub fn load(files: &[(String, String)]) -> Result<Model, ModelError> {

@@ -6,10 +6,12 @@ mod agree;
 #[cfg(feature = "arrow")]
 mod batches;
 mod conditions;
+mod decisions;
 #[cfg(all(unix, feature = "arrow"))]
 mod fence;
 mod flows;
 mod graphs;
+mod indexes;
 mod kept;
 #[cfg(all(unix, feature = "arrow"))]
 mod memory;
