@@ -57,6 +57,19 @@ fn generated_flows() {
 }
 
 #[test]
+fn generated_decisions() {
+    let mut program = Program::new("decisions");
+    for seed in seeds(20) {
+        let rng = &mut Rng::with_seed(seed);
+        let (model, about) = crate::decisions::decision(rng);
+        let events = Vec::from_iter((0..25).map(|_| crate::decisions::event(rng)));
+        let engine = [Engine::Compiled, Engine::Random(seed)][rng.usize(..2)];
+        program.add(&about, &model, engine, &events);
+    }
+    program.check();
+}
+
+#[test]
 fn generated_conditions() {
     let mut program = Program::new("conditions");
     for seed in seeds(150) {

@@ -9,6 +9,9 @@ mod case;
 #[path = "../engines/conditions.rs"]
 mod conditions;
 #[allow(dead_code)]
+#[path = "../engines/decisions.rs"]
+mod decisions;
+#[allow(dead_code)]
 #[path = "../language/feel/generate.rs"]
 mod feel;
 #[allow(dead_code)]
