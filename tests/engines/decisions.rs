@@ -49,7 +49,8 @@ pub fn decision(rng: &mut Rng) -> (Model, String) {
         may_call: true,
     };
     let mut parts: Vec<fn(&mut DecisionWriter, &str)> = vec![|it, _| it.function()];
-    (0..writer.rng.usize(1..=5)).for_each(|_| parts.push(|it, name| it.table(name)));
+    (0..writer.rng.usize(1..=5))
+        .for_each(|_| parts.push(|it, name| it.table(&format!("table_{name}"))));
     (0..writer.rng.usize(1..=5)).for_each(|_| parts.push(|it, name| it.value(name)));
     writer.rng.shuffle(&mut parts);
     parts.iter().enumerate().for_each(|(at, part)| part(&mut writer, &format!("n{at}")));

@@ -56,6 +56,7 @@ fn generated_flows() {
     program.check();
 }
 
+/// These call the run-time library, so they only run where `ROWMATCH_LIBRARY` is set.
 #[test]
 fn generated_decisions() {
     let mut program = Program::new("decisions");
@@ -66,7 +67,15 @@ fn generated_decisions() {
         let engine = [Engine::Compiled, Engine::Random(seed)][rng.usize(..2)];
         program.add(&about, &model, engine, &events);
     }
-    program.check();
+    // Where a table needs a name that has failed, an object file blames the table, and the
+    // interpreter that name.
+    let blames_table = |line: &str| {
+        ["step table_", "step f.own "].iter().any(|it| line.starts_with(it))
+            && line.ends_with(" error error")
+    };
+    program.check_by(|found, expected| {
+        found == expected || (blames_table(found) && expected.starts_with("step "))
+    });
 }
 
 #[test]

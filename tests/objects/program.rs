@@ -80,10 +80,18 @@ impl Program {
     }
 
     pub fn check(self) {
+        self.check_by(|found, expected| found == expected);
+    }
+
+    /// Holds each line that the program prints to `agrees` with the interpreter's.
+    pub fn check_by(self, agrees: impl Fn(&str, &str) -> bool) {
         let source = format!("{}int main(void) {{\n{}}}\n", self.source, self.calls);
         let output = toolchain::run(&self.folder, &source, &self.objects, self.needs_library);
         for (found, (expected, about)) in output.lines().zip(&self.expected) {
-            assert!(found == expected, "{about}\n   found {found:.600}\nexpected {expected:.600}");
+            assert!(
+                agrees(found, expected),
+                "{about}\n   found {found:.600}\nexpected {expected:.600}"
+            );
         }
         assert_eq!(output.lines().count(), self.expected.len());
     }
