@@ -7,7 +7,7 @@ use rowmatch_ir::graph::{Action, Graph, Lookup, Step};
 use rowmatch_ir::plan::{GraphPlan, TablePlan, Unit};
 use rowmatch_ir::{Fault, Node, Table};
 
-use super::{Indexing, Planner, actions, plan_rows, schedule};
+use super::{Indexing, Planner, actions, extent, plan_rows, schedule};
 
 /// Plans `graph` for events on the input at this position. It fails only if a table, or what is
 /// computed from one, passes a limit.
@@ -36,7 +36,9 @@ pub fn plan(graph: &Arc<Graph>, input: usize, indexing: Indexing) -> Result<Grap
         }
         true
     });
+    let extents = extent::infer(graph, &planner.program, &roots);
     let mut units = vec![planner.finish(&graph.slots, roots)?];
+    units[GraphPlan::STEPS].stored.extents = extents;
     let mut tables = Vec::from_iter(graph.tables.iter().map(|_| None));
     for (at, gives_records) in used {
         tables[at] = Some(plan_table(&graph.tables[at], gives_records, indexing, &mut units)?);

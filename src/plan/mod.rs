@@ -18,6 +18,7 @@ mod cost;
 pub(crate) mod domain;
 mod estimate;
 mod explain;
+mod extent;
 mod failure;
 mod formula;
 mod graph;

@@ -14,9 +14,9 @@ pub use rounding::Rounding;
 
 use crate::{Fault, FaultKind};
 
-const MAX_DIGITS: i32 = 38;
+pub(crate) const MAX_DIGITS: i32 = 38;
 /// How far after the point the last digit may be, which is further than that of any double.
-const MAX_SCALE: i32 = 400;
+pub(crate) const MAX_SCALE: i32 = 400;
 /// Fraction digits that a quotient keeps.
 const QUOTIENT_SCALE: i32 = 18;
 

@@ -10,6 +10,7 @@
 
 mod data;
 mod encoder;
+mod extent;
 mod finder;
 mod graph;
 pub mod hash;
@@ -27,6 +28,7 @@ pub use data::{Data, Image, Offset};
 pub use encoder::{
     Addresses, Buckets, Dense, Encoder, Numeral, PerfectHash, Radix, Sorted, TextHash, Trie,
 };
+pub use extent::Extent;
 pub use finder::{Finder, Found};
 pub use graph::{Actions, Gathering, GraphPlan, Schedule, TablePlan};
 pub use partition::{
@@ -137,6 +139,8 @@ pub struct Stored {
     pub operations: Arc<[Operation]>,
     /// The position of each among `operations`.
     pub operation_numbers: HashMap<Expr, u32>,
+    /// The bounds of the decimals that have any.
+    pub extents: HashMap<Expr, Extent>,
 }
 
 /// An operation, and what it takes to apply it without the rest of its program.

@@ -247,6 +247,16 @@ impl<'e> Emitter<'e> {
         self.place(after);
     }
 
+    /// Runs `body`, which lies out of the way, unless `guard` holds.
+    pub fn unless_usual(&self, guard: Reg<'e>, body: impl FnOnce()) {
+        let (unusual, after) = (self.cold_label(), self.label());
+        self.jump_unless(guard, unusual);
+        self.jump(after);
+        self.place(unusual);
+        body();
+        self.place(after);
+    }
+
     /// Runs `then` if `condition` is not zero, and else `otherwise`.
     pub fn either(&self, condition: Reg<'e>, then: impl FnOnce(), otherwise: impl FnOnce()) {
         let after = self.label();

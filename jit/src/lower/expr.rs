@@ -187,7 +187,7 @@ impl<'e> Lowering<'e> {
                     e.jump(after);
                 }),
                 Loop::Sum if ty.kind == Kind::Decimal => {
-                    let sides = [&found.get(), &value];
+                    let sides = [self.decimal(expr, &found.get()), self.decimal(body, &value)];
                     let sum = self.on_decimals(expr, &Op::summing(&ty.kind), [body; 2], sides);
                     found.set(sum.expect("decimals are added inline"));
                 }

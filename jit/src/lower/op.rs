@@ -3,10 +3,12 @@
 use cranelift_codegen::ir::InstBuilder;
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::I64;
+use rowmatch_ir::plan::Extent;
 use rowmatch_ir::{Arithmetic, Comparison, Expr, Ip, Kind, MomentUnit, Op, Relation, Type, Value};
 use rowmatch_runtime::helper::Helper;
 use smallvec::SmallVec;
 
+use super::decimal::{Guarded, Number};
 use super::text::Text;
 use super::{Lowering, decimal};
 use crate::abi::{Held, Merge, VALUE_BYTES};
@@ -103,7 +105,14 @@ impl<'e> Lowering<'e> {
                 self.on_integers(*op, kind, first.word(), arguments[1].word()).into()
             }
             (Op::Arithmetic(_) | Op::Decimal128(_), Kind::Decimal) => {
-                self.on_decimals(expr, op, [operands[0], operands[1]], [first, &arguments[1]])?
+                let sides = [0, 1].map(|at| self.decimal(operands[at], &arguments[at]));
+                self.on_decimals(expr, op, [operands[0], operands[1]], sides)?
+            }
+            (Op::Round(how), _)
+                if let Some(Value::Int(scale)) = self.program.value(operands[1]) =>
+            {
+                let rounded = decimal::round(self.decimal(operands[0], first), scale, *how)?;
+                self.or_call(rounded, expr, operands, arguments)
             }
             (Op::Compare(comparison), _) => {
                 let kinds = [kind, self.program.ty(operands[1]).kind.plain()];
@@ -129,19 +138,32 @@ impl<'e> Lowering<'e> {
         expr: Expr,
         op: &Op,
         operands: [Expr; 2],
-        [a, b]: [&Held<'e>; 2],
+        [a, b]: [Number<'e>; 2],
     ) -> Option<Held<'e>> {
         let (Op::Arithmetic(arithmetic) | Op::Decimal128(arithmetic)) = *op else { return None };
-        let (usual, mut is_right) = decimal::calculate(arithmetic, a, b)?;
-        if let Op::Decimal128(_) = op {
-            // A mantissa below 2^112 has at most 34 digits.
-            is_right = is_right & usual.words[2].is_within(-1 << 48..=(1 << 48) - 1);
-        }
+        let exact = decimal::calculate(arithmetic, a, b)?;
+        let usual = if let Op::Decimal128(_) = op { exact.within_decimal128() } else { exact };
+        Some(self.or_call(usual, expr, &operands, &[a.held(), b.held()]))
+    }
+
+    /// The `usual` value of `expr` or, where its guard fails, what its operation gives.
+    fn or_call(
+        &self,
+        usual: Guarded<'e>,
+        expr: Expr,
+        operands: &[Expr],
+        arguments: &[Held<'e>],
+    ) -> Held<'e> {
+        let Some(guard) = usual.guard else { return usual.value.held() };
         let result = Merge::new(self.e, self.program.ty(expr));
-        result.set(usual);
-        let call = || result.set(self.call(expr, &operands, &[a.clone(), b.clone()]));
-        self.e.when(is_right.negated(), call);
-        Some(result.get())
+        result.set(usual.value.held());
+        self.e.unless_usual(guard, || result.set(self.call(expr, operands, arguments)));
+        result.get()
+    }
+
+    /// The `value` of the decimal `expr`, with what the plan knows of it.
+    pub(super) fn decimal(&self, expr: Expr, value: &Held<'e>) -> Number<'e> {
+        Number::of(value, self.unit.stored.extents.get(&expr).copied().unwrap_or(Extent::ANY))
     }
 
     fn is_in_set(&self, list: Expr, value: &Held<'e>) -> Option<Reg<'e>> {
@@ -227,7 +249,11 @@ impl<'e> Lowering<'e> {
                 a.word().compare(condition, b.word())
             }
             [Kind::Double, _] => compare_doubles(comparison, a.word(), b.word()),
-            [Kind::Decimal, _] => decimal::order(a, b).compare(condition, 0),
+            [Kind::Decimal, _] => {
+                let [a, b] = [(operands[0], a), (operands[1], b)]
+                    .map(|(expr, held)| self.decimal(expr, held));
+                decimal::order(a, b).compare(condition, 0)
+            }
             [Kind::DateTime | Kind::Instant | Kind::Duration, _] => {
                 let [of_seconds, of_nanos] =
                     [0, 1].map(|at| a.words[at].compare(condition, b.words[at]));
