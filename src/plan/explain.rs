@@ -67,6 +67,7 @@ impl Report<'_> {
             Encoder::Numeral(..) => "sorted bounds on its bytes",
             Encoder::Trie(trie) if trie.backward => "suffix trie",
             Encoder::Trie(_) => "prefix trie",
+            Encoder::Elements(_) => "perfect hash of each element",
             Encoder::Finder(at) => match self.unit.finders[*at as usize].relation {
                 Relation::Matches => "search for the letters that each pattern needs",
                 Relation::HasElement => "hash of each element",

@@ -25,8 +25,16 @@ pub enum Encoder {
     Numeral(Numeral, Sorted, u32),
     /// An address that is tested against some of IPv6.
     Addresses(Addresses),
+    /// A list of strings, which has the code of each element that is among
+    /// [a few](Self::MOST_ELEMENTS) cells. The inner encoder gives one more than that, or else 0.
+    Elements(Box<Encoder>),
     /// A term that has any number of codes, given by the plan's finder at this position.
     Finder(u32),
+}
+
+impl Encoder {
+    /// As many codes as a word can mark, beside a bit for all other elements.
+    pub const MOST_ELEMENTS: usize = 63;
 }
 
 /// Finds the code of an address: a first code, plus how many bounds are at or below it.

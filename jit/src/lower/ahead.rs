@@ -71,7 +71,9 @@ impl<'e> Lowering<'e> {
         [start, end]: [Reg<'e>; 2],
     ) -> (Reg<'e>, Codes<'e>) {
         let (e, program) = (self.e, self.program);
-        let has_one_code = |it: &&Dimension| !matches!(it.encoder, None | Some(Encoder::Finder(_)));
+        let has_one_code = |it: &&Dimension| {
+            !matches!(it.encoder, None | Some(Encoder::Elements(_) | Encoder::Finder(_)))
+        };
         let early = search.dimensions.iter().filter(has_one_code);
         let early = early.filter(|it| is_light(program, it.term) && is_light(program, search.gate));
         let mut codes: Codes<'e> = early.map(|dimension| (dimension, start)).collect();

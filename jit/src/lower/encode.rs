@@ -1,5 +1,6 @@
 //! Lowers the lookups that turn a term into its code.
 
+use rowmatch_ir::Type;
 use rowmatch_ir::plan::hash::{self, LENGTH_CLASSES, LENGTH_WEIGHT, MULTIPLIER};
 use rowmatch_ir::plan::{
     Addresses, Buckets, Dense, Encoder, Numeral, Offset, PerfectHash, Sorted, TextHash, Trie,
@@ -7,7 +8,7 @@ use rowmatch_ir::plan::{
 
 use super::Lowering;
 use super::text::Text;
-use crate::abi::Held;
+use crate::abi::{Held, VALUE_BYTES};
 use crate::emit::{Operand, Reg, U8, U16, U32, Var, WORD, Width};
 
 impl<'e> Lowering<'e> {
@@ -33,8 +34,30 @@ impl<'e> Lowering<'e> {
                 self.rank(sorted, self.number(numeral, Text::of(term))) + *first
             }
             Encoder::Addresses(bounds) => self.address_code(bounds, term.words[0], term.words[1]),
-            Encoder::Finder(_) => unreachable!("a finder gives many codes"),
+            Encoder::Elements(_) | Encoder::Finder(_) => unreachable!("these give many codes"),
         }
+    }
+
+    /// Where the codes of [`Encoder::Elements`] start and end. Each is there once.
+    pub(super) fn element_codes(
+        &self,
+        encoder: &Encoder,
+        list: &Held<'e>,
+        element: &Type,
+    ) -> [Reg<'e>; 2] {
+        let (e, items) = (self.e, list.word());
+        let len = list.null.map_or(list.words[1], |null| null.negated().select(list.words[1], 0));
+        let start = e.stack(4 * (Encoder::MOST_ELEMENTS as u32 + 1));
+        let (end, seen) = (e.var(start), e.var(e.int(1)));
+        e.each(items, items + len * VALUE_BYTES, VALUE_BYTES, |address| {
+            let item = Held::read(address, element, self.zeros());
+            let code = self.encode(encoder, &item);
+            let code = item.null.map_or(code, |null| null.negated().select(code, 0));
+            end.get().store(U32, code - 1);
+            end.add((seen.get().complement() >> code & 1) * 4);
+            seen.set(seen.get() | e.int(1) << code);
+        });
+        [start, end.get()]
     }
 
     /// The address of what follows `key` in its slot, or of zeros if it has none.

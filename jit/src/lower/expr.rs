@@ -182,6 +182,9 @@ impl<'e> Lowering<'e> {
                     item.write(place, &element.kind);
                     kept.add(value.word().widened());
                 }
+                Loop::Any if self.is_eager(body) => {
+                    found.set((found.get().word() | value.word()).into());
+                }
                 Loop::Any => e.when(value.word(), || {
                     found.set(e.bool(true).into());
                     e.jump(after);

@@ -1,9 +1,9 @@
 //! Lowers a search: its gate, its codes, and a probe of each partition.
 
-use rowmatch_ir::Expr;
 use rowmatch_ir::plan::{
     Axis, Bins, Coordinate, Dimension, Directory, Encoder, Leaf, Measure, Partition, Search, Tree,
 };
+use rowmatch_ir::{Expr, Kind};
 use rowmatch_runtime::helper::Helper;
 
 use super::sort::Marks;
@@ -170,6 +170,13 @@ impl<'e> Lowering<'e> {
                 let arguments = [self.workspace, self.rules, e.int((*finder).into()), term, count];
                 let codes = e.call(Helper::Find, &arguments);
                 found = Some([codes, codes + count.load(WORD) * 4]);
+                e.int(0)
+            }
+            Some(Encoder::Elements(encoder)) => {
+                let Kind::List(element) = self.program.ty(dimension.term).kind.plain() else {
+                    unreachable!("only a list has elements")
+                };
+                found = Some(self.element_codes(encoder, &value, element));
                 e.int(0)
             }
             Some(encoder) => {

@@ -1,6 +1,8 @@
 //! Picks and writes the structure that turns a term into its code.
 
+use hashbrown::HashSet;
 use rowmatch_ir::Ip;
+use rowmatch_ir::Value;
 use rowmatch_ir::plan::hash::{self, LENGTH_CLASSES};
 use rowmatch_ir::plan::{Addresses, Data, Dense, Encoder, TextHash};
 
@@ -120,4 +122,18 @@ fn text_hash(points: &[(&[u8], u32)], data: &mut Data) -> TextHash {
         slot.copy_from_slice(all.map(u64::to_le_bytes)[..words].as_flattened());
     });
     TextHash { table, classes }
+}
+
+/// Finds the `sought` of `cells` among the elements of a list, if they are few and all strings.
+pub fn of_elements(cells: &[Value<'_>], sought: &[bool], data: &mut Data) -> Option<Encoder> {
+    (cells.len() <= Encoder::MOST_ELEMENTS).then_some(())?;
+    let sought = cells.iter().zip(1..).zip(sought).filter(|&(_, &is_sought)| is_sought);
+    let texts = sought.map(|((&cell, code), _)| match cell {
+        Value::String(text) => Some((text.as_bytes(), code)),
+        _ => None,
+    });
+    let texts: Vec<_> = texts.collect::<Option<_>>()?;
+    let is_distinct =
+        texts.iter().map(|(text, _)| text).collect::<HashSet<_>>().len() == texts.len();
+    is_distinct.then(|| Encoder::Elements(of_texts(Keys::Points(texts), false, data).into()))
 }

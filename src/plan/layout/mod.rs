@@ -15,7 +15,7 @@ mod trie;
 use rowmatch_ir::plan::{
     Axis, Bins, Dimension, Directory, Encoder, Finder, Leaf, Measure, Partition, Search,
 };
-use rowmatch_ir::{Expr, Fault, Kind, Node, Op};
+use rowmatch_ir::{Expr, Fault, Kind, Node, Op, Relation};
 
 use super::domain::Values;
 use super::formula::Term;
@@ -204,6 +204,7 @@ impl Planner<'_> {
             Node::Apply(Op::OrderKey { .. }, of) => self.program.ty(of[0]).kind == Kind::Bool,
             _ => false,
         };
+        let is_list_of_strings = matches!(&self.program.ty(term.expr).kind, Kind::List(element) if element.kind == Kind::String);
         let start = self.data.bytes().len();
         let encode = |_| {
             Ok(match term.domain.values {
@@ -217,6 +218,13 @@ impl Planner<'_> {
                 }
                 Values::Estimated(estimate) => {
                     Encoder::Interpolated(estimate.buckets, self.data.array(&estimate.ranks))
+                }
+                Values::Met(Relation::HasElement, cells)
+                    if is_list_of_strings
+                        && let Some(few) =
+                            encoder::of_elements(cells.values(), sought, &mut self.data) =>
+                {
+                    few
                 }
                 Values::Met(relation, cells) => {
                     let cells = cells.values().iter().zip(sought);
