@@ -42,9 +42,43 @@ pub fn convert<'a>(
         (&Value::Double(n), Kind::Long) if n.fract() == 0.0 => Value::Long(number::exact_long(n)?),
         // Records of one shape may still differ in the names of their fields.
         _ if !has_record(kind) && ty.admits(*value) => return Ok(()),
+        (Value::Null, _) if ty.nullable => return Ok(()),
+        _ if let Some(whole) = part_by_part(*value, kind, &ty.kind, notation, arena) => whole,
         _ => through_text(*value, kind, ty, notation, arena)?,
     };
     Ok(())
+}
+
+/// A list or record of converted parts. If a part is missing or does not fit, the way through text says which.
+fn part_by_part<'a>(
+    value: Value<'a>,
+    kind: &Kind,
+    target: &Kind,
+    notation: &Notation,
+    arena: &'a Bump,
+) -> Option<Value<'a>> {
+    match (value, kind, target) {
+        (Value::List(items), Kind::List(from), Kind::List(to)) => {
+            let items = arena.alloc_slice_copy(items);
+            for item in &mut *items {
+                convert(item, &from.kind, to, notation, arena).ok()?;
+            }
+            Some(Value::List(items))
+        }
+        (Value::Record(members), Kind::Record(from), Kind::Record(to))
+            if from.len() == to.len() =>
+        {
+            let converted = arena.alloc_slice_copy(members);
+            for (place, (member, field)) in converted.iter_mut().zip(to.iter()).enumerate() {
+                let mut places = (place..from.len()).chain(0..place);
+                let at = places.find(|&at| from[at].name == field.name)?;
+                *member = members[at];
+                convert(member, &from[at].ty.kind, &field.ty, notation, arena).ok()?;
+            }
+            Some(Value::Record(converted))
+        }
+        _ => None,
+    }
 }
 
 fn has_record(kind: &Kind) -> bool {

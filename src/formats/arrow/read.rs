@@ -220,7 +220,10 @@ fn lists<'a>(
 ) -> Values<'a> {
     // A slice of a list array still holds every item of the whole.
     let (first, last) = (offsets[0].as_usize(), offsets[array.len()].as_usize());
-    let items = &*copied_values(&items.slice(first, last - first), arena)?;
+    let items = match last - first == items.len() {
+        true => &*values(items, arena)?,
+        false => &*copied_values(&items.slice(first, last - first), arena)?,
+    };
     let item = |at: usize| offsets[at].as_usize() - first;
     unless_null(array, arena, |at| Value::List(&items[item(at)..item(at + 1)]))
 }
