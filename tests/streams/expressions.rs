@@ -156,6 +156,8 @@ fn functions() {
         round(d) + round(-d) + round(big) => long 1099511627776
         [round(1.005, 2), round(1250.0, -2), round(0.004, 1), round(1e300, 5)] => list<double> {1.01, 1300.0, 0.0, 1e300}
         max(i, d, 1) + min(i, 1) + abs(-i) + pow(2, 3) + sqrt(4) + floor(d) => double 27.0
+        floor(decimal('12345678901234567.5')) + decimal('0.5') => decimal 12345678901234567.5
+        decimal(ceil(decimal('-8.371') * 100) / 100) => decimal -8.37
         if i > 0 then i else throw('negative') => int 7
         if i < 0 then s else throw('not ' + s) ~> fails: `throw('not ' + s)`: not a.b.c
         i > 9 || throw('small') ~> small

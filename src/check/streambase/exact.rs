@@ -5,7 +5,7 @@
 
 use rowmatch_grammar::streambase::{Binary, Syntax};
 use rowmatch_grammar::{Branch, Id};
-use rowmatch_ir::{Decimal, Expr, Kind};
+use rowmatch_ir::{Decimal, Expr, Kind, Op, Rounding};
 
 use super::Checker;
 use crate::check::term::{Guards, Term};
@@ -46,10 +46,13 @@ impl Checker<'_> {
         };
         let has = |kind: Kind| operands.iter().any(|operand| self.kind(operand) == kind);
         if is_cast || has(Kind::Decimal) {
-            for (child, operand) in syntax.children().zip(operands) {
+            for (child, operand) in syntax.children().zip(&mut *operands) {
                 if let Some(exact) = self.in_decimals(child, operand) {
                     *operand = exact;
                 }
+            }
+            if rounding(syntax).is_some() {
+                self.calculations.insert(id, operands.to_vec());
             }
         } else if has(Kind::Double) || is_division(syntax) {
             self.calculations.insert(id, operands.to_vec());
@@ -69,6 +72,14 @@ impl Checker<'_> {
         for (child, operand) in syntax.children().zip(self.calculations.remove(&id)?) {
             exact.push(self.in_decimals(child, &operand)?);
         }
+        if let Some(how) = rounding(syntax) {
+            let mut guards = Guards::default();
+            let number = guards.pass(exact.remove(0), self.build.program);
+            let number = self.build.demand(number, &Kind::Decimal.into());
+            let scale = self.build.program.constant(0.into(), Kind::Int);
+            let whole = self.build.program.apply(Op::Round(how), &[number, scale], Kind::Decimal);
+            return Some(guards.around(whole));
+        }
         if is_division(syntax) && self.kind(&exact[0]).is_integer() {
             let mut guards = Guards::default();
             let dividend = guards.pass(exact.remove(0), self.build.program);
@@ -86,6 +97,15 @@ impl Checker<'_> {
             Err(_) => self.build.coerce(double, &Kind::Decimal),
         };
         self.build.program.value(decimal).is_some().then_some(decimal)
+    }
+}
+
+/// How a call of `floor` or `ceil` rounds. On its own, each gives a double.
+fn rounding(syntax: &Syntax) -> Option<Rounding> {
+    match syntax {
+        Syntax::Call(name, _) if name.text == "floor" => Some(Rounding::Floor),
+        Syntax::Call(name, _) if name.text == "ceil" => Some(Rounding::Ceiling),
+        _ => None,
     }
 }
 
