@@ -258,3 +258,31 @@ fn a_flow_runs_a_decision_as_a_step() {
     assert_eq!(decided(&model, 20, "?").unwrap_err().table(), Some("quote.area"));
     assert!(decided(&model, 99, "S").unwrap_err().to_string().contains("field `age` must be < 99"));
 }
+
+#[test]
+fn a_blank_cell_does_not_pass_for_an_empty_list() {
+    for total in ["sum", "max", "mean"] {
+        let text = format!(
+            "input = {{ age = 'int', code = 'string' }}
+             tables.fired = {{ table = 'p.csv', conditions = ['age'], actions.Points = 'int' }}
+             result.score = 'get or else({total}(fired.Points), 0) > 0'"
+        );
+        let model = load_whole(&text, &[("p.csv", "age,Points\n> 10,5\n> 20,\n")]).unwrap();
+        assert_eq!(decided(&model, 1, "").unwrap(), r#"[{"score":false}]"#);
+        assert_eq!(decided(&model, 11, "").unwrap(), r#"[{"score":true}]"#);
+        assert_eq!(decided(&model, 21, "").unwrap_err().kind(), ErrorKind::Failed);
+    }
+}
+
+#[test]
+fn a_list_that_is_named_as_in_its_sheet_does_not_pass_for_text() {
+    let text = "input = { age = 'int', code = 'string' }
+        constants.risky_codes = ['N']
+        tables.fired = { table = 'p.csv', conditions = ['code'], actions.Points = 'int' }
+        result.points = 'fired.Points'";
+    for cell in ["in Risky codes", "not in risky codes", "in risky_code"] {
+        let error =
+            load_whole(text, &[("p.csv", &format!("code,Points\n{cell},5\n"))]).unwrap_err();
+        assert!(error.contains("in risky_codes"), "{error}");
+    }
+}

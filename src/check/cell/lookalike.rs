@@ -21,6 +21,7 @@ pub fn meant(text: &str, dialect: Dialect) -> Option<String> {
     let negated = ["not ", "NOT ", "!"].into_iter().find_map(|word| text.strip_prefix(word));
     Some(match () {
         () if let Some(test) = in_words(text, false, dialect) => test,
+        () if let Some(name) = negated.and_then(|rest| after("in", rest)) => undeclared_list(name),
         () if let Some(rest) = negated => negation(rest),
         () if matches!(text, "*" | "-") => "it alone in its cell, for any value".into(),
         () if text.contains(" or ") || text.contains(" OR ") => "a list as `a, b`".into(),

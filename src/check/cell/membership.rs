@@ -11,6 +11,7 @@ use crate::check::image::outside_image;
 use crate::check::kinds::described;
 use crate::check::overload::{Fractions, overloads};
 use crate::diagnostic::Diagnostic;
+use crate::formats::names::same_name;
 use crate::formats::text::quoted;
 
 /// Text around the word `in`.
@@ -125,8 +126,9 @@ impl Resolver<'_, '_> {
         let first = list.split([' ', '.']).next()?.trim_start_matches(['#', '$']).to_lowercase();
         let is_near = |name: &&String| {
             let slips = usize::from(name.len() > 3);
-            name.len().abs_diff(first.len()) <= slips
-                && strsim::osa_distance(&name.to_lowercase(), &first) <= slips
+            same_name(name, list)
+                || (name.len().abs_diff(first.len()) <= slips
+                    && strsim::osa_distance(&name.to_lowercase(), &first) <= slips)
         };
         let (scope, program) = (self.scope, &*self.builder.program);
         let is_list = |name: &&str| matches!(scope.kind_of(name, program), Some(Kind::List(_)));

@@ -73,6 +73,9 @@ impl Block<'_> {
         let (timezone, dialect) = (outer.timezone, Some(self.dialect));
         let mut declared =
             Declarations { schemas, functions, timezone, dialect, ..Default::default() };
+        // A cell that misspells the name of a list would otherwise pass for text.
+        let lists = outer.constants.iter().filter(|(_, (kind, _))| matches!(kind, Kind::List(_)));
+        declared.constants.extend(lists.map(|(name, list)| (name.clone(), list.clone())));
         let (mut arguments, mut called) = (Vec::new(), HashMap::new());
         for name in names {
             let argument = if let Some(&local) = self.locals.get(name) {

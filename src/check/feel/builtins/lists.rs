@@ -33,7 +33,7 @@ impl Checker<'_> {
         }
     }
 
-    /// The least or the greatest. It is null if the list is empty or has a null.
+    /// The least or the greatest. It is null if the list is empty.
     pub(super) fn extreme(&mut self, list: &Item, beats: Comparison) -> Checked {
         if let Item::List(items) = list
             && (1..=FEW).contains(&items.len())
@@ -69,7 +69,7 @@ impl Checker<'_> {
         extreme.map(Item::from)
     }
 
-    /// What `task` makes of a list without nulls, or null if it has one.
+    /// What `task` makes of a list. A null in it fails, or it would pass for an empty list.
     fn of_whole(
         &mut self,
         list: Expr,
@@ -81,11 +81,11 @@ impl Checker<'_> {
         }
         let null = self.build.null().into();
         let has_null = self.contains(&list.into(), &null)?.value(self.build.program);
-        let whole = self.build.coerce(list, &Kind::list(element.kind));
+        let unless_null = self.null_if(has_null, list);
+        let checked = self.build.program.require(unless_null);
+        let whole = self.build.coerce(checked, &Kind::list(element.kind));
         let result = task(self, whole)?;
-        let result = self.sharing(&[whole], result);
-        let result = self.null_if(has_null, result);
-        Ok(self.sharing(&[list], result))
+        Ok(self.sharing(&[list, whole], result))
     }
 
     fn expect_numbers(&self, kinds: impl IntoIterator<Item = Kind>) -> Checked<()> {
@@ -98,7 +98,7 @@ impl Checker<'_> {
         }
     }
 
-    /// It is null if the list is empty or has a null.
+    /// It is null if the list is empty. A null in it fails, or it would pass for an empty list.
     pub(super) fn sum(&mut self, list: &Item) -> Checked {
         if let Item::List(items) = list
             && (1..=FEW).contains(&items.len())
@@ -114,19 +114,14 @@ impl Checker<'_> {
         if element.kind == Kind::Nothing {
             return Ok(self.build.null().into());
         }
-        let addend = self.present(stream.value);
+        let addend = self.build.program.require(stream.value);
         let kind = self.build.program.bounds_of_sum(addend).map_or(Kind::Decimal, |_| Kind::Long);
         let addend = self.build.coerce(addend, &kind);
         let sum = self.total(&stream, addend);
         let always = self.build.program.bool(true);
         let has_any = self.has_any(&stream, always);
-        let mut is_missing = self.build.program.not(has_any);
-        if element.nullable {
-            let is_null = self.build.program.is_null(stream.value);
-            let has_null = self.has_any(&stream, is_null);
-            is_missing = self.build.program.any([is_missing, has_null]);
-        }
-        let result = self.null_if(is_missing, sum);
+        let is_empty = self.build.program.not(has_any);
+        let result = self.null_if(is_empty, sum);
         Ok(self.sharing_stream(&stream, result).into())
     }
 
