@@ -81,7 +81,7 @@ pub fn run(arguments: Arguments) -> Result<(), Stop> {
     let now = as_of.unwrap_or_else(Utc::now);
     for (name, other) in [("compiled", &*compiled), ("scan", &scan), ("interpreter", &interpreter)]
     {
-        if let Some(event) = first_difference(&compiled, &columns, other, &sample, now) {
+        if let Some(event) = first_difference(&compiled, &columns, other, now) {
             tell(&format!(
                 "error: `batch` and `{name}` disagree on event {event}: a fault in rowmatch"
             ));
@@ -116,17 +116,18 @@ fn first_difference(
     matcher: &Matcher,
     columns: &[Columns<'_>],
     other: &Matcher,
-    sample: &Sample,
     now: DateTime<Utc>,
 ) -> Option<usize> {
-    let (start, mut events) = (Instant::now(), sample.events().zip(1..));
+    let (start, mut number) = (Instant::now(), 0);
     let (scratch, other_scratch) = (&mut scratch(Some(now)), &mut scratch(Some(now)));
     let mut difference = None;
     for batch in columns.iter().map(Columns::batch).take_while(|_| start.elapsed() < PATIENCE) {
-        matcher.decide_batch(&batch, scratch, |_, outcome| {
-            let Some((event, number)) = events.next() else { return };
+        matcher.decide_batch(&batch, scratch, |position, outcome| {
+            number += 1;
             if difference.is_none() && start.elapsed() < PATIENCE {
-                let expected = other.decide(event, other_scratch).map(|it| it.answer);
+                // The event is taken from the batch, whose decimals have one scale in each column.
+                let event = Vec::from_iter(batch.event(position));
+                let expected = other.decide(&event, other_scratch).map(|it| it.answer);
                 difference = (outcome.map(|it| it.answer) != expected).then_some(number);
             }
         });
