@@ -79,14 +79,28 @@ fn empty_and_sliced_columns_against_a_fence() {
 
 #[test]
 fn code_that_would_overflow_the_stack_is_not_run() {
-    let when = format!("{{{}}}.size() + #x == #ROW.N", ["#x"; 44_000].join(","));
-    let builder = Model::builder(when).input("x", Kind::Int).column("N", Kind::Int);
-    let model = builder.rows([[Value::Int(1)], [Value::Int(44_001)]]).build().unwrap();
+    // A flow that branches has room on the stack for each of its fields.
+    let fields = String::from_iter((0..44_000).map(|at| format!("x{at} = 'int'\n")));
+    let flow = format!(
+        "steps.a = {{ type = 'map', from = 'input', keep = ['x0'] }}
+         steps.b = {{ type = 'map', from = 'input', keep = ['x1'] }}
+         outputs = {{ A = 'a', B = 'b' }}
+         [input]
+         {fields}"
+    );
+    let model = rowmatch::Bundle::new("m.toml", flow).load().unwrap();
     let (matcher, scratch) = (model.compile().unwrap(), &mut Scratch::default());
     let decide = || {
-        assert_eq!(matcher.find(&[Value::Int(1)], scratch).unwrap(), [2]);
-        let batch = Batch::new(1, vec![[1][..].into()]).unwrap();
-        assert_eq!(matcher.find_batch(&batch, scratch).get(0).unwrap(), [2]);
+        assert_eq!(
+            matcher.decide(&vec![Value::Int(1); 44_000], scratch).unwrap().records().count(),
+            2
+        );
+        let batch = Batch::new(1, (0..44_000).map(|_| [1][..].into()).collect()).unwrap();
+        let mut results = 0;
+        matcher.decide_batch(&batch, scratch, |_, outcome| {
+            results += outcome.unwrap().records().count()
+        });
+        assert_eq!(results, 2);
     };
     std::thread::scope(|scope| {
         std::thread::Builder::new().stack_size(1 << 20).spawn_scoped(scope, decide).unwrap();
