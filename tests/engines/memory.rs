@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow_array::{ArrayRef, RecordBatch, StringArray, StringViewArray};
 use rowmatch::aot::{Precompiled, Target};
-use rowmatch::{Batch, Engine, Field, Kind, Model, Scratch, Value};
+use rowmatch::{Batch, Engine, Field, Kind, Scratch, Value};
 
 use crate::batches::{array, assert_routes_alike, filter};
 use crate::fence::Fence;
