@@ -40,6 +40,7 @@ pub fn convert<'a>(
         }
         (&Value::Double(n), Kind::Int) if f64::from(n as i32) == n => Value::Int(n as i32),
         (&Value::Double(n), Kind::Long) if n.fract() == 0.0 => Value::Long(number::exact_long(n)?),
+        (&Value::Double(n), Kind::Decimal) if let Some(n) = short_decimal(n) => n.into(),
         // Records of one shape may still differ in the names of their fields.
         _ if !has_record(kind) && ty.admits(*value) => return Ok(()),
         (Value::Null, _) if ty.nullable => return Ok(()),
@@ -81,6 +82,17 @@ fn part_by_part<'a>(
     }
 }
 
+/// The decimal that a double is written as, if that has at most 15 digits and 4 after the point.
+/// No two such decimals have the same double, so one that gives this double is its shortest.
+fn short_decimal(double: f64) -> Option<Decimal> {
+    let (mut digits, mut scale) = ((double * 1e4 + 0.5f64.copysign(double)) as i64, 4);
+    (digits.unsigned_abs() < 10u64.pow(15) && digits as f64 / 1e4 == double).then_some(())?;
+    for _ in 1..4 {
+        (digits, scale) = if digits % 10 == 0 { (digits / 10, scale - 1) } else { (digits, scale) };
+    }
+    Decimal::new(digits.into(), scale).ok()
+}
+
 fn has_record(kind: &Kind) -> bool {
     match kind {
         Kind::List(element) => has_record(&element.kind),
@@ -106,6 +118,23 @@ fn through_text<'a>(
             let mut written = Vec::new();
             json::write(&mut written, value, kind);
             json::read(arena.alloc_str(&String::from_utf8_lossy(&written)), ty, notation, arena)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_short_decimal_is_what_its_double_is_written_as() {
+        let digits = (-3000i64..3000).flat_map(|n| [n, n * 7919, n * 333_333_333_331]);
+        for double in digits.flat_map(|n| [1.0, 1e2, 1e4, 1e5].map(|unit| n as f64 / unit)) {
+            let written: Decimal = zmij::Buffer::new().format(double).parse().unwrap();
+            match short_decimal(double) {
+                Some(short) => assert_eq!(short.to_string(), written.to_string()),
+                None => assert!(written.scale() > 4 || double.abs() >= 1e11, "{double}"),
+            }
         }
     }
 }

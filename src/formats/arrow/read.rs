@@ -243,6 +243,29 @@ fn unless_null<'a>(
     Ok(arena.alloc_slice_fill_with(array.len(), value))
 }
 
+/// Whether the [`values`] of an array of `kind` are all of `ty` as they are.
+fn has_type(array: &dyn Array, kind: &Kind, ty: &Type) -> bool {
+    let has_kind = match (kind, &ty.kind) {
+        (Kind::List(stored), Kind::List(element))
+            if let Some(items) = (array.as_list_opt::<i32>().map(|it| it.values()))
+                .or(array.as_list_opt::<i64>().map(|it| it.values())) =>
+        {
+            has_type(items, &stored.kind, element)
+        }
+        (Kind::Record(stored), Kind::Record(fields))
+            if let Some(records) = array.as_struct_opt() =>
+        {
+            let mut members = records.columns().iter().zip(stored.iter()).zip(fields.iter());
+            stored.len() == fields.len()
+                && members.all(|((column, stored), field)| {
+                    stored.name == field.name && has_type(column, &stored.ty.kind, &field.ty)
+                })
+        }
+        _ => *kind == ty.kind,
+    };
+    has_kind && (ty.nullable || array.logical_null_count() == 0)
+}
+
 /// The elements of an array, whose field has the [kind](kind_of_field) `stored`, as values of `ty`.
 /// `misfit` gets the position of each that is none, its value, which it may replace, and the reason.
 pub fn converted<'a>(
@@ -255,9 +278,9 @@ pub fn converted<'a>(
 ) -> Result<&'a [Value<'a>], String> {
     let kind = stored.ok_or_else(|| format!("{} cannot be read", array.data_type()))?;
     let values = values(array, arena)?;
-    let differs = *kind != ty.kind || !ty.nullable && array.logical_null_count() > 0;
-    for (at, value) in values.iter_mut().enumerate() {
-        let mut read = check_range(*value, kind);
+    let (differs, has_range) = (!has_type(array, kind, ty), has_range(kind));
+    for (at, value) in values.iter_mut().enumerate().filter(|_| differs || has_range) {
+        let mut read = if has_range { check_range(*value, kind) } else { Ok(()) };
         if differs && read.is_ok() {
             read = convert(value, kind, ty, notation, arena);
         }
