@@ -78,6 +78,7 @@ pub(crate) trait Language {
     fn names(&self, source: &str, is_known: &dyn Fn(&str) -> bool) -> Vec<String>;
 
     /// How to write the field at `path`, whose parts are joined by dots.
+    #[cfg_attr(not(feature = "editor"), allow(dead_code))]
     fn field(&self, path: &str, scope: &Scope<'_>) -> String;
 
     /// How to write the constant or local called `name`.

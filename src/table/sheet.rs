@@ -37,8 +37,10 @@ pub struct Sheet {
     /// For each row, its number as a spreadsheet shows it.
     pub row_numbers: Vec<u32>,
     /// For each column that was not wanted, the first cell that has no value to read, and why.
+    #[cfg_attr(not(feature = "xlsx"), allow(dead_code))]
     pub unreadable: BTreeMap<usize, (Place, String)>,
     /// Whether every column is wanted, as those of a matrix are, whose headings no model names.
+    #[cfg_attr(not(feature = "xlsx"), allow(dead_code))]
     pub is_all_wanted: bool,
     /// If each row stands for one cell of a matrix, the column that has the heading above that
     /// cell. The next column has the cell itself.
