@@ -7,7 +7,7 @@ use rowmatch_ir::graph::{Action, Graph, Lookup, Step};
 use rowmatch_ir::plan::{GraphPlan, TablePlan, Unit};
 use rowmatch_ir::{Fault, Node, Table};
 
-use super::{Indexing, Planner, actions, extent, plan_rows, schedule};
+use super::{Indexing, Joined, Planner, actions, extent, plan_rows, schedule};
 
 /// Plans `graph` for events on the input at this position. It fails only if a table, or what is
 /// computed from one, passes a limit.
@@ -41,7 +41,13 @@ pub fn plan(graph: &Arc<Graph>, input: usize, indexing: Indexing) -> Result<Grap
     units[GraphPlan::STEPS].stored.extents = extents;
     let mut tables = Vec::from_iter(graph.tables.iter().map(|_| None));
     for (at, gives_records) in used {
-        tables[at] = Some(plan_table(&graph.tables[at], gives_records, indexing, &mut units)?);
+        tables[at] = Some(plan_table(
+            &graph.tables[at],
+            gives_records,
+            joined(graph, at),
+            indexing,
+            &mut units,
+        )?);
     }
 
     let mut plan = GraphPlan::new(graph.clone(), input, units, limits, tables);
@@ -52,15 +58,30 @@ pub fn plan(graph: &Arc<Graph>, input: usize, indexing: Indexing) -> Result<Grap
     Ok(plan)
 }
 
+/// The results of earlier tables in the events that a step takes to `table`.
+fn joined(graph: &Graph, table: usize) -> Vec<Joined<'_>> {
+    let Some(step) = graph.steps.iter().find(|step| step.action.table() == Some(table)) else {
+        return Vec::new();
+    };
+    let slots = &graph.streams[step.source].slots;
+    let joins = graph.steps.iter().filter_map(|step| {
+        let Action::Join(join) = &step.action else { return None };
+        let field = slots.iter().position(|&slot| slot == join.record)? as u32;
+        Some(Joined { field, row: join.row, results: &graph.tables[join.table].results })
+    });
+    joins.collect()
+}
+
 /// Plans a table, and adds what it reads to `units`.
 fn plan_table(
     table: &Lookup,
     gives_records: bool,
+    joined: Vec<Joined<'_>>,
     indexing: Indexing,
     units: &mut Vec<Unit>,
 ) -> Result<TablePlan, Fault> {
     let (mut conditions, search) =
-        plan_rows(&table.ruleset, table.rules().map(|it| &**it), indexing)?;
+        plan_rows(&table.ruleset, table.rules().map(|it| &**it), joined, indexing)?;
     let cells = gives_records.then(|| conditions.stored.nested.share(table.cells()));
     let (unit, mut is_read) = (units.len(), conditions.is_read.clone());
     units.push(conditions);

@@ -45,6 +45,7 @@ use rowmatch_ir::{Expr, Fault, FaultKind, Field, Hit, Kind, Node, Program, Rules
 use columns::Columns;
 pub use explain::explain;
 pub use graph::plan;
+use layout::Joined;
 use search::Goal;
 use simplify::simplify;
 pub(crate) use {
@@ -74,6 +75,7 @@ struct Planner<'r> {
     is_analysing: bool,
     data: Data,
     finders: Vec<Finder>,
+    joined: Vec<Joined<'r>>,
 }
 
 /// Plans the search of `ruleset`. It fails only if the table or what is computed from it passes a limit.
@@ -81,9 +83,11 @@ struct Planner<'r> {
 pub fn plan_rows(
     ruleset: &Ruleset,
     rules: Option<&RuleTable>,
+    joined: Vec<Joined<'_>>,
     indexing: Indexing,
 ) -> Result<(Unit, Plan), Fault> {
-    let mut planner = Planner::new(&ruleset.program, &ruleset.table, indexing);
+    let mut planner =
+        Planner { joined, ..Planner::new(&ruleset.program, &ruleset.table, indexing) };
 
     let condition = simplify(&mut planner.program, ruleset.condition);
     // An event that is not allowed fails on the first row, which an empty table gets for that.
@@ -126,8 +130,8 @@ pub fn plan_rows(
 impl<'r> Planner<'r> {
     fn new(program: &Program, table: &'r Table, indexing: Indexing) -> Self {
         let (program, columns) = (program.clone(), Columns::new(table));
-        let (is_analysing, data, finders) = Default::default();
-        Planner { program, columns, indexing, is_analysing, data, finders }
+        let (is_analysing, data, finders, joined) = Default::default();
+        Planner { program, columns, indexing, is_analysing, data, finders, joined }
     }
 
     /// See [`Plan::limits`].

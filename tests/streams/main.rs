@@ -1,5 +1,6 @@
 //! The StreamBase dialect, filters, flows and decisions, through the library and on every engine.
 
+mod chains;
 mod decisions;
 mod expressions;
 mod filters;

@@ -99,6 +99,9 @@ impl GraphPlan {
             for (&slot, &is_used) in graph.streams[step.source].slots.iter().zip(&table.is_read) {
                 is_read[slot as usize] |= is_used;
             }
+            for by_row in table.search.matches.dimensions.iter().filter_map(|it| it.by_row) {
+                is_read[by_row.row as usize] = true;
+            }
         }
         let (schedule, first) = Default::default();
         GraphPlan { graph, input, units, limits, is_read, schedule, first, tables }

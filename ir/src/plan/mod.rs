@@ -113,6 +113,17 @@ pub struct Dimension {
     pub codes: u32,
     /// The size of the encoder.
     pub bytes: usize,
+    /// What a flow reads in place of encoding, if the term is a cell of an earlier table.
+    pub by_row: Option<CodesByRow>,
+}
+
+/// The code of a term for each row of an earlier table of a flow.
+#[derive(Clone, Copy, Debug)]
+pub struct CodesByRow {
+    /// The slot that holds the row.
+    pub row: crate::graph::Slot,
+    /// The 32-bit code of row 1.
+    pub codes: Offset,
 }
 
 /// Values that generated code loads instead of computing them.

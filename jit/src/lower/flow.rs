@@ -254,7 +254,13 @@ impl<'e, 'r> Flow<'e, 'r> {
         let read = |(&slot, &is_read)| if is_read { self.read(slot) } else { Held::of([]) };
         let event = slots.zip(&self.call.plan.table(table).is_read).map(read).collect();
         let is_first = self.call.first_table() == Some(table);
-        let codes = if is_first { std::mem::take(&mut self.codes) } else { Codes::new() };
+        let mut codes = if is_first { std::mem::take(&mut self.codes) } else { Codes::new() };
+        let plan = self.call.plan.table(table);
+        for dimension in &plan.search.matches.dimensions {
+            let Some(by_row) = dimension.by_row else { continue };
+            let first = self.call.lowering(plan.unit).at(by_row.codes);
+            codes.push((dimension, first + (self.read(by_row.row).word() - 1) * 4));
+        }
         Lookup::new(self.call, table, event, codes)
     }
 

@@ -4,6 +4,7 @@ mod bitmaps;
 mod blocks;
 mod encoder;
 mod grid;
+mod joined;
 mod numeral;
 mod perfect;
 mod sorted;
@@ -23,6 +24,7 @@ use super::space::{LeafDesign, Lookup, Part, Space, exact};
 use super::{Indexing, Planner};
 use blocks::{BlockPlan, affordable};
 use grid::Grid;
+pub use joined::Joined;
 pub use sorted::buckets;
 
 const LEAST_SUMMARISED_BIN: usize = 512;
@@ -206,12 +208,17 @@ impl Planner<'_> {
         };
         let is_list_of_strings = matches!(&self.program.ty(term.expr).kind, Kind::List(element) if element.kind == Kind::String);
         let start = self.data.bytes().len();
+        let mut by_row = None;
         let encode = |_| {
             Ok(match term.domain.values {
                 Values::Numbers(keys) if is_bool => encoder::of_bool(&keys.coarsened(shift)),
                 Values::Numbers(keys) => encoder::of_numbers(keys.coarsened(shift), &mut self.data),
                 Values::Texts(keys, backward) => {
-                    encoder::of_texts(keys.coarsened(shift), backward, &mut self.data)
+                    let keys = keys.coarsened(shift);
+                    if !backward {
+                        by_row = self.codes_by_row(term.expr, &keys, null_code);
+                    }
+                    encoder::of_texts(keys, backward, &mut self.data)
                 }
                 Values::Addresses(keys) => {
                     encoder::of_addresses(keys.coarsened(shift), &mut self.data)
@@ -237,7 +244,7 @@ impl Planner<'_> {
         };
         let encoder = finest.map(encode).transpose()?;
         let bytes = self.data.bytes().len() - start;
-        Ok(Dimension { term: term.expr, encoder, null_code, codes, bytes })
+        Ok(Dimension { term: term.expr, encoder, null_code, codes, bytes, by_row })
     }
 }
 
