@@ -160,3 +160,15 @@ fn long_lists_are_summarised() {
         assert!(report.contains(phrase), "{phrase}");
     }
 }
+
+#[test]
+fn the_worked_decisions_pass_their_examples() {
+    for name in ["motor", "fraud"] {
+        let folder = Folder::new();
+        let example = format!("{}/examples/{name}", env!("CARGO_MANIFEST_DIR"));
+        for file in std::fs::read_dir(example).unwrap().map(Result::unwrap) {
+            folder.write(file.file_name().to_str().unwrap(), std::fs::read(file.path()).unwrap());
+        }
+        assert!(folder.run("test model.toml").ok().contains("examples passed"));
+    }
+}
