@@ -7,12 +7,13 @@ from random import Random
 from typing import Any
 
 Record = dict[str, Any]
+Tables = dict[str, Iterable[Sequence[Any]]]
 
 
 @dataclass(frozen=True)
 class Workload:
     model: str
-    tables: dict[str, Iterable[Sequence[Any]]]
+    tables: Tables
     sql: str
     event: Callable[[], Record]
     decide: Callable[[Record], Record]

@@ -6,7 +6,7 @@
 from decimal import ROUND_HALF_UP, Decimal
 from random import Random
 
-from workloads.decision import Record, Workload, hundredths, values
+from workloads.decision import Record, Tables, Workload, hundredths, values
 
 
 def cents(amount: Decimal) -> Decimal:
@@ -111,9 +111,9 @@ def payslip(draw: Random) -> Workload:
     sql = f"""create table pay as from ({values(rows)}) t(grade, region, hourly);
         select n, gross, gross - greatest(0, round(case {taxes} end, 2)) net
         from (select n, round(hourly * (hours::int + 0.5 * greatest(hours::int - 160, 0)), 2) gross from events join pay using (grade, region))"""
-    tables = {"pay": [("grade", "region", "Hourly"), *rows],
-              "bands": [("From", "Below", "Rate", "Relief"), *bands]}
-    return Workload(PAYSLIP, dict(tables), sql, event, decide)
+    tables: Tables = {"pay": [("grade", "region", "Hourly"), *rows],
+                      "bands": [("From", "Below", "Rate", "Relief"), *bands]}
+    return Workload(PAYSLIP, tables, sql, event, decide)
 
 
 SHIPPING = """
@@ -168,5 +168,5 @@ def shipping(draw: Random) -> Workload:
               from events join zones coarse on coarse.prefix = left(postcode, 2) left join zones fine on fine.prefix = left(postcode, 4)) p
         join tariff t on t.zone = p.zone and band = (kilos - 1) // 5"""
     matrix = [(f"({5 * n}..{5 * n + 5}]", *row.values()) for n, row in enumerate(rates)]
-    tables = {"zones": [("Prefix", "Zone"), *zones.items()], "tariff": [("kilos", *names), *matrix]}
-    return Workload(SHIPPING, dict(tables), sql, event, decide)
+    tables: Tables = {"zones": [("Prefix", "Zone"), *zones.items()], "tariff": [("kilos", *names), *matrix]}
+    return Workload(SHIPPING, tables, sql, event, decide)
