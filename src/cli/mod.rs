@@ -5,11 +5,13 @@ mod bench;
 mod check;
 mod compile;
 mod console;
+mod diff;
 mod edit;
 mod eval;
 mod import;
 mod init;
 mod inline;
+mod listing;
 mod options;
 mod plan;
 mod run;
@@ -57,7 +59,7 @@ enum Command {
     Why(why::Arguments),
     Test(test::Arguments),
     Analyze(analyze::Arguments),
-    Diff(analyze::DiffArguments),
+    Diff(diff::Arguments),
     Eval(eval::Arguments),
     Plan(plan::Arguments),
     Bench(bench::Arguments),
@@ -129,7 +131,7 @@ pub fn main() -> ExitCode {
         Command::Why(arguments) => why::run(arguments),
         Command::Test(arguments) => test::run(arguments),
         Command::Analyze(arguments) => analyze::run(arguments),
-        Command::Diff(arguments) => analyze::diff(arguments),
+        Command::Diff(arguments) => diff::run(arguments),
         Command::Import(arguments) => import::run(arguments),
         Command::Eval(arguments) => eval::run(arguments),
         Command::Edit(arguments) => edit::run(arguments),

@@ -1,0 +1,45 @@
+//! How `analyze` and `diff` print their findings.
+
+use std::fmt::Display;
+
+use serde::Serialize;
+
+use super::{Stop, json_line, print_verdict};
+use crate::analyze::{Analysis, Tally};
+
+#[derive(clap::Args)]
+pub struct Listing {
+    /// Print every finding as a line of JSON
+    #[arg(long)]
+    json: bool,
+    /// List every finding in full, however many there are
+    #[arg(long)]
+    all: bool,
+}
+
+impl Listing {
+    pub fn print(&self, analysis: &Analysis, tally: Option<&Tally>) -> Result<(), Stop> {
+        #[derive(Serialize)]
+        #[serde(tag = "kind", rename = "events")]
+        struct Counted<'t> {
+            rows: [i64; 0],
+            example: (),
+            #[serde(flatten)]
+            tally: &'t Tally,
+        }
+
+        let text = |it: &dyn Display| if self.all { format!("{it:#}") } else { it.to_string() };
+        let report = match self.json {
+            true => {
+                let counted =
+                    tally.map(|tally| json_line(&Counted { rows: [], example: (), tally }));
+                analysis.findings.iter().map(json_line).chain(counted).collect()
+            }
+            false => {
+                text(analysis) + &tally.map(|it| format!("\n{}", text(it))).unwrap_or_default()
+            }
+        };
+        let is_unchanged = tally.is_none_or(|tally| tally.changed == 0 && tally.failed == 0);
+        print_verdict(report, analysis.is_success() && is_unchanged)
+    }
+}
