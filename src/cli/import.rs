@@ -6,16 +6,12 @@ use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
 use chrono_tz::Tz;
-use rowmatch_ir::Field;
 
 use super::{Stop, options, show, tell};
 use crate::draft_file::DraftFile;
 use crate::formats::source::{Content, Format, Unpacked};
-use crate::formats::{Notation, sample_fields, text};
-use crate::import::{self, Imported, ModuleOptions};
-
-/// The most events that are read for a sample.
-const SAMPLE_SIZE: usize = 10_000;
+use crate::formats::{Notation, text};
+use crate::import::{self, Imported, ModuleOptions, Sample};
 
 /// Write a model from a Nussknacker scenario, a TIBCO decision table or EventFlow module, or DMN
 #[derive(clap::Args)]
@@ -28,7 +24,7 @@ pub struct Arguments {
     /// The folder for the models and their tables
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// Events in JSON Lines, to settle the types that the conditions leave open
+    /// Events in JSON Lines, to settle the types that the file leaves open
     #[arg(long, value_name = "EVENTS")]
     sample: Option<PathBuf>,
     /// The decision to import, if a DMN file has several
@@ -97,9 +93,9 @@ impl Arguments {
             }
         }
         let (origin, timezone) = (&file.display().to_string(), *timezone);
+        let sample = sample.as_deref().map(read_sample).transpose()?.unwrap_or_default();
         Ok(if is_scenario {
-            let sample = sample.as_deref().map(read_sample).transpose()?.unwrap_or_default();
-            import::nussknacker(origin, source, &sample, timezone)?
+            import::nussknacker(origin, source, &sample.kinds(), timezone)?
         } else if is_module {
             let open = &|name: &str| read_import(file, name);
             let options = ModuleOptions { parameters, only: only.as_deref(), timezone, open };
@@ -149,16 +145,12 @@ fn read_import(module: &Path, name: &str) -> Option<Result<String, String>> {
     Some(text.map_err(|error| error.to_string()))
 }
 
-fn read_sample(path: &Path) -> Result<Vec<Field>, Stop> {
+fn read_sample(path: &Path) -> Result<Sample, Stop> {
     let source =
         fs::File::open(path).and_then(|it| Unpacked::open(Box::new(it), &Notation::default()));
     let bytes = BufReader::new(source.map_err(|error| unreadable(path, error))?.bytes);
-    let events = serde_json::Deserializer::from_reader(bytes).into_iter::<serde_json::Map<_, _>>();
-    let events: Result<Vec<_>, _> =
-        events.take(SAMPLE_SIZE).map(|event| event.map(Into::into)).collect();
-    let events = events
-        .map_err(|error| format!("{} is not JSON Lines of events: {error}", path.display()))?;
-    Ok(sample_fields(&events))
+    let misread = |why| format!("{} is not JSON Lines of events: {why}", path.display()).into();
+    Sample::read(bytes).map_err(misread)
 }
 
 fn unpack(path: &Path) -> io::Result<(Option<Format>, Vec<u8>)> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use bumpalo::Bump;
-use rowmatch_ir::{Field, Kind, Value};
+use rowmatch_ir::{Field, Kind, Type, Value};
 use serde_json::value::RawValue;
 
 use super::{Notation, json, text};
@@ -22,6 +22,7 @@ const FAMILIES: [&[Kind]; 6] = [
     &[Kind::Bool],
     &[Kind::String],
 ];
+const BOOL: usize = FAMILIES.len() - 2;
 const TEXT: usize = FAMILIES.len() - 1;
 
 /// The evidence of one column's values. Nulls show nothing.
@@ -35,8 +36,14 @@ pub struct Tally {
     pub has_bands: bool,
     /// Whether a number or date can only be read with a setting.
     pub needs_setting: bool,
+    /// How many JSON values were not null, and how many of those were lists and objects.
+    values: usize,
+    lists: usize,
+    objects: usize,
+    has_nulls: bool,
     element: Option<Box<Tally>>,
-    fields: BTreeMap<String, Tally>,
+    /// Each field, with its place in the order of first appearance.
+    fields: BTreeMap<String, (usize, Tally)>,
 }
 
 impl Tally {
@@ -67,22 +74,24 @@ impl Tally {
     }
 
     fn add_nested(&mut self, value: &str, notation: &Notation, depth: usize) {
-        match value.bytes().next() {
-            None | Some(b'n') => {}
+        let first = value.bytes().next();
+        self.values += usize::from(first.is_some_and(|first| first != b'n'));
+        match first {
+            None | Some(b'n') => self.has_nulls = true,
             Some(b'[' | b'{') if depth == DEPTH => {}
             Some(b'[') => {
+                self.lists += 1;
                 let element = self.element.get_or_insert_default();
                 let items: Vec<&RawValue> = serde_json::from_str(value).unwrap_or_default();
                 items.iter().for_each(|item| element.add_nested(item.get(), notation, depth + 1));
             }
             Some(b'{') => {
+                self.objects += 1;
                 // What is not JSON shows nothing, and is reported when it is read.
                 let _ = json::members(value, |key, value| {
-                    self.fields.entry(key.into()).or_default().add_nested(
-                        value,
-                        notation,
-                        depth + 1,
-                    );
+                    let unseen = (self.fields.len(), Tally::default());
+                    let (_, field) = self.fields.entry(key.into()).or_insert(unseen);
+                    field.add_nested(value, notation, depth + 1);
                     Ok(())
                 });
             }
@@ -169,8 +178,37 @@ impl Tally {
         }
     }
 
-    fn record(&self) -> Vec<Field> {
-        self.fields.iter().map(|(name, tally)| Field::new(name, tally.majority())).collect()
+    /// The fields of the objects by name, each of the kind that it mostly has.
+    pub fn record(&self) -> Vec<Field> {
+        self.fields.iter().map(|(name, (_, tally))| Field::new(name, tally.majority())).collect()
+    }
+
+    /// The type of most JSON values, with fields in their order. It is nullable, at any depth,
+    /// where a value was null or missing. Text is a time only if all of it is.
+    pub fn json_type(&self) -> Type {
+        let count = |family: usize| self.families[family].0;
+        let texts = self.values.saturating_sub(self.lists + self.objects + count(0) + count(BOOL));
+        let most = [texts, count(0), count(BOOL), self.lists, self.objects].into_iter().max();
+        let is_most = |count: usize| most == Some(count);
+        let kind = match &self.element {
+            _ if is_most(0) => Kind::Nothing,
+            _ if is_most(self.objects) => Kind::Record(self.json_fields().into()),
+            Some(element) if is_most(self.lists) => Kind::list(element.json_type()),
+            _ if is_most(count(0)) => self.widest(0),
+            _ if is_most(count(BOOL)) => Kind::Bool,
+            _ => self.unanimous().unwrap_or(Kind::String),
+        };
+        Type { kind, nullable: self.has_nulls }
+    }
+
+    /// The fields of [`json_type`](Self::json_type).
+    pub fn json_fields(&self) -> Vec<Field> {
+        let mut fields = Vec::from_iter(&self.fields);
+        fields.sort_by_key(|(_, (place, _))| place);
+        let field = |(name, (_, tally)): (&String, &(usize, Tally))| {
+            Field::new(name, tally.json_type().with_nullable(tally.values < self.objects))
+        };
+        fields.into_iter().map(field).collect()
     }
 
     fn commonest(&self, families: usize) -> Option<Kind> {
@@ -186,14 +224,6 @@ impl Tally {
 fn is_band(cell: &str) -> bool {
     let bound = cell.strip_suffix('+').or_else(|| cell.strip_prefix(['<', '>', '≤', '≥']));
     bound.is_some_and(|bound| bound.trim_start_matches('=').trim().parse::<f64>().is_ok())
-}
-
-/// The fields of some JSON events, for [`infer`](crate::check::infer). What the events leave open,
-/// by being null or empty, is [`Kind::Nothing`].
-pub fn sample_fields(events: &[serde_json::Value]) -> Vec<Field> {
-    let (mut tally, notation) = (Tally::default(), Notation::default());
-    events.iter().for_each(|event| tally.add_json(&event.to_string(), &notation));
-    tally.record()
 }
 
 /// Whether two kinds differ at most in width.

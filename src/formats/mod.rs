@@ -3,6 +3,7 @@
 pub(crate) mod builder;
 pub(crate) mod convert;
 pub mod csv;
+pub mod guess;
 pub mod json;
 pub(crate) mod limits;
 mod members;
@@ -17,15 +18,11 @@ mod time;
 pub mod arrow;
 #[cfg(feature = "stream")]
 pub(crate) mod events;
-#[cfg(feature = "cli")]
-pub(crate) mod guess;
 #[cfg(any(feature = "parquet", feature = "xlsx"))]
 pub(crate) mod panics;
 #[cfg(feature = "parquet")]
 pub(crate) mod parquet;
 
-#[cfg(feature = "cli")]
-pub use guess::sample_fields;
 pub use notation::{Notation, Origin, Rows};
 pub use number::exact_long;
 pub(crate) use time::day_alone;

@@ -4,6 +4,7 @@ mod cells;
 mod dmn;
 mod nussknacker;
 mod rule_table;
+mod sample;
 mod sbapp;
 mod tibco;
 mod xml;
@@ -11,6 +12,7 @@ mod xml;
 use chrono_tz::Tz;
 pub use nussknacker::nussknacker;
 use rowmatch_ir::Field;
+pub use sample::Sample;
 pub use sbapp::{ModuleOptions, Open, sbapp};
 use xml::Element;
 

@@ -8,7 +8,7 @@ use rowmatch_ir::Program;
 fn infer(condition: &str, sample: &str) -> (String, usize) {
     let columns = [("N", Kind::Int), ("X", Kind::Decimal), ("S", Kind::String), ("D", Kind::Date)];
     let columns = columns.map(|(name, kind)| Field::new(name, kind.or_null()));
-    let sample = rowmatch::formats::sample_fields(&[sample.parse().unwrap()]);
+    let sample = rowmatch::import::Sample::read(sample.as_bytes()).unwrap().kinds();
     let scope = Scope { columns: Some(&columns), ..Scope::new(&sample) };
     let inference = check::infer(condition, &scope).unwrap();
     let scope = Scope { input: &inference.input, ..scope };
