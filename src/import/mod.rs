@@ -1,11 +1,13 @@
 //! Turns other products' rules into models. Nothing here touches a file.
 
 mod cells;
+mod decision;
 mod dmn;
 mod nussknacker;
 mod rule_table;
 mod sample;
 mod sbapp;
+mod table;
 mod tibco;
 mod xml;
 

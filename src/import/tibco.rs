@@ -4,7 +4,8 @@ use rowmatch_grammar::cell::{self, Test};
 use rowmatch_ir::{Decimal, Kind};
 
 use super::cells::{action_cell, condition_cell, rewrite};
-use super::rule_table::{Action, Draft, Rule};
+use super::rule_table::Draft;
+use super::table::{Action, Condition, Rule};
 use super::xml::Element;
 use crate::formats::text::quoted;
 use crate::table::Sheet;
@@ -56,13 +57,17 @@ pub fn read(root: &Element) -> Draft {
             column.holds_expressions =
                 cells(table, column.id).any(|text| paths(text, &aliases).next().is_some());
             let action = Action::new(column.name, column.kind.clone());
-            draft.actions.push(Action { holds_expressions: column.holds_expressions, ..action });
+            draft
+                .table
+                .actions
+                .push(Action { holds_expressions: column.holds_expressions, ..action });
         } else {
-            draft.conditions.push(column.name.into());
+            draft.table.conditions.push(Condition::on(column.name));
             draft.read_field(column.name.split('.').map(Into::into).collect(), column.kind.clone());
         }
     }
-    let mut reader = TibcoReader { columns: &columns, refused, aliases, draft };
+    let tested = draft.table.conditions.iter().map(|it| it.header.clone()).collect();
+    let mut reader = TibcoReader { columns: &columns, refused, aliases, draft, tested };
     table.all("rule").for_each(|rule| reader.rule(rule));
     reader.draft
 }
@@ -76,9 +81,11 @@ fn properties(element: &Element) -> impl Iterator<Item = (&str, &str)> {
 fn read_settings(root: &Element, draft: &mut Draft) {
     for (name, value) in properties(root) {
         match (name, value.to_ascii_lowercase().as_str()) {
-            ("SingleRowExecution", "true") => draft.policy = Policy::First,
-            ("EffectiveDate", _) => _ = draft.settings.insert("effective".into(), value.into()),
-            ("ExpiryDate", _) => _ = draft.settings.insert("expires".into(), value.into()),
+            ("SingleRowExecution", "true") => draft.table.policy = Policy::First,
+            ("EffectiveDate", _) => {
+                _ = draft.table.settings.insert("effective".into(), value.into())
+            }
+            ("ExpiryDate", _) => _ = draft.table.settings.insert("expires".into(), value.into()),
             // The table's own priority has no effect.
             ("Priority" | "Description", _) | (_, "false") => {}
             _ if name.to_ascii_uppercase().contains("UTC") => draft.is_in_utc = true,
@@ -87,8 +94,8 @@ fn read_settings(root: &Element, draft: &mut Draft) {
                 .push(format!("the table property `{name}` = {} is unknown", quoted(value))),
         }
     }
-    if draft.policy == Policy::All {
-        draft.settings.insert("ties".into(), "descending-id".into());
+    if draft.table.policy == Policy::All {
+        draft.table.settings.insert("ties".into(), "descending-id".into());
     }
 }
 
@@ -156,6 +163,8 @@ struct TibcoReader<'x> {
     refused: Vec<&'x str>,
     aliases: Vec<&'x str>,
     draft: Draft,
+    /// The fields that the condition columns test.
+    tested: Vec<String>,
 }
 
 impl TibcoReader<'_> {
@@ -204,7 +213,7 @@ impl TibcoReader<'_> {
             }
         }
         self.draft.refusals.extend(problems.iter().map(|why| format!("rule {id}: {why}")));
-        self.draft.rules.push(rule);
+        self.draft.table.rules.push(rule);
     }
 
     fn cell(&mut self, text: &str, column: &Column<'_>) -> Result<String, String> {
@@ -233,14 +242,14 @@ impl TibcoReader<'_> {
         let is_text = column.kind == Kind::String;
         let has_operator = text.starts_with(['=', '<', '>', '"'])
             || ["!=", "&&", "||"].iter().any(|op| text.contains(op));
-        let is_name = self.draft.conditions.iter().any(|name| name == text && name != column.name)
+        let is_name = self.tested.iter().any(|name| name == text && name != column.name)
             || paths(text, &self.aliases).eq([text]);
         let text = match text {
             "*" | "null" => return Ok(text.into()),
             _ if is_name => &format!("= {text}"),
             // Commas, brackets and hyphens have no meaning to TIBCO.
             _ if is_text && !has_operator => {
-                return Ok(condition_cell(text, &self.draft.conditions));
+                return Ok(condition_cell(text, &self.tested));
             }
             _ => text,
         };
@@ -251,7 +260,7 @@ impl TibcoReader<'_> {
         }
         rewrite(text, &test, |operand| {
             if paths(operand.text, &self.aliases).eq([operand.text])
-                && !self.draft.conditions.iter().any(|name| name == operand.text)
+                && !self.tested.iter().any(|name| name == operand.text)
             {
                 self.draft.read_field(
                     operand.text.split('.').map(Into::into).collect(),

@@ -5,7 +5,8 @@ mod types;
 
 use rowmatch_ir::Kind;
 
-use super::rule_table::{Action, Draft, Rule};
+use super::rule_table::Draft;
+use super::table::{Action, Condition, Rule};
 use super::xml::Element;
 use crate::formats::text::quoted;
 use crate::table::Sheet;
@@ -80,7 +81,7 @@ impl<'x> DmnReader<'x> {
                 .input(at, input, text)
                 .map_err(|why| format!("the input {} {why}", quoted(text)));
             self.draft.refusals.extend(declared.err());
-            self.draft.conditions.push(text.into());
+            self.draft.table.conditions.push(Condition::on(text));
         }
         for (at, output) in self.table.all("output").enumerate() {
             let name =
@@ -89,21 +90,23 @@ impl<'x> DmnReader<'x> {
                 self.draft.refusals.push(format!("the output `{name}` {why}"));
                 Action::new(name, Kind::String)
             });
-            if self.draft.actions.iter().any(|other| other.name == name) {
+            if self.draft.table.actions.iter().any(|other| other.name == name) {
                 self.draft.refusals.push(format!("two outputs are called `{name}`"));
             }
-            self.draft.actions.push(action);
+            self.draft.table.actions.push(action);
         }
         if is_ranked
             && self.draft.refusals.is_empty()
-            && self.draft.actions.iter().all(|action| action.rank.is_empty())
+            && self.draft.table.actions.iter().all(|action| action.rank.is_empty())
         {
             self.draft
                 .refusals
                 .push("the hit policy ranks outputs, but none lists its values".into());
         }
         let variables = self.types.0.all("inputData").map(|input| name(input).to_owned());
-        let names: Vec<String> = variables.chain(self.draft.conditions.clone()).collect();
+        let names: Vec<String> = variables
+            .chain(self.draft.table.conditions.iter().map(|it| it.header.clone()))
+            .collect();
         for (id, rule) in (1..).zip(self.table.all("rule")) {
             self.rule(id, rule, &names);
         }
@@ -112,7 +115,7 @@ impl<'x> DmnReader<'x> {
     /// Reads the hit policy, and says whether it ranks outputs.
     fn policy(&mut self) -> bool {
         let hit = self.table.attribute("hitPolicy").unwrap_or("UNIQUE");
-        self.draft.policy = match (hit, self.table.attribute("aggregation")) {
+        self.draft.table.policy = match (hit, self.table.attribute("aggregation")) {
             ("UNIQUE", _) => Policy::Unique,
             ("ANY", _) => Policy::Any,
             ("FIRST" | "PRIORITY", _) => Policy::First,
@@ -193,7 +196,7 @@ impl<'x> DmnReader<'x> {
             .filter_map(|whole| self.types.component(whole, name).or(is_only.then_some(whole)));
         let typed: Vec<&Element> = [output].into_iter().chain(parts).collect();
         // The decision's own type is that of the count, not of what is counted.
-        let counts = self.draft.policy == Policy::Aggregate(Aggregate::Count);
+        let counts = self.draft.table.policy == Policy::Aggregate(Aggregate::Count);
         let base = typed.iter().find_map(|typed| self.types.base(typed)).filter(|_| !counts);
         let mut action = Action::new(name, types::kind(base, self.literals("outputEntry", at))?);
         let not_literal = |what: &str, text: &str| {
@@ -239,8 +242,8 @@ impl<'x> DmnReader<'x> {
                     .ok_or_else(|| format!("the output {} is not a literal", quoted(text))),
             }
         }));
-        if conditions != self.draft.conditions.len()
-            || cells.len() != conditions + self.draft.actions.len()
+        if conditions != self.draft.table.conditions.len()
+            || cells.len() != conditions + self.draft.table.actions.len()
         {
             cells.push(Err("it does not have one entry for each column".into()));
         }
@@ -249,12 +252,12 @@ impl<'x> DmnReader<'x> {
         });
         let rule =
             Rule { id: id.to_string(), description, cells: cells.collect(), ..Rule::default() };
-        self.draft.rules.push(rule);
+        self.draft.table.rules.push(rule);
     }
 
     /// Whether a test may compare with the field of this name. If so, it becomes an input.
     fn operand(&mut self, name: &str) -> bool {
-        if self.draft.conditions.iter().any(|column| column == name) {
+        if self.draft.table.conditions.iter().any(|column| column.header == name) {
             return true;
         }
         let (path, typed) = self.path(name);

@@ -35,7 +35,8 @@ pub fn rules(operator: &Operator<'_>, module: &Module<'_>) -> Result<Draft, Stri
     }
     let declared = module.definitions.declared(operator.element).transpose()?;
     let mut declared = declared.iter().flatten();
-    match declared.find(|field| draft.actions.iter().all(|action| action.name != field.name)) {
+    match declared.find(|field| draft.table.actions.iter().all(|action| action.name != field.name))
+    {
         Some(field) => Err(in_file(format!("no column gives the action `{}`", field.name))),
         None => Ok(draft),
     }
