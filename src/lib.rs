@@ -52,7 +52,7 @@ pub use live::Watch;
 pub use live::{LiveMatcher, LiveReader, SwapError};
 pub use matcher::{
     CompileError, Decision, Decisions, DeserializeError, Engine, Event, Fallbacks, Matcher,
-    Matches, Ports, Record, Scratch,
+    Matches, Ports, Record, Scratch, Trail,
 };
 pub use model::{Bundle, Model, ModelBuilder, ModelError};
 pub use rowmatch_derive::Event;

@@ -99,6 +99,17 @@ pub unsafe fn row<R: FromRaw>(get: impl FnOnce(*mut c_void) -> bool) -> Option<R
     get(raw.as_mut_ptr().cast()).then(|| unsafe { R::from_raw(raw.assume_init_ref()) })?
 }
 
+/// The entries that `copy` counts and copies, with the names of their `tables`.
+pub fn trail(
+    tables: &[&'static str],
+    copy: impl Fn(&mut [[u32; 2]]) -> usize,
+) -> Vec<(&'static str, u32)> {
+    let mut entries = vec![[0; 2]; copy(&mut [])];
+    copy(&mut entries);
+    let name = |table: u32| tables.get(table as usize).copied().unwrap_or_default();
+    entries.into_iter().map(|[table, row]| (name(table), row)).collect()
+}
+
 #[inline]
 fn checked<E: Event>(result: i64) -> Result<usize, Error> {
     usize::try_from(result).map_err(|_| Error::of(result, E::FIELDS, E::STEPS))

@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use rowmatch_ir::plan::{Found, Operation};
 use rowmatch_ir::{FaultKind, Moment, Value};
 
-use crate::object::{enter, is_text, leave, rules};
+use crate::object::{enter, is_text, last_trail, leave, rules};
 use crate::{Rules, Workspace};
 
 macro_rules! helpers {
@@ -37,6 +37,7 @@ macro_rules! helpers {
 
 helpers!(
     Apply apply, Allocate allocate, Find find, Release release, Reserve reserve, Now now,
+    GrowLog grow_log, Trail trail, LastTrail last_trail,
     Rules rules, Enter enter, Leave leave, IsText is_text
 );
 
@@ -118,6 +119,34 @@ extern "C" fn release(workspace: &mut Workspace) -> usize {
 #[unsafe(export_name = symbol!(reserve))]
 extern "C" fn reserve(workspace: &mut Workspace, size: usize) -> *mut u32 {
     workspace.reserve_for_tables(size)
+}
+
+/// Makes room for another note in the log.
+#[unsafe(export_name = symbol!(grow_log))]
+extern "C" fn grow_log(workspace: &mut Workspace) -> usize {
+    workspace.needs_interpreter |= !workspace.log.grow();
+    0
+}
+
+/// Settles the log, and puts the trail in `place` if there is one.
+#[unsafe(export_name = symbol!(trail))]
+extern "C" fn trail<'w>(
+    workspace: &'w mut Workspace,
+    place: Option<&mut MaybeUninit<Value<'w>>>,
+) -> usize {
+    // The log may have dropped notes that others point to.
+    if !workspace.needs_interpreter {
+        workspace.log.settle();
+    }
+    let Some(place) = place else { return 0 };
+    workspace.mind_memory();
+    let words = if workspace.needs_interpreter { &[] } else { workspace.log.trail() };
+    let list = workspace.context.values(words.len());
+    workspace.needs_interpreter |= list.is_err();
+    let list = list.unwrap_or_default();
+    list.iter_mut().zip(words).for_each(|(item, &word)| *item = Value::Long(word as i64));
+    place.write(Value::List(list));
+    0
 }
 
 /// The time of the event.

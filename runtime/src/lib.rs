@@ -25,6 +25,8 @@ pub mod call;
 mod error;
 #[doc(hidden)]
 pub mod helper;
+#[doc(hidden)]
+pub mod log;
 mod macros;
 #[doc(hidden)]
 pub mod object;

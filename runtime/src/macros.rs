@@ -152,6 +152,30 @@ macro_rules! function {
             Ok(Port::ALL.get((number as usize).wrapping_sub(1)).copied())
         }
     };
+    (hash $symbol:literal) => {
+        /// The SHA-256 of the model and its tables, in hexadecimal digits.
+        #[allow(dead_code)]
+        pub fn hash() -> &'static str {
+            unsafe extern "C" {
+                #[link_name = $symbol]
+                safe fn digits() -> &'static [u8; 64];
+            }
+            ::core::str::from_utf8(digits()).unwrap_or_default()
+        }
+    };
+    (trail $symbol:literal, $tables:expr) => {
+        /// The trail of this thread's last answer, which must be one of this module's: the name of
+        /// each table that was looked up, with each row that counted, or with 0 if none did.
+        #[allow(dead_code)]
+        pub fn trail() -> Vec<(&'static str, u32)> {
+            unsafe extern "C" {
+                #[link_name = $symbol]
+                fn entries(out: *mut [u32; 2], capacity: usize) -> usize;
+            }
+            // SAFETY: the array has this capacity.
+            $crate::call::trail(&$tables, |out| unsafe { entries(out.as_mut_ptr(), out.len()) })
+        }
+    };
     (rows $get:literal, $count:literal) => {
         /// The row of this number, counted from 1, if there is one.
         #[allow(dead_code)]

@@ -84,17 +84,36 @@ unsafe fn read(descriptor: &Descriptor) -> Option<Rules> {
     })
 }
 
+thread_local!(static WORKSPACE: UnsafeCell<Workspace> = UnsafeCell::default());
+
 /// This thread's workspace, ready for an event, or null if the thread is ending. Generated code
 /// calls nothing that enters again, so it has the workspace to itself.
 #[unsafe(export_name = symbol!(enter))]
 pub(crate) extern "C" fn enter(now: Option<&Moment>) -> *mut Workspace {
-    thread_local!(static WORKSPACE: UnsafeCell<Workspace> = UnsafeCell::default());
     let Ok(address) = WORKSPACE.try_with(UnsafeCell::get) else { return std::ptr::null_mut() };
     // SAFETY: only this thread has the workspace, and it has finished with its last event.
     let workspace = unsafe { &mut *address };
     workspace.context.set_as_of(now.copied());
     workspace.next_event();
+    workspace.log.entries = 0;
     address
+}
+
+/// Copies up to `capacity` entries of the trail of this thread's last answer. Gives how many it has.
+///
+/// # Safety
+///
+/// `out` is null, or has room for so many.
+#[unsafe(export_name = symbol!(last_trail))]
+pub(crate) unsafe extern "C" fn last_trail(out: *mut [u32; 2], capacity: usize) -> usize {
+    let Ok(address) = WORKSPACE.try_with(UnsafeCell::get) else { return 0 };
+    // SAFETY: only this thread has the workspace, and it has finished with its last event.
+    let words = unsafe { &*address }.log.trail();
+    for (at, &word) in words.iter().enumerate().take(if out.is_null() { 0 } else { capacity }) {
+        // SAFETY: the caller's promise.
+        unsafe { out.add(at).write([(word >> 32) as u32, word as u32]) };
+    }
+    words.len()
 }
 
 /// Gives 1 if the event has reached a limit, so that its answer cannot be trusted.

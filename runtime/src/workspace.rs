@@ -5,6 +5,8 @@ use std::mem::MaybeUninit;
 use rowmatch_ir::plan::Found;
 use rowmatch_ir::{Context, Moment, Value};
 
+use crate::log::Log;
+
 /// So many values are handed out by generated code itself, without a call.
 const SPARE_VALUES: usize = 2048;
 /// Once the events of a batch have created this many bytes, their results are taken and freed.
@@ -34,6 +36,8 @@ pub struct Workspace {
     pub needs_interpreter: bool,
     /// Whether a batch should stop after this event, so that its memory can be freed.
     pub is_crowded: bool,
+    /// The notes for the trail.
+    pub log: Log,
     /// The state of run-time functions.
     pub context: Context,
     /// A bitmap for sorting rows, which is all zeros between events.

@@ -23,6 +23,7 @@ pub struct Build {
     model: PathBuf,
     name: String,
     input: Option<String>,
+    keeps_trail: bool,
 }
 
 impl Build {
@@ -30,7 +31,7 @@ impl Build {
     pub fn new(model: impl AsRef<Path>) -> Build {
         let model = model.as_ref().to_owned();
         let name = model.file_stem().unwrap_or_default().to_string_lossy().into();
-        Build { model, name, input: None }
+        Build { model, name, input: None, keeps_trail: false }
     }
 
     /// Sets the name that `include_model!` takes. By default it is the stem of the model's file.
@@ -41,6 +42,11 @@ impl Build {
     /// Says on which input of a flow the events arrive. A flow with several needs this.
     pub fn on_input(self, name: impl Into<String>) -> Build {
         Build { input: Some(name.into()), ..self }
+    }
+
+    /// Gives the module of a decision or a flow a function `trail`, for the rows behind an answer.
+    pub fn with_trail(self) -> Build {
+        Build { keeps_trail: true, ..self }
     }
 
     /// Does the work. If the model is invalid, Cargo shows why and the build fails.
@@ -55,6 +61,7 @@ impl Build {
         let out = PathBuf::from(variable("OUT_DIR")?);
         let target: Target = variable("TARGET")?.parse()?;
         let model = self.input.iter().fold(Bundle::open(&self.model)?, Bundle::on_input).load()?;
+        let model = if self.keeps_trail { model.with_trail() } else { model };
         if !model.warnings().is_empty() {
             tell_cargo("warning", &model.warnings().to_string());
         }
@@ -63,8 +70,7 @@ impl Build {
         }
 
         // Symbols are global, and a module that called other rules would misread its own types.
-        let mut contents: Vec<_> = model.files().iter().map(fs::read).collect::<Result<_, _>>()?;
-        contents.extend(self.input.clone().map(String::into_bytes));
+        let contents = [format!("{} {:?} {}", model.hash(), self.input, self.keeps_trail)];
         let (package, fingerprint) = (variable("CARGO_PKG_NAME")?, names::fingerprint(&contents));
         let library = names::c_prefix(&format!("{package} {} {fingerprint}", self.name));
         let Precompiled { object, interface, .. } = Precompiled::new(&model, &library, &target)?;

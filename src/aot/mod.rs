@@ -47,6 +47,8 @@ struct Interface {
     /// The names of a flow's outputs and of its steps, in the order of their numbers.
     outputs: Vec<String>,
     steps: Vec<String>,
+    /// The names of the tables, if answers have a trail.
+    trail: Option<Vec<String>>,
     reads_clock: bool,
 }
 
@@ -65,7 +67,8 @@ impl Precompiled {
         engine: Engine,
     ) -> Result<Precompiled, CompileError> {
         let (graph, input) = (model.graph(), model.compiled_input()?);
-        let plan = plan(graph, input, engine.indexing().unwrap_or(Indexing::None))?;
+        let mut plan = plan(graph, input, engine.indexing().unwrap_or(Indexing::None))?;
+        plan.keeps_trail = model.keeps_trail() && graph.only_table().is_none();
         let (results, table) = (&graph.results, graph.only_table());
         let (rows, has_results) = match table.map(|table| &table.kind) {
             Some(TableKind::Match) => (Some(results.table.clone()), false),
@@ -83,12 +86,16 @@ impl Precompiled {
             ports: model.ports().to_vec(),
             outputs: model.outputs().iter().map(|output| output.name.clone()).collect(),
             steps: steps.chain(graph.definitions.iter().map(|it| &it.name)).cloned().collect(),
+            trail: plan
+                .keeps_trail
+                .then(|| graph.tables.iter().map(|it| it.name.clone()).collect()),
             reads_clock: graph.reads_clock(),
         };
         let (header, signature) = header::write(&interface);
         let export = Export {
             name: &interface.prefix,
             signature: &signature,
+            hash: model.hash(),
             plan: &plan,
             rows: rows.as_ref(),
             computed: interface.computed.as_deref(),

@@ -54,6 +54,10 @@ pub fn write(interface: &Interface) -> String {
             module.item(format!("{RUNTIME}::function!({function});"));
         }
     }
+    module.item(format!(r#"{RUNTIME}::function!(hash "{prefix}_hash");"#));
+    if let Some(tables) = &interface.trail {
+        module.item(format!(r#"{RUNTIME}::function!(trail "{prefix}_trail", {tables:?});"#));
+    }
     module.text
 }
 

@@ -32,11 +32,15 @@ pub struct Arguments {
     /// The input of a flow on which the events arrive, if it has several
     #[arg(long, value_name = "NAME")]
     stream: Option<String>,
+    /// Let a decision or a flow tell which rows of which tables are behind an answer
+    #[arg(long)]
+    trail: bool,
     #[command(flatten)]
     clock: Clock,
 }
 
-pub fn run(Arguments { model, out, name, target, stream, clock }: Arguments) -> Result<(), Stop> {
+pub fn run(arguments: Arguments) -> Result<(), Stop> {
+    let Arguments { model, out, name, target, stream, trail, clock } = arguments;
     let name =
         name.unwrap_or_else(|| model.file_stem().unwrap_or_default().to_string_lossy().into());
     if Path::new(&name).file_name() != Some(name.as_ref()) {
@@ -49,11 +53,9 @@ pub fn run(Arguments { model, out, name, target, stream, clock }: Arguments) -> 
             format!("{header} is not a generated header; choose another --name or --out").into()
         );
     }
-    let compiled = Precompiled::new(
-        &load_bundle(&mut open(&model, stream.as_deref())?, &clock)?,
-        &name,
-        &target,
-    )?;
+    let model = load_bundle(&mut open(&model, stream.as_deref())?, &clock)?;
+    let model = if trail { model.with_trail() } else { model };
+    let compiled = Precompiled::new(&model, &name, &target)?;
 
     fs::create_dir_all(&out)
         .map_err(|error| Stop::unwritable(&out.display().to_string(), error))?;

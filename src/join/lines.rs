@@ -6,7 +6,7 @@ use arrow_array::{ArrayRef, Int64Array, StringArray, UInt32Array};
 use rowmatch_ir::batch::BatchError;
 use rowmatch_ir::{EventError, Value};
 
-use super::{JoinOptions, STEP, in_parallel, part};
+use super::{JoinOptions, STEP, Trails, in_parallel, part};
 use crate::formats::arrow::{ArrayBuilder, Scale, ids, row_numbers, with_views};
 use crate::matcher::{Decision, Decisions, Matcher};
 
@@ -20,6 +20,7 @@ pub struct Joined<'m> {
     /// The column of each computed field, or what it cannot hold.
     computed: Vec<Result<ArrayRef, String>>,
     table_rows: Vec<UInt32Array>,
+    trails: Option<Result<StringArray, String>>,
     errors: Vec<(usize, EventError)>,
 }
 
@@ -32,6 +33,8 @@ pub(super) struct Lines<'m> {
     computed: Vec<ArrayBuilder>,
     /// If they are wanted, the rows of each table. A 0 is none.
     table_rows: Vec<Vec<u32>>,
+    /// If the matcher keeps them.
+    trails: Option<Trails>,
     /// By the position of the line.
     errors: Vec<(usize, EventError)>,
 }
@@ -65,6 +68,7 @@ impl<'m> Lines<'m> {
             rows: Vec::with_capacity(room),
             computed: matcher.computed().iter().map(column).collect(),
             table_rows: vec![Vec::new(); tables],
+            trails: matcher.keeps_trail().then(Trails::default),
             errors: Vec::new(),
         }
     }
@@ -72,8 +76,15 @@ impl<'m> Lines<'m> {
     /// Adds the lines of the event at this position.
     #[inline]
     pub fn push(&mut self, event: u32, outcome: Result<Decision<'_>, EventError>) {
+        let decided = outcome.as_ref().ok();
+        if decided.zip(self.options.matched).is_some_and(|(it, wanted)| wanted != it.is_match()) {
+            return;
+        }
+        if let Some(trails) = &mut self.trails {
+            let lines = decided.map_or(1, |it| it.rows().len().max(1));
+            trails.push(decided.and_then(|it| it.trail()), lines);
+        }
         match outcome {
-            Ok(it) if self.options.matched.is_some_and(|wanted| wanted != it.is_match()) => return,
             Ok(decision) if !decision.rows().is_empty() => {
                 for &row in decision.rows() {
                     self.events.push(event);
@@ -113,11 +124,12 @@ impl<'m> Lines<'m> {
         self.rows.extend(later.rows);
         self.computed.iter_mut().zip(later.computed).for_each(|(all, more)| all.append(more));
         self.table_rows.iter_mut().zip(later.table_rows).for_each(|(all, more)| all.extend(more));
+        self.trails.iter_mut().zip(later.trails).for_each(|(all, more)| all.append(more));
     }
 
     /// The columns, once so many events have been pushed.
     pub fn finish(self, count: usize) -> Joined<'m> {
-        let Lines { matcher, options, events, rows, computed, table_rows, errors } = self;
+        let Lines { matcher, options, events, rows, computed, table_rows, trails, errors } = self;
         let is_aligned = events.len() == count && events.iter().zip(0..).all(|(&a, b)| a == b);
         Joined {
             matcher,
@@ -126,6 +138,7 @@ impl<'m> Lines<'m> {
             rows: row_numbers(rows),
             computed: computed.into_iter().map(ArrayBuilder::finish).collect(),
             table_rows: table_rows.into_iter().map(row_numbers).collect(),
+            trails: trails.map(Trails::finish),
             errors,
         }
     }
@@ -153,6 +166,12 @@ impl Joined<'_> {
     pub fn table_rows(&self) -> impl Iterator<Item = (&str, Int64Array)> {
         let tables = self.matcher.graph().tables.iter().zip(&self.table_rows);
         tables.map(|(table, rows)| (&*table.name, ids(rows, table.rules().map(Arc::as_ref))))
+    }
+
+    /// The [trail](Decision::trail) of each line's event as JSON text, or null if the event failed.
+    pub fn trails(&self) -> Result<StringArray, BatchError> {
+        let unkept = || Err("the model keeps no trail".to_owned());
+        self.trails.clone().unwrap_or_else(unkept).map_err(BatchError)
     }
 
     /// The position of each line whose event failed, and the error.

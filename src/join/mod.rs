@@ -1,6 +1,7 @@
 //! Joins Arrow events to their results, as a data frame library joins two tables.
 
 mod lines;
+mod trails;
 
 use std::ops::Range;
 use std::panic::resume_unwind;
@@ -13,6 +14,7 @@ use rowmatch_ir::batch::BatchError;
 
 pub use lines::Joined;
 use lines::Lines;
+pub(crate) use trails::Trails;
 
 use crate::formats::arrow::ArrowReader;
 use crate::matcher::{Matcher, Scratch};

@@ -82,6 +82,9 @@ pub enum SwapError {
     /// The files that are watched do not hold a whole, valid model.
     #[error(transparent)]
     Model(#[from] ModelError),
+    /// Callers read a trail, which the new version does not keep.
+    #[error("the old version keeps a trail, but the new one does not")]
+    Trail,
     /// That model does not compile.
     #[error(transparent)]
     Compile(#[from] CompileError),
@@ -92,6 +95,9 @@ impl SwapError {
     pub fn check(old: &Matcher, new: &Matcher) -> Result<(), SwapError> {
         SwapError::check_input(old.input(), new.input())?;
         SwapError::check_flow_outputs(old, new)?;
+        if old.keeps_trail() && !new.keeps_trail() {
+            return Err(SwapError::Trail);
+        }
         SwapError::check_output(old.output(), new.output())
     }
 

@@ -99,8 +99,9 @@ impl Matcher {
                 for position in positions {
                     let (rows, mut values) = (rows.get(position).unwrap_or_default(), &[][..]);
                     if self.results.width > 0 {
+                        let of_results = self.results.rows(rows).len() * self.results.width;
                         (values, rest) =
-                            rest.split_at(self.results.rows(rows).len() * self.results.width);
+                            rest.split_at(of_results + usize::from(self.has_trail_value));
                     }
                     each(position, Ok(Decision { matcher: self, answer: Answer { rows, values } }));
                 }

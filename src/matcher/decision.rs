@@ -5,7 +5,7 @@ use std::fmt;
 use rowmatch_ir::graph::{Answer, Output};
 use rowmatch_ir::{Field, Value};
 
-use super::Matcher;
+use super::{Matcher, Trail};
 use crate::formats::json;
 
 /// The results of one event, and the rows, rules, port or outputs behind them.
@@ -83,6 +83,18 @@ impl<'a> Decision<'a> {
     /// The [version](Matcher::version) of the rules that decided.
     pub fn version(self) -> u64 {
         self.matcher.version()
+    }
+
+    /// The [hash](crate::Model::hash) of the rules that decided.
+    pub fn model_hash(self) -> &'a str {
+        self.matcher.model_hash()
+    }
+
+    /// The rows of every table behind the results, if the model [keeps](crate::Model::with_trail)
+    /// a trail.
+    #[inline]
+    pub fn trail(self) -> Option<Trail<'a>> {
+        self.matcher.keeps_trail.then(|| Trail::of(&self.matcher.graph, self.answer))
     }
 
     /// The results as a JSON array of objects.

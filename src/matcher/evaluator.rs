@@ -20,7 +20,7 @@ impl Evaluator {
         let mut graph = Graph { program, ..Graph::default() };
         graph.add_input("input", input, Vec::new());
         graph.decide(vec![field], vec![expr]);
-        Matcher::of_graph(graph.into(), 0, engine).map(Evaluator)
+        Matcher::of_graph(graph.into(), 0, engine, false).map(Evaluator)
     }
 
     /// The type of the result.

@@ -58,11 +58,13 @@ impl Matcher {
         Fallback { workspace, scan, counts }: &mut Fallback,
     ) -> Result<Answer<'a>, EventError> {
         memory.release();
+        let interpret =
+            if self.has_trail_value { Graph::interpret_with_trail } else { Graph::interpret };
         let Some(native) = &self.native else {
-            return self.graph.interpret(self.input, event, &memory.context, scan);
+            return interpret(&self.graph, self.input, event, &memory.context, scan);
         };
         let mut search = IndexedSearch { native, workspace, scan, has_scanned: false };
-        let answer = self.graph.interpret(self.input, event, &memory.context, &mut search);
+        let answer = interpret(&self.graph, self.input, event, &memory.context, &mut search);
         counts.interpreted += u64::from(answer.is_ok() || search.has_scanned);
         answer
     }

@@ -9,6 +9,7 @@ mod evaluator;
 mod event;
 mod fallback;
 mod ports;
+mod trail;
 
 use std::fmt;
 use std::sync::Arc;
@@ -26,6 +27,7 @@ pub use event::Event;
 use fallback::Fallback;
 pub use fallback::Fallbacks;
 pub use ports::Ports;
+pub use trail::Trail;
 
 use crate::event::{Arena, Bindings, EventBuilder};
 #[cfg(feature = "arrow")]
@@ -125,6 +127,10 @@ pub struct Matcher {
     events: EventBuilder,
     bindings: Bindings,
     version: u64,
+    hash: Box<str>,
+    keeps_trail: bool,
+    /// Whether the trail follows the values of an answer. That of one table is just its rows.
+    has_trail_value: bool,
 }
 
 impl fmt::Debug for Matcher {
@@ -143,7 +149,9 @@ impl Model {
 
     /// Compiles the model for a chosen engine, such as the interpreter.
     pub fn compile_with(&self, engine: Engine) -> Result<Matcher, CompileError> {
-        let mut matcher = Matcher::of_graph(self.graph().clone(), self.compiled_input()?, engine)?;
+        let (graph, input) = (self.graph().clone(), self.compiled_input()?);
+        let mut matcher = Matcher::of_graph(graph, input, engine, self.keeps_trail())?;
+        matcher.hash = self.hash().into();
         matcher.events.notation.timezone = self.timezone();
         Ok(matcher)
     }
@@ -159,13 +167,22 @@ impl Matcher {
     #[doc(hidden)]
     pub fn new(ruleset: Arc<Ruleset>, engine: Engine) -> Result<Matcher, CompileError> {
         let table = Lookup::new("", ruleset, TableKind::Match);
-        Matcher::of_graph(Graph::of_table(table.into()).into(), 0, engine)
+        Matcher::of_graph(Graph::of_table(table.into()).into(), 0, engine, false)
     }
 
     /// Compiles `graph` for `engine`, and for events on its input at this position.
-    fn of_graph(graph: Arc<Graph>, input: usize, engine: Engine) -> Result<Matcher, CompileError> {
-        let compile =
-            |indexing| Ok::<_, CompileError>(Native::new(plan(&graph, input, indexing)?, None)?);
+    fn of_graph(
+        graph: Arc<Graph>,
+        input: usize,
+        engine: Engine,
+        keeps_trail: bool,
+    ) -> Result<Matcher, CompileError> {
+        let has_trail_value = keeps_trail && graph.only_table().is_none();
+        let compile = |indexing| {
+            let mut plan = plan(&graph, input, indexing)?;
+            plan.keeps_trail = has_trail_value;
+            Ok::<_, CompileError>(Native::new(plan, None)?)
+        };
         let native = engine.indexing().map(compile).transpose()?;
         Ok(Matcher {
             uses_context: native.as_ref().is_some_and(Native::uses_context) || graph.reads_clock(),
@@ -175,6 +192,9 @@ impl Matcher {
             events: EventBuilder::new(&graph.inputs[input].fields, chrono_tz::UTC),
             bindings: Bindings::default(),
             version: 1,
+            hash: Box::default(),
+            keeps_trail,
+            has_trail_value,
             graph,
             input,
             native,
@@ -251,6 +271,16 @@ impl Matcher {
     /// Which version of the rules this is: 1, unless a [`LiveMatcher`](crate::LiveMatcher) says otherwise.
     pub fn version(&self) -> u64 {
         self.version
+    }
+
+    /// The [hash](Model::hash) of its model.
+    pub fn model_hash(&self) -> &str {
+        &self.hash
+    }
+
+    /// Whether its answers have a [trail](Decision::trail).
+    pub fn keeps_trail(&self) -> bool {
+        self.keeps_trail
     }
 
     pub(crate) fn with_version(self, version: u64) -> Matcher {

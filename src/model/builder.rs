@@ -132,7 +132,7 @@ impl ModelBuilder {
                 let sheet = Some(SheetRows { origin: "table".into(), row_numbers });
                 let table =
                     ModelTable { sheet, ..ModelTable::new(ruleset, TableKind::Match, sources) };
-                Ok(Model { warnings: report, ..Model::of_table(table.into()) })
+                Ok(Model::without_file(table, report))
             }
             Err(problems) => Err(Report::of_text("condition", &condition, problems)),
         }

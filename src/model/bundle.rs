@@ -39,6 +39,7 @@ pub struct Bundle {
     files: Files,
     functions: Vec<Host>,
     input: Option<String>,
+    keeps_trail: bool,
     /// When the last of its tables takes effect, if that was still to come when it was loaded.
     pub(crate) starts: Option<rowmatch_ir::Moment>,
 }
@@ -49,6 +50,8 @@ pub(super) struct Files {
     held: BTreeMap<String, Content>,
     /// The names that were looked for on the disk, whether or not they were found.
     sought: BTreeSet<String>,
+    /// The names that have been read since the model last began to load.
+    used: BTreeSet<String>,
     /// Where the others are, if the disk may be read.
     folder: Option<PathBuf>,
 }
@@ -62,6 +65,7 @@ impl Bundle {
             files: Files::default(),
             functions: Vec::new(),
             input: None,
+            keeps_trail: false,
             starts: None,
         }
     }
@@ -89,7 +93,7 @@ impl Bundle {
     /// The model file and each file that was looked for on the disk, with what was found there.
     #[cfg(feature = "watch")]
     pub(crate) fn files_on_disk(&self) -> impl Iterator<Item = (PathBuf, Option<&[u8]>)> {
-        let Files { held, sought, folder } = &self.files;
+        let Files { held, sought, folder, .. } = &self.files;
         let named = folder.iter().flat_map(|folder| {
             sought.iter().map(|name| (folder.join(name), held.get(name).map(Content::as_ref)))
         });
@@ -118,6 +122,13 @@ impl Bundle {
     #[must_use]
     pub fn on_input(mut self, name: impl Into<String>) -> Bundle {
         self.input = Some(name.into());
+        self
+    }
+
+    /// Has the model keep a [trail](Model::with_trail) whenever it is loaded.
+    #[must_use]
+    pub fn with_trail(mut self) -> Bundle {
+        self.keeps_trail = true;
         self
     }
 
@@ -177,7 +188,9 @@ impl Bundle {
     }
 
     pub(super) fn document<'d>(&'d mut self, now: super::document::Now<'d>) -> Document<'d> {
+        self.files.used.clear();
         let mut document = Document::new(&self.path, &self.text, &mut self.files, now);
+        document.keeps_trail = self.keeps_trail;
         (document.functions, document.input) = (&self.functions, self.input.as_deref());
         self.starts = None;
         document.starts = Some(&mut self.starts);
@@ -186,8 +199,14 @@ impl Bundle {
 }
 
 impl Files {
+    /// The content of each file that has been read, in the order of their names.
+    pub(super) fn used(&self) -> impl Iterator<Item = &[u8]> {
+        self.used.iter().filter_map(|name| self.held.get(name)).map(Content::as_ref)
+    }
+
     /// The content of the file that the model calls `name`.
     pub(super) fn read(&mut self, name: &str) -> io::Result<Content> {
+        self.used.insert(name.to_owned());
         if let Some(content) = self.held.get(name) {
             return Ok(content.clone());
         }

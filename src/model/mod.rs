@@ -14,6 +14,7 @@ mod empty_cells;
 mod examples;
 mod filter;
 mod flow;
+mod hash;
 mod match_table;
 mod reach;
 mod review;
@@ -67,6 +68,8 @@ pub struct Model {
     warnings: Report,
     files: Vec<PathBuf>,
     examples: Arc<Result<Vec<Example>, Report>>,
+    hash: Arc<str>,
+    keeps_trail: bool,
 }
 
 impl Model {
@@ -93,8 +96,8 @@ impl Model {
 
     fn new(graph: Graph, tables: Vec<Arc<ModelTable>>, timezone: Tz) -> Model {
         let (input, examples) = ((graph.inputs.len() == 1).then_some(0), Arc::new(Ok(Vec::new())));
-        let (warnings, files) = Default::default();
-        Model { graph: Arc::new(graph), input, tables, timezone, warnings, files, examples }
+        let (graph, (warnings, files, hash, keeps_trail)) = (Arc::new(graph), Default::default());
+        Model { graph, input, tables, timezone, warnings, files, examples, hash, keeps_trail }
     }
 
     /// The model that is just `table`.
@@ -102,6 +105,11 @@ impl Model {
         let (graph, timezone) =
             (Graph::of_table(table.lookup.clone()), table.sources.declared.timezone);
         Model::new(graph, vec![table], timezone)
+    }
+
+    /// The same for a table that no model file describes.
+    fn without_file(table: ModelTable, warnings: Report) -> Model {
+        Model { hash: hash::of_table(&table), warnings, ..Model::of_table(table.into()) }
     }
 
     fn read(document: Document<'_>) -> Result<Model, ModelError> {
@@ -173,7 +181,8 @@ impl Model {
     /// The table or filter of a decision or a flow that has this name, as a model of its own.
     pub fn step(&self, name: &str) -> Option<Model> {
         let table = self.tables.iter().find(|table| table.lookup.name == name);
-        table.filter(|_| self.only_table().is_none()).cloned().map(Model::of_table)
+        let table = table.filter(|_| self.only_table().is_none())?.clone();
+        Some(Model { hash: self.hash.clone(), ..Model::of_table(table) })
     }
 
     /// The rule table, if the model is one.
@@ -224,6 +233,22 @@ impl Model {
         review::review(self.tables())
     }
 
+    /// A SHA-256 of the content of the model file and of its tables, as 64 hexadecimal digits. It is
+    /// the same on any machine and in any folder.
+    pub fn hash(&self) -> &str {
+        &self.hash
+    }
+
+    /// The same model, whose answers then have a [trail](crate::Decision::trail).
+    #[must_use]
+    pub fn with_trail(self) -> Model {
+        Model { keeps_trail: true, ..self }
+    }
+
+    pub(crate) fn keeps_trail(&self) -> bool {
+        self.keeps_trail
+    }
+
     /// The files that the model was read from.
     pub fn files(&self) -> &[PathBuf] {
         &self.files
@@ -250,7 +275,10 @@ fn read(root: &Section<'_>, document: &mut Document<'_>) -> Option<Model> {
         let chosen = model.on_input(name).ok_or_else(problem);
         model = chosen.map_err(|why| document.error(Diagnostic::new(0..0, why))).ok()?;
     }
-    Some(Model { examples: Arc::new(examples::read(root, &model, document)), ..model })
+    // A file of examples is no part of the rules, so the hash comes before it is read.
+    let (hash, keeps_trail) = (document.hash(), document.keeps_trail);
+    let examples = Arc::new(examples::read(root, &model, document));
+    Some(Model { examples, hash, keeps_trail, ..model })
 }
 
 fn read_one_table(root: &Section<'_>, document: &mut Document<'_>) -> Option<Model> {

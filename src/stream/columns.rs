@@ -52,6 +52,10 @@ pub enum Content {
     Port,
     /// The version of the model.
     Version,
+    /// Its hash.
+    Hash,
+    /// The trail of the event's answer, as JSON.
+    Trail,
     /// The number of the event in its stream, from 1.
     EventNumber,
     /// A value in each of the shapes that have this column, which are in ascending order.

@@ -94,7 +94,8 @@ impl<'a> Layout<'a> {
         let has_one_port = self.is_apart() || is_filter && ports(self.matcher).len() == 1;
         if has_one_port && self.options.emit.is_none() {
             self.container = self.named.unwrap_or(format.into());
-            if is_filter && self.container == format.into() && self.options.select.is_empty() {
+            let is_unchanged = self.options.select.is_empty() && !self.matcher.keeps_trail();
+            if is_filter && self.container == format.into() && is_unchanged {
                 self.emit = Emit::Events;
             }
         }
@@ -192,6 +193,9 @@ impl<'a> Layout<'a> {
             columns = Columns::of_events(decoder);
         } else if !flat {
             columns.drop_events();
+        }
+        if matcher.keeps_trail() {
+            select::add_trail(&mut columns);
         }
         let is_json = matches!(decoder.schema.syntax, Syntax::Json);
         if is_json && self.has_all_undeclared() {

@@ -44,6 +44,8 @@ pub use control::Control;
 use destination::{Destination, Place};
 pub use input::Input;
 pub use options::{Emit, Only, Options, Output};
+#[cfg(feature = "cli")]
+pub(crate) use select::has_trail;
 
 use crate::formats::events::Events;
 pub use crate::formats::source::Format;

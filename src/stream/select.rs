@@ -11,6 +11,8 @@ use crate::formats::names::same_name;
 use crate::matcher::Matcher;
 
 const VERSION: &str = "model_version";
+const HASH: &str = "model_hash";
+const TRAIL: &str = "trail";
 const EVENT_NUMBER: &str = "event_number";
 
 /// Whether `name` is `head`, or a path that starts there.
@@ -33,13 +35,31 @@ pub fn event_column<'n>(name: &'n str, matcher: &Matcher) -> Option<&'n str> {
     let steps = matcher.graph().tables.iter().map(|table| &table.name);
     let mut records = matcher.input().iter().map(|field| &field.name).chain(steps);
     let is_member = records.any(|head| name != head && starts_at(name, head));
-    (!is_member && !["row", "rule", Graph::STREAM, VERSION, EVENT_NUMBER].contains(&name))
-        .then_some(name)
+    (!is_member
+        && !["row", "rule", Graph::STREAM, VERSION, HASH, TRAIL, EVENT_NUMBER].contains(&name))
+    .then_some(name)
 }
 
 /// Whether one of `names` may be the number of the event, which has to be counted.
 pub fn has_event_number(names: &[String]) -> bool {
     names.iter().any(|name| same_name(name.trim(), EVENT_NUMBER))
+}
+
+/// Whether one of `names` may be the trail, which the model has to keep.
+#[cfg(feature = "cli")]
+pub fn has_trail(names: &[String]) -> bool {
+    names.iter().any(|name| same_name(name.trim(), TRAIL))
+}
+
+/// Ends `columns` with the trail and the hash. Each gets underscores before a name that is taken.
+pub fn add_trail(columns: &mut Columns) {
+    for (name, content) in [(TRAIL, Content::Trail), (HASH, Content::Hash)] {
+        let mut name = name.to_owned();
+        while columns.list.iter().any(|column| column.name == name) {
+            name.insert(0, '_');
+        }
+        columns.list.push(Column::new(name, content));
+    }
 }
 
 /// The columns that have these `names`, among the `usual` ones and those that can only be selected.
@@ -106,6 +126,10 @@ fn selectable(
         all.push(Column::new(Graph::STREAM, output_names(&graph.outputs)));
     }
     all.push(Column::new(VERSION, Content::Version));
+    all.push(Column::new(HASH, Content::Hash));
+    if matcher.keeps_trail() {
+        all.push(Column::new(TRAIL, Content::Trail));
+    }
     all.push(Column::new(EVENT_NUMBER, Content::EventNumber));
 
     let mut next = 0;

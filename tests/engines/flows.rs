@@ -15,11 +15,25 @@ fn outcome(decided: Result<Decision<'_>, EventError>) -> Outcome {
         let (values, rows) = (Vec::from_iter(record.values()), Vec::from_iter(record.table_rows()));
         format!("{:?} {values:?} {rows:?}", record.id())
     };
-    decided.map(|decision| decision.records().map(shown).collect())
+    let with_trail = |decision: Decision<'_>, text| format!("{text} {:?}", decision.trail());
+    decided.map(|decision| match decision.records().len() {
+        0 => Vec::from_iter(decision.trail().map(|trail| trail.to_json())),
+        _ => decision.records().map(|record| with_trail(decision, shown(record))).collect(),
+    })
 }
 
 /// The interpreter's outcomes, once the other engines have given the same without its help.
 fn agreed(model: &Model, engines: &[Engine], events: &[Vec<Value>], about: &str) -> Vec<Outcome> {
+    agreed_as_it_is(&model.clone().with_trail(), &engines[..1], &events[..events.len() / 2], about);
+    agreed_as_it_is(model, engines, events, about)
+}
+
+fn agreed_as_it_is(
+    model: &Model,
+    engines: &[Engine],
+    events: &[Vec<Value>],
+    about: &str,
+) -> Vec<Outcome> {
     let (reference, scratch) =
         (model.compile_with(Engine::Interpreter).unwrap(), &mut Scratch::default());
     let expected = Vec::from_iter(events.iter().map(|it| outcome(reference.decide(it, scratch))));

@@ -6,6 +6,7 @@ mod live;
 mod modules;
 mod results;
 mod streams;
+mod trail;
 
 use rowmatch::{Bundle, Decision, EventError, Matcher, Model};
 

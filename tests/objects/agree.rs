@@ -63,6 +63,7 @@ fn generated_decisions() {
     for seed in seeds(20) {
         let rng = &mut Rng::with_seed(seed);
         let (model, about) = crate::decisions::decision(rng);
+        let model = if seed % 2 == 0 { model.with_trail() } else { model };
         let events = Vec::from_iter((0..25).map(|_| crate::decisions::event(rng)));
         let engine = [Engine::Compiled, Engine::Random(seed)][rng.usize(..2)];
         program.add(&about, &model, engine, &events);

@@ -75,7 +75,8 @@ impl Program {
             self.expected
                 .push((answer, format!("{}, {engine:?}: {about} on {event:?}", part.name)));
         }
-        self.expected.push((part.rows(), format!("{}: the rows of {about}", part.name)));
+        let rows = format!("{} {}", model.hash(), part.rows());
+        self.expected.push((rows, format!("{}: the rows of {about}", part.name)));
         compiled.needs_runtime
     }
 
@@ -120,6 +121,17 @@ impl Part<'_> {
                 r#"else if (count < 0) printf("step %s ", {name}_step_name(rowmatch_failure_step(count)));"#
             ),
         };
+        let trail = match self.reference.keeps_trail() {
+            true => format!(
+                r#"static {name}_trail_entry trail[1000];
+                size_t entries = {name}_trail(trail, 1000);
+                for (size_t at = 0; at < entries; at++) {{
+                    if (!at || trail[at].table != trail[at - 1].table) printf(" %s:", {name}_table_name(trail[at].table));
+                    if (trail[at].row) printf(" %u", trail[at].row);
+                }}"#
+            ),
+            false => String::new(),
+        };
         let ending = match self.has_results() {
             true => format!(
                 r#"static {name}_result results[1000];
@@ -130,7 +142,8 @@ impl Part<'_> {
                 {step}
                 printf(count < 0 ? "error " : "=> ");
                 if (decided < 0) printf("error");
-                for (int64_t at = 0; at < decided && at < 1000; at++) {{ {} }}"#,
+                for (int64_t at = 0; at < decided && at < 1000; at++) {{ {} }}
+                {trail}"#,
                 printer("result", self.fields(&[&constant[..], &computed].concat()), "results[at]")
             ),
             false => r#"if (count < 0) printf("error %d %u", rowmatch_failure(count), rowmatch_failure_place(count));"#.into(),
@@ -155,6 +168,7 @@ impl Part<'_> {
             }}
             static void {name}_test(void) {{
                 {calls}
+                printf("%s ", {name}_hash());
                 {rows}
                 puts("");
             }}
@@ -215,7 +229,14 @@ impl Part<'_> {
             table.map(|_| record.id().into()).into_iter().chain(values).map(printed).collect()
         };
         let numbers: String = decision.ids().map(|id| format!("{} ", number(id))).collect();
-        numbers + "=> " + &decision.records().take(1000).map(result).collect::<String>()
+        let trail = decision.trail().into_iter().flat_map(|trail| trail.tables());
+        let trail = trail.map(|(table, ids)| {
+            let ids = std::collections::BTreeSet::from_iter(ids);
+            format!(" {table}:{}", String::from_iter(ids.iter().map(|id| format!(" {id}"))))
+        });
+        numbers
+            + "=> "
+            + &decision.records().take(1000).map(result).chain(trail).collect::<String>()
     }
 
     fn rows(&self) -> String {

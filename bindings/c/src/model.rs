@@ -15,6 +15,7 @@ use crate::schema::{Descriptions, rowmatch_fields};
 pub struct rowmatch_model {
     model: Model,
     warnings: CString,
+    hash: CString,
     input: rowmatch_fields,
     output: rowmatch_fields,
     _descriptions: Descriptions,
@@ -35,6 +36,7 @@ impl rowmatch_model {
         let mut descriptions = Descriptions::default();
         Ok(rowmatch_model {
             warnings: c_string(model.warnings()),
+            hash: c_string(model.hash()),
             input: descriptions.add(model.input()),
             output: descriptions.add(&model.output()),
             _descriptions: descriptions,
@@ -91,6 +93,22 @@ pub unsafe extern "C" fn rowmatch_model_on_input(
         let unknown = || bad_call(format!("the model has no input `{stream}`, only {}", known()));
         rowmatch_model::new(Ok(model.on_input(stream).ok_or_else(unknown)?))
     })
+}
+
+/// The same model, whose decisions then have a trail for `rowmatch_trail_json`. Free both models.
+#[unsafe(no_mangle)]
+pub extern "C" fn rowmatch_model_with_trail(
+    model: Option<&rowmatch_model>,
+    out: Option<&mut MaybeUninit<Option<Box<rowmatch_model>>>>,
+) -> rowmatch_status {
+    make(out, || rowmatch_model::new(Ok(given(model, "model")?.model.clone().with_trail())))
+}
+
+/// The SHA-256 of the model and its tables, as 64 hexadecimal digits. Valid for as long as the
+/// model is.
+#[unsafe(no_mangle)]
+pub extern "C" fn rowmatch_model_hash(model: Option<&rowmatch_model>) -> *const c_char {
+    model.map_or(c"", |model| &model.hash).as_ptr()
 }
 
 /// What is probably a mistake in the model, or "". Valid for as long as the model is.

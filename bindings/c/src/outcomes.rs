@@ -123,10 +123,13 @@ impl Outcomes {
         Ok(rowmatch_value::of(Value::from(row), &mut self.lent_items))
     }
 
-    /// The chosen results as a JSON array, which has a zero after it.
-    pub fn json(&mut self) -> Outcome<rowmatch_str> {
+    /// The text that `write` makes of the chosen decision, which has a zero after it.
+    pub fn text(
+        &mut self,
+        write: impl FnOnce(Decision<'_>, &mut Vec<u8>) -> Outcome<()>,
+    ) -> Outcome<rowmatch_str> {
         let mut out = Vec::new();
-        chosen(&self.decisions, self.chosen)?.write_json(&mut out);
+        write(chosen(&self.decisions, self.chosen)?, &mut out)?;
         out.push(0);
         let text = rowmatch_str { ptr: out.as_ptr().cast(), len: out.len() - 1 };
         self.lent_texts.push(out);

@@ -143,5 +143,41 @@ pub extern "C" fn rowmatch_results_json(
     session: Option<&mut rowmatch_session>,
     out: Option<&mut MaybeUninit<rowmatch_str>>,
 ) -> rowmatch_status {
-    call(|| put(out, given(session, "session")?.outcomes.json()?))
+    put_text(session, out, |decision, text| {
+        decision.write_json(text);
+        Ok(())
+    })
+}
+
+/// The trail of that decision: a JSON object with the rows of each table that was looked up. The
+/// model must come from `rowmatch_model_with_trail`. The text lasts as that of the results does.
+#[unsafe(no_mangle)]
+pub extern "C" fn rowmatch_trail_json(
+    session: Option<&mut rowmatch_session>,
+    out: Option<&mut MaybeUninit<rowmatch_str>>,
+) -> rowmatch_status {
+    put_text(session, out, |decision, text| {
+        let unkept = || bad_call("the model keeps no trail; call rowmatch_model_with_trail");
+        decision.trail().ok_or_else(unkept).map(|trail| trail.write_json(text))
+    })
+}
+
+/// The hash of the model that made that decision. The text lasts as that of the results does.
+#[unsafe(no_mangle)]
+pub extern "C" fn rowmatch_decision_hash(
+    session: Option<&mut rowmatch_session>,
+    out: Option<&mut MaybeUninit<rowmatch_str>>,
+) -> rowmatch_status {
+    put_text(session, out, |decision, text| {
+        text.extend(decision.model_hash().as_bytes());
+        Ok(())
+    })
+}
+
+fn put_text(
+    session: Option<&mut rowmatch_session>,
+    out: Option<&mut MaybeUninit<rowmatch_str>>,
+    write: impl FnOnce(Decision<'_>, &mut Vec<u8>) -> Outcome<()>,
+) -> rowmatch_status {
+    call(|| put(out, given(session, "session")?.outcomes.text(write)?))
 }

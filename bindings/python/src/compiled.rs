@@ -78,7 +78,8 @@ impl Compiled {
 impl Compiled {
     /// Without `text`, the model is read from `path`. Other files than `files` need `disk`.
     #[new]
-    #[pyo3(signature = (path, text, files, disk, as_of, stream = None))]
+    #[pyo3(signature = (path, text, files, disk, as_of, stream = None, trail = false))]
+    #[expect(clippy::too_many_arguments, reason = "pickles hold them in this order")]
     fn new(
         py: Python<'_>,
         path: PathBuf,
@@ -87,6 +88,7 @@ impl Compiled {
         disk: bool,
         as_of: Option<Moment>,
         stream: Option<String>,
+        trail: bool,
     ) -> PyResult<Compiled> {
         let loaded = py.detach(|| {
             let mut bundle = match text {
@@ -96,6 +98,9 @@ impl Compiled {
             };
             if let Some(stream) = stream {
                 bundle = bundle.on_input(stream);
+            }
+            if trail {
+                bundle = bundle.with_trail();
             }
             files.iter().for_each(|(name, content)| bundle.insert(name, &content[..]));
             let loaded =
@@ -115,7 +120,8 @@ impl Compiled {
         let files = self.bundle.files().map(|(name, content)| (name, PyBytes::new(py, content)));
         let path = self.bundle.path().to_string_lossy();
         let (files, stream) = (Vec::from_iter(files), self.bundle.input());
-        let arguments = (path, self.bundle.text(), files, false, self.as_of, stream);
+        let (text, trail) = (self.bundle.text(), self.matcher.keeps_trail());
+        let arguments = (path, text, files, false, self.as_of, stream, trail);
         (py.get_type::<Compiled>(), arguments).into_pyobject(py)
     }
 

@@ -31,7 +31,8 @@ pub struct Model {
     version: u64,
 }
 
-type Decided<'py> = (Bound<'py, PyList>, Vec<i64>, bool, Vec<Bound<'py, PyDict>>);
+type Decided<'py> =
+    (Bound<'py, PyList>, Vec<i64>, bool, Vec<Bound<'py, PyDict>>, Option<Bound<'py, PyDict>>);
 
 thread_local! {
     /// Taken out while it is in use, since Python code that runs meanwhile may match too.
@@ -79,8 +80,8 @@ impl Model {
         })
     }
 
-    /// The results of one event, their ids, whether they are the defaults, and in a flow the rows
-    /// of the tables behind each.
+    /// The results of one event, their ids, whether they are the defaults, in a flow the rows of
+    /// the tables behind each, and the trail.
     fn _decide<'py>(
         &self,
         event: &Bound<'py, PyAny>,
@@ -92,7 +93,13 @@ impl Model {
             let records = decision.records().filter(|_| is_flow);
             let rows = records.map(|record| record.table_rows().into_py_dict(event.py()));
             let rows = rows.collect::<PyResult<_>>()?;
-            Ok((results, decision.ids().collect(), decision.is_default(), rows))
+            let trail = decision.trail().map(|trail| {
+                trail
+                    .tables()
+                    .map(|(name, ids)| (name, Vec::from_iter(ids)))
+                    .into_py_dict(event.py())
+            });
+            Ok((results, decision.ids().collect(), decision.is_default(), rows, trail.transpose()?))
         })
     }
 
@@ -123,6 +130,12 @@ impl Model {
         self.compiled.get().bundle.text()
     }
 
+    /// The SHA-256 of the model and its tables, as 64 hexadecimal digits.
+    #[getter]
+    fn hash(&self) -> &str {
+        self.compiled.get().matcher.model_hash()
+    }
+
     /// The positions of the results that are worked out for each event.
     #[getter]
     fn _computed(&self) -> &[usize] {
@@ -143,7 +156,7 @@ impl Model {
     ) -> PyResult<(Frame, Option<Frame>)> {
         let batches = Frame::import(frame)?.batches;
         let Request { results, id_column, error_column, event_column, row_columns, .. } = request;
-        let Request { matched, threads, as_of, .. } = request;
+        let Request { trail_column, matched, threads, as_of, .. } = request;
         let (fail_fast, as_of) = (error_column.is_none(), self.compiled.get().now(as_of));
         let (threads, table_rows) = (threads.unwrap_or_else(cores), !row_columns.is_empty());
         let options = JoinOptions {
@@ -164,6 +177,10 @@ impl Model {
             columns.extend(id_column.map(|name| (name, Arc::new(joined.ids()) as _)));
             columns.extend(error_column.map(|name| (name, Arc::new(joined.errors()) as _)));
             columns.extend(event_column.map(|name| (name, Arc::new(positions_of(&joined)) as _)));
+            if let Some(name) = trail_column {
+                let advice = |why| unfit_frame(format!("{why}; load it with `trail=True`"));
+                columns.push((name, Arc::new(joined.trails().map_err(advice)?)));
+            }
             for (table, name) in row_columns {
                 columns.push((name, Arc::new(rows_of(&joined, &table)?)));
             }
@@ -196,6 +213,7 @@ struct Request {
     id_column: Option<String>,
     error_column: Option<String>,
     event_column: Option<String>,
+    trail_column: Option<String>,
     row_columns: Vec<(String, String)>,
     matched: Option<bool>,
     threads: Option<usize>,

@@ -84,3 +84,23 @@ def test_a_decision_with_a_table_in_memory():
     with pytest.raises(EventError) as raised:
         model.match({"age": -1})
     assert (raised.value.kind, raised.value.table) == ("unmatched", "band")
+
+
+def test_the_trail_and_the_hash_reach_events_frames_and_pickles():
+    import json
+    import pickle
+
+    import pyarrow
+
+    path = EXAMPLES / "motor/model.toml"
+    model = pickle.loads(pickle.dumps(rowmatch.Model.load(path, trail=True)))
+    events = [json.loads(line) for line in (EXAMPLES / "motor/events.jsonl").open()][3:]
+    declined = model.decide(events[1])
+    assert list(declined.trail) == ["decline"] and len(declined.trail["decline"]) == 2
+    assert declined.model_hash == model.hash == rowmatch.Model.load(path).hash
+    frame = model.apply(pyarrow.Table.from_pylist(events[:2]), trail_column="trail")
+    trails = [json.loads(text) for text in frame["trail"].to_pylist()]
+    assert trails == [model.decide(event).trail for event in events[:2]]
+    assert rowmatch.Model.load(path).decide(events[1]).trail is None
+    with pytest.raises(rowmatch.FrameError, match="trail=True"):
+        rowmatch.Model.load(path).apply(pyarrow.Table.from_pylist(events[:2]), trail_column="t")

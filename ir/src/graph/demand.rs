@@ -84,6 +84,7 @@ impl<'a> Definitions<'a> for Demand<'a, '_> {
             let needed = table.guards.iter().find(|it| Some(it.expr) == consultation.failed.get());
             needed.map_or(NoResult::Failed(error), |guard| NoResult::Needs(guard.argument))
         })?;
+        self.searcher.counted(at as usize, rows);
         let (rows, width) = (table.results.rows(rows), table.results.width);
         let record = |at: usize| table.record(rows[at], &values[at * width..][..width], context);
         let value = match (&ty.kind, rows) {

@@ -21,6 +21,10 @@ pub trait Searcher {
         event: &[Value<'_>],
     ) -> Result<&[u32], RowFailure>;
 
+    /// Is told which rows have counted under its hit policy, once a table of a decision or a flow
+    /// has an answer.
+    fn counted(&mut self, _table: usize, _rows: &[u32]) {}
+
     /// Is told of each step that the event comes to, with the value of every slot.
     fn visit(&mut self, _step: usize, _slots: &[Value<'_>]) {}
 
@@ -185,6 +189,7 @@ impl<'a> Walk<'a, '_> {
         let consultation = Consultation::new(table, event, self.context);
         let Answer { rows, values } =
             consultation.answer(self.searcher.search(graph, at, event))?;
+        self.searcher.counted(at, rows);
         match table.results.rows(rows) {
             [] if must_match => {
                 let name = &table.name;

@@ -11,6 +11,7 @@ mod guard;
 mod interpret;
 mod lookup;
 mod results;
+mod trail;
 
 use std::sync::Arc;
 
@@ -18,6 +19,7 @@ pub(crate) use demand::{Definitions, NoResult};
 pub use interpret::{Scan, Searcher};
 pub use lookup::{Lookup, TableKind};
 pub use results::{Answer, Output, Results};
+pub use trail::TrailEntry;
 
 use crate::{Allowed, Expr, Field, Program, Type};
 

@@ -14,7 +14,8 @@ use crate::{Column, Field, Kind, Table, Value};
 pub struct Answer<'a> {
     /// The numbers, from 1, of the rows that count or of the outputs that the event reached.
     pub rows: &'a [u32],
-    /// Result after result, so many values as [`Results::width`] says.
+    /// Result after result, so many values as [`Results::width`] says. The
+    /// [trail](Graph::interpret_with_trail) of a decision or a flow follows, if one is kept.
     pub values: &'a [Value<'a>],
 }
 

@@ -27,6 +27,8 @@ pub struct GraphPlan {
     pub schedule: Schedule,
     /// For each step, what is evaluated in the same way before its formulas.
     pub first: Vec<Vec<Expr>>,
+    /// Whether answers have a [trail](Graph::interpret_with_trail).
+    pub keeps_trail: bool,
     /// The plan of each table that events on the input can reach.
     tables: Vec<Option<TablePlan>>,
 }
@@ -103,8 +105,8 @@ impl GraphPlan {
                 is_read[by_row.row as usize] = true;
             }
         }
-        let (schedule, first) = Default::default();
-        GraphPlan { graph, input, units, limits, is_read, schedule, first, tables }
+        let (schedule, first, keeps_trail) = Default::default();
+        GraphPlan { graph, input, units, limits, is_read, schedule, first, keeps_trail, tables }
     }
 
     /// The plan of the table at this position.

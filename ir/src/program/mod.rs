@@ -48,6 +48,7 @@ struct Entry {
     ty: Type,
     reads: Reads,
     can_fail: bool,
+    looks_up: bool,
     bounds: Option<[i64; 2]>,
     source: Option<(Arc<str>, Range<usize>)>,
 }
@@ -80,6 +81,11 @@ impl Program {
     /// Whether some event or row might make `expr` fail.
     pub fn can_fail(&self, expr: Expr) -> bool {
         self.entry(expr).can_fail
+    }
+
+    /// Whether `expr` may look an event up in a table.
+    pub fn looks_up(&self, expr: Expr) -> bool {
+        self.entry(expr).looks_up
     }
 
     /// Whether any expression depends on the time of day.
@@ -125,7 +131,9 @@ impl Program {
         self.reads_clock |= node.reads_clock();
         let expr = Expr(self.entries.len() as u32);
         let bounds = self.bounds_of(&node, &ty.kind);
-        self.entries.push(Entry { node, ty, reads, can_fail, bounds, source: None });
+        let looks_up =
+            matches!(node, Node::Lookup(..)) || node.operands().iter().any(|&it| self.looks_up(it));
+        self.entries.push(Entry { node, ty, reads, can_fail, looks_up, bounds, source: None });
         self.known.insert(key, expr);
         expr
     }

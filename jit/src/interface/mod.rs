@@ -10,7 +10,7 @@ pub use symbols::{Symbols, UnitSymbols};
 
 /// Planned rules, and what their object file offers.
 ///
-/// It has `NAME_match`; with `rows` also `NAME_get_row` and `NAME_row_count`; and with `computed`
+/// It has `NAME_match` and `NAME_hash`, and `NAME_trail` if the plan keeps one; with `rows` also `NAME_get_row` and `NAME_row_count`; and with `computed`
 /// also `NAME_decide`. If it [reads the clock](Export::reads_clock), `match` and `decide` have a
 /// form `_at` that takes the time.
 pub struct Export<'a> {
@@ -18,6 +18,8 @@ pub struct Export<'a> {
     pub name: &'a str,
     /// One more symbol to define, by which a header tells that the object has its types.
     pub signature: &'a str,
+    /// The hash of the model.
+    pub hash: &'a str,
     /// The graph and how to run it.
     pub plan: &'a GraphPlan,
     /// What the caller can read of each row of the graph's results.

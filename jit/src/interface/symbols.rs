@@ -6,6 +6,7 @@ use cranelift_module::DataId;
 pub struct Symbols {
     pub flat: DataId,
     pub linked: DataId,
+    pub hash: DataId,
     pub units: Vec<UnitSymbols>,
     /// The offset of the rows in the flat data.
     pub rows: usize,

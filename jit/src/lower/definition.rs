@@ -30,7 +30,7 @@ impl<'e> Lowering<'e> {
         let mut new = Vec::new();
         for expr in exprs {
             if !self.known.contains_key(&expr) {
-                let known = self.e.scope(|| self.attempt(expr));
+                let known = self.e.scope(|| self.attempt_early(expr));
                 self.known.insert(expr, known);
                 new.push(expr);
             }
@@ -55,9 +55,12 @@ impl<'e> Lowering<'e> {
         let (e, layout) = (self.e, &call.plan.graph.tables[table].results);
         let fields = &call.plan.graph.tables[table].ruleset.input;
         let event = arguments.iter().zip(fields).zip(&call.plan.table(table).is_read);
-        let event = event.map(|((&argument, field), &is_read)| match is_read {
-            true => self.expr(argument).with_type(e, &field.ty),
-            false => Held::blank(e, &field.ty),
+        let event = event.map(|((&argument, field), &is_read)| {
+            // The interpreter evaluates every argument, so their lookups belong in the trail.
+            match is_read || call.plan.keeps_trail && self.program.looks_up(argument) {
+                true => self.expr(argument).with_type(e, &field.ty),
+                false => Held::blank(e, &field.ty),
+            }
         });
         let Found { rows: [start, end], records } =
             Lookup::new(call, table, event.collect(), Codes::new()).results();

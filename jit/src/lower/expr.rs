@@ -27,7 +27,8 @@ impl<'e> Lowering<'e> {
 
     fn value(&mut self, expr: Expr) -> Held<'e> {
         let (e, ty) = (self.e, self.program.ty(expr));
-        if let Some(Known { value, failed, error }) = self.known.get(&expr) {
+        if let Some(Known { value, failed, error, skip }) = self.known.get(&expr) {
+            skip.inspect(|&skip| self.note_reading(skip));
             self.call.zip(*error).inspect(|(call, error)| call.blame_again(*error));
             failed.inspect(|&failed| e.jump_if(failed, self.on_failure));
             self.call.zip(*error).inspect(|(call, _)| call.blame(ErrorKind::Failed));
@@ -105,7 +106,7 @@ impl<'e> Lowering<'e> {
         e.place(after);
         let error = self.call.and_then(Call::error);
         self.call.inspect(|call| call.blame(ErrorKind::Failed));
-        Known { value: value.get(), failed: Some(failed.get()), error }
+        Known { value: value.get(), failed: Some(failed.get()), error, skip: None }
     }
 
     fn junction(&mut self, expr: Expr, conjunction: bool, items: &[Expr]) -> Reg<'e> {
@@ -274,6 +275,7 @@ impl<'e> Lowering<'e> {
     fn is_plain(&self, expr: Expr, fuel: &mut u32) -> bool {
         let node = self.program.node(expr);
         let is_cheap = match node {
+            _ if self.known.get(&expr).is_some_and(|known| known.skip.is_some()) => return false,
             _ if self.is_at_hand(expr) => return true,
             _ if node.operands().is_empty() => return !matches!(node, Node::Apply(..)),
             Node::Apply(Op::Field(_), _) | Node::All(_) | Node::Any(_) | Node::If(_) => true,

@@ -109,6 +109,7 @@ impl<'e, 'r> Flow<'e, 'r> {
             flow.lowering.event[slot as usize] = value.clone();
             flow.fill(slot, value);
         }
+        call.begin_trail();
         call.check_limits(&mut flow.lowering, &call.plan.limits);
         e.jump(flow.way_to(entry));
         (0..graph.streams.len()).filter(|&at| is_reached[at]).for_each(|at| flow.stream(at));

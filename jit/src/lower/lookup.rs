@@ -10,7 +10,7 @@ use super::sort::{mark_words, needs_marks};
 use super::tally::{Receiver, Tally};
 use super::{Call, Lowering};
 use crate::abi::{Held, VALUE_BYTES};
-use crate::emit::{Reg, U32, Var, WORD};
+use crate::emit::{Label, Reg, U32, Var, WORD};
 
 /// A table of a flow that can find more rows than this has them in the workspace.
 const MOST_ROWS_ON_STACK: usize = 64;
@@ -64,7 +64,24 @@ impl<'e> Lookup<'e> {
     }
 
     /// Goes to the label of the first row that matches, or on if none does.
-    pub fn route(mut self, ports: &[crate::emit::Label]) {
+    pub fn route(mut self, ports: &[Label]) {
+        let (call, e) = (self.call, self.call.e);
+        if !call.plan.keeps_trail {
+            return self.branch(ports);
+        }
+        let (taken, none) = (Vec::from_iter(ports.iter().map(|_| e.label())), e.label());
+        self.branch(&taken);
+        e.jump(none);
+        for ((number, &taken), &port) in (1..).zip(&taken).zip(ports) {
+            e.place(taken);
+            call.note_row(self.table, e.int(number));
+            e.jump(port);
+        }
+        e.place(none);
+        call.note_row(self.table, e.int(0));
+    }
+
+    fn branch(&mut self, ports: &[Label]) {
         let (call, plan) = (self.call, self.plan());
         for ((port, &predicate), &label) in (1..).zip(&plan.predicates).zip(ports) {
             call.blame_row(self.table, call.e.int(port));
@@ -80,8 +97,27 @@ impl<'e> Lookup<'e> {
 
     /// Finds the results.
     pub fn results(mut self) -> Found<'e> {
-        let (call, e, layout, start) = (self.call, self.call.e, self.layout(), self.buffer());
+        let (call, start) = (self.call, self.buffer());
         let end = self.search(start);
+        if !call.plan.keeps_trail {
+            return self.results_of([start, end]);
+        }
+        // A default or a total takes the place of the first row, and no other row is overwritten.
+        let first = start.differs(end).select(start.load(U32), 0);
+        let found = self.results_of([start, end]);
+        call.note_row(self.table, first);
+        let actions = call.plan.table(self.table).actions.as_ref();
+        let only_first =
+            actions.is_some_and(|it| matches!(it.gathering, Gathering::Agreeing { .. }));
+        if !only_first && self.plan().hit == Hit::All {
+            call.e.each(start + 4, end, 4, |place| call.note_row(self.table, place.load(U32)));
+        }
+        found
+    }
+
+    /// Makes results of the rows that match.
+    fn results_of(&mut self, [start, end]: [Reg<'e>; 2]) -> Found<'e> {
+        let (call, e, layout) = (self.call, self.call.e, self.layout());
         let Some(actions) = &call.plan.table(self.table).actions else {
             let Some(defaults) = layout.default_row() else {
                 return Found { rows: [start, end], records: None };

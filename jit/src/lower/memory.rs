@@ -7,6 +7,7 @@ use rowmatch_ir::Kind;
 use rowmatch_ir::graph::Results;
 use rowmatch_ir::plan::GraphPlan;
 use rowmatch_runtime::Workspace;
+use rowmatch_runtime::helper::Helper;
 
 use super::ahead::Codes;
 use super::call::Home;
@@ -165,10 +166,23 @@ impl<'e> Writer<'e> {
     /// Writes the answer to an event.
     fn write(&mut self, event: Vec<Held<'e>>, codes: Codes<'e>) {
         if self.call.plan.graph.only_table().is_none() {
-            return Flow::lower(self.call, event, codes, self);
+            Flow::lower(self.call, event, codes, self);
+            if self.call.plan.keeps_trail {
+                self.call.e.call(Helper::Trail, &[self.call.workspace, self.room_for(1)]);
+            }
+            return;
         }
         let end = Lookup::new(self.call, 0, event, codes).answer(self.rows.get(), self);
         end.inspect(|&end| _ = self.rows.set(end));
+    }
+
+    /// Where the next `count` values go.
+    fn room_for(&self, count: usize) -> Reg<'e> {
+        let cursor = self.values.expect("the results have values");
+        let (start, end) = (cursor.get(), cursor.add(count as u32 * VALUE_BYTES));
+        let room_ends = (self.call.workspace + offset_of!(Workspace, values_end)).load(WORD);
+        self.call.e.jump_if(room_ends.below(end), self.no_room);
+        start
     }
 
     /// Tells the workspace where the values of whole answers end.
@@ -181,11 +195,8 @@ impl<'e> Writer<'e> {
 impl<'e> Receiver<'e> for Writer<'e> {
     fn result(&mut self, _: &Lowering<'e>, _: Reg<'e>, values: &[(usize, Held<'e>)]) {
         let Some(cursor) = self.values else { return };
-        let (e, start, Results { table, computed, width, .. }) =
-            (self.call.e, cursor.get(), self.layout);
-        let end = cursor.add(*width as u32 * VALUE_BYTES);
-        let room_ends = (self.call.workspace + offset_of!(Workspace, values_end)).load(WORD);
-        e.jump_if(room_ends.below(end), self.no_room);
+        let (e, Results { table, computed, width, .. }) = (self.call.e, self.layout);
+        let (start, end) = (self.room_for(*width), cursor.get());
         if values.len() < *width {
             e.each_from_first(start, end, VALUE_BYTES, |it| it.store(U8, e.int(NULL_TAG.into())));
         }

@@ -23,6 +23,7 @@ mod sieve;
 mod sort;
 mod tally;
 mod text;
+mod trail;
 mod vector;
 
 use hashbrown::HashMap;
@@ -32,7 +33,7 @@ use rowmatch_ir::{Expr, Program};
 use crate::abi::Held;
 use crate::emit::{Emitter, Label, Reg, U32, Var};
 use call::Call;
-pub use export::{AtOnce, Crowded, Fast, GetRow, RowCount, Task};
+pub use export::{AtOnce, Crowded, Fast, GetRow, Hash, LastTrail, RowCount, Task};
 pub use input::{MOST_LIST_DEPTH, list_depth};
 pub use lookup::room;
 pub use memory::{ManyEvents, NO_ANSWER, NO_ROOM, OneEvent, Progress, Search};
@@ -61,6 +62,8 @@ struct Lowering<'e> {
     on_failure: Label,
     /// The call, if these are the expressions of a graph's steps.
     call: Option<Call<'e>>,
+    /// Whether what is being lowered is evaluated ahead of need.
+    is_early: bool,
 }
 
 #[derive(Clone)]
@@ -70,11 +73,13 @@ struct Known<'e> {
     failed: Option<Reg<'e>>,
     /// The error that an object file then returns.
     error: Option<Reg<'e>>,
+    /// The position of the note that keeps its lookups out of the trail until it is read.
+    skip: Option<Reg<'e>>,
 }
 
 impl<'e> Known<'e> {
     fn sound(value: Held<'e>) -> Self {
-        Known { value, failed: None, error: None }
+        Known { value, failed: None, error: None, skip: None }
     }
 }
 
@@ -97,6 +102,7 @@ impl<'e> Lowering<'e> {
             known,
             on_failure: invalid,
             call: None,
+            is_early: false,
         }
     }
 

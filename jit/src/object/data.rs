@@ -46,10 +46,12 @@ impl Symbols {
 
         let signature = writer.module.declare_data(export.signature, Linkage::Export, false, false);
         writer.fill(signature.map_err(error)?, vec![0], &[])?;
+        let hash = declare(writer.module, &format!("{name}.hash"), false)?;
+        writer.fill(hash, [export.hash.as_bytes(), &[0]].concat(), &[])?;
         let done = std::mem::replace(&mut writer.constants, Constants::new());
         writer.fill(flat, done.flat, &[])?;
         writer.fill(linked, done.linked, &done.links)?;
-        Ok(Symbols { flat, linked, units, rows, renumberings, has_runtime })
+        Ok(Symbols { flat, linked, hash, units, rows, renumberings, has_runtime })
     }
 }
 

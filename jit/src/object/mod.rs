@@ -13,7 +13,9 @@ use crate::CodegenError;
 use crate::codegen::{Backend, Body, Emitted, MOST_STACK_BYTES, error};
 use crate::emit::word_signature;
 use crate::interface::{Export, Symbols};
-use crate::lower::{AtOnce, Crowded, Fast, GetRow, MOST_LIST_DEPTH, RowCount, Task, list_depth};
+use crate::lower::{
+    AtOnce, Crowded, Fast, GetRow, Hash, LastTrail, MOST_LIST_DEPTH, RowCount, Task, list_depth,
+};
 
 /// An object file.
 pub struct Object {
@@ -78,6 +80,10 @@ impl<'a> Writer<'a> {
         if export.rows.is_some() {
             writer.function("get_row", Linkage::Export, 2, GetRow(export, symbols))?;
             writer.function("row_count", Linkage::Export, 0, RowCount(export))?;
+        }
+        writer.function("hash", Linkage::Export, 0, Hash(symbols))?;
+        if export.plan.keeps_trail {
+            writer.function("trail", Linkage::Export, 2, LastTrail)?;
         }
         Ok(writer)
     }

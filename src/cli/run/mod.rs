@@ -106,7 +106,10 @@ impl Arguments {
             return Err("--stream is for flows".into());
         }
         model.chosen_input()?;
-        Ok(model.compile_with(self.engine)?)
+        match self.writing.has_trail()? {
+            true => Ok(model.clone().with_trail().compile_with(self.engine)?),
+            false => Ok(model.compile_with(self.engine)?),
+        }
     }
 
     /// Keeps a run in step with the files of its model, until the watcher is stopped.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::ValueEnum;
 use clap::builder::PossibleValue;
 
-use crate::stream::{Emit, Format, Only, Options, Output};
+use crate::stream::{self, Emit, Format, Only, Options, Output};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
@@ -23,9 +23,12 @@ pub struct Writing {
     #[arg(long, value_name = "WHAT")]
     emit: Option<Emit>,
     /// Write only these columns of the event or the result, or paths into them; also `row`, `rule`,
-    /// `STEP.row`, `STEP.rule`, `event_number` and `model_version`
+    /// `STEP.row`, `STEP.rule`, `event_number`, `model_version`, `model_hash` and `trail`
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     select: Vec<String>,
+    /// Add the columns `trail`, with the rows of every table behind an answer, and `model_hash`
+    #[arg(long, conflicts_with = "select")]
+    trail: bool,
     /// Write only these events
     #[arg(long, value_name = "WHICH")]
     only: Option<Only>,
@@ -72,6 +75,15 @@ impl Writing {
             (Some(folder), _) => Output::folder(folder),
             (_, Some(path)) => Output::path(path),
             _ => Output::stdout(),
+        }
+    }
+
+    pub fn has_trail(&self) -> Result<bool, &'static str> {
+        match self.emit {
+            Some(Emit::Ids | Emit::Events) if self.trail => {
+                Err("--trail needs --emit rows or --emit flat")
+            }
+            _ => Ok(self.trail || stream::has_trail(&self.select)),
         }
     }
 

@@ -14,7 +14,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::bundle::Files;
-use super::{Declarations, Sources, version};
+use super::{Declarations, Sources, hash, version};
 use crate::check;
 use crate::diagnostic::{Diagnostic, Problem, Report, Severity};
 use crate::formats::Notation;
@@ -37,6 +37,7 @@ pub struct Document<'d> {
     pub files: Vec<PathBuf>,
     /// The name of the input on which events arrive, if the caller has chosen one.
     pub(super) input: Option<&'d str>,
+    pub(super) keeps_trail: bool,
     /// Names whose declarations are in error, so that their uses are not reported too.
     pub undeclared: Vec<String>,
     pub now: Now<'d>,
@@ -87,6 +88,7 @@ impl<'d> Document<'d> {
             report: Report::default(),
             files,
             input: None,
+            keeps_trail: false,
             undeclared: Vec::new(),
             now,
             functions: &[],
@@ -190,6 +192,11 @@ impl<'d> Document<'d> {
             self.error_inside(written, problem);
         };
         check::parse_type(written.value).map_err(report).ok()
+    }
+
+    /// The hash of this file, and of those that have been read for it.
+    pub(super) fn hash(&self) -> std::sync::Arc<str> {
+        hash::of_files(self.text, self.contents.used())
     }
 
     /// Names the line that a byte of the file is in.

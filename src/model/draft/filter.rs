@@ -85,7 +85,7 @@ impl FilterDraft {
         let declared = Declarations { input, timezone, ..Declarations::default() };
         let sources = Sources { declared, dialect: self.dialect, texts: self.predicates.clone() };
         let table = ModelTable::new(ruleset, TableKind::Filter(ports), sources);
-        Ok(Model { warnings: report, ..Model::of_table(table.into()) })
+        Ok(Model::without_file(table, report))
     }
 
     /// The model file that says the same.

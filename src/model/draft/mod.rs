@@ -176,7 +176,7 @@ impl Draft {
                 warn_of_guesses(&self.inference, ORIGIN, &mut report);
                 let files = vec![self.path.clone()];
                 let table = ModelTable::new(ruleset, TableKind::Match, sources);
-                Ok(Model { warnings: report, files, ..Model::of_table(table.into()) })
+                Ok(Model { files, ..Model::without_file(table, report) })
             }
             outcome => {
                 for error in outcome.err().into_iter().flatten() {

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use arrow_array::{
-    Array, ArrayRef, BooleanArray, Int32Array, Int64Array, UInt32Array, UInt64Array,
+    Array, ArrayRef, BooleanArray, DictionaryArray, Int32Array, Int64Array, StringArray,
+    UInt32Array, UInt64Array,
 };
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
 use arrow_select::nullif::nullif;
@@ -15,7 +16,8 @@ use super::{Head, Outcome, Part, Writer, array, records};
 use crate::formats::arrow::{Lookup, Scale};
 use crate::formats::events::{Block, Decoder, Raw, Syntax, TextRows};
 use crate::formats::{Notation, arrow, json};
-use crate::matcher::Matcher;
+use crate::join::Trails;
+use crate::matcher::{Matcher, Trail};
 use crate::stream::columns::{Column, Columns, Content, Shapes};
 use crate::stream::path::Path;
 
@@ -49,6 +51,8 @@ enum Maker {
     Id,
     Port,
     Version(u64),
+    Hash(String),
+    Trail,
     EventNumber,
 }
 
@@ -105,6 +109,8 @@ impl Batches {
                 (Content::Id, _) => (DataType::Int64, Maker::Id),
                 (Content::Port, _) => (DataType::Int32, Maker::Port),
                 (Content::Version, _) => (DataType::UInt64, Maker::Version(matcher.version())),
+                (Content::Hash, _) => (DataType::Utf8, Maker::Hash(matcher.model_hash().into())),
+                (Content::Trail, _) => (DataType::Utf8, Maker::Trail),
                 (Content::EventNumber, _) => (DataType::Int64, Maker::EventNumber),
             };
             fields.push(Field::new(name, data_type, true));
@@ -186,6 +192,19 @@ impl Writer for Batches {
             }
             (&Maker::Version(version), _) => {
                 Ok(Arc::new(UInt64Array::from_value(version, rows.len())) as ArrayRef)
+            }
+            (Maker::Hash(hash), _) => {
+                let only = Arc::new(StringArray::from(vec![&**hash]));
+                let keys = Int32Array::from_value(0, rows.len());
+                Ok(Arc::new(DictionaryArray::new(keys, only)) as ArrayRef)
+            }
+            (Maker::Trail, _) => {
+                let mut trails = Trails::default();
+                for outcome in outcomes {
+                    let trail = outcome.answer.ok().map(|it| Trail::of(&self.graph, it));
+                    trails.push(trail, outcome.lines(&self.graph.results, self.shapes).count());
+                }
+                Ok(Arc::new(trails.finish()?) as ArrayRef)
             }
             (Maker::Id, _) => {
                 let rules = self.graph.only_table().and_then(|table| table.rules());

@@ -1,10 +1,12 @@
 //! One cell in a text format: from a value, or straight from the text of an event.
 
 use rowmatch_ir::{Kind, Value};
+use smallvec::SmallVec;
 
 use super::Style;
 use crate::formats::events::{Block, Raw, TextRows, write_on_one_line};
 use crate::formats::{arrow, csv, json, text};
+use crate::matcher::Trail;
 
 impl Style {
     pub(super) fn write_value(self, out: &mut Vec<u8>, value: Value<'_>, kind: &Kind) {
@@ -15,6 +17,16 @@ impl Style {
             }
             (Style::Delimited(_), _) => text::write(out, value, kind),
             _ => json::write(out, value, kind),
+        }
+    }
+
+    pub(super) fn write_trail(self, out: &mut Vec<u8>, trail: Trail<'_>) {
+        let start = out.len();
+        trail.write_json(out);
+        if let Style::Delimited(delimiter) = self {
+            let json = SmallVec::<[u8; 256]>::from_slice(&out[start..]);
+            out.truncate(start);
+            csv::write_cell(out, &json, delimiter);
         }
     }
 }

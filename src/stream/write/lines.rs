@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use hashbrown::hash_map::{Entry, HashMap};
-use rowmatch_ir::graph::Graph;
+use rowmatch_ir::graph::{Answer, Graph};
 use rowmatch_ir::{Kind, Table, Value};
 
 use super::cells::EventColumn;
@@ -12,7 +12,7 @@ use super::row_text::RowText;
 use super::{Head, Outcome, Part, Writer, write_array, write_failure};
 use crate::formats::events::{Block, Decoder, Raw, Syntax};
 use crate::formats::{csv, json};
-use crate::matcher::Matcher;
+use crate::matcher::{Matcher, Trail};
 use crate::stream::columns::{Column, Columns, Content, Shapes};
 use crate::stream::path::{Line, Path, Root};
 
@@ -50,6 +50,8 @@ enum Segment {
     Value(Vec<u8>, Path),
     /// The number of the event, and what comes before it.
     EventNumber(Vec<u8>),
+    /// The trail of its answer, and what comes before it.
+    Trail(Vec<u8>),
     /// The members of a JSON event that have no column.
     UnknownMembers,
 }
@@ -61,6 +63,8 @@ struct Sources<'a, 'b> {
     values: Vec<&'b [Value<'b>]>,
     /// For each segment, the last event that it was written for and where that text is.
     rendered: Vec<(usize, Range<usize>)>,
+    /// The answer to the event that is being written.
+    answer: Answer<'a>,
 }
 
 impl Lines {
@@ -76,7 +80,7 @@ impl Lines {
         let mut lines = Lines { style, graph, header, event_columns, segments, shapes, extents };
         for shape in 0..columns.has_events.len() {
             let start = lines.segments.len();
-            lines.add_shape(columns, shape, decoder, matcher.version())?;
+            lines.add_shape(columns, shape, decoder, matcher)?;
             lines.extents.push(start..lines.segments.len());
         }
         Ok(lines)
@@ -88,7 +92,7 @@ impl Lines {
         columns: &Columns,
         shape: usize,
         decoder: &mut Decoder,
-        version: u64,
+        matcher: &Matcher,
     ) -> Result<(), String> {
         let Lines { style, ref graph, ref mut event_columns, ref mut segments, .. } = *self;
         let (results, table) = (&graph.results, &graph.results.table);
@@ -128,8 +132,12 @@ impl Lines {
                         texts.push(style.ids(lead, table.rows, |row| results.id(row)));
                     }
                     Content::Version => {
-                        segments.push(fixed(Value::Long(version as i64), &Kind::Long))
+                        segments.push(fixed(Value::Long(matcher.version() as i64), &Kind::Long))
                     }
+                    Content::Hash => {
+                        segments.push(fixed(Value::String(matcher.model_hash()), &Kind::String))
+                    }
+                    Content::Trail => segments.push(Segment::Trail(lead.clone())),
                     Content::EventNumber => segments.push(Segment::EventNumber(lead.clone())),
                     Content::Values(_) => {
                         segments.extend(column.path(shape).map(|path| match path.root {
@@ -165,7 +173,7 @@ impl Lines {
         line: Line<'_>,
         shape: usize,
     ) {
-        let Sources { block, values, rendered } = sources;
+        let Sources { block, values, rendered, answer } = sources;
         let extent = &self.extents[shape];
         let segments = self.segments[extent.clone()].iter().zip(&mut rendered[extent.clone()]);
         for (segment, (rendered_for, rendered)) in segments {
@@ -186,6 +194,11 @@ impl Lines {
                 (Segment::EventNumber(lead), _) => {
                     out.extend(lead);
                     out.extend(itoa::Buffer::new().format(block.number(line.event)).as_bytes());
+                    continue;
+                }
+                (Segment::Trail(lead), _) => {
+                    out.extend(lead);
+                    self.style.write_trail(out, Trail::of(&self.graph, *answer));
                     continue;
                 }
                 (Segment::UnknownMembers, _) => {
@@ -272,7 +285,7 @@ impl Writer for Lines {
             });
         }
         let rendered = vec![(usize::MAX, 0..0); self.segments.len()];
-        let sources = &mut Sources { block, values, rendered };
+        let sources = &mut Sources { block, values, rendered, answer: Answer::default() };
         let (out, results) = (&mut part.text, &self.graph.results);
         for segment in &self.segments {
             if let Segment::Row(text) = segment {
@@ -280,6 +293,7 @@ impl Writer for Lines {
             }
         }
         for outcome in &outcomes[self.write_copies(block, outcomes, out)..] {
+            sources.answer = outcome.answer.unwrap_or_default();
             match (outcome.answer, self.style) {
                 (Err(why), _) => write_failure(out, why),
                 (Ok(_), Style::JsonArrays) => {

@@ -121,11 +121,12 @@ static const char FLOW[] =
 
 static void flows(void) {
   const char table[] = "id,n,share\n70,>= 0,12 % n\n";
-  rowmatch_model *model, *orders;
+  rowmatch_model *model, *orders, *audited;
   rowmatch_matcher *matcher;
   rowmatch_session *session;
   rowmatch_decision got;
   rowmatch_value row;
+  rowmatch_str text;
   OK(rowmatch_model_parse(FLOW, &(rowmatch_file){"t.csv", table, strlen(table)}, 1, &model));
   FAILS(rowmatch_matcher_new(model, &matcher), ROWMATCH_BAD_MODEL, "several inputs");
   CHECK(!rowmatch_error_details().kind);
@@ -138,6 +139,17 @@ static void flows(void) {
   OK(rowmatch_result_row(session, 0, "fee", &row));
   CHECK(got.result_count == 1 && got.ids[0] == 1 && row.kind == ROWMATCH_LONG && row.as.int64 == 70);
   FAILS(rowmatch_result_row(session, 0, "fees", &row), ROWMATCH_BAD_CALL, "`fees`");
+
+  FAILS(rowmatch_trail_json(session, &text), ROWMATCH_BAD_CALL, "keeps no trail");
+  OK(rowmatch_model_with_trail(orders, &audited));
+  OK(rowmatch_matcher_replace(matcher, audited, NULL));
+  FAILS(rowmatch_matcher_replace(matcher, orders, NULL), ROWMATCH_SWAP_REFUSED, "keeps a trail");
+  OK(rowmatch_decide(session, (rowmatch_value[]){rowmatch_of_long(5)}, 1, &got));
+  OK(rowmatch_trail_json(session, &text));
+  CHECK(!strcmp(text.ptr, "{\"fee\":[70]}"));
+  OK(rowmatch_decision_hash(session, &text));
+  CHECK(text.len == 64 && !strcmp(text.ptr, rowmatch_model_hash(model)));
+  rowmatch_model_free(audited);
 
   FAILS(rowmatch_decide_json(session, rowmatch_text("{\"n\": 0}"), &got), ROWMATCH_EVENT_FAILED, "zero");
   rowmatch_event_error details = rowmatch_error_details();

@@ -29,6 +29,7 @@ class Request:
     id_column: str | None
     error_column: str | None
     event_column: str | None
+    trail_column: str | None
     row_columns: list[tuple[str, str]]
     matched: bool | None
     threads: int | None

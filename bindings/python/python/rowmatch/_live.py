@@ -35,13 +35,15 @@ class LiveModel:
         _all.add(self)
 
     @classmethod
-    def watch(cls, path: str | os.PathLike[str], *, stream: str | None = None) -> Self:
+    def watch(
+        cls, path: str | os.PathLike[str], *, stream: str | None = None, trail: bool = False
+    ) -> Self:
         """Loads a model file, and loads it again whenever it or its table has changed.
 
         Files that are invalid or half written leave the old version serving. Each change is logged
         as `rowmatch`. The watching ends with `close`, a `with` block or the object's life.
         """
-        live = cls(Model._read(os.path.abspath(path), None, None, True, None, stream))
+        live = cls(Model._read(os.path.abspath(path), None, None, True, None, stream, trail))
         live._watched = live._current._compiled
         live._start_watching()
         return live

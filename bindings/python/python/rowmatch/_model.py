@@ -36,6 +36,10 @@ class Decision:
     """The version of the model that decided."""
     table_rows: list[dict[str, int | None]] = field(default_factory=list, compare=False)
     """For each result of a flow, the row number or rule id of each table on the way to it."""
+    trail: dict[str, list[int]] | None = field(default=None, compare=False)
+    """The rows that counted in each table that was looked up, if the model has `trail=True`."""
+    model_hash: str = field(default="", compare=False, repr=False)
+    """The hash of the model that decided."""
 
     def __bool__(self) -> bool:
         return bool(self.ids)
@@ -51,7 +55,8 @@ class Model(_native.Model):
               match={"table": [{"MinAge": 18, "Plan": "Adult"}], "when": "#age >= #ROW.MinAge"})
 
     `as_of` fixes the time that the rules see as now. `stream` names the input that the events
-    arrive on, if the model is a flow with several.
+    arrive on, if the model is a flow with several. With `trail`, each answer has the rows of every
+    table behind it.
     """
 
     __slots__ = ("__weakref__",)
@@ -66,6 +71,7 @@ class Model(_native.Model):
         constants: Mapping[str, Any] | None = None,
         as_of: datetime | None = None,
         stream: str | None = None,
+        trail: bool = False,
         **keys: Any,
     ) -> Self:
         definition = {**keys, "input": None if input is None else dict(input)}
@@ -80,7 +86,8 @@ class Model(_native.Model):
                 name: _tables.detach("match" if "when" in it else "rules", it, tables, f"<{name}>")
                 for name, it in keys[group].items()
             }
-        return cls._read("<model>", _native.to_toml(definition), tables, True, as_of, stream)
+        text = _native.to_toml(definition)
+        return cls._read("<model>", text, tables, True, as_of, stream, trail)
 
     @classmethod
     def load(
@@ -90,9 +97,10 @@ class Model(_native.Model):
         tables: Mapping[str, _tables.Table] | None = None,
         as_of: datetime | None = None,
         stream: str | None = None,
+        trail: bool = False,
     ) -> Self:
         """Reads a model file and its table. `tables` stand in for the files of those names."""
-        return cls._read(path, None, tables, True, as_of, stream)
+        return cls._read(path, None, tables, True, as_of, stream, trail)
 
     @classmethod
     def from_text(
@@ -102,9 +110,10 @@ class Model(_native.Model):
         tables: Mapping[str, _tables.Table] | None = None,
         as_of: datetime | None = None,
         stream: str | None = None,
+        trail: bool = False,
     ) -> Self:
         """Reads the text of a model file. `tables` has each file that it names; no disk is read."""
-        return cls._read("<model>", text, tables, False, as_of, stream)
+        return cls._read("<model>", text, tables, False, as_of, stream, trail)
 
     @classmethod
     def _read(
@@ -115,9 +124,10 @@ class Model(_native.Model):
         disk: bool,
         as_of: datetime | None,
         stream: str | None,
+        trail: bool,
     ) -> Self:
         files = [(name, _tables.content(table)) for name, table in (tables or {}).items()]
-        compiled = _native.Compiled(path, text, files, disk, as_of, stream)
+        compiled = _native.Compiled(path, text, files, disk, as_of, stream, trail)
         if compiled.warnings:
             warnings.warn(compiled.warnings, ModelWarning, stacklevel=3)
         return cls._of(compiled, 1)
@@ -134,8 +144,8 @@ class Model(_native.Model):
 
     def decide(self, event: object, /, *, as_of: datetime | None = None) -> Decision:
         """Like `match`, but also says which rows, rules, port or outputs the results come from."""
-        results, ids, is_default, table_rows = self._decide(event, as_of)
-        return Decision(results, ids, is_default, self.version, table_rows)
+        results, ids, is_default, table_rows, trail = self._decide(event, as_of)
+        return Decision(results, ids, is_default, self.version, table_rows, trail, self.hash)
 
     def apply(
         self,
@@ -147,6 +157,7 @@ class Model(_native.Model):
         id_column: str | None = None,
         error_column: str | None = None,
         event_column: str | None = None,
+        trail_column: str | None = None,
         row_columns: Mapping[str, str] | None = None,
         as_of: datetime | None = None,
         threads: int | None = None,
@@ -164,6 +175,8 @@ class Model(_native.Model):
             error_column: Adds a column of this name that says why an event failed. Without it, the
                 first event that fails raises `EventError`.
             event_column: Adds a column of this name with the position of each line's event.
+            trail_column: Adds a column of this name with the trail of each line's event, as JSON
+                text. The model needs `trail=True`.
             row_columns: For steps of a flow that have a table, the names of columns to add with
                 the row number or rule id.
             as_of: The time that the rules see as now.
@@ -171,7 +184,8 @@ class Model(_native.Model):
         """
         library = _frames.library_of(frame)
         names = library.names(frame)
-        rows, extras = dict(row_columns or {}), (id_column, error_column, event_column)
+        rows = dict(row_columns or {})
+        extras = id_column, error_column, event_column, trail_column
         layout = _frames.Layout(names, list(self.output), select, *extras, *rows.values())
         request = _frames.Request(
             layout.results, *extras, list(rows.items()), _frames.wanted(only), threads, as_of

@@ -71,6 +71,7 @@ class Compiled:
         disk: bool,
         as_of: datetime | None,
         stream: str | None = None,
+        trail: bool = False,
     ) -> Self: ...
     def __reduce__(self) -> tuple[Any, ...]: ...
     @property
@@ -103,6 +104,10 @@ class Model:
         """The text of the model file."""
 
     @property
+    def hash(self) -> str:
+        """The SHA-256 of the model and its tables, as 64 hexadecimal digits."""
+
+    @property
     def version(self) -> int:
         """Which version of a `LiveModel` this is, from 1."""
 
@@ -112,7 +117,13 @@ class Model:
     def _computed(self) -> list[int]: ...
     def _decide(
         self, event: object, as_of: datetime | None
-    ) -> tuple[list[dict[str, Any]], list[int], bool, list[dict[str, int | None]]]: ...
+    ) -> tuple[
+        list[dict[str, Any]],
+        list[int],
+        bool,
+        list[dict[str, int | None]],
+        dict[str, list[int]] | None,
+    ]: ...
     def _bind(self, columns: Sequence[str]) -> list[int | None]: ...
     def _join(
         self, frame: ArrowStream, request: Request, string_views: bool

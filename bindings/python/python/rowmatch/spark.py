@@ -30,6 +30,7 @@ def apply(
     only: Literal["matched", "unmatched"] | None = None,
     id_column: str | None = None,
     error_column: str | None = None,
+    trail_column: str | None = None,
     row_columns: Mapping[str, str] | None = None,
     as_of: datetime | None = None,
     decimal_scale: int = 18,
@@ -42,7 +43,7 @@ def apply(
     Spark needs every type beforehand, so a decimal that the rules compute gets `decimal_scale`
     digits after the point. One that needs more fails the job rather than be rounded.
     """
-    extras = id_column, error_column, *(row_columns or {}).values()
+    extras = id_column, error_column, trail_column, *(row_columns or {}).values()
     layout = Layout(frame.columns, list(model.output), select, *extras)
     # Spark cannot tell which columns a function reads, so the others are dropped here. Those that
     # may decide what a result is called stay.
@@ -58,6 +59,7 @@ def apply(
         "only": only,
         "id_column": id_column,
         "error_column": error_column,
+        "trail_column": trail_column,
         "row_columns": dict(row_columns or {}),
         "as_of": as_of,
     }

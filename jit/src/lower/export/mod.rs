@@ -2,6 +2,7 @@
 //! workspace: its rows go to the caller's array or to the stack, neither of which may hold them all.
 
 mod array;
+mod audit;
 mod entry;
 mod member;
 mod rows;
@@ -10,6 +11,7 @@ use cranelift_codegen::ir::types::I64X2;
 use cranelift_module::FuncId;
 use rowmatch_ir::plan::{Gathering, Leaf, Plan};
 use rowmatch_ir::{ErrorKind, Hit};
+use rowmatch_runtime::helper::Helper;
 
 use super::Lowering;
 use super::ahead::Codes;
@@ -22,6 +24,7 @@ use crate::codegen::Body;
 use crate::emit::{Emitter, Reg, U32};
 use crate::interface::{Export, Symbols};
 use array::Array;
+pub use audit::{Hash, LastTrail};
 use entry::Entry;
 pub use rows::{GetRow, RowCount};
 
@@ -83,6 +86,9 @@ impl Body for Fast<'_> {
         } else {
             let mut array = Array::new(entry, self.task, [out, capacity]);
             Flow::lower(entry.call, event, Codes::new(), &mut array);
+            if self.export.plan.keeps_trail {
+                e.call(Helper::Trail, &[entry.call.workspace, e.int(0)]);
+            }
             array.give();
         }
         entry.finish();
