@@ -15,6 +15,9 @@ use crate::model::Model;
 pub struct Arguments {
     /// The model file
     model: PathBuf,
+    /// Print only the SHA-256 of the model and its tables
+    #[arg(long)]
+    hash: bool,
     #[command(flatten)]
     clock: Clock,
 }
@@ -28,6 +31,9 @@ pub fn run(arguments: Arguments) -> Result<(), Stop> {
     if findings.count(Severity::Error) > 0 {
         tell(&format!("\n{name} loads, but has rows that make events fail"));
         return Err(Stop::Failed);
+    }
+    if arguments.hash {
+        return print(format!("{}\n", model.hash()));
     }
     let summary = match model.kind() {
         ModelKind::Table => of_table(&model.graph().tables[0]),

@@ -15,10 +15,11 @@ use crate::formats::json;
 /// ```
 /// use rowmatch::{Model, Scratch};
 ///
-/// let matcher = Model::load("examples/trades/model.toml")?.with_trail().compile()?;
+/// let matcher = Model::load("examples/offers/model.toml")?.with_trail().compile()?;
 /// let mut scratch = Scratch::default();
-/// let decision = matcher.decide_json(r#"{"symbol": "SAP", "quantity": 25000}"#, &mut scratch)?;
-/// assert_eq!(decision.trail().unwrap().to_json(), r#"{"model":[1]}"#);
+/// let event = r#"{"age": 45, "gender": "Male", "isBigSpender": true}"#;
+/// let decision = matcher.decide_json(event, &mut scratch)?;
+/// assert_eq!(decision.trail().unwrap().to_json(), r#"{"offers.csv":[5]}"#);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Copy)]

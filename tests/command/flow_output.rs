@@ -148,3 +148,22 @@ fn bench_times_a_flow_and_each_of_its_tables() {
         [(&"size".into(), &3.into()), (&"quote".into(), &2.into())]
     );
 }
+
+#[test]
+fn the_trail_and_the_hash_are_written_in_every_format() {
+    let folder = Folder::offers();
+    let hash = folder.run("check model.toml --hash").ok();
+    let (hash, event) = (hash.trim(), r#"{"age": 45, "gender": "Male", "isBigSpender": true}"#);
+    let rows = folder.pipe("run model.toml --emit ids", event).ok();
+    let line = format!(r#"{{"trail":{{"offers.csv":{}}},"model_hash":"{hash}"}}"#, rows.trim());
+    let selected = "run model.toml --emit flat --select trail,model_hash";
+    assert_eq!(folder.pipe(selected, event).ok().lines().next(), Some(&*line));
+    assert!(folder.pipe("run model.toml --trail", event).ok().contains(&line[1..]));
+
+    let csv = folder.pipe(&format!("{selected} --to csv"), event).ok();
+    for name in ["out.parquet", "out.arrow"] {
+        folder.pipe(&format!("{selected} -o {name}"), event).ok();
+        assert_eq!(folder.run(&format!("run --where true {name} --to csv")).ok(), csv);
+    }
+    folder.pipe("run model.toml --trail --emit ids", event).fails(2, &["--trail needs"]);
+}

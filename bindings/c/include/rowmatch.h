@@ -319,6 +319,18 @@ enum rowmatch_status rowmatch_model_on_input(const struct rowmatch_model *model,
                                              struct rowmatch_model **out);
 
 /**
+ * The same model, whose decisions then have a trail for `rowmatch_trail_json`. Free both models.
+ */
+enum rowmatch_status rowmatch_model_with_trail(const struct rowmatch_model *model,
+                                               struct rowmatch_model **out);
+
+/**
+ * The SHA-256 of the model and its tables, as 64 hexadecimal digits. Valid for as long as the
+ * model is.
+ */
+const char *rowmatch_model_hash(const struct rowmatch_model *model);
+
+/**
  * What is probably a mistake in the model, or "". Valid for as long as the model is.
  */
 const char *rowmatch_model_warnings(const struct rowmatch_model *model);
@@ -416,6 +428,17 @@ enum rowmatch_status rowmatch_result_row(struct rowmatch_session *session,
  * has a zero after it, and is valid until the session decides again.
  */
 enum rowmatch_status rowmatch_results_json(struct rowmatch_session *session, rowmatch_str *out);
+
+/**
+ * The trail of that decision: a JSON object with the rows of each table that was looked up. The
+ * model must come from `rowmatch_model_with_trail`. The text lasts as that of the results does.
+ */
+enum rowmatch_status rowmatch_trail_json(struct rowmatch_session *session, rowmatch_str *out);
+
+/**
+ * The hash of the model that made that decision. The text lasts as that of the results does.
+ */
+enum rowmatch_status rowmatch_decision_hash(struct rowmatch_session *session, rowmatch_str *out);
 
 /**
  * Decides on each row of an Arrow struct array, whose columns bind to the input by name. One

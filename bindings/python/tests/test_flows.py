@@ -1,9 +1,11 @@
 """What flows and decisions add to the calls that every model has."""
 
+import json
 import pickle
 
 import polars
 import pytest
+from conftest import ROOT
 from rowmatch import EventError, FrameError, LiveModel, Model, ModelError
 
 FEES = [{"id": 70, "n": ">= 0", "share": "12 % n"}, {"id": 80, "n": "> 4", "share": "n"}]
@@ -87,20 +89,15 @@ def test_a_decision_with_a_table_in_memory():
 
 
 def test_the_trail_and_the_hash_reach_events_frames_and_pickles():
-    import json
-    import pickle
-
-    import pyarrow
-
-    path = EXAMPLES / "motor/model.toml"
-    model = pickle.loads(pickle.dumps(rowmatch.Model.load(path, trail=True)))
-    events = [json.loads(line) for line in (EXAMPLES / "motor/events.jsonl").open()][3:]
+    path = ROOT / "examples/motor/model.toml"
+    model = pickle.loads(pickle.dumps(Model.load(path, trail=True)))
+    events = [json.loads(line) for line in path.with_name("events.jsonl").read_text().splitlines()][3:]
     declined = model.decide(events[1])
     assert list(declined.trail) == ["decline"] and len(declined.trail["decline"]) == 2
-    assert declined.model_hash == model.hash == rowmatch.Model.load(path).hash
-    frame = model.apply(pyarrow.Table.from_pylist(events[:2]), trail_column="trail")
-    trails = [json.loads(text) for text in frame["trail"].to_pylist()]
+    assert declined.model_hash == model.hash == Model.load(path).hash
+    frame = model.apply(polars.DataFrame(events[:2]), trail_column="trail")
+    trails = [json.loads(text) for text in frame["trail"].to_list()]
     assert trails == [model.decide(event).trail for event in events[:2]]
-    assert rowmatch.Model.load(path).decide(events[1]).trail is None
-    with pytest.raises(rowmatch.FrameError, match="trail=True"):
-        rowmatch.Model.load(path).apply(pyarrow.Table.from_pylist(events[:2]), trail_column="t")
+    assert Model.load(path).decide(events[1]).trail is None
+    with pytest.raises(FrameError, match="trail=True"):
+        Model.load(path).apply(polars.DataFrame(events[:2]), trail_column="t")
