@@ -7,6 +7,8 @@
 #[doc = include_str!("../docs/flows.md")]
 struct FlowsPage;
 
+#[cfg(any(feature = "editor", feature = "serve"))]
+mod access;
 pub mod analyze;
 pub mod aot;
 #[doc(hidden)]
@@ -30,6 +32,10 @@ mod live;
 mod matcher;
 mod model;
 mod plan;
+#[cfg(feature = "serve")]
+mod schema;
+#[cfg(feature = "serve")]
+pub mod serve;
 #[cfg(feature = "stream")]
 pub mod stream;
 mod table;
@@ -45,11 +51,13 @@ pub use event::{Arena, BindError, EventBuilder, ToValue};
 #[cfg(feature = "arrow")]
 pub use formats::arrow::ArrowReader;
 pub use formats::builder::{RecordBuilder, ValueBuilder};
+#[cfg(feature = "stream")]
+pub use formats::events::ArrowStream;
 #[cfg(feature = "arrow")]
 pub use join::{ArrowJoin, JoinError, JoinOptions, Joined};
-#[cfg(feature = "watch")]
-pub use live::Watch;
 pub use live::{LiveMatcher, LiveReader, SwapError};
+#[cfg(feature = "watch")]
+pub use live::{Watch, WatchGroup};
 pub use matcher::{
     CompileError, Decision, Decisions, DeserializeError, Engine, Event, Fallbacks, Matcher,
     Matches, Ports, Record, Scratch, Trail,

@@ -15,6 +15,7 @@ mod listing;
 mod options;
 mod plan;
 mod run;
+mod serve;
 mod test;
 mod why;
 
@@ -66,6 +67,7 @@ enum Command {
     Compile(compile::Arguments),
     Import(import::Arguments),
     Edit(edit::Arguments),
+    Serve(serve::Arguments),
     /// Print a script that completes this command in a shell
     #[command(after_help = "Example:\n  source <(rowmatch completions bash)")]
     Completions {
@@ -135,6 +137,7 @@ pub fn main() -> ExitCode {
         Command::Import(arguments) => import::run(arguments),
         Command::Eval(arguments) => eval::run(arguments),
         Command::Edit(arguments) => edit::run(arguments),
+        Command::Serve(arguments) => serve::run(arguments),
         Command::Plan(arguments) => plan::run(arguments),
         Command::Bench(arguments) => bench::run(arguments),
         Command::Completions { shell } => {

@@ -15,6 +15,7 @@ use tempfile::TempPath;
 
 use super::workspace::Workspace;
 use super::{Refusal, api};
+use crate::access;
 
 static PAGE: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/editor/page");
 
@@ -56,9 +57,7 @@ impl Editor {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(|error| {
             io::Error::new(error.kind(), format!("cannot listen on port {port}: {error}"))
         })?;
-        let mut random = [0; 16];
-        getrandom::fill(&mut random).map_err(|error| io::Error::other(error.to_string()))?;
-        let token = format!("{:032x}", u128::from_le_bytes(random));
+        let token = format!("{:032x}", access::random()?);
         let port = listener.local_addr()?.port();
         Ok(Editor { site: Site { workspace, port, token, start_page: Mutex::default() }, listener })
     }
@@ -96,20 +95,15 @@ impl Editor {
 
 impl Site {
     /// What follows the token in the path, unless the request may come from someone else.
-    ///
-    /// `Host` gives away a foreign name that resolves to this machine, and `Origin` a foreign page.
     fn admit<'r>(&self, request: &'r Request) -> Option<&'r str> {
-        let host = request.headers().get(header::HOST)?.to_str().ok()?;
-        let (name, port) = host.rsplit_once(':').unwrap_or((host, "80"));
-        let is_own_host =
-            matches!(name, "127.0.0.1" | "localhost") && port.parse() == Ok(self.port);
-        let origin = request.headers().get(header::ORIGIN);
-        let is_own_page = origin.is_none_or(|origin| *origin == format!("http://{host}"));
+        let host = access::host(request.headers())?;
+        let is_own_host = matches!(host.host(), "127.0.0.1" | "localhost")
+            && host.port_u16().unwrap_or(80) == self.port;
         let (token, rest) =
             request.uri().path().strip_prefix('/')?.split_at_checked(self.token.len())?;
-        // Every byte is compared, so that the time taken tells nothing of the token.
-        let difference = token.bytes().zip(self.token.bytes()).fold(0, |all, (a, b)| all | (a ^ b));
-        (is_own_host && is_own_page && difference == 0).then_some(rest)
+        let has_token = access::is_token(token.as_bytes(), &self.token);
+        (is_own_host && !access::is_from_foreign_page(request.headers()) && has_token)
+            .then_some(rest)
     }
 }
 

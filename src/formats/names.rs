@@ -8,7 +8,7 @@ use super::text::quoted;
 use crate::diagnostic::did_you_mean;
 
 /// A name without the differences that people do not mean: case, spaces, `_` and `-`.
-pub(super) fn folded(name: &str) -> String {
+pub(crate) fn folded(name: &str) -> String {
     letters(name).flat_map(char::to_lowercase).collect()
 }
 

@@ -6,13 +6,10 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 use std::{fs, io};
 
-use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
-
-use super::writers::Writers;
+use super::notices::{Inbox, Notices};
 
 /// How long files have to stay as they are before they are read.
 const QUIET: Duration = Duration::from_millis(300);
@@ -60,71 +57,21 @@ impl Stamp {
     }
 }
 
-/// What other threads tell the one that waits.
-#[derive(Clone, Default)]
-pub struct Inbox(Arc<(Mutex<News>, Condvar)>);
-
-#[derive(Default)]
-struct News {
-    writers: Writers,
-    has_notice: bool,
-    is_stopped: bool,
-}
-
-impl Inbox {
-    /// Ends the waiting for good.
-    pub fn stop(&self) {
-        self.post(|news| news.is_stopped = true);
-    }
-
-    fn post(&self, change: impl FnOnce(&mut News)) {
-        change(&mut self.news());
-        self.0.1.notify_one();
-    }
-
-    fn news(&self) -> MutexGuard<'_, News> {
-        self.0.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Waits for `time`, or until `is_enough`. Gives `None` once the waiting is stopped.
-    fn wait(&self, time: Duration, is_enough: impl Fn(&News) -> bool) -> Option<()> {
-        let waits = |news: &mut News| !news.is_stopped && !is_enough(news);
-        let waited = self.0.1.wait_timeout_while(self.news(), time, waits);
-        let (mut news, _) = waited.unwrap_or_else(PoisonError::into_inner);
-        news.has_notice = false;
-        (!news.is_stopped).then_some(())
-    }
-}
-
-impl News {
-    fn note(&mut self, event: Event) {
-        self.writers.note(&event);
-        let is_access = matches!(event.kind, EventKind::Access(_));
-        self.has_notice |= !is_access || Writers::is_end_of_writing(&event);
-    }
-}
-
 /// Some files, and the state in which they were last seen.
 pub struct Changes {
     paths: Vec<PathBuf>,
     seen: Option<Vec<Option<Stamp>>>,
-    notices: RecommendedWatcher,
+    notices: Notices,
     folders: HashSet<PathBuf>,
     pub inbox: Inbox,
 }
 
 impl Changes {
     /// The files count as changed to begin with, since they were read before they were watched.
-    pub fn new(paths: Vec<PathBuf>) -> io::Result<Changes> {
-        let (inbox, folders) = (Inbox::default(), HashSet::new());
-        let sender = inbox.clone();
-        let post = move |event: notify::Result<Event>| {
-            sender.post(|news| event.into_iter().for_each(|event| news.note(event)));
-        };
-        let config = Config::default().with_event_kinds(EventKindMask::ALL);
-        let notices = RecommendedWatcher::new(post, config).map_err(io::Error::other)?;
+    pub fn new(paths: Vec<PathBuf>, notices: Notices) -> io::Result<Changes> {
+        let (inbox, folders) = (notices.inbox(), HashSet::new());
         let mut changes = Changes { paths, seen: None, notices, folders, inbox };
-        changes.subscribe().map_err(io::Error::other)?;
+        changes.subscribe()?;
         Ok(changes)
     }
 
@@ -137,12 +84,12 @@ impl Changes {
             // A folder that is missing for now is tried again on each turn.
             let _ = self.subscribe();
             let before = self.stamps();
-            self.inbox.wait(QUIET, |_| false)?;
+            self.inbox.sleep(QUIET)?;
             let stamps = self.stamps();
             if stamps != before {
                 still_turns = 0;
             } else if self.seen.as_ref() == Some(&stamps) {
-                self.inbox.wait(POLL, |news| news.has_notice)?;
+                self.inbox.await_notice(POLL)?;
             } else if let Some(path) = self.unfinished(&stamps) {
                 still_turns += 1;
                 if still_turns == PATIENCE {
@@ -169,7 +116,7 @@ impl Changes {
     /// Waits for `time`, and says whether it came before the files changed or the waiting stopped.
     pub fn stay_stable_until(&mut self, time: SystemTime) -> bool {
         while let Ok(left) = time.duration_since(SystemTime::now()) {
-            let is_stopped = self.inbox.wait(left.min(POLL), |news| news.has_notice).is_none();
+            let is_stopped = self.inbox.await_notice(left.min(POLL)).is_none();
             if is_stopped || !self.were_stable(self.paths.clone()) {
                 return false;
             }
@@ -191,17 +138,20 @@ impl Changes {
     }
 
     /// Asks for notices of the files' folders, since saving a file often replaces it.
-    fn subscribe(&mut self) -> notify::Result<()> {
+    fn subscribe(&mut self) -> io::Result<()> {
         let named = self.paths.iter().filter_map(|path| std::path::absolute(path).ok());
         let stamps: Vec<Stamp> = self.stamps().into_iter().flatten().collect();
         stamps.iter().for_each(|it| self.inbox.news().writers.introduce(&it.path, it.len));
         let paths = named.chain(stamps.into_iter().map(|stamp| stamp.path));
         let folders: HashSet<_> =
             paths.filter_map(|path| path.parent()?.canonicalize().ok()).collect();
-        for folder in self.folders.difference(&folders) {
-            let _ = self.notices.unwatch(folder);
-        }
-        self.folders = folders;
-        self.folders.iter().try_for_each(|it| self.notices.watch(it, RecursiveMode::NonRecursive))
+        let old = std::mem::replace(&mut self.folders, folders);
+        self.notices.subscribe(&old, &self.folders)
+    }
+}
+
+impl Drop for Changes {
+    fn drop(&mut self) {
+        let _ = self.notices.subscribe(&self.folders, &HashSet::new());
     }
 }

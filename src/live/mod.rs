@@ -3,6 +3,8 @@
 #[cfg(feature = "watch")]
 mod changes;
 #[cfg(feature = "watch")]
+mod notices;
+#[cfg(feature = "watch")]
 mod watch;
 #[cfg(feature = "watch")]
 mod writers;
@@ -13,10 +15,10 @@ use arc_swap::{ArcSwap, Cache};
 use rowmatch_ir::graph::{ModelKind, Output};
 use rowmatch_ir::{Field, Kind};
 
-#[cfg(feature = "watch")]
-pub use watch::Watch;
 #[cfg(feature = "cli")]
 pub(crate) use watch::Watcher;
+#[cfg(feature = "watch")]
+pub use watch::{Watch, WatchGroup};
 
 use crate::matcher::{CompileError, Matcher};
 use crate::model::ModelError;

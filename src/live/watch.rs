@@ -8,7 +8,8 @@ use std::{fs, io};
 
 use rowmatch_ir::{Moment, Value};
 
-use super::changes::{Changes, Inbox, Stamp};
+use super::changes::{Changes, Stamp};
+use super::notices::{Inbox, Notices};
 use super::{LiveMatcher, SwapError};
 use crate::model::{Bundle, ModelError};
 
@@ -58,7 +59,28 @@ impl Bundle {
         prepare: impl FnMut(&mut Bundle) -> Result<T, E> + Send + 'static,
         install: impl FnMut(Result<T, E>) -> bool + Send + 'static,
     ) -> io::Result<Watch> {
-        let (watcher, watch) = Watcher::new(self)?;
+        WatchGroup::new()?.watch(self, prepare, install)
+    }
+}
+
+/// Watches any number of models with one subscription to the system's notices. Linux allows a user
+/// only 128 of those.
+pub struct WatchGroup(Notices);
+
+impl WatchGroup {
+    /// A group that watches nothing yet.
+    pub fn new() -> io::Result<WatchGroup> {
+        Notices::new().map(WatchGroup)
+    }
+
+    /// [`Bundle::watch`], as a member of this group.
+    pub fn watch<T, E: From<ModelError>>(
+        &self,
+        bundle: Bundle,
+        prepare: impl FnMut(&mut Bundle) -> Result<T, E> + Send + 'static,
+        install: impl FnMut(Result<T, E>) -> bool + Send + 'static,
+    ) -> io::Result<Watch> {
+        let (watcher, watch) = Watcher::new(bundle, self)?;
         let thread = std::thread::Builder::new().name("rowmatch watch".into());
         thread.spawn(|| watcher.run(prepare, install))?;
         Ok(watch)
@@ -75,8 +97,8 @@ pub struct Watcher {
 }
 
 impl Watcher {
-    pub fn new(serving: Bundle) -> io::Result<(Watcher, Watch)> {
-        let changes = Changes::new(paths(&serving))?;
+    pub fn new(serving: Bundle, group: &WatchGroup) -> io::Result<(Watcher, Watch)> {
+        let changes = Changes::new(paths(&serving), group.0.clone())?;
         let watch = Watch { inbox: changes.inbox.clone(), process: std::process::id() };
         Ok((Watcher { stamps: stamps(&serving), serving, changes, backlog: None }, watch))
     }
@@ -97,15 +119,18 @@ impl Watcher {
         mut install: impl FnMut(Result<T, E>) -> bool,
     ) {
         let backlog = Cell::new(self.backlog.take());
+        // Files that are put back after a refusal load again, so that `install` hears that all is well.
+        let is_refused = Cell::new(false);
         let mut install = |outcome| {
             let _ends_after_this = backlog.take();
-            install(outcome)
+            is_refused.set(!install(outcome));
+            !is_refused.get()
         };
         let held_open = "it has changed, but is not read until its writer closes it";
         while let Some(()) =
             self.changes.next(|path| _ = install(Err(problem(path, held_open).into())))
         {
-            if self.is_unchanged() {
+            if !is_refused.get() && self.is_unchanged() {
                 backlog.take();
                 self.changes.were_stable(paths(&self.serving));
                 self.stamps = stamps(&self.serving);

@@ -33,6 +33,11 @@ impl Writers {
         self.of(path).len.get_or_insert(len);
     }
 
+    /// Drops what is known of the files of a folder whose notices no longer come.
+    pub fn forget(&mut self, folder: &Path) {
+        self.0.retain(|path, _| path.parent() != Some(folder));
+    }
+
     pub fn note(&mut self, event: &Event) {
         use {EventKind::*, ModifyKind::*};
         match (event.kind, &event.paths[..]) {

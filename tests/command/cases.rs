@@ -6,7 +6,7 @@ use rowmatch::{Bundle, Model};
 
 use crate::support::Folder;
 
-fn cases() -> Vec<PathBuf> {
+pub fn cases() -> Vec<PathBuf> {
     let entries = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases").read_dir().unwrap();
     let cases: Vec<_> = entries.map(|entry| entry.unwrap().path()).filter(|p| p.is_dir()).collect();
     assert!(!cases.is_empty());

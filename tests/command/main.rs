@@ -23,6 +23,8 @@ mod review;
 mod rules;
 mod run;
 mod sbapp;
+#[cfg(unix)]
+mod serve;
 mod support;
 mod tables;
 mod values;

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use crate::support::Folder;
 
-const MODEL: &str =
+pub const MODEL: &str =
     "input.x = 'int'\n[rules]\ntable = 't.csv'\nconditions = ['x']\nactions.price = 'int'\n";
 
 struct Running {
@@ -16,7 +16,7 @@ struct Running {
     messages: Receiver<String>,
 }
 
-fn lines(stream: impl Read + Send + 'static) -> Receiver<String> {
+pub fn lines(stream: impl Read + Send + 'static) -> Receiver<String> {
     let (sender, lines) = channel();
     std::thread::spawn(move || {
         BufReader::new(stream).lines().try_for_each(|it| sender.send(it.unwrap()))
@@ -24,7 +24,7 @@ fn lines(stream: impl Read + Send + 'static) -> Receiver<String> {
     lines
 }
 
-fn next(lines: &Receiver<String>) -> String {
+pub fn next(lines: &Receiver<String>) -> String {
     lines.recv_timeout(Duration::from_secs(60)).unwrap()
 }
 

@@ -14,7 +14,7 @@ use rowmatch_ir::graph::ModelKind;
 use super::inline::{Drafted, Inline};
 use super::options::{Clock, Reading};
 use super::{Stop, counted, load_bundle, show, tell};
-use crate::live::Watcher;
+use crate::live::{WatchGroup, Watcher};
 use crate::matcher::{Engine, Matcher};
 use crate::model::{Bundle, Model};
 use crate::stream::{self, Control, Input, Options, Run, Tally};
@@ -166,7 +166,8 @@ pub fn run(arguments: Arguments) -> Result<(), Stop> {
     let (model, bundle, input) = arguments.load(&options)?;
     options.as_of = arguments.clock.as_of(model.timezone())?;
     // Watching starts before the wait for a first event, so that no writer goes unnoticed.
-    let watched = bundle.filter(|_| arguments.watch).map(Watcher::new).transpose();
+    let watcher = |bundle| Watcher::new(bundle, &WatchGroup::new()?);
+    let watched = bundle.filter(|_| arguments.watch).map(watcher).transpose();
     let (watcher, watch) =
         watched.map_err(|error| format!("cannot watch the model: {error}"))?.unzip();
     let run = Run::new(arguments.compile(&model)?, input, writing.output(), options)?;

@@ -7,8 +7,8 @@ use chrono_tz::Tz;
 use rowmatch_ir::batch::{Batch, BatchColumn, BatchError};
 use rowmatch_ir::{Field, Kind, Value};
 
-use super::{check_foreign, converted, kind_of, kind_of_field};
-use crate::formats::{Notation, names};
+use super::{check_foreign, check_range, converted, kind_of, kind_of_field, values};
+use crate::formats::{Notation, json, names};
 
 /// Turns Arrow record batches into [`Batch`]es of a model's input. Get one from
 /// [`Model::arrow_reader`](crate::Model::arrow_reader), and reuse it.
@@ -60,9 +60,7 @@ impl ArrowReader {
     pub fn batch<'a>(&'a mut self, records: &'a RecordBatch) -> Result<Batch<'a>, BatchError> {
         self.copies.reset();
         let reader = &*self;
-        let header: Vec<String> =
-            records.schema().fields().iter().map(|it| it.name().clone()).collect();
-        let positions = names::bind_fields(&header, &reader.input)?;
+        let positions = reader.positions(records)?;
         let columns = reader.input.iter().zip(positions).map(|(field, position)| match position {
             Some(position) => reader.column(records, position, field),
             None => {
@@ -70,6 +68,48 @@ impl ArrowReader {
             }
         });
         Batch::new(records.num_rows(), columns.collect::<Result<_, _>>()?)
+    }
+
+    /// Each event of `records` as a JSON object, from which the rules would read the same values.
+    /// It also has the columns that they do not read, unless no [kind](Self::kind_of) suits them.
+    pub fn to_json(&self, records: &RecordBatch) -> Result<Vec<Vec<u8>>, BatchError> {
+        let (positions, arena) = (self.positions(records)?, Bump::new());
+        let mut objects = vec![vec![b'{']; records.num_rows()];
+        let columns = records.schema_ref().fields().iter().zip(records.columns());
+        for (position, (column, array)) in columns.enumerate() {
+            let Some(stored) = kind_of_field(column) else { continue };
+            let field = positions.iter().position(|&it| it == Some(position));
+            let ty = field.map_or(stored.clone().or_null(), |at| self.input[at].ty.clone());
+            let mut fits = vec![true; array.len()];
+            let misfit = |at: usize, _: &mut _, _| fits[at] = false;
+            let read = converted(array, Some(&stored), &ty, &self.notation, &arena, misfit);
+            let read = read.map_err(BatchError)?;
+            let given = if fits.contains(&false) {
+                values(array, &arena).map_err(BatchError)?
+            } else {
+                read
+            };
+            for (at, out) in objects.iter_mut().enumerate() {
+                out.extend((out.len() > 1).then_some(b','));
+                json::write_string(out, column.name());
+                out.push(b':');
+                match fits[at] {
+                    true => json::write(out, read[at], &ty.kind),
+                    false => match check_range(given[at], &stored) {
+                        Ok(()) => json::write(out, given[at], &stored),
+                        Err(why) => json::write_string(out, &why),
+                    },
+                }
+            }
+        }
+        objects.iter_mut().for_each(|out| out.push(b'}'));
+        Ok(objects)
+    }
+
+    /// The column of each input field.
+    fn positions(&self, records: &RecordBatch) -> Result<Vec<Option<usize>>, BatchError> {
+        let header = Vec::from_iter(records.schema().fields().iter().map(|it| it.name().clone()));
+        names::bind_fields(&header, &self.input)
     }
 
     fn column<'a>(

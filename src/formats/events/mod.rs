@@ -23,6 +23,7 @@ use rowmatch_ir::Kind;
 
 pub use block::{Block, Raw, TextRows};
 pub use decode::Decoder;
+pub use ipc::ArrowStream;
 pub use object::write_on_one_line;
 pub use open::Request;
 #[cfg(feature = "cli")]
