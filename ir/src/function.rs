@@ -56,7 +56,8 @@ impl Function {
         self.can_fail
     }
 
-    pub(crate) fn reads_clock(&self) -> bool {
+    /// Whether its result depends on the time.
+    pub fn reads_clock(&self) -> bool {
         self.reads_clock
     }
 

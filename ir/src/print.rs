@@ -1,6 +1,6 @@
 //! Writes expressions for people to read.
 
-use crate::{Expr, Field, Kind, Loop, Node, Op, Program};
+use crate::{Comparison, Expr, Field, Kind, Loop, Node, Op, Program};
 
 /// Shared sub-expressions are written out at each use, so the text needs a limit.
 const MAX_LENGTH: usize = 2000;
@@ -15,14 +15,39 @@ pub struct Names<'a> {
 }
 
 impl Program {
-    /// `expr` as the user wrote it or, if the compiler made it up, as [`show`](Self::show) gives it.
+    /// `expr` as the user wrote it. Where the compiler has made it up, its parts are the user's,
+    /// without the checks and conversions that lie between them.
     pub fn quote(&self, expr: Expr, names: Names<'_>) -> String {
-        self.source(expr).map_or_else(|| self.show(expr, names), str::to_owned)
+        self.source(expr).map_or_else(|| self.paraphrase(expr, names), str::to_owned)
     }
 
-    /// `expr` as text, cut short if it is very long.
+    /// [`quote`](Self::quote) for a step inside a test, whose own source may be that whole test.
+    pub fn paraphrase(&self, expr: Expr, names: Names<'_>) -> String {
+        self.print(expr, names, true)
+    }
+
+    /// The source of `expr`, unless that says more than `expr` does, or the opposite. An equality is
+    /// a step of `a != b`, for example, and a comparison one of `x between 1 and 5`.
+    pub fn own_source(&self, expr: Expr) -> Option<&str> {
+        self.source(expr).filter(|text| match self.node(expr) {
+            Node::Apply(Op::Compare(Comparison::Equal), _) => {
+                text.contains('=') && !text.contains("!=")
+            }
+            Node::Apply(Op::Compare(op), _) => text.contains(op.symbol()),
+            Node::Each { action: Loop::Any, .. } => !text.starts_with("every"),
+            _ => true,
+        })
+    }
+
+    /// `expr` with every operation spelt out.
     pub fn show(&self, expr: Expr, names: Names<'_>) -> String {
-        let mut printer = Printer { program: self, names, text: String::new() };
+        self.print(expr, names, false)
+    }
+
+    /// The text is cut short if it is very long.
+    fn print(&self, expr: Expr, names: Names<'_>, is_for_users: bool) -> String {
+        let mut printer =
+            Printer { program: self, names, is_for_users, outer: None, text: String::new() };
         printer.expr(expr);
         let mut text = printer.text;
         if text.len() > MAX_LENGTH {
@@ -36,15 +61,32 @@ impl Program {
 struct Printer<'a> {
     program: &'a Program,
     names: Names<'a>,
+    is_for_users: bool,
+    /// The source of the enclosing expression, which the steps inside it may have as well.
+    outer: Option<&'a str>,
     text: String,
 }
 
-impl Printer<'_> {
+impl<'a> Printer<'a> {
     fn expr(&mut self, expr: Expr) {
         if self.text.len() > MAX_LENGTH {
             return;
         }
+        let (expr, outer) = (self.visible(expr), self.outer);
+        let source = self.source(expr);
+        self.outer = self.program.source(expr).or(outer);
         match self.program.node(expr) {
+            Node::Apply(Op::Call(function), text)
+                if self.is_for_users && function.name() == "fold case" =>
+            {
+                self.expr(text[0]);
+                self.text += " (ignoring case)";
+            }
+            _ if let Some(source) = source => self.text += source,
+            Node::Apply(Op::IsNull, operand) if self.is_for_users => {
+                self.operand(operand[0]);
+                self.text += " is null";
+            }
             Node::Constant(constant) => self.text += &constant.get().to_string(),
             Node::Input(field) => self.text += &self.names.input[*field as usize].name,
             Node::Cell(column) => {
@@ -73,6 +115,45 @@ impl Printer<'_> {
             Node::Fails(_) if let Some(wording) = self.program.source(expr) => self.text += wording,
             Node::Fails(operand) => self.call("fails", &[*operand]),
         }
+        self.outer = outer;
+    }
+
+    /// What a user sees of `expr`.
+    fn visible(&self, mut expr: Expr) -> Expr {
+        let program = self.program;
+        let is_null = |expr| program.value(expr).is_some_and(|value| value.is_null());
+        while self.is_for_users {
+            expr = match program.node(expr) {
+                // A field of a record that may be null.
+                &Node::If([_, then, field]) if is_null(then) && program.path(field).is_some() => {
+                    field
+                }
+                _ if self.source(expr).is_some() => break,
+                Node::Apply(Op::Require | Op::Assume | Op::Convert | Op::OrderKey { .. }, of) => {
+                    of[0]
+                }
+                Node::Recover([operand, _]) => *operand,
+                Node::Let(items) => items[items.len() - 1],
+                // An operation on values that may be null is `if one is null then null else ...`.
+                &Node::If([_, then, otherwise]) if is_null(then) => otherwise,
+                _ => break,
+            };
+        }
+        expr
+    }
+
+    /// The user's own words for a calculation on the event.
+    fn source(&self, expr: Expr) -> Option<&'a str> {
+        let (program, reads) = (self.program, self.program.reads(expr));
+        let is_own = program.path(expr).is_none() && (reads.input || reads.element.is_some());
+        let is_step = matches!(
+            program.node(expr),
+            Node::All(_)
+                | Node::Any(_)
+                | Node::Apply(Op::Not | Op::IsNull | Op::OrderKey { .. }, _)
+        );
+        let source = program.own_source(expr).filter(|&text| Some(text) != self.outer);
+        source.filter(|_| self.is_for_users && is_own && !is_step && !reads.row)
     }
 
     fn apply(&mut self, op: &Op, operands: &[Expr], kind: &Kind) {
@@ -120,6 +201,7 @@ impl Printer<'_> {
     }
 
     fn operand(&mut self, expr: Expr) {
+        let expr = self.visible(expr);
         let is_infix = matches!(
             self.program.node(expr),
             Node::All(_)

@@ -18,6 +18,8 @@ const SEARCHES: u64 = 10;
 pub struct Meter<'m> {
     steps: Cell<u64>,
     allowance: Cell<u64>,
+    /// The reading at which the first table was begun.
+    start: Cell<Option<u64>>,
     next_poll: Cell<u64>,
     should_stop: &'m dyn Fn() -> bool,
     is_stopped: Cell<bool>,
@@ -33,8 +35,8 @@ pub struct Budget<'m> {
 impl<'m> Meter<'m> {
     /// Once `should_stop` says so, every budget is spent.
     pub fn new(should_stop: &'m dyn Fn() -> bool) -> Self {
-        let (steps, next_poll, is_stopped) = Default::default();
-        Meter { steps, allowance: FULL_ALLOWANCE.into(), next_poll, should_stop, is_stopped }
+        let (steps, start, next_poll, is_stopped) = Default::default();
+        Meter { steps, allowance: FULL_ALLOWANCE.into(), start, next_poll, should_stop, is_stopped }
     }
 
     /// The steps that a search may take however small its table is.
@@ -45,7 +47,9 @@ impl<'m> Meter<'m> {
     /// Leaves the next table what the earlier ones have not used. Many hard tables thus take little
     /// longer than one.
     pub fn begin_table(&self) {
-        let left = FULL_ALLOWANCE.saturating_sub(self.steps() / SEARCHES);
+        let start = self.start.get().unwrap_or(self.steps());
+        self.start.set(Some(start));
+        let left = FULL_ALLOWANCE.saturating_sub((self.steps() - start) / SEARCHES);
         self.allowance.set(left.max(LEAST_ALLOWANCE));
     }
 

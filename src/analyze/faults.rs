@@ -1,16 +1,21 @@
 //! The faults of a whole model: those of each table, given what the model does with its misses.
 
+use bumpalo::Bump;
 use rowmatch_ir::graph::{Action, Graph};
 use rowmatch_ir::{Kind, Type};
 
+use super::arrival::Arrivals;
 use super::budget::Meter;
-use super::checks::{self, Miss};
-use super::finding::{Analysis, Closing, Finding, Part};
+use super::checks::{self, Miss, Setting};
+use super::finding::{Analysis, Closing, Finding, FindingKind, Part};
+use super::report::listed;
+use super::space::Space;
+use super::view::TableView;
 use crate::model::{Bundle, Model, ModelError};
 
 impl Model {
     /// Looks for constant, duplicate, conflicting and unreachable rows, overlaps and gaps, in each
-    /// of its tables and filters.
+    /// of its tables and filters, among the values that can arrive there.
     ///
     /// [`Bundle::analyze`] also takes tables with invalid cells.
     pub fn analyze(&self) -> Analysis {
@@ -20,32 +25,57 @@ impl Model {
     /// [`analyze`](Model::analyze), which asks `should_stop` every few milliseconds. If that says
     /// so, the analysis ends early, with a finding of the kind `Unknown`.
     pub fn analyze_until(&self, should_stop: &dyn Fn() -> bool) -> Analysis {
-        let (meter, mut positions) = (&Meter::new(should_stop), self.reached_tables());
+        self.analyze_for(&[], should_stop)
+    }
+
+    /// [`analyze_until`](Model::analyze_until) for these kinds of finding only, unless none is named.
+    pub fn analyze_for(&self, kinds: &[FindingKind], should_stop: &dyn Fn() -> bool) -> Analysis {
+        let (meter, arena) = (&Meter::new(should_stop), &Bump::new());
+        let views = Vec::from_iter(self.tables().iter().map(|table| [TableView::new(table)]));
+        let spaces = Vec::from_iter(views.iter().map(|view| Space::new(view, meter, arena)));
+        // A model with an invalid cell cannot be run.
+        let is_valid = self.tables().iter().all(|table| table.invalid_cells.is_empty());
+        let arrivals = (is_valid && self.only_table().is_none())
+            .then(|| Arrivals::new(self, &spaces, meter, arena));
+
         // A large table earns its own steps, and would leave the small ones no allowance.
+        let mut positions = self.reached_tables();
         positions.sort_by_key(|&at| self.tables()[at].ruleset().table.rows);
         let mut by_table = vec![Vec::new(); self.tables().len()];
         for &at in positions.iter().take_while(|_| !meter.is_stopped()) {
             meter.begin_table();
-            let findings = checks::faults(&self.tables()[at], miss(self.graph(), at), meter);
+            let entrance = arrivals.as_ref().map(|arrivals| arrivals.entrance(at));
+            let setting = Setting { miss: miss(self.graph(), at), entrance, kinds };
             let part = Part::of_table(self.graph(), at);
-            by_table[at]
-                .extend(findings.into_iter().map(|it| Finding { part: part.clone(), ..it }));
+            let part = part.map(|it| Part { is_local: it.is_local && !is_valid, ..it });
+            let findings = checks::faults(&spaces[at], setting).into_iter();
+            by_table[at].extend(findings.map(|it| Finding { part: part.clone(), ..it }));
         }
-        let (proof, note) = match (self.only_table(), &positions[..]) {
-            (Some(only), _) => {
-                (format!("there is no gap, and no {} is {SOUND}", only.noun()), None)
-            }
-            (None, []) => ("there is no table or filter".into(), Some(FORMULAS.into())),
-            (None, _) => {
-                (format!("no gap fails an event, and no row is {SOUND}"), Some(FORMULAS.into()))
-            }
+        let mut findings = by_table.concat();
+        let all = findings.len();
+        findings.retain(|finding| kinds.is_empty() || kinds.contains(&finding.kind));
+        let closing = self.closing(kinds, !positions.is_empty(), all - findings.len());
+        Analysis::new(findings, closing, meter)
+    }
+
+    /// `open` is the number of open questions that were not asked for.
+    fn closing(&self, kinds: &[FindingKind], has_tables: bool, open: usize) -> Closing {
+        let proof = match (self.only_table(), has_tables) {
+            _ if !kinds.is_empty() => format!("nothing was found of the kind {}", listed(kinds)),
+            (Some(only), _) => format!("there is no gap, and no {} is {SOUND}", only.noun()),
+            (None, false) => "there is no table or filter".into(),
+            (None, true) => format!("no gap fails an event, and no row is {SOUND}"),
         };
-        Analysis::new(by_table.concat(), Closing { verdict: "No faults", proof, note }, meter)
+        let note = match open {
+            0 => self.only_table().is_none().then_some(FORMULAS),
+            _ => Some("There may be more: the kind `unknown` lists what could not be decided."),
+        };
+        Closing { verdict: "No faults", proof, note: note.map(str::to_owned) }
     }
 }
 
 const SOUND: &str = "constant, repeated or hidden";
-const FORMULAS: &str = "Formulas outside tables are not analysed.";
+const FORMULAS: &str = "Whether a formula outside the tables can fail is not analysed.";
 
 impl Bundle {
     /// [`Model::analyze`], for tables that may also have invalid cells, or have expired.
@@ -58,7 +88,16 @@ impl Bundle {
         &mut self,
         should_stop: &dyn Fn() -> bool,
     ) -> Result<Analysis, ModelError> {
-        Ok(self.load_with_invalid_cells()?.analyze_until(should_stop))
+        self.analyze_for(&[], should_stop)
+    }
+
+    /// The same for [`Model::analyze_for`].
+    pub fn analyze_for(
+        &mut self,
+        kinds: &[FindingKind],
+        should_stop: &dyn Fn() -> bool,
+    ) -> Result<Analysis, ModelError> {
+        Ok(self.load_with_invalid_cells()?.analyze_for(kinds, should_stop))
     }
 }
 

@@ -5,6 +5,7 @@ use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
 use super::budget::Meter;
+use crate::formats::text::quoted;
 
 /// Of regions that are not the whole story, only so many of the broadest are reported.
 pub(super) const MOST_SAMPLED: usize = 100;
@@ -46,6 +47,9 @@ pub struct Finding {
     pub rows: Vec<i64>,
     /// A whole event that shows it, in JSON.
     pub example: Option<Box<RawValue>>,
+    /// The input that the example arrives on, if the model has several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stream: Option<String>,
     /// How much it matters under the model's hit policy.
     pub severity: Level,
     /// It in a sentence.
@@ -64,6 +68,12 @@ pub struct Finding {
     /// Whether it only follows from another finding, as the overlap of duplicates does.
     #[serde(rename = "implied", skip_serializing_if = "is_false")]
     pub is_implied: bool,
+    /// Whether it is to be expected of a table that collects, and so is only counted in a report.
+    #[serde(skip)]
+    pub(super) is_routine: bool,
+    /// The earlier tables that the values of the region come from.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub sources: Vec<Source>,
     /// The earlier rows that take the events of an unreachable one.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub covered_by: Vec<i64>,
@@ -88,10 +98,27 @@ pub struct Part {
     /// What it is: an `input`, a `step` or an `output`, or in a decision a `table`, a `value`, a
     /// `function` or a field of the `result`.
     pub role: &'static str,
-    /// Whether it is a table that is not given the model's own events. A region or an example is then
-    /// in terms of what it is given, and it is not known that any event leads to that.
+    /// Whether it is a table that was taken on its own. A region or an example is then in terms of
+    /// what the table is given, and it is not known that any event leads to that.
     #[serde(rename = "local", skip_serializing_if = "is_false")]
     pub is_local: bool,
+}
+
+/// A table whose results a later one is given.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Source {
+    /// Its name.
+    #[serde(rename = "step")]
+    pub name: String,
+    /// What it is: a `table` of a decision or a `step` of a flow.
+    pub role: &'static str,
+    /// The rows that give the values or, if a formula lies between, those that the example takes.
+    pub rows: Vec<i64>,
+    /// The same rows as a spreadsheet numbers them.
+    pub sheet_rows: Vec<u32>,
+    #[serde(skip)]
+    pub(super) noun: &'static str,
 }
 
 /// The kinds of [`Finding`].
@@ -107,12 +134,14 @@ pub enum FindingKind {
     Duplicate,
     /// A cell or row that is never true, or always.
     Constant,
-    /// A row whose events all go to earlier rows.
+    /// A row whose events all go to earlier rows, or never get to its table.
     Unreachable,
     /// Events that match two rows.
     Overlap,
     /// Events that match no row.
     Gap,
+    /// A row that none of some real events reached.
+    Unused,
     /// Events whose result differs between two models.
     Changed,
     /// Something that could not be decided.
@@ -169,6 +198,34 @@ impl Analysis {
     }
 }
 
+impl FindingKind {
+    /// The kinds that an analysis of one model can be kept to.
+    pub const CHOICES: [(&str, FindingKind); 9] = [
+        ("invalid", FindingKind::Invalid),
+        ("conflict", FindingKind::Conflict),
+        ("duplicate", FindingKind::Duplicate),
+        ("constant", FindingKind::Constant),
+        ("unreachable", FindingKind::Unreachable),
+        ("overlap", FindingKind::Overlap),
+        ("gap", FindingKind::Gap),
+        ("unused", FindingKind::Unused),
+        ("unknown", FindingKind::Unknown),
+    ];
+}
+
+/// Reads one of the [`CHOICES`](FindingKind::CHOICES).
+impl std::str::FromStr for FindingKind {
+    type Err = String;
+
+    fn from_str(word: &str) -> Result<FindingKind, String> {
+        let choice = FindingKind::CHOICES.iter().find(|choice| choice.0 == word);
+        choice.map(|choice| choice.1).ok_or_else(|| {
+            let names = FindingKind::CHOICES.map(|choice| choice.0).join(", ");
+            format!("there is no kind of finding {}; the kinds are {names}", quoted(word))
+        })
+    }
+}
+
 impl Part {
     pub(super) fn new(role: &'static str, name: &str) -> Part {
         Part { name: name.to_owned(), role, is_local: false }
@@ -192,6 +249,7 @@ impl Finding {
             part: None,
             rows: Vec::new(),
             example: None,
+            stream: None,
             severity,
             message,
             sheet_rows: Vec::new(),
@@ -199,6 +257,8 @@ impl Finding {
             region: Vec::new(),
             is_partial: false,
             is_implied: false,
+            is_routine: false,
+            sources: Vec::new(),
             covered_by: Vec::new(),
             old_rows: Vec::new(),
             before: None,

@@ -22,6 +22,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod arrival;
 mod axis;
 mod budget;
 mod checks;
@@ -37,4 +38,4 @@ mod view;
 
 pub use coverage::{Bands, Coverage, Tile, TileState};
 pub use diff::{Replay, Shift, Tally};
-pub use finding::{Analysis, Cell, Finding, FindingKind, Level, Part, Response};
+pub use finding::{Analysis, Cell, Finding, FindingKind, Level, Part, Response, Source};

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::finding::{Analysis, Closing, Finding, FindingKind, Level, Part, Response};
+use super::finding::{Analysis, Closing, Finding, FindingKind, Level, Part, Response, Source};
 use crate::formats::text::{printable, quoted};
 
 /// The most findings of one kind and level that a short report shows.
@@ -24,6 +24,7 @@ impl Display for Analysis {
         for group in findings.chunk_by(|a, b| (a.severity, a.kind) == (b.severity, b.kind)) {
             let most = match group[0].severity {
                 _ if f.alternate() => usize::MAX,
+                _ if group.iter().all(|it| it.is_routine) => 0,
                 Level::Info => MOST_SHOWN_INFORMATION,
                 _ => MOST_SHOWN,
             };
@@ -31,7 +32,7 @@ impl Display for Analysis {
                 finding.fmt(f)?;
                 f.write_str("\n\n")?;
             }
-            if group.len() > most {
+            if group.len() > most && most > 0 {
                 let more = counted(&group[most..], "more ");
                 writeln!(f, "... and {more}; `--all` lists them\n")?;
             }
@@ -79,6 +80,8 @@ impl Display for Finding {
             let label = [if self.is_partial { "within" } else { "where" }, ""][at.min(1)];
             line(label, &format!("{:<width$}  {}", cell.field, cut(cell.text.clone())))?;
         }
+        self.sources.iter().try_for_each(|source| line("from", &source.to_string()))?;
+        self.stream.iter().try_for_each(|stream| line("on input", stream))?;
         for (label, response) in [("before", &self.before), ("after", &self.after)] {
             response.iter().try_for_each(|response| line(label, &cut(response.to_string())))?;
         }
@@ -97,6 +100,23 @@ impl Finding {
 impl Display for Part {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "{} {}", self.role, quoted(&self.name))
+    }
+}
+
+/// Writes its role, its name and its rows.
+impl Display for Source {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.role, quoted(&self.name))?;
+        let ending = |count: usize| if count == 1 { "" } else { "s" };
+        if !self.rows.is_empty() {
+            write!(f, ", {}{} {}", self.noun, ending(self.rows.len()), listed(&self.rows))?;
+        }
+        let mut sheet_rows = self.sheet_rows.clone();
+        sheet_rows.dedup();
+        if !sheet_rows.is_empty() {
+            write!(f, " (sheet row{} {})", ending(sheet_rows.len()), listed(&sheet_rows))?;
+        }
+        Ok(())
     }
 }
 
@@ -126,12 +146,17 @@ fn counted(group: &[&Finding], more: &str) -> String {
         FindingKind::Invalid => "invalid row",
         FindingKind::Constant => "constant test",
         FindingKind::Unreachable => "unreachable row",
+        FindingKind::Unused => "unused row",
         FindingKind::Changed if group.iter().all(|it| it.example.is_some()) => "changed region",
         FindingKind::Changed => "change",
         FindingKind::Unknown => "open question",
         kind => &kind.to_string(),
     };
-    format!("{} {more}{noun}{}", group.len(), if group.len() == 1 { "" } else { "s" })
+    let count = match group[0].kind {
+        FindingKind::Unreachable => group.iter().map(|it| it.rows.len().max(1)).sum(),
+        _ => group.len(),
+    };
+    format!("{count} {more}{noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// Writes the word that JSON has for it.

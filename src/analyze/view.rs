@@ -97,6 +97,11 @@ impl<'m> TableView<'m> {
         self.table.rules().is_some_and(|table| table.has_default())
     }
 
+    /// Whether every row that matches counts, so that any number of them may.
+    pub fn collects(&self) -> bool {
+        matches!(self.policy, Policy::All | Policy::Aggregate(_))
+    }
+
     pub fn is_filter(&self) -> bool {
         !self.table.ports().is_empty()
     }

@@ -81,9 +81,12 @@ pub fn formula(
 ) -> Result<Expr, Vec<Diagnostic>> {
     let goal = Goal { kind: &ty.kind, is_action: true };
     let value = scope.dialect.language().value(source, goal, scope, program)?;
-    Builder { program, timezone: scope.timezone }.store(value, ty).map_err(|found| {
-        vec![Diagnostic::new(0..source.len(), format!("the type is {ty}, but this is {found}"))]
-    })
+    let stored =
+        Builder { program, timezone: scope.timezone }.store(value, ty).map_err(|found| {
+            vec![Diagnostic::new(0..source.len(), format!("the type is {ty}, but this is {found}"))]
+        })?;
+    program.locate(stored, &source.into(), 0..source.len());
+    Ok(stored)
 }
 
 /// Checks an expression of any type, whose value is only written out.

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::listing::Listing;
 use super::{Stop, open};
+use crate::analyze::FindingKind;
 
 /// Find invalid cells, duplicate and unreachable rows, overlaps and gaps
 #[derive(clap::Args)]
@@ -14,11 +15,15 @@ pub struct Arguments {
     /// Keep to the steps that events on this input of a flow can reach
     #[arg(long, value_name = "INPUT")]
     stream: Option<String>,
+    /// Look only for these kinds of finding, such as `gap,overlap`
+    #[arg(long = "kind", value_name = "KIND", value_delimiter = ',')]
+    kinds: Vec<FindingKind>,
     #[command(flatten)]
     listing: Listing,
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Stop> {
-    let analysis = open(&arguments.model, arguments.stream.as_deref())?.analyze()?;
+    let analysis = open(&arguments.model, arguments.stream.as_deref())?
+        .analyze_for(&arguments.kinds, &|| false)?;
     arguments.listing.print(&analysis, None)
 }

@@ -73,7 +73,7 @@ fn draft_rules(
     }
     let has_overlaps = &|model: &Model| {
         let kinds = [FindingKind::Overlap, FindingKind::Conflict, FindingKind::Duplicate];
-        model.analyze().findings.iter().any(|finding| kinds.contains(&finding.kind))
+        !model.analyze_for(&kinds, &|| false).findings.is_empty()
     };
     let notation = &inline.table_notation(reading)?;
     let policies = [Policy::All, Policy::First, Policy::Unique];

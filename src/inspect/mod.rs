@@ -86,7 +86,7 @@ fn of_rows(
         return Ok(ruleset.program.show(ruleset.condition, ruleset.names()) + "\n");
     }
     let (unit, plan) = plan::plan_rows(ruleset, rules, Vec::new(), Indexing::Fastest)?;
-    Ok(plan::explain(&unit, &plan, ruleset.names()))
+    Ok(plan::explain(&unit, &plan, ruleset, rules))
 }
 
 /// The schema that a step gives, if that is a new one, and then its table or its formulas.

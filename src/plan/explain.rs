@@ -3,23 +3,25 @@
 use std::fmt::{self, Write};
 
 use rowmatch_ir::plan::{Axis, Bins, Directory, Encoder, Leaf, Partition, Plan, Search, Unit};
-use rowmatch_ir::{Expr, Names, Node, Op, Relation, Value};
+use rowmatch_ir::rules::RuleTable;
+use rowmatch_ir::{Expr, Node, Op, Relation, Ruleset, Value};
 
 const LEGEND: &str = "
 A group is a set of values that no cell tells apart. A box is a row, or one alternative of a row
 that has `or` across fields. Each part is probed once per event, and may sort its boxes into bins.";
 
 /// The indexes of `plan`, their size, and what is left to test row by row.
-pub fn explain(unit: &Unit, plan: &Plan, names: Names<'_>) -> String {
+pub fn explain(unit: &Unit, plan: &Plan, ruleset: &Ruleset, rules: Option<&RuleTable>) -> String {
     let mut text = String::new();
-    Report { unit, plan, names, out: &mut text }.all().expect("a string accepts any text");
+    Report { unit, plan, ruleset, rules, out: &mut text }.all().expect("a string accepts any text");
     text
 }
 
 struct Report<'r> {
     unit: &'r Unit,
     plan: &'r Plan,
-    names: Names<'r>,
+    ruleset: &'r Ruleset,
+    rules: Option<&'r RuleTable>,
     out: &'r mut String,
 }
 
@@ -137,12 +139,30 @@ impl Report<'_> {
         {
             term = inner.operands()[0];
         }
-        self.unit.program.show(term, self.names)
+        self.unit.program.paraphrase(term, self.ruleset.names())
     }
 
     fn unless_true(&self, expr: Expr) -> Option<String> {
         let is_true = self.unit.program.value(expr).is_some_and(Value::is_true);
-        (!is_true).then(|| self.unit.program.show(expr, self.names))
+        (!is_true).then(|| self.test(expr))
+    }
+
+    /// The cells of a rule table and the predicates of a filter have become formulas over columns
+    /// that no user has seen, so those are named and not written out.
+    fn test(&self, expr: Expr) -> String {
+        let (ruleset, read) = (self.ruleset, self.unit.program.columns_read(expr));
+        let columns = self.rules.iter().flat_map(|rules| &rules.conditions).filter(|column| {
+            ruleset.program.columns_read(column.test).iter().any(|it| read.contains(it))
+        });
+        let columns = Vec::from_iter(columns.map(|column| format!("`{}`", column.name)));
+        match (&read[..], self.rules) {
+            ([_, ..], Some(_)) if !columns.is_empty() => {
+                format!("the cells under {}", columns.join(", "))
+            }
+            ([_, ..], Some(_)) => "the rule's cells".into(),
+            ([_, ..], None) if !ruleset.predicates.is_empty() => "the port's predicate".into(),
+            _ => self.unit.program.paraphrase(expr, ruleset.names()),
+        }
     }
 }
 

@@ -123,7 +123,9 @@ fn examples_check_the_result_and_count_the_rows_of_each_table() {
 #[test]
 fn a_gap_is_an_error_unless_a_miss_is_provided_for() {
     let gap = "error[gap]: table `area`: no rule matches these events, so they fail";
-    assert_eq!(headings(&model(&[]).analyze()), [gap]);
+    assert_eq!(headings(&model(&[("table `area`", "something else")]).analyze()), [gap]);
+    let expected = format!("{gap}, as the example in model.toml, line 34 expects");
+    assert_eq!(headings(&model(&[]).analyze()), [expected.replace("error[", "info[")]);
     let with_default = model(&[("\"unique\"", "\"unique\"\ndefault.Factor = 1")]);
     let optional = model(&[("\"unique\"", "\"unique\"\noptional = true"), ("< 18,,", ",,")]);
     for analysis in [with_default.analyze(), optional.analyze()] {

@@ -109,7 +109,7 @@ fn rules_are_alike_by_meaning() {
     let table = "x;s;out\n[1..3];a, b;1\n1, 2, 3;b, a;1\n> 5;*;2\n>= 6;!= null;3";
     assert_eq!(
         found(rules("x = 'int', s = 'string'", "default.out = 0", table)),
-        ["conflict [3, 4] x: >= 6", "duplicate [1, 2] x: [1..3] s: a, b", "constant [4]"]
+        ["duplicate [1, 2] x: [1..3] s: a, b", "constant [4]", "conflict [3, 4] x: >= 6"]
     );
 }
 
@@ -173,7 +173,7 @@ fn invalid_cells_hide_nothing_in_other_rows() {
     let when = "#s == #ROW.S and #x >= #ROW.X";
     assert_eq!(
         found(matching(input, "S = 'string', X = 'int'", when, "", table)),
-        ["invalid [1]", "conflict [2, 3] s: b x: >= 5", "gap s: b x: < 5", "unknown [1] s: a"]
+        ["invalid [1]", "unknown [1] s: a", "conflict [2, 3] s: b x: >= 5", "gap s: b x: < 5"]
     );
     assert!(bundle("[input]\nx = 'integer'", "").analyze().is_err());
 }

@@ -55,11 +55,11 @@ fn a_gap_is_an_error_only_where_a_miss_fails_the_event() {
         headings(&analysis),
         ["error[gap]: step `duty`: no rule matches these events, so they fail"]
     );
-    assert!(
-        analysis.to_string().contains("values that can never reach the table are not ruled out")
-    );
     let (flow, gap) = (load(edited(&[])), &analysis.findings[0]);
-    assert_eq!(ids(&flow.step("duty").unwrap(), example(gap)), Ok(vec![]));
+    let cause = "where    goods.Group  fibre\n  from     step `goods`, row 3 (sheet row 4)";
+    assert!(gap.to_string().contains(cause), "{gap}");
+    assert!(ids(&flow, example(gap)).unwrap_err().contains("step `duty`: no rule matches"));
+    assert!(edited(&[("food,0.1", "food,0.1\nfibre,0")]).analyze().unwrap().findings.is_empty());
 
     let dropping = edited(&[("hit = \"first\"", "unmatched = \"drop\"")]).analyze().unwrap();
     assert!(dropping.findings.is_empty(), "{dropping}");

@@ -1,6 +1,8 @@
 //! `analyze`, `diff`, coverage and allowed values, through the library.
 
 mod allowed;
+mod arrivals;
+mod between;
 mod cells;
 mod changes;
 mod decisions;

@@ -12,6 +12,13 @@ pub struct Period {
 }
 
 impl Period {
+    /// The time nearest to `time` at which the table applies.
+    pub fn nearest(self, time: Moment) -> Moment {
+        let time = time.max(self.effective.unwrap_or(time));
+        let last = self.expires.and_then(|end| Moment::from_nanos(end.total_nanos() - 1));
+        time.min(last.unwrap_or(time))
+    }
+
     /// Why the table does not apply at `now`, if it does not.
     #[inline]
     pub fn objection(self, now: Moment) -> Option<String> {

@@ -18,7 +18,7 @@ use rowmatch_ir::{Comparison, Kind, Relation, Type, Value};
 use smallvec::smallvec;
 
 use crate::plan::boxes::Coded;
-use crate::plan::codes::{CodeSet, Span, intersection};
+use crate::plan::codes::{CodeSet, Span, intersection, union};
 use crate::plan::domain::{Accepted, by_cuts};
 use crate::plan::{Computed, TestOp};
 use edge::{Edge, EdgeReader, Side, reversed};
@@ -28,6 +28,7 @@ pub use sample::{beside, ordinary};
 const MOST_SEPARATE_RUNS: usize = 8;
 
 /// One test of a term.
+#[derive(Clone)]
 pub struct AxisTest {
     pub op: TestOp,
     pub cells: Rc<Computed>,
@@ -42,10 +43,13 @@ pub struct Axis<'a> {
     timezone: Tz,
     /// By code. Null comes first and NaN last, if the term can have them.
     classes: Vec<Class<'a>>,
+    pub uses: Vec<AxisTest>,
+    /// What each of those accepts.
     tests: Vec<Accepted>,
     /// Whether some test looks at the order of the values.
     is_ranged: bool,
-    is_backward: bool,
+    /// Whether text is read from its end.
+    pub is_backward: bool,
     /// Whether text has the code of its folded form.
     pub is_folded: bool,
     edges: Vec<Edge<'a>>,
@@ -111,6 +115,7 @@ impl<'a> Axis<'a> {
             kind,
             timezone,
             classes,
+            uses: uses.to_vec(),
             tests: Vec::new(),
             is_ranged,
             is_backward,
@@ -205,6 +210,47 @@ impl<'a> Axis<'a> {
             }
             _ => self.codes[self.position(value)],
         }
+    }
+
+    /// The codes of the values from `low` to `high`, and perhaps more. Null is not among them.
+    pub fn codes_between(&self, [low, high]: [Option<Value<'_>>; 2]) -> CodeSet {
+        let proper = self.proper();
+        if self.kind == Kind::String || self.is_nominal() || low.or(high).is_none() {
+            return union([Span { end: self.codes(), ..proper }]);
+        }
+        let from = low.map_or(0, |it| self.position(it));
+        let to = high.map_or(self.edges.len(), |it| self.position(it));
+        let codes = self.codes.get(from..=to).unwrap_or_default().iter().flatten();
+        let span = codes.clone().next().zip(codes.rev().next());
+        intersection(span.map(|(&start, last)| Span { start, end: last + 1 }).as_slice(), &[proper])
+    }
+
+    /// The least and the greatest value of `set` other than null, if it has any. An end that is
+    /// absent is open, and only where both are may there be NaN as well.
+    pub fn bounds(&self, set: &[Span]) -> Option<[Option<Value<'a>>; 2]> {
+        let set = intersection(set, &[Span { end: self.codes(), ..self.proper() }]);
+        let (first, last) = (set.first()?.start, set.last()?.end - 1);
+        let class = |code: u32| &self.classes[code as usize];
+        if first == last && class(first).is_point() {
+            return Some([Some(class(first).sample); 2]);
+        }
+        if self.kind == Kind::String || last >= self.proper().end {
+            return Some([None; 2]);
+        }
+        let is_whole = matches!(self.kind, Kind::Int | Kind::Long);
+        let end = |edge: Option<Edge<'a>>, outside: Side, step: i32| {
+            let edge = edge.filter(|edge| !edge.is_nan())?;
+            Some(match edge.value {
+                _ if !is_whole || edge.side != outside => edge.value,
+                Value::Int(number) => number.saturating_add(step).into(),
+                Value::Long(number) => number.saturating_add(step.into()).into(),
+                other => other,
+            })
+        };
+        Some([
+            end(class(first).ends[0], Side::After, 1),
+            end(class(last).ends[1], Side::Before, -1),
+        ])
     }
 
     /// The code of null, if the term can be null.

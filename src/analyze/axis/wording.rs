@@ -46,6 +46,14 @@ impl<'a> Axis<'a> {
         items.join(", ")
     }
 
+    /// A value for each code of `set`, for an axis whose codes have one each.
+    pub fn listed(&self, set: &[Span]) -> String {
+        let name = |it: &Class<'_>| {
+            if it.sample.is_null() { "null".into() } else { self.value(it.sample) }
+        };
+        Vec::from_iter(self.each(set).map(name)).join(", ")
+    }
+
     fn each<'s>(&'s self, set: &'s [Span]) -> impl Iterator<Item = &'s Class<'a>> {
         set.iter().flat_map(|span| &self.classes[span.start as usize..span.end as usize])
     }

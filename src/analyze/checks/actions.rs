@@ -17,7 +17,7 @@ use crate::formats::text::quoted;
 use crate::plan::codes::Span;
 use rowmatch_ir::rules::{Action, Aggregate, Policy, cell_text};
 
-impl Checker<'_> {
+impl Checker<'_, '_> {
     pub(super) fn failing_actions(&mut self) {
         let (space, view) = (self.space, self.view);
         let table = view.table.rules();
@@ -37,7 +37,10 @@ impl Checker<'_> {
                     Some(row) => self.pieces(row).iter().map(|&it| space.region(it)).collect(),
                     None => vec![space.everything()],
                 };
-                regions.retain(|region| self.may_fail(formula, row, region, budget));
+                regions.retain(|region| {
+                    self.may_fail(formula, row, region, budget)
+                        && (budget.is_spent() || !self.is_ruled_out(region))
+                });
                 if regions.is_empty() {
                     continue;
                 }
@@ -45,10 +48,10 @@ impl Checker<'_> {
                     is_finished = false;
                     break;
                 }
-                let mut fails = |it| self.failing_action(action, row, formula, it, &mut search);
-                match regions.iter().find_map(&mut fails) {
-                    Some(finding) => self.findings.push(finding),
-                    None => unproved.push(row),
+                let fails =
+                    |it| self.failing_action(action, row, formula, it, &mut search).is_some();
+                if !regions.iter().any(fails) {
+                    unproved.push(row);
                 }
             }
             self.report_unproved(action, &unproved);
@@ -116,15 +119,16 @@ impl Checker<'_> {
         !matches!(space.cover(nulls, &earlier, budget), Cover::Whole(_))
     }
 
-    /// An event in `region` that gets to the cell of `row`, or else to the default, and fails there.
+    /// Reports an event in `region` that gets to the cell of `row`, or else to the default, and
+    /// fails there, if one is found.
     fn failing_action(
-        &self,
+        &mut self,
         action: &Action,
         row: Option<u32>,
         formula: Expr,
         region: &Region,
         search: &mut ExampleSearch<'_, '_>,
-    ) -> Option<Finding> {
+    ) -> Option<()> {
         let (space, view, runner) = (self.space, self.view, self.runner);
         let fault = |event: &str| {
             let (arena, context) = (Bump::new(), Context::default());
@@ -137,15 +141,19 @@ impl Checker<'_> {
             _ => runner.first(event) == Ok(row),
         };
         let hints = std::iter::once_with(|| space.share(0, formula, 0));
-        let example =
-            search.find_near(region, hints, |it| fault(it).is_some() && gets_there(it))?;
+        let fails = |event: &str| fault(event).is_some() && gets_there(event);
+        let example = search.find_near(region, hints, fails)?;
         let (cells, why) = (space.cells(region), fault(&example)?);
         let name = row.map_or("the default".into(), |row| view.name(&[row]));
         let text = quoted(cell_text(action.cells.get(row.unwrap_or(view.rows()) as usize)));
         let message = format!("{name} fails {}: {text}: {why}", events_of(&cells, true));
         let finding = view.finding(FindingKind::Invalid, Level::Error, row.as_slice(), message);
         let finding = Finding { column: Some(action.name.clone()), is_partial: true, ..finding };
-        Some(finding.showing(cells, Some(example)))
+        self.report(finding, &[region], example, &fails);
+        self.findings
+            .pop_if(|it| it.kind == FindingKind::Unknown && it.is_partial)
+            .is_none()
+            .then_some(())
     }
 
     /// Reports the cells of `action` that might fail, though no example shows it.

@@ -20,7 +20,7 @@ pub(super) fn is_blamed(fault: &Fault) -> bool {
     fault.kind() != FaultKind::Overflow
 }
 
-impl Checker<'_> {
+impl Checker<'_, '_> {
     pub(super) fn invalid_cells(&mut self) {
         let view = self.view;
         let invalid = (0..view.rows()).filter(|&row| !view.is_valid(row));
@@ -81,7 +81,7 @@ impl Checker<'_> {
                     let message = format!("{name} fails {events}: {}: {why}", quoted(&expression));
                     let finding = view.finding(FindingKind::Invalid, Level::Error, &[row], message);
                     let finding = Finding { is_partial: !is_exact, ..finding };
-                    self.findings.push(finding.showing(cells, Some(example)));
+                    self.report(finding, &[region], example, &|it| cause(it).is_some());
                 }
             }
         }

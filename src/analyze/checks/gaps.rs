@@ -10,7 +10,7 @@ use crate::plan::boxes::Coded;
 use crate::plan::codes::complement;
 use rowmatch_ir::rules::{Aggregate, Policy};
 
-impl Checker<'_> {
+impl Checker<'_, '_> {
     pub(super) fn gaps(&mut self) {
         if self.view.has_default() || self.miss == Miss::IsHandled {
             return;
@@ -107,7 +107,7 @@ impl Checker<'_> {
         let events = events_of(&cells, is_partial);
         let finding = match (&example, view.policy) {
             // The rows that could not be analysed are reported already.
-            (None, _) if is_uncertain || !space.is_real() => return,
+            (None, _) if is_uncertain || !space.is_real() || self.is_ruled_out(region) => return,
             (None, _) => {
                 Finding::unknown(format!("no {noun} matches {events}, but they may all fail first"))
             }
@@ -136,6 +136,10 @@ impl Checker<'_> {
                 Finding::new(FindingKind::Gap, level, message)
             }
         };
-        self.findings.push(Finding { is_partial, ..finding }.showing(cells, example));
+        let finding = Finding { is_partial, ..finding };
+        match example {
+            Some(example) => self.report(finding, &[core, region], example, &misses),
+            None => self.findings.push(finding.showing(cells, None)),
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! The checks of one table, a file for each kind of question.
 
 mod actions;
+mod arrivals;
 mod failures;
 mod gaps;
 mod inexact;
@@ -8,18 +9,15 @@ mod overlaps;
 mod reach;
 mod rows;
 
-use std::sync::Arc;
-
-use bumpalo::Bump;
 use hashbrown::HashMap;
 
-use super::budget::{Budget, Meter};
+use super::arrival::{Entrance, Found};
+use super::budget::Budget;
 use super::finding::{Cell, Finding, FindingKind, Level};
 use super::results::Results;
 use super::runner::ExampleRunner;
 use super::space::{ExampleSearch, Index, Space};
 use super::view::TableView;
-use crate::model::ModelTable;
 use rowmatch_ir::rules::Policy;
 
 /// What becomes of an event that matches no row of a table.
@@ -32,43 +30,83 @@ pub enum Miss {
     IsHandled,
 }
 
-/// The faults of one table.
-pub fn faults(table: &Arc<ModelTable>, miss: Miss, meter: &Meter<'_>) -> Vec<Finding> {
-    let (views, arena) = ([TableView::new(table)], Bump::new());
-    let (view, space) = (&views[0], &Space::new(&views, meter, &arena));
-    let mut by_row = vec![Vec::new(); view.rows() as usize];
-    for piece in space.select(|piece| piece.is_match()) {
-        by_row[space.piece(piece).row as usize].push(piece);
+/// The place of a table in its model, and what is asked about it.
+#[derive(Clone, Copy)]
+pub struct Setting<'s, 'a> {
+    pub miss: Miss,
+    /// Says which values arrive, unless the table is taken on its own.
+    pub entrance: Option<Entrance<'s, 'a>>,
+    /// The kinds of finding that are wanted. None stands for the usual ones.
+    pub kinds: &'s [FindingKind],
+}
+
+/// The faults of the one table of `space`. There may be more kinds than are wanted.
+pub fn faults(space: &Space<'_>, setting: Setting<'_, '_>) -> Vec<Finding> {
+    let (view, Setting { miss, entrance, kinds }) = (&space.views[0], setting);
+    if entrance.is_some_and(|it| matches!(it.arrives(&space.everything()), Found::Nothing)) {
+        let message = "no event gets to this table".to_owned();
+        return vec![Finding::new(FindingKind::Unreachable, Level::Warning, message)];
     }
+    // A table that collects is meant to match any number of times.
+    let is_routine = |kind| {
+        let is_harmless = match kind {
+            FindingKind::Gap => miss != Miss::Fails,
+            _ => matches!(kind, FindingKind::Overlap | FindingKind::Conflict),
+        };
+        is_harmless && view.collects() && kinds.is_empty()
+    };
+    let is_wanted = |kind| match kinds {
+        [] => !is_routine(kind) || entrance.is_none(),
+        _ => kinds.contains(&kind),
+    };
     let mut checker = Checker {
         space,
         view,
         miss,
-        by_row: &by_row,
-        index: &Index::new(space, space.select(|it| it.is_match() || it.is_exact())),
-        runner: &ExampleRunner::new(view, meter),
+        entrance,
+        narrowing: space.budget(),
+        by_row: &space.matches_by_row(),
+        index: &Index::of_outcomes(space),
+        runner: &ExampleRunner::new(view, space.meter),
         results: &Results::new(space),
         search: ExampleSearch::new(space),
         twins: HashMap::new(),
         catch_all: None,
         findings: Vec::new(),
     };
-    checker.invalid_cells();
-    checker.failing_conditions();
-    checker.failing_actions();
+    if is_wanted(FindingKind::Invalid) {
+        checker.invalid_cells();
+        checker.failing_conditions();
+        checker.failing_actions();
+    }
     checker.constants();
     checker.duplicates();
-    checker.unreachable_rows();
-    checker.overlaps();
-    checker.gaps();
+    if is_wanted(FindingKind::Unreachable) {
+        checker.unreachable_rows();
+        checker.rows_that_nothing_arrives_for();
+    }
+    if is_wanted(FindingKind::Overlap) {
+        checker.overlaps();
+    }
+    if is_wanted(FindingKind::Gap) {
+        checker.gaps();
+    }
     checker.unanalysed_tests();
-    checker.findings
+    let mut findings = checker.findings;
+    findings.retain(|it| is_wanted(it.kind) || it.kind == FindingKind::Unknown);
+    for finding in findings.iter_mut().filter(|it| is_routine(it.kind)) {
+        (finding.severity, finding.is_routine) = (Level::Info, true);
+    }
+    findings
 }
 
-struct Checker<'c> {
+struct Checker<'c, 'a> {
     space: &'c Space<'c>,
     view: &'c TableView<'c>,
     miss: Miss,
+    entrance: Option<Entrance<'c, 'a>>,
+    /// Once it is spent, regions keep the values that never arrive.
+    narrowing: Budget<'c>,
     /// The pieces in which each row matches.
     by_row: &'c [Vec<u32>],
     /// Has every match, and the failures that are certain.
@@ -83,7 +121,7 @@ struct Checker<'c> {
     findings: Vec<Finding>,
 }
 
-impl<'c> Checker<'c> {
+impl<'c> Checker<'c, '_> {
     fn pieces(&self, row: u32) -> &'c [u32] {
         &self.by_row[row as usize]
     }
@@ -108,8 +146,8 @@ impl<'c> Checker<'c> {
         }
     }
 
-    /// An event that passes the conditions of `rows`, from the boxes of the first.
-    fn example(&mut self, rows: &[u32], budget: Budget<'_>) -> Option<String> {
+    /// An event of the table's own that passes the conditions of `rows`, from the boxes of the first.
+    fn own_example(&mut self, rows: &[u32], budget: Budget<'_>) -> Option<String> {
         let (space, runner, pieces) = (self.space, self.runner, self.pieces(rows[0]));
         let passes = |event: &str| runner.passes(event, rows);
         let mut tried = pieces.iter().take_while(|_| !budget.is_spent());

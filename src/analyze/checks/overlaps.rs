@@ -11,7 +11,7 @@ use rowmatch_ir::rules::Policy;
 /// Overlaps grow with the square of the rows. Beyond one for each row, this many are listed.
 const MOST_OVERLAPS: usize = 10_000;
 
-impl Checker<'_> {
+impl Checker<'_, '_> {
     pub(super) fn overlaps(&mut self) {
         let (view, budget) = (self.view, self.space.budget());
         let most = self.findings.len() + MOST_OVERLAPS + view.rows() as usize;
@@ -80,10 +80,8 @@ impl Checker<'_> {
     fn report_overlap(&mut self, rows @ [a, b]: [u32; 2], region: &Region) {
         let (view, runner) = (self.view, self.runner);
         let pieces = [self.pieces(a), self.pieces(b)].concat();
-        let Some(example) = self.search.find(region, &pieces, |event| runner.passes(event, &rows))
-        else {
-            return;
-        };
+        let passes = |event: &str| runner.passes(event, &rows);
+        let Some(example) = self.search.find(region, &pieces, passes) else { return };
         let is_calculated =
             rows.iter().any(|&row| self.results.is_computed(self.results.of(0, row)));
         let (level, effect) = match view.policy {
@@ -106,7 +104,7 @@ impl Checker<'_> {
             is_implied: self.twins.get(&a).is_some_and(|first| self.twins.get(&b) == Some(first)),
             ..view.finding(FindingKind::Overlap, level, &rows, message)
         };
-        self.findings.push(finding.showing(self.space.cells(region), Some(example)));
+        self.report(finding, &[region], example, &passes);
     }
 }
 

@@ -8,7 +8,7 @@ use crate::analyze::space::Cover;
 /// One hard row must not use up the budget of all the others.
 const ROW_SHARE: u64 = 4;
 
-impl Checker<'_> {
+impl Checker<'_, '_> {
     pub(super) fn unreachable_rows(&mut self) {
         if !self.view.policy.takes_first() {
             return;
@@ -103,7 +103,7 @@ impl Checker<'_> {
             is_implied: self.twins.get(&row).is_some_and(|&first| first != row),
             ..view.finding(FindingKind::Unreachable, level, &[row], message)
         };
-        let example = self.example(&[row], budget);
-        self.findings.push(finding.showing(self.cells_of(row, budget), example));
+        let finding = self.with_example(finding, &[row], budget);
+        self.findings.push(Finding { region: self.cells_of(row, budget), ..finding });
     }
 }

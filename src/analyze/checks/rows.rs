@@ -17,7 +17,7 @@ const NEVER: &str = "is never true";
 /// The most different rows of one hull that each further row is compared with.
 const MOST_CLASSES: usize = 1000;
 
-impl Checker<'_> {
+impl Checker<'_, '_> {
     pub(super) fn constants(&mut self) {
         let (view, blamed) = (self.view, self.constant_cells());
         let (budget, mut is_finished) = (self.space.budget(), true);
@@ -50,8 +50,8 @@ impl Checker<'_> {
             };
             let message = format!("{} is always true, but is not the last", name());
             let finding = view.finding(FindingKind::Constant, level, &[row], message);
-            let example = self.example(&[row], budget);
-            self.findings.push(finding.showing(Vec::new(), example));
+            let finding = self.with_example(finding, &[row], budget);
+            self.findings.push(finding);
         }
         if !is_finished {
             self.findings.push(Finding::of_unfinished_search("row that is always true"));
@@ -175,9 +175,9 @@ impl Checker<'_> {
                 }
             };
             let kind = if view.is_filter() { FindingKind::Duplicate } else { kind };
-            let example = self.example(&alike[..2], budget);
             let finding = view.finding(kind, level, alike, message);
-            self.findings.push(finding.showing(self.cells_of(rows[0], budget), example));
+            let finding = self.with_example(finding, &alike[..2], budget);
+            self.findings.push(Finding { region: self.cells_of(rows[0], budget), ..finding });
         }
         self.twins.extend(rows.iter().map(|&row| (row, rows[0])));
     }

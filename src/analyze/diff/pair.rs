@@ -74,10 +74,7 @@ impl ModelPair {
     pub fn set_as_of(&mut self, times: [Option<DateTime<Utc>>; 2]) {
         let now = Utc::now();
         for (CompiledModel { period, scratch, .. }, time) in self.models.iter_mut().zip(times) {
-            let time = Moment::from(time.unwrap_or(now));
-            let time = time.max(period.effective.unwrap_or(time));
-            let last = period.expires.and_then(|end| Moment::from_nanos(end.total_nanos() - 1));
-            scratch.set_as_of(time.min(last.unwrap_or(time)).to_utc());
+            scratch.set_as_of(period.nearest(Moment::from(time.unwrap_or(now))).to_utc());
         }
     }
 

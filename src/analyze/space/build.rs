@@ -268,16 +268,16 @@ impl Builder<'_> {
 }
 
 /// A calculation as it is written. One that is only a step inside a test, as the folding of case
-/// is in `equalsIgnoreCase`, has the text of that whole test, and is spelt out instead.
+/// is in `equalsIgnoreCase`, has the text of that whole test, and is named by its parts instead.
 fn calculation_name(view: &TableView<'_>, program: &Program, term: Expr) -> String {
     let is_test = |expr: Expr| program.ty(expr).kind == Kind::Bool;
-    let mut source = program.source(term);
+    let mut source = program.own_source(term);
     program.walk([view.ruleset.condition], |expr| {
         source =
             source.filter(|_| is_test(term) || !is_test(expr) || program.source(expr) != source);
         source.is_some()
     });
-    source.map_or_else(|| program.show(term, view.ruleset.names()), str::to_owned)
+    source.map_or_else(|| program.paraphrase(term, view.ruleset.names()), str::to_owned)
 }
 
 /// See [`Space::share`].

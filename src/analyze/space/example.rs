@@ -7,7 +7,7 @@ use bumpalo::Bump;
 use fastrand::Rng;
 use rowmatch_ir::{Context, Expr, Interpreter, Kind, Type, Value};
 
-use super::{Fit, Region, Space, Term, fit, weight};
+use super::{Fit, Meaning, Region, Space, Term, fit, weight};
 use crate::analyze::axis::{beside, ordinary};
 use crate::analyze::view::TableView;
 use crate::formats::{Notation, text};
@@ -185,21 +185,42 @@ impl<'s, 'a> ExampleSearch<'s, 'a> {
     /// Whether each calculation that `region` limits has a value in it for `event`. Every example
     /// comes through here before it is run, so this also counts the steps of that.
     fn admits(&self, region: &Region, event: &str) -> bool {
-        let (space, arena, context) = (self.space, Bump::new(), Context::default());
+        let (space, arena) = (self.space, Bump::new());
         space.meter.count(self.example_steps + event.len() / 8 + weight(region));
         let mut decoded = [None; 2];
-        space.terms.iter().zip(&space.axes).zip(region).all(|((term, axis), set)| {
-            let Term::Calculated { side, expr } = *term else { return true };
-            if *set == axis.everything() {
-                return true;
-            }
+        space.terms.iter().zip(region).enumerate().all(|(axis, (term, set))| {
+            let Term::Calculated { side, .. } = *term else { return true };
             let decode = || space.views[side].decode(event, &arena);
-            decoded[side].get_or_insert_with(decode).is_some_and(|values| {
-                let program = &space.conditions[side].program;
-                let value = Interpreter::new(program, &context, values).evaluate(expr);
-                value.is_ok_and(|value| has(set, axis.code_of(value)))
-            })
+            *set == space.axes[axis].everything()
+                || decoded[side]
+                    .get_or_insert_with(decode)
+                    .is_some_and(|it| space.has(axis, set, it))
         })
+    }
+}
+
+impl Space<'_> {
+    /// Whether an event of the first model lies in `region`.
+    pub fn contains(&self, region: &Region, event: &[Value<'_>]) -> bool {
+        let mut sets = region.iter().enumerate();
+        sets.all(|(axis, set)| *set == self.axes[axis].everything() || self.has(axis, set, event))
+    }
+
+    /// Whether `event` has one of these codes along an axis. A field of a null record has any.
+    fn has(&self, axis: usize, set: &[Span], event: &[Value<'_>]) -> bool {
+        let has = |value: Value<'_>| has(set, self.axes[axis].code_of(value));
+        match self.meaning(axis) {
+            Meaning::Calculation(program, expr) => {
+                Interpreter::new(program, &Context::default(), event).evaluate(expr).is_ok_and(has)
+            }
+            Meaning::Field(path) => {
+                let member = |outer, &at: &usize| match outer {
+                    Value::Record(fields) => Some(fields[at]),
+                    _ => None,
+                };
+                path.iter().try_fold(Value::Record(event), member).is_none_or(has)
+            }
+        }
     }
 }
 
@@ -221,7 +242,12 @@ pub fn has(set: &[Span], code: Option<u32>) -> bool {
 }
 
 /// A value of `ty` that is a hint, a stock value, or close to one.
-fn scalar<'v>(ty: &Type, hints: &'v [String], rng: &mut Rng, arena: &'v Bump) -> Option<Value<'v>> {
+pub fn scalar<'v>(
+    ty: &Type,
+    hints: &'v [String],
+    rng: &mut Rng,
+    arena: &'v Bump,
+) -> Option<Value<'v>> {
     let pick = |rng: &mut Rng| match rng.u8(..4) {
         0 => &*arena.alloc_str(&(rng.u32(..1_000_000) >> rng.u8(..20)).to_string()),
         2.. if !hints.is_empty() => &hints[rng.usize(..hints.len())],

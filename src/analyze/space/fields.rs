@@ -89,6 +89,16 @@ impl Fields {
         self.0.iter().position(|member| member.path.iter().eq(names.iter().copied()))
     }
 
+    /// Where a member is in a model's `input`, which has it.
+    pub fn path(&self, mut input: &[Field], member: usize) -> Vec<usize> {
+        let position = |name: &String| {
+            let at = input.iter().position(|field| field.name == *name).expect("the model has it");
+            input = if let Kind::Record(inner) = &input[at].ty.kind { inner } else { &[] };
+            at
+        };
+        self.0[member].path.iter().map(position).collect()
+    }
+
     /// The event with a value for each member. That of a record only says whether it is null.
     pub fn json(&self, values: &[Value<'_>]) -> String {
         let mut out = Vec::new();

@@ -56,6 +56,11 @@ impl<'s, 'a> Index<'s, 'a> {
         index
     }
 
+    /// The index of every match, and of the failures that are certain.
+    pub fn of_outcomes(space: &'s Space<'a>) -> Self {
+        Index::new(space, space.select(|it| it.is_match() || it.is_exact()))
+    }
+
     fn build(&mut self, node: usize, start: usize, end: usize) {
         let (space, width) = (self.space, self.space.axes.len());
         let (entries, bounds) =

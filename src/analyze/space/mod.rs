@@ -13,7 +13,7 @@ use std::cell::RefCell;
 
 use rowmatch_ir::{Expr, Program};
 
-pub use example::{ExampleSearch, has};
+pub use example::{ExampleSearch, has, scalar};
 pub use fields::Member;
 pub use index::Index;
 pub use region::{Fit, Region, fit, weight, with};
@@ -54,6 +54,13 @@ pub enum Term {
     /// has points that no event reaches: what holds everywhere is proved, and all else needs an
     /// example.
     Calculated { side: usize, expr: Expr },
+}
+
+/// A term as its model works it out.
+pub enum Meaning<'s> {
+    /// The position of a field in the first model's input, and then in each record on the way.
+    Field(Vec<usize>),
+    Calculation(&'s Program, Expr),
 }
 
 /// One box of one row.
@@ -109,6 +116,24 @@ impl<'a> Space<'a> {
     /// The numbers of the pieces that pass `test`.
     pub fn select(&self, test: impl Fn(Piece) -> bool) -> Vec<u32> {
         (0..self.pieces.len() as u32).filter(|&piece| test(self.piece(piece))).collect()
+    }
+
+    /// For each row of the only model, the pieces in which it matches.
+    pub fn matches_by_row(&self) -> Vec<Vec<u32>> {
+        let mut by_row = vec![Vec::new(); self.views[0].rows() as usize];
+        for piece in self.select(Piece::is_match) {
+            by_row[self.piece(piece).row as usize].push(piece);
+        }
+        by_row
+    }
+
+    pub fn meaning(&self, axis: usize) -> Meaning<'_> {
+        match self.terms[axis] {
+            Term::Field(at) => Meaning::Field(self.fields.path(&self.views[0].ruleset.input, at)),
+            Term::Calculated { side, expr } => {
+                Meaning::Calculation(&self.conditions[side].program, expr)
+            }
+        }
     }
 
     /// How large the tables are: their boxes, or the values of one field if those are more.
