@@ -65,22 +65,27 @@ fn object<'f>(fields: impl Iterator<Item = &'f Field>, side: Side<'_>) -> Json {
 fn value(ty: &Type, side: Side<'_>) -> Json {
     let is_read = matches!(side, Side::Event(..));
     let text = |format: &str| json!({ "type": "string", "format": format });
-    let integer = |format: &str, least: i64, most: i64| json!({ "type": "integer", "format": format, "minimum": least, "maximum": most });
+    let shaped = |pattern: String| json!({ "type": "string", "pattern": pattern });
+    let integer = |format: &str, [least, most]: [i64; 2]| {
+        json!({
+            "type": "integer", "format": format, "minimum": least, "maximum": most,
+        })
+    };
     let mut schema = match ty.kind.plain() {
         Kind::Nothing => return json!({ "type": "null" }),
         _ if selected_entries(&ty.kind).is_some() => json!({ "type": "object" }),
         Kind::Bool => json!({ "type": "boolean" }),
-        Kind::Int => integer("int32", i32::MIN.into(), i32::MAX.into()),
-        Kind::Long => integer("int64", i64::MIN, i64::MAX),
+        Kind::Int => integer("int32", [i32::MIN.into(), i32::MAX.into()]),
+        Kind::Long => integer("int64", [i64::MIN, i64::MAX]),
         Kind::Double => json!({ "type": ["number", "string"], "pattern": NOT_FINITE }),
         Kind::Decimal if is_read => json!({ "type": ["number", "string"], "pattern": DIGITS }),
         Kind::Decimal => json!({ "type": "number", "format": "decimal" }),
         Kind::Date => text("date"),
-        Kind::Time => text("time-local"),
-        Kind::DateTime => text("date-time-local"),
+        Kind::Time => shaped(format!("^{CLOCK}$")),
+        Kind::DateTime => shaped(format!("^{DAY}T{CLOCK}$")),
         Kind::Instant => text("date-time"),
         // JSON Schema's own `duration` has months, and neither fractions nor a sign.
-        Kind::Duration => text("day-time-duration"),
+        Kind::Duration => shaped(DURATION.into()),
         Kind::Ip => {
             json!({ "type": "string", "anyOf": [{ "format": "ipv4" }, { "format": "ipv6" }] })
         }
@@ -96,18 +101,17 @@ fn value(ty: &Type, side: Side<'_>) -> Json {
     {
         limit(&mut schema, ty, allowed);
     }
-    if ty.nullable {
-        match &mut schema["type"] {
-            Json::Array(types) => types.push("null".into()),
-            one => *one = json!([one.take(), "null"]),
-        }
-    }
-    schema
+    if ty.nullable { json!({ "anyOf": [schema, { "type": "null" }] }) } else { schema }
 }
 
 /// The text that may stand for a double, and for a decimal.
 const NOT_FINITE: &str = "^(NaN|-?Infinity)$";
-const DIGITS: &str = "^[+-]?([0-9]+\\.?[0-9]*|\\.[0-9]+)([eE][+-]?[0-9]+)?$";
+const DIGITS: &str = "^[+-]?([0-9]+\\.?[0-9]*|\\.[0-9]+)([eE][+-]?[0-9]{1,2})?$";
+/// The forms of times that JSON Schema has no format for.
+const DAY: &str = "[+-]?[0-9]{4,6}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])";
+const CLOCK: &str = "([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9](\\.[0-9]{1,9})?)?";
+const DURATION: &str =
+    "^-?P([0-9]+W)?([0-9]+D)?(T([0-9]+H)?([0-9]+M)?([0-9]+(\\.[0-9]{1,9})?S)?)?$";
 
 /// Narrows a schema to the allowed values. A range of anything but numbers can only be described.
 fn limit(schema: &mut Json, ty: &Type, allowed: &Allowed) {
@@ -115,10 +119,12 @@ fn limit(schema: &mut Json, ty: &Type, allowed: &Allowed) {
     schema["description"] = format!("It must be {}.", allowed.wording).into();
     match &allowed.limit {
         Limit::Values(_) => {
-            let values = allowed.values().iter().copied().chain(ty.nullable.then_some(Value::Null));
-            schema["enum"] = values.map(literal).collect();
+            schema["enum"] = allowed.values().iter().copied().map(literal).collect()
         }
         Limit::Range(bounds) => {
+            if ty.kind == Kind::Double {
+                *schema = json!({ "type": "number", "description": schema["description"] });
+            }
             for (comparison, bound) in bounds {
                 let key = match comparison {
                     Comparison::Less => "exclusiveMaximum",

@@ -94,6 +94,8 @@ impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
         let (status, _) = self.cause.status_and_name();
         let mut response = reply(status, JSON, self.line());
+        // The body may be unread, which ends the connection, so the client must not use that again.
+        response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
         let advice = match status {
             StatusCode::UNAUTHORIZED => Some((header::WWW_AUTHENTICATE, "Bearer")),
             StatusCode::SERVICE_UNAVAILABLE => Some((header::RETRY_AFTER, "1")),

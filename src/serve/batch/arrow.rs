@@ -49,6 +49,9 @@ pub fn decide(call: &Call, pipe: &Pipe<'_>) -> Result<(), Refusal> {
         }
         pipe.send_if_awaited(&mut piece)?;
     }
+    if pipe.next()?.is_some() {
+        return Err(Cause::Malformed.because("the body goes on after the end of its Arrow stream"));
+    }
     piece.reply.extend(writer.into_inner().map_err(unsuitable)?);
     pipe.send(&mut piece)
 }

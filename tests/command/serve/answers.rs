@@ -176,7 +176,7 @@ fn the_schemas_are_the_models_own() {
     let (x, car) = (&model["event"]["properties"]["x"], &model["event"]["properties"]["car"]);
     assert_eq!(json!([x["type"], x["minimum"], x["exclusiveMaximum"]]), json!(["integer", 0, 10]));
     assert_eq!(car["required"], json!(["tags"]));
-    assert_eq!(car["properties"]["kind"]["enum"], json!(["bus", "van", null]));
+    assert_eq!(car["properties"]["kind"]["anyOf"][0]["enum"], json!(["bus", "van"]));
     assert_eq!(car["properties"]["tags"]["items"], json!({"type": "string", "format": "date"}));
     assert_eq!(model["result"]["required"], json!(["price"]));
     let body = &document["paths"][DECIDE]["post"]["requestBody"]["content"]["application/json"];

@@ -79,7 +79,7 @@ fn a_stream_that_does_not_suit_is_refused() {
         .post(DECIDE, &[ARROW], stream([("x", Arc::new(NullArray::new(1 << 24)))]))
         .refuses(400, "smaller batches");
     let whole = stream([("x", numbers())]);
-    for damaged in [&b""[..], b"{\"x\": 1}", &whole[..whole.len() - 20]] {
+    for damaged in [&b""[..], b"{\"x\": 1}", &whole[..whole.len() - 20], &whole.repeat(2)] {
         server.post(DECIDE, &[ARROW], damaged).refuses(400, "Arrow stream");
     }
     let mut rng = fastrand::Rng::with_seed(1);

@@ -1,6 +1,6 @@
 //! Enough of HTTP/1.1 to ask well, and badly.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
 use std::net::{Shutdown, TcpStream};
 use std::time::Duration;
 
@@ -92,7 +92,8 @@ impl Connection {
 
     /// Waits until the server closes it.
     pub fn is_closed(&mut self) -> bool {
-        self.0.read_to_end(&mut Vec::new()).is_ok()
+        let failure = self.0.read_to_end(&mut Vec::new()).err();
+        failure.is_none_or(|failure| failure.kind() == ErrorKind::ConnectionReset)
     }
 
     fn line(&mut self) -> String {

@@ -88,7 +88,7 @@ fn a_body_that_is_too_large_is_refused() {
     let last = batch.send_chunk(&" ".repeat(3000)).chunk().unwrap();
     assert!(last.starts_with(br#"{"error":{"kind":"too_large""#));
     assert_eq!(batch.chunk(), None);
-    assert_eq!(server.metric(r#"broken_replies_total{model="fare"}"#), 1.0);
+    wait_until(|| server.metric(r#"broken_replies_total{model="fare"}"#) == 1.0);
 }
 
 #[test]
