@@ -77,6 +77,11 @@ pub(crate) trait Language {
     /// a grammar that cannot otherwise tell where a name ends.
     fn names(&self, source: &str, is_known: &dyn Fn(&str) -> bool) -> Vec<String>;
 
+    /// Those of its names that may instead be fields of a list's elements, which only types can tell.
+    fn possible_fields(&self, _source: &str, _is_known: &dyn Fn(&str) -> bool) -> Vec<String> {
+        Vec::new()
+    }
+
     /// How to write the field at `path`, whose parts are joined by dots.
     #[cfg_attr(not(feature = "editor"), allow(dead_code))]
     fn field(&self, path: &str, scope: &Scope<'_>) -> String;

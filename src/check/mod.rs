@@ -8,7 +8,7 @@ mod builder;
 pub(crate) mod cell;
 mod dialect;
 mod evidence;
-mod feel;
+pub(crate) mod feel;
 mod image;
 mod inline;
 mod kinds;
@@ -133,6 +133,15 @@ pub fn mentions(source: &str, dialect: Dialect, is_known: &dyn Fn(&str) -> bool)
     names.sort_unstable();
     names.dedup();
     names
+}
+
+/// Those of an expression's [`mentions`] that may turn out to be fields of a list's elements.
+pub fn possible_fields(
+    source: &str,
+    dialect: Dialect,
+    is_known: &dyn Fn(&str) -> bool,
+) -> Vec<String> {
+    dialect.language().possible_fields(source, is_known)
 }
 
 impl From<SyntaxError> for Diagnostic {

@@ -141,6 +141,11 @@ pub trait OwnFunctions {
     /// What the function called `name` takes, if there is one.
     fn parameters(&self, name: &str) -> Option<&[Field]>;
 
+    /// Why the parameter `at` does not take the kind that it is given, although that may convert.
+    fn admits(&self, _name: &str, _at: usize, _given: &Kind) -> Result<(), String> {
+        Ok(())
+    }
+
     /// The value of a call, or why there is none. The `arguments` have the kinds of the parameters,
     /// and are evaluated once, before it. They may read the elements of the `loops` that enclose
     /// the call, so any loop in the function must have at least that level.

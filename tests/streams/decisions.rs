@@ -187,6 +187,13 @@ fn a_table_may_call_a_function_of_its_parameters_alone() {
 }
 
 #[test]
+fn a_field_in_a_filter_makes_no_cycle() {
+    let text = "values = { n = 'count([{n: 1, m: 1}, {n: age, m: 1}][n > least and m = 1])', m = 'n + 1', least = '1' }
+        result.r = 'm'";
+    assert_eq!(decided(&load(text).unwrap(), 8, "").unwrap(), r#"[{"r":2}]"#);
+}
+
+#[test]
 fn mistakes_are_named_once() {
     assert_says(
         "values = { a = 'b + 1', b = 'c + 1', c = 'a', d = 'a', age = '1', e = 'agee' }

@@ -4,12 +4,15 @@ use rowmatch_grammar::cell::{self, unquote};
 
 use super::membership::Membership;
 use super::operand::leading_name;
+use crate::check::feel::SUBJECT;
 use crate::check::{self, Dialect};
 
 /// Those of the known names that a test refers to. A word without quotes counts, even where it
 /// turns out to be text.
 pub fn mentions(test: &str, dialect: Dialect, is_known: &dyn Fn(&str) -> bool) -> Vec<String> {
-    let mut names = Vec::new();
+    // FEEL reads a cell with `?` as a whole.
+    let is_whole = dialect == Dialect::Feel && test.contains(SUBJECT);
+    let mut names = if is_whole { check::mentions(test, dialect, is_known) } else { Vec::new() };
     let Ok(test) = cell::parse(test) else { return names };
     test.each_operand(&mut |operand| {
         let sides = Membership::of(operand.text).map(|written| [written.sought, written.list]);

@@ -125,6 +125,8 @@ impl<'a> Checker<'a> {
                 Some(argument) => self.expr(&argument.item)?,
                 None => self.build.null(),
             };
+            let kind = self.build.kind(value);
+            self.scope.own_functions.admits(name, arguments.len(), &kind).map_err(Mismatch::new)?;
             // What cannot be converted is refused by the call, which names the parameter.
             arguments.push(self.convert(value, &ty.kind).unwrap_or(value));
         }

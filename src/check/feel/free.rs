@@ -1,6 +1,6 @@
 //! The names that an expression takes from outside, found from its syntax alone.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use rowmatch_grammar::feel::{Repetition, Syntax, Tree};
 use rowmatch_grammar::{Branch, Id};
 
@@ -22,9 +22,13 @@ pub fn has_name(tree: &Tree, id: Id, name: &str) -> bool {
 /// The nodes of the names that nothing in `tree` binds. Without types, the fields of a filter's
 /// elements are among them.
 pub fn names(tree: &Tree) -> Vec<(Id, &str)> {
-    let mut finder = Finder { tree, bound: HashMap::new(), free: Vec::new() };
-    finder.visit(tree.root());
-    finder.free
+    Finder::of(tree).free
+}
+
+/// Those of the [`names`] that stand only in filters, and so may be fields.
+pub fn possible_fields(tree: &Tree) -> Vec<&str> {
+    let Finder { free, outside_filters, .. } = Finder::of(tree);
+    free.into_iter().map(|(_, name)| name).filter(|name| !outside_filters.contains(name)).collect()
 }
 
 struct Finder<'t> {
@@ -32,15 +36,26 @@ struct Finder<'t> {
     /// How many enclosing constructs bind each name.
     bound: HashMap<&'t str, usize>,
     free: Vec<(Id, &'t str)>,
+    outside_filters: HashSet<&'t str>,
 }
 
 impl<'t> Finder<'t> {
+    fn of(tree: &'t Tree) -> Self {
+        let (bound, free, outside_filters) = Default::default();
+        let mut finder = Finder { tree, bound, free, outside_filters };
+        finder.visit(tree.root());
+        finder
+    }
+
     fn visit(&mut self, id: Id) {
         // Each step binds a name, or visits a node with the names bound so far.
         let mut steps: Vec<Result<Id, &'t str>> = Vec::new();
         match self.tree.syntax(id) {
             Syntax::Name(name) if self.bound.get(&*name.text).is_none_or(|&count| count == 0) => {
                 self.free.push((id, &name.text));
+                if self.bound.get(ITEM).is_none_or(|&count| count == 0) {
+                    self.outside_filters.insert(&name.text);
+                }
             }
             Syntax::Context(entries) => {
                 steps.extend(entries.iter().flat_map(

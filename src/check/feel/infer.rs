@@ -3,11 +3,11 @@
 use hashbrown::HashSet;
 use rowmatch_grammar::feel::{Argument, Binary, Literal, Syntax, Tree};
 use rowmatch_grammar::{Branch, Id};
-use rowmatch_ir::{Arithmetic, Comparison, Kind};
+use rowmatch_ir::{Arithmetic, Comparison, Field, Kind};
 
 use super::paths::ITEM;
 use super::times::properties;
-use super::unary::SUBJECT;
+use super::unary::{SUBJECT, names_subject};
 use super::{builtins, free};
 use crate::check::Scope;
 use crate::check::evidence::{Evidence, Inference, Slot, element_kind};
@@ -18,14 +18,26 @@ const PASSES: usize = 3;
 
 /// The input that a condition needs.
 pub fn infer(tree: &Tree, scope: &Scope<'_>) -> Inference {
-    let free = free::names(tree).into_iter().map(|(id, _)| id).collect();
-    let mut reader =
-        Reader { tree, scope, free, bound: Vec::new(), evidence: Evidence::new(scope.input) };
-    for _ in 0..PASSES {
+    read_all([(tree, &Kind::Bool)].into_iter(), scope)
+}
+
+/// The input that some expressions need to be of these kinds, given what is `known` of it.
+pub fn infer_all(expressions: &[(Tree, Kind)], known: &[Field]) -> Inference {
+    read_all(expressions.iter().map(|(tree, kind)| (tree, kind)), &Scope::new(known))
+}
+
+fn read_all<'a>(
+    expressions: impl Iterator<Item = (&'a Tree, &'a Kind)> + Clone,
+    scope: &Scope<'_>,
+) -> Inference {
+    let mut evidence = Evidence::new(scope.input);
+    for (tree, kind) in (0..PASSES).flat_map(|_| expressions.clone()) {
+        let free = free::names(tree).into_iter().map(|(id, _)| id).collect();
+        let mut reader = Reader { tree, scope, free, bound: Vec::new(), evidence: &mut evidence };
         let whole = reader.read(tree.root());
-        reader.expect(&whole, &Kind::Bool);
+        reader.expect(&whole, kind);
     }
-    reader.evidence.finish()
+    evidence.finish()
 }
 
 /// What is known of a node: its kind, or [`Kind::Nothing`], and the part of the event that it is.
@@ -38,7 +50,7 @@ struct Reader<'a> {
     free: HashSet<Id>,
     /// The elements of the enclosing loops.
     bound: Vec<(&'a str, Option<Slot>)>,
-    evidence: Evidence,
+    evidence: &'a mut Evidence,
 }
 
 impl<'a> Reader<'a> {
@@ -52,6 +64,20 @@ impl<'a> Reader<'a> {
             }
             &Syntax::Filter([list, inner]) => return self.filter(list, inner),
             Syntax::Call(function, arguments) => self.call(*function, arguments),
+            &Syntax::If([test, then, otherwise]) => {
+                let [test, then, otherwise] = [test, then, otherwise].map(|id| self.read(id));
+                self.expect(&test, &Kind::Bool);
+                // What the choice is used as, a field in one of its branches is too.
+                let field = then.1.or(otherwise.1);
+                return (self.unify(&[then, otherwise]), field);
+            }
+            &Syntax::Binary(Binary::In, [value, tests]) => {
+                let value = self.read(value);
+                self.bound.push((SUBJECT, value.1));
+                self.test(&value, tests, true);
+                self.bound.pop();
+                Kind::Bool
+            }
             Syntax::Repeat(_, iterations, body) => {
                 let outer = self.bound.len();
                 for iteration in iterations {
@@ -72,25 +98,51 @@ impl<'a> Reader<'a> {
         (kind, None)
     }
 
+    /// Reads what follows `value in`. A name that `is_alone` there is taken for a list.
+    fn test(&mut self, value: &Seen, id: Id, is_alone: bool) {
+        let syntax = self.tree.syntax(id);
+        let is_not = |id| matches!(self.tree.syntax(id), Syntax::Name(name) if name.text == "not");
+        match syntax {
+            Syntax::Tests(tests) => tests.iter().for_each(|&test| self.test(value, test, false)),
+            Syntax::Call(function, tests) if is_not(*function) => {
+                tests.iter().for_each(|test| self.test(value, test.value, false));
+            }
+            _ if names_subject(self.tree, id) => _ = self.read(id),
+            Syntax::Range(..) | Syntax::Test(..) => {
+                let ends = syntax.children().map(|end| self.read(end));
+                let operands = Vec::from_iter(ends.chain([value.clone()]));
+                self.order(&operands);
+            }
+            _ => match self.read(id) {
+                (Kind::Bool, None) if !matches!(syntax, Syntax::Literal(_)) => {}
+                list @ (Kind::List(_), _) => self.among(value, &list),
+                list @ (Kind::Nothing, Some(_)) if is_alone => self.among(value, &list),
+                other => _ = self.unify(&[value.clone(), other]),
+            },
+        }
+    }
+
+    fn among(&mut self, value: &Seen, list: &Seen) {
+        let element = self.unify(&[value.clone(), (element_kind(&list.0), None)]);
+        self.expect(list, &Kind::list(element));
+    }
+
+    fn order(&mut self, operands: &[Seen]) {
+        if self.unify(operands) == Kind::Nothing {
+            for slot in operands.iter().filter_map(|it| it.1) {
+                self.evidence.guess(slot, Kind::Decimal, "it is only put in order".into());
+            }
+        }
+    }
+
     fn combine(&mut self, syntax: &Syntax, operands: &[Seen]) -> Kind {
         match (syntax, operands) {
             (Syntax::And(_) | Syntax::Or(_), _) => {
                 operands.iter().for_each(|operand| self.expect(operand, &Kind::Bool));
             }
-            (Syntax::If(_), [test, branches @ ..]) => {
-                self.expect(test, &Kind::Bool);
-                return self.unify(branches);
-            }
             (Syntax::List(_), _) => return Kind::list(self.unify(operands)),
             (Syntax::Range(..) | Syntax::Test(..) | Syntax::Tests(_), _) => {
                 return self.unify(operands);
-            }
-            (
-                Syntax::Binary(Binary::In, _),
-                [value, list @ (Kind::List(_), _) | list @ (Kind::Nothing, Some(_))],
-            ) => {
-                let element = self.unify(&[value.clone(), (element_kind(&list.0), None)]);
-                self.expect(list, &Kind::list(element));
             }
             (
                 Syntax::Binary(Binary::Compare(Comparison::Equal | Comparison::NotEqual), sides),
@@ -106,13 +158,7 @@ impl<'a> Reader<'a> {
                 }
                 self.unify(operands);
             }
-            (Syntax::Binary(Binary::Compare(_) | Binary::In, _) | Syntax::Between(_), _) => {
-                if self.unify(operands) == Kind::Nothing {
-                    for slot in operands.iter().filter_map(|it| it.1) {
-                        self.evidence.guess(slot, Kind::Decimal, "it is only put in order".into());
-                    }
-                }
-            }
+            (Syntax::Binary(Binary::Compare(_), _) | Syntax::Between(_), _) => self.order(operands),
             (Syntax::Binary(..), _) if operands.iter().any(|(kind, _)| is_time(kind)) => {
                 return Kind::Nothing;
             }
@@ -191,8 +237,7 @@ impl<'a> Reader<'a> {
                 return if given.len() > 1 { self.unify(&given) } else { Kind::Bool };
             }
             ("list contains", [list, value]) => {
-                let element = self.unify(&[value.clone(), (element_kind(&list.0), None)]);
-                self.expect(list, &Kind::list(element));
+                self.among(value, list);
                 return Kind::Bool;
             }
             _ => {}

@@ -3,7 +3,7 @@
 use hashbrown::HashSet;
 use rowmatch_grammar::SyntaxError;
 use rowmatch_grammar::cell::{self, Test, quote};
-use rowmatch_grammar::feel::{self, Syntax, Tree, is_plain_name};
+use rowmatch_grammar::feel::{self, Binary, Syntax, Tree, is_plain_name};
 use rowmatch_ir::{Expr, Kind, Program, Relation};
 
 use super::unary::{SUBJECT, names_subject};
@@ -56,7 +56,13 @@ impl Language for Feel {
             Ok(tree) => tree,
             Err(error) => return has_no_cells.then(|| Err(vec![error.into()])),
         };
-        let is_chain = matches!(cell::parse(text), Ok(Test::Chain(_, links)) if links.len() > 1);
+        // `1 < ? < 5` is a cell's own way to write a range.
+        let compared = |id| match tree.syntax(id) {
+            &Syntax::Binary(Binary::Compare(_), [left, _]) => Some(left),
+            _ => None,
+        };
+        let is_chain = matches!(cell::parse(text), Ok(Test::Chain(_, links)) if links.len() > 1)
+            && compared(tree.root()).and_then(compared).is_some();
         (has_no_cells || (names_subject(&tree, tree.root()) && !is_chain)).then(|| {
             Checker { is_condition: true, ..Checker::new(text, &tree, scope, to) }.run(
                 |checker, root| checker.is_in(subject.into(), Default::default(), root),
@@ -100,6 +106,11 @@ impl Language for Feel {
             // It may yet parse, once the names of its records' fields are known.
             Err(_) => feel::all_names(source, is_known),
         }
+    }
+
+    fn possible_fields(&self, source: &str, is_known: &dyn Fn(&str) -> bool) -> Vec<String> {
+        let tree = feel::parse(source, is_known);
+        tree.iter().flat_map(free::possible_fields).map(str::to_owned).collect()
     }
 
     fn field(&self, path: &str, _: &Scope<'_>) -> String {

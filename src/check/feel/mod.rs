@@ -17,18 +17,23 @@ mod language;
 mod loops;
 mod numbers;
 mod paths;
-
 mod times;
 mod types;
 mod unary;
 
 use bindings::{Bindings, Visible};
+pub use builtins::exists as is_built_in;
+pub use convert::common_type;
+pub use free::names as free_names;
 use hashbrown::HashSet;
+pub use infer::infer_all;
 use item::{Function, Item};
 pub use language::Feel;
 use rowmatch_grammar::feel::{Binary, Literal, Name, Syntax, Tree};
 use rowmatch_grammar::{Id, MAX_NESTING};
 use rowmatch_ir::{Expr, Kind, Program, Value};
+pub use types::is_called;
+pub use unary::{SUBJECT, names_subject};
 
 use super::builder::Builder;
 use super::mismatch::Mismatch;

@@ -77,6 +77,17 @@ impl Entry<'_> {
     }
 }
 
+/// Whether the entry `from` is, or leads to, the entry `to`.
+fn needs(entries: &[Entry<'_>], positions: &HashMap<&str, usize>, from: usize, to: usize) -> bool {
+    let (mut pending, mut seen) = (vec![from], HashSet::new());
+    while let Some(at) = pending.pop() {
+        if seen.insert(at) {
+            pending.extend(entries[at].mentions.iter().filter_map(|name| positions.get(&**name)));
+        }
+    }
+    seen.contains(&to)
+}
+
 impl<'t> Names<'t> {
     /// Reads the tables, values and functions of `section`. Those of a function may also refer to
     /// the names `outside`.
@@ -146,6 +157,15 @@ impl<'t> Names<'t> {
                     .map(|function| (function.outer_mentions(), Body::Function(function.into()))),
             };
             read.into_iter().for_each(|read| (entry.mentions, entry.body) = read);
+        }
+        // In `price = "items[price > 5]"`, the second `price` can only be a field.
+        for at in 0..entries.len() {
+            let Body::Value(formula) = &entries[at].body else { continue };
+            for name in check::possible_fields(formula.text.value, dialect, &is_known) {
+                if positions.get(&*name).is_some_and(|&from| needs(entries, positions, from, at)) {
+                    entries[at].mentions.retain(|mention| *mention != name);
+                }
+            }
         }
         names
     }

@@ -281,7 +281,8 @@ impl Checker<'_> {
         })
     }
 
-    /// Sorts by a key if `precedes` compares one. Otherwise each element's key is how many precede it.
+    /// Sorts by a key if `precedes` compares one. Otherwise each element's key counts two for
+    /// each that precedes it, and one for each that it ties with.
     pub(super) fn sort(&mut self, list: &Item, precedes: &Item) -> Checked {
         let (list, mut is_descending) = (self.expr(list)?, false);
         let keys = self.looped(Loop::Map, list, |this, own| {
@@ -290,8 +291,10 @@ impl Checker<'_> {
                 let before = this.ask(precedes, "precedes", [other, own])?;
                 let after = this.ask(precedes, "precedes", [own, other])?;
                 key = this.compared_key([before, after], other);
-                let [one, zero] = [1, 0].map(|n| this.integer(n));
-                Ok(this.build.program.choose(before, one, zero).into())
+                let [none, one, two] = [0, 1, 2].map(|n| this.integer(n));
+                let [if_before, if_not] =
+                    [[one, two], [none, one]].map(|[a, b]| this.build.program.choose(after, a, b));
+                Ok(this.build.program.choose(before, if_before, if_not).into())
             })?;
             is_descending = key.is_some_and(|(_, descends)| descends);
             let before = before.value(this.build.program);
