@@ -1,7 +1,9 @@
 //! The targets of the importers. What one writes is loaded and run in turn.
 
+use std::iter::empty;
+
 use rowmatch::Bundle;
-use rowmatch::import::{self, Imported, ModuleOptions};
+use rowmatch::import::{self, DmnOptions, Imported, ModuleOptions, Sample};
 
 use crate::agreement::{of_bundle, shown};
 
@@ -12,7 +14,9 @@ pub fn nussknacker(json: &str) -> Option<()> {
 
 /// A TIBCO decision table or a DMN file.
 pub fn decision_table(xml: &str) -> Option<()> {
-    run(shown(import::decision_table("table", xml, None, None))?)
+    let (sample, neighbours) = (&Sample::default(), &|_: &str, _: &str| Box::new(empty()) as _);
+    let options = DmnOptions { results: &[], decision: None, sample, timezone: None, neighbours };
+    run(shown(import::decision_table("table", xml, options))?)
 }
 
 /// A StreamBase module, and after a line of `---` the text of every file that it names.

@@ -1,5 +1,6 @@
 //! `rowmatch import`.
 
+use std::collections::{BTreeSet, VecDeque};
 use std::fs;
 use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
@@ -11,7 +12,11 @@ use super::{Stop, options, show, tell};
 use crate::draft_file::DraftFile;
 use crate::formats::source::{Content, Format, Unpacked};
 use crate::formats::{Notation, text};
-use crate::import::{self, Imported, ModuleOptions, Sample};
+use crate::import::{self, DmnOptions, Imported, ModuleOptions, Sample};
+
+/// How far from a DMN file those that it imports are looked for, and among how many files at each step.
+const MOST_FOLDERS_UP: usize = 3;
+const MOST_SEARCHED: usize = 5_000;
 
 /// Write a model from a Nussknacker scenario, a TIBCO decision table or EventFlow module, or DMN
 #[derive(clap::Args)]
@@ -27,8 +32,11 @@ pub struct Arguments {
     /// Events in JSON Lines, to settle the types that the file leaves open
     #[arg(long, value_name = "EVENTS")]
     sample: Option<PathBuf>,
-    /// The decision to import, if a DMN file has several
-    #[arg(long, value_name = "NAME")]
+    /// A decision or decision service of a DMN file that is to be in the result; may be repeated
+    #[arg(long = "result", value_name = "NAME")]
+    results: Vec<String>,
+    /// Import only this decision of a DMN file, with those that it requires as its inputs
+    #[arg(long, value_name = "NAME", conflicts_with = "results")]
     decision: Option<String>,
     /// The value of a parameter of a .sbapp module; may be repeated
     #[arg(long = "param", value_name = "NAME=VALUE", value_parser = parameter)]
@@ -73,20 +81,22 @@ pub fn run(arguments: Arguments) -> Result<(), Stop> {
 
 impl Arguments {
     fn models(&self) -> Result<Vec<Imported>, Stop> {
-        let Arguments { file, sample, decision, parameters, only, timezone, .. } = self;
+        let Arguments { file, sample, results, decision, parameters, only, timezone, .. } = self;
         let (format, bytes) = unpack(file).map_err(|error| unreadable(file, error))?;
         let source = if format == Some(Format::Xlsx) { Ok("") } else { str::from_utf8(&bytes) };
         let source = source.map_err(|_| format!("{} is not text in UTF-8", file.display()))?;
         let is_module = file.extension().is_some_and(|found| found.eq_ignore_ascii_case("sbapp"));
         let is_table = !is_module && source.trim_start().starts_with('<');
+        let is_dmn = is_table && source.contains("efinitions");
         let is_scenario = format.is_none() && !is_module && !is_table;
         for (is_misplaced, why) in [
             (
                 !is_module && (only.is_some() || !parameters.is_empty()),
                 "--param and --box are for .sbapp files",
             ),
-            (!is_table && decision.is_some(), "--decision is for DMN files"),
-            (!is_scenario && sample.is_some(), "--sample is for Nussknacker scenarios"),
+            (!is_dmn && decision.is_some(), "--decision is for DMN files"),
+            (!is_dmn && !results.is_empty(), "--result is for DMN files"),
+            (!is_scenario && !is_dmn && sample.is_some(), "--sample is for Nussknacker and DMN"),
         ] {
             if is_misplaced {
                 return Err(why.into());
@@ -101,7 +111,9 @@ impl Arguments {
             let options = ModuleOptions { parameters, only: only.as_deref(), timezone, open };
             vec![import::sbapp(origin, source, options)?]
         } else if is_table {
-            vec![import::decision_table(origin, source, decision.as_deref(), timezone)?]
+            let (decision, neighbours) = (decision.as_deref(), &neighbours);
+            let options = DmnOptions { results, decision, sample: &sample, timezone, neighbours };
+            vec![import::decision_table(origin, source, options)?]
         } else {
             vec![crate::editor::import_workbook(origin, &bytes)?]
         })
@@ -143,6 +155,38 @@ fn read_import(module: &Path, name: &str) -> Option<Result<String, String>> {
     let path = by_path.chain([beside]).find(|path| path.is_file())?;
     let text = unpack(&path).and_then(|(_, bytes)| io::read_to_string(&bytes[..]));
     Some(text.map_err(|error| error.to_string()))
+}
+
+/// The file at `location`, and then the DMN files in and under the folders around `file`.
+fn neighbours(file: &str, location: &str) -> Box<dyn Iterator<Item = (String, String)>> {
+    let folder = Path::new(file).parent().unwrap_or(Path::new("")).to_owned();
+    let stated = folder.join(location);
+    let enclosing = std::iter::successors(Some(folder.join(".")), |it| Some(it.join("..")));
+    let around =
+        enclosing.take(MOST_FOLDERS_UP + 1).flat_map(|folder| under(folder).take(MOST_SEARCHED));
+    let is_dmn = |path: &PathBuf| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        name.ends_with(".dmn") || (name.contains(".dmn") && name.ends_with(".xml"))
+    };
+    let paths = [stated].into_iter().chain(around.filter(is_dmn)).filter(|path| path.is_file());
+    Box::new(paths.filter_map(|path| {
+        let text = unpack(&path).and_then(|(_, bytes)| io::read_to_string(&bytes[..])).ok()?;
+        Some((PathBuf::from_iter(path.components()).display().to_string(), text))
+    }))
+}
+
+/// What is in a folder and its visible folders, the nearest first.
+fn under(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
+    let mut pending = VecDeque::from([(folder, true)]);
+    std::iter::from_fn(move || {
+        let (path, is_folder) = pending.pop_front()?;
+        let entries =
+            is_folder.then(|| fs::read_dir(&path)).into_iter().flatten().flatten().flatten();
+        let visible = entries.filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
+        let inside = visible.map(|it| (it.path(), it.file_type().is_ok_and(|kind| kind.is_dir())));
+        pending.extend(BTreeSet::from_iter(inside));
+        Some(path)
+    })
 }
 
 fn read_sample(path: &Path) -> Result<Sample, Stop> {

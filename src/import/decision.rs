@@ -62,6 +62,15 @@ impl Decision {
         writer.finish(title, self.notes)
     }
 
+    /// The same for a decision that is nothing but one table, as a rule table.
+    pub fn rule_table(mut self, title: &str, timezone: Option<Tz>) -> Imported {
+        let mut writer = self.begin(timezone);
+        let (_, table) = &mut self.block.tables[0];
+        table.settings.insert("dialect".into(), "feel".into());
+        writer.table(&["rules"], "table", table);
+        writer.finish(title, self.notes)
+    }
+
     fn begin(&self, timezone: Option<Tz>) -> Writer {
         let text = to_check(&self.notes) + &crate::model::heading(timezone).to_string();
         let mut writer = Writer { text, stems: Vec::new(), files: Vec::new() };
@@ -122,7 +131,12 @@ impl Writer {
         for (name, value) in &all {
             match value {
                 Value::Table(parts) => {
-                    parts.iter().for_each(|(part, value)| self.line(&[name, part], value));
+                    for (part, value) in parts {
+                        let only_type = value
+                            .get("type")
+                            .filter(|_| value.as_table().is_some_and(|keys| keys.len() == 1));
+                        self.line(&[name, part], only_type.unwrap_or(value));
+                    }
                 }
                 _ => self.line(&[name], value),
             }

@@ -11,7 +11,7 @@ mod table;
 mod tibco;
 mod xml;
 
-use chrono_tz::Tz;
+pub use dmn::{DmnOptions, Neighbours};
 pub use nussknacker::nussknacker;
 use rowmatch_ir::Field;
 pub use sample::Sample;
@@ -37,23 +37,25 @@ pub struct Imported {
 
 /// Reads a TIBCO decision table or a DMN file, which messages call `origin`.
 ///
-/// `decision` picks one of a DMN file's decisions. The error names all that cannot be carried over.
+/// A TIBCO table takes only the time zone of the `options`. The error names all that cannot be
+/// carried over.
 pub fn decision_table(
     origin: &str,
     xml: &str,
-    decision: Option<&str>,
-    timezone: Option<Tz>,
+    options: DmnOptions<'_>,
 ) -> Result<Imported, Report> {
     let root = Element::parse(xml).map_err(|why| refusal(origin, &[why]))?;
-    let draft = match root.name.as_str() {
-        "Table" => tibco::read(&root),
-        "definitions" => dmn::read(&root, decision),
+    match root.name.as_str() {
+        "Table" => {
+            let title = root.attribute("name").unwrap_or(origin);
+            tibco::read(&root).model(origin, title, options.timezone)
+        }
+        "definitions" | "Definitions" => dmn::read(origin, root, options),
         other => {
             let why = format!("<{other}> is neither a TIBCO decision table nor DMN definitions");
-            return Err(refusal(origin, &[why]));
+            Err(refusal(origin, &[why]))
         }
-    };
-    draft.model(origin, decision.or(root.attribute("name")).unwrap_or(origin), timezone)
+    }
 }
 
 /// The report of what cannot be carried over from `origin`.

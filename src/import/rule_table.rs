@@ -3,11 +3,11 @@
 use chrono_tz::Tz;
 use rowmatch_grammar::MAX_NESTING;
 use rowmatch_ir::{Field, Kind};
-use toml::{Table, Value};
+use toml::Table;
 
 use super::cells::unambiguous;
 use super::table::{RuleTable, keys};
-use super::{Imported, refusal};
+use super::{Imported, refusal, types};
 use crate::diagnostic::Report;
 use crate::formats::text::quoted;
 
@@ -15,8 +15,6 @@ use crate::formats::text::quoted;
 pub struct Draft {
     /// The path and kind of each field that the rules read.
     fields: Vec<(Vec<String>, Kind)>,
-    /// The `values` or `range` of fields, by their names.
-    pub limits: Table,
     pub table: RuleTable,
     /// Whether the source says that its times are in UTC.
     pub is_in_utc: bool,
@@ -69,18 +67,7 @@ impl Draft {
     /// The `[input]` of a model. In the source's engine any field may be null, and so it may here.
     fn input(&self) -> Table {
         let paths: Vec<_> = self.fields.iter().map(|(path, kind)| (&path[..], kind)).collect();
-        let declare = |Field { name, ty }| {
-            let declaration = match self.limits.get(&name).and_then(Value::as_table) {
-                Some(limit) => {
-                    let mut declaration = keys([("type", ty.to_string().into())]);
-                    declaration.extend(limit.clone());
-                    declaration.into()
-                }
-                None => ty.to_string().into(),
-            };
-            (name, declaration)
-        };
-        nested(&paths).into_iter().map(declare).collect()
+        types(&nested(&paths))
     }
 
     /// The keys of `[rules]`, and the text of the table, which they say is in `file`.

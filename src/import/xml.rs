@@ -34,6 +34,16 @@ impl Element {
         self.children.iter().filter(move |child| child.name == name)
     }
 
+    /// Itself and all that is inside it.
+    pub fn descendants(&self) -> impl Iterator<Item = &Element> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || {
+            let next = pending.pop()?;
+            pending.extend(next.children.iter().rev());
+            Some(next)
+        })
+    }
+
     /// The first child of this name.
     pub fn child(&self, name: &str) -> Option<&Element> {
         self.children.iter().find(|child| child.name == name)

@@ -4,6 +4,7 @@ mod analysis;
 mod cases;
 mod columnar;
 mod compile;
+mod dmn;
 mod drafts;
 mod events;
 mod examples;

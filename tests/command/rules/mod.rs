@@ -22,7 +22,7 @@ fn table(input: &str, rules: &str, csv: &str) -> Folder {
 
 /// Runs events, which every engine must answer alike.
 #[track_caller]
-fn run(folder: &Folder, options: &str, events: &str) -> Ran {
+pub fn run(folder: &Folder, options: &str, events: &str) -> Ran {
     let line = |engine| format!("run model.toml --engine {engine} {options}");
     let [reference, compiled] =
         ["interpreter", "compiled"].map(|engine| folder.pipe(line(engine).trim(), events));
@@ -31,12 +31,12 @@ fn run(folder: &Folder, options: &str, events: &str) -> Ran {
 }
 
 /// The lines of an output, joined by spaces and without quotes.
-fn brief(output: String) -> String {
+pub fn brief(output: String) -> String {
     output.replace('"', "").lines().collect::<Vec<_>>().join(" ")
 }
 
 /// An event for each value of the field `x`, which are given as a JSON array.
-fn events_of(values: &str) -> String {
+pub fn events_of(values: &str) -> String {
     let values: Vec<Box<serde_json::value::RawValue>> = serde_json::from_str(values).unwrap();
     values.iter().map(|value| format!("{{\"x\": {value}}}\n")).collect()
 }
