@@ -1,8 +1,8 @@
 //! A table with its condition, and the reference way to match an event: test every row.
 
 use crate::{
-    Allowed, Context, EventError, Expr, Failure, Field, Interpreter, Names, Program, Table, Value,
-    validate,
+    Allowed, Context, EventError, Expr, Failure, Field, Interpreter, Kind, Names, Program, Table,
+    Value, validate,
 };
 
 /// Which of the matching rows an event gets.
@@ -46,6 +46,31 @@ pub struct RowFailure {
 }
 
 impl Ruleset {
+    /// What the condition reads of `event`: each field or part of one, named by its path.
+    pub fn terms<'a>(&self, event: &[Value<'a>]) -> Vec<(Field, Value<'a>)> {
+        let mut paths = std::collections::BTreeSet::new();
+        self.program.walk([self.condition], |expr| {
+            let path = self.program.path(expr);
+            let is_field = path.is_some();
+            paths.extend(path);
+            !is_field
+        });
+        let term = |path: Vec<usize>| {
+            let (mut field, mut value) = (self.input[path[0]].clone(), event[path[0]]);
+            for &at in &path[1..] {
+                let Kind::Record(fields) = field.ty.kind.plain() else { break };
+                field = Field::new(
+                    format!("{}.{}", field.name, fields[at].name),
+                    fields[at].ty.clone(),
+                );
+                value = if let Value::Record(values) = value { values[at] } else { Value::Null };
+            }
+            (field, value)
+        };
+        // An argument without a name only says whether another has a value.
+        paths.into_iter().map(term).filter(|(field, _)| !field.name.is_empty()).collect()
+    }
+
     /// Appends the numbers of the rows that a valid `event` matches, counted from 1, to `rows`.
     pub fn scan(
         &self,

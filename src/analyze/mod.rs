@@ -30,6 +30,7 @@ mod coverage;
 mod diff;
 mod faults;
 mod finding;
+mod grid;
 mod report;
 mod results;
 mod runner;
@@ -37,5 +38,5 @@ mod space;
 mod view;
 
 pub use coverage::{Bands, Coverage, Tile, TileState};
-pub use diff::{Replay, Shift, Tally};
+pub use diff::{Amount, Cause, Move, Replay, Segment, Shift, Tally, Total};
 pub use finding::{Analysis, Cell, Finding, FindingKind, Level, Part, Response, Source};

@@ -1,8 +1,12 @@
 //! What a row gives, in a form that is equal for equal results in any model.
 
-use hashbrown::HashMap;
-use rowmatch_ir::{Decimal, Field, Kind, Value};
+use std::borrow::Borrow;
 
+use hashbrown::HashMap;
+use rowmatch_ir::{Decimal, EventError, Field, Kind, Value};
+use smallvec::SmallVec;
+
+use super::finding::Response;
 use super::space::Space;
 use super::view::TableView;
 use crate::formats::json;
@@ -10,26 +14,38 @@ use crate::matcher::Decision;
 
 /// A text that is equal for decisions with equal results, whatever the order of their fields.
 pub fn key(decision: Decision<'_>, counts_digits: bool) -> Vec<u8> {
-    let (mut key, mut members) = (Vec::new(), Vec::new());
-    for record in decision.records() {
-        members.extend(record.members());
-        members.sort_by_key(|(field, _)| &field.name);
-        for (field, value) in members.drain(..) {
-            write_key(&mut key, field, value, counts_digits);
-        }
-        key.push(b'\n');
-    }
+    let mut key = Vec::new();
+    write_key(&mut key, decision, counts_digits);
     key
 }
 
+/// Appends the [`key`] of `decision`.
+pub fn write_key(key: &mut Vec<u8>, decision: Decision<'_>, counts_digits: bool) {
+    for record in decision.records() {
+        let mut members = SmallVec::<[_; 8]>::from_iter(record.members());
+        members.sort_by_key(|(field, _)| &field.name);
+        members.iter().for_each(|&(field, value)| write_field(key, field, value, counts_digits));
+        key.push(b'\n');
+    }
+}
+
 /// Each result of `decision`, as the name and JSON of each field.
-pub fn records(decision: Decision<'_>) -> Vec<Vec<(String, String)>> {
+fn records(decision: Decision<'_>) -> Vec<Vec<(String, String)>> {
     let member = |(field, value): (&Field, Value<'_>)| {
         let mut text = Vec::new();
         json::write(&mut text, value, &field.ty.kind);
         (field.name.clone(), String::from_utf8(text).expect("JSON is text"))
     };
     decision.records().map(|record| record.members().map(member).collect()).collect()
+}
+
+impl Response {
+    pub(super) fn of(outcome: Result<Decision<'_>, impl Borrow<EventError>>) -> Response {
+        match outcome {
+            Ok(decision) => Response::Results(records(decision)),
+            Err(error) => Response::Failed(error.borrow().to_string()),
+        }
+    }
 }
 
 /// The actions of a rule table, or every column of a match table: a caller gets the whole row,
@@ -42,7 +58,7 @@ pub fn result_fields<'m>(view: &TableView<'m>) -> &'m [Field] {
     }
 }
 
-fn write_key(key: &mut Vec<u8>, field: &Field, value: Value<'_>, counts_digits: bool) {
+fn write_field(key: &mut Vec<u8>, field: &Field, value: Value<'_>, counts_digits: bool) {
     json::write_string(key, &field.name);
     let write = if counts_digits { json::write } else { write_by_value };
     write(key, value, &field.ty.kind);
@@ -63,7 +79,7 @@ fn write_by_value(key: &mut Vec<u8>, value: Value<'_>, kind: &Kind) {
             let mut members = Vec::from_iter(fields.iter().zip(items));
             members.sort_by_key(|(field, _)| &field.name);
             key.push(b'{');
-            members.into_iter().for_each(|(field, &item)| write_key(key, field, item, false));
+            members.into_iter().for_each(|(field, &item)| write_field(key, field, item, false));
             return key.push(b'}');
         }
         _ => {}
@@ -76,7 +92,11 @@ fn write_by_value(key: &mut Vec<u8>, value: Value<'_>, kind: &Kind) {
         _ => None,
     };
     match number.map(Decimal::without_trailing_zeros) {
-        Some(it) => key.extend(format!("{}e{}", it.mantissa(), -it.scale()).bytes()),
+        Some(it) => {
+            key.push(b'#');
+            key.extend(it.mantissa().to_le_bytes());
+            key.extend(it.scale().to_le_bytes());
+        }
         None => json::write(key, value, kind),
     }
 }
@@ -127,7 +147,7 @@ fn row_key(space: &Space<'_>, side: usize, sorted: &[usize], row: usize) -> (Vec
         let action = rules.and_then(|rules| rules.actions().get(at));
         let expr = action.and_then(|action| action.expression(row));
         match expr.map_or(Ok(table.columns[at].get(row)), |expr| program.value(expr).ok_or(expr)) {
-            Ok(value) => write_key(&mut key, field, value, view.counts_digits),
+            Ok(value) => write_field(&mut key, field, value, view.counts_digits),
             Err(expr) => {
                 is_computed = true;
                 json::write_string(&mut key, &field.name);

@@ -1,30 +1,37 @@
 //! `rowmatch diff`.
 
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
-use rowmatch_ir::Pool;
 
 use super::listing::Listing;
 use super::options::Reading;
 use super::{Stop, open};
-use crate::analyze::{Replay, Tally};
-use crate::formats::events::{Decoder, Events, Request};
+use crate::analyze::{Analysis, Replay, Tally};
+use crate::formats::events::{Events, Request};
+use crate::formats::names::same_name;
 use crate::model::Model;
 
 /// Find the events whose results differ between two models
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example:\n  rowmatch diff old/model.toml new/model.toml --events march.csv"
+    after_help = "Example:\n  rowmatch diff old/model.toml new/model.toml --events march.csv --by region"
 )]
 pub struct Arguments {
     /// The model as it was
     old: PathBuf,
     /// The model as it is
     new: PathBuf,
-    /// Also count the events of this file that change; `-` is standard input
+    /// Also show what changes for the events of this file, and by how much; `-` is standard input
     #[arg(long, value_name = "FILE")]
     events: Option<PathBuf>,
+    /// Divide those events by a field, a column, or a name of a decision such as `area.Area`
+    #[arg(long, value_name = "FIELD", requires = "events")]
+    by: Option<String>,
+    /// How many threads replay the events [default: one per core]
+    #[arg(long, value_name = "N", requires = "events")]
+    threads: Option<NonZeroUsize>,
     /// The input of a flow that the events arrive on, if it has several
     #[arg(long, value_name = "INPUT")]
     stream: Option<String>,
@@ -39,50 +46,39 @@ pub fn run(arguments: Arguments) -> Result<(), Stop> {
     let stream = arguments.stream.as_deref();
     let load = |path| Ok::<_, Stop>(open(path, stream)?.load_as_of(DateTime::<Utc>::MIN_UTC)?);
     let models = [load(&arguments.old)?, load(&arguments.new)?];
-    let tally = arguments.events.map(|path| replay(&models, &path, &arguments.reading));
-    let tally = tally.transpose()?;
-    arguments.listing.print(&models[0].diff(&models[1]), tally.as_ref())
+    let changes = models[0].diff(&models[1]);
+    let tally = arguments.events.as_ref().map(|path| arguments.replay(&models, &changes, path));
+    arguments.listing.print(&changes, tally.transpose()?.as_ref())
 }
 
-fn replay(models: &[Model; 2], path: &Path, reading: &Reading) -> Result<Tally, Stop> {
-    models.iter().try_for_each(|model| model.chosen_input().map(drop))?;
-    let inputs = models.each_ref().map(Model::input);
-    let mut wanted: Vec<&str> = inputs.into_iter().flatten().map(|field| &*field.name).collect();
-    wanted.sort_unstable();
-    wanted.dedup();
-    let notations =
-        [reading.notation(models[0].timezone())?, reading.notation(models[1].timezone())?];
-    let mut events = Events::open(Request {
-        path: (path != Path::new("-")).then_some(path),
-        format: reading.from,
-        notation: &notations[1],
-        wanted: &wanted,
-        keep_others: false,
-    })?;
-    let old = Decoder::new(&events.schema, inputs[0], &notations[0])?;
-    let new = Decoder::new(&events.schema, inputs[1], &notations[1])?;
-    let mut replay = Replay::new(&models[0], &models[1]);
-    while let Some(chunk) = events.next_chunk()? {
-        let (mut values, mut failures) = (Pool::default(), Vec::new());
-        old.decode(&chunk, |mut block| {
-            for at in 0..block.len {
-                block.columns.iter().for_each(|column| _ = values.push(column.get(at)));
-                failures.push(block.failures.remove(&at));
-            }
-            Ok::<_, String>(())
+impl Arguments {
+    fn replay(&self, models: &[Model; 2], changes: &Analysis, path: &Path) -> Result<Tally, Stop> {
+        models.iter().try_for_each(|model| model.chosen_input().map(drop))?;
+        let mut replay = Replay::with_causes(&models[0], &models[1], changes);
+        // What the models do not know may yet be a column of the events.
+        let column =
+            self.by.as_deref().and_then(|name| Some((name, replay.divide_by(name).err()?)));
+        let fields = models.iter().flat_map(Model::input).map(|field| &*field.name);
+        let mut wanted = Vec::from_iter(fields);
+        wanted.sort_unstable();
+        wanted.dedup();
+        let [old, new] = models.each_ref().map(|model| self.reading.notation(model.timezone()));
+        let notations = [old?, new?];
+        let events = Events::open(Request {
+            path: (path != Path::new("-")).then_some(path),
+            format: self.reading.from,
+            notation: &notations[1],
+            wanted: &wanted,
+            keep_others: column.is_some(),
         })?;
-        let (mut position, width) = (0, inputs[0].len());
-        new.decode(&chunk, |block| {
-            for at in 0..block.len {
-                let before = &values.values()[position * width..][..width];
-                let after: Vec<_> = block.columns.iter().map(|column| column.get(at)).collect();
-                let before = failures[position].as_deref().map_or(Ok(before), Err);
-                let after = block.failures.get(&at).map_or(Ok(&after[..]), |why| Err(&**why));
-                replay.add([before, after], || block.place(at));
-                position += 1;
+        if let Some((name, unknown)) = column {
+            if !events.schema.names.iter().any(|column| same_name(column, name)) {
+                return Err(format!("--by: {unknown}").into());
             }
-            Ok::<_, String>(())
-        })?;
+            replay.divide_by_column(name);
+        }
+        let threads = self.threads.or_else(|| std::thread::available_parallelism().ok());
+        replay.add_file(events, &notations, threads.map_or(1, NonZeroUsize::get))?;
+        Ok(replay.finish())
     }
-    Ok(replay.finish())
 }

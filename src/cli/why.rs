@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::options::Clock;
-use super::{Stop, load_bundle, open, print_report};
+use super::{Stop, load_bundle, open, print_report, print_verdict};
 use crate::formats::json;
 use crate::why::Outcome;
 
@@ -26,11 +26,16 @@ pub struct Arguments {
     /// Print the explanation as JSON
     #[arg(long)]
     json: bool,
+    /// For a decision, explain each table in full, with the rows that did not win
+    #[arg(long, conflicts_with = "json")]
+    all: bool,
     #[command(flatten)]
     clock: Clock,
 }
 
-pub fn run(Arguments { model, mut event, stream, json, clock }: Arguments) -> Result<(), Stop> {
+pub fn run(
+    Arguments { model, mut event, stream, json, all, clock }: Arguments,
+) -> Result<(), Stop> {
     let model = load_bundle(&mut open(&model, stream.as_deref())?, &clock)?;
     model.chosen_input()?;
     if event == "-" {
@@ -42,5 +47,9 @@ pub fn run(Arguments { model, mut event, stream, json, clock }: Arguments) -> Re
         format!("{why}; give one event in quotes, as in '{{\"age\": 45}}', or `-` to pipe it in")
     })?;
     let explanation = model.why_json(event, clock.as_of(model.timezone())?);
-    print_report(&explanation, json, explanation.outcome != Outcome::Failed)
+    let has_answer = explanation.outcome != Outcome::Failed;
+    match all {
+        true => print_verdict(format!("{explanation:#}"), has_answer),
+        false => print_report(&explanation, json, has_answer),
+    }
 }

@@ -171,7 +171,7 @@ impl Matcher {
     }
 
     /// Compiles `graph` for `engine`, and for events on its input at this position.
-    fn of_graph(
+    pub(crate) fn of_graph(
         graph: Arc<Graph>,
         input: usize,
         engine: Engine,

@@ -40,7 +40,7 @@ pub use bundle::Bundle;
 use declarations::Declarations;
 use document::{Document, Section};
 pub(crate) use examples::{Example, Expected, ExpectedValue};
-use sources::Sources;
+pub(crate) use sources::Sources;
 pub(crate) use table::{InvalidCell, ModelTable};
 pub(crate) use version::heading;
 #[cfg(feature = "cli")]
@@ -68,6 +68,8 @@ pub struct Model {
     warnings: Report,
     files: Vec<PathBuf>,
     examples: Arc<Result<Vec<Example>, Report>>,
+    /// What the formulas of a decision may refer to, beside its own names.
+    sources: Option<Arc<Sources>>,
     hash: Arc<str>,
     keeps_trail: bool,
 }
@@ -96,8 +98,20 @@ impl Model {
 
     fn new(graph: Graph, tables: Vec<Arc<ModelTable>>, timezone: Tz) -> Model {
         let (input, examples) = ((graph.inputs.len() == 1).then_some(0), Arc::new(Ok(Vec::new())));
-        let (graph, (warnings, files, hash, keeps_trail)) = (Arc::new(graph), Default::default());
-        Model { graph, input, tables, timezone, warnings, files, examples, hash, keeps_trail }
+        let (graph, (warnings, files, sources, hash, keeps_trail)) =
+            (Arc::new(graph), Default::default());
+        Model {
+            graph,
+            input,
+            tables,
+            timezone,
+            warnings,
+            files,
+            examples,
+            sources,
+            hash,
+            keeps_trail,
+        }
     }
 
     /// The model that is just `table`.
@@ -210,6 +224,11 @@ impl Model {
     /// Its tables and filters, in the order of the graph's.
     pub(crate) fn tables(&self) -> &[Arc<ModelTable>] {
         &self.tables
+    }
+
+    /// The dialect and the declarations of a decision's formulas.
+    pub(crate) fn sources(&self) -> Option<&Sources> {
+        self.sources.as_deref()
     }
 
     /// The table or filter, if the model is just one.

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use super::calculation;
 use super::report::{Cell, Explanation, NamedValue, Outcome, Row, Status, Step, Test, Verdict};
 use crate::formats::text::{printable, quoted};
 
@@ -30,7 +31,7 @@ impl Display for Explanation {
             writeln!(f, "\nMatching:")?;
             for (position, row) in self.matched.iter().enumerate() {
                 let is_detailed = position < MOST_DETAILED && row.status != Status::Failed;
-                write_row(f, row, is_detailed)?;
+                write_row(f, row, is_detailed, 2)?;
             }
             write_rest(f, self.matched_count, self.matched.len())?;
         }
@@ -41,11 +42,17 @@ impl Display for Explanation {
                 _ => "Nearest",
             };
             writeln!(f, "\n{heading}:")?;
-            self.nearest.iter().try_for_each(|row| write_row(f, row, false))?;
+            self.nearest.iter().try_for_each(|row| write_row(f, row, false, 2))?;
         }
-        self.steps.iter().try_for_each(|step| write!(f, "\n{step}"))?;
+        match is_flow || f.alternate() || self.steps.is_empty() {
+            true => self.steps.iter().try_for_each(|step| write!(f, "\n{step}"))?,
+            false => calculation::write(f, &self.steps)?,
+        }
         if let more @ 1.. = self.step_count - self.steps.len() {
             writeln!(f, "\nRepeats of these steps that are left out: {more}.")?;
+        }
+        if !self.unneeded.is_empty() {
+            writeln!(f, "\nNot needed: {}", printable(self.unneeded.join(", ").chars()))?;
         }
         Ok(())
     }
@@ -72,7 +79,7 @@ impl Display for Step {
 
 impl Step {
     /// What became of the event here, if that is not plain or there `is_nothing_else` to say.
-    fn fate(&self, is_nothing_else: bool) -> Option<String> {
+    pub(super) fn fate(&self, is_nothing_else: bool) -> Option<String> {
         let is_explained = self.table.as_ref().is_some_and(|table| table.error.is_some());
         Some(match (&self.error, &self.cause, self.to.as_deref().map(quoted)) {
             (Some(_), Some(cause), _) => format!("It fails, because {} does.", quoted(cause)),
@@ -94,7 +101,12 @@ pub(crate) fn write_rest(f: &mut Formatter<'_>, count: usize, most: usize) -> fm
     if count > most { writeln!(f, "  and {} more", count - most) } else { Ok(()) }
 }
 
-fn write_row(f: &mut Formatter<'_>, row: &Row, shows_passes: bool) -> fmt::Result {
+pub(super) fn write_row(
+    f: &mut Formatter<'_>,
+    row: &Row,
+    shows_passes: bool,
+    indent: usize,
+) -> fmt::Result {
     let status = match row.status {
         Status::Chosen => ", chosen",
         Status::Outranked => ", outranked",
@@ -105,9 +117,9 @@ fn write_row(f: &mut Formatter<'_>, row: &Row, shows_passes: bool) -> fmt::Resul
         |cell: &Cell| format!("{} {}", cell.column, quoted(cell.text.as_deref().unwrap_or("")));
     let outputs = row.outputs.iter().map(output).collect::<Vec<_>>().join(", ");
     let colon = if outputs.is_empty() { "" } else { ": " };
-    writeln!(f, "  {}{status}{colon}{}", row.name.label, one_line(&outputs))?;
+    writeln!(f, "{:indent$}{}{status}{colon}{}", "", row.name.label, one_line(&outputs))?;
     let mut tests = row.tests.iter().filter(|it| shows_passes || it.verdict != Verdict::Passed);
-    tests.try_for_each(|test| write_test(f, test, 4, ""))
+    tests.try_for_each(|test| write_test(f, test, indent + 2, ""))
 }
 
 /// Writes `lead` in place of the last spaces of the indent.
@@ -146,7 +158,7 @@ fn write_test(f: &mut Formatter<'_>, test: &Test, indent: usize, lead: &str) -> 
 }
 
 /// A user's text on one short line, without anything that could act on a terminal.
-fn one_line(text: &str) -> String {
+pub(super) fn one_line(text: &str) -> String {
     let joined = text.lines().map(str::trim).collect::<Vec<_>>().join(" ");
     let more = if joined.chars().nth(LONGEST).is_some() { "..." } else { "" };
     printable(joined.chars().take(LONGEST)) + more

@@ -1,5 +1,6 @@
 //! Explains the result of one event: the way that it takes, and the rows of each table on that way.
 
+mod calculation;
 mod display;
 mod distance;
 mod evidence;
@@ -11,6 +12,7 @@ mod steps;
 mod table;
 mod tester;
 mod trace;
+mod working;
 
 use std::cell::OnceCell;
 
@@ -19,10 +21,10 @@ use chrono::{DateTime, Utc};
 use rowmatch_ir::{EventError, Field, Value};
 
 pub(crate) use display::write_rest;
-pub(crate) use report::object_json;
 pub use report::{
     Cell, Explanation, NamedValue, Outcome, Row, RowName, Status, Step, Test, Verdict,
 };
+pub(crate) use report::{object_json, trimmed};
 use table::TableExplainer;
 
 use crate::diagnostic::did_you_mean;

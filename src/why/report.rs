@@ -6,7 +6,8 @@ use serde_json::value::RawValue;
 
 use crate::formats::json;
 
-/// Why one event gets its result. `Display` writes it for people to read.
+/// Why one event gets its result. `Display` writes it for people to read. For a decision, `{:#}`
+/// also explains each table in full.
 #[derive(Clone, Debug, Serialize)]
 pub struct Explanation {
     /// What became of the event.
@@ -35,6 +36,9 @@ pub struct Explanation {
     /// How many steps the event and its copies took in all.
     #[serde(skip_serializing_if = "is_zero")]
     pub step_count: usize,
+    /// The tables, values and functions of a decision that its answer did not need.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unneeded: Vec<String>,
 }
 
 /// A step of a flow that the event came to, or a table or formula of a decision that was needed.
@@ -58,19 +62,38 @@ pub struct Step {
     pub table: Option<Explanation>,
     /// Its formula, as it is written.
     pub formula: Option<String>,
+    /// The same with values in place of names.
+    pub working: Option<String>,
     /// The value of that, or what left by an output. Nothing leaves if the event fails later.
     pub result: Option<Box<RawValue>>,
     /// Why it has failed. That fails the event, unless a table of a decision can do without it.
     pub error: Option<String>,
     /// The name of the table or formula that the error comes from, if that is another.
     pub cause: Option<String>,
+    /// Whether it is a table of a decision that gives a list or a total.
+    #[serde(skip)]
+    pub(super) collects: bool,
 }
 
 impl Step {
     pub(super) fn new(name: &str, kind: &'static str) -> Step {
         let (from, to, dropped, values, table, formula, result, error, cause) = Default::default();
-        let name = name.to_owned();
-        Step { name, kind, from, to, dropped, values, table, formula, result, error, cause }
+        let (name, working, collects) = (name.to_owned(), None, false);
+        Step {
+            name,
+            kind,
+            from,
+            to,
+            dropped,
+            values,
+            table,
+            formula,
+            working,
+            result,
+            error,
+            cause,
+            collects,
+        }
     }
 }
 
@@ -195,7 +218,7 @@ impl Explanation {
     /// An explanation that names no rows.
     pub(super) fn new(outcome: Outcome, summary: String) -> Explanation {
         let (reasons, error, ids, results, matched, nearest) = Default::default();
-        let (matched_count, steps, step_count) = Default::default();
+        let (matched_count, steps, step_count, unneeded) = Default::default();
         Explanation {
             outcome,
             summary,
@@ -208,6 +231,7 @@ impl Explanation {
             nearest,
             steps,
             step_count,
+            unneeded,
         }
     }
 
@@ -226,6 +250,17 @@ impl NamedValue {
 
 pub(super) fn value_json(value: Value<'_>, kind: &Kind) -> Box<RawValue> {
     raw_json(|out| json::write(out, value, kind))
+}
+
+/// `json` without the zeros that exact arithmetic leaves after the cents, if it is a number.
+pub(crate) fn trimmed(json: &str) -> &str {
+    let is_digits = |text: &str| text.bytes().all(|it| it.is_ascii_digit() || it == b'-');
+    match json.split_once('.') {
+        Some((whole, fraction)) if is_digits(whole) && is_digits(fraction) => {
+            &json[..json.trim_end_matches('0').len().max(whole.len() + 3).min(json.len())]
+        }
+        _ => json,
+    }
 }
 
 /// These fields as a JSON object.

@@ -2,12 +2,14 @@
 
 use chrono::{DateTime, Utc};
 use rowmatch_ir::graph::{self, Action, Answer, Definition, Graph, ModelKind};
+use rowmatch_ir::rules::Policy;
 use rowmatch_ir::{Constant, Context, Value};
 use serde_json::value::RawValue;
 
 use super::Explainer;
 use super::report::{Explanation, NamedValue, Outcome, Step, object_json, value_json};
 use super::trace::{Blame, Deed, Entry, Trace};
+use super::working::Working;
 use crate::formats::text::quoted;
 
 /// The most outputs that the summary names.
@@ -32,6 +34,7 @@ impl Explainer<'_> {
         if outcome.is_err() && trace.entries.len() < trace.count {
             trace = run(trace.blame).1;
         }
+        let has_answer = outcome.is_ok();
         let mut explanation = outcome.unwrap_or_else(|error| {
             // An event that passes too many steps fails in none of them.
             if let (Some(entry), Some(_)) = (trace.current_step(), error.step()) {
@@ -39,13 +42,28 @@ impl Explainer<'_> {
             }
             Explanation::of_failure(error.to_string())
         });
-        let steps =
-            trace.entries.into_iter().map(|(_, it)| self.step(it, &explanation.results, now));
+        let working = self.model.sources().map(|it| Working::new(graph, it, event, &trace.values));
+        let steps = (trace.entries.into_iter())
+            .map(|(_, it)| self.step(it, &explanation.results, working.as_ref(), now));
         (explanation.steps, explanation.step_count) = (steps.collect(), trace.count);
+        if has_answer && graph.kind == ModelKind::Decision {
+            let is_unneeded = |(at, it): &(usize, &Definition)| {
+                let is_listed = it.constant.is_none() && (!it.is_local || it.role == "function");
+                is_listed && !trace.needed.contains(at)
+            };
+            let unneeded = graph.definitions.iter().enumerate().filter(is_unneeded);
+            explanation.unneeded = unneeded.map(|(_, it)| it.name.clone()).collect();
+        }
         explanation
     }
 
-    fn step(&self, entry: Entry, results: &[Box<RawValue>], now: DateTime<Utc>) -> Step {
+    fn step(
+        &self,
+        entry: Entry,
+        results: &[Box<RawValue>],
+        working: Option<&Working<'_>>,
+        now: DateTime<Utc>,
+    ) -> Step {
         let (graph, value) = (self.model.graph(), entry.value.as_ref().map(Constant::get));
         let step = match entry.deed {
             Deed::Lookup { table, event, rows } => {
@@ -66,9 +84,11 @@ impl Explainer<'_> {
                 Step { result, dropped: false, ..passing(graph, &graph.steps[step], None) }
             }
             Deed::Formula(at) => {
-                let Definition { role, name, formula, ty } = &graph.definitions[at];
+                let Definition { role, name, formula, ty, is_local, .. } = &graph.definitions[at];
                 let result = value.map(|value| value_json(value, &ty.kind));
-                Step { formula: formula.clone(), result, ..Step::new(name, role) }
+                let working = working.filter(|_| !is_local).zip(formula.as_deref());
+                let working = working.and_then(|(working, formula)| working.of(formula));
+                Step { formula: formula.clone(), working, result, ..Step::new(name, role) }
             }
         };
         let Some(error) = entry.error else { return step };
@@ -88,14 +108,15 @@ impl Explainer<'_> {
         // An argument that has failed arrives as null, in its own place or in a further one.
         let (event, further) = arguments.split_at(table.ruleset().input.len());
         let is_whole = table.ruleset().validate(event).is_ok() && !further.contains(&Value::Null);
-        let values = table.ruleset().input.iter().zip(event);
+        let values = table.ruleset().terms(event).into_iter();
         let values = values.filter(|(_, value)| is_whole || !value.is_null());
         let why = match is_whole {
             true => Some(self.table(at).explain(event, now, None)),
             false => found.map(|(rows, value)| self.table(at).name_rows(rows, value)),
         };
         Step {
-            values: values.map(|(field, &value)| NamedValue::of(field, value)).collect(),
+            values: values.map(|(field, value)| NamedValue::of(&field, value)).collect(),
+            collects: matches!(table.lookup.policy(), Policy::All | Policy::Aggregate(_)),
             table: why,
             ..Step::new(&table.lookup.name, "table")
         }

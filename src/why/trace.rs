@@ -1,6 +1,6 @@
 //! Notes what the interpreter does with one event, as far as an explanation shows it.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use rowmatch_ir::graph::{Action, Graph, ModelKind, Scan, Searcher};
 use rowmatch_ir::{Constant, EventError, Moment, RowFailure, Value};
 
@@ -56,12 +56,16 @@ pub(super) struct Trace<'g> {
     wanted: Blame,
     repeats: HashMap<Place, usize>,
     results: usize,
+    /// The definitions that have been evaluated, by their positions.
+    pub needed: HashSet<usize>,
+    /// The values of those that have one for the whole event.
+    pub values: HashMap<usize, Constant>,
 }
 
 impl<'g> Trace<'g> {
     pub fn new(graph: &'g Graph, wanted: Blame) -> Trace<'g> {
-        let (scan, entries, count, blame, repeats, results) = Default::default();
-        Trace { graph, scan, entries, count, blame, wanted, repeats, results }
+        let (scan, entries, count, blame, repeats, results, needed, values) = Default::default();
+        Trace { graph, scan, entries, count, blame, wanted, repeats, results, needed, values }
     }
 
     /// The entry for the step of a flow that is under way.
@@ -145,6 +149,10 @@ impl Searcher for Trace<'_> {
     }
 
     fn evaluated(&mut self, definition: usize, outcome: Result<Value<'_>, &EventError>) {
+        self.needed.insert(definition);
+        if let (Ok(value), false) = (outcome, self.graph.definitions[definition].is_local) {
+            self.values.insert(definition, Constant::new(value));
+        }
         // A table has no formula, and its search has just been noted.
         if self.graph.definitions[definition].formula.is_some() {
             self.note(Place::Definition(definition), || Deed::Formula(definition));

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use super::{Answer, Lookup, TableKind};
 use crate::rules::{Aggregate, Period, Policy, RuleTable, cell_text};
 use crate::{
-    Column, Context, ErrorKind, EventError, Expr, Failure, Fault, Interpreter, Kind, RowFailure,
+    Column, Context, ErrorKind, EventError, Expr, Failure, Fault, Field, Interpreter, RowFailure,
     Value,
 };
 
@@ -35,36 +35,16 @@ impl<'a, 'e> Consultation<'a, 'e> {
 
     /// The error of an event that has no result, and nowhere else to go.
     pub fn miss(&self, advice: &str) -> EventError {
-        let ruleset = &self.table.ruleset;
-        let mut terms = Vec::new();
-        ruleset.program.walk([ruleset.condition], |expr| {
-            let path = ruleset.program.path(expr);
-            let is_field = path.is_some();
-            terms.extend(path);
-            !is_field
-        });
-        // An argument without a name only says whether another has a value.
-        terms.retain(|path| !ruleset.input[path[0]].name.is_empty());
-        terms.sort_unstable();
-        terms.dedup();
-        let shown = Vec::from_iter(terms.iter().take(MOST_LISTED).map(|path| self.show(path)));
+        let show = |(field, value): (Field, Value<'_>)| {
+            let text = value.to_string();
+            let (shown, rest) = text.split_at(text.floor_char_boundary(MOST_SHOWN));
+            format!("{} = {shown}{}", field.name, if rest.is_empty() { "" } else { "…" })
+        };
+        let terms = self.table.ruleset.terms(self.event);
+        let shown = Vec::from_iter(terms.into_iter().take(MOST_LISTED).map(show));
         let what = if shown.is_empty() { "the event".to_owned() } else { shown.join(", ") };
         let message = format!("no {} matches {what}; {advice}", self.table.noun());
         self.named(EventError::new(ErrorKind::Unmatched, message))
-    }
-
-    /// The field at `path`, as `name = value`.
-    fn show(&self, path: &[usize]) -> String {
-        let (mut fields, mut value) = (&self.table.ruleset.input[..], Value::Record(self.event));
-        let mut names = Vec::new();
-        for &at in path {
-            names.push(&*fields[at].name);
-            value = if let Value::Record(values) = value { values[at] } else { Value::Null };
-            fields = if let Kind::Record(inner) = fields[at].ty.kind.plain() { inner } else { &[] };
-        }
-        let text = value.to_string();
-        let (shown, rest) = text.split_at(text.floor_char_boundary(MOST_SHOWN));
-        format!("{} = {shown}{}", names.join("."), if rest.is_empty() { "" } else { "…" })
     }
 
     fn named(&self, error: EventError) -> EventError {

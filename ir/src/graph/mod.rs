@@ -21,7 +21,7 @@ pub use lookup::{Lookup, TableKind};
 pub use results::{Answer, Output, Results};
 pub use trail::TrailEntry;
 
-use crate::{Allowed, Expr, Field, Program, Type};
+use crate::{Allowed, Constant, Expr, Field, Program, Type};
 
 /// The most steps that one event and its copies may pass. Splits and tables can multiply it.
 pub const MOST_VISITS: usize = 1 << 24;
@@ -78,6 +78,10 @@ pub struct Definition {
     pub formula: Option<String>,
     /// The type of its value.
     pub ty: Type,
+    /// Its value, if that is the same for every event. Formulas then have the value in place of the name.
+    pub constant: Option<Constant>,
+    /// Whether it is a function or a part of one, and so stands for something else in each call.
+    pub is_local: bool,
 }
 
 /// A way into a graph.

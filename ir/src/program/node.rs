@@ -72,7 +72,8 @@ impl Node {
         matches!(self, Node::Apply(Op::Call(function), _) if function.reads_clock())
     }
 
-    pub(crate) fn operands_mut(&mut self) -> &mut [Expr] {
+    /// The [operands](Self::operands), to be replaced.
+    pub fn operands_mut(&mut self) -> &mut [Expr] {
         match self {
             Node::Constant(_) | Node::Input(_) | Node::Cell(_) | Node::Element(_) => &mut [],
             Node::Apply(_, items)

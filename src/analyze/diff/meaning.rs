@@ -6,7 +6,7 @@
 
 use std::mem::{Discriminant, discriminant};
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 use rowmatch_ir::graph::Graph;
 use rowmatch_ir::{Expr, Kind, Loop, Node, Op};
 
@@ -28,9 +28,6 @@ impl Meaning {
 
 pub struct Meanings<'g> {
     graphs: [&'g Graph; 2],
-    /// For each definition of each model, whether it is a function or inside one. It then stands
-    /// for another expression in each call.
-    pub is_in_function: [Vec<bool>; 2],
     numbers: HashMap<(Head<'g>, Vec<u32>), u32>,
     /// Those of the expressions of each model, as far as they have been asked for.
     known: [HashMap<Expr, Meaning>; 2],
@@ -55,14 +52,7 @@ enum Head<'g> {
 
 impl<'g> Meanings<'g> {
     pub fn new(graphs: [&'g Graph; 2]) -> Meanings<'g> {
-        let is_in_function = graphs.map(|Graph { definitions, .. }| {
-            let functions = definitions.iter().filter(|it| it.role == "function");
-            let functions = HashSet::<_>::from_iter(functions.map(|it| &*it.name));
-            let is_inside =
-                |name: &str| name.rsplit_once('.').is_some_and(|it| functions.contains(it.0));
-            definitions.iter().map(|it| it.role == "function" || is_inside(&it.name)).collect()
-        });
-        Meanings { graphs, is_in_function, numbers: HashMap::new(), known: Default::default() }
+        Meanings { graphs, numbers: HashMap::new(), known: Default::default() }
     }
 
     /// That of the field of this name.
@@ -92,7 +82,7 @@ impl<'g> Meanings<'g> {
         let (head, operands) = parts(graph, expr);
         let operands = Vec::from_iter(operands.iter().map(|operand| self.known[side][operand]));
         match *graph.program.node(expr) {
-            Node::Named(at, _) if self.is_in_function[side][at as usize] => operands[0],
+            Node::Named(at, _) if graph.definitions[at as usize].is_local => operands[0],
             Node::Named(..) => Meaning { own: self.number(head, Vec::new()), ..operands[0] },
             _ => Meaning {
                 whole: self.number(head.clone(), operands.iter().map(|it| it.whole).collect()),

@@ -6,7 +6,7 @@ mod pair;
 mod replay;
 mod table;
 
-pub use replay::{Replay, Shift, Tally};
+pub use replay::{Amount, Cause, Move, Replay, Segment, Shift, Tally, Total};
 
 use super::budget::Meter;
 use super::finding::{Analysis, Closing, Finding};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hashbrown::HashSet;
 use rowmatch_ir::graph::Definition;
-use rowmatch_ir::{Expr, Node, Program, Type};
+use rowmatch_ir::{Constant, Expr, Node, Program, Type};
 
 use super::Parts;
 use super::function::Functions;
@@ -20,6 +20,8 @@ pub struct Block<'b> {
     pub dialect: Dialect,
     /// What the names of its definitions begin with, in errors and explanations.
     pub prefix: String,
+    /// Whether these are the definitions of a function.
+    pub is_function: bool,
     pub parts: Parts<'b>,
     pub program: Program,
     /// The tables and values.
@@ -36,9 +38,19 @@ impl<'b> Block<'b> {
         prefix: &str,
         parts: Parts<'b>,
     ) -> Self {
-        let (program, locals, functions, undefined) = Default::default();
+        let (is_function, program, locals, functions, undefined) = Default::default();
         let prefix = prefix.to_owned();
-        Block { declared, dialect, prefix, parts, program, locals, functions, undefined }
+        Block {
+            declared,
+            dialect,
+            prefix,
+            is_function,
+            parts,
+            program,
+            locals,
+            functions,
+            undefined,
+        }
     }
 
     pub fn finish(self) -> Program {
@@ -137,8 +149,14 @@ impl<'b> Block<'b> {
     ) -> Expr {
         let (ty, formula) =
             (self.program.ty(value).clone(), formula.map(|it| it.text.value.to_owned()));
-        let definition =
-            Definition { role, name: format!("{}{name}", self.prefix), formula, ty: ty.clone() };
+        let definition = Definition {
+            role,
+            name: format!("{}{name}", self.prefix),
+            formula,
+            ty: ty.clone(),
+            constant: self.program.value(value).map(Constant::new),
+            is_local: self.is_function,
+        };
         let named = self.program.add(Node::Named(self.parts.define(definition), value), ty);
         self.program.locate(named, &Arc::from(name), 0..name.len());
         named

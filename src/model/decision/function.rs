@@ -135,6 +135,7 @@ impl Block<'_> {
         let prefix = format!("{}{name}.", self.prefix);
         let mut inner = Block {
             functions,
+            is_function: true,
             ..Block::new(&declared, self.dialect, &prefix, self.parts.reborrow())
         };
         for (name, expr) in read {

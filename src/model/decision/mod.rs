@@ -12,7 +12,7 @@ use rowmatch_ir::graph::{Definition, Graph};
 use rowmatch_ir::{Expr, Field, Program};
 
 use super::document::{Document, Section};
-use super::{COMMON_KEYS, Declarations, Model, ModelTable, allowed};
+use super::{COMMON_KEYS, Declarations, Model, ModelTable, Sources, allowed};
 use crate::check::Dialect;
 use crate::diagnostic::{Diagnostic, Severity};
 use block::Block;
@@ -46,9 +46,11 @@ pub fn read(root: &Section<'_>, document: &mut Document<'_>) -> Option<Model> {
     let parts = Parts { graph: &mut graph, tables: &mut tables };
     let Decided { program, fields, values } = decide(root, "", &declared, parts, document)?;
     graph.program = program;
-    graph.add_input("input", declared.input, declared.allowed);
+    graph.add_input("input", declared.input.clone(), declared.allowed.clone());
     graph.decide(fields, values);
-    Some(Model::new(graph, tables, declared.timezone))
+    let dialect = root.choice("dialect", &Dialect::CHOICES, document).unwrap_or(Dialect::Feel);
+    let model = Model::new(graph, tables, declared.timezone);
+    Some(Model { sources: Some(Sources { declared, dialect, texts: Vec::new() }.into()), ..model })
 }
 
 /// What the model file of a decision declares, its input included.

@@ -13,7 +13,6 @@ use crate::analyze::finding::Part;
 /// A definition that a result needs.
 struct Needed<'g> {
     definition: &'g Definition,
-    is_in_function: bool,
     /// What it stands for, in each call if it is in a function.
     meanings: Vec<Meaning>,
     /// Its position among the tables, if it is one.
@@ -71,7 +70,7 @@ impl<'d> GraphDiffer<'d> {
                     self.report(part, format!("its formula goes from `{old}` to `{new}`"));
                 }
                 // Its arguments may be what has changed, and its callers are reported.
-                _ if new.is_in_function => {}
+                _ if new.definition.is_local => {}
                 _ => self.report(part, SAME_TEXT.into()),
             }
         }
@@ -115,7 +114,6 @@ impl<'d> GraphDiffer<'d> {
         for (at, value) in graph.program.in_order(roots).into_iter().filter_map(named) {
             let entry = needed.entry(at).or_insert_with(|| Needed {
                 definition: &graph.definitions[at],
-                is_in_function: self.meanings.is_in_function[side][at],
                 meanings: Vec::new(),
                 table: match *graph.program.node(value) {
                     Node::Lookup(table, _) => Some(table as usize),

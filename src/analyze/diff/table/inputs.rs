@@ -4,7 +4,6 @@ use hashbrown::HashSet;
 
 use super::Differ;
 use crate::analyze::budget::Budget;
-use crate::analyze::diff::pair::Event;
 use crate::analyze::finding::{Cell, Finding};
 use crate::analyze::space::{Member, Role};
 use rowmatch_ir::Kind;
@@ -64,14 +63,14 @@ impl Differ<'_> {
         let regions = regions.chain([space.everything()]).take_while(|_| !budget.is_spent());
         let example = regions
             .map(|region| self.search.corner_without(&region, field))
-            .find(|event| self.pair.keys(Event::Json(event)) != [None, None]);
+            .find(|event| self.pair.keys(event) != [None, None]);
         let when = ["no longer", "now"][usize::from(side)];
         let Some(example) = example else {
             return self.undecided(format!("`{name}` is {when} required, which may change events"));
         };
         let message = format!("`{name}` is {when} required, so events without it {when} fail");
         let finding = Finding::changed(message);
-        let [before, after] = self.pair.responses(Event::Json(&example)).map(Some);
+        let [before, after] = self.pair.responses(&example).map(Some);
         let finding = Finding { before, after, is_partial: true, ..finding };
         let region = vec![Cell { field: name, text: "null".into() }];
         self.findings.push(finding.showing(region, Some(example)));

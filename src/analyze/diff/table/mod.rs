@@ -19,7 +19,7 @@ use std::sync::Arc;
 use bumpalo::Bump;
 use hashbrown::{HashMap, HashSet};
 
-use super::pair::{Event, ModelPair};
+use super::pair::TablePair;
 use crate::analyze::budget::Meter;
 use crate::analyze::finding::{Finding, FindingKind, Level, MOST_SAMPLED, Response};
 use crate::analyze::results::Results;
@@ -53,7 +53,7 @@ pub fn changes(
         space,
         is_part,
         judge: &Judge::new(space, results),
-        pair: LazyCell::new(Box::new(|| ModelPair::of_tables(views))),
+        pair: LazyCell::new(Box::new(|| TablePair::new(views))),
         search: ExampleSearch::new(space),
         findings: Vec::new(),
     };
@@ -75,7 +75,7 @@ struct Differ<'d> {
     is_part: bool,
     judge: &'d Judge<'d>,
     /// Compiled once there is an example to run.
-    pair: LazyCell<ModelPair, Box<dyn FnOnce() -> ModelPair + 'd>>,
+    pair: LazyCell<TablePair, Box<dyn FnOnce() -> TablePair + 'd>>,
     search: ExampleSearch<'d, 'd>,
     findings: Vec<Finding>,
 }
@@ -176,7 +176,7 @@ impl Differ<'_> {
     fn settle(&mut self, region: &Region, causes: &[u32], certainty: Certainty) -> bool {
         let (meter, mut differs) = (self.space.meter, false);
         let event = self.search.find(region, causes, |event| {
-            let [old, new] = self.pair.keys(Event::Json(event));
+            let [old, new] = self.pair.keys(event);
             let written: usize = old.iter().chain(&new).map(Vec::len).sum();
             meter.count(self.pair.take_matched() + written);
             differs = old != new;
@@ -214,7 +214,7 @@ impl Differ<'_> {
             _ if before.name(&old) == after.name(&new) => format!(" ({})", after.name(&new)),
             _ => format!(" (old {}, new {})", before.name(&old), after.name(&new)),
         };
-        let responses = example.as_ref().map(|event| self.pair.responses(Event::Json(event)));
+        let responses = example.as_ref().map(|event| self.pair.responses(event));
         let aside = match certainty {
             Certainty::Example => "at least for the example, ",
             Certainty::Difference if self.judge.has_totals() => {
@@ -251,7 +251,7 @@ impl Differ<'_> {
         let (budget, mut settled) = (space.budget(), 0);
         for &piece in pieces.iter().take(MOST_SAMPLED).take_while(|_| !budget.is_spent()) {
             let region = space.region(piece);
-            let one_fails = |event: &str| self.pair.one_fails_to_calculate(Event::Json(event));
+            let one_fails = |event: &str| self.pair.one_fails_to_calculate(event);
             let Some(example) = self.search.find(&region, &[piece], one_fails) else { continue };
             settled += 1;
             if shown.insert(example.clone()) {

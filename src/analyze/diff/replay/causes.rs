@@ -1,0 +1,321 @@
+//! Finds the edit behind each change.
+//!
+//! The edits of a decision are made one at a time, in the order in which its names need each other.
+//! Each such *stage* is compiled, and what it changes in an answer is due to its edit. Any other
+//! model has a single stage. Within a stage, the trails tell which edited rows an event has met.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use hashbrown::{HashMap, HashSet};
+use rowmatch_ir::graph::ModelKind;
+use rowmatch_ir::{ErrorKind, Value};
+use smallvec::SmallVec;
+
+use super::amount::Amount;
+use super::counts::{Bounded, Effect};
+use super::hybrid::{self, Hybrids, NEW, Name, OLD};
+use super::numbers::Amounts;
+use super::tally::Cause;
+use super::version::{Answer, Version};
+use crate::analyze::finding::{Analysis, Part};
+use crate::analyze::report::listed;
+use crate::formats::text::quoted;
+use crate::matcher::{Decision, Scratch};
+use crate::model::Model;
+
+/// The last stage takes all further edits together.
+const MOST_STAGES: usize = 16;
+
+/// The edits between two models.
+pub struct Causes {
+    models: [Model; 2],
+    /// The parts that each stage edits.
+    stages: Vec<Vec<Part>>,
+    /// The decision after each stage but the last.
+    pub between: Vec<Version>,
+    /// The tables of the old model, and then those of the new.
+    tables: Vec<EditedTable>,
+    /// The edits to the input, which events that only one model refuses are due to.
+    of_input: Vec<Part>,
+}
+
+#[derive(Default)]
+struct EditedTable {
+    /// The stages that edit it.
+    stages: Vec<usize>,
+    /// The ids of its edited rows.
+    rows: HashSet<i64>,
+    /// Whether an edit is not one of particular rows.
+    is_edited_as_whole: bool,
+}
+
+/// What a change is due to.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Blame {
+    /// It is empty if the input is to blame.
+    stages: Range<usize>,
+    /// The edited rows that the event has met, after the positions of their tables. Without an id,
+    /// the table is edited as a whole.
+    rows: SmallVec<[(u32, Option<i64>); 2]>,
+}
+
+impl Causes {
+    /// `changes` are those from the first of the `models` to the second.
+    pub fn new(models: [&Model; 2], changes: &Analysis, numbers: &[String]) -> Causes {
+        let mut parts = Vec::<Part>::new();
+        let mut known = HashSet::new();
+        for part in changes.findings.iter().filter_map(|it| it.part.as_ref()) {
+            parts.extend(
+                known.insert((part.role, &part.name)).then(|| Part::new(part.role, &part.name)),
+            );
+        }
+        let (of_input, parts): (Vec<_>, Vec<_>) =
+            parts.into_iter().partition(|it| it.role == "input");
+        let (mut stages, between) = match models.map(Model::kind) {
+            [ModelKind::Decision, ModelKind::Decision] => stages(models, &parts, numbers),
+            _ => Default::default(),
+        };
+        if stages.is_empty() {
+            stages.push(parts);
+        }
+        let tables = [OLD, NEW]
+            .into_iter()
+            .flat_map(|side| edited_tables(models[side], side, changes, &stages));
+        Causes {
+            models: models.map(Model::clone),
+            tables: tables.collect(),
+            stages,
+            between,
+            of_input,
+        }
+    }
+
+    /// Tells `each` of every stage that changes the answer to an event, with its numbers before and
+    /// after. Those are left out if either model fails, as such an event is not in the totals.
+    pub fn explain<'a>(
+        &'a self,
+        [old, new]: [Answer<'a>; 2],
+        event: &'a [Value<'a>],
+        scratches: &'a mut [Scratch],
+        mut each: impl FnMut(Blame, Option<[&Amounts; 2]>),
+    ) {
+        if [&old, &new].iter().any(|it| it.failure == Some(ErrorKind::Input)) {
+            return each(Blame { stages: 0..0, rows: SmallVec::new() }, None);
+        }
+        let is_decided = old.decision.is_some() && new.decision.is_some();
+        let between = self.between.iter().zip(scratches);
+        let between =
+            between.map(|(version, scratch)| version.answer(version.decide(event, scratch)));
+        let (mut before, mut first_stage) = (old, 0);
+        for (stage, after) in between.chain([new]).enumerate() {
+            // An edit that fails without a later one counts together with that.
+            if is_decided && after.decision.is_none() {
+                continue;
+            }
+            let stages = std::mem::replace(&mut first_stage, stage + 1)..stage + 1;
+            if !before.is_like(&after) {
+                let mut blame = Blame { stages, rows: SmallVec::new() };
+                // Only the new model's own trail counts its tables from 0.
+                let first_table =
+                    if blame.stages.end == self.stages.len() { self.old_tables() } else { 0 };
+                self.add_rows(&mut blame, before.decision, 0);
+                self.add_rows(&mut blame, after.decision, first_table);
+                each(blame, is_decided.then_some([&before.amounts, &after.amounts]));
+            }
+            before = after;
+        }
+    }
+
+    fn old_tables(&self) -> usize {
+        self.models[OLD].tables().len()
+    }
+
+    /// The model of the table at this position among all, and its position there.
+    fn place_of(&self, table: usize) -> (usize, usize) {
+        table.checked_sub(self.old_tables()).map_or((OLD, table), |at| (NEW, at))
+    }
+
+    fn add_rows(&self, blame: &mut Blame, decision: Option<Decision<'_>>, first_table: usize) {
+        let Some(trail) = decision.and_then(Decision::trail) else { return };
+        for (at, rows) in trail.rows() {
+            let table = &self.tables[first_table + at];
+            if table.stages.iter().any(|stage| blame.stages.contains(stage)) {
+                let ((side, own), known) = (self.place_of(first_table + at), blame.rows.len());
+                let ids = rows.map(|row| self.models[side].tables()[own].row_id(row as usize - 1));
+                let ids = ids.filter(|id| table.rows.contains(id));
+                blame.rows.extend(ids.map(|id| ((first_table + at) as u32, Some(id))));
+                if table.is_edited_as_whole && blame.rows.len() == known {
+                    blame.rows.push(((first_table + at) as u32, None));
+                }
+            }
+        }
+    }
+
+    /// The causes, each with the rows that share its effect. Those with most events come first.
+    pub fn report(&self, effects: Bounded<Blame, Effect>, numbers: &[String]) -> Vec<Cause> {
+        let mut groups = BTreeMap::<String, (Vec<Part>, Effect, BTreeMap<String, Effect>)>::new();
+        for (blame, effect) in effects.into_entries() {
+            let parts = self.parts(&blame);
+            let label = match listed(&parts) {
+                _ if parts.is_empty() && blame.stages.is_empty() => "the input".to_owned(),
+                _ if parts.is_empty() && self.models[NEW].only_table().is_some() => {
+                    "the table".to_owned()
+                }
+                _ if parts.is_empty() => "the model as a whole".to_owned(),
+                label => label,
+            };
+            let (_, all, by_rows) = groups
+                .entry(label)
+                .or_insert_with(|| (parts.clone(), Effect::default(), BTreeMap::new()));
+            all.absorb(effect.clone());
+            if let Some(rows) = self.name_rows(&blame, parts.len() > 1) {
+                by_rows.entry(rows).or_default().absorb(effect);
+            }
+        }
+        let cause = |edit: String, effect: Effect| {
+            let change = |at| effect.changes.get(at).copied().unwrap_or_else(Amount::default);
+            let changes = numbers.iter().enumerate().map(|(at, name)| (name.clone(), change(at)));
+            Cause {
+                edit,
+                parts: Vec::new(),
+                events: effect.events,
+                changes: changes.collect(),
+                rows: Vec::new(),
+            }
+        };
+        let causes = groups.into_iter().map(|(label, (parts, effect, by_rows))| {
+            let mut rows = Vec::from_iter(by_rows.into_iter().map(|(rows, it)| cause(rows, it)));
+            rows.sort_by_key(|it| Reverse(it.events));
+            Cause { parts, rows, ..cause(label, effect) }
+        });
+        let mut causes = Vec::from_iter(causes);
+        causes.sort_by_key(|it| Reverse(it.events));
+        causes
+    }
+
+    /// The parts of the stages that are to blame, without the tables whose edits the event has not met.
+    fn parts(&self, blame: &Blame) -> Vec<Part> {
+        if blame.stages.is_empty() {
+            return self.of_input.clone();
+        }
+        let name = |at: usize| {
+            let (side, own) = self.place_of(at);
+            &self.models[side].tables()[own].lookup.name
+        };
+        let all = self.stages[blame.stages.clone()].iter().flatten();
+        let is_met = |part: &&Part| {
+            let is_table =
+                (0..self.tables.len()).any(|at| *name(at) == part.name) && is_table(part);
+            !is_table || blame.rows.iter().any(|&(at, _)| *name(at as usize) == part.name)
+        };
+        let mut parts = Vec::<Part>::new();
+        let met = Vec::from_iter(all.clone().filter(is_met));
+        for part in if met.is_empty() { all.collect() } else { met } {
+            parts.extend((!parts.contains(part)).then(|| part.clone()));
+        }
+        parts
+    }
+
+    /// Such as `rule 3 (sheet row 4)` or `old rule 7`, if any row is to blame.
+    fn name_rows(&self, blame: &Blame, with_tables: bool) -> Option<String> {
+        let mut sides = BTreeMap::<_, BTreeSet<usize>>::new();
+        for (at, id) in blame.rows.iter().filter_map(|&(at, id)| Some((at as usize, id?))) {
+            let (side, own) = self.place_of(at);
+            let table = &self.models[side].tables()[own];
+            let row = (0..table.ruleset().table.rows).find(|&row| table.row_id(row) == id)?;
+            sides.entry((&table.lookup.name, table.row_name(row).label)).or_default().insert(side);
+        }
+        let label = |((table, row), sides): ((&String, String), BTreeSet<usize>)| {
+            let age = if sides.len() == 2 {
+                ""
+            } else if sides.contains(&OLD) {
+                "old "
+            } else {
+                "new "
+            };
+            let table = if with_tables { format!(" of {}", quoted(table)) } else { String::new() };
+            format!("{age}{row}{table}")
+        };
+        Some(listed(&Vec::from_iter(sides.into_iter().map(label)))).filter(|it| !it.is_empty())
+    }
+}
+
+impl Blame {
+    /// The same without its rows, which is all that is kept once there are too many.
+    pub fn coarse(self) -> Blame {
+        let mut rows = SmallVec::from_iter(self.rows.iter().map(|&(table, _)| (table, None)));
+        rows.dedup();
+        Blame { rows, ..self }
+    }
+}
+
+fn is_table(part: &Part) -> bool {
+    matches!(part.role, "table" | "step")
+}
+
+/// The parts that each stage of a decision edits, and the decisions between the stages.
+fn stages(
+    models: [&Model; 2],
+    parts: &[Part],
+    numbers: &[String],
+) -> (Vec<Vec<Part>>, Vec<Version>) {
+    let graphs = models.map(|model| &**model.graph());
+    let (hybrids, mut seen) = (Hybrids::new(graphs), HashSet::new());
+    let names = [NEW, OLD].into_iter().flat_map(|side| hybrid::names(graphs[side]));
+    let names = names.map(|(name, _)| name).filter(|&name| seen.insert(name));
+    let mut edits = Vec::<(Vec<Name<'_>>, Vec<Part>)>::new();
+    for name in names.filter(|&name| name.0 == "result" || hybrids.is_exchangeable(name)) {
+        let bound = hybrids.bound_to(name);
+        let edited = parts.iter().filter(|part| bound.contains(&(part.role, &*part.name)));
+        match (Vec::from_iter(edited.cloned()), edits.get_mut(MOST_STAGES - 1)) {
+            (edited, _) if edited.is_empty() => {}
+            (edited, Some((names, parts))) => {
+                names.push(name);
+                parts.extend(edited);
+            }
+            (edited, None) => edits.push((vec![name], edited)),
+        }
+    }
+    let between = (1..edits.len()).map(|done| {
+        let undone = edits[done..].iter().flat_map(|(names, _)| names).copied().collect();
+        Version::of_graph(hybrids.with_old(&undone), models[NEW], numbers)
+    });
+    let between = between.collect();
+    (edits.into_iter().map(|(_, parts)| parts).collect(), between)
+}
+
+/// What is edited in each table of the `model` on this `side`.
+fn edited_tables(
+    model: &Model,
+    side: usize,
+    changes: &Analysis,
+    stages: &[Vec<Part>],
+) -> Vec<EditedTable> {
+    let mut tables = Vec::from_iter(model.tables().iter().map(|_| EditedTable::default()));
+    let positions: HashMap<&str, usize> =
+        model.tables().iter().map(|it| &*it.lookup.name).zip(0..).collect();
+    let position = |part: Option<&Part>| match part {
+        Some(part) => positions.get(&*part.name).copied().filter(|_| is_table(part)),
+        None => model.only_table().map(|_| 0),
+    };
+    for finding in &changes.findings {
+        let Some(table) = position(finding.part.as_ref()).map(|at| &mut tables[at]) else {
+            continue;
+        };
+        // A finding that has no rows in the new model repeats the old ones.
+        let new_rows = if finding.sheet_rows.is_empty() && finding.rows == finding.old_rows {
+            &[]
+        } else {
+            &finding.rows[..]
+        };
+        table.rows.extend([&finding.old_rows[..], new_rows][side]);
+        table.is_edited_as_whole |= finding.rows.is_empty();
+    }
+    for (stage, parts) in stages.iter().enumerate() {
+        let parts = parts.iter().map(Some).chain([None]);
+        parts.filter_map(position).for_each(|at| tables[at].stages.push(stage));
+    }
+    tables
+}
