@@ -154,14 +154,12 @@ test('a table that does not exist is not shown as saved, and saving creates it',
 test('a table with decimal commas is edited in them, and an event is typed with a point', async (t) => {
   const model = `input.kg = "double"\n[rules]\ntable = "t.csv"\ndecimal = ","\nconditions = ["kg"]\nactions.price = "decimal"\n`;
   const table = '\ufeffKg;Price\r\n<= 2,5;4,90\r\n> 2,5;12\r\n';
-  const { button, cell, checked, shows, type, fill, save, read } = await edit(t, {
+  const { button, cell, shows, tip, type, fill, save, read } = await edit(t, {
     'model.toml': model,
     't.csv': table,
   });
   await type(2, 2, '13,75');
-  await checked();
-  await cell(2, 2).hover();
-  await shows('[role=tooltip]', 'Was 12');
+  await tip(cell(2, 2), 'Was 12');
   await button('Try').click();
   await fill({ kg: '2,6' });
   await shows('.event-form .note', 'with a point');

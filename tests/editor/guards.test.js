@@ -59,7 +59,7 @@ test('markup in cells, names and messages is shown as text', async (t) => {
   const markup = '<img src=x onerror=alert(1)><b>bold</b>';
   const model = `input.a = "int"\n[rules]\ntable = "t.csv"\nconditions = ["a"]\nactions."${markup}" = "string"\n`;
   const table = `a,${markup}\n${markup},${markup}\n`;
-  const { page, button, cell, headings, shows, texts, type, fill } = await edit(t, {
+  const { page, button, cell, headings, shows, tip, texts, type, fill } = await edit(t, {
     'model.toml': model,
     't.csv': table,
   });
@@ -67,8 +67,7 @@ test('markup in cells, names and messages is shown as text', async (t) => {
   assert.deepEqual(await texts(1), [markup, markup]);
   assert.deepEqual(await headings(), ['a', markup]);
   await page.locator('.status button').click();
-  await cell(1, 1).hover();
-  await shows('[role=tooltip]', markup);
+  await tip(cell(1, 1), markup);
   await shows('.problems', markup);
   assert.equal(await injected.count(), 0);
 

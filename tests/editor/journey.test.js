@@ -15,7 +15,7 @@ async function describeColumn({ page, shows }, name, type) {
 
 test('a rule table is built from nothing, fixed, tried, analyzed and saved', async (t) => {
   const editor = await edit(t, {}, { model: 'loans.toml' });
-  const { page, button, cell, menu, shows, tab, type, fill, save, read, command } = editor;
+  const { page, button, cell, menu, shows, tip, tab, type, fill, save, read, command } = editor;
   await page.getByRole('button', { name: 'Rule table' }).click();
   await button('Add a condition').click();
   await describeColumn(editor, 'age', 'int');
@@ -47,8 +47,7 @@ test('a rule table is built from nothing, fixed, tried, analyzed and saved', asy
 
   await shows('[aria-invalid]', '>= 6S');
   await shows('.status', '1 error');
-  await cell(5, 2).hover();
-  await shows('[role=tooltip]', '6S');
+  await tip(cell(5, 2), '6S');
   await type(5, 2, '>= 65');
   await shows('.status', 'No errors');
   await tab('Settings');
@@ -140,9 +139,8 @@ test('a filter gets a predicate, which is checked and tried', async (t) => {
 test('a flow marks its failing step, and its tables are edited', async (t) => {
   const files = example('loans');
   const broken = { ...files, 'grades.csv': `${files['grades.csv']}`.replace('680', '68O') };
-  const { page, button, shows, tab, type, fill, save, read } = await edit(t, broken);
-  await page.locator('.node.error', { hasText: 'risk' }).hover();
-  await shows('[role=tooltip]', '68O');
+  const { page, button, shows, tip, tab, type, fill, save, read } = await edit(t, broken);
+  await tip(page.locator('.node.error', { hasText: 'risk' }), '68O');
   await page.locator('.node.error').click();
   await type(2, 1, '>= 680');
   await button('Try').click();

@@ -11,7 +11,7 @@ import { after } from 'node:test';
 import { chromium } from 'playwright-core';
 
 /** @import { TestContext } from 'node:test' */
-/** @import { Browser, Page } from 'playwright-core' */
+/** @import { Browser, Locator, Page } from 'playwright-core' */
 /** @typedef {Record<string, string | Buffer>} Files */
 
 const ROOT = path.join(import.meta.dirname, '../..');
@@ -117,6 +117,14 @@ function actions(page) {
     menu: (/** @type {string} */ name) => page.getByRole('menuitem', { name, exact: true }).click(),
     /** Waits for an element to have a text. @param {string} selector @param {string | RegExp} hasText */
     shows: (selector, hasText) => page.locator(selector, { hasText }).first().waitFor(),
+    /** Rests the pointer on `owner` once it has a tip with `text`, and waits for the tooltip.
+     * @param {Locator} owner @param {string} text */
+    async tip(owner, text) {
+      await owner.and(page.locator(`[data-tip*=${JSON.stringify(text)}]`)).waitFor();
+      await checked();
+      await owner.hover();
+      await page.locator('[role=tooltip]', { hasText: text }).waitFor();
+    },
     /** @param {number} row @param {number} column @param {string} text */
     async type(row, column, text) {
       await cell(row, column).click();

@@ -105,25 +105,36 @@ export function toast(text, tone = 'ok') {
 const tooltip = create(h('div.tooltip', { role: 'tooltip', hidden: true }));
 document.body.append(tooltip);
 let tooltipTimer = 0;
+/** What the tooltip is shown for. @type {Element | null} */
+let tooltipOwner = null;
 
 function hideTooltip() {
   clearTimeout(tooltipTimer);
   tooltip.hidden = true;
+  tooltipOwner = null;
 }
 
-// Any element with `data-tip` has a tooltip.
-addEventListener('pointerover', (event) => {
+/** Any element with `data-tip` has a tooltip. @param {PointerEvent} event */
+function ownerAt({ clientX, clientY }) {
+  return document.elementFromPoint(clientX, clientY)?.closest('[data-tip]') ?? null;
+}
+
+// The owner is sought once the pointer rests, as an edit may have given the cell under it a tip.
+addEventListener('pointermove', (event) => {
+  if (tooltipOwner && tooltipOwner === ownerAt(event)) return;
   hideTooltip();
-  const owner = /** @type {Element} */ (event.target).closest('[data-tip]');
-  if (!owner || event.buttons) return;
+  if (event.buttons) return;
   tooltipTimer = window.setTimeout(() => {
-    const lines = owner.getAttribute('data-tip')?.split('\n') ?? [];
+    tooltipOwner = ownerAt(event);
+    if (!tooltipOwner) return;
+    const lines = tooltipOwner.getAttribute('data-tip')?.split('\n') ?? [];
     render(
       tooltip,
       lines.map((line) => h('div', null, prose(line))),
     );
-    tooltip.hidden = !owner.isConnected;
-    place(tooltip, owner.getBoundingClientRect());
+    tooltip.hidden = false;
+    place(tooltip, tooltipOwner.getBoundingClientRect());
   }, 250);
 });
+document.documentElement.addEventListener('pointerleave', hideTooltip);
 for (const type of ['pointerdown', 'keydown', 'wheel']) addEventListener(type, hideTooltip, true);
