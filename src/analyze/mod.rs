@@ -31,6 +31,7 @@ mod diff;
 mod faults;
 mod finding;
 mod grid;
+mod page;
 mod report;
 mod results;
 mod runner;

@@ -18,10 +18,8 @@ const LOCAL_EXAMPLES: &str = "Each table is taken on its own. An example `at tab
 
 impl Display for Analysis {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let findings: Vec<&Finding> =
-            self.findings.iter().filter(|it| f.alternate() || !it.is_implied).collect();
-        let mut counts = Vec::new();
-        for group in findings.chunk_by(|a, b| (a.severity, a.kind) == (b.severity, b.kind)) {
+        let findings = self.listed(f.alternate());
+        for group in groups(&findings) {
             let most = match group[0].severity {
                 _ if f.alternate() => usize::MAX,
                 _ if group.iter().all(|it| it.is_routine) => 0,
@@ -36,19 +34,39 @@ impl Display for Analysis {
                 let more = counted(&group[most..], "more ");
                 writeln!(f, "... and {more}; `--all` lists them\n")?;
             }
-            let aside = if group[0].severity == Level::Info { " for information" } else { "" };
-            counts.push(counted(group, "") + aside);
         }
-        let Closing { verdict, proof, note } = &self.closing;
-        match (&counts[..], self.is_success()) {
-            ([], _) => writeln!(f, "{verdict}: {proof}.")?,
-            (_, true) => writeln!(f, "{verdict}; {}.", counts.join(", "))?,
-            (_, false) => writeln!(f, "Found {}.", counts.join(", "))?,
-        }
+        f.write_str(&self.conclusion(&findings))
+    }
+}
+
+/// The runs of findings that have one level and kind.
+fn groups<'g, 'f>(findings: &'g [&'f Finding]) -> impl Iterator<Item = &'g [&'f Finding]> {
+    findings.chunk_by(|a, b| (a.severity, a.kind) == (b.severity, b.kind))
+}
+
+impl Analysis {
+    /// The findings of a report. Unless it `is_whole`, it leaves out those that follow from others.
+    pub(super) fn listed(&self, is_whole: bool) -> Vec<&Finding> {
+        self.findings.iter().filter(|it| is_whole || !it.is_implied).collect()
+    }
+
+    /// The lines that end a report of these `findings`.
+    pub(super) fn conclusion(&self, findings: &[&Finding]) -> String {
+        let counts = groups(findings).map(|group| {
+            counted(group, "")
+                + if group[0].severity == Level::Info { " for information" } else { "" }
+        });
+        let (counts, Closing { verdict, proof, note }) = (Vec::from_iter(counts), &self.closing);
+        let mut text = match (&counts[..], self.is_success()) {
+            ([], _) => format!("{verdict}: {proof}.\n"),
+            (_, true) => format!("{verdict}; {}.\n", counts.join(", ")),
+            (_, false) => format!("Found {}.\n", counts.join(", ")),
+        };
         if findings.iter().any(|finding| finding.is_local() && finding.example.is_some()) {
-            writeln!(f, "{LOCAL_EXAMPLES}")?;
+            text += &format!("{LOCAL_EXAMPLES}\n");
         }
-        note.iter().try_for_each(|note| writeln!(f, "{}", printable(note.chars())))
+        text.extend(note.iter().map(|note| printable(note.chars()) + "\n"));
+        text
     }
 }
 

@@ -48,7 +48,12 @@ pub fn run(arguments: Arguments) -> Result<(), Stop> {
     let models = [load(&arguments.old)?, load(&arguments.new)?];
     let changes = models[0].diff(&models[1]);
     let tally = arguments.events.as_ref().map(|path| arguments.replay(&models, &changes, path));
-    arguments.listing.print(&changes, tally.transpose()?.as_ref())
+    let (tally, [old, new]) = (tally.transpose()?, [&arguments.old, &arguments.new]);
+    let page =
+        || changes.to_html(&format!("From {} to {}", old.display(), new.display()), tally.as_ref());
+    let read = models.iter().flat_map(Model::files).chain(&arguments.events);
+    arguments.listing.write_page(read, page)?;
+    arguments.listing.print(&changes, tally.as_ref())
 }
 
 impl Arguments {
@@ -64,14 +69,16 @@ impl Arguments {
         wanted.dedup();
         let [old, new] = models.each_ref().map(|model| self.reading.notation(model.timezone()));
         let notations = [old?, new?];
-        let events = Events::open(Request {
+        let request = Request {
             path: (path != Path::new("-")).then_some(path),
             format: self.reading.from,
             notation: &notations[1],
             wanted: &wanted,
             keep_others: column.is_some(),
-        })?;
+        };
+        let mut events = Events::open(request)?;
         if let Some((name, unknown)) = column {
+            events.survey(request, Some(&[name]))?;
             if !events.schema.names.iter().any(|column| same_name(column, name)) {
                 return Err(format!("--by: {unknown}").into());
             }

@@ -1,11 +1,13 @@
 //! How `analyze` and `diff` print their findings.
 
 use std::fmt::Display;
+use std::path::PathBuf;
 
 use serde::Serialize;
 
 use super::{Stop, json_line, print_verdict};
 use crate::analyze::{Analysis, Tally};
+use crate::draft_file::DraftFile;
 
 #[derive(clap::Args)]
 pub struct Listing {
@@ -15,9 +17,25 @@ pub struct Listing {
     /// List every finding in full, however many there are
     #[arg(long)]
     all: bool,
+    /// Also write the report as one page, with charts, that needs no other file
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
 }
 
 impl Listing {
+    /// Writes the page if one is wanted, unless it would replace one of the files that were `read`.
+    pub fn write_page<'p>(
+        &self,
+        mut read: impl Iterator<Item = &'p PathBuf>,
+        page: impl FnOnce() -> String,
+    ) -> Result<(), Stop> {
+        let Some(path) = &self.html else { return Ok(()) };
+        if read.any(|file| same_file::is_same_file(file, path).unwrap_or(false)) {
+            return Err(format!("--html would overwrite {}, which is read", path.display()).into());
+        }
+        Ok(DraftFile::complete_all(&[DraftFile::holding(path, page().as_bytes())?])?)
+    }
+
     pub fn print(&self, analysis: &Analysis, tally: Option<&Tally>) -> Result<(), Stop> {
         #[derive(Serialize)]
         #[serde(tag = "kind", rename = "events")]

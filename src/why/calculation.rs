@@ -11,6 +11,8 @@ use crate::formats::text::{printable, quoted};
 
 /// The most rows of one lookup that are written.
 const MOST_ROWS: usize = 10;
+/// Looked-up values that take more characters get a line each.
+const LONGEST_LINE: usize = 100;
 
 pub(super) fn write(f: &mut Formatter<'_>, steps: &[Step]) -> fmt::Result {
     writeln!(f, "\nCalculation:")?;
@@ -43,13 +45,12 @@ fn write_formula(f: &mut Formatter<'_>, step: &Step, formula: &str) -> fmt::Resu
 fn write_lookup(f: &mut Formatter<'_>, step: &Step) -> fmt::Result {
     let value =
         |it: &NamedValue| format!("{} = {}", one_line(&it.name), one_line(trimmed(it.value.get())));
-    let values = Vec::from_iter(step.values.iter().map(value)).join(", ");
-    writeln!(
-        f,
-        "  {}{}{values}:",
-        one_line(&step.name),
-        if values.is_empty() { "" } else { ", for " }
-    )?;
+    let (name, values) = (one_line(&step.name), Vec::from_iter(step.values.iter().map(value)));
+    match values.join(", ") {
+        line if line.is_empty() => writeln!(f, "  {name}:")?,
+        line if line.len() <= LONGEST_LINE => writeln!(f, "  {name}, for {line}:")?,
+        _ => writeln!(f, "  {name}, for\n      {}:", values.join(",\n      "))?,
+    }
     let Some(table) = &step.table else { return Ok(()) };
     let chosen = Vec::from_iter(table.matched.iter().filter(|row| row.status == Status::Chosen));
     let has_own_results = table.results.len() == table.ids.len();
@@ -72,7 +73,11 @@ fn write_lookup(f: &mut Formatter<'_>, step: &Step) -> fmt::Result {
             let instead = result.map(|it| format!(", so {source} gives {}", members(it)));
             writeln!(f, "    no row matches{}", instead.unwrap_or_default())?;
             // A table that collects is meant to have no rows for most events.
-            if step.collects { Ok(()) } else { write_nearest(f, "nearest", &table.nearest) }
+            if step.collects {
+                Ok(())
+            } else {
+                write_nearest(f, "the nearest rows", &table.nearest)
+            }
         }
     }
 }
@@ -84,7 +89,7 @@ fn write_doubts(f: &mut Formatter<'_>, table: &Explanation) -> fmt::Result {
     {
         writeln!(f, "    {}{} gives {}", row.name.label, cells(row), outputs(row))?;
     }
-    write_nearest(f, "failing", &table.nearest)
+    write_nearest(f, "the row that fails", &table.nearest)
 }
 
 fn write_nearest(f: &mut Formatter<'_>, heading: &str, rows: &[Row]) -> fmt::Result {

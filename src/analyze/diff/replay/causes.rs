@@ -4,7 +4,6 @@
 //! Each such *stage* is compiled, and what it changes in an answer is due to its edit. Any other
 //! model has a single stage. Within a stage, the trails tell which edited rows an event has met.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
@@ -37,6 +36,7 @@ pub struct Causes {
     pub between: Vec<Version>,
     /// The tables of the old model, and then those of the new.
     tables: Vec<EditedTable>,
+    table_names: HashSet<String>,
     /// The edits to the input, which events that only one model refuses are due to.
     of_input: Vec<Part>,
 }
@@ -56,9 +56,9 @@ struct EditedTable {
 pub struct Blame {
     /// It is empty if the input is to blame.
     stages: Range<usize>,
-    /// The edited rows that the event has met, after the positions of their tables. Without an id,
-    /// the table is edited as a whole.
-    rows: SmallVec<[(u32, Option<i64>); 2]>,
+    /// The position of each edited table that the event has met, and of each edited row there.
+    /// Without a row, the table is edited as a whole.
+    rows: SmallVec<[(u32, Option<u32>); 2]>,
 }
 
 impl Causes {
@@ -86,6 +86,11 @@ impl Causes {
         Causes {
             models: models.map(Model::clone),
             tables: tables.collect(),
+            table_names: models
+                .iter()
+                .flat_map(|it| it.tables())
+                .map(|it| it.lookup.name.clone())
+                .collect(),
             stages,
             between,
             of_input,
@@ -143,9 +148,11 @@ impl Causes {
             let table = &self.tables[first_table + at];
             if table.stages.iter().any(|stage| blame.stages.contains(stage)) {
                 let ((side, own), known) = (self.place_of(first_table + at), blame.rows.len());
-                let ids = rows.map(|row| self.models[side].tables()[own].row_id(row as usize - 1));
-                let ids = ids.filter(|id| table.rows.contains(id));
-                blame.rows.extend(ids.map(|id| ((first_table + at) as u32, Some(id))));
+                let is_edited = |&row: &u32| {
+                    table.rows.contains(&self.models[side].tables()[own].row_id(row as usize))
+                };
+                let rows = rows.map(|number| number - 1).filter(is_edited);
+                blame.rows.extend(rows.map(|row| ((first_table + at) as u32, Some(row))));
                 if table.is_edited_as_whole && blame.rows.len() == known {
                     blame.rows.push(((first_table + at) as u32, None));
                 }
@@ -153,7 +160,7 @@ impl Causes {
         }
     }
 
-    /// The causes, each with the rows that share its effect. Those with most events come first.
+    /// The causes, each with the rows that share its effect. The largest come first.
     pub fn report(&self, effects: Bounded<Blame, Effect>, numbers: &[String]) -> Vec<Cause> {
         let mut groups = BTreeMap::<String, (Vec<Part>, Effect, BTreeMap<String, Effect>)>::new();
         for (blame, effect) in effects.into_entries() {
@@ -187,11 +194,11 @@ impl Causes {
         };
         let causes = groups.into_iter().map(|(label, (parts, effect, by_rows))| {
             let mut rows = Vec::from_iter(by_rows.into_iter().map(|(rows, it)| cause(rows, it)));
-            rows.sort_by_key(|it| Reverse(it.events));
+            rows.sort_by(Cause::order);
             Cause { parts, rows, ..cause(label, effect) }
         });
         let mut causes = Vec::from_iter(causes);
-        causes.sort_by_key(|it| Reverse(it.events));
+        causes.sort_by(Cause::order);
         causes
     }
 
@@ -206,8 +213,7 @@ impl Causes {
         };
         let all = self.stages[blame.stages.clone()].iter().flatten();
         let is_met = |part: &&Part| {
-            let is_table =
-                (0..self.tables.len()).any(|at| *name(at) == part.name) && is_table(part);
+            let is_table = is_table(part) && self.table_names.contains(&part.name);
             !is_table || blame.rows.iter().any(|&(at, _)| *name(at as usize) == part.name)
         };
         let mut parts = Vec::<Part>::new();
@@ -221,10 +227,11 @@ impl Causes {
     /// Such as `rule 3 (sheet row 4)` or `old rule 7`, if any row is to blame.
     fn name_rows(&self, blame: &Blame, with_tables: bool) -> Option<String> {
         let mut sides = BTreeMap::<_, BTreeSet<usize>>::new();
-        for (at, id) in blame.rows.iter().filter_map(|&(at, id)| Some((at as usize, id?))) {
+        for (at, row) in
+            blame.rows.iter().filter_map(|&(at, row)| Some((at as usize, row? as usize)))
+        {
             let (side, own) = self.place_of(at);
             let table = &self.models[side].tables()[own];
-            let row = (0..table.ruleset().table.rows).find(|&row| table.row_id(row) == id)?;
             sides.entry((&table.lookup.name, table.row_name(row).label)).or_default().insert(side);
         }
         let label = |((table, row), sides): ((&String, String), BTreeSet<usize>)| {

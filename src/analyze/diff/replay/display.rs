@@ -13,10 +13,6 @@ const MOST_MOVES: usize = 5;
 /// The most segments.
 const MOST_SEGMENTS: usize = 30;
 
-pub fn percent(total: &Total) -> String {
-    total.percent().map(|it| format!("{it:+.2}%")).unwrap_or_default()
-}
-
 impl Segment {
     /// Its value as people read it.
     pub(crate) fn label(&self) -> String {
@@ -58,7 +54,7 @@ impl Tally {
                 it.before.to_string(),
                 it.after.to_string(),
                 format!("{:+}", it.change()),
-                percent(it),
+                it.percent_text(),
             ];
             grid.push(
                 sums.into_iter()
@@ -111,7 +107,7 @@ impl Tally {
                     it.before.to_string(),
                     it.after.to_string(),
                     format!("{:+}", it.change()),
-                    percent(it),
+                    it.percent_text(),
                     it.up.to_string(),
                     it.down.to_string(),
                 ]
@@ -139,6 +135,11 @@ impl Tally {
 }
 
 impl Total {
+    /// Such as `+1.25%`, or nothing if the sum was zero.
+    pub(crate) fn percent_text(&self) -> String {
+        self.percent().map(|it| format!("{it:+.2}%")).unwrap_or_default()
+    }
+
     pub(crate) fn moves_grid(&self, is_whole: bool) -> Grid {
         let mut grid = Grid::new(
             format!("The largest moves of {}", self.name),

@@ -148,6 +148,16 @@ impl Total {
     }
 }
 
+impl Cause {
+    /// By how far they move the first number, then the next, and then by their events.
+    pub(super) fn order(&self, other: &Cause) -> Ordering {
+        let size = |(_, change): &(String, Amount)| change.to_double().abs();
+        let pairs = self.changes.iter().zip(&other.changes);
+        let by_size = pairs.map(|(a, b)| size(b).total_cmp(&size(a))).find(|it| it.is_ne());
+        by_size.unwrap_or(other.events.cmp(&self.events))
+    }
+}
+
 impl Segment {
     /// Numbers come in their own order, then other values by their text, then null and the rest.
     pub(super) fn order(&self, other: &Segment) -> Ordering {
