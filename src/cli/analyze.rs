@@ -23,7 +23,9 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Stop> {
-    let analysis = open(&arguments.model, arguments.stream.as_deref())?
-        .analyze_for(&arguments.kinds, &|| false)?;
+    let mut bundle = open(&arguments.model, arguments.stream.as_deref())?;
+    let analysis = bundle.analyze_for(&arguments.kinds, &|| false)?;
+    let page = || analysis.to_html(&format!("Analysis of {}", arguments.model.display()), None);
+    arguments.listing.write_page(bundle.files_on_disk().map(|(path, _)| path), page)?;
     arguments.listing.print(&analysis, None)
 }

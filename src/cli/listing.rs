@@ -1,7 +1,7 @@
 //! How `analyze` and `diff` print their findings.
 
 use std::fmt::Display;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
@@ -24,9 +24,9 @@ pub struct Listing {
 
 impl Listing {
     /// Writes the page if one is wanted, unless it would replace one of the files that were `read`.
-    pub fn write_page<'p>(
+    pub fn write_page(
         &self,
-        mut read: impl Iterator<Item = &'p PathBuf>,
+        mut read: impl Iterator<Item: AsRef<Path>>,
         page: impl FnOnce() -> String,
     ) -> Result<(), Stop> {
         let Some(path) = &self.html else { return Ok(()) };

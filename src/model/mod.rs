@@ -32,7 +32,7 @@ use chrono::{DateTime, Utc};
 use chrono_tz::Tz;
 use rowmatch_ir::graph::{Graph, ModelKind, Output};
 use rowmatch_ir::rules::RuleTable;
-use rowmatch_ir::{Field, Ruleset};
+use rowmatch_ir::{Field, Moment, Ruleset};
 use toml::Spanned;
 
 pub use builder::ModelBuilder;
@@ -234,6 +234,11 @@ impl Model {
     /// The table or filter, if the model is just one.
     pub(crate) fn only_table(&self) -> Option<&Arc<ModelTable>> {
         self.graph.only_table().and(self.tables.first())
+    }
+
+    /// The time nearest to `time` at which its tables apply.
+    pub(crate) fn nearest_time(&self, time: DateTime<Utc>) -> Moment {
+        self.tables.iter().fold(time.into(), |time, table| table.lookup.period().nearest(time))
     }
 
     /// The zone of times that have no offset.

@@ -314,7 +314,17 @@ fn real_events_are_counted_by_how_they_change() {
         replay.finish().to_string(),
         "Events that change: 3 of 6 (50.00%); 1 more fail in both models, first at event 6: \
          field `zone`: a value is required (the type `string?` would allow none)\n  \
-         2  out = 2  ->  out = 3  (first at event 3)\n  1  out = 2  ->  no match  (first at event 2)\n"
+         2  out = 2  ->  out = 3  (first at event 3)\n  1  out = 2  ->  no match  (first at event 2)
+
+Totals, over the events that both models decide:
+       before  after  change          up  down  gained  lost
+  out       7      7       0  +0.00%   2     0       0     1
+
+The largest moves of out:
+           before  after  change  event
+  event 3       2      3      +1  {\"zone\":\"B\",\"kg\":1.0}
+  event 4       2      3      +1  {\"zone\":\"B\",\"kg\":2.0}
+"
     );
 }
 
@@ -326,7 +336,5 @@ fn events_beyond_the_listed_kinds_of_change_are_accounted_for() {
     };
     let mut replay = Replay::new(&fee("x"), &fee("x + 1"));
     (0..10_003).for_each(|x| _ = replay.add_json(&format!(r#"{{"x": {x}}}"#)));
-    assert!(
-        replay.finish().to_string().ends_with(" 3  change in further ways, too many to list\n")
-    );
+    assert!(replay.finish().to_string().contains(" 3  change in further ways, too many to list\n"));
 }

@@ -79,10 +79,19 @@ fn why_shows_what_was_needed_in_order() {
     ];
     assert_eq!(steps(&why), expected);
     assert!(
-        why.to_string().contains("`area` (table):\n  code = \"S\"\n  Rule 2 (sheet row 3) fires."),
+        format!("{why:#}")
+            .contains("`area` (table):\n  code = \"S\"\n  Rule 2 (sheet row 3) fires."),
         "{why}"
     );
-    assert!(why.to_string().contains("BASE * area.Factor = 200"), "{why}");
+    let calculation = "
+  area, for code = \"S\":
+    rule 2 (sheet row 3), with code `S`, gives Factor = 2
+  risk = BASE * area.Factor
+       = 100 * 2
+       = 200
+";
+    assert!(why.to_string().contains(calculation) && why.unneeded.is_empty(), "{why}");
+    assert_eq!(model.why_json(r#"{"age": 17, "code": "S"}"#, None).unneeded, ["fee"]);
 
     let why = model.why_json(r#"{"age": 30, "code": "?"}"#, None);
     let failing = ["table area", "value risk", "table final", "result verdict"];
@@ -161,7 +170,7 @@ fn each_change_is_reported_at_its_table_or_formula() {
         (("< 25,10", "< 20,10"), &["table `fee.bands`: `Fee` goes from 10 to 1"]),
         (
             ("BASE = 100", "BASE = 90"),
-            &["value `risk`: its formula reads the same, but a constant"],
+            &["value `risk`: its formula reads the same, but `BASE` goes from 100 to 90"],
         ),
         (
             ("BASE * area", "BASE + area"),

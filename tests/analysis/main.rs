@@ -11,5 +11,6 @@ mod flows;
 mod generate;
 mod growth;
 mod properties;
+mod replays;
 mod scale;
 mod support;

@@ -40,13 +40,67 @@ fn real_events_are_counted_in_a_last_line() {
     let events = "{\"region\": \"NO\", \"weight\": 5.5}\n{\"region\": \"DK\", \"weight\": 1}\n";
     let ran = parcels().pipe("diff model.toml mended.toml --json --events -", events);
     let shift = json!({"events": 1, "first": "line 1", "before": [], "after": [{"price": 150}]});
-    let mut last = lines(&ran.fails(1, &[])).pop().unwrap();
-    let failure = last.as_object_mut().unwrap().remove("first_failure").unwrap().to_string();
+    let last = lines(&ran.fails(1, &[])).pop().unwrap();
+    let failure = last["first_failure"].to_string();
     assert!(failure.contains("line 2") && failure.contains("DK"), "{failure}");
+    let expected = json!({
+        "kind": "events", "rows": [], "example": null, "events": 2, "changed": 1, "failed": 1,
+        "shifts": [shift], "totals": {"price": {"before": 0, "after": 150}},
+    });
+    expected.as_object().unwrap().iter().for_each(|(key, value)| assert_eq!(last[key], *value));
+}
+
+#[test]
+fn a_replay_is_the_same_in_every_format_and_on_any_number_of_threads() {
+    let folder = parcels();
+    let model = |fee| format!("input.n = 'int'\nresult.fee = '{fee}'");
+    folder.write("old.toml", model("n * 0.01")).write("new.toml", model("max(n * 0.01, 150)"));
+    let padding = "x".repeat(100);
+    let rows = (0..20_000).map(|n| format!("{n},shop {},{padding}\n", n % 3));
+    folder.write("e.csv", format!("n,Shop,note\n{}", String::from_iter(rows)));
+    let tally = |options: &str| {
+        let ran =
+            folder.run(&format!("diff old.toml new.toml --json --by shop --events {options}"));
+        lines(&ran.fails(1, &[])).pop().unwrap()
+    };
+    let one = tally("e.csv --threads 1");
+    assert_eq!(one["totals"], json!({"fee": {"before": 1_999_900.0, "after": 3_124_975.0}}));
     assert_eq!(
-        last,
-        json!({"kind": "events", "rows": [], "example": null, "events": 2, "changed": 1, "failed": 1, "shifts": [shift]})
+        (&one["segments"][2]["value"], &one["segments"][2]["changed"]),
+        (&json!("shop 2"), &json!(5000))
     );
+    assert!(tally("e.csv --threads 3") == one);
+    folder.write("e.csv", "n,shop\n5,a\n20000,b\n");
+    for file in ["e.jsonl", "e.parquet"] {
+        folder.run(&format!("run --where n>0 e.csv -o {file}")).ok();
+        assert_eq!(tally(file)["segments"], tally("e.csv")["segments"], "{file}");
+    }
+    folder.run("diff old.toml new.toml --events e.csv --by fe").fails(2, &["`fe`", "`fee`"]);
+}
+
+#[test]
+fn a_page_keeps_text_as_text_and_replaces_no_input() {
+    let (folder, markup) = (parcels(), "<img src=x onerror=alert(1)>");
+    let model = |cell| {
+        format!(
+            "input.who = 'string'\nrules = {{ table = '{cell}.csv', conditions = ['who'], actions.fee = 'int' }}"
+        )
+    };
+    for (name, fee) in [("old", 1), ("new", 2)] {
+        folder.write(&format!("{name}.toml"), model(name));
+        folder.write(&format!("{name}.csv"), format!("who,fee\n'{markup}',{fee}\n"));
+    }
+    folder.write("e.jsonl", json!({"who": markup}).to_string());
+    folder.run("diff old.toml new.toml --events e.jsonl --by who --html diff.html").fails(1, &[]);
+    folder.run("analyze new.toml --html analyze.html");
+    for page in ["diff.html", "analyze.html"].map(|name| folder.read(name)) {
+        assert!(
+            page.contains("&lt;img src=x") && !page.contains("<img") && !page.contains("<script")
+        );
+    }
+    assert!(folder.read("diff.html").contains(r#"class="histogram""#));
+    folder.run("diff old.toml new.toml --html new.csv").fails(2, &["would overwrite new.csv"]);
+    folder.run("analyze new.toml --html new.csv").fails(2, &["would overwrite new.csv"]);
 }
 
 #[test]

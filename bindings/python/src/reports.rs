@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use chrono::Utc;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
-use rowmatch::analyze::Replay;
+use rowmatch::analyze::{Analysis, Replay};
 use rowmatch::{Arena, Bundle, EventBuilder, Field};
 use serde::Serialize;
 
@@ -24,6 +24,23 @@ type Report = (String, String, String);
 fn report(report: &(impl Serialize + Display)) -> Report {
     let json = serde_json::to_string(report).expect("a report is plain data");
     (json, report.to_string(), format!("{report:#}"))
+}
+
+/// A report whose JSON also has the member `html`.
+fn with_page<T: Serialize + Display>(data: &T, html: String) -> Report {
+    #[derive(Serialize)]
+    struct Paged<'t, T> {
+        #[serde(flatten)]
+        data: &'t T,
+        html: String,
+    }
+
+    let json = serde_json::to_string(&Paged { data, html }).expect("a report is plain data");
+    (json, data.to_string(), format!("{data:#}"))
+}
+
+fn of_analysis(analysis: &Analysis, title: &str) -> Report {
+    with_page(analysis, analysis.to_html(title, None))
 }
 
 #[pyfunction]
@@ -69,73 +86,106 @@ fn interruptible<T: Send>(
 
 #[pyfunction]
 pub fn analyze(py: Python<'_>, model: &Compiled) -> PyResult<Report> {
-    interruptible(py, |should_stop| report(&model.model.analyze_until(should_stop)))
+    interruptible(py, |should_stop| {
+        of_analysis(&model.model.analyze_until(should_stop), "Analysis")
+    })
 }
 
 #[pyfunction]
 pub fn analyze_file(py: Python<'_>, path: PathBuf) -> PyResult<Report> {
     let analysis = interruptible(py, |should_stop| {
-        Bundle::open(path)?.analyze_until(should_stop).map(|analysis| report(&analysis))
+        Bundle::open(path)?
+            .analyze_until(should_stop)
+            .map(|analysis| of_analysis(&analysis, "Analysis"))
     });
     analysis?.map_err(invalid_model)
 }
 
 #[pyfunction]
 pub fn diff(py: Python<'_>, old: &Compiled, new: &Compiled) -> PyResult<Report> {
-    interruptible(py, |should_stop| report(&old.model.diff_until(&new.model, should_stop)))
+    interruptible(py, |should_stop| {
+        of_analysis(&old.model.diff_until(&new.model, should_stop), "Changes to the rules")
+    })
 }
 
+/// How many events of a frame are replayed between two looks for a signal.
+const EVENTS_AT_ONCE: usize = 1 << 14;
+
+/// `segment` gives the JSON of an event's member `by`, which is needed if no model knows that name.
 #[pyfunction]
 pub fn replay_events(
     old: &Compiled,
     new: &Compiled,
     events: &Bound<'_, PyAny>,
+    by: Option<&str>,
+    segment: &Bound<'_, PyAny>,
 ) -> PyResult<Report> {
-    let (mut replay, mut arena) = (replay(old, new), Arena::default());
+    let (changes, mut replay) = interruptible(events.py(), |stop| replay(old, new, stop))?;
+    let (unknown, mut arena, mut is_found) = (divide(&mut replay, by), Arena::default(), false);
     for (position, event) in events.try_iter()?.enumerate() {
         let (event, arena) = (event?, arena.cleared());
         let read = |model: &Compiled| {
             model.events.read(&event, arena).map(|values| values.map_err(|error| error.to_string()))
         };
         let values = [read(old)?, read(new)?];
-        replay
-            .add(values.each_ref().map(|it| it.as_deref().map_err(|why| &**why)), place(position));
+        let values = values.each_ref().map(|it| it.as_deref().map_err(|why| &**why));
+        let segment: Option<String> =
+            if unknown.is_some() { segment.call1((&event,))?.extract()? } else { None };
+        is_found |= segment.is_some();
+        replay.add_in_segment(values, segment.as_deref().unwrap_or("null"), || place(position));
         events.py().check_signals()?;
     }
-    Ok(report(&replay.finish()))
+    match unknown {
+        Some(why) if !is_found => Err(unfit_frame(why)),
+        _ => Ok(of_tally(&changes, replay)),
+    }
 }
 
 #[pyfunction]
-pub fn replay_frame(old: &Compiled, new: &Compiled, frame: &Bound<'_, PyAny>) -> PyResult<Report> {
+pub fn replay_frame(
+    old: &Compiled,
+    new: &Compiled,
+    frame: &Bound<'_, PyAny>,
+    by: Option<&str>,
+) -> PyResult<Report> {
     let batches = Frame::import(frame)?.batches;
     interruptible(frame.py(), |should_stop| {
-        let (mut replay, mut position) = (replay(old, new), 0);
-        let (mut old, mut new) = (old.model.arrow_reader(), new.model.arrow_reader());
+        let ((changes, mut replay), mut offset) = (replay(old, new, should_stop), 0);
+        divide(&mut replay, by);
         for batch in &batches {
-            let sides =
-                [old.batch(batch).map_err(unfit_frame)?, new.batch(batch).map_err(unfit_frame)?];
-            let mut values = [Vec::new(), Vec::new()];
-            for at in (0..batch.num_rows()).take_while(|at| at % 1024 != 0 || !should_stop()) {
-                for (values, side) in values.iter_mut().zip(&sides) {
-                    values.clear();
-                    values.extend(side.event(at));
-                }
-                replay.add(values.each_ref().map(|values| Ok(&values[..])), place(position));
-                position += 1;
+            for start in
+                (0..batch.num_rows()).step_by(EVENTS_AT_ONCE).take_while(|_| !should_stop())
+            {
+                let events = batch.slice(start, EVENTS_AT_ONCE.min(batch.num_rows() - start));
+                replay.add_arrow(&events, |at| place(offset + start + at)).map_err(unfit_frame)?;
             }
+            offset += batch.num_rows();
         }
-        Ok(report(&replay.finish()))
+        Ok(of_tally(&changes, replay))
     })?
 }
 
-fn replay(old: &Compiled, new: &Compiled) -> Replay {
-    let mut replay = Replay::new(&old.model, &new.model);
+fn replay(old: &Compiled, new: &Compiled, should_stop: &dyn Fn() -> bool) -> (Analysis, Replay) {
+    let changes = old.model.diff_until(&new.model, should_stop);
+    let mut replay = Replay::with_causes(&old.model, &new.model, &changes);
     replay.set_as_of([old.now(None), new.now(None)]);
-    replay
+    (changes, replay)
 }
 
-fn place(position: usize) -> impl FnOnce() -> String {
-    move || format!("event {position}")
+/// Divides the events by a name of the models, or else by a column. In that case it gives why.
+fn divide(replay: &mut Replay, by: Option<&str>) -> Option<String> {
+    let (name, why) = (by?, replay.divide_by(by?).err()?);
+    replay.divide_by_column(name);
+    Some(why)
+}
+
+fn of_tally(changes: &Analysis, replay: Replay) -> Report {
+    let tally = replay.finish();
+    with_page(&tally, changes.to_html("What the change does", Some(&tally)))
+}
+
+fn place(position: usize) -> String {
+    format!("event {position}")
 }
 
 /// Gives the fields of a result that came as JSON the types that `match` gives them.

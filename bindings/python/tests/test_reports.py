@@ -11,7 +11,7 @@ import polars
 import pyarrow
 import pytest
 import rowmatch
-from rowmatch import EventError, Model, ModelError
+from rowmatch import FrameError, EventError, Model, ModelError
 
 
 def prices(*rows, **keys):
@@ -117,6 +117,30 @@ def test_replay(make):
     assert (tally.events, tally.changed, tally.failed) == (5, 2, 1)
     assert (shift.first, shift.before, shift.after) == ("event 1", priced(2), priced(0.1))
     assert "2 of 5" in str(tally)
+
+
+@pytest.mark.parametrize(
+    "make", [list, polars.DataFrame, pandas.DataFrame, pyarrow.Table.from_pylist]
+)
+def test_replay_gives_totals_segments_and_causes(make):
+    def fees(formula):
+        return Model(input={"kg": "long"}, values={"heavy": "kg > 5"}, result={"fee": formula})
+
+    old, new = fees("if heavy then 2.5 else 1"), fees("if heavy then 2.75 else 1")
+    events = [{"kg": kg, "shop": shop} for kg, shop in [(1, "a"), (6, "a"), (7, "<b>")]]
+    tally = old.replay(new, make(events), by="shop")
+    fee = tally.totals["fee"]
+    assert (fee.before, fee.after, fee.up, fee.largest[0].event) == (6, 6.5, 2, {"kg": 6})
+    assert [(it.value, it.events, it.totals["fee"].change) for it in tally.segments] == [
+        ("<b>", 1, 0.25),
+        ("a", 2, 0.25),
+    ]
+    assert [(it.edit, it.changes) for it in tally.causes] == [("result `fee`", {"fee": 0.5})]
+    assert "&lt;b&gt;" in tally.html and "result `fee`" in old.diff(new).html
+    assert [it.changed for it in old.replay(new, make(events), by="heavy").segments] == [0, 2]
+    with pytest.raises(FrameError, match="`shoop`"):
+        old.replay(new, make(events), by="shoop")
+    assert new.why({"kg": 6}).steps[-1].working == "if true then 2.75 else 1"
 
 
 def test_replay_sees_the_time_of_the_models():

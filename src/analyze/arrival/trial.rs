@@ -42,8 +42,7 @@ struct Watcher<'w> {
 
 impl<'m> Trials<'m> {
     pub fn new(model: &'m Model, meter: &'m Meter<'m>) -> Self {
-        let periods = model.tables().iter().map(|table| table.lookup.period());
-        let now = periods.fold(Utc::now().into(), |now, period| period.nearest(now));
+        let now = model.nearest_time(Utc::now());
         let matchers = model.inputs().map(|_| OnceCell::new()).collect();
         Trials { model, meter, matchers, scratch: RefCell::default(), now }
     }

@@ -1,7 +1,7 @@
 //! Runs one event through two tables.
 
-use chrono::{DateTime, Utc};
-use rowmatch_ir::{EventError, FaultKind, Moment};
+use chrono::Utc;
+use rowmatch_ir::{EventError, FaultKind};
 
 use crate::analyze::finding::Response;
 use crate::analyze::results;
@@ -29,22 +29,13 @@ pub fn compiled(
     matcher.map_err(|error| EventError::input(None, error.to_string()))
 }
 
-/// The time nearest to `time` at which all the tables of `model` apply. Tables that follow one
-/// another never apply together, so each is run at its own.
-pub fn nearest_time(model: &Model, time: DateTime<Utc>) -> Option<DateTime<Utc>> {
-    let periods = model.tables().iter().map(|table| table.lookup.period());
-    let time = periods.clone().filter_map(|it| it.effective).fold(time.into(), Moment::max);
-    let last = periods.filter_map(|it| Moment::from_nanos(it.expires?.total_nanos() - 1));
-    last.fold(time, Moment::min).to_utc()
-}
-
 impl TablePair {
     /// Each table as a model of its own.
     pub fn new(views: &[TableView<'_>; 2]) -> TablePair {
         let now = Utc::now();
         let sides = views.each_ref().map(|view| {
             let (model, mut scratch) = (Model::of_table(view.table.clone()), Scratch::default());
-            scratch.set_as_of(nearest_time(&model, now));
+            scratch.set_as_of(model.nearest_time(now).to_utc());
             (compiled(|engine| model.compile_with(engine), view.engine()), scratch)
         });
         TablePair { sides, counts_digits: views[0].counts_digits, matched: 0 }

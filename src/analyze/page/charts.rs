@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use super::{MOST_CHARTED, Page, Text, grouped};
+use super::{MOST_CHARTED, Page, Text, change, grouped};
 use crate::analyze::diff::{Tally, Total};
 
 /// The most segments of a chart.
@@ -13,10 +13,10 @@ fn band(position: usize) -> String {
     let (bounds, middle) = (Total::BOUNDS, Total::BOUNDS.len() + 1);
     let (sign, at) = position
         .checked_sub(middle)
-        .map_or(("−", (middle - 1).wrapping_sub(position)), |at| ("+", at));
+        .map_or(("down", (middle - 1).wrapping_sub(position)), |at| ("up", at));
     match (at.checked_sub(1).map_or(0.0, |before| bounds[before]), bounds.get(at)) {
-        (least, Some(most)) => format!("{sign}{least} to {most}%"),
-        (least, None) => format!("{sign}{least}% or more"),
+        (least, Some(most)) => format!("{sign}<br>{least}–{most}%"),
+        (least, None) => format!("{sign}<br>over {least}%"),
     }
 }
 
@@ -53,11 +53,7 @@ impl Page {
         for (at, total) in tally.moved().take(MOST_CHARTED) {
             let bars = segments.iter().map(|segment| {
                 let total = &segment.totals[at];
-                let figure = format!(
-                    "{} {}",
-                    grouped(format_args!("{:+}", total.change())),
-                    total.percent_text()
-                );
+                let figure = change(total);
                 (segment.label(), total.change().to_double(), figure)
             });
             self.bars(&format!("The change of {} by {by}", total.name), bars.collect())?;

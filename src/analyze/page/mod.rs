@@ -6,7 +6,7 @@ use std::fmt::{self, Display, Write};
 
 use quick_xml::escape::escape;
 
-use super::diff::Tally;
+use super::diff::{Tally, Total};
 use super::finding::{Analysis, Finding};
 use super::grid::Grid;
 
@@ -48,6 +48,12 @@ fn grouped(number: impl Display) -> String {
     text
 }
 
+/// Such as `+1,200.50 (+1.25%)`.
+fn change(total: &Total) -> String {
+    let percent = total.percent().map(|_| format!(" ({})", total.percent_text()));
+    grouped(format_args!("{:+}", total.change())) + &percent.unwrap_or_default()
+}
+
 impl Page {
     fn write(&mut self, analysis: &Analysis, title: &str, events: Option<&Tally>) -> fmt::Result {
         let (title, style) = (Text(title), include_str!("style.css"));
@@ -80,11 +86,7 @@ impl Page {
         )?;
         for (_, total) in tally.moved().take(MOST_CHARTED) {
             let (before, after) = (grouped(total.before), grouped(total.after));
-            let change = format!(
-                "{} {}",
-                grouped(format_args!("{:+}", total.change())),
-                total.percent_text()
-            );
+            let change = change(total);
             self.card(
                 &format!("Total {}", total.name),
                 change,

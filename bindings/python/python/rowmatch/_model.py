@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import json
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -213,18 +215,28 @@ class Model(_native.Model):
         return reports.Analysis._read(_native.diff(*pair), pair)
 
     def replay(
-        self, new: Model, events: _frames.ArrowStream | Iterable[object], /
+        self,
+        new: Model,
+        events: _frames.ArrowStream | Iterable[object],
+        /,
+        *,
+        by: str | None = None,
     ) -> reports.Tally:
-        """Counts the events, in a frame or any iterable, for which `new` gives other results."""
+        """What `new` changes for the events of a frame or any iterable, and by which edit.
+
+        `by` divides the events by a field, a column, a result, or a name of a decision.
+        """
         pair, library = (self._compiled, new._compiled), _frames.find_library(events)
         if library is None and isinstance(events, Iterable):
             if isinstance(events, Mapping | str | bytes):
                 raise TypeError("`replay` takes a frame, or an iterable of events")
-            return reports.Tally._read(_native.replay_events(*pair, events), pair)
+            segment = functools.partial(_member_as_json, by or "")
+            return reports.Tally._read(_native.replay_events(*pair, events, by, segment), pair)
         library = _frames.library_of(events)
         names = library.names(events)
-        frame = library.events(events, self._columns(names) | new._columns(names))
-        return reports.Tally._read(_native.replay_frame(*pair, frame), pair)
+        columns = {at: "" for at, name in enumerate(names) if name == by}
+        frame = library.events(events, columns | self._columns(names) | new._columns(names))
+        return reports.Tally._read(_native.replay_frame(*pair, frame, by), pair)
 
     def _columns(self, names: list[str]) -> dict[int, str]:
         """The position among `names` and the type of each input field that is there."""
@@ -241,6 +253,14 @@ class Model(_native.Model):
 def analyze(path: str | os.PathLike[str], /) -> reports.Analysis:
     """`Model.analyze` for a model file, even one whose table has invalid cells or has expired."""
     return reports.Analysis._read(_native.analyze_file(path))
+
+
+def _member_as_json(name: str, event: object) -> str | None:
+    """The member `name` of an event, unless it has none."""
+    event = json.loads(event) if isinstance(event, str) else event
+    if isinstance(event, Mapping):
+        return json.dumps(event[name], default=str) if name in event else None
+    return json.dumps(getattr(event, name), default=str) if hasattr(event, name) else None
 
 
 def _typed(constant: object) -> object:

@@ -21,6 +21,9 @@ _Pair: TypeAlias = tuple[_native.Compiled, _native.Compiled]
 Outcome: TypeAlias = list[dict[str, Any]] | _native.EventError
 """The results that a model gives for an event, or why it fails."""
 
+Amount: TypeAlias = Decimal | int | None
+"""An exact number, or None if it is infinite or NaN."""
+
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Report:
@@ -83,6 +86,8 @@ class Step:
     """The fields that a map has worked out, or the values that a decision has looked up."""
     table: Explanation | None
     formula: str | None
+    working: str | None
+    """The formula with values in place of its names."""
     result: Any
     error: str | None
     cause: str | None
@@ -103,6 +108,8 @@ class Explanation(Report):
     steps: list[Step]
     """What a flow or a decision did. The results of their tables stay as JSON has them."""
     step_count: int = 0
+    unneeded: list[str] = field(default_factory=list)
+    """The tables, values and functions of a decision that its answer did not need."""
 
     @staticmethod
     def _read(report: tuple[str, str, str], model: _native.Compiled) -> Explanation:
@@ -188,6 +195,8 @@ class Finding:
 class Analysis(Report):
     findings: list[Finding]
     """The worst first."""
+    html: str = field(default="", compare=False)
+    """The report as a page that needs no other file."""
 
     @property
     def is_success(self) -> bool:
@@ -211,22 +220,96 @@ class Shift:
     after: Outcome
 
 
+@dataclass(frozen=True, kw_only=True)
+class Move:
+    """How a number changes for one event."""
+
+    place: str
+    before: Amount
+    after: Amount
+    change: Amount
+    event: dict[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Total:
+    """One number of the results, over the events that both models decide."""
+
+    before: Amount
+    after: Amount
+    change: Amount
+    up: int
+    down: int
+    gained: int
+    """How many events had no such number, and now have one."""
+    lost: int
+    histogram: list[int] = field(default_factory=list)
+    """The events that fall by over 50%, 20%, 10%, 5%, 2% or less, and then those that rise."""
+    largest: list[Move] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Segment:
+    """The events that have one value."""
+
+    value: Any = ...
+    """It is `...` for all the events that come after 10,000 other values."""
+    events: int
+    changed: int
+    totals: dict[str, Total]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cause:
+    """An edit, and its part in the change."""
+
+    edit: str
+    events: int
+    changes: dict[str, Amount]
+    """What it adds to each total."""
+    rows: list[Cause]
+    """The same for each edited row that events have met."""
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Tally(Report):
     events: int
     changed: int
     failed: int
     """How many events fail in both models."""
+    newly_failed: int
+    no_longer_failed: int
     first_failure: str | None
-    """Where the first of those is, and why it fails in the new model."""
+    """Where the first that fails in both is, and why it fails in the new model."""
     shifts: list[Shift]
     """The commonest first."""
+    totals: dict[str, Total]
+    """The `totals` and the `moves` of JSON, by the name of each number."""
+    causes: list[Cause]
+    by: str | None
+    segments: list[Segment]
+    html: str = field(default="", compare=False)
+    """The report as a page with charts that needs no other file."""
 
     @staticmethod
     def _read(report: tuple[str, str, str], pair: _Pair) -> Tally:
         data = _parse(report)
         shifts = [_make(Shift, it, **_outcomes(it, pair)) for it in data["shifts"]]
-        return _make(Tally, data, shifts=shifts)
+        segments = [_make(Segment, it, totals=_totals(it)) for it in data["segments"]]
+        totals, causes = _totals(data), list(map(_cause, data["causes"]))
+        return _make(Tally, data, shifts=shifts, totals=totals, causes=causes, segments=segments)
+
+
+def _totals(data: _Json) -> dict[str, Total]:
+    def total(sums: _Json, moves: _Json) -> Total:
+        largest = [_make(Move, it) for it in moves.get("largest", [])]
+        return _make(Total, sums | moves, largest=largest)
+
+    return {name: total(sums, data["moves"][name]) for name, sums in data["totals"].items()}
+
+
+def _cause(data: _Json) -> Cause:
+    return _make(Cause, data, rows=list(map(_cause, data.get("rows", []))))
 
 
 def _parse(report: tuple[str, str, str]) -> _Json:

@@ -1,9 +1,7 @@
 //! Runs events through both models, and counts what changes.
 
 use std::borrow::Borrow;
-use std::collections::BTreeMap;
 
-use rowmatch_ir::batch::Batch;
 use rowmatch_ir::{EventError, Value};
 
 use super::Setup;
@@ -12,11 +10,8 @@ use super::hybrid::{NEW, OLD};
 use super::tally::{Move, Shift};
 use crate::analyze::finding::Response;
 use crate::analyze::results;
-use crate::matcher::{Decision, Decisions, Scratch};
+use crate::matcher::{Decision, Scratch};
 use crate::why::object_json;
-
-/// How many events are decided at once, which keeps their answers in the cache.
-const STEP: usize = 1024;
 
 /// One thread's working memory.
 #[derive(Default)]
@@ -59,33 +54,6 @@ pub(crate) trait Event<'e> {
     fn write_segment(&self, out: &mut Vec<u8>);
 }
 
-/// Events in columns.
-pub(crate) struct Columns<'c> {
-    /// For the input of each model.
-    pub batches: [&'c Batch<'c>; 2],
-    /// Why events could not be read.
-    pub failures: &'c BTreeMap<usize, String>,
-    pub place: &'c dyn Fn(usize) -> String,
-    pub write_segment: &'c dyn Fn(usize, &mut Vec<u8>),
-}
-
-impl<'c> Event<'c> for (&Columns<'c>, usize) {
-    #[inline]
-    fn field(&self, side: usize, at: usize) -> Option<Value<'c>> {
-        let (columns, position) = *self;
-        let column = columns.batches[side].columns().get(at)?;
-        (!columns.failures.contains_key(&position)).then(|| column.get(position))
-    }
-
-    fn place(&self) -> String {
-        (self.0.place)(self.1)
-    }
-
-    fn write_segment(&self, out: &mut Vec<u8>) {
-        (self.0.write_segment)(self.1, out);
-    }
-}
-
 /// One event as the values of each model's input, or why it has none.
 pub(crate) struct Values<'v> {
     pub sides: [Result<&'v [Value<'v>], &'v str>; 2],
@@ -118,43 +86,12 @@ impl Counter<'_> {
         });
         self.tallier.count(event, outcomes.each_ref().map(|it| it.as_ref().copied()), inner)
     }
-
-    pub(crate) fn add_columns(&mut self, columns: &Columns<'_>) {
-        let (Memory { sides: [old_scratch, new_scratch], inner }, tallier) =
-            (&mut *self.memory, &mut self.tallier);
-        let [old, new] = tallier.setup.versions.each_ref().map(|version| &version.matcher);
-        let (Ok(old), Ok(new)) = (old, new) else {
-            let errors = [old, new].map(|it| it.as_ref().err());
-            let error = errors[NEW].or(errors[OLD]).expect("one model has no matcher");
-            let fails = |at| _ = tallier.count(&(columns, at), [Err(error); 2], inner);
-            return (0..columns.batches[NEW].len()).for_each(fails);
-        };
-        let mut before = Decisions::new(old.clone());
-        for start in (0..columns.batches[NEW].len()).step_by(STEP) {
-            let [old_events, new_events] = columns.batches.map(|batch| {
-                let events = start..batch.len().min(start + STEP);
-                let columns = batch.columns().iter().map(|column| column.slice(events.clone()));
-                Batch::new(events.len(), columns.collect()).expect("the columns have one length")
-            });
-            before.clear();
-            before.decide_batch(&old_events, old_scratch);
-            new.decide_batch(&new_events, new_scratch, |at, after| {
-                let unread =
-                    columns.failures.get(&(start + at)).map(|why| EventError::input(None, why));
-                let outcomes = match &unread {
-                    Some(error) => [Err(error); 2],
-                    None => [before.get(at), after.as_ref().copied()],
-                };
-                tallier.count(&(columns, start + at), outcomes, inner);
-            });
-        }
-    }
 }
 
 impl Tallier<'_> {
     /// Gives whether the event changes.
     #[inline]
-    fn count<'e>(
+    pub fn count<'e>(
         &mut self,
         event: &impl Event<'e>,
         outcomes: [Result<Decision<'_>, &EventError>; 2],

@@ -2,16 +2,16 @@
 
 use std::panic::resume_unwind;
 
+use rowmatch_ir::Pool;
 use rowmatch_ir::batch::Batch;
-use rowmatch_ir::{Pool, Value};
 
 use super::Replay;
-use super::counter::{Columns, Counter, Tallier, Values};
+use super::columns::{Columns, cell_writer};
+use super::counter::{Counter, Tallier, Values};
 use super::counts::Counts;
 use super::hybrid::{NEW, OLD};
 use crate::formats::events::{Block, Chunk, Decoder, Events, Raw, write_on_one_line};
-use crate::formats::names::same_name;
-use crate::formats::{Notation, arrow, json};
+use crate::formats::{Notation, json};
 
 /// Reads the events of a file for both models.
 struct Reader {
@@ -32,15 +32,11 @@ impl Replay {
     ) -> Result<(), String> {
         let (models, schema) = (&self.setup.models, &events.schema);
         let decoder = |side: usize| Decoder::new(schema, models[side].input(), &notations[side]);
-        let position = |name| {
-            let names = || schema.names.iter();
-            names().position(|it| it == name).or_else(|| names().position(|it| same_name(it, name)))
-        };
         let reader = &Reader {
             decoders: [decoder(OLD)?, decoder(NEW)?],
             are_alike: models[OLD].input() == models[NEW].input()
                 && models[OLD].timezone() == models[NEW].timezone(),
-            dividing_column: self.dividing_column().and_then(position),
+            dividing_column: self.position_of_dividing_column(&schema.names),
         };
         let Replay { setup, counts, memories } = self;
         memories.resize_with(threads.max(1), || setup.new_memory());
@@ -121,32 +117,25 @@ impl Reader {
     }
 
     /// What appends the JSON of an event's value in the dividing column.
-    fn segment_writer<'b>(
-        &'b self,
-        block: &'b Block<'b>,
-    ) -> Result<impl Fn(usize, &mut Vec<u8>), String> {
-        let values: &[Value<'_>] = match (self.dividing_column, &block.raw) {
-            (Some(column), Raw::Arrow(batch, _)) => {
-                arrow::values(batch.column(column), block.arena)?
+    fn segment_writer<'b>(&self, block: &'b Block<'b>) -> Result<SegmentWriter<'b>, String> {
+        let (column, rows) = match (self.dividing_column, &block.raw) {
+            (column, Raw::Arrow(batch, _)) => {
+                return Ok(Box::new(cell_writer(batch, column, block.arena)?));
             }
-            _ => &[],
+            (column, Raw::Text(rows)) => (column, rows),
         };
-        Ok(move |at: usize, out: &mut Vec<u8>| match (self.dividing_column, &block.raw) {
-            (Some(column), Raw::Arrow(..))
-                if let Some(kind) = &self.decoders[NEW].schema.stored[column] =>
-            {
-                json::write(out, values[at], kind);
-            }
-            (Some(column), Raw::Text(rows)) => match (rows.cell(at, column), rows.dialect) {
+        Ok(Box::new(move |at, out| {
+            match (column.map_or("", |it| rows.cell(at, it)), rows.dialect) {
                 ("", _) => out.extend(b"null"),
                 (cell, Some(dialect)) => {
                     json::write_string(out, dialect.content(cell, block.arena))
                 }
                 (cell, None) => write_on_one_line(out, cell),
-            },
-            _ => out.extend(b"null"),
-        })
+            }
+        }))
     }
 }
+
+type SegmentWriter<'b> = Box<dyn Fn(usize, &mut Vec<u8>) + 'b>;
 
 const UNEVEN: &str = "a row of empty cells is an event to only one of the models; remove such rows";

@@ -2,6 +2,8 @@
 
 mod amount;
 mod causes;
+#[cfg(feature = "arrow")]
+mod columns;
 mod counter;
 mod counts;
 mod display;
@@ -14,24 +16,21 @@ mod tally;
 mod version;
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
 use bumpalo::Bump;
 use chrono::{DateTime, Utc};
 use rowmatch_ir::Value;
-use rowmatch_ir::batch::Batch;
 use serde_json::value::RawValue;
 
 pub use amount::Amount;
 use causes::Causes;
-use counter::{Columns, Counter, Memory, Tallier, Values};
+use counter::{Counter, Memory, Tallier, Values};
 use counts::Counts;
 use hybrid::{NEW, OLD};
 use segments::Segmenter;
 pub use tally::{Cause, Move, Segment, Shift, Tally, Total};
 use version::Version;
 
-use super::pair::nearest_time;
 use crate::analyze::finding::Analysis;
 use crate::formats::{Notation, json};
 use crate::model::Model;
@@ -119,10 +118,11 @@ impl Replay {
     }
 
     /// Fixes the time that the old and the new rules see as now. `None` is the present.
+    /// A model that does not apply then is run at the nearest time at which it does.
     pub fn set_as_of(&mut self, times: [Option<DateTime<Utc>>; 2]) {
         let (now, setup) = (Utc::now(), &mut self.setup);
-        setup.times =
-            [OLD, NEW].map(|side| nearest_time(&setup.models[side], times[side].unwrap_or(now)));
+        setup.times = [OLD, NEW]
+            .map(|side| setup.models[side].nearest_time(times[side].unwrap_or(now)).to_utc());
         self.memories = vec![setup.new_memory()];
     }
 
@@ -135,7 +135,7 @@ impl Replay {
     }
 
     /// The same by a member or column of the events that the models do not read.
-    /// [`add_json`](Self::add_json) finds it itself, and the other calls are given it.
+    /// Events in JSON or Arrow have it, and [`add_in_segment`](Self::add_in_segment) is given it.
     pub fn divide_by_column(&mut self, name: &str) {
         self.setup.segments = Some((name.to_owned(), None));
     }
@@ -186,28 +186,6 @@ impl Replay {
     ) -> bool {
         let place = std::cell::LazyCell::new(place);
         self.counter().add(&Values { sides, place: &|| place.clone(), segment: segment.as_bytes() })
-    }
-
-    /// Adds the events of a batch for each model's input. `place` says where the one at a position
-    /// is, and `segment` appends the JSON of its value in the [dividing column](Self::divide_by_column).
-    ///
-    /// # Panics
-    ///
-    /// If the batches differ in length.
-    pub fn add_batch(
-        &mut self,
-        batches: [&Batch<'_>; 2],
-        place: impl Fn(usize) -> String,
-        segment: impl Fn(usize, &mut Vec<u8>),
-    ) {
-        assert_eq!(batches[OLD].len(), batches[NEW].len(), "the batches hold the same events");
-        let failures = &BTreeMap::new();
-        self.counter().add_columns(&Columns {
-            batches,
-            failures,
-            place: &place,
-            write_segment: &segment,
-        });
     }
 
     /// The count of all that was added.
