@@ -26,7 +26,7 @@ from pathlib import Path
 
 import pyarrow.parquet
 
-from harness.case import TARGET, Failure, Figures, Setup, children_time, output, workloads_folder
+from harness.case import TARGET, Failure, Figures, Setup, children_time, decision_folder, output
 from harness.programs import hand_written
 from harness.report import environment, figures, judged, table
 from harness.rust import bench
@@ -68,11 +68,7 @@ def parquet_seconds(setup: Setup, folder: Path) -> float:
 
 
 def measure(name: str, setup: Setup, events: int, seed: int) -> Result:
-    folder = workloads_folder() / f"{name}-{seed}-{events}"
-    # This file is written last.
-    if not (folder / "expected.jsonl").exists():
-        output(sys.executable, "-m", "workloads.decisions", name, folder, "--events", events,
-               "--seed", seed)
+    folder = decision_folder(name, events, seed)
     check(setup, folder)
     report = bench(setup, folder / "model.toml", folder / "events.jsonl")
     times: Figures = {"event": report["answer"], "batch": report["batch"], "JSON": report["json"],

@@ -68,6 +68,16 @@ def children_time() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
+def decision_folder(name: str, events: int, seed: int) -> Path:
+    """The model, events and answers of a decision workload, which are made if need be."""
+    folder = workloads_folder() / f"{name}-{seed}-{events}"
+    # This file is written last.
+    if not (folder / "expected.jsonl").exists():
+        output(sys.executable, "-m", "workloads.decisions", name, folder, "--events", events,
+               "--seed", seed)
+    return folder
+
+
 @cache
 def workloads_folder() -> Path:
     """Named after the code of the workloads, so that a change to it makes them anew."""

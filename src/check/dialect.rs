@@ -83,7 +83,7 @@ pub(crate) trait Language {
     }
 
     /// How to write the field at `path`, whose parts are joined by dots.
-    #[cfg_attr(not(feature = "editor"), allow(dead_code))]
+    #[cfg(feature = "editor")]
     fn field(&self, path: &str, scope: &Scope<'_>) -> String;
 
     /// How to write the constant or local called `name`.

@@ -1,24 +1,20 @@
 //! Infers the scales and sizes of a graph's decimals from its tables and constants.
 
 use hashbrown::HashMap;
-use rowmatch_ir::graph::{Action, Graph, Results};
+use rowmatch_ir::graph::{Graph, Join, Results, Slot};
 use rowmatch_ir::plan::Extent;
 use rowmatch_ir::{Expr, Kind, Node, Op, Program, Value};
 
 /// The extent of each decimal among `roots` and their parts of which anything is known.
 /// It holds wherever the decimal is neither null nor failed.
-pub fn infer(graph: &Graph, program: &Program, roots: &[Expr]) -> HashMap<Expr, Extent> {
-    let joins = graph.steps.iter().filter_map(|step| match &step.action {
-        Action::Join(join) => Some((join.record, join.table)),
-        _ => None,
-    });
-    let mut inference = Inference {
-        graph,
-        program,
-        joined: joins.collect(),
-        tables: HashMap::new(),
-        extents: HashMap::new(),
-    };
+pub fn infer(
+    graph: &Graph,
+    joins: &HashMap<Slot, &Join>,
+    program: &Program,
+    roots: &[Expr],
+) -> HashMap<Expr, Extent> {
+    let mut inference =
+        Inference { graph, program, joins, tables: HashMap::new(), extents: HashMap::new() };
     for expr in program.in_order(roots.iter().copied()) {
         let table = inference.table(expr);
         inference.tables.extend(table.map(|table| (expr, table)));
@@ -31,8 +27,7 @@ pub fn infer(graph: &Graph, program: &Program, roots: &[Expr]) -> HashMap<Expr, 
 struct Inference<'g> {
     graph: &'g Graph,
     program: &'g Program,
-    /// For each slot that a join fills with records, its table.
-    joined: HashMap<u32, usize>,
+    joins: &'g HashMap<Slot, &'g Join>,
     /// For each expression that gives a table's results, that table.
     tables: HashMap<Expr, usize>,
     extents: HashMap<Expr, Extent>,
@@ -41,7 +36,7 @@ struct Inference<'g> {
 impl Inference<'_> {
     fn table(&self, expr: Expr) -> Option<usize> {
         match self.program.node(expr) {
-            Node::Input(slot) => self.joined.get(slot).copied(),
+            Node::Input(slot) => self.joins.get(slot).map(|join| join.table),
             Node::Lookup(table, _) => Some(*table as usize),
             Node::Named(_, operand) => self.tables.get(operand).copied(),
             Node::Apply(Op::Require, operands) => self.tables.get(&operands[0]).copied(),

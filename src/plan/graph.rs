@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rowmatch_ir::graph::{Action, Graph, Lookup, Step};
+use hashbrown::HashMap;
+use rowmatch_ir::graph::{Action, Graph, Join, Lookup, Slot, Step};
 use rowmatch_ir::plan::{GraphPlan, TablePlan, Unit};
 use rowmatch_ir::{Fault, Node, Table};
 
@@ -36,7 +37,10 @@ pub fn plan(graph: &Arc<Graph>, input: usize, indexing: Indexing) -> Result<Grap
         }
         true
     });
-    let extents = extent::infer(graph, &planner.program, &roots);
+    let joins = &graph.joins();
+    let sources =
+        HashMap::<_, _>::from_iter(steps().filter_map(|it| Some((it.action.table()?, it.source))));
+    let extents = extent::infer(graph, joins, &planner.program, &roots);
     let mut units = vec![planner.finish(&graph.slots, roots)?];
     units[GraphPlan::STEPS].stored.extents = extents;
     let mut tables = Vec::from_iter(graph.tables.iter().map(|_| None));
@@ -44,7 +48,7 @@ pub fn plan(graph: &Arc<Graph>, input: usize, indexing: Indexing) -> Result<Grap
         tables[at] = Some(plan_table(
             &graph.tables[at],
             gives_records,
-            joined(graph, at),
+            sources.get(&at).map(|&stream| joined(graph, stream, joins)).unwrap_or_default(),
             indexing,
             &mut units,
         )?);
@@ -58,18 +62,13 @@ pub fn plan(graph: &Arc<Graph>, input: usize, indexing: Indexing) -> Result<Grap
     Ok(plan)
 }
 
-/// The results of earlier tables in the events that a step takes to `table`.
-fn joined(graph: &Graph, table: usize) -> Vec<Joined<'_>> {
-    let Some(step) = graph.steps.iter().find(|step| step.action.table() == Some(table)) else {
-        return Vec::new();
-    };
-    let slots = &graph.streams[step.source].slots;
-    let joins = graph.steps.iter().filter_map(|step| {
-        let Action::Join(join) = &step.action else { return None };
-        let field = slots.iter().position(|&slot| slot == join.record)? as u32;
+/// The results of earlier tables among the fields of a `stream`.
+fn joined<'g>(graph: &'g Graph, stream: usize, joins: &HashMap<Slot, &Join>) -> Vec<Joined<'g>> {
+    let joined = (0..).zip(graph.streams[stream].slots.iter()).filter_map(|(field, slot)| {
+        let join = joins.get(slot)?;
         Some(Joined { field, row: join.row, results: &graph.tables[join.table].results })
     });
-    joins.collect()
+    joined.collect()
 }
 
 /// Plans a table, and adds what it reads to `units`.

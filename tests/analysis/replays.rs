@@ -87,7 +87,8 @@ fn each_cause_has_what_its_edit_adds_to_those_before_it() {
 
         let (premium, pairs) = (&tally.totals[0], premiums(&[]).into_iter().zip(premiums(&edits)));
         assert_eq!([premium.before, premium.after].map(cents), [total(&[]), total(&edits)]);
-        let rises = pairs.filter(|(before, after)| before.is_some() && before < after).count() as u64;
+        let rises =
+            pairs.filter(|(before, after)| before.is_some() && before < after).count() as u64;
         assert_eq!((premium.up, premium.histogram[6..].iter().sum()), (rises, rises));
         let segments = tally.segments.iter().map(|it| cents(it.totals[0].change()));
         assert_eq!(segments.sum::<i128>(), cents(premium.change()));

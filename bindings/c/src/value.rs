@@ -26,7 +26,7 @@ pub const ROWMATCH_LIST: rowmatch_kind = 12;
 pub const ROWMATCH_RECORD: rowmatch_kind = 13;
 pub const ROWMATCH_IP: rowmatch_kind = 14;
 
-// These four are shared with the headers of object files, so cbindgen.toml declares them.
+// These four are shared with the headers of object files, so src/aot/prelude.h declares them.
 
 #[repr(C)]
 #[derive(Clone, Copy)]

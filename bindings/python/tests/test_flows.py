@@ -91,7 +91,9 @@ def test_a_decision_with_a_table_in_memory():
 def test_the_trail_and_the_hash_reach_events_frames_and_pickles():
     path = ROOT / "examples/motor/model.toml"
     model = pickle.loads(pickle.dumps(Model.load(path, trail=True)))
-    events = [json.loads(line) for line in path.with_name("events.jsonl").read_text().splitlines()][3:]
+    events = [json.loads(line) for line in path.with_name("events.jsonl").read_text().splitlines()][
+        3:
+    ]
     declined = model.decide(events[1])
     assert list(declined.trail) == ["decline"] and len(declined.trail["decline"]) == 2
     assert declined.model_hash == model.hash == Model.load(path).hash

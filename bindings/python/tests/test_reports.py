@@ -11,7 +11,7 @@ import polars
 import pyarrow
 import pytest
 import rowmatch
-from rowmatch import FrameError, EventError, Model, ModelError
+from rowmatch import EventError, FrameError, Model, ModelError
 
 
 def prices(*rows, **keys):

@@ -15,6 +15,8 @@ mod trail;
 
 use std::sync::Arc;
 
+use hashbrown::HashMap;
+
 pub(crate) use demand::{Definitions, NoResult};
 pub use interpret::{Scan, Searcher};
 pub use lookup::{Lookup, TableKind};
@@ -238,6 +240,15 @@ impl Graph {
     /// The fields of a stream's events.
     pub fn fields(&self, stream: usize) -> impl ExactSizeIterator<Item = &Field> {
         self.streams[stream].slots.iter().map(|&slot| &self.slots[slot as usize])
+    }
+
+    /// Each join, by the slot of its record.
+    pub fn joins(&self) -> HashMap<Slot, &Join> {
+        let joins = self.steps.iter().filter_map(|step| match &step.action {
+            Action::Join(join) => Some((join.record, join)),
+            _ => None,
+        });
+        joins.collect()
     }
 
     /// Whether an answer may depend on the time.

@@ -113,6 +113,7 @@ impl Language for Feel {
         tree.iter().flat_map(free::possible_fields).map(str::to_owned).collect()
     }
 
+    #[cfg(feature = "editor")]
     fn field(&self, path: &str, _: &Scope<'_>) -> String {
         path.split('.').map(|name| self.variable(name)).collect::<Vec<_>>().join(".")
     }

@@ -77,6 +77,7 @@ impl Language for Spel {
         })
     }
 
+    #[cfg(feature = "editor")]
     fn field(&self, path: &str, scope: &Scope<'_>) -> String {
         // A field that is called `input` takes that name over.
         match scope.knows("input") {

@@ -63,6 +63,7 @@ impl Language for StreamBase {
         })
     }
 
+    #[cfg(feature = "editor")]
     fn field(&self, path: &str, _: &Scope<'_>) -> String {
         self.variable(path)
     }

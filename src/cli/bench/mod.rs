@@ -32,6 +32,9 @@ pub struct Arguments {
     /// Also time each table of a flow or a decision on its own, on the events that reach it
     #[arg(long)]
     steps: bool,
+    /// Also time `answer` and `json` with the audit trail, which they then read too
+    #[arg(long)]
+    trail: bool,
     /// The input of a flow on which the events arrive, if it has several
     #[arg(long, value_name = "NAME")]
     stream: Option<String>,
@@ -51,6 +54,14 @@ struct Figures {
     ns_per_event: Times,
     #[serde(skip_serializing_if = "Option::is_none")]
     steps: Option<Vec<StepFigures>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    with_trail: Option<TrailTimes>,
+}
+
+#[derive(Serialize)]
+struct TrailTimes {
+    answer: f64,
+    json: f64,
 }
 
 #[derive(Serialize)]
@@ -73,6 +84,7 @@ pub fn run(arguments: Arguments) -> Result<(), Stop> {
     let compiled = Arc::new(compiled?);
     let scan = model.compile_with(Engine::Scan)?;
     let interpreter = model.compile_with(Engine::Interpreter)?;
+    let audited = arguments.trail.then(|| model.clone().with_trail().compile()).transpose()?;
 
     let sample = Sample::read(&arguments.events, &arguments.reading, &model)?;
     let columns = Columns::of(&sample, compiled.input());
@@ -106,6 +118,8 @@ pub fn run(arguments: Arguments) -> Result<(), Stop> {
             json: timer.json(&compiled),
             frame: timer.frame(&compiled, &columns),
         },
+        with_trail: audited
+            .map(|it| TrailTimes { answer: timer.answer(&it), json: timer.json(&it) }),
         steps: arguments.steps.then(|| steps::time(&model, &sample, as_of)).transpose()?,
     };
     print(if arguments.json { json_line(&figures) } else { figures.table() })
@@ -161,6 +175,10 @@ impl Figures {
             [("answer", Some(ns.answer)), ("json", Some(ns.json)), ("frame", ns.frame)]
         {
             text.extend(time.map(|time| format!("{form:<12} {time:>14.1}\n")));
+        }
+        if let Some(TrailTimes { answer, json }) = self.with_trail {
+            text += &format!("\n{:<12} {:>14}\n", "with trail", "ns per event");
+            text += &format!("{:<12} {answer:>14.1}\n{:<12} {json:>14.1}\n", "answer", "json");
         }
         if let Some(steps @ [_, ..]) = self.steps.as_deref() {
             text += &format!(

@@ -68,6 +68,9 @@ impl<'s> Timer<'s> {
                 for record in decision.records() {
                     record.values().for_each(|value| _ = black_box(value));
                 }
+                if let Some(trail) = decision.trail() {
+                    trail.tables().for_each(|(_, ids)| ids.for_each(|id| _ = black_box(id)));
+                }
             }
         })
     }
@@ -79,6 +82,7 @@ impl<'s> Timer<'s> {
             if let Ok(decision) = matcher.decide_json(event, &mut self.scratch) {
                 out.clear();
                 decision.write_json(&mut out);
+                decision.trail().inspect(|trail| trail.write_json(&mut out));
                 black_box(&out);
             }
         })

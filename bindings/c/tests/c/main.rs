@@ -61,8 +61,10 @@ fn run(compiler: &str, source: &str, library: &str) -> String {
 #[test]
 fn the_header_is_current() {
     let (mut generated, path) = (Vec::new(), format!("{CRATE}/include/rowmatch.h"));
-    let builder =
-        cbindgen::Builder::new().with_config(cbindgen::Config::from_root_or_default(CRATE));
+    let mut config = cbindgen::Config::from_root_or_default(CRATE);
+    let prelude = include_str!("../../../../src/aot/prelude.h");
+    config.after_includes.as_mut().unwrap().insert_str(0, prelude);
+    let builder = cbindgen::Builder::new().with_config(config);
     // In the order in which a reader needs them.
     let modules = ["call", "value", "schema", "model", "matcher", "outcomes", "session", "batch"];
     let builder =
