@@ -3,19 +3,18 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use axum::body::{Body, Bytes, HttpBody};
-use axum::extract::{Request, State};
-use axum::http::request::Parts;
-use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
+use axum::body::{Bytes, HttpBody};
+use axum::http::{HeaderMap, HeaderValue, Request, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use http_body_util::{BodyExt, LengthLimitError, Limited};
+use http_body_util::BodyExt;
+use hyper::body::Incoming;
 use percent_encoding::percent_decode_str;
 
 use super::batch::{self, Format};
 use super::catalog::Entry;
 use super::outcome::{self, Piece};
 use super::refusal::{Cause, JSON, Refusal, reply};
-use super::site::{REQUEST_ID, Site};
+use super::site::Site;
 use super::version::{Input, Version};
 use crate::matcher::Scratch;
 
@@ -41,44 +40,60 @@ pub struct Query {
     pub decimal_scale: u8,
 }
 
-pub async fn decide(State(site): State<Arc<Site>>, request: Request) -> Response {
-    answer(site, request, async |call, format, body| match format {
-        Some(format) => batch::decide(call, format, body).await,
-        None => decide_one(call, body).await,
-    })
-    .await
+/// What a request asks of a model.
+#[derive(Clone, Copy)]
+pub enum Question {
+    Decide,
+    Why,
 }
 
-pub async fn why(State(site): State<Arc<Site>>, request: Request) -> Response {
-    answer(site, request, async |call, format, body| match format {
-        Some(_) => Err(Cause::MediaType.because(format!("`why` takes one event, as {JSON}"))),
-        None => explain(call, body).await,
-    })
-    .await
+impl Question {
+    /// The model and the question of a path such as `/models/credit/decide`.
+    pub fn at(path: &str) -> Option<(&str, Question)> {
+        let (model, name) = path.strip_prefix("/models/")?.split_once('/')?;
+        Some((model, [Question::Decide, Question::Why].into_iter().find(|it| it.name() == name)?))
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Question::Decide => "decide",
+            Question::Why => "why",
+        }
+    }
+
+    /// What is rare is boxed, so that each single event has less of a future to move.
+    pub async fn answer(
+        self,
+        site: &Arc<Site>,
+        entry: Arc<Entry>,
+        id: HeaderValue,
+        request: Request<Incoming>,
+    ) -> Result<Response, Refusal> {
+        let version = entry.version()?;
+        let query = Query::read(request.uri().query().unwrap_or_default(), &version);
+        let query = query.map_err(|why| Cause::Malformed.because(why))?;
+        let etag = version.etag.clone();
+        let call = Call { site: site.clone(), entry, version, id, query };
+        let format = call.check_version(request.headers()).and_then(|()| format(request.headers()));
+        let body = request.into_body();
+        let answered = match (self, format) {
+            (Question::Decide, Ok(None)) => decide_one(call, body).await,
+            (Question::Decide, Ok(Some(format))) => {
+                Box::pin(batch::decide(call, format, body)).await
+            }
+            (Question::Why, Ok(None)) => Box::pin(explain(call, body)).await,
+            (Question::Why, Ok(Some(_))) => {
+                Err(Cause::MediaType.because(format!("`why` takes one event, as {JSON}")))
+            }
+            (_, Err(refusal)) => Err(refusal),
+        };
+        let mut response = answered.into_response();
+        response.headers_mut().insert(header::ETAG, etag);
+        Ok(response)
+    }
 }
 
-/// Has `work` reply to a request, unless that is for no model or for another version.
-async fn answer(
-    site: Arc<Site>,
-    request: Request,
-    work: impl AsyncFnOnce(Call, Option<Format>, Body) -> Result<Response, Refusal>,
-) -> Response {
-    let (head, body) = request.into_parts();
-    let call = match Call::new(site, &head) {
-        Ok(call) => call,
-        Err(refusal) => return refusal.into_response(),
-    };
-    let etag = call.version.etag.clone();
-    let mut response = match call.check_version(&head.headers).and_then(|()| format(&head.headers))
-    {
-        Ok(format) => work(call, format, body).await.into_response(),
-        Err(refusal) => refusal.into_response(),
-    };
-    response.headers_mut().insert(header::ETAG, etag);
-    response
-}
-
-async fn decide_one(call: Call, body: Body) -> Result<Response, Refusal> {
+async fn decide_one(call: Call, body: Incoming) -> Result<Response, Refusal> {
     let event = call.read_event(body).await?;
     let is_small = event.len() <= SMALL_BYTES;
     let decide = move |call: &Call, scratch: &mut Scratch| {
@@ -88,7 +103,8 @@ async fn decide_one(call: Call, body: Body) -> Result<Response, Refusal> {
     let (piece, call) = match is_small {
         true => (SCRATCH.with_borrow_mut(|scratch| decide(&call, scratch)), call),
         false => {
-            call.site.clone().run(move || (decide(&call, &mut Scratch::default()), call)).await?
+            let site = call.site.clone();
+            Box::pin(site.run(move || (decide(&call, &mut Scratch::default()), call))).await?
         }
     };
     let piece = piece.map_err(|why| Cause::Malformed.because(why))?;
@@ -96,7 +112,7 @@ async fn decide_one(call: Call, body: Body) -> Result<Response, Refusal> {
     Ok(reply(status, JSON, call.release(piece).await?))
 }
 
-async fn explain(call: Call, body: Body) -> Result<Response, Refusal> {
+async fn explain(call: Call, body: Incoming) -> Result<Response, Refusal> {
     #[derive(serde::Serialize)]
     struct Reply<'a> {
         #[serde(flatten)]
@@ -117,14 +133,6 @@ async fn explain(call: Call, body: Body) -> Result<Response, Refusal> {
 }
 
 impl Call {
-    fn new(site: Arc<Site>, head: &Parts) -> Result<Call, Refusal> {
-        let entry = site.catalog.at(head.uri.path())?;
-        let version = entry.version()?;
-        let query = Query::read(head.uri.query().unwrap_or_default(), &version);
-        let query = query.map_err(|why| Cause::Malformed.because(why))?;
-        Ok(Call { site, entry, version, id: head.headers[REQUEST_ID].clone(), query })
-    }
-
     pub fn input(&self) -> &Input {
         &self.version.inputs[self.query.input]
     }
@@ -143,17 +151,18 @@ impl Call {
         }
     }
 
-    async fn read_event(&self, body: Body) -> Result<Bytes, Refusal> {
-        let most = self.site.limits.event_bytes;
-        let too_large = || Cause::TooLarge.because(self.event_too_large());
-        if body.size_hint().lower() > most {
-            return Err(too_large());
+    async fn read_event(&self, mut body: Incoming) -> Result<Bytes, Refusal> {
+        let mut event = Vec::new();
+        while (event.len() as u64).saturating_add(body.size_hint().lower())
+            <= self.site.limits.event_bytes
+        {
+            match receive(&mut body).await? {
+                Some(whole) if event.is_empty() && body.is_end_stream() => return Ok(whole),
+                Some(part) => event.extend_from_slice(&part),
+                None => return Ok(event.into()),
+            }
         }
-        match Limited::new(body, most.try_into().unwrap_or(usize::MAX)).collect().await {
-            Ok(event) => Ok(event.to_bytes()),
-            Err(error) if error.is::<LengthLimitError>() => Err(too_large()),
-            Err(_) => Err(cut_off()),
-        }
+        Err(Cause::TooLarge.because(self.event_too_large()))
     }
 
     pub fn event_too_large(&self) -> String {
@@ -162,6 +171,12 @@ impl Call {
             self.site.limits.event_bytes
         )
     }
+}
+
+/// The next bytes of a body, unless it has ended.
+pub async fn receive(body: &mut Incoming) -> Result<Option<Bytes>, Refusal> {
+    let frame = body.frame().await.transpose().map_err(|_| cut_off())?;
+    Ok(frame.map(|frame| frame.into_data().unwrap_or_default()))
 }
 
 pub fn cut_off() -> Refusal {
@@ -208,8 +223,10 @@ fn format(headers: &HeaderMap) -> Result<Option<Format>, Refusal> {
     if headers.get(header::CONTENT_ENCODING).is_some_and(|encoding| encoding != "identity") {
         return Err(Cause::MediaType.because("the body must not have a `Content-Encoding`"));
     }
-    let named =
-        headers.get(header::CONTENT_TYPE).map_or(JSON, |it| it.to_str().unwrap_or_default());
+    let Some(named) = headers.get(header::CONTENT_TYPE).filter(|&it| it != JSON) else {
+        return Ok(None);
+    };
+    let named = named.to_str().unwrap_or_default();
     let is =
         |name: &str| name.eq_ignore_ascii_case(named.split(';').next().unwrap_or_default().trim());
     // The second is what `curl -d` says unless it is told otherwise.

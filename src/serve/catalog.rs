@@ -43,10 +43,9 @@ impl Catalog {
         self.entries.load_full()
     }
 
-    /// The model that the path of a URL names, after `/models/`.
-    pub fn at(&self, path: &str) -> Result<Arc<Entry>, Refusal> {
-        let name =
-            percent_decode_str(path.split('/').nth(2).unwrap_or_default()).decode_utf8_lossy();
+    /// The model of this name, as a URL spells it.
+    pub fn get(&self, name: &str) -> Result<Arc<Entry>, Refusal> {
+        let name = percent_decode_str(name).decode_utf8_lossy();
         let unknown =
             || Cause::NotFound.because(format!("there is no model `{name}`; `/models` lists them"));
         self.entries.load().get(&*name).cloned().ok_or_else(unknown)

@@ -78,6 +78,8 @@ async fn attend(
     let mut builder = http1::Builder::new();
     // Some clients close their side once they have sent the request.
     builder.max_buf_size(HEAD_BYTES).half_close(true);
+    // Most replies are small, and quicker to copy behind their headers than to write beside them.
+    builder.writev(false);
     let conversation = async {
         let mut connection = pin!(builder.serve_connection(TokioIo::new(&mut stream), service));
         tokio::select! {

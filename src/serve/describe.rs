@@ -83,7 +83,7 @@ pub async fn models(State(site): State<Arc<Site>>) -> Response {
 }
 
 pub async fn model(State(site): State<Arc<Site>>, uri: Uri) -> Result<Response, Refusal> {
-    let entry = site.catalog.at(uri.path())?;
+    let entry = site.catalog.get(uri.path().strip_prefix("/models/").unwrap_or_default())?;
     let version = entry.version().ok();
     let mut json = summary(&entry, version.as_deref());
     let Some(version) = version else { return Ok(json_reply(&json)) };

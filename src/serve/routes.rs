@@ -4,33 +4,34 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::{Request, State};
-use axum::http::{HeaderValue, StatusCode};
+use axum::http::{HeaderName, HeaderValue, Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use axum::routing::{get, post};
+use axum::routing::get;
 use hyper::body::Incoming;
 use hyper::service::Service;
 use hyper_util::service::TowerToHyperService;
+use tokio::sync::SemaphorePermit;
 use tokio::time::{Instant, timeout_at};
 
-use super::catalog::Entry;
+use super::call::Question;
 use super::refusal::{Cause, Refusal, reply};
-use super::site::{REQUEST_ID, Site};
-use super::{call, describe, metrics, openapi};
+use super::site::Site;
+use super::{describe, metrics, openapi};
 
+const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 /// The most bytes of an id that a client gives its request.
 const ID_BYTES: usize = 128;
 
 #[derive(Clone)]
 pub struct Routes {
     site: Arc<Site>,
+    /// For all but the [questions](Question), which take less time than it would to route them.
     router: TowerToHyperService<Router>,
 }
 
 impl Routes {
     pub fn new(site: Arc<Site>) -> Routes {
         let router = Router::new()
-            .route("/models/{name}/decide", post(call::decide))
-            .route("/models/{name}/why", post(call::why))
             .route("/models/{name}", get(describe::model))
             .route("/models", get(describe::models))
             .route("/", get(describe::index))
@@ -41,50 +42,56 @@ impl Routes {
             .fallback(async || {
                 Cause::NotFound.because("there is no such path; `/` lists those that there are")
             })
-            .method_not_allowed_fallback(async || {
-                Cause::Method.because("the path takes another method, which `Allow` names")
-            });
+            .method_not_allowed_fallback(async || other_method());
         Routes { router: TowerToHyperService::new(router.with_state(site.clone())), site }
     }
 
     /// The reply to a request that came at `start`, and when that was ready.
-    pub async fn respond(
-        &self,
-        mut request: Request<Incoming>,
-        start: Instant,
-    ) -> (Response, Instant) {
+    pub async fn respond(&self, request: Request<Incoming>, start: Instant) -> (Response, Instant) {
+        let site = &self.site;
         let given = request.headers().get(REQUEST_ID).filter(|id| is_id(id));
-        let id = given.cloned().unwrap_or_else(|| self.site.new_id());
-        request.headers_mut().insert(REQUEST_ID, id.clone());
-        let path = request.uri().path();
-        let (route, entry) = self.destination(path);
-        let mut response = self.route(request, start).await.into_response();
+        let id = given.cloned().unwrap_or_else(|| site.new_id());
+        let asked =
+            Question::at(request.uri().path()).map(|(name, it)| (site.catalog.get(name), it));
+        let routed = async {
+            let _place = self.admit(&request)?;
+            match &asked {
+                Some(_) if request.method() != Method::POST => {
+                    Ok(([(header::ALLOW, "POST")], other_method()).into_response())
+                }
+                Some((entry, question)) => {
+                    question.answer(site, entry.clone()?, id.clone(), request).await
+                }
+                None => Ok(Box::pin(self.router.call(request)).await.into_response()),
+            }
+        };
+        let routed = timeout_at(start + site.limits.timeout, routed).await;
+        let mut response = routed.unwrap_or_else(|_| Err(site.too_slow())).into_response();
         response.headers_mut().insert(REQUEST_ID, id);
-        let (meter, end) =
-            (entry.as_ref().map_or(&self.site.meter, |it| &it.meter), Instant::now());
+        // A client can add neither a model nor a route to the metrics.
+        let (meter, route) = match &asked {
+            Some((entry, question)) => {
+                (entry.as_ref().map_or(&site.meter, |it| &it.meter), question.name())
+            }
+            None => (&site.meter, "other"),
+        };
+        let end = Instant::now();
         meter.note_request(route, response.status(), end - start);
         (response, end)
     }
 
-    async fn route(&self, request: Request<Incoming>, start: Instant) -> Result<Response, Refusal> {
-        let (site, path) = (&self.site, request.uri().path());
+    /// A place among the requests in flight, if the request may come in and needs one.
+    fn admit(&self, request: &Request<Incoming>) -> Result<Option<SemaphorePermit<'_>>, Refusal> {
+        let path = request.uri().path();
         let is_probe = matches!(path, "/healthz" | "/readyz");
-        site.gate.admit(request.headers(), is_probe)?;
+        self.site.gate.admit(request.headers(), is_probe)?;
         // A busy server must still show that it lives, and how busy it is.
-        let _place = (!is_probe && path != "/metrics").then(|| site.enter()).transpose()?;
-        let routed = timeout_at(start + site.limits.timeout, self.router.call(request)).await;
-        let Ok(response) = routed.map_err(|_| site.too_slow())?;
-        Ok(response)
+        (!is_probe && path != "/metrics").then(|| self.site.enter()).transpose()
     }
+}
 
-    /// The route and the model that the metrics count a request for. A client can add to neither.
-    fn destination(&self, path: &str) -> (&'static str, Option<Arc<Entry>>) {
-        match path.strip_prefix("/models/").and_then(|rest| rest.split_once('/')) {
-            Some((_, "decide")) => ("decide", self.site.catalog.at(path).ok()),
-            Some((_, "why")) => ("why", self.site.catalog.at(path).ok()),
-            _ => ("other", None),
-        }
-    }
+fn other_method() -> Refusal {
+    Cause::Method.because("the path takes another method, which `Allow` names")
 }
 
 fn is_id(id: &HeaderValue) -> bool {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use axum::http::{HeaderName, HeaderValue};
+use axum::http::HeaderValue;
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::task::JoinHandle;
 
@@ -17,8 +17,6 @@ use super::log::Log;
 use super::metrics::Meter;
 use super::refusal::{Cause, Refusal};
 use crate::access;
-
-pub const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 
 /// How long a job waits for its turn.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -55,8 +53,9 @@ impl Site {
     /// An id that no other request has.
     pub fn new_id(&self) -> HeaderValue {
         let id = self.first_id.wrapping_add(self.ids.fetch_add(1, Ordering::Relaxed).into());
-        let digit = |at: usize| b"0123456789abcdef"[(id >> (124 - 4 * at)) as usize & 15];
-        HeaderValue::from_bytes(&std::array::from_fn::<_, 32, _>(digit))
+        let digits =
+            |byte: u8| [byte >> 4, byte & 15].map(|it| b"0123456789abcdef"[usize::from(it)]);
+        HeaderValue::from_bytes(id.to_be_bytes().map(digits).as_flattened())
             .expect("digits are visible")
     }
 

@@ -8,6 +8,7 @@ mod reply;
 use axum::body::{Body, HttpBody};
 use axum::http::StatusCode;
 use axum::response::Response;
+use hyper::body::Incoming;
 use tokio::time::Instant;
 
 use super::call::Call;
@@ -44,7 +45,7 @@ impl Format {
 }
 
 /// What goes wrong before the first piece is sent gives a status. After that, it breaks the reply off.
-pub async fn decide(call: Call, format: Format, body: Body) -> Result<Response, Refusal> {
+pub async fn decide(call: Call, format: Format, body: Incoming) -> Result<Response, Refusal> {
     let (site, entry) = (call.site.clone(), call.entry.clone());
     pipe::check_size(&site, body.size_hint().lower())?;
     let deadline = Instant::now() + site.limits.timeout;

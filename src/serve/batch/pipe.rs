@@ -4,13 +4,13 @@ use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::io::{self, Read};
 
-use axum::body::{Body, Bytes, HttpBody};
-use http_body_util::BodyExt;
+use axum::body::{Bytes, HttpBody};
+use hyper::body::Incoming;
 use tokio::runtime::Handle;
 use tokio::sync::mpsc::Sender;
 use tokio::time::{Instant, timeout_at};
 
-use crate::serve::call::{Call, cut_off};
+use crate::serve::call::{Call, cut_off, receive};
 use crate::serve::outcome::Piece;
 use crate::serve::refusal::{Cause, Refusal};
 use crate::serve::site::Site;
@@ -32,7 +32,7 @@ pub struct Pipe<'c> {
 
 struct Intake {
     /// What is still to come, if anything is.
-    body: Option<Body>,
+    body: Option<Incoming>,
     arrived: VecDeque<Bytes>,
     size: u64,
 }
@@ -49,10 +49,9 @@ impl Intake {
     /// Waits for more of the body, or for its end.
     async fn receive(&mut self, site: &Site) -> Result<(), Refusal> {
         let Some(body) = &mut self.body else { return Ok(()) };
-        match body.frame().await.transpose().map_err(|_| cut_off())? {
+        match receive(body).await? {
             None => self.body = None,
-            Some(frame) => {
-                let bytes = frame.into_data().unwrap_or_default();
+            Some(bytes) => {
                 self.size += bytes.len() as u64;
                 // Many tiny chunks must not take more room than their bytes.
                 match self.arrived.pop_back_if(|last| last.len() + bytes.len() < 1024) {
@@ -66,7 +65,12 @@ impl Intake {
 }
 
 impl<'c> Pipe<'c> {
-    pub fn new(call: &'c Call, body: Body, reply: Sender<Bytes>, deadline: Instant) -> Pipe<'c> {
+    pub fn new(
+        call: &'c Call,
+        body: Incoming,
+        reply: Sender<Bytes>,
+        deadline: Instant,
+    ) -> Pipe<'c> {
         let is_open_ended = body.size_hint().exact().is_none();
         let intake = RefCell::new(Intake { body: Some(body), arrived: VecDeque::new(), size: 0 });
         let (has_begun, failure) = Default::default();
