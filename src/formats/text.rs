@@ -107,6 +107,7 @@ pub fn write(out: &mut Vec<u8>, value: Value<'_>, kind: &Kind) {
         Value::Bool(value) => ["false", "true"][usize::from(value)],
         Value::Int(value) => return out.extend(itoa::Buffer::new().format(value).as_bytes()),
         Value::Long(value) => return out.extend(itoa::Buffer::new().format(value).as_bytes()),
+        Value::Decimal(value) if value.scale() >= 0 => return write_decimal(out, value),
         Value::Double(f64::INFINITY) => "Infinity",
         Value::Double(f64::NEG_INFINITY) => "-Infinity",
         Value::Double(value) => return out.extend(zmij::Buffer::new().format(value).as_bytes()),
@@ -121,6 +122,22 @@ pub fn show(value: Value<'_>, kind: &Kind) -> String {
     let mut out = Vec::new();
     write(&mut out, value, kind);
     String::from_utf8(out).expect("values are written in UTF-8")
+}
+
+/// What `Display` writes for a scale that is not negative, several times as quickly.
+fn write_decimal(out: &mut Vec<u8>, value: Decimal) {
+    let (mut buffer, places) = (itoa::Buffer::new(), value.scale() as usize);
+    let magnitude = value.mantissa().unsigned_abs();
+    let digits = match u64::try_from(magnitude) {
+        Ok(short) => buffer.format(short),
+        Err(_) => buffer.format(magnitude),
+    };
+    let (whole, fraction) = digits.as_bytes().split_at(digits.len().saturating_sub(places));
+    out.extend((value.mantissa() < 0).then_some(b'-'));
+    out.extend(if whole.is_empty() { b"0" } else { whole });
+    out.extend((places > 0).then_some(b'.'));
+    out.extend(std::iter::repeat_n(b'0', places - fraction.len()));
+    out.extend(fraction);
 }
 
 /// A user's text as a message quotes it: short, and on one line.

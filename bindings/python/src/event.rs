@@ -12,7 +12,9 @@ use pyo3::types::{
     PyType,
 };
 use pyo3::{IntoPyObjectExt, intern};
-use rowmatch::{Arena, EventBuilder, EventError, Field, Kind, RecordBuilder, Value, ValueBuilder};
+use rowmatch::{
+    Arena, Decimal, EventBuilder, EventError, Field, Kind, RecordBuilder, Value, ValueBuilder,
+};
 
 use crate::error::Misfit;
 use crate::spelling::{Spelling, elements, unicode, unsuitable};
@@ -34,16 +36,20 @@ struct Member {
 impl Member {
     fn all(py: Python<'_>, fields: &[Field]) -> Vec<Member> {
         let member = |field: &Field| {
-            let mut kind = &field.ty.kind;
-            while let Kind::List(element) = kind {
-                kind = &element.kind;
-            }
-            let inner = if let Kind::Record(fields) = kind { &fields[..] } else { &[] };
             let key = PyString::intern(py, &field.name).unbind();
-            Member { key, members: Member::all(py, inner) }
+            Member { key, members: Member::all(py, record_inside(field)) }
         };
         fields.iter().map(member).collect()
     }
+}
+
+/// The fields of the record that a field is, or that its lists hold.
+pub fn record_inside(field: &Field) -> &[Field] {
+    let mut kind = field.ty.kind.plain();
+    while let Kind::List(element) = kind {
+        kind = element.kind.plain();
+    }
+    if let Kind::Record(fields) = kind { fields } else { &[] }
 }
 
 impl EventReader {
@@ -149,8 +155,12 @@ impl Walk {
             Kind::Int if let Some(Ok(number)) = integer().map(i32::try_from) => {
                 out.set(Value::Int(number))
             }
-            Kind::Long | Kind::Decimal if let Some(number) = integer() => {
-                out.set(Value::Long(number))
+            Kind::Long if let Some(number) = integer() => out.set(Value::Long(number)),
+            Kind::Decimal if let Some(number) = integer() => out.set(Value::Decimal(number.into())),
+            Kind::Decimal
+                if let Some(number) = real(object).and_then(Decimal::from_short_double) =>
+            {
+                out.set(Value::Decimal(number))
             }
             Kind::Double if let Some(number) = real(object) => out.set(Value::Double(number)),
             Kind::Double if let Some(number) = integer() => out.set(Value::Double(number as f64)),

@@ -16,7 +16,7 @@ use crate::compiled::{Compiled, Moment};
 use crate::error::{failed_event, invalid_model, unfit_frame};
 use crate::event::EventReader;
 use crate::frame::Frame;
-use crate::results::object;
+use crate::results::{Key, object};
 
 /// A report's JSON, its text, and its text with every list whole.
 type Report = (String, String, String);
@@ -206,7 +206,7 @@ pub fn type_result<'py>(
     let reader = EventReader::new(py, EventBuilder::new(&fields, matcher.timezone()));
     let values = reader.read(&result, &arena)?.map_err(|error| failed_event(py, &error, None))?;
     for (field, &value) in fields.iter().zip(values) {
-        result.set_item(&field.name, object(py, value, &field.ty.kind)?)?;
+        result.set_item(&field.name, object(py, value, &field.ty.kind, &Key::of(py, field))?)?;
     }
     Ok(result)
 }

@@ -53,6 +53,19 @@ impl Decimal {
         real_text(value).parse()
     }
 
+    /// The same far more quickly, for a double below a billion with up to six places.
+    #[inline]
+    #[doc(hidden)]
+    pub fn from_short_double(value: f64) -> Option<Decimal> {
+        // No two numbers of 15 digits have the same double, so the first that fits is the shortest.
+        let fitting = |(scale, power): (i16, f64)| {
+            let mantissa = (value * power + 0.5f64.copysign(value)) as i64;
+            (mantissa as f64 / power == value)
+                .then_some(Decimal { scale, mantissa: mantissa.into() })
+        };
+        (value.abs() < 1e9).then(|| (1..).zip([1e1, 1e2, 1e3, 1e4, 1e5, 1e6]).find_map(fitting))?
+    }
+
     /// Reads just a minus sign, up to 18 digits and a point, far more quickly than `parse` can.
     #[inline]
     #[doc(hidden)]

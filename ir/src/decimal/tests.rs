@@ -130,3 +130,13 @@ fn doubles_go_through_their_printed_form() {
     assert_eq!(shown(Decimal::from_double(0.1)), "0.1");
     assert_eq!(shown(Decimal::from_double(f64::NAN)), "Arithmetic");
 }
+
+#[test]
+fn a_short_double_is_the_decimal_that_it_prints_as() {
+    for (value, text) in [(0.1, "0.1"), (-19.99, "-19.99"), (10.0, "10.0"), (1e-6, "0.000001")] {
+        assert_eq!(Decimal::from_short_double(value).unwrap().to_string(), text);
+    }
+    for value in [0.1 + 0.2, 1e-7, 1e9, f64::NAN, f64::INFINITY] {
+        assert!(Decimal::from_short_double(value).is_none(), "{value}");
+    }
+}
