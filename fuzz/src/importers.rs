@@ -27,6 +27,13 @@ pub fn sbapp(input: &str) -> Option<()> {
     run(shown(import::sbapp("module", xml, options))?)
 }
 
+/// A ZEN graph, which is also every graph that it names, and after a line of `---` a sample.
+pub fn zen(input: &str) -> Option<()> {
+    let (json, events) = input.split_once("\n---\n").unwrap_or((input, ""));
+    let sample = import::Sample::read(events.as_bytes()).ok()?;
+    run(shown(import::zen("graph", json, &sample, None, &|_| Some(Ok(json.to_owned()))))?)
+}
+
 fn run(Imported { files, .. }: Imported) -> Option<()> {
     let mut bundle = Bundle::new(&files[0].0, &files[0].1);
     files.into_iter().for_each(|(name, text)| bundle.insert(name, text));

@@ -9,7 +9,7 @@ mod values;
 
 pub use generated::engines;
 pub use grammars::{cells, feel, model, spel, streambase};
-pub use importers::{decision_table, nussknacker, sbapp};
+pub use importers::{decision_table, nussknacker, sbapp, zen};
 
 #[cfg(test)]
 mod tests {
@@ -22,7 +22,7 @@ mod tests {
     #[test]
     fn every_seed_is_accepted() {
         type Target = fn(&str) -> Option<()>;
-        let targets: [(&str, Target); 9] = [
+        let targets: [(&str, Target); 10] = [
             ("spel", spel),
             ("streambase", streambase),
             ("feel", feel),
@@ -31,6 +31,7 @@ mod tests {
             ("nussknacker", nussknacker),
             ("decision_table", decision_table),
             ("sbapp", sbapp),
+            ("zen", zen),
             ("engines", |text| engines(text.as_bytes())),
         ];
         for (name, target) in targets {

@@ -7,6 +7,7 @@ pub mod spel;
 pub mod streambase;
 mod tree;
 pub mod types;
+pub mod zen;
 
 pub use error::SyntaxError;
 use rowmatch_ir::Comparison;

@@ -18,13 +18,13 @@ use crate::import::{self, DmnOptions, Imported, ModuleOptions, Sample};
 const MOST_FOLDERS_UP: usize = 3;
 const MOST_SEARCHED: usize = 5_000;
 
-/// Write a model from a Nussknacker scenario, a TIBCO decision table or EventFlow module, or DMN
+/// Write a model from a Nussknacker scenario, a ZEN graph, a TIBCO decision table or EventFlow module, or DMN
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  rowmatch import scenario.json --out plans --sample events.jsonl"
 )]
 pub struct Arguments {
-    /// The scenario as JSON, or a .sbdt, .rulefunctionimpl, .sbapp or .dmn file, or the editor's .xlsx export
+    /// The scenario or graph as JSON, or a .sbdt, .rulefunctionimpl, .sbapp or .dmn file, or the editor's .xlsx export
     file: PathBuf,
     /// The folder for the models and their tables
     #[arg(long, value_name = "DIR")]
@@ -96,7 +96,10 @@ impl Arguments {
             ),
             (!is_dmn && decision.is_some(), "--decision is for DMN files"),
             (!is_dmn && !results.is_empty(), "--result is for DMN files"),
-            (!is_scenario && !is_dmn && sample.is_some(), "--sample is for Nussknacker and DMN"),
+            (
+                !is_scenario && !is_dmn && sample.is_some(),
+                "--sample is for Nussknacker, ZEN and DMN",
+            ),
         ] {
             if is_misplaced {
                 return Err(why.into());
@@ -104,10 +107,12 @@ impl Arguments {
         }
         let (origin, timezone) = (&file.display().to_string(), *timezone);
         let sample = sample.as_deref().map(read_sample).transpose()?.unwrap_or_default();
-        Ok(if is_scenario {
+        let open = &|name: &str| read_import(file, name);
+        Ok(if is_scenario && import::is_zen(source) {
+            vec![import::zen(origin, source, &sample, timezone, open)?]
+        } else if is_scenario {
             import::nussknacker(origin, source, &sample.kinds(), timezone)?
         } else if is_module {
-            let open = &|name: &str| read_import(file, name);
             let options = ModuleOptions { parameters, only: only.as_deref(), timezone, open };
             vec![import::sbapp(origin, source, options)?]
         } else if is_table {

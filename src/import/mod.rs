@@ -10,6 +10,7 @@ mod sbapp;
 mod table;
 mod tibco;
 mod xml;
+mod zen;
 
 pub use dmn::{DmnOptions, Neighbours};
 pub use nussknacker::nussknacker;
@@ -17,6 +18,7 @@ use rowmatch_ir::Field;
 pub use sample::Sample;
 pub use sbapp::{ModuleOptions, Open, sbapp};
 use xml::Element;
+pub use zen::{is_zen, zen};
 
 use crate::diagnostic::Report;
 use crate::formats::text::printable;

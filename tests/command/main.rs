@@ -32,3 +32,4 @@ mod values;
 mod watch;
 mod why;
 mod workbooks;
+mod zen;
