@@ -9,7 +9,7 @@ use super::listing::Listing;
 use super::options::Reading;
 use super::{Stop, open};
 use crate::analyze::{Analysis, Replay, Tally};
-use crate::formats::events::{Events, Request};
+use crate::formats::events::{Audited, Events, Request};
 use crate::formats::names::same_name;
 use crate::model::Model;
 
@@ -29,6 +29,9 @@ pub struct Arguments {
     /// Divide those events by a field, a column, or a name of a decision such as `area.Area`
     #[arg(long, value_name = "FIELD", requires = "events")]
     by: Option<String>,
+    /// The model whose events are taken from an audit file [default: the one that has had either version]
+    #[arg(long, value_name = "NAME", requires = "events")]
+    served_as: Option<String>,
     /// How many threads replay the events [default: one per core]
     #[arg(long, value_name = "N", requires = "events")]
     threads: Option<NonZeroUsize>,
@@ -76,7 +79,12 @@ impl Arguments {
             wanted: &wanted,
             keep_others: column.is_some(),
         };
-        let mut events = Events::open(request)?;
+        let audited = Audited {
+            name: self.served_as.as_deref(),
+            hashes: &models.each_ref().map(Model::hash),
+            stream: self.stream.as_deref(),
+        };
+        let mut events = Events::open_or_replay(request, audited)?;
         if let Some((name, unknown)) = column {
             events.survey(request, Some(&[name]))?;
             if !events.schema.names.iter().any(|column| same_name(column, name)) {

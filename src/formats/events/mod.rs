@@ -1,6 +1,8 @@
 //! Streams of events. One thread at a time cuts a stream into [`Chunk`]s, which is quick, and any
 //! thread then [decodes](Decoder) a chunk.
 
+#[cfg(feature = "cli")]
+mod audit;
 mod block;
 mod columnar;
 mod decode;
@@ -21,6 +23,8 @@ use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 use rowmatch_ir::Kind;
 
+#[cfg(feature = "cli")]
+pub use audit::Audited;
 pub use block::{Block, Raw, TextRows};
 pub use decode::Decoder;
 pub use ipc::ArrowStream;
@@ -89,6 +93,8 @@ pub struct Events {
     ahead: VecDeque<Chunk>,
     rest: Cutter,
     progress: Progress,
+    #[cfg(feature = "cli")]
+    audited: Option<audit::Selection>,
 }
 
 enum Cutter {
@@ -140,10 +146,15 @@ impl Events {
     }
 
     fn cut(&mut self) -> Result<Option<Chunk>, String> {
-        match &mut self.rest {
+        let chunk = match &mut self.rest {
             Cutter::Text(cutter) => cutter.cut().map(|chunk| chunk.map(Chunk::Text)),
             Cutter::Arrow(cutter) => caught(|| cutter.cut(&self.progress)),
-        }
-        .map_err(|error| format!("cannot read {}: {error}", self.schema.origin))
+        };
+        #[cfg(feature = "cli")]
+        let chunk = chunk.and_then(|mut chunk| {
+            let selected = self.audited.iter_mut().try_for_each(|it| it.apply(chunk.as_mut()));
+            selected.map(|()| chunk).map_err(std::io::Error::other)
+        });
+        chunk.map_err(|error| format!("cannot read {}: {error}", self.schema.origin))
     }
 }

@@ -91,7 +91,14 @@ fn open(request: Request<'_>, origin: String, pipe: impl FnOnce() -> Bytes) -> i
             .unzip(),
     };
     let schema = Schema { origin, format, names, stored, syntax };
-    Ok(Events { schema, ahead: VecDeque::new(), rest, progress })
+    Ok(Events {
+        schema,
+        ahead: VecDeque::new(),
+        rest,
+        progress,
+        #[cfg(feature = "cli")]
+        audited: None,
+    })
 }
 
 /// Reads until it is clear how the text is laid out, and takes its header off.

@@ -27,6 +27,8 @@ impl Events {
         let is_whole = self.progress.total.is_some() && !is_enough;
         if is_whole {
             let mut again = Events::open(request)?;
+            #[cfg(feature = "cli")]
+            again.audited.clone_from(&self.audited);
             while let Some(chunk) = again.next_chunk()? {
                 survey.add(&chunk).ok_or_else(too_wide)?;
             }

@@ -96,3 +96,45 @@ fn it_spoils_no_file_and_no_line() {
     Server::new(folder.write("audit.jsonl", "{\"time\":\"20"), ". --audit audit.jsonl").price();
     assert!(folder.read("audit.jsonl").starts_with("{\"time\":\"20\n{\"time\":"));
 }
+
+#[test]
+fn diff_replays_the_events_of_one_model() {
+    let folder = fares();
+    folder
+        .write("other.toml", "input.y = 'int'\nresult.z = 'y'")
+        .write("audit.jsonl", "{\"time\":\"20");
+    let server = Server::new(&folder, ". --audit audit.jsonl");
+    // These fill more than the first stretch that is read.
+    server.post("/models/other/decide", &[LINES], "{\"y\": 1}\n".repeat(1000)).lines();
+    server.post(DECIDE, &[JSON], r#"{"x": 9, "shop": "a"}"#);
+    server.post(DECIDE, &[LINES], "{\"x\": 1, \"shop\": \"b\"}\n{}\nnonsense\n");
+    server.post(DECIDE, &[ARROW], stream([("x", Arc::new(Float64Array::from(vec![7.0])))]));
+    drop(server);
+    for (name, price) in [("old", 25), ("new", 30)] {
+        folder.write(&format!("{name}.csv"), format!("x,price\n< 5,10\n>= 5,{price}\n"));
+        folder.write(&format!("{name}.toml"), MODEL.replace("t.csv", &format!("{name}.csv")));
+    }
+    let tally = |arguments: &str| {
+        let report = folder
+            .pipe(&format!("diff --json {arguments}"), folder.read("audit.jsonl"))
+            .fails(1, &[]);
+        serde_json::from_str::<Value>(report.lines().last().unwrap()).unwrap()
+    };
+    let replayed = tally("fare.toml new.toml --events audit.jsonl --by shop");
+    let (counts, total) =
+        (["events", "changed", "failed"].map(|it| &replayed[it]), &replayed["totals"]["price"]);
+    assert_eq!(json!([counts, total["before"], total["after"]]), json!([[4, 2, 1], 50, 70]));
+    assert!(replayed["first_failure"].to_string().contains("line 1004"), "{replayed}");
+    assert_eq!(
+        tally("old.toml new.toml --events - --served-as fare")["totals"]["price"]["before"],
+        60
+    );
+
+    let refused = |options: &str, why| {
+        folder.run(&format!("diff old.toml new.toml --events {options}")).fails(2, &[why])
+    };
+    refused("audit.jsonl", "both `other` and `fare`; choose one with --served-as");
+    refused("audit.jsonl --served-as fair", "no event of `fair`");
+    folder.write("mixed.jsonl", folder.read("audit.jsonl") + "{\"x\": 1}\n");
+    refused("mixed.jsonl --served-as fare", "line 1007 is not a line of an audit file");
+}
