@@ -44,7 +44,7 @@ pub mod why;
 
 /// How a model's examples fared in [`Model::test`].
 pub mod examples {
-    pub use crate::testing::{Failure, TestReport};
+    pub use crate::testing::{Failure, Recorder, TestReport};
 }
 
 pub use event::{Arena, BindError, EventBuilder, ToValue};

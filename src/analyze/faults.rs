@@ -55,7 +55,9 @@ impl Model {
         let all = findings.len();
         findings.retain(|finding| kinds.is_empty() || kinds.contains(&finding.kind));
         let closing = self.closing(kinds, !positions.is_empty(), all - findings.len());
-        Analysis::new(findings, closing, meter)
+        let mut analysis = Analysis::new(findings, closing, meter);
+        analysis.kinds = kinds.to_vec();
+        analysis
     }
 
     /// `open` is the number of open questions that were not asked for.

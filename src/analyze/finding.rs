@@ -5,6 +5,7 @@ use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
 use super::budget::Meter;
+use super::usage::Usage;
 use crate::formats::text::quoted;
 
 /// Of regions that are not the whole story, only so many of the broadest are reported.
@@ -17,6 +18,12 @@ pub(super) const MOST_SAMPLED: usize = 100;
 pub struct Analysis {
     /// The findings.
     pub findings: Vec<Finding>,
+    /// How often real events reach each row, if that has been [added](Analysis::with_usage).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
+    /// The kinds that were asked for. None stands for the usual ones.
+    #[serde(skip)]
+    pub(super) kinds: Vec<FindingKind>,
     #[serde(skip)]
     pub(super) closing: Closing,
     #[serde(skip)]
@@ -184,7 +191,7 @@ impl Analysis {
             findings.push(Finding::unknown("the analysis was stopped before its end".into()));
         }
         findings.sort_by_key(|finding| (finding.severity, finding.kind));
-        Analysis { findings, closing, steps: meter.steps() }
+        Analysis { findings, usage: None, kinds: Vec::new(), closing, steps: meter.steps() }
     }
 
     /// How much work it took. The count is the same on every machine.

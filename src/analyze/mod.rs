@@ -36,8 +36,11 @@ mod report;
 mod results;
 mod runner;
 mod space;
+mod usage;
 mod view;
 
 pub use coverage::{Bands, Coverage, Tile, TileState};
 pub use diff::{Amount, Cause, Move, Replay, Segment, Shift, Tally, Total};
 pub use finding::{Analysis, Cell, Finding, FindingKind, Level, Part, Response, Source};
+pub(crate) use usage::Counts;
+pub use usage::{RowCounter, RowUsage, TableUsage, Usage};

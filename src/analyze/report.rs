@@ -35,7 +35,8 @@ impl Display for Analysis {
                 writeln!(f, "... and {more}; `--all` lists them\n")?;
             }
         }
-        f.write_str(&self.conclusion(&findings))
+        f.write_str(&self.conclusion(&findings))?;
+        self.usage.iter().try_for_each(|usage| writeln!(f).and_then(|()| usage.fmt(f)))
     }
 }
 

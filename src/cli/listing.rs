@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::{Stop, json_line, print_verdict};
+use super::{Stop, json_line, print_verdict, spare};
 use crate::analyze::{Analysis, Tally};
 use crate::draft_file::DraftFile;
 
@@ -26,24 +26,22 @@ impl Listing {
     /// Writes the page if one is wanted, unless it would replace one of the files that were `read`.
     pub fn write_page(
         &self,
-        mut read: impl Iterator<Item: AsRef<Path>>,
+        read: impl Iterator<Item: AsRef<Path>>,
         page: impl FnOnce() -> String,
     ) -> Result<(), Stop> {
         let Some(path) = &self.html else { return Ok(()) };
-        if read.any(|file| same_file::is_same_file(file, path).unwrap_or(false)) {
-            return Err(format!("--html would overwrite {}, which is read", path.display()).into());
-        }
+        spare(path, read)?;
         Ok(DraftFile::complete_all(&[DraftFile::holding(path, page().as_bytes())?])?)
     }
 
     pub fn print(&self, analysis: &Analysis, tally: Option<&Tally>) -> Result<(), Stop> {
         #[derive(Serialize)]
         #[serde(tag = "kind", rename = "events")]
-        struct Counted<'t> {
+        struct Counted<'t, T> {
             rows: [i64; 0],
             example: (),
             #[serde(flatten)]
-            tally: &'t Tally,
+            tally: &'t T,
         }
 
         let text = |it: &dyn Display| if self.all { format!("{it:#}") } else { it.to_string() };
@@ -51,7 +49,9 @@ impl Listing {
             true => {
                 let counted =
                     tally.map(|tally| json_line(&Counted { rows: [], example: (), tally }));
-                analysis.findings.iter().map(json_line).chain(counted).collect()
+                let usage = analysis.usage.as_ref();
+                let usage = usage.map(|tally| json_line(&Counted { rows: [], example: (), tally }));
+                analysis.findings.iter().map(json_line).chain(counted).chain(usage).collect()
             }
             false => {
                 text(analysis) + &tally.map(|it| format!("\n{}", text(it))).unwrap_or_default()

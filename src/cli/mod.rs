@@ -8,6 +8,7 @@ mod console;
 mod diff;
 mod edit;
 mod eval;
+mod events;
 mod import;
 mod init;
 mod inline;
@@ -153,6 +154,14 @@ pub fn main() -> ExitCode {
         Err(Stop::Problems(report)) => show(&report),
     }
     ExitCode::from(2)
+}
+
+/// Refuses to write over one of the files that are `read`.
+fn spare(output: &Path, mut read: impl Iterator<Item: AsRef<Path>>) -> Result<(), String> {
+    match read.any(|file| same_file::is_same_file(file, output).unwrap_or(false)) {
+        true => Err(format!("this would overwrite {}, which is read", output.display())),
+        false => Ok(()),
+    }
 }
 
 /// Loads a model, and shows its warnings.

@@ -39,6 +39,8 @@ pub use builder::ModelBuilder;
 pub use bundle::Bundle;
 use declarations::Declarations;
 use document::{Document, Section};
+#[cfg(feature = "cli")]
+pub(crate) use examples::holds_json_lines;
 pub(crate) use examples::{Example, Expected, ExpectedValue};
 pub(crate) use sources::Sources;
 pub(crate) use table::{InvalidCell, ModelTable};

@@ -1,5 +1,6 @@
 //! How an outcome compares with what an example expects.
 
+use bumpalo::Bump;
 use rowmatch_ir::graph::ModelKind;
 use rowmatch_ir::{Field, Value};
 
@@ -45,6 +46,13 @@ impl Expected {
     }
 
     pub(super) fn describe(&self, model: &Model) -> String {
+        let values = self.values.iter().map(|it| (&it.member.field, it.value.get()));
+        let values = (!self.values.is_empty()).then(|| object(values));
+        let outcome = Some(self.describe_answer(model)).filter(|it| !it.is_empty());
+        Vec::from_iter(outcome.into_iter().chain(values)).join(", with ")
+    }
+
+    fn describe_answer(&self, model: &Model) -> String {
         if let Some(part) = &self.error {
             return format!("an error that says {}", quoted(part));
         }
@@ -72,12 +80,13 @@ impl Expected {
         let Some(expected) = self.results.as_ref().filter(|_| decision.records().len() > 0) else {
             return ids;
         };
+        let arena = Bump::new();
         let results = decision.records().enumerate().map(|(number, record)| {
             let Some(values) = expected.get(number).or(expected.last()) else {
                 return object(record.members());
             };
             let members = values.iter().map(|it| &it.member);
-            object(members.map(|member| (&member.field, member.of(|at| record.value(at)))))
+            object(members.map(|member| (&member.field, member.of(|at| record.value(at), &arena))))
         });
         let results = listed(results, decision.records().len(), "");
         if model.kind() == ModelKind::Decision {
@@ -92,7 +101,8 @@ fn agrees<'e, 'a>(
     values: impl IntoIterator<Item = &'e ExpectedValue>,
     value_at: impl Fn(usize) -> Value<'a>,
 ) -> bool {
-    values.into_iter().all(|it| it.member.of(&value_at).is_like(it.value.get()))
+    let arena = Bump::new();
+    values.into_iter().all(|it| it.member.of(|at| value_at(at), &arena).is_like(it.value.get()))
 }
 
 fn describe_ids(model: &Model, ids: &[i64]) -> String {

@@ -1,14 +1,18 @@
 //! Runs the examples that a model comes with.
 
 mod compare;
-mod reach;
+mod junit;
+mod record;
 mod report;
+mod values;
 
 use chrono::{DateTime, Utc};
 
-use reach::Reach;
+pub use record::Recorder;
 pub use report::{Failure, TestReport};
+use values::NamedValues;
 
+use crate::analyze::Counts;
 use crate::diagnostic::{Report, Severity};
 use crate::matcher::{Matcher, Scratch};
 use crate::model::{Example, Model, ModelError};
@@ -48,8 +52,8 @@ impl Model {
             );
         }
         let mut matchers = Vec::from_iter(self.inputs().map(|_| None));
-        let (explainer, mut reach) = (Explainer::new(self), Reach::new(self));
-        let (mut scratch, mut failures) = (Scratch::default(), Vec::new());
+        let (explainer, mut counts) = (Explainer::new(self), Counts::new(self));
+        let (mut scratch, mut failures, mut cases) = (Scratch::default(), Vec::new(), Vec::new());
         for example in &examples {
             let matcher = match &mut matchers[example.input] {
                 Some(matcher) => matcher,
@@ -57,13 +61,21 @@ impl Model {
             };
             let (now, expected) = (example.as_of().unwrap_or(now), &example.expected);
             scratch.set_as_of(Some(now));
-            if let Ok(event) = example.event() {
-                matcher.with_searcher(&mut scratch, |it| reach.add(example.input, event, now, it));
+            let mut values = NamedValues::default();
+            if let (Ok(event), [_, ..]) = (example.event(), &expected.values[..]) {
+                matcher.with_searcher(&mut scratch, |it| {
+                    values.watch(self, example.input, event, now.into(), it)
+                });
             }
             let outcome = example.event().and_then(|event| {
                 matcher.decide(event, &mut scratch).map_err(|error| error.to_string())
             });
-            if expected.is_met_by(&outcome) {
+            outcome.iter().for_each(|&decision| counts.add(decision));
+            let objections = expected.values.iter().filter_map(|it| values.objection(it));
+            let objections = Vec::from_iter(objections);
+            let has_passed = expected.is_met_by(&outcome) && objections.is_empty();
+            cases.push((example.name.as_ref().unwrap_or(&example.place).clone(), has_passed));
+            if has_passed {
                 continue;
             }
             let hoped_for = self.only_table().and_then(|table| expected.rows(table));
@@ -75,10 +87,17 @@ impl Model {
                 name: example.name.clone(),
                 place: example.place.clone(),
                 expected: expected.describe(self),
-                got: expected.describe_outcome(self, &outcome),
+                got: [vec![expected.describe_outcome(self, &outcome)], objections]
+                    .concat()
+                    .join(", with "),
                 why,
             });
         }
+        let tables = self.reached_tables().into_iter().zip(counts.finish(self).tables);
+        let unreached = tables.flat_map(|(at, table)| {
+            table.rows.into_iter().filter(|row| row.events == 0).map(move |row| (at, row.position))
+        });
+        let unreached = Vec::from_iter(unreached);
         let name = |(at, row): (usize, usize)| {
             let table = &self.tables()[at];
             let step = self.only_table().is_none().then(|| table.lookup.name.clone());
@@ -88,23 +107,28 @@ impl Model {
             examples: examples.len(),
             passed: examples.len() - failures.len(),
             failures,
-            unreached_count: reach.unreached().count(),
-            unreached: reach.unreached().take(MOST_UNREACHED).map(name).collect(),
+            unreached_count: unreached.len(),
+            unreached: unreached.into_iter().take(MOST_UNREACHED).map(name).collect(),
             noun: self.only_table().map_or("row", |table| table.noun()),
+            model: self.place(),
+            cases,
         })
     }
 
     /// A matcher for the events on the input at this position.
     fn compile_for(&self, input: usize) -> Result<Matcher, ModelError> {
         let model = self.inputs().nth(input).and_then(|name| self.on_input(name));
-        let compiled = model.expect("examples name real inputs").compile();
+        let compiled = model.expect("examples name real inputs").with_trail().compile();
         compiled.map_err(|error| self.problem(error.to_string(), None))
     }
 
+    fn place(&self) -> String {
+        self.files().first().map_or("model".into(), |path| path.display().to_string())
+    }
+
     fn problem(&self, message: String, help: Option<String>) -> Report {
-        let place = self.files().first().map_or("model".into(), |path| path.display().to_string());
         let mut report = Report::default();
-        report.at(Severity::Error, &place, message, help);
+        report.at(Severity::Error, &self.place(), message, help);
         report
     }
 }

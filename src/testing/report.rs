@@ -25,6 +25,12 @@ pub struct TestReport {
     pub unreached: Vec<RowName>,
     #[serde(skip)]
     pub(super) noun: &'static str,
+    /// The model's file.
+    #[serde(skip)]
+    pub(super) model: String,
+    /// What each example is called, and whether it passed.
+    #[serde(skip)]
+    pub(super) cases: Vec<(String, bool)>,
 }
 
 /// An example that did not get what it expects.

@@ -1,6 +1,6 @@
 //! Tables are analysed within the values that can arrive at them.
 
-use rowmatch::analyze::{Analysis, FindingKind, Level};
+use rowmatch::analyze::{Analysis, FindingKind, Level, RowCounter, TableUsage};
 use rowmatch::{Bundle, Model};
 
 use crate::support::{self, brief, example, headings, ids, load};
@@ -182,4 +182,25 @@ fn a_column_of_predicates_is_one_open_question_in_the_users_words() {
     let typed = "input.a = 'int?'\nvalues.twice = { type = 'decimal', value = 'a * 2' }\nresult.out = 'twice'";
     let error = ids(&load(support::bundle(typed, "")), "{}").unwrap_err();
     assert_eq!(error, "value `twice`: `a * 2`: a value is needed, but this is null");
+}
+
+#[test]
+fn each_row_is_counted_for_the_events_that_reach_it() {
+    let model = load(edited(&[]));
+    let mut counter = RowCounter::new(&model).unwrap();
+    for (age, postcode) in [(30, "B1"), (70, "M4"), (30, "BA1"), (12, "TR1"), (30, "?")] {
+        counter.add_json(&format!(r#"{{"age": {age}, "group": 3, "postcode": "{postcode}"}}"#));
+    }
+    let usage = counter.finish();
+    let counts =
+        |it: &TableUsage| (it.events, it.unmatched, it.rows.iter().map(|row| row.events).collect());
+    let expected: [(_, _, Vec<_>); 3] =
+        [(4, 3, vec![1, 0, 0]), (3, 0, vec![1, 1, 1, 0]), (3, 0, vec![2, 1, 0, 0, 0, 0])];
+    let named =
+        |name| usage.tables.iter().find(|it| it.part.as_ref().unwrap().name == name).unwrap();
+    assert_eq!(["decline", "area", "base"].map(named).map(counts), expected);
+    assert_eq!((usage.events, usage.failed), (5, 1));
+    let analysis = model.analyze().with_usage(usage);
+    let unused = "info[unused]: table `area`: none of the events reaches rule 4".to_owned();
+    assert!(analysis.is_success() && headings(&analysis).contains(&unused), "{analysis}");
 }

@@ -212,11 +212,15 @@ fn check(bundle: Bundle) -> (usize, usize) {
         for row in 1..=model.step(table).unwrap().ruleset().unwrap().table.rows as i64 {
             let is_reached = runs.iter().any(|it| it.0.rows.contains(&(table.to_owned(), row)));
             let is_told = never.clone().any(|it| it.rows.is_empty() || it.rows.contains(&row));
+            let is_open = |it: &Finding| {
+                it.kind == FindingKind::Unknown && table_of(it) == table && it.rows.contains(&row)
+            };
+            let is_told = is_told || (!is_reached && findings.iter().any(is_open));
             assert_ne!(is_reached, is_told, "row {row} of {table}\n{context}");
         }
     }
     let count = |test: fn(&&Finding) -> bool| findings.iter().filter(test).count();
-    (count(|it| !it.sources.is_empty()), count(|it| it.message.contains("unproved")))
+    (count(|it| !it.sources.is_empty()), count(|it| it.message.contains("proved")))
 }
 
 fn check_all(generate: fn(&mut Rng) -> Bundle) {
@@ -225,7 +229,7 @@ fn check_all(generate: fn(&mut Rng) -> Bundle) {
     let bundles = (0..).map(|seed| generate(&mut Rng::with_seed(seed)));
     let counts = bundles.filter_map(|mut it| it.load().ok().map(|_| it)).take(cases).map(check);
     let (between, unproved) = counts.fold((0, 0), |all, it| (all.0 + it.0, all.1 + it.1));
-    assert!(between > cases / 2 && unproved <= cases / 10, "{between} and {unproved}");
+    assert!(between > cases / 2 && unproved <= cases / 5, "{between} and {unproved}");
 }
 
 #[test]

@@ -223,3 +223,30 @@ fn a_decision_in_a_flow_is_explained_and_compared_part_by_part() {
     assert!(matches!(&changes[..], [only] if only.contains("value `quote.risk`")), "{changes:#?}");
     assert!(flow(&[]).diff(&flow(&[])).findings.is_empty());
 }
+
+#[test]
+fn examples_check_tables_and_values_on_the_way_to_the_result() {
+    let tested = |values: &str| {
+        model(&[(
+            "output = { verdict = \"accepted\", premium = 152 }",
+            &format!("values = {{ {values} }}"),
+        )])
+        .test()
+    };
+    assert_eq!(
+        tested("risk = 150, area.Factor = 1.5, final = { Verdict = 'accepted' }").unwrap().passed,
+        2
+    );
+    let failure = &tested("risk = 150, area.Factor = 2").unwrap().failures[0];
+    assert_eq!(failure.expected, r#"{"risk":150,"area.Factor":2}"#);
+    assert_eq!(failure.got, r#"an answer, with {"area.Factor":1.5}"#);
+    assert!(tested("rsk = 1").unwrap_err().to_string().contains("did you mean `risk`"));
+
+    let minor = [
+        ("age = 30, code = \"N\"", "age = 3, code = \"N\""),
+        ("final.Verdict", "'any'"),
+        ("output = { verdict = \"accepted\", premium = 152 }", "values.risk = 150"),
+    ];
+    let report = model(&minor).test().unwrap();
+    assert_eq!(report.failures[0].got, "an answer, with no `risk`, which the answer did not need");
+}

@@ -94,8 +94,8 @@ fn examples_expect_outputs_fields_and_errors() {
     folder.write("examples.csv", sheet("glue,1,1,Unknown,\nbolt,13,1,Release,1\n"));
     let report = parse(&folder.run("test model.toml --json").ok());
     assert_eq!(report["passed"], 4);
-    assert_eq!(each(&report["unreached"], "table"), json!(["goods", "goods", "duty"]));
-    assert_eq!(each(&report["unreached"], "id"), json!([2, 4, 1]));
+    assert_eq!(each(&report["unreached"], "table"), json!(["goods", "goods", "goods", "duty"]));
+    assert_eq!(each(&report["unreached"], "id"), json!([2, 4, 5, 1]));
 
     folder.write("examples.csv", sheet("bolt,13,1,Invoice,\nbolt,13,1,,2\nglue,1,1,none,\n"));
     let report = parse(&folder.run("test model.toml --json").fails(1, &[]));

@@ -20,6 +20,7 @@ mod limits;
 mod manual;
 mod model;
 mod outputs;
+mod recording;
 mod review;
 mod rules;
 mod run;

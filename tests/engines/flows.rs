@@ -3,7 +3,8 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
-use rowmatch::{Batch, Decision, Engine, EventError, Fallbacks, Model, Scratch, Value};
+use rowmatch::analyze::FindingKind;
+use rowmatch::{Batch, Decision, Engine, ErrorKind, EventError, Fallbacks, Model, Scratch, Value};
 
 use crate::{agree, decisions, each_seed, graphs};
 
@@ -105,6 +106,44 @@ fn generated_decisions() {
     if std::env::var("ROWMATCH_CASES").is_err() {
         assert_eq!(Vec::from_iter(met.take()), ["answer", "conflict", "failed", "unmatched"]);
     }
+}
+
+/// No event may reach a row that analysis rules out, or miss a table that it finds no fault in.
+fn bear_out_analysis(model: Model, events: &[Vec<Value>], about: &str) {
+    let analysis = model.analyze();
+    let (matcher, mut scratch) =
+        (model.with_trail().compile_with(Engine::Interpreter).unwrap(), Scratch::default());
+    let of = |table: &str, kind| {
+        let own = analysis.findings.iter().filter(|it| it.part.as_ref().unwrap().name == table);
+        Vec::from_iter(own.filter(|it| it.kind == kind))
+    };
+    for event in events {
+        let is_foreseen = match matcher.decide(&event[..], &mut scratch) {
+            Ok(decision) => decision.trail().unwrap().tables().all(|(table, rows)| {
+                let (rows, ruled_out) = (Vec::from_iter(rows), of(table, FindingKind::Unreachable));
+                ruled_out
+                    .iter()
+                    .all(|it| !it.rows.is_empty() && rows.iter().all(|row| !it.rows.contains(row)))
+            }),
+            Err(error) if error.kind() == ErrorKind::Unmatched => {
+                [FindingKind::Gap, FindingKind::Unknown]
+                    .into_iter()
+                    .any(|kind| !of(error.table().unwrap(), kind).is_empty())
+            }
+            Err(_) => true,
+        };
+        assert!(is_foreseen, "{event:?}\n{about}\n{analysis}");
+    }
+}
+
+#[test]
+fn generated_models_bear_out_their_analysis() {
+    each_seed(4, |rng| {
+        let (model, about) = graphs::flow(rng);
+        bear_out_analysis(model, &Vec::from_iter((0..70).map(|_| graphs::event(rng))), &about);
+        let (model, about) = decisions::decision(rng);
+        bear_out_analysis(model, &Vec::from_iter((0..70).map(|_| decisions::event(rng))), &about);
+    });
 }
 
 fn of_steps(count: usize, step: impl Fn(usize) -> String) -> Model {

@@ -1,5 +1,6 @@
 //! The native half of the Python package. Its interface is described in `_native.pyi`.
 
+mod checks;
 mod compiled;
 mod definition;
 mod error;
@@ -17,14 +18,13 @@ mod _native {
 
     #[pymodule_export]
     use super::{
+        checks::{analyze, analyze_file, record, test},
         compiled::{Compiled, Watch},
         definition::to_toml,
         error::{Error, EventError, FrameError, ModelError},
         frame::Frame,
         model::Model,
-        reports::{
-            analyze, analyze_file, diff, replay_events, replay_frame, test, type_result, why,
-        },
+        reports::{diff, replay_events, replay_frame, type_result, why},
         table::spell_columns,
     };
 

@@ -1,27 +1,25 @@
-//! Explanations, tests and analyses. Each crosses as JSON, of which `reports.py` makes objects.
+//! Explanations and comparisons. Each crosses as JSON, of which `reports.py` makes objects.
 
 use std::cell::{Cell, OnceCell};
 use std::fmt::Display;
-use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use chrono::Utc;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 use rowmatch::analyze::{Analysis, Replay};
-use rowmatch::{Arena, Bundle, EventBuilder, Field};
+use rowmatch::{Arena, EventBuilder, Field};
 use serde::Serialize;
 
 use crate::compiled::{Compiled, Moment};
-use crate::error::{failed_event, invalid_model, unfit_frame};
+use crate::error::{failed_event, unfit_frame};
 use crate::event::EventReader;
 use crate::frame::Frame;
 use crate::results::{Key, object};
 
 /// A report's JSON, its text, and its text with every list whole.
-type Report = (String, String, String);
+pub type Report = (String, String, String);
 
-fn report(report: &(impl Serialize + Display)) -> Report {
+pub fn report(report: &(impl Serialize + Display)) -> Report {
     let json = serde_json::to_string(report).expect("a report is plain data");
     (json, report.to_string(), format!("{report:#}"))
 }
@@ -39,7 +37,7 @@ fn with_page<T: Serialize + Display>(data: &T, html: String) -> Report {
     (json, data.to_string(), format!("{data:#}"))
 }
 
-fn of_analysis(analysis: &Analysis, title: &str) -> Report {
+pub fn of_analysis(analysis: &Analysis, title: &str) -> Report {
     with_page(analysis, analysis.to_html(title, None))
 }
 
@@ -55,15 +53,9 @@ pub fn why(model: &Compiled, event: &Bound<'_, PyAny>, as_of: Option<Moment>) ->
     Ok(event.py().detach(|| report(&model.model.why_read(values, &keys, now))))
 }
 
-#[pyfunction]
-pub fn test(py: Python<'_>, model: &Compiled, as_of: Option<Moment>) -> PyResult<Report> {
-    let now = model.now(as_of).unwrap_or_else(Utc::now);
-    py.detach(|| Ok(report(&model.model.test_as_of(now).map_err(invalid_model)?)))
-}
-
 /// Runs `task` without the interpreter's lock. The function that it is given says to stop once a
 /// signal's handler has raised an exception, as that of Ctrl-C does.
-fn interruptible<T: Send>(
+pub fn interruptible<T: Send>(
     py: Python<'_>,
     task: impl Send + FnOnce(&dyn Fn() -> bool) -> T,
 ) -> PyResult<T> {
@@ -82,23 +74,6 @@ fn interruptible<T: Send>(
         });
         raised.into_inner().map_or(Ok(outcome), Err)
     })
-}
-
-#[pyfunction]
-pub fn analyze(py: Python<'_>, model: &Compiled) -> PyResult<Report> {
-    interruptible(py, |should_stop| {
-        of_analysis(&model.model.analyze_until(should_stop), "Analysis")
-    })
-}
-
-#[pyfunction]
-pub fn analyze_file(py: Python<'_>, path: PathBuf) -> PyResult<Report> {
-    let analysis = interruptible(py, |should_stop| {
-        Bundle::open(path)?
-            .analyze_until(should_stop)
-            .map(|analysis| of_analysis(&analysis, "Analysis"))
-    });
-    analysis?.map_err(invalid_model)
 }
 
 #[pyfunction]

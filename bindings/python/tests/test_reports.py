@@ -196,3 +196,26 @@ def test_reports_on_a_flow_name_its_steps(examples):
     assert why.steps[0].table.results == [{"grade": "A"}]
     assert {finding.step for finding in loans.analyze().findings} == {"risk"}
     assert {row.table for row in loans.test().unreached} == {"risk", "offer"}
+
+
+def test_rows_are_counted_and_kinds_are_chosen():
+    model = prices(("< 5", 1), ("[5..9]", 2), ("[9..15]", 3))
+    events = [{"weight": 1}, {"weight": 2}, {"weight": 6}, {"weight": 19}]
+    for given in (events, iter(events), pyarrow.Table.from_pylist(events)):
+        analysis = model.analyze(kinds=["unused"], events=given)
+        (table,) = analysis.usage.tables
+        assert ([row.events for row in table.rows], table.unmatched) == ([2, 1, 0], 1)
+        assert [(it.kind, it.rows) for it in analysis.findings] == [("unused", [3])]
+    assert {it.kind for it in model.analyze(kinds="overlap").findings} == {"overlap"}
+    with pytest.raises(ValueError, match="the kinds are"):
+        model.analyze(kinds=["gaps"])
+
+
+def test_recorded_examples_pass_until_an_answer_changes(tmp_path):
+    model, golden = prices(("< 5", 1), (">= 5", 2)), tmp_path / "golden.jsonl"
+    events = [{"weight": 1}, {"weight": 7}]
+    golden.write_text(model.record(events))
+    assert model.record(pyarrow.Table.from_pylist(events)) == golden.read_text()
+    assert model.test(golden).passed == 2
+    report = prices(("< 5", 1), (">= 5", 3)).test(golden)
+    assert (report.passed, report.junit.count("<failure ")) == (1, 1)

@@ -1,5 +1,7 @@
 //! Evaluates expressions for all the events of a case at once.
 
+use std::cell::Cell;
+
 use hashbrown::HashMap;
 use rowmatch_ir::rules::{Aggregate, Policy};
 use rowmatch_ir::{
@@ -25,12 +27,19 @@ pub struct Evaluator<'v, 'a> {
     case: &'v Case<'a>,
     context: &'v Context,
     budget: Budget<'v>,
-    /// Whether a lookup fails if any argument does. In truth it only does if it reads that one.
-    is_strict: bool,
+    strictness: &'v Strictness,
     known: HashMap<Expr, Estimate<'v>>,
     /// The enclosing loops.
     loops: Vec<Turn<'v>>,
     depth: usize,
+}
+
+/// What becomes of a lookup if an argument fails that its table need not read.
+pub struct Strictness {
+    /// Whether it fails too, as it nearly always does.
+    pub is_strict: bool,
+    /// Whether that has happened.
+    pub has_mattered: Cell<bool>,
 }
 
 /// One element of one loop.
@@ -45,11 +54,11 @@ impl<'v, 'a: 'v> Evaluator<'v, 'a> {
         arrivals: &'v Arrivals<'a>,
         case: &'v Case<'a>,
         context: &'v Context,
-        is_strict: bool,
+        strictness: &'v Strictness,
         budget: Budget<'v>,
     ) -> Self {
         let (program, (known, loops, depth)) = (&arrivals.routes.program, Default::default());
-        Evaluator { arrivals, program, case, context, budget, is_strict, known, loops, depth }
+        Evaluator { arrivals, program, case, context, budget, strictness, known, loops, depth }
     }
 
     pub fn evaluate(&mut self, expr: Expr) -> Estimate<'v> {
@@ -109,7 +118,7 @@ impl<'v, 'a: 'v> Evaluator<'v, 'a> {
     }
 
     /// What `task` makes of some operands, unless one of them fails.
-    pub fn strictly(
+    fn strictly(
         &mut self,
         operands: &[Expr],
         task: impl FnOnce(&mut Self, &[Estimate<'v>]) -> Estimate<'v>,
@@ -122,6 +131,25 @@ impl<'v, 'a: 'v> Evaluator<'v, 'a> {
             }
         }
         values.iter().fold(task(self, &values), Estimate::after)
+    }
+
+    /// What `task` gives, unless an argument that a site needs fails.
+    pub fn with_arguments(
+        &mut self,
+        site: usize,
+        task: impl FnOnce(&mut Self) -> Estimate<'v>,
+    ) -> Estimate<'v> {
+        let (site, strictness) = (&self.arrivals.routes.sites[site], self.strictness);
+        let others = if strictness.is_strict { &site.arguments[..] } else { &[] };
+        self.strictly(&site.always_read, |this, _| {
+            let mut has_failed = true;
+            let estimate = this.strictly(others, |this, _| {
+                has_failed = false;
+                task(this)
+            });
+            strictness.has_mattered.update(|it| it || has_failed);
+            estimate
+        })
     }
 
     fn variable(&self, variable: usize) -> Estimate<'v> {
@@ -297,8 +325,7 @@ impl<'v, 'a: 'v> Evaluator<'v, 'a> {
     fn look_up(&mut self, expr: Expr) -> Estimate<'v> {
         let routes = &self.arrivals.routes;
         let (site, ty) = (routes.site_of[&expr], self.program.ty(expr));
-        let arguments = if self.is_strict { &routes.sites[site].arguments[..] } else { &[] };
-        self.strictly(arguments, |this, _| {
+        self.with_arguments(site, |this| {
             let view = &this.arrivals.space(site).views[0];
             let is_one_row =
                 matches!(ty.kind, Kind::Record(_)) && !matches!(view.policy, Policy::Aggregate(_));

@@ -20,7 +20,6 @@ mod variables;
 use std::cell::OnceCell;
 
 use bumpalo::Bump;
-use rowmatch_ir::Node;
 
 pub use entrance::{Claim, Entrance, Witness};
 pub use search::Found;
@@ -46,7 +45,6 @@ pub struct Arrivals<'a> {
     trials: Trials<'a>,
     /// The steps that a search may take beyond its share of the allowance.
     earned: u64,
-    has_failing_arguments: bool,
     /// The texts that random values start from.
     hints: OnceCell<Vec<String>>,
 }
@@ -69,14 +67,11 @@ impl<'a> Arrivals<'a> {
     ) -> Self {
         let mut routes = Routes::new(model, meter);
         let variables = Variables::new(model, &mut routes, spaces, arena);
-        let program = &routes.program;
-        let mut passed = routes.sites.iter().flat_map(|site| program.node(site.lookup).operands());
         Arrivals {
             model,
             meter,
             spaces,
             tables: spaces.iter().map(Table::new).collect(),
-            has_failing_arguments: passed.any(|&it| matches!(program.node(it), Node::Recover(_))),
             routes,
             variables,
             trials: Trials::new(model, meter),

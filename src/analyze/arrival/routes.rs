@@ -3,12 +3,16 @@
 //! Every step's formulas are copied into one program, where a slot is the formula that fills it and
 //! a step's table is a lookup. A flow then looks like a decision.
 
+use std::collections::BTreeSet;
+
 use hashbrown::HashMap;
+use rowmatch_grammar::cell::is_any;
 use rowmatch_ir::graph::{Action, Graph, Slot, Step};
-use rowmatch_ir::{Comparison, Expr, Kind, Loop, Node, Op, Program, Value};
+use rowmatch_ir::rules::cell_text;
+use rowmatch_ir::{Comparison, Expr, Hit, Kind, Loop, Node, Op, Program, Value};
 
 use crate::analyze::budget::{Budget, Meter};
-use crate::model::Model;
+use crate::model::{Model, ModelTable};
 
 /// Unions and calls multiply the ways to a table. Beyond so many, some are left out.
 const MOST_ROUTES: usize = 64;
@@ -33,6 +37,8 @@ pub struct Site {
     pub lookup: Expr,
     /// One for each field of the table's input.
     pub arguments: Vec<Expr>,
+    /// Those among them that the table reads whatever the event is.
+    pub always_read: Vec<Expr>,
     /// For each action whose cells are formulas, the formula of each entry in its dictionary.
     pub actions: Vec<Option<Vec<Expr>>>,
 }
@@ -239,7 +245,8 @@ impl Tracer<'_> {
             Some(exprs)
         });
         let actions = actions.collect();
-        sites.push(Site { table, lookup: expr, arguments, actions });
+        let always_read = always_read(own).into_iter().map(|at| arguments[at]).collect();
+        sites.push(Site { table, lookup: expr, arguments, always_read, actions });
         site_of.insert(expr, sites.len() - 1);
         Some(sites.len() - 1)
     }
@@ -249,6 +256,18 @@ impl Path {
     fn read(&self, graph: &Graph, program: &mut Program, slot: Slot) -> Expr {
         self.slots.get(&slot).copied().unwrap_or_else(|| unknown_slot(graph, program, slot))
     }
+}
+
+/// The fields of its input that a rule table is sure to read: those of the first cell of a rule
+/// that no event gets past.
+fn always_read(table: &ModelTable) -> BTreeSet<usize> {
+    let Some(rules) = table.rules() else { return BTreeSet::new() };
+    let tested = if rules.ruleset.hit == Hit::First { 1 } else { usize::MAX };
+    let first_cell = |row: usize| {
+        let column = rules.conditions.iter().find(|it| !is_any(cell_text(it.cells.get(row))))?;
+        Some(rules.ruleset.program.path(column.subject?)?[0])
+    };
+    (0..rules.rules.len()).take(tested).filter_map(first_cell).collect()
 }
 
 fn unknown_slot(graph: &Graph, program: &mut Program, slot: Slot) -> Expr {

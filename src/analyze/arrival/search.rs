@@ -5,7 +5,7 @@ use rowmatch_ir::{Context, Value};
 use super::Arrivals;
 use super::case::{Case, Causes, Question, of_variable};
 use super::estimate::Estimate;
-use super::evaluate::Evaluator;
+use super::evaluate::{Evaluator, Strictness};
 use super::link::only;
 use super::range::Range;
 use super::routes::Route;
@@ -63,15 +63,20 @@ impl<'a> Arrivals<'a> {
         case: &Case<'a>,
         accept: &mut dyn FnMut(&Case<'a>, Prospect) -> Option<T>,
     ) -> Found<T> {
-        let budget = self.meter.budget(self.meter.allowance() / 16 + self.earned);
-        match self.explore(route, case.clone(), true, budget, accept) {
+        let strict = Strictness { is_strict: true, has_mattered: false.into() };
+        match self.explore(route, case.clone(), &strict, accept) {
             // A table can do without a value that fails, as long as it does not read it.
-            Found::Nothing if self.has_failing_arguments => {
-                let mut run = |case: &Case<'a>, _| accept(case, Prospect::Slight);
-                match self.explore(route, case.clone(), false, budget, &mut run) {
-                    Found::Unknown => Found::Nothing,
-                    found => found,
-                }
+            Found::Nothing if strict.has_mattered.get() => {
+                let mut run = |case: &Case<'a>, prospect| match prospect {
+                    Prospect::Sure => accept(case, Prospect::Open),
+                    _ => accept(case, prospect),
+                };
+                self.explore(
+                    route,
+                    case.clone(),
+                    &Strictness { is_strict: false, ..strict },
+                    &mut run,
+                )
             }
             found => found,
         }
@@ -81,13 +86,13 @@ impl<'a> Arrivals<'a> {
         &self,
         route: &Route,
         mut case: Case<'a>,
-        is_strict: bool,
-        budget: Budget<'_>,
+        strictness: &Strictness,
         accept: &mut dyn FnMut(&Case<'a>, Prospect) -> Option<T>,
     ) -> Found<T> {
+        let budget = self.meter.budget(self.meter.allowance() / 16 + self.earned);
         let (mut forks, mut open, mut asked) = (Vec::<Fork<'_, 'a>>::new(), 0, 0);
         while !budget.is_spent() && !case.is_rough && open < MOST_OPEN {
-            let verdict = self.judge(route, &case, is_strict, budget);
+            let verdict = self.judge(route, &case, strictness, budget);
             asked += 1;
             let prospect = match verdict {
                 Verdict::End(true) => Some(Prospect::Sure),
@@ -133,18 +138,17 @@ impl<'a> Arrivals<'a> {
         &self,
         route: &Route,
         case: &Case<'a>,
-        is_strict: bool,
+        strictness: &Strictness,
         budget: Budget<'_>,
     ) -> Verdict {
         let context = Context::default();
-        let mut evaluator = Evaluator::new(self, case, &context, is_strict, budget);
+        let mut evaluator = Evaluator::new(self, case, &context, strictness, budget);
         let mut conditions = Vec::new();
         for (&variable, set) in case.sets.iter().filter(|it| !self.variables.terms[*it.0].is_free) {
             conditions.push(self.has_code(&mut evaluator, variable, set));
         }
-        let arguments = if is_strict { &self.routes.sites[route.site].arguments[..] } else { &[] };
         conditions.push(evaluator.evaluate(route.need));
-        conditions.push(evaluator.strictly(arguments, |_, _| Value::Bool(true).into()));
+        conditions.push(evaluator.with_arguments(route.site, |_| Value::Bool(true).into()));
 
         if let Some(unmet) = conditions.iter().find(|it| !it.range.may_be(true)) {
             return Verdict::RuledOut(unmet.causes);

@@ -245,7 +245,19 @@ impl<'d> Document<'d> {
         self.sheet_by(Sheet::read, name, wanted, notation)
     }
 
-    /// The same, by one of the ways to `read` a sheet.
+    /// What messages call the file that the model calls `name`, and its text.
+    pub fn text_file(&mut self, name: &str, notation: &Notation) -> Option<(String, String)> {
+        let path = self.path.parent().unwrap_or(Path::new("")).join(name);
+        let (origin, content) =
+            (path.display().to_string(), self.contents.read(&self.name_of(name)));
+        self.files.push(path);
+        let text = content.and_then(|it| io::read_to_string(&it.unpack(notation)?.1[..]));
+        let unreadable =
+            |error| self.report.error(&origin, format!("cannot read the file: {error}"));
+        text.map_err(unreadable).ok().map(|text| (origin, text))
+    }
+
+    /// [`sheet`](Self::sheet), by one of the ways to `read` a sheet.
     pub fn sheet_by(
         &mut self,
         read: impl FnOnce(&Path, io::Result<Content>, &[&str], &Notation, &mut Report) -> Option<Sheet>,

@@ -1,5 +1,6 @@
 //! An example, once it has been read.
 
+use bumpalo::Bump;
 use chrono::{DateTime, Utc};
 use rowmatch_ir::{Constant, Field, Kind, Value};
 
@@ -31,13 +32,15 @@ impl Example {
     }
 }
 
-/// At least one of these is given, and an error comes alone.
+/// At least one of these is given, and an error comes without ids and results.
 #[derive(Debug, Default)]
 pub(crate) struct Expected {
     /// Every row number, rule id, port number or output number, in order.
     pub ids: Option<Vec<i64>>,
     /// Values of every result, in order. Their other fields may hold anything.
     pub results: Option<Vec<Vec<ExpectedValue>>>,
+    /// Tables and values of a decision, whose paths start with the number of their definition.
+    pub values: Vec<ExpectedValue>,
     /// A part of the message with which the event fails.
     pub error: Option<String>,
 }
@@ -59,19 +62,35 @@ pub(crate) struct ExpectedValue {
 
 impl Member {
     /// Its value in a result, given that of the field at each position.
-    pub fn of<'a>(&self, field: impl Fn(usize) -> Value<'a>) -> Value<'a> {
-        self.path[1..].iter().fold(field(self.path[0]), |outer, &at| match outer {
-            Value::Record(values) => values[at],
-            _ => Value::Null,
-        })
+    pub fn of<'a>(&self, field: impl Fn(usize) -> Value<'a>, arena: &'a Bump) -> Value<'a> {
+        fn inside<'a>(outer: Value<'a>, at: usize, arena: &'a Bump) -> Value<'a> {
+            match outer {
+                Value::Record(values) => values[at],
+                Value::List(items) => Value::List(
+                    arena.alloc_slice_fill_iter(items.iter().map(|&it| inside(it, at, arena))),
+                ),
+                _ => Value::Null,
+            }
+        }
+        self.path[1..].iter().fold(field(self.path[0]), |outer, &at| inside(outer, at, arena))
     }
 
-    /// Its own fields, if it is a record.
+    /// Its own fields, if it is a record. Those of a list of records are lists, as in FEEL.
     pub(super) fn members(&self) -> Vec<Member> {
-        let Kind::Record(fields) = &self.field.ty.kind else { return Vec::new() };
-        let member = |(at, inner): (usize, &Field)| Member {
-            field: Field::new(format!("{}.{}", self.field.name, inner.name), inner.ty.clone()),
-            path: [&self.path[..], &[at]].concat(),
+        let (fields, is_list) = match &self.field.ty.kind {
+            Kind::Record(fields) => (fields, false),
+            Kind::List(element) if let Kind::Record(fields) = &element.kind => (fields, true),
+            _ => return Vec::new(),
+        };
+        let member = |(at, inner): (usize, &Field)| {
+            let listed = is_list.then(|| Kind::list(inner.ty.with_nullable(true)).into());
+            Member {
+                field: Field::new(
+                    format!("{}.{}", self.field.name, inner.name),
+                    listed.unwrap_or(inner.ty.clone()),
+                ),
+                path: [&self.path[..], &[at]].concat(),
+            }
         };
         fields.iter().enumerate().map(member).collect()
     }

@@ -7,7 +7,7 @@ use rowmatch_ir::{Constant, Field, Kind, Type, Value};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::{Example, Expected, ExpectedValue, Terms, check_members, position_of};
+use super::{Example, Expected, ExpectedValue, Member, Terms, check_members, position_of};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::formats::json;
 use crate::model::constants::{self, to_json};
@@ -20,10 +20,7 @@ pub(super) fn read(
     document: &mut Document<'_>,
 ) -> Option<Example> {
     let earlier_errors = document.report.count(Severity::Error);
-    let keys =
-        ["name", "input", "as_of"].into_iter().chain(terms.ids_key).chain(["error", "table"]);
-    let keys = keys.chain(terms.has_values().then_some("output")).chain(terms.stream_key());
-    section.allow(&Vec::from_iter(keys), document);
+    section.allow(&[&terms.keys()[..], &["table"]].concat(), document);
     section.require("input", "input = { age = 45 }", document);
     let text = |key, document: &mut _| Some(section.text(key, document)?.value.to_owned());
     let (name, error) = (text("name", document), text("error", document));
@@ -40,13 +37,16 @@ pub(super) fn read(
         let results = one_or_many(value).iter().enumerate();
         results.map(|(at, result)| values(result, id(at), terms, document)).collect()
     });
+    let named = section.section("values", document).filter(|_| !terms.values.is_empty());
+    let values =
+        named.map(|it| ValueReader::all(it.table, &|name| terms.value(name), terms, document));
     let input = terms.input(section, document)?;
     let fields = terms.fields(input);
     check_input(section.section("input", document)?.table, fields, document);
     if document.report.count(Severity::Error) > earlier_errors {
         return None;
     }
-    let expected = Expected { ids, results, error };
+    let expected = Expected { ids, results, values: values.unwrap_or_default(), error };
     let (json, arena) = (to_json(section.table.get("input")?.get_ref()), Bump::new());
     let event = json::event(&json, fields, &terms.notation, &arena);
     let event =
@@ -78,28 +78,50 @@ fn values(
         document.error(Diagnostic::new(result.span(), message).with_help(help));
         return Vec::new();
     };
-    let mut reader = ValueReader { id, terms, document, values: Vec::new() };
-    reader.read("", table);
-    reader.values
+    ValueReader::all(table, &|name| terms.member(id, name), terms, document)
 }
 
+/// Finds what a name stands for.
+type Names<'r> = &'r dyn Fn(&str) -> Result<&'r Member, String>;
+
 struct ValueReader<'r, 'd> {
-    id: Option<i64>,
+    names: Names<'r>,
     terms: &'r Terms<'r>,
     document: &'r mut Document<'d>,
     values: Vec<ExpectedValue>,
 }
 
-impl ValueReader<'_, '_> {
+impl<'r, 'd> ValueReader<'r, 'd> {
+    fn all(
+        table: &DeTable<'_>,
+        names: Names<'r>,
+        terms: &'r Terms<'r>,
+        document: &'r mut Document<'d>,
+    ) -> Vec<ExpectedValue> {
+        let mut reader = ValueReader { names, terms, document, values: Vec::new() };
+        reader.read("", table);
+        reader.values
+    }
+
     /// Reads some fields of the result, or of the record whose name and a dot are the `prefix`.
     fn read(&mut self, prefix: &str, table: &DeTable<'_>) {
         for (key, value) in table {
             let name = format!("{prefix}{}", key.get_ref());
-            let member = self.terms.member(self.id, &name);
+            let member = (self.names)(&name);
+            // The names of a decision in a flow begin with that of its step.
+            if let (Err(_), DeValue::Table(inner)) = (&member, value.get_ref())
+                && self.terms.is_step(&name)
+                && !inner.is_empty()
+            {
+                self.read(&format!("{name}."), inner);
+                continue;
+            }
             let Some(member) = reported(member, key.span(), self.document) else { continue };
-            match (value.get_ref(), &member.field.ty.kind) {
-                (DeValue::Table(inner), Kind::Record(_))
-                    if !inner.is_empty() && member.path.len() < Terms::DEEPEST =>
+            match value.get_ref() {
+                DeValue::Table(inner)
+                    if !inner.is_empty()
+                        && !member.members().is_empty()
+                        && member.path.len() < Terms::DEEPEST =>
                 {
                     self.read(&format!("{name}."), inner);
                 }

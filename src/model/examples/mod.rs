@@ -2,22 +2,28 @@
 
 mod example;
 mod inline;
+mod lines;
 mod sheet;
 mod terms;
+
+use std::path::Path;
+use std::sync::Arc;
 
 use rowmatch_ir::{Field, Kind};
 use serde_json::Value as Json;
 use toml::de::DeValue;
 
 pub(crate) use example::{Example, Expected, ExpectedValue, Member};
+pub(crate) use lines::holds_json_lines;
 use terms::Terms;
 
-use super::Model;
 use super::document::{Document, Section};
-use crate::diagnostic::{Diagnostic, Report, Severity, did_you_mean};
+use super::{Bundle, Model, ModelError};
+use crate::diagnostic::{Diagnostic, Place, Report, Severity, did_you_mean};
+use crate::formats::Notation;
 use crate::formats::text::quoted;
 
-const WANTED: &str = "sections headed [[examples]], or the name of a CSV file";
+const WANTED: &str = "sections headed [[examples]], or the name of a file of examples";
 
 /// The examples, or their mistakes. Those do not stop the rules from running.
 pub fn read(
@@ -33,18 +39,21 @@ pub fn read(
     let mut examples = Vec::new();
     for entry in entries {
         match entry.get_ref() {
-            DeValue::String(_) if model.inputs().len() > 1 => {
+            DeValue::String(file)
+                if model.inputs().len() > 1 && !holds_json_lines(Path::new(&**file)) =>
+            {
                 let message = "the flow has several inputs, so these examples need a section";
                 let help = "write [[examples]] with the file as `table`, and its input as `stream`";
                 document.error(Diagnostic::new(entry.span(), message).with_help(help.to_owned()));
             }
             DeValue::String(file) => {
-                examples.extend(sheet::read(file, 0, &terms.notation, &terms, document));
+                let input = (model.inputs().len() == 1).then_some(0);
+                examples.extend(read_file(file, input, &terms.notation, &terms, document));
             }
             DeValue::Table(table) => {
                 let section = root.within("examples", table, entry.span());
                 if table.contains_key("table") {
-                    examples.extend(sheet::read_section(&section, &terms, document));
+                    examples.extend(read_section(&section, &terms, document));
                 } else {
                     let place = place(entry.span().start);
                     examples.extend(inline::read(&section, place, &terms, document));
@@ -56,6 +65,78 @@ pub fn read(
     }
     let problems = std::mem::replace(&mut document.report, of_rules);
     if problems.count(Severity::Error) == 0 { Ok(examples) } else { Err(problems) }
+}
+
+impl Model {
+    /// The same model with the examples of a file in place of its own: a table, or JSON Lines if
+    /// its name ends in `.jsonl`.
+    pub fn with_examples(&self, path: impl AsRef<Path>) -> Result<Model, ModelError> {
+        let (terms, mut bundle) = (Terms::of(self), Bundle::new("", "").with_disk());
+        let mut document = bundle.document(&|_| chrono::Utc::now());
+        let (file, input) = (path.as_ref().to_string_lossy(), self.chosen_input().ok());
+        let examples = read_file(&file, input, &terms.notation, &terms, &mut document);
+        if document.report.count(Severity::Error) > 0 {
+            return Err(document.report);
+        }
+        let files = [&self.files[..], &[path.as_ref().to_owned()]].concat();
+        Ok(Model { examples: Arc::new(Ok(examples)), files, ..self.clone() })
+    }
+}
+
+/// The examples of a section that names a file, and says how it is written.
+fn read_section(
+    section: &Section<'_>,
+    terms: &Terms<'_>,
+    document: &mut Document<'_>,
+) -> Vec<Example> {
+    let keys = ["table"].into_iter().chain(Notation::SETTINGS).chain(terms.stream_key());
+    section.allow(&Vec::from_iter(keys), document);
+    let notation = section.notation(terms.notation.timezone, document);
+    let found = section.text("table", document).zip(terms.input(section, document));
+    found
+        .map(|(file, input)| read_file(file.value, Some(input), &notation, terms, document))
+        .unwrap_or_default()
+}
+
+/// The examples of a file, which arrive on the input at this position if that is known.
+fn read_file(
+    file: &str,
+    input: Option<usize>,
+    notation: &Notation,
+    terms: &Terms<'_>,
+    document: &mut Document<'_>,
+) -> Vec<Example> {
+    if holds_json_lines(Path::new(file)) {
+        return lines::read(file, input, notation, terms, document);
+    }
+    let input = terms.input_named(None, input).map_err(|why| document.report.error(file, why));
+    input.map(|input| sheet::read(file, input, notation, terms, document)).unwrap_or_default()
+}
+
+/// The examples of the file `origin` that have no mistake. The others are reported.
+fn gather(
+    outcomes: impl Iterator<Item = Result<Example, (Place, String)>>,
+    origin: &str,
+    report: &mut Report,
+) -> Vec<Example> {
+    let (mut examples, mut mistakes, most_listed) = (Vec::new(), 0, report.most_listed());
+    for outcome in outcomes {
+        match outcome {
+            Ok(example) => examples.push(example),
+            Err((place, why)) => {
+                mistakes += 1;
+                if mistakes <= most_listed {
+                    report.error(place, why);
+                }
+            }
+        }
+    }
+    if mistakes > most_listed {
+        report.error(origin, format!("and {} more rows with mistakes", mistakes - most_listed));
+    } else if mistakes == 0 && examples.is_empty() {
+        report.error(origin, "the table has no examples");
+    }
+    examples
 }
 
 /// Fails on a member of `json`, at any depth, that `kind` has no field for. Reading ignores those.

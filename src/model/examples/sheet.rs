@@ -3,11 +3,11 @@
 use bumpalo::Bump;
 use rowmatch_ir::{Constant, Field, Kind, Value};
 
-use super::{Example, Expected, ExpectedValue, Member, Terms, check_members, suggestion};
+use super::{Example, Expected, ExpectedValue, Member, Terms, check_members, gather, suggestion};
 use crate::diagnostic::{Place, Report};
 use crate::formats::text::{self, quoted};
 use crate::formats::{Notation, json, names};
-use crate::model::document::{Document, Section};
+use crate::model::document::Document;
 use crate::model::rule_table::constant;
 use crate::table::Sheet;
 
@@ -16,26 +16,12 @@ use crate::table::Sheet;
 enum Role {
     Input(usize),
     Output(usize),
+    Value(usize),
     Ids,
     Error,
     Name,
     AsOf,
     Ignored,
-}
-
-/// The examples of a section that names a file, and says how it is written.
-pub(super) fn read_section(
-    section: &Section<'_>,
-    terms: &Terms<'_>,
-    document: &mut Document<'_>,
-) -> Vec<Example> {
-    let keys = ["table"].into_iter().chain(Notation::SETTINGS).chain(terms.stream_key());
-    section.allow(&Vec::from_iter(keys), document);
-    let notation = section.notation(terms.notation.timezone, document);
-    let found = section.text("table", document).zip(terms.input(section, document));
-    found
-        .map(|(file, input)| read(file.value, input, &notation, terms, document))
-        .unwrap_or_default()
 }
 
 /// The examples of a file, which arrive on the input at this position.
@@ -54,28 +40,8 @@ pub(super) fn read(
     let Some(layout) = bind(&sheet, &headings, &roles, fields, report) else { return Vec::new() };
     let telling = layout.iter().filter(|(_, role)| !matches!(role, Role::Ignored));
     sheet.remove_rows(&sheet.blank_rows(&Vec::from_iter(telling.map(|&(column, _)| column))));
-    if sheet.rows() == 0 {
-        report.error(&sheet.origin, "the table has no examples");
-    }
-    let (mut examples, mut mistakes, most_listed) = (Vec::new(), 0, report.most_listed());
-    for row in 0..sheet.rows() {
-        match example(&sheet, row, &layout, input, terms) {
-            Ok(example) => examples.push(example),
-            Err((place, why)) => {
-                mistakes += 1;
-                if mistakes <= most_listed {
-                    report.error(place, why);
-                }
-            }
-        }
-    }
-    if mistakes > most_listed {
-        report.error(
-            &sheet.origin,
-            format!("and {} more rows with mistakes", mistakes - most_listed),
-        );
-    }
-    examples
+    let examples = (0..sheet.rows()).map(|row| example(&sheet, row, &layout, input, terms));
+    gather(examples, &sheet.origin, report)
 }
 
 /// Every column that the table may have, by its heading.
@@ -92,6 +58,11 @@ fn columns(fields: &[Field], terms: &Terms<'_>) -> Vec<(String, Role)> {
         let [heading, fallback] =
             ["expect", "expect output"].map(|it| format!("{it} {}", field.name));
         add(heading, Some(fallback), Role::Output(position));
+    }
+    for (position, Member { field, .. }) in terms.values.iter().enumerate() {
+        let [heading, fallback] =
+            ["expect", "expect value"].map(|it| format!("{it} {}", field.name));
+        add(heading, Some(fallback), Role::Value(position));
     }
     for (word, role) in
         [("name", Role::Name), ("as of", Role::AsOf), ("description", Role::Ignored)]
@@ -161,12 +132,12 @@ fn example(
                     }
                     _ => Ok(&terms.members(None)[position]),
                 };
-                let member = member.map_err(placed)?.clone();
-                let ty = member.field.ty.with_nullable(true);
-                check_members(cell, &ty.kind).map_err(placed)?;
-                let value =
-                    constant(cell, &ty, notation, &arena).map_err(|it| placed(it.message))?;
-                outputs.push(ExpectedValue { member, value: Constant::new(value) });
+                outputs.push(member.and_then(|it| value(it, cell, notation)).map_err(placed)?);
+            }
+            Role::Value(position) => {
+                expected
+                    .values
+                    .push(value(&terms.values[position], cell, notation).map_err(placed)?);
             }
             Role::Ids => {
                 let words: Vec<&str> = text::items(cell.trim_matches(['[', ']'])).collect();
@@ -187,4 +158,11 @@ fn example(
     let event = event.map(|values| Constant::new(Value::Record(&values)));
     let example = Example { name, place: place.to_string(), input, event, as_of, expected };
     terms.validate(example).map_err(|why| (place, why))
+}
+
+fn value(member: &Member, cell: &str, notation: &Notation) -> Result<ExpectedValue, String> {
+    let (ty, arena) = (member.field.ty.with_nullable(true), Bump::new());
+    check_members(cell, &ty.kind)?;
+    let value = constant(cell, &ty, notation, &arena).map_err(|it| it.message)?;
+    Ok(ExpectedValue { member: member.clone(), value: Constant::new(value) })
 }

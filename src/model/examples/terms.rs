@@ -1,8 +1,8 @@
 //! What the examples of one model can name.
 
 use hashbrown::HashSet;
-use rowmatch_ir::Field;
-use rowmatch_ir::graph::{ModelKind, TableKind};
+use rowmatch_ir::graph::{Formulas, Graph, ModelKind, TableKind};
+use rowmatch_ir::{Field, Node};
 
 use super::example::{Example, Member};
 use super::suggestion;
@@ -21,6 +21,8 @@ pub(super) struct Terms<'m> {
     names: Vec<&'m str>,
     /// The fields that any result can have, and then those of each output.
     members: Vec<Vec<Member>>,
+    /// The tables and values of decisions, and their fields.
+    pub values: Vec<Member>,
     pub notation: Notation,
 }
 
@@ -29,6 +31,25 @@ fn members<'f>(fields: impl Iterator<Item = (&'f Field, usize)>) -> Vec<Member> 
     let top = fields.map(|(field, at)| Member { field: field.clone(), path: vec![at] }).collect();
     let deeper = |level: &Vec<Member>| Some(level.iter().flat_map(Member::members).collect());
     std::iter::successors(Some(top), deeper).take(Terms::DEEPEST).flatten().collect()
+}
+
+/// The definitions that have one value for an event. A constant is none, and those of a function
+/// have a value for each call.
+fn named_values(graph: &Graph) -> Vec<Member> {
+    let functions = graph.definitions.iter().filter(|it| it.role == "function");
+    let functions = HashSet::<&str>::from_iter(functions.map(|it| &*it.name));
+    let formulas =
+        graph.steps.iter().filter_map(|step| step.action.formulas()).flat_map(Formulas::all);
+    let named = graph.program.in_order(formulas).into_iter().filter_map(|expr| {
+        let &Node::Named(number, _) = graph.program.node(expr) else { return None };
+        let own = &graph.definitions[number as usize];
+        let is_inner =
+            own.name.match_indices('.').any(|(at, _)| functions.contains(&own.name[..at]));
+        (matches!(own.role, "table" | "value") && !is_inner)
+            .then(|| (Field::new(&own.name, own.ty.clone()), number as usize))
+    });
+    let named = Vec::from_iter(named);
+    members(named.iter().map(|(field, number)| (field, *number)))
 }
 
 impl<'m> Terms<'m> {
@@ -56,7 +77,48 @@ impl<'m> Terms<'m> {
         let members = [members(fields.iter().zip(0..))].into_iter().chain(of_outputs).collect();
         let ids_key = (model.kind() != ModelKind::Decision).then_some(ids_key);
         let notation = Notation { timezone: model.timezone(), ..Notation::default() };
-        Terms { model, ids_key, ids, names, members, notation }
+        Terms { model, ids_key, ids, names, members, values: named_values(model.graph()), notation }
+    }
+
+    /// The keys of an example.
+    pub fn keys(&self) -> Vec<&'static str> {
+        let keys = ["name", "input", "as_of"].into_iter().chain(self.ids_key).chain(["error"]);
+        let keys = keys.chain(self.has_values().then_some("output"));
+        keys.chain((!self.values.is_empty()).then_some("values")).chain(self.stream_key()).collect()
+    }
+
+    /// The position of the input of this name, or else of the `usual` one.
+    pub fn input_named(&self, name: Option<String>, usual: Option<usize>) -> Result<usize, String> {
+        let names = Vec::from_iter(self.model.inputs());
+        let Some(name) = name else {
+            return usual.ok_or_else(|| {
+                format!("the flow has several inputs; {}", self.model.how_to_choose())
+            });
+        };
+        let unknown =
+            || format!("there is no input {}; {}", quoted(&name), suggestion(&name, &names));
+        names.iter().position(|&known| known == name).ok_or_else(unknown)
+    }
+
+    /// Whether a decision in a flow has this name.
+    pub fn is_step(&self, name: &str) -> bool {
+        self.model
+            .graph()
+            .numbered_steps()
+            .iter()
+            .any(|it| it.role == "decision" && it.name == name)
+    }
+
+    /// The table or value, or the field of one, that has this name.
+    pub fn value(&self, name: &str) -> Result<&Member, String> {
+        self.values.iter().find(|member| member.field.name == name).ok_or_else(|| {
+            let names = Vec::from_iter(self.values.iter().map(|it| &*it.field.name));
+            format!(
+                "the result needs no table or value {}; {}",
+                quoted(name),
+                suggestion(name, &names)
+            )
+        })
     }
 
     /// The key that names the input, if the model is a flow.
@@ -98,14 +160,21 @@ impl<'m> Terms<'m> {
             let is_near = |it: &&Member| it.path.len() <= name.split('.').count();
             let names = Vec::from_iter(members.iter().filter(is_near).map(|it| &*it.field.name));
             let role = if self.model.only_table().is_some() { "output" } else { "result field" };
-            format!("there is no {role} {}; {}", quoted(name), suggestion(name, &names))
+            let help = match self.values.iter().any(|it| it.field.name == name) {
+                true => "expect a table or a value under `values`".to_owned(),
+                false => suggestion(name, &names),
+            };
+            format!("there is no {role} {}; {help}", quoted(name))
         })
     }
 
     /// The rows, rules, port or outputs that `words` name.
     pub fn ids(&self, words: &[&str]) -> Result<Vec<i64>, String> {
         let rules = self.model.rule_table();
-        let named = |word: &str| self.names.iter().position(|name| name.eq_ignore_ascii_case(word));
+        let named = |word: &str| {
+            let exact = self.names.iter().position(|&name| name == word);
+            exact.or_else(|| self.names.iter().position(|name| name.eq_ignore_ascii_case(word)))
+        };
         match words {
             [word] if named(word).is_some() => {}
             [word] if word.eq_ignore_ascii_case("none") => return Ok(Vec::new()),
@@ -153,7 +222,7 @@ impl<'m> Terms<'m> {
         let has_answer = expected.ids.is_some() || expected.results.is_some();
         let choices = self.ids_key.into_iter().chain(self.has_values().then_some("output values"));
         match &expected.error {
-            None if !has_answer => Err(format!(
+            None if !has_answer && expected.values.is_empty() => Err(format!(
                 "the example expects nothing; give its {} or error",
                 Vec::from_iter(choices).join(", ")
             )),

@@ -201,13 +201,44 @@ class Model(_native.Model):
         """Why an event gets its results, gets none or fails. A failure raises nothing here."""
         return reports.Explanation._read(_native.why(self._compiled, event, as_of), self._compiled)
 
-    def test(self, *, as_of: datetime | None = None) -> reports.TestReport:
-        """Runs the model's examples. Raises `ModelError` if it has none, or one has a mistake."""
-        return reports.TestReport._read(_native.test(self._compiled, as_of), self._compiled)
+    def test(
+        self, examples: str | os.PathLike[str] | None = None, /, *, as_of: datetime | None = None
+    ) -> reports.TestReport:
+        """Runs the model's examples, or those of a file.
 
-    def analyze(self) -> reports.Analysis:
-        """Finds gaps, overlaps, and rows that are constant, repeated or unreachable."""
-        return reports.Analysis._read(_native.analyze(self._compiled))
+        Raises `ModelError` if there are none, or one has a mistake.
+        """
+        report, junit = _native.test(self._compiled, examples, as_of)
+        return reports.TestReport._read(report, junit, self._compiled)
+
+    def record(
+        self, events: _frames.ArrowStream | Iterable[object], /, *, as_of: datetime | None = None
+    ) -> str:
+        """An example of each event and its present answer, as the text of a `.jsonl` file."""
+        return _native.record(self._compiled, *self._many(events), as_of)
+
+    def analyze(
+        self,
+        *,
+        kinds: str | Iterable[str] = (),
+        events: _frames.ArrowStream | Iterable[object] | None = None,
+    ) -> reports.Analysis:
+        """Finds gaps, overlaps, and rows that are constant, repeated or unreachable.
+
+        `kinds` keeps it to those kinds of finding. With `events`, it also counts how often each
+        row is reached.
+        """
+        many = (None, False) if events is None else self._many(events)
+        return reports.Analysis._read(_native.analyze(self._compiled, _kinds(kinds), *many))
+
+    def _many(self, events: _frames.ArrowStream | Iterable[object]) -> tuple[object, bool]:
+        """Events as the native functions take them, and whether they are a frame."""
+        if _frames.find_library(events) is None and isinstance(events, Iterable):
+            if isinstance(events, Mapping | str | bytes):
+                raise TypeError("the events are a frame, or an iterable of events")
+            return events, False
+        library = _frames.library_of(events)
+        return library.events(events, self._columns(library.names(events))), True
 
     def diff(self, new: Model, /) -> reports.Analysis:
         """Finds the regions of input in which `new` gives other results than this model."""
@@ -250,9 +281,15 @@ class Model(_native.Model):
         return columns
 
 
-def analyze(path: str | os.PathLike[str], /) -> reports.Analysis:
+def analyze(
+    path: str | os.PathLike[str], /, *, kinds: str | Iterable[str] = ()
+) -> reports.Analysis:
     """`Model.analyze` for a model file, even one whose table has invalid cells or has expired."""
-    return reports.Analysis._read(_native.analyze_file(path))
+    return reports.Analysis._read(_native.analyze_file(path, _kinds(kinds)))
+
+
+def _kinds(kinds: str | Iterable[str]) -> list[str]:
+    return [kinds] if isinstance(kinds, str) else list(kinds)
 
 
 def _member_as_json(name: str, event: object) -> str | None:

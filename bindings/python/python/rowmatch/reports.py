@@ -136,6 +136,8 @@ class TestReport(Report):
     unreached_count: int
     unreached: list[RowName]
     """The first 1,000 rows that give no example its result."""
+    junit: str
+    """The report as JUnit XML."""
 
     @property
     def is_success(self) -> bool:
@@ -143,14 +145,61 @@ class TestReport(Report):
         return not self.failures
 
     @staticmethod
-    def _read(report: tuple[str, str, str], model: _native.Compiled) -> TestReport:
+    def _read(report: tuple[str, str, str], junit: str, model: _native.Compiled) -> TestReport:
         data = _parse(report)
         failures = [
             _make(Failure, it, why=it["why"] and _explanation(it["why"], model))
             for it in data["failures"]
         ]
         unreached = [_make(RowName, it) for it in data["unreached"]]
-        return _make(TestReport, data, failures=failures, unreached=unreached)
+        return _make(TestReport, data, failures=failures, unreached=unreached, junit=junit)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    """An earlier table, and those of its rows that the values of a finding come from."""
+
+    step: str
+    role: str
+    rows: list[int]
+    sheet_rows: list[int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RowUsage:
+    row: int
+    sheet_row: int | None
+    events: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableUsage:
+    step: str | None = None
+    """The name of the table, unless it is the whole model."""
+    role: str | None = None
+    events: int
+    """How many events were looked up in it."""
+    unmatched: int
+    rows: list[RowUsage]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Usage:
+    """How often some events reach each row."""
+
+    events: int
+    failed: int
+    """How many events fail, and so count for no row."""
+    first_failure: str | None
+    tables: list[TableUsage]
+
+    @staticmethod
+    def _read(data: _Json) -> Usage:
+        tables = [
+            _make(TableUsage, it, rows=[_make(RowUsage, row) for row in it["rows"]])
+            for it in data["tables"]
+        ]
+        return _make(Usage, data, tables=tables)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -163,6 +212,7 @@ class Finding:
         "unreachable",
         "overlap",
         "gap",
+        "unused",
         "changed",
         "unknown",
     ]
@@ -173,7 +223,7 @@ class Finding:
     role: str | None = None
     """What that part is, such as `step`, `table` or `value`."""
     local: bool = False
-    """Whether the region and the example are in terms of what a table gets from the other parts."""
+    """Whether the example is in terms of what a table gets from the other parts."""
     rows: list[int]
     sheet_rows: list[int]
     column: str | None = None
@@ -181,6 +231,9 @@ class Finding:
     """A cell for each field that matters."""
     example: dict[str, Any] | None
     """A whole event that shows it."""
+    stream: str | None = None
+    """The input that the example arrives on, if a flow has several."""
+    sources: list[Source] = field(default_factory=list)
     partial: bool = False
     """Whether only the example is certain, and not the whole region."""
     implied: bool = False
@@ -195,6 +248,7 @@ class Finding:
 class Analysis(Report):
     findings: list[Finding]
     """The worst first."""
+    usage: Usage | None = None
     html: str = field(default="", compare=False)
     """The report as a page that needs no other file."""
 
@@ -206,8 +260,13 @@ class Analysis(Report):
     @staticmethod
     def _read(report: tuple[str, str, str], pair: _Pair | None = None) -> Analysis:
         data = _parse(report)
-        findings = [_make(Finding, it, **_outcomes(it, pair)) for it in data["findings"]]
-        return _make(Analysis, data, findings=findings)
+
+        def finding(it: _Json) -> Finding:
+            sources = [_make(Source, source) for source in it.get("sources", [])]
+            return _make(Finding, it, sources=sources, **_outcomes(it, pair))
+
+        usage = Usage._read(data["usage"]) if "usage" in data else None
+        return _make(Analysis, data, findings=list(map(finding, data["findings"])), usage=usage)
 
 
 @dataclass(frozen=True, kw_only=True)
