@@ -266,16 +266,38 @@ impl Decimal {
     }
 }
 
-/// `mantissa * 10^digits`, or ±`I256::MAX` if that is larger.
-fn scaled(mantissa: i128, digits: i32) -> I256 {
-    match 10i128.checked_pow(digits as u32) {
-        // This product always fits, and a checked one would take a division.
-        Some(unit) => I256::from(unit) * I256::from(mantissa),
-        None => {
-            let unit = I256::new(10).saturating_pow(digits as u32);
-            unit.saturating_mul(mantissa.into()).max(-I256::MAX)
-        }
+/// Every power of ten that an `I256` holds.
+static POWERS_OF_TEN: [I256; 77] = {
+    let (mut powers, mut at) = ([I256::ONE; 77], 1);
+    while at < powers.len() {
+        let (high, low) = powers[at - 1].into_words();
+        let low = low as u128;
+        let carry = ((low >> 64) * 10 + ((low as u64 as u128 * 10) >> 64)) >> 64;
+        powers[at] = I256::from_words(high * 10 + carry as i128, low.wrapping_mul(10) as i128);
+        at += 1;
     }
+    powers
+};
+
+/// `mantissa * 10^digits`, or ±`I256::MAX` if that is larger.
+#[inline]
+fn scaled(mantissa: i128, digits: i32) -> I256 {
+    let unit = POWERS_OF_TEN.get(digits as usize).copied().unwrap_or(I256::MAX);
+    match mantissa {
+        1 => unit,
+        // This product always fits, and a checked one would take a division.
+        _ if unit.leading_zeros() + mantissa.unsigned_abs().leading_zeros() > 128 => {
+            unit * mantissa
+        }
+        _ => unit.saturating_mul(mantissa.into()).max(-I256::MAX),
+    }
+}
+
+/// How many digits a positive number has.
+fn length(number: I256) -> i32 {
+    // 1233 / 4096 is just below the logarithm of 2.
+    let least = ((I256::BITS - number.leading_zeros()) * 1233) >> 12;
+    least as i32 + i32::from(number >= POWERS_OF_TEN[least as usize])
 }
 
 /// The text of a number, on the stack.

@@ -4,7 +4,7 @@
 
 use ethnum::I256;
 
-use super::{Decimal, MAX_DIGITS, Rounding, overflow, scaled};
+use super::{Decimal, MAX_DIGITS, Rounding, length, overflow, scaled};
 use crate::{Arithmetic, Fault, FaultKind};
 
 /// The significant digits of a decimal128.
@@ -175,12 +175,7 @@ fn keeping(digits: i32, mantissa: I256, scale: i32) -> Result<Decimal, Fault> {
     if size < limit {
         return Decimal::fit(mantissa, scale);
     }
-    let over = size / limit;
-    let length = |n: I256| n.as_u128().checked_ilog10().map_or(0, |log| log as i32 + 1);
-    let excess = match over / scaled(1, MAX_DIGITS) {
-        I256::ZERO => length(over),
-        high => MAX_DIGITS + length(high),
-    };
+    let excess = length(size) - digits;
     let unit = scaled(1, excess);
     let (kept, rest) = size.div_rem(unit);
     let to_half = rest.cmp(&(unit - rest));

@@ -140,3 +140,19 @@ fn a_short_double_is_the_decimal_that_it_prints_as() {
         assert!(Decimal::from_short_double(value).is_none(), "{value}");
     }
 }
+
+#[test]
+fn powers_of_ten_and_lengths() {
+    for digits in 0..77 {
+        let power = I256::new(10).pow(digits as u32);
+        assert_eq!((scaled(1, digits), scaled(-3, digits)), (power, -3 * power));
+        assert_eq!((length(power), length(5 * power)), (digits + 1, digits + 1));
+        assert!(digits == 0 || length(power - 1) == digits);
+    }
+    for bits in 0..255 {
+        for number in [I256::ONE << bits, I256::MAX >> bits] {
+            assert_eq!(length(number) as usize, number.to_string().len());
+        }
+    }
+    assert_eq!([scaled(6, 76), scaled(-2, 77), scaled(0, 99)], [I256::MAX, -I256::MAX, I256::ZERO]);
+}
