@@ -178,8 +178,13 @@ impl fmt::Display for Kind {
             Kind::Nominal(nominal) => &nominal.name,
             Kind::List(element) => return write!(f, "list<{element}>"),
             Kind::Record(fields) => {
-                let fields: Vec<String> =
-                    fields.iter().map(|field| format!("{}: {}", field.name, field.ty)).collect();
+                let field = |Field { name, ty }: &Field| match name
+                    .contains(['{', '}', '<', '>', ':', ',', '?'])
+                {
+                    true => format!("`{name}`: {ty}"),
+                    false => format!("{name}: {ty}"),
+                };
+                let fields: Vec<String> = fields.iter().map(field).collect();
                 return write!(f, "{{{}}}", fields.join(", "));
             }
         })

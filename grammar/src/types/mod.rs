@@ -40,6 +40,7 @@ enum Token<'a> {
     #[regex(r"[{}<>:,?]", |lexer| lexer.slice().chars().next())]
     Mark(char),
     #[regex(r"[^{}<>:,?\s]+(\s+[^{}<>:,?\s]+)*")]
+    #[regex(r"`[^`]*[{}<>:,?][^`]*`", |lexer| lexer.slice().trim_matches('`'))]
     Word(&'a str),
 }
 
