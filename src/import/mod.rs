@@ -52,7 +52,8 @@ pub fn decision_table(
             let title = root.attribute("name").unwrap_or(origin);
             tibco::read(&root).model(origin, title, options.timezone)
         }
-        "definitions" | "Definitions" => dmn::read(origin, root, options),
+        "definitions" => dmn::read(origin, root, options),
+        "Definitions" => Err(refusal(origin, &["this is DMN 1.0; save it as 1.1 or later".into()])),
         other => {
             let why = format!("<{other}> is neither a TIBCO decision table nor DMN definitions");
             Err(refusal(origin, &[why]))

@@ -184,6 +184,8 @@ impl<'f> Translator<'f> {
                 .within(format!("argument {}", quoted(name)), |it| it.held(name, Some(binding)));
             arguments.push(format!("{}: {}", spelt(name), value?));
         }
-        Ok(format!("{}({})", operand(&function), arguments.join(", ")))
+        let call = format!("{}({})", operand(&function), arguments.join(", "));
+        self.gives_the_same(&call, &format!("{function}()"));
+        Ok(call)
     }
 }

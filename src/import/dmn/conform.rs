@@ -3,6 +3,7 @@
 use rowmatch_ir::Kind;
 
 use super::engine::Engine;
+use super::files::name;
 use super::formula::{self, operand};
 use super::shape::{Form, Shape};
 use super::translator::{Outcome, Translator};
@@ -11,7 +12,7 @@ impl Translator<'_> {
     /// `value` as one of `shape`, if it is among those that the shape allows.
     pub fn conformed(&mut self, value: String, shape: &Shape) -> Outcome {
         let value = self.converted(value, shape)?;
-        Ok(self.restricted(value, shape))
+        self.restricted(value, shape)
     }
 
     /// DMN turns a list of one into its element and back, and a date into its midnight.
@@ -32,6 +33,9 @@ impl Translator<'_> {
             (Some(Kind::List(_) | Kind::Record(_)), _) => typed(&value),
             (Some(_), Kind::String) if engine == Engine::Camunda7 => {
                 return Ok(format!("string({value})"));
+            }
+            (Some(Kind::String), wanted) if engine == Engine::Camunda7 && wanted.is_number() => {
+                return Ok(format!("number({value})"));
             }
             (Some(Kind::Date), Kind::DateTime) => {
                 format!("date and time({}, @\"00:00:00Z\")", operand(&value))
@@ -55,14 +59,28 @@ impl Translator<'_> {
     }
 
     /// `value`, which fails unless `shape` allows it.
-    pub fn restricted(&mut self, value: String, shape: &Shape) -> String {
+    pub fn restricted(&mut self, mut value: String, shape: &Shape) -> Outcome {
         if shape.allows("value").is_none() {
-            return value;
+            return Ok(value);
         } else if !self.engine().checks_types() {
-            self.note("the values that types allow are not checked, as the file's engine does not by default".into());
-            return value;
+            let note = "the values that types allow are not checked, as the file's engine does not by default";
+            self.note(note.into());
+            return Ok(value);
+        }
+        let literals = self.literals_of(&value).unwrap_or_else(|| vec![value.clone()]);
+        let mut conditions = literals.iter().filter_map(|it| shape.allows(it));
+        if !self.place.is_inline && conditions.all(|it| self.always_holds(&it)) {
+            return Ok(value);
+        }
+        if !formula::is_short(&value) {
+            let owner = name(self.files.element(self.place.owner));
+            value = self.define(&format!("unchecked {owner}"), value)?;
         }
         let why = format!("{} has a value that its type does not allow", self.whereabouts());
-        formula::asserted(&value, &why, |value| shape.allows(value).unwrap_or_default())
+        Ok(formula::asserted(&value, &why, |value| shape.allows(value).unwrap_or_default()))
+    }
+
+    pub fn always_holds(&mut self, condition: &str) -> bool {
+        self.check(condition, None).is_ok_and(|it| self.typer.is_true(it))
     }
 }

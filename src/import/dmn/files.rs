@@ -49,6 +49,8 @@ pub struct Files {
     files: Vec<File>,
     /// The names that may have marks and keywords in them, with single spaces.
     names: HashSet<String>,
+    /// Each node, with each that it requires.
+    arrows: HashSet<(Node, Node)>,
     /// Which files were found elsewhere than their imports say.
     pub notes: Vec<String>,
 }
@@ -60,8 +62,8 @@ struct File {
     imports: Vec<Import>,
     /// The positions of the root's children.
     by_id: HashMap<String, usize>,
-    nodes: HashMap<String, usize>,
-    types: HashMap<String, usize>,
+    nodes: HashMap<String, Vec<usize>>,
+    types: HashMap<String, Vec<usize>>,
     /// For each child, the parameters of its functions, which are names only there.
     parameters: Vec<HashSet<String>>,
 }
@@ -74,7 +76,8 @@ struct Import {
 }
 
 pub fn name(element: &Element) -> &str {
-    element.attribute("name").unwrap_or_default().trim()
+    let id = || element.attribute("id").filter(|_| element.name == "decision");
+    element.attribute("name").or_else(id).unwrap_or_default().trim()
 }
 
 /// FEEL takes any white space in a name for one space.
@@ -103,6 +106,20 @@ pub fn defines_function(logic: &Element) -> bool {
 /// The name of the variable that an element fills.
 pub fn variable_name(element: &Element) -> &str {
     element.child("variable").map(name).filter(|it| !it.is_empty()).unwrap_or(name(element))
+}
+
+/// What expressions call the value of a node.
+fn names_of(node: &Element, engine: Engine) -> Vec<&str> {
+    match node.child("decisionTable") {
+        _ if engine.reads_declarations() => vec![name(node), variable_name(node)],
+        _ if node.name == "inputData" => Vec::new(),
+        _ if node.name == "businessKnowledgeModel" => vec![name(node), variable_name(node)],
+        Some(table) if engine.passes_outputs() => table.all("output").map(name).collect(),
+        _ => {
+            let id = node.attribute("id").filter(|_| !engine.passes_outputs());
+            node.child("variable").map(name).into_iter().chain(id).collect()
+        }
+    }
 }
 
 impl Files {
@@ -140,6 +157,11 @@ impl Files {
             let names = file.flat_map(|file| file.nodes.keys().chain(file.types.keys()));
             files.names.extend(names.map(|name| format!("{}.{name}", import.name)));
         }
+        for file in 0..files.files.len() {
+            for owner in (0..files.files[file].root.children.len()).map(|at| Node { file, at }) {
+                files.arrows.extend(files.required(owner).into_iter().map(|node| (owner, node)));
+            }
+        }
         files
     }
 
@@ -167,12 +189,13 @@ impl Files {
         for (at, child) in root.children.iter().enumerate() {
             by_id.extend(child.attribute("id").map(|id| (id.to_owned(), at)));
             if child.name == "itemDefinition" {
-                types.insert(spaced(name(child)), at);
+                types.insert(spaced(name(child)), vec![at]);
             } else if !NODES.contains(&&*child.name) {
                 continue;
-            } else if engine.reads_declarations() {
-                nodes.entry(spaced(variable_name(child))).or_insert(at);
-                nodes.insert(spaced(name(child)), at);
+            } else {
+                for name in names_of(child, engine) {
+                    nodes.entry(spaced(name)).or_insert_with(Vec::new).push(at);
+                }
             }
             for part in child.descendants() {
                 let name = spaced(part.attribute("iteratorVariable").unwrap_or(name(part)));
@@ -229,15 +252,17 @@ impl Files {
 
     /// `first` and all that they require, the nearest first, without going past those that `stop`.
     pub fn needed(&self, first: &[Node], stop: impl Fn(Node) -> bool) -> Vec<Node> {
+        self.walk(first, stop).collect()
+    }
+
+    fn walk(&self, first: &[Node], stop: impl Fn(Node) -> bool) -> impl Iterator<Item = Node> {
         let (mut pending, mut seen) = (VecDeque::from_iter(first.iter().copied()), HashSet::new());
-        let mut needed = Vec::new();
-        while let Some(node) = pending.pop_front() {
-            if seen.insert(node) {
-                needed.push(node);
-                pending.extend(self.required(node).into_iter().rev().filter(|_| !stop(node)));
-            }
-        }
-        needed
+        std::iter::from_fn(move || {
+            let node =
+                std::iter::from_fn(|| pending.pop_front()).find(|&node| seen.insert(node))?;
+            pending.extend(self.required(node).into_iter().rev().filter(|_| !stop(node)));
+            Some(node)
+        })
     }
 
     fn follow(&self, owner: Node, reference: &Element) -> Option<Node> {
@@ -250,36 +275,26 @@ impl Files {
 
     /// What `name` means among the things that `owner` requires.
     pub fn among_required(&self, owner: Node, name: &str) -> Option<Target> {
-        let (engine, required) = (self.engine(owner), self.required(owner));
+        let mut called = self.spellings(owner, name).flat_map(|(file, name)| {
+            let all = self.files[file].nodes.get(name).into_iter().flatten();
+            all.map(move |&at| Node { file, at })
+        });
+        let engine = self.engine(owner);
         if engine.reads_declarations() {
-            let is_called = |node: Node| {
-                let element = self.element(node);
-                let own = [self::name(element), variable_name(element)].map(spaced);
-                self.spellings(owner, name)
-                    .any(|it| it.0 == node.file && own.contains(&it.1.into()))
-            };
-            return required.into_iter().find(|&node| is_called(node)).map(Target::Node);
+            return called.find(|&node| self.arrows.contains(&(owner, node))).map(Target::Node);
         }
-        self.needed(&[owner], |_| false).into_iter().skip(1).find_map(|node| {
-            let element = self.element(node);
-            match element.child("decisionTable") {
-                _ if element.name == "inputData" => None,
-                Some(table) if engine.passes_outputs() => table
-                    .all("output")
-                    .any(|it| self::name(it) == name)
-                    .then_some(Target::Output(node)),
-                _ => {
-                    let variable = element.child("variable").map(self::name);
-                    let id = element.attribute("id").filter(|_| !engine.passes_outputs());
-                    [variable, id].contains(&Some(name)).then_some(Target::Node(node))
-                }
-            }
-        })
+        // A process's variables also hold the results of the decisions that are required in turn.
+        let called = HashSet::<Node>::from_iter(called.filter(|&node| node != owner));
+        let node = self.walk(&[owner], |_| called.is_empty()).find(|node| called.contains(node))?;
+        let is_output =
+            engine.passes_outputs() && self.element(node).child("decisionTable").is_some();
+        Some(if is_output { Target::Output(node) } else { Target::Node(node) })
     }
 
     /// Any other element that `owner` can call `name`. Modelers let an arrow be forgotten.
     pub fn among_all(&self, owner: Node, name: &str) -> Option<Node> {
-        self.look_up(owner, name, |file| &file.nodes).filter(|&node| node != owner)
+        self.look_up(owner, name, |file| &file.nodes)
+            .filter(|&node| node != owner && self.engine(owner).reads_declarations())
     }
 
     /// The item definition that `owner` calls `name`.
@@ -291,7 +306,7 @@ impl Files {
             let mut imports = self.files[owner.file].imports.iter();
             let import = imports.find(|import| Some(&*import.namespace) == namespace);
             let file = import.and_then(|it| it.file.clone().ok()).unwrap_or(owner.file);
-            Some(Node { file, at: *self.files[file].types.get(name)? })
+            Some(Node { file, at: self.files[file].types.get(name)?[0] })
         })
     }
 
@@ -305,11 +320,12 @@ impl Files {
         &self,
         owner: Node,
         name: &str,
-        index: fn(&File) -> &HashMap<String, usize>,
+        index: fn(&File) -> &HashMap<String, Vec<usize>>,
     ) -> Option<Node> {
         let mut spellings = self.spellings(owner, name);
-        spellings
-            .find_map(|(file, name)| Some(Node { file, at: *index(&self.files[file]).get(name)? }))
+        spellings.find_map(|(file, name)| {
+            Some(Node { file, at: index(&self.files[file]).get(name)?[0] })
+        })
     }
 
     /// Each file that `name` may lead into from `owner`, and what is left of the name there.

@@ -40,9 +40,14 @@ pub fn passes(value: &str, tests: &str) -> String {
     format!("{} in ({tests}{})", operand(value), if tests.contains("//") { "\n" } else { "" })
 }
 
+/// Whether a formula is fit to be repeated.
+pub fn is_short(formula: &str) -> bool {
+    !formula.contains(['(', '[', '{', '\n'])
+}
+
 /// `value`, which fails with the reason `why` unless it meets the `condition` on it.
 pub fn asserted(value: &str, why: &str, condition: impl FnOnce(&str) -> String) -> String {
-    let is_short = !value.contains(['(', '[', '{', '\n']);
+    let is_short = is_short(value);
     let name = if is_short { value } else { "value" };
     let checked = format!("assert({name}, {}, {})", condition(name), quote(why));
     if is_short { checked } else { applied(&[("value".into(), value.into())], &checked) }

@@ -27,7 +27,7 @@ impl<'f> Translator<'f> {
         let (name, result) = (name(model), self.result_shape(model));
         let parameters = self.formal_parameters(definition)?;
         let body = |this: &mut Self| {
-            let value = this.held(&format!("{name} rules"), Some(definition))?;
+            let value = this.held(name, Some(definition))?;
             this.conformed(value, &result)
         };
         if self.mentions(definition, name) {
@@ -189,14 +189,17 @@ impl<'f> Translator<'f> {
             this.place.function = Some((fields, Block::default()));
             for (name, shape) in parameters {
                 let step = format!("parameter {}", quoted(name));
-                let value = this.within(step, |this| this.restricted(spelt(&spaced(name)), shape));
-                let value = this.define(&format!("{name} as declared"), value)?;
+                let value =
+                    this.within(step, |this| this.restricted(spelt(&spaced(name)), shape))?;
+                let value = this.define(&format!("checked {name}"), value)?;
                 this.place.locals.push(((*name).into(), value));
             }
             let value = body(this)?;
             let result = this.type_of(&value)?;
             let (fields, block) = this.place.function.take().unwrap_or_default();
+            let literals = this.literals_of(&value);
             this.release(&block);
+            this.literals.extend(literals.map(|literals| (format!("{name}()"), literals)));
             let shapes = parameters.iter().filter(|_| this.engine().checks_types());
             let shapes = shapes.map(|parameter| parameter.1.clone()).collect();
             this.typer
@@ -217,7 +220,7 @@ impl<'f> Translator<'f> {
             let name = spelt(&spaced(name));
             let is_typed = self.engine().checks_types() && !matches!(shape.form, Form::Any);
             written.push(if is_typed { format!("{name}: {}", shape.feel()) } else { name.clone() });
-            let checked = self.restricted(name.clone(), shape);
+            let checked = self.restricted(name.clone(), shape)?;
             checks.extend((checked != name).then_some((name, checked)));
         }
         let body = body(self)?;

@@ -24,7 +24,7 @@ use super::xml::Element;
 use super::{Imported, Sample, refusal};
 use crate::diagnostic::Report;
 use crate::formats::text::quoted;
-use files::{Files, Node, name};
+use files::{Files, Node, logic, name};
 use shape::Shape;
 use survey::Survey;
 use translator::Translator;
@@ -96,6 +96,7 @@ pub fn read(origin: &str, root: Element, options: DmnOptions<'_>) -> Result<Impo
 
 fn select(files: &Files, options: DmnOptions<'_>) -> Result<Selection, String> {
     let (decisions, mut selection) = (files.own("decision"), Selection::default());
+    let has_logic = |node: &&Node| logic(files.element(**node)).is_some();
     let find = |among: &[Node], wanted: &str| {
         let is_id = |node: &&Node| files.element(**node).attribute("id") == Some(wanted);
         let named = among.iter().find(|&&node| name(files.element(node)) == wanted.trim());
@@ -104,17 +105,22 @@ fn select(files: &Files, options: DmnOptions<'_>) -> Result<Selection, String> {
             format!("there is no decision {} among {}", quoted(wanted), names.join(", "))
         })
     };
-    if decisions.is_empty() {
-        return Err("the file has no decision in DMN 1.1 or later".into());
+    if !decisions.iter().any(|node| has_logic(&node)) {
+        return Err("the file has no decision with any logic; if it is a library, import a file that uses it".into());
     } else if let Some(wanted) = options.decision {
         let node = find(&decisions, wanted)?;
         selection.results.push((node, None));
         selection.given = files.needed(&[node], |_| false).split_off(1);
         selection.given.retain(|&node| files.is_decision(node));
     } else if options.results.is_empty() {
-        let required: HashSet<Node> = decisions.iter().flat_map(|&it| files.required(it)).collect();
-        selection.results =
-            decisions.iter().filter(|it| !required.contains(*it)).map(|&it| (it, None)).collect();
+        let required: HashSet<Node> =
+            decisions.iter().filter(has_logic).flat_map(|&it| files.required(it)).collect();
+        selection.results = decisions
+            .iter()
+            .filter(has_logic)
+            .filter(|it| !required.contains(*it))
+            .map(|&it| (it, None))
+            .collect();
     }
     let all = [decisions, files.own("decisionService")].concat();
     for wanted in options.results {

@@ -1,5 +1,7 @@
 //! The output columns of a decision table.
 
+use std::collections::BTreeSet;
+
 use hashbrown::HashSet;
 use rowmatch_ir::{Kind, Type};
 
@@ -33,6 +35,16 @@ pub struct Value {
     pub formula: String,
     literal: Option<Literal>,
     pub is_blank: bool,
+}
+
+impl Output {
+    /// The formulas of its values, if all are literals.
+    pub fn literals(&self) -> Option<Vec<String>> {
+        let literal = |it: &Value| it.literal.as_ref().map(|_| it.formula.clone());
+        let all: BTreeSet<String> =
+            self.entries.iter().chain(&self.default).map(literal).collect::<Option<_>>()?;
+        Some(all.into_iter().collect())
+    }
 }
 
 impl Value {
@@ -74,10 +86,7 @@ impl<'f> Translator<'f> {
         let is_only = table.all("output").count() == 1;
         let is_total = table.attribute("aggregation").is_some();
         for output in table.all("output") {
-            let others = [
-                output.attribute("label").filter(|_| !is_only),
-                Some(whole.trim_end_matches(" rules")),
-            ];
+            let others = [output.attribute("label").filter(|_| !is_only), Some(whole)];
             let mut names_of_it = [name(output)].into_iter().chain(others.into_iter().flatten());
             let name = names_of_it.find(|name| !name.is_empty()).unwrap_or("output");
             if !names.insert(name) {
@@ -183,8 +192,7 @@ impl<'f> Translator<'f> {
         if let Some(tests) = demands.allowed.as_ref().filter(|_| !demands.passed.contains(&formula))
         {
             let condition = |value: &str| formula::passes(value, &format!("null, {tests}"));
-            let is_known = literal.is_some()
-                && self.check(&condition(&formula), None).is_ok_and(|it| self.typer.is_true(it));
+            let is_known = literal.is_some() && self.always_holds(&condition(&formula));
             if is_known {
                 demands.passed.insert(formula.clone());
             } else {

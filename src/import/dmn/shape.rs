@@ -108,18 +108,19 @@ impl Shape {
 
     /// The condition that `value` is null or allowed, unless all values are.
     pub fn allows(&self, value: &str) -> Option<String> {
-        let mut all = Vec::from_iter(self.allowed.iter().map(|it| formula::passes(value, it)));
+        let passes = |tests: &String| formula::passes(value, &format!("null, {tests}"));
+        let mut all = Vec::from_iter(self.allowed.iter().map(passes));
         match &self.form {
             Form::List(element) => all.extend(element.allows("element").map(|test| {
-                format!("(every element in {} satisfies {test})", formula::operand(value))
+                let list = formula::operand(value);
+                format!("({list} = null or (every element in {list} satisfies {test}))")
             })),
             Form::Context(parts) => all.extend(
                 parts.iter().filter_map(|(name, part)| part.allows(&formula::member(value, name))),
             ),
             _ => {}
         }
-        let value = formula::operand(value);
-        (!all.is_empty()).then(|| format!("({value} = null or {})", all.join(" and ")))
+        (!all.is_empty()).then(|| all.join(" and "))
     }
 }
 

@@ -22,6 +22,8 @@ use crate::import::table::{Condition, Rule, RuleTable};
 use crate::import::xml::Element;
 use crate::table::Sheet;
 
+const STRANGER: &str = "an input is not among the values of its column";
+
 /// Whether the value of a table is a list.
 pub fn gives_list(table: &Element) -> bool {
     policy(table) == Ok(Policy::All)
@@ -47,10 +49,6 @@ fn policy(table: &Element) -> Result<Policy, String> {
             return Err(format!("the hit policy {} is unknown", quoted(other.unwrap_or(hit))));
         }
     })
-}
-
-fn stranger(subject: &Source) -> String {
-    format!("{} is not among the values of its column", spaced(&subject.text))
 }
 
 impl<'f> Translator<'f> {
@@ -145,7 +143,7 @@ impl<'f> Translator<'f> {
         }
         let record = Kind::Record(fields.as_slice().into());
         let kind = if policy == Policy::All { Kind::list(record.or_null()) } else { record };
-        let is_whole = fields.len() > 1 || wanted.ends_with(" rules");
+        let is_whole = fields.len() > 1 && self.place.function.is_none();
         let name = self.fresh(&if is_whole { wanted.into() } else { format!("{wanted} table") });
         self.typer.declare(&name, kinds::stored(&kind).or_null());
         self.block().tables.push((name.clone(), written));
@@ -153,6 +151,9 @@ impl<'f> Translator<'f> {
         let mut value = kinds::revived(&spelt(&name), &kind);
         if let [only] = &fields[..] {
             value = member(&value, &only.name);
+            let is_one = matches!(policy, Policy::First | Policy::Unique | Policy::Any);
+            self.literals
+                .extend(outputs[0].literals().filter(|_| is_one).map(|it| (value.clone(), it)));
         }
         if let Some(total) = total {
             value = formula::applied(&[("values".into(), value)], &total);
@@ -235,7 +236,7 @@ impl<'f> Translator<'f> {
             return Ok(subject);
         }
         let tests = listed.clone().unwrap_or_else(|| format!("null, {tests}"));
-        Ok(formula::asserted(&subject, &stranger(source), |value| formula::passes(value, &tests)))
+        Ok(formula::asserted(&subject, STRANGER, |value| formula::passes(value, &tests)))
     }
 
     fn input_values(&self, column: &Column<'f>) -> Option<String> {
@@ -244,14 +245,19 @@ impl<'f> Translator<'f> {
     }
 
     /// The `value` of a table, which fails unless each input is among the values of its column.
-    fn guarded(&mut self, mut value: String, columns: &[Column<'f>]) -> Outcome {
+    fn guarded(&mut self, value: String, columns: &[Column<'f>]) -> Outcome {
+        let mut conditions = Vec::new();
         for column in columns {
             if let (Some(tests), Ok(source)) = (self.input_values(column), &column.subject) {
-                let condition = formula::passes(&self.translate(source)?, &tests);
-                value = format!("assert({value}, {condition}, {})", quote(&stranger(source)));
+                conditions.push(formula::passes(&self.translate(source)?, &tests));
             }
         }
-        Ok(value)
+        if conditions.is_empty() {
+            return Ok(value);
+        }
+        let guarded = format!("assert({value}, {}, {})", conditions.join(" and "), quote(STRANGER));
+        self.gives_the_same(&guarded, &value);
+        Ok(guarded)
     }
 
     /// A condition column, and its cells.

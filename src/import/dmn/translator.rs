@@ -42,6 +42,8 @@ pub struct Translator<'f> {
     pub refusals: Vec<String>,
     pub typer: Typer,
     pub place: Place,
+    /// For a formula, or for the calls of a function, the literals that are all that it can give beside null.
+    pub literals: HashMap<String, Vec<String>>,
     /// The names of the model, and those that are kept free for its input.
     taken: HashSet<String>,
     /// The formula of each node, or of one of its outputs. It is `None` while it is worked out.
@@ -81,7 +83,7 @@ impl<'f> Translator<'f> {
         let mut taken = survey.undeclared.clone();
         let all = [needed, &files.own("inputData")].concat();
         taken.extend(all.iter().filter(is_input).map(|&node| name(files.element(node)).into()));
-        let (decision, refusals, typer, formulas, inputs) = Default::default();
+        let (decision, refusals, typer, literals, formulas, inputs) = Default::default();
         let (place, is_lone_table) = (Place::at(needed[0]), false);
         Translator {
             files,
@@ -92,6 +94,7 @@ impl<'f> Translator<'f> {
             refusals,
             typer,
             place,
+            literals,
             taken,
             formulas,
             inputs,
@@ -256,10 +259,10 @@ impl<'f> Translator<'f> {
             _ => false,
         };
         if !limit {
-            value = self.restricted(value, shape);
+            value = self.restricted(value, shape)?;
         }
         let owner = self.place.owner;
-        let value = self.at(owner, |this| this.define(&format!("{name} as declared"), value))?;
+        let value = self.at(owner, |this| this.define(&format!("checked {name}"), value))?;
         self.inputs.insert(name.into(), value.clone());
         Ok(value)
     }
@@ -366,8 +369,22 @@ impl<'f> Translator<'f> {
         };
         let name = self.fresh(wanted);
         self.typer.define(&name, checked);
+        self.gives_the_same(&spelt(&name), &value);
         self.block().values.push(Formula { name: name.clone(), ty: None, value });
         Ok(spelt(&name))
+    }
+
+    pub fn literals_of(&self, formula: &str) -> Option<Vec<String>> {
+        let is_parameter = self.parameters().iter().any(|it| spelt(&it.name) == formula);
+        self.literals.get(formula).filter(|_| !is_parameter).cloned()
+    }
+
+    /// Notes that `formula` can give no other [literals](Self::literals) than `source` can.
+    pub fn gives_the_same(&mut self, formula: &str, source: &str) {
+        match self.literals_of(source) {
+            Some(literals) => self.literals.insert(formula.into(), literals),
+            None => self.literals.remove(formula),
+        };
     }
 
     /// Where new tables and values go.
@@ -381,8 +398,10 @@ impl<'f> Translator<'f> {
     /// Takes a name like `wanted` that means nothing yet.
     pub fn fresh(&mut self, wanted: &str) -> String {
         // A name with marks or keywords in it would change how other formulas are read.
+        let is_mark = |c: char| !c.is_alphanumeric() && !"_?'".contains(c);
         let words =
-            spaced(&wanted.replace(|c: char| !c.is_alphanumeric() && !"_?'".contains(c), " "));
+            wanted.split_whitespace().map(|word| word.trim_matches(is_mark).replace(is_mark, "_"));
+        let words = spaced(&Vec::from_iter(words).join(" "));
         let spellings =
             [words.clone(), words.replace(' ', "_"), format!("_{}", words.replace(' ', "_"))];
         let wanted = spellings.iter().find(|name| is_plain_name(name)).map_or("value", |name| name);
@@ -404,6 +423,7 @@ impl<'f> Translator<'f> {
     pub fn release(&mut self, Block { tables, values }: &Block) {
         for name in tables.iter().map(|it| &it.0).chain(values.iter().map(|it| &it.name)) {
             self.taken.remove(name);
+            self.literals.retain(|formula, _| !formula.contains(name));
         }
     }
 

@@ -188,7 +188,7 @@ fn knowledge_models_become_functions_where_they_can() {
     assert_eq!(decides(&model, "", &[r#"{"x": 12}"#]), "[{A:[6.0,1,12,24],B:5.0}]");
     let (folder, _) = import(&model, "");
     assert!(folder.read("model.toml").contains("[functions.fee.tables."));
-    assert_eq!(folder.read("fee-rules.csv"), "id,n,fee\n1,< 10,1\n2,[10..20],n / 2\n");
+    assert_eq!(folder.read("fee-table.csv"), "id,n,fee\n1,< 10,1\n2,[10..20],n / 2\n");
 }
 
 #[test]

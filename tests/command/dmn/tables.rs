@@ -158,3 +158,21 @@ fn times_keep_their_zones() {
     ];
     assert_eq!(answers(&model, "", &events), "[{v:1}] []");
 }
+
+#[test]
+fn odd_names_stay_names() {
+    let person = "<itemDefinition name='P'><itemComponent name='Is rich?' typeRef='boolean'/></itemDefinition>";
+    let inputs =
+        ["p.Is rich?:boolean", "id:number", "priority:number", "Description:string", "RISK:string"];
+    let rules: [&[&str]; 2] = [&["true", "7", "99", r#""id""#, r#""=A1""#, r#""-""#], &["-"; 6]];
+    let table = table_decision("Risk", "hitPolicy='FIRST'", &inputs, "", &rules);
+    let model = dmn(&[person, &input("p:P"), &table, "<decision name='Sketch'/>"].concat());
+    let event =
+        r#"{"p": {"Is rich?": true}, "id": 7, "priority": 99, "Description": "id", "RISK": "=A1"}"#;
+    assert_eq!(answers(&model, "", &[event, "{}"]), "[{Risk:-}] [{Risk:null}]");
+    assert_eq!(decides(&model, "--result Risk", &[event, "{}"]), "[{Risk:-}] [{Risk:null}]");
+    assert_eq!(
+        decides(&dmn(&table_decision("v", "", &["x:"], "", &[])), "--result v", &["{}"]),
+        "[{v:null}]"
+    );
+}

@@ -39,7 +39,9 @@ public class Generated {
             try {
                 out.println(lines.writeValueAsString(run(JSON.readTree(line))));
             } catch (RuntimeException error) {
-                out.println(lines.writeValueAsString(Map.of("refusal", error.toString())));
+                Throwable cause = error;
+                while (cause.getCause() != null) cause = cause.getCause();
+                out.println(lines.writeValueAsString(Map.of("refusal", cause.toString())));
             }
         }
     }
