@@ -126,7 +126,8 @@ impl Source {
                 text == SUBJECT || is_built_in(text) || self.text[span.clone()].starts_with('"');
             edits.extend((!is_fine).then(|| (span.clone(), spelt(text))));
         };
-        let (mut pending, mut types) = (vec![self.tree.root()], Vec::new());
+        let (mut pending, mut types, mut filtered) =
+            (vec![self.tree.root()], Vec::new(), Vec::new());
         while let Some(id) = pending.pop() {
             let declared: Vec<&Name> = match self.tree.syntax(id) {
                 Syntax::Name(name) | Syntax::Member(_, name) => {
@@ -135,6 +136,13 @@ impl Source {
                 }
                 Syntax::InstanceOf(_, ty) => {
                     types.push(ty);
+                    Vec::new()
+                }
+                &Syntax::Filter([list, test]) => {
+                    let [of, by] = [list, test].map(|id| self.tree.syntax(id));
+                    let is_path = matches!(of, Syntax::Name(_) | Syntax::Member(..));
+                    let is_position = matches!(by, Syntax::Literal(_) | Syntax::Negation(_));
+                    filtered.extend((is_path && !is_position).then_some(list));
                     Vec::new()
                 }
                 Syntax::Context(entries) => entries.iter().map(|entry| &entry.0).collect(),
@@ -158,6 +166,12 @@ impl Source {
             types.extend(arguments.iter().map(|argument| &argument.1));
         }
 
+        // Drools filters null as it does any other single value.
+        for list in filtered.into_iter().filter(|_| files.engine(owner).is_drools()) {
+            let Range { start, end } = self.tree.span(list);
+            edits.extend([(start..start, "get or else(".into()), (end..end, ", [null])".into())]);
+        }
+
         // A formula cannot stand where the expression or a filter's element may hide its names.
         let may_be_hidden = |(mention, value): &(Mention, String)| {
             (mention.is_in_filter && !(mention.is_called && formula::is_name(value)))
@@ -178,10 +192,10 @@ impl Source {
         self.edited(replaced.chain(edits).collect())
     }
 
-    /// The text with some parts replaced. Of two edits of one part, the first counts.
+    /// The text with some parts replaced. Of two that replace one part, the first counts.
     pub fn edited(&self, mut edits: Vec<Edit>) -> String {
-        edits.sort_by_key(|edit| edit.0.start);
-        edits.dedup_by_key(|edit| edit.0.start);
+        edits.sort_by_key(|edit| (edit.0.start, edit.0.end));
+        edits.dedup_by(|later, first| later.0 == first.0 && !first.0.is_empty());
         let (mut text, mut end) = (String::new(), 0);
         for (span, replacement) in edits {
             text.extend([&self.text[end..span.start], &replacement]);

@@ -24,6 +24,12 @@ fn null_under_a_negation() {
 }
 
 #[test]
+fn a_filter_on_null() {
+    let text = literal("{list: if x > 1 then [x] else null, n: count(list[item > 2])}.n");
+    assert_eq!([STANDARD, DROOLS].map(|maker| values(maker, &text, "[0, 3]")), ["null 1", "0 1"]);
+}
+
+#[test]
 fn misses_counts_and_totals() {
     let rules: [&[&str]; 3] = [&["> 1", "5"], &["> 2", "5.0"], &["> 3", ""]];
     for (policy, maker, wanted) in [
