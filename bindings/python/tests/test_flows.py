@@ -71,7 +71,7 @@ def test_reports_name_the_steps():
     report = model.test()
     assert report.is_success
     assert [(row.table, row.id) for row in report.unreached] == [("fee", 80)]
-    assert ("overlap", "fee") in [(it.kind, it.step) for it in model.analyze().findings]
+    assert {it.step for it in model.analyze(kinds="overlap").findings} == {"fee"}
     new = flow(FEES[:1], stream="Orders")
     assert ("changed", "fee") in [(it.kind, it.step) for it in model.diff(new).findings]
     assert model.replay(new, [{"n": 1}, {"n": 5}]).changed == 1
