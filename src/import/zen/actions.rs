@@ -28,12 +28,25 @@ impl<'a> Actions<'a> {
     /// Makes the columns for what is under some keys, and gives it as it is read from them.
     pub fn gather(&mut self, path: &[&str], rows: &Rows) -> Outcome {
         let given = || rows.iter().flatten().filter(|it| it.kind() != Kind::Null);
-        let is_spelt_out = |it: &Value| matches!(it, Value::Object(it) if it.whole.is_none());
+        let first = given().next().map(Value::shape).transpose()?;
+        // Records that exist already fill one column, if they have one type.
+        let is_apart = |value: &Value| {
+            let is_like_first = value
+                .shape()
+                .ok()
+                .zip(first.as_ref())
+                .is_some_and(|(a, b)| a.declared().kind == b.declared().kind);
+            !is_like_first || matches!(value, Value::Object(it) if it.whole.is_none())
+        };
         let is_one_cell = self.ledger.manner.is_lone_table && !path.is_empty();
-        if given().next().is_none() {
+        if first.is_none() {
             Ok(Value::null())
+        } else if given().all(|it| *it == Value::items([])) && !is_one_cell {
+            // No cell shows the type of the elements.
+            let is_given = self.is_given(path, rows)?;
+            self.ledger.choose(&is_given, &Value::items([]), &Value::null())
         } else if given().all(|it| matches!(it, Value::Object(_)))
-            && given().any(is_spelt_out)
+            && given().any(is_apart)
             && !is_one_cell
         {
             self.object(path, rows)
@@ -82,13 +95,15 @@ impl<'a> Actions<'a> {
             fields.push(Field { key: key.into(), value, present });
         }
         let null = match witness {
-            _ if rows.iter().flatten().all(|it| it.is_null().is(false)) => false.into(),
-            Some(witness) => witness,
-            None => self
-                .flag(path, "exists", rows.iter().map(|it| Some(it.as_ref()?.is_null().not())))?
-                .not(),
+            Some(witness) if has_nulls(rows) => witness,
+            _ => self.is_given(path, rows)?.not(),
         };
         Ok(Object { null, order, ..Object::new(fields) }.into())
+    }
+
+    fn is_given(&mut self, path: &[&str], rows: &Rows) -> Outcome<Test> {
+        let tests = rows.iter().map(|it| Some(it.as_ref()?.is_null().not()));
+        if has_nulls(rows) { self.flag(path, "exists", tests) } else { Ok(true.into()) }
     }
 
     /// A column that tells what the others cannot, such as a blank cell from a null one.
@@ -214,6 +229,10 @@ impl<'a> Actions<'a> {
         }
         self.columns.into_iter().unzip()
     }
+}
+
+fn has_nulls(rows: &Rows) -> bool {
+    rows.iter().flatten().any(|it| !it.is_null().is(false))
 }
 
 /// A constant as a column without expressions holds it.

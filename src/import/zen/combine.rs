@@ -34,11 +34,7 @@ impl Ledger {
     fn choose_term(&self, test: &Test, a: &Value, b: &Value) -> Outcome {
         let shapes = [a.shape()?, b.shape()?];
         let Some(mut kind) = shapes[0].kind.unify(&shapes[1].kind) else {
-            // The side that is more than a fallback is kept.
-            return match b.is_null().is(false) && !a.is_null().is(false) {
-                true => self.keep_one_type(&test.not(), b, a),
-                false => self.keep_one_type(test, a, b),
-            };
+            return self.keep_one_type(test, a, b);
         };
         if let Kind::Number(Digits { places: places @ Places::Unknown, .. }) = &mut kind {
             let [a, b] = [a, b].map(|side| match side {
@@ -173,8 +169,9 @@ impl Ledger {
         let mut merged = self.opened(old)?;
         merged.origin = merged.origin.or(new.origin.clone());
         for field in &new.fields {
-            let field = match merged.get(&field.key) {
-                Some(old) if old == field => continue,
+            let mut laid = match merged.get(&field.key) {
+                Some(old) if old == field && has_no_null(old) => continue,
+                Some(old) if old == field => Field { present: None, ..field.clone() },
                 Some(old) => self.overlay_field(old, field)?,
                 None => {
                     let origin = old.origin.as_ref().map(|it| inside(it, Some(&field.key)));
@@ -185,7 +182,15 @@ impl Ledger {
                     Field { key: field.key.clone(), present: Some(value.is_null().not()), value }
                 }
             };
-            merged.set(field);
+            // Where there is no object to merge with, the patch keeps its nulls.
+            if !old.null.is(false) && !has_no_null(field) {
+                laid.present = field
+                    .present
+                    .as_ref()
+                    .zip(laid.present)
+                    .map(|(a, b)| old.null.pick_test(a, &b));
+            }
+            merged.set(laid);
         }
         if new.order != Order::Forwards && new.fields.len() > 1 {
             merged.order = Order::Unknown;

@@ -101,7 +101,7 @@ fn model(
     graph: &Graph,
     ledger: &Ledger,
 ) -> Outcome<Imported> {
-    let result = match expression::exported(output, ledger, 0)? {
+    let mut result: Vec<Formula> = match expression::exported(output, ledger, 0)? {
         Value::Object(object) => {
             let fields = object.fields.iter().filter(|it| it.value.kind() != Kind::Null);
             fields.map(result).collect::<Outcome<_>>()?
@@ -109,6 +109,13 @@ fn model(
         list => vec![Formula { name: String::new(), ty: None, value: list.code().to_string() }],
     };
     let mut notes = Vec::new();
+    if result.is_empty() {
+        notes.push(
+            "the graph's result never has a field, so the model's has one that is null".into(),
+        );
+        let ty = Some(Kind::Text.shape(true).declared());
+        result.push(Formula { name: "nothing".into(), ty, value: "null".into() });
+    }
     if graph.schema().is_some() {
         notes
             .push("of the input's schema, the model checks only the types of what it reads".into());
@@ -129,9 +136,6 @@ fn model(
     prune::prune(&mut decision)?;
     decision.notes.splice(..0, input.guesses(&decision.input));
     Ok(match (output.is_list(), &decision.block.tables[..]) {
-        (false, _) if decision.result.is_empty() => {
-            return Halt::refused("its result never has a field");
-        }
         (false, _) => decision.model(title, None),
         (true, [(name, _)]) if *name == decision.result[0].value && output.is_null().is(false) => {
             decision.rule_table(title, None)

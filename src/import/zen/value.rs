@@ -123,10 +123,11 @@ impl Object {
     /// Replaces the field of that key, or else adds it at the end.
     pub fn set(&mut self, field: Field) {
         let is_forwards = self.order == Order::Forwards || self.fields.len() < 2;
+        let is_last = self.fields.last().is_some_and(|last| last.key == field.key);
         match self.fields.iter_mut().find(|old| old.key == field.key) {
             Some(old) => {
                 // A key that may have been absent may now be the last.
-                if old.present != field.present && old.present != Some(true.into()) {
+                if !is_last && old.present != field.present && old.present != Some(true.into()) {
                     self.order = Order::Unknown;
                 }
                 *old = field;

@@ -194,6 +194,8 @@ impl Reader<'_> {
             _ if !is_plain => None,
             Some(text) => (!text.contains(char::is_control)).then(|| (cell::quote(text), true)),
             None if code.rank == Rank::Literal => Some((code.to_string(), true)),
+            // Among text, a cell may take a name for a word.
+            None if *kind == Kind::Text => None,
             None => {
                 let starts_with_name = code.as_str().starts_with(char::is_alphabetic);
                 let is_simple = code.rank >= Rank::Sum

@@ -120,6 +120,10 @@ fn since_epoch(date: &Code, unit: &Code) -> Code {
     date.arithmetic('-', &time("1970-01-01T00:00:00")).arithmetic('/', unit)
 }
 
+fn milliseconds(date: &Code) -> Code {
+    floor(&since_epoch(date, &time("PT0.001S")))
+}
+
 fn after_epoch(count: &Code, unit: &Code) -> Code {
     time("1970-01-01T00:00:00").arithmetic('+', &count.arithmetic('*', unit))
 }
@@ -338,7 +342,7 @@ impl Reader<'_> {
             "quarter" => {
                 Code::call("ceiling", [&date.member("month").arithmetic('/', &Code::literal(3))])
             }
-            "timestamp" => floor(&since_epoch(date, &time("PT0.001S"))),
+            "timestamp" => milliseconds(date),
             "offsetName" => {
                 return Halt::refused("the name of the time zone depends on the machine");
             }
@@ -447,20 +451,27 @@ fn in_whole_seconds(date: &Code) -> Code {
 }
 
 fn with_part(date: &Code, unit: Unit, value: &Code) -> Code {
-    let part = |name, own| if unit == own { value.clone() } else { date.member(name) };
-    let day =
-        Code::call("date", &[part("year", YEAR), part("month", Unit::Months(1)), part("day", DAY)]);
-    let second = date.member("second");
-    let fraction = second.arithmetic('-', &floor(&second));
-    let second = if unit == Unit::Seconds(1) { value.arithmetic('+', &fraction) } else { second };
-    let clock = [part("hour", Unit::Seconds(3600)), part("minute", Unit::Seconds(60)), second];
-    Code::call("date and time", &[day, Code::call("time", &clock)])
+    let (name, limit) = match unit {
+        Unit::Seconds(1) => ("second", 60),
+        Unit::Seconds(60) => ("minute", 60),
+        Unit::Seconds(3600) => ("hour", 24),
+        _ => {
+            let part = |name, own| if unit == own { value.clone() } else { date.member(name) };
+            let parts = [part("year", YEAR), part("month", Unit::Months(1)), part("day", DAY)];
+            let clock = Code::call("time", [date]);
+            return Code::call("date and time", &[Code::call("date", &parts), clock]);
+        }
+    };
+    let change = value.arithmetic('-', &floor(&date.member(name)));
+    let is_valid = Test::compare(value, Less, &Code::literal(limit));
+    date.arithmetic('+', &change.arithmetic('*', &unit.duration()))
+        .asserting(&is_valid, "there is no such time")
 }
 
 /// How many whole units lie from `b` to `a`, or else how many milliseconds.
 fn difference(a: &Code, b: &Code, unit: Option<Unit>) -> Value {
     let count = match unit {
-        None => a.arithmetic('-', b).arithmetic('/', &time("PT0.001S")),
+        None => milliseconds(a).arithmetic('-', &milliseconds(b)),
         Some(unit @ Unit::Seconds(_)) => a.arithmetic('-', b).arithmetic('/', &unit.duration()),
         Some(Unit::Months(each)) => {
             // ZEN counts from the date that has the later day of the month.

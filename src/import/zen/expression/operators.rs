@@ -26,11 +26,8 @@ impl Reader<'_> {
             }
             Binary::OrElse => {
                 let is_null = self.is_null(a);
-                self.ledger.choose(
-                    &is_null,
-                    &self.branch(&is_null, || self.value(b))?,
-                    &a.present(),
-                )
+                let default = self.branch(&is_null, || self.value(b))?;
+                self.ledger.choose(&is_null.not(), &a.present(), &default)
             }
             _ => {
                 let b = self.value(b)?;
