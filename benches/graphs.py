@@ -4,8 +4,8 @@
     graphs.py FOLDER
 
 The events of NAME.json are those of NAME.jsonl, or else the inputs of the graph's own `tests`. It
-runs after `cargo build --release`, and needs a release wheel of rowmatch and zen-engine. All figures
-are nanoseconds per event on one thread, and the best of several passes.
+runs after `cargo build --release`, and needs a release wheel of rowmatch and zen-engine. All
+figures are nanoseconds per event on one thread, and the best of several passes.
 
   Rust         a call for each event that reads every field: `answer` of `rowmatch bench`
   ZEN Rust     a compiled graph, on events that are converted beforehand

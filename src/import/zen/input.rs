@@ -25,6 +25,7 @@ pub struct Lesson {
 
 pub struct Input {
     shape: Shape,
+    pub is_unsampled: bool,
     /// The parts whose types are guesses.
     guessed: Vec<Place>,
 }
@@ -38,7 +39,7 @@ impl Input {
         {
             declare(&mut shape, &schema, &Place::new());
         }
-        Input { shape, guessed: Vec::new() }
+        Input { shape, is_unsampled: sample.fields().is_empty(), guessed: Vec::new() }
     }
 
     pub fn record(&self) -> Rc<Record> {

@@ -116,6 +116,11 @@ fn model(
         let ty = Some(Kind::Text.shape(true).declared());
         result.push(Formula { name: "nothing".into(), ty, value: "null".into() });
     }
+    if input.is_unsampled && matches!(output, Value::Object(it) if it.origin.is_some()) {
+        let why =
+            "the graph passes its input through, but the model only the fields under `[input]`";
+        notes.push(format!("{why}; import again with --sample EVENTS to have them all"));
+    }
     if graph.schema().is_some() {
         notes
             .push("of the input's schema, the model checks only the types of what it reads".into());

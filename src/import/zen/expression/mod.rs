@@ -4,6 +4,7 @@
 //! switch. So the one translation either asserts what it needs, or collects when it is not so.
 
 mod access;
+mod calendar;
 mod cells;
 mod closures;
 mod dates;
@@ -16,7 +17,7 @@ mod texts;
 
 use std::cell::{Cell, RefCell};
 
-pub use dates::exported;
+pub use calendar::exported;
 use rowmatch_grammar::zen::{self, Join, Syntax, Tree};
 use rowmatch_grammar::{Id, SyntaxError};
 
@@ -283,7 +284,7 @@ impl Reader<'_> {
                 return Ok(Term::new(value.code(), kind));
             }
             (Value::Term(term), Kind::Date, Kind::Text) => {
-                return Ok(Term::new(dates::text_of(&self.sure(term).code), kind));
+                return Ok(Term::new(calendar::text_of(&self.sure(term).code), kind));
             }
             (Value::Term(term), Kind::DatedText, Kind::Text) => Term { kind, ..term.clone() },
             (Value::Term(term), found, _) if found.is_like(&kind) => term.clone(),

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Hold the import of random ZEN graphs to zen-engine, from PyPI.
 
-    differential.py target/debug/rowmatch [--graphs N] [--seed N] [--no-sample] [--verbose]
+    agreement.py target/debug/rowmatch [--graphs N] [--seed N] [--verbose]
 
 Half of the graphs try a few random expressions, where an error fails the event and where it skips a
 rule. The others have tables, switches, loops and merges. A graph may be refused and an event may
@@ -132,8 +132,8 @@ class Draw(random.Random):
         inputs, keys = self.sample(fields, 2), self.sample(list(KEYS), 2)
 
         def rule() -> Json:
-            tests = {f"i{field}": self.fill(self.choice(choices(CELLS[kind] if field else "; B")), 1)
-                     for field, kind in inputs}
+            forms = {f"i{field}": CELLS[kind] if field else "; B" for field, kind in inputs}
+            tests = {id: self.fill(self.choice(choices(it)), 1) for id, it in forms.items()}
             values = (self.choice(["", "null", *[KEYS[key]] * 5]) for key in keys)
             return tests | {key: self.fill(value, depth) for key, value in zip(keys, values)}
 
@@ -221,14 +221,14 @@ def compare(options: argparse.Namespace, number: int, folder: Path) -> Counter[s
     lines.write_text("".join(json.dumps(event) + "\n" for event in events))
 
     def run(*words: str | Path) -> subprocess.CompletedProcess[str]:
-        return subprocess.run([options.program, *words], capture_output=True, text=True)
+        return subprocess.run([options.program, *words], capture_output=True, text=True,
+                              check=False)
 
     def report(verdict: str, detail: str) -> None:
         if verdict.isupper() or options.verbose:
             print(f"{verdict} {number}: {detail}", flush=True)
 
-    sample: list[str | Path] = [] if options.no_sample else ["--sample", lines]
-    imported = run("import", path, "--out", folder, "--force", *sample)
+    imported = run("import", path, "--out", folder, "--force", "--sample", lines)
     if imported.returncode:
         verdict = "refused graph" if imported.returncode == 2 else "BROKEN MODEL"
         report(verdict, imported.stderr[imported.stderr.find("error"):][:600])
@@ -259,7 +259,6 @@ def main() -> None:
     parser.add_argument("program")
     parser.add_argument("--graphs", type=int, default=500)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--no-sample", action="store_true", help="take the types from use alone")
     parser.add_argument("--verbose", action="store_true", help="also say what is refused or fails")
     parser.add_argument("--keep", type=Path, help="leave each graph and its model in this folder")
     options, count = parser.parse_args(), Counter[str]()
