@@ -29,7 +29,7 @@ from typing import Any
 import rowmatch
 import zen
 
-from harness.case import TARGET, Failure, Figures, Setup, output
+from harness.case import TARGET, Failure, Setup, output
 from harness.programs import PEERS
 from harness.rust import bench
 
@@ -64,7 +64,7 @@ def each(call: Callable[[Any], Any], events: list[Any]) -> float:
     return min(once() for _ in range(5)) * 1e9 / len(events)
 
 
-def measure(path: Path, setup: Setup, peer: Path) -> Figures:
+def measure(path: Path, setup: Setup, peer: Path) -> dict[str, float]:
     graph, own = json.loads(path.read_text()), path.with_suffix(".jsonl")
     if own.exists():
         events = [json.loads(line) for line in own.read_text().splitlines()]
@@ -86,7 +86,7 @@ def measure(path: Path, setup: Setup, peer: Path) -> Figures:
     forms: list[list[Any]] = [events, [json.dumps(event).encode() for event in events]]
     return {
         "Rust": bench(setup, folder / "model.toml", lines)["answer"],
-        "ZEN Rust": setup.figures(peer, path, lines)["ZEN"],
+        "ZEN Rust": float(setup.figures(peer, path, lines)["ZEN"]),
         "Python": each(model.match, events),
         "ZEN Python": min(each(call, form) for call in calls for form in forms),
     }
@@ -98,7 +98,7 @@ def zen_peer() -> Path:
     return PEERS / "release" / "zen-peer"
 
 
-def show(name: str, times: Figures) -> None:
+def show(name: str, times: dict[str, float]) -> None:
     sides = ((times[side], times[f"ZEN {side}"]) for side in RATIOS)
     print(f"{name:44}", *(f"{a:10.0f}{b:11.0f}{b / a:7.1f}x" for a, b in sides), flush=True)
 

@@ -29,7 +29,8 @@ Json = dict[str, Any]
 FORMS = {
     "N": """a ; b ; n ; o.x ; o.y ; p.x ; 0 ; 1 ; 2 ; 3 ; 1.5 ; 0.10 ; 12 ; 1_000 | N + N ; N - N ;
         N * N ; N / N ; N % N ; (N) ; (N + N) * N ; -(N) ; a ^ 2 ; (N) ^ 3 ; (n ?? N) ;
-        (B ? N : N) ; abs(N) ; floor(N) ; ceil(N) ; round(N) ; round(N, 2) ; trunc(N) ;
+        (B ? N : N) ; (B ? N : T) ;
+        abs(N) ; floor(N) ; ceil(N) ; round(N) ; round(N, 2) ; trunc(N) ;
         trunc(N, 1) ; len(T) ; len(L) ; len(W) ; sum(L) ; avg(L) ; min(L) ; max(L) ; median(L) ;
         mode(L) ; (L)[0] ; (L)[b] ; (O).x ; (O)[k] ; number(digits) ; number(B) ; number(T) ;
         count(L, # > N) ; count(W, # == T) ; rows[0].x ; date(day) ; date(at) ; time(at) ;

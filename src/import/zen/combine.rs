@@ -76,6 +76,9 @@ impl Ledger {
 
     /// Notes that events will fail on a value of the `other` kind, and gives their error.
     pub fn note_other_type(&self, kept: &Kind, other: &Kind) -> String {
+        if *other != Kind::Never {
+            self.doubtful.borrow_mut().insert(kept.name());
+        }
         let why = match kept.is_like(other) {
             true => format!("an {} may hold other types than usual", kept.name()),
             false => format!("a value of type {} may be of type {}", kept.name(), other.name()),
@@ -163,6 +166,9 @@ impl Ledger {
             (Value::Term(Term { kind: Kind::Open(place), .. }), Value::Object(_)) => {
                 self.learn(place, patch.kind(), false);
                 return Ok(patch.clone());
+            }
+            (Value::Term(term), Value::Object(_)) => {
+                return self.rely_on(&term.kind).map(|()| patch.clone());
             }
             _ => return Ok(patch.clone()),
         };

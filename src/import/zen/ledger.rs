@@ -14,6 +14,8 @@ use crate::import::decision::{Block, Formula, Function};
 
 pub type Outcome<T = Value> = Result<T, Halt>;
 
+const DOUBT: &str = "this depends on the type of a value, and an earlier one has several types";
+
 /// Why something has no translation.
 #[derive(Clone, Debug)]
 pub enum Halt {
@@ -68,6 +70,8 @@ pub struct Ledger {
     /// The code of each value that the graph tests for null.
     pub optional: RefCell<HashSet<String>>,
     pub notes: RefCell<Vec<String>>,
+    /// The kinds that some value has on most events, but not on all.
+    pub doubtful: RefCell<HashSet<&'static str>>,
     /// The node or expression that is being translated, for notes.
     pub place: RefCell<String>,
     /// The tables and values of the decision, or of the function that is being written.
@@ -119,6 +123,22 @@ impl Ledger {
     pub fn unknown(&self, place: Place) -> Value {
         self.learn(&place, Kind::Null, true);
         Term::nullable(Code::name("unknown"), Kind::Open(place)).into()
+    }
+
+    /// Says that a value is about to be judged by its kind alone, without being evaluated.
+    pub fn rely_on(&self, kind: &Kind) -> Outcome<()> {
+        match self.doubtful.borrow().contains(kind.name()) {
+            true => Halt::refused(DOUBT),
+            false => Ok(()),
+        }
+    }
+
+    /// An error of types is certain only if each value has one type.
+    pub fn confirmed(&self, halt: Halt) -> Halt {
+        match halt {
+            Halt::Fails(_) if !self.doubtful.borrow().is_empty() => Halt::Refused(DOUBT.into()),
+            halt => halt,
+        }
     }
 
     /// Records the kind that a part of the input is used as.

@@ -185,7 +185,7 @@ impl Record {
 }
 
 /// The keys of two objects in one list that keeps the order of each, if some list does.
-pub fn interleave<'k>([a, b]: [Vec<&'k str>; 2], orders: [Order; 2]) -> (Vec<&'k str>, Order) {
+pub fn interleave([a, b]: [Vec<&str>; 2], orders: [Order; 2]) -> (Vec<&str>, Order) {
     let mut order = match orders {
         [_, order] if a.len() < 2 => order,
         [order, other] if b.len() < 2 || order == other => order,

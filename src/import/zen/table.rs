@@ -43,7 +43,7 @@ pub fn translate(title: &str, table: &Table, scope: Scope<'_>) -> Outcome {
             .filter_map(|(column, it)| Some((column, it.as_ref()?)));
         let scope = match Vec::from_iter(fields)[..] {
             [(column, only)] if row.cell(&column.id).is_some() && is_alone(column, table) => {
-                scope.with(Dollar::Is(only.value.clone()))
+                scope.with(Dollar::of(only.value.clone()))
             }
             _ => leftover.clone(),
         };
@@ -163,7 +163,7 @@ fn conditions(
             Some(Attempt { value, fails }) => {
                 let value = if *fails == value.is_null() { value.present() } else { value.clone() };
                 let is_plain = fails.is(false) || value.is_null().is(false);
-                let scope = scope.with(Dollar::Is(value));
+                let scope = scope.with(Dollar::of(value));
                 let test = fails.not().and(&scope.cell(source).map_err(|halt| in_row(halt, at))?);
                 (test, is_plain.then(|| scope.plain_cell(source)).flatten())
             }

@@ -346,7 +346,7 @@ fn assignments(all: &[Assignment], mut scope: Scope<'_>) -> Outcome {
         }
         ledger.spend(result.fields.len() / 16)?;
         result = ledger.insert(&result, key, value)?;
-        scope.dollar = Dollar::Is(result.clone().into());
+        scope.dollar = Dollar::of(result.clone().into());
     }
     Ok(result.into())
 }

@@ -146,6 +146,7 @@ fn what_no_model_can_do_is_refused_by_name() {
         (("expressionNode", looped), "its result is a list"),
         (expression("rand(a)"), "node `step 1`: `r`: `rand(a)`: FEEL has nothing like `rand`"),
         (expression("[a, 'x']"), "sometimes of type number and sometimes string"),
+        (expression("(a > 0 ? a : 'x') == 'x'"), "an earlier one has several types"),
         (expression("d(a, 'Asia/Tokyo')"), "only be imported in UTC"),
         (expression(r"matches('x', '\bx')"), "FEEL's patterns have nothing like"),
         (expression(&"(".repeat(100_000)), "ends too early"),

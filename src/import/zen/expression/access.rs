@@ -19,7 +19,7 @@ impl Reader<'_> {
         }
         let input = self.scope.input;
         match (name, input.kind(), &self.scope.dollar) {
-            ("$", _, Dollar::Is(value)) => Ok(value.clone()),
+            ("$", _, Dollar::Is(value)) => Ok((**value).clone()),
             ("$", ..) => Halt::refused("`$` is here the value of whichever column was tested last"),
             ("$nodes", ..) | ("$root", Kind::Record(_), _) => {
                 Halt::refused(format!("`{name}` can only be followed by a name"))
@@ -94,7 +94,9 @@ impl Reader<'_> {
                     self.branch(&is_given, || self.element(&holder.present(), &key.present()))?;
                 self.ledger.choose(&is_given, &element, &Value::null())
             }
-            _ => Ok(Value::null()),
+            (_, _, holder, key) => {
+                self.ledger.rely_on(&holder).and(self.ledger.rely_on(&key)).map(|()| Value::null())
+            }
         }
     }
 
@@ -102,7 +104,7 @@ impl Reader<'_> {
         match (holder, holder.kind()) {
             (Value::Object(object), _) => self.ledger.field(object, key).map(shared),
             (_, Kind::Open(place)) => Ok(self.ledger.unknown(inside(&place, Some(key)))),
-            _ => Ok(Value::null()),
+            (_, kind) => self.ledger.rely_on(&kind).map(|()| Value::null()),
         }
     }
 

@@ -28,7 +28,7 @@ impl Scope<'_> {
         if subject.is_null().is(false) {
             return Some(cell).filter(|cell| !cell.is_empty());
         }
-        let null = self.with(Dollar::Is(Value::null()));
+        let null = self.with(Dollar::of(Value::null()));
         let takes_null = match null.read(source, zen::parse_cell, true, |it, root| it.cell(root)) {
             Err(Halt::Fails(_)) => false,
             other => other.ok()?.constant()?,

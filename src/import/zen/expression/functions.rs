@@ -91,6 +91,7 @@ pub fn check_calls(tree: &Tree, id: Id) -> Outcome<()> {
 impl Reader<'_> {
     pub(super) fn call(&self, name: &str, arguments: &[Id], element: Option<&str>) -> Outcome {
         let first = || self.value(arguments[0]);
+        let by_kind = || first().and_then(|it| self.ledger.rely_on(&it.kind()).map(|()| it));
         match name {
             _ if takes_closure(name) => self.closure(name, arguments, element, true),
             "abs" | "floor" | "ceil" | "round" | "trunc" => self.rounded(name, arguments),
@@ -106,10 +107,10 @@ impl Reader<'_> {
             "matches" | "extract" | "split" => self.search(name, arguments),
             "string" => Ok(self.written(&first()?)?.into()),
             "number" => self.as_number(&first()?),
-            "isNumeric" => Ok(self.is_numeric(&first()?).into()),
-            "bool" => Ok(self.as_bool(&first()?).into()),
+            "isNumeric" => Ok(self.is_numeric(&by_kind()?).into()),
+            "bool" => Ok(self.as_bool(&by_kind()?).into()),
             "type" => {
-                let value = first()?;
+                let value = by_kind()?;
                 let name = Value::text(value.kind().name());
                 self.ledger.choose(&value.is_null(), &Value::text("null"), &name)
             }

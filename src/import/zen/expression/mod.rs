@@ -16,6 +16,7 @@ mod patterns;
 mod texts;
 
 use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 
 pub use calendar::exported;
 use rowmatch_grammar::zen::{self, Join, Syntax, Tree};
@@ -40,11 +41,17 @@ pub struct Scope<'a> {
 /// What `$` stands for.
 #[derive(Clone)]
 pub enum Dollar {
-    Is(Value),
+    Is(Rc<Value>),
     /// The value of whichever column was tested last. `has_fields` if one of them is an object.
     Leftover {
         has_fields: bool,
     },
+}
+
+impl Dollar {
+    pub fn of(value: Value) -> Dollar {
+        Dollar::Is(Rc::new(value))
+    }
 }
 
 /// A value that may be evaluated only where ZEN does not fail.
@@ -56,7 +63,7 @@ pub struct Attempt {
 
 impl<'a> Scope<'a> {
     pub fn new(ledger: &'a Ledger, input: &'a Value, nodes: &'a dyn Fn(&str) -> Outcome) -> Self {
-        Scope { ledger, input, nodes, dollar: Dollar::Is(Value::null()) }
+        Scope { ledger, input, nodes, dollar: Dollar::of(Value::null()) }
     }
 
     pub fn with(&self, dollar: Dollar) -> Scope<'a> {
@@ -114,7 +121,7 @@ impl<'a> Scope<'a> {
                 loops: Cell::new(0),
                 assigned: RefCell::new(Object::new(Vec::new())),
             };
-            translate(&reader, tree.root())
+            translate(&reader, tree.root()).map_err(|halt| reader.confirmed(halt))
         };
         translated().map_err(|halt| halt.at(&quoted(source)))
     }
@@ -318,6 +325,11 @@ impl Reader<'_> {
         if self.fails_if(&test.not()) { code } else { code.asserting(test, why) }
     }
 
+    /// Where an error fails the event, it does no harm to assume one.
+    fn confirmed(&self, halt: Halt) -> Halt {
+        if self.failure.is_some() { self.ledger.confirmed(halt) } else { halt }
+    }
+
     /// Translates a part, and gives when it fails instead of recording that.
     fn apart<T>(&self, part: impl FnOnce() -> Outcome<T>) -> (Outcome<T>, Test) {
         let Some(failure) = &self.failure else { return (part(), false.into()) };
@@ -330,7 +342,7 @@ impl Reader<'_> {
         if reached.is(false) {
             return Ok(Value::null());
         }
-        match self.apart(part) {
+        match self.apart(|| part().map_err(|halt| self.confirmed(halt))) {
             (Err(Halt::Fails(why)), _) if !reached.is(true) => Ok(match self.fails_if(reached) {
                 true => Value::never(&why),
                 false => self.ledger.failure(&why),

@@ -82,7 +82,10 @@ impl Reader<'_> {
                 [a, b].into_iter().for_each(|side| self.look_closely(&side.kind()));
                 Test::compare(&a.code(), Equal, &b.code())
             }
-            _ => are_null,
+            (a, b) => {
+                self.ledger.rely_on(&a).and(self.ledger.rely_on(&b))?;
+                are_null
+            }
         })
     }
 
