@@ -39,20 +39,30 @@ pub struct Arguments {
     /// Without a token, also answer to this name, beside localhost and IP addresses
     #[arg(long, value_name = "NAME", help_heading = "Access")]
     allow_host: Vec<String>,
+    #[command(flatten)]
+    bounds: Bounds,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Limits")]
+struct Bounds {
     /// The largest event in JSON, in bytes or with K, M or G
-    #[arg(long, value_name = "SIZE", default_value_t = Limits::default().event_bytes, value_parser = size, help_heading = "Limits")]
+    #[arg(long, value_name = "SIZE", default_value_t = Limits::default().event_bytes)]
+    #[arg(value_parser = size)]
     max_event: u64,
     /// The largest body of a batch
-    #[arg(long, value_name = "SIZE", default_value_t = Limits::default().batch_bytes, value_parser = size, help_heading = "Limits")]
+    #[arg(long, value_name = "SIZE", default_value_t = Limits::default().batch_bytes)]
+    #[arg(value_parser = size)]
     max_batch: u64,
     /// The most requests in flight
-    #[arg(long, value_name = "N", default_value_t = Limits::default().requests, help_heading = "Limits")]
+    #[arg(long, value_name = "N", default_value_t = Limits::default().requests)]
     max_requests: NonZeroU32,
     /// The most batches and explanations that are worked on at once
-    #[arg(long, value_name = "N", default_value_t = Limits::default().jobs, help_heading = "Limits")]
+    #[arg(long, value_name = "N", default_value_t = Limits::default().jobs)]
     max_jobs: NonZeroU32,
     /// The seconds that a request may take, and that a connection may stay idle
-    #[arg(long, value_name = "SECONDS", default_value_t = Limits::default().timeout.as_secs(), value_parser = clap::value_parser!(u64).range(1..=1_000_000), help_heading = "Limits")]
+    #[arg(long, value_name = "SECONDS", default_value_t = Limits::default().timeout.as_secs())]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=1_000_000))]
     timeout: u64,
 }
 
@@ -88,6 +98,7 @@ fn access(token_file: Option<&Path>, no_token: bool) -> Result<Access, String> {
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Stop> {
+    let bounds = arguments.bounds;
     let options = Options {
         host: arguments.host,
         port: arguments.port,
@@ -95,11 +106,11 @@ pub fn run(arguments: Arguments) -> Result<(), Stop> {
         allowed_hosts: arguments.allow_host,
         audit: arguments.audit,
         limits: Limits {
-            event_bytes: arguments.max_event,
-            batch_bytes: arguments.max_batch,
-            requests: arguments.max_requests,
-            jobs: arguments.max_jobs,
-            timeout: Duration::from_secs(arguments.timeout),
+            event_bytes: bounds.max_event,
+            batch_bytes: bounds.max_batch,
+            requests: bounds.max_requests,
+            jobs: bounds.max_jobs,
+            timeout: Duration::from_secs(bounds.timeout),
         },
     };
     let server = Server::bind(&arguments.paths, options, tell).map_err(|error| match error {

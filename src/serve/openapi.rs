@@ -16,8 +16,9 @@ use super::refusal::{Cause, JSON, Refusal};
 use super::site::Site;
 use super::version::Version;
 
-const DECIDE: &str = "Takes one event, or a batch in JSON Lines or as an Arrow stream. A batch gets an outcome for \
-    each event, in order and in its own format. A hash in the header `If-Match` pins the request to that version.";
+const DECIDE: &str = "Takes one event, or a batch in JSON Lines or as an Arrow stream. A batch \
+    gets an outcome for each event, in order and in its own format. A hash in the header \
+    `If-Match` pins the request to that version.";
 
 pub async fn document(State(site): State<Arc<Site>>) -> Result<Response, Refusal> {
     let described = site.clone();
@@ -27,7 +28,10 @@ pub async fn document(State(site): State<Arc<Site>>) -> Result<Response, Refusal
 fn describe(site: &Site) -> Json {
     let entries = site.catalog.entries();
     let text = |media_type: &str| json!({ media_type: { "schema": { "type": "string" } } });
-    let get = |id: &str, summary: &str, content: Json| json!({ "get": { "operationId": id, "summary": summary, "responses": responses(summary, content) } });
+    let get = |id: &str, summary: &str, content: Json| {
+        let responses = responses(summary, content);
+        json!({ "get": { "operationId": id, "summary": summary, "responses": responses } })
+    };
     let mut document = json!({
         "openapi": "3.1.0",
         "info": { "title": "rowmatch", "version": env!("CARGO_PKG_VERSION") },
@@ -95,7 +99,10 @@ fn add_model(document: &mut Json, name: &str, version: &Version) {
         "required": ["results", "hash"],
         "properties": {
             "results": { "type": "array", "items": reference(&result) },
-            "rows": { "type": "object", "additionalProperties": { "type": "array", "items": { "type": "integer" } } },
+            "rows": {
+                "type": "object",
+                "additionalProperties": { "type": "array", "items": { "type": "integer" } },
+            },
             "hash": reference("Hash"),
         },
     });
@@ -120,7 +127,10 @@ fn add_model(document: &mut Json, name: &str, version: &Version) {
         "parameters": Vec::from_iter(stream),
         "requestBody": {
             "required": true,
-            "content": { JSON: { "schema": { "anyOf": [reference(&event), { "type": "object" }] }, "example": sample } },
+            "content": { JSON: {
+                "schema": { "anyOf": [reference(&event), { "type": "object" }] },
+                "example": sample,
+            } },
         },
         "responses": responses("The explanation", content(reference("Explanation"))),
     } });
