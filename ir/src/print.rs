@@ -122,13 +122,14 @@ impl<'a> Printer<'a> {
     fn visible(&self, mut expr: Expr) -> Expr {
         let program = self.program;
         let is_null = |expr| program.value(expr).is_some_and(|value| value.is_null());
-        while self.is_for_users {
+        loop {
             expr = match program.node(expr) {
+                _ if !self.is_for_users => return expr,
                 // A field of a record that may be null.
                 &Node::If([_, then, field]) if is_null(then) && program.path(field).is_some() => {
                     field
                 }
-                _ if self.source(expr).is_some() => break,
+                _ if self.source(expr).is_some() => return expr,
                 Node::Apply(Op::Require | Op::Assume | Op::Convert | Op::OrderKey { .. }, of) => {
                     of[0]
                 }
@@ -136,10 +137,9 @@ impl<'a> Printer<'a> {
                 Node::Let(items) => items[items.len() - 1],
                 // An operation on values that may be null is `if one is null then null else ...`.
                 &Node::If([_, then, otherwise]) if is_null(then) => otherwise,
-                _ => break,
+                _ => return expr,
             };
         }
-        expr
     }
 
     /// The user's own words for a calculation on the event.

@@ -86,7 +86,10 @@ impl Expected {
                 return object(record.members());
             };
             let members = values.iter().map(|it| &it.member);
-            object(members.map(|member| (&member.field, member.of(|at| record.value(at), &arena))))
+            object(
+                members
+                    .map(|member| (&member.field, member.of(record.value(member.path[0]), &arena))),
+            )
         });
         let results = listed(results, decision.records().len(), "");
         if model.kind() == ModelKind::Decision {
@@ -102,7 +105,9 @@ fn agrees<'e, 'a>(
     value_at: impl Fn(usize) -> Value<'a>,
 ) -> bool {
     let arena = Bump::new();
-    values.into_iter().all(|it| it.member.of(|at| value_at(at), &arena).is_like(it.value.get()))
+    values
+        .into_iter()
+        .all(|it| it.member.of(value_at(it.member.path[0]), &arena).is_like(it.value.get()))
 }
 
 fn describe_ids(model: &Model, ids: &[i64]) -> String {

@@ -47,7 +47,7 @@ impl NamedValues {
             None => Some(format!("no {name}, which the answer did not need")),
             Some(None) => Some(format!("no {name}, which fails")),
             Some(Some(whole)) => {
-                let got = member.of(|_| whole.get(), &arena);
+                let got = member.of(whole.get(), &arena);
                 let json = || object_json([(&member.field, got)].into_iter()).get().to_owned();
                 (!got.is_like(value.get())).then(json)
             }

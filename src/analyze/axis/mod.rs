@@ -221,7 +221,7 @@ impl<'a> Axis<'a> {
         let from = low.map_or(0, |it| self.position(it));
         let to = high.map_or(self.edges.len(), |it| self.position(it));
         let codes = self.codes.get(from..=to).unwrap_or_default().iter().flatten();
-        let span = codes.clone().next().zip(codes.rev().next());
+        let span = codes.clone().next().zip(codes.clone().next_back());
         intersection(span.map(|(&start, last)| Span { start, end: last + 1 }).as_slice(), &[proper])
     }
 

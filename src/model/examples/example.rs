@@ -61,8 +61,8 @@ pub(crate) struct ExpectedValue {
 }
 
 impl Member {
-    /// Its value in a result, given that of the field at each position.
-    pub fn of<'a>(&self, field: impl Fn(usize) -> Value<'a>, arena: &'a Bump) -> Value<'a> {
+    /// Its value in a result, given the `whole` field that it is in.
+    pub fn of<'a>(&self, whole: Value<'a>, arena: &'a Bump) -> Value<'a> {
         fn inside<'a>(outer: Value<'a>, at: usize, arena: &'a Bump) -> Value<'a> {
             match outer {
                 Value::Record(values) => values[at],
@@ -72,7 +72,7 @@ impl Member {
                 _ => Value::Null,
             }
         }
-        self.path[1..].iter().fold(field(self.path[0]), |outer, &at| inside(outer, at, arena))
+        self.path[1..].iter().fold(whole, |outer, &at| inside(outer, at, arena))
     }
 
     /// Its own fields, if it is a record. Those of a list of records are lists, as in FEEL.
