@@ -59,28 +59,33 @@ impl fmt::Debug for Pool {
 
 impl Value<'_> {
     /// A deep copy that borrows from `arena` alone.
+    #[inline]
     pub fn copy_into(self, arena: &Bump) -> Value<'_> {
-        let copy_all = |items: &[Value<'_>]| {
-            &*arena.alloc_slice_fill_iter(items.iter().map(|item| item.copy_into(arena)))
-        };
         match self {
-            Value::Null => Value::Null,
-            Value::Bool(value) => Value::Bool(value),
-            Value::Int(value) => Value::Int(value),
-            Value::Long(value) => Value::Long(value),
-            Value::Double(value) => Value::Double(value),
-            Value::Decimal(value) => Value::Decimal(value),
             Value::String(text) => Value::String(arena.alloc_str(text)),
-            Value::Date(value) => Value::Date(value),
-            Value::Time(value) => Value::Time(value),
-            Value::DateTime(value) => Value::DateTime(value),
-            Value::Instant(value) => Value::Instant(value),
-            Value::Duration(value) => Value::Duration(value),
-            Value::Ip(value) => Value::Ip(value),
-            Value::List(items) => Value::List(copy_all(items)),
-            Value::Record(items) => Value::Record(copy_all(items)),
+            Value::List(items) => Value::List(copy_all(items, arena)),
+            Value::Record(items) => Value::Record(copy_all(items, arena)),
+            Value::Null
+            | Value::Bool(_)
+            | Value::Int(_)
+            | Value::Long(_)
+            | Value::Double(_)
+            | Value::Decimal(_)
+            | Value::Date(_)
+            | Value::Time(_)
+            | Value::DateTime(_)
+            | Value::Instant(_)
+            | Value::Duration(_)
+            | Value::Ip(_) => {
+                // SAFETY: none of these borrows anything.
+                unsafe { std::mem::transmute::<Value<'_>, Value<'static>>(self) }
+            }
         }
     }
+}
+
+fn copy_all<'a>(items: &[Value<'_>], arena: &'a Bump) -> &'a [Value<'a>] {
+    arena.alloc_slice_fill_with(items.len(), |at| items[at].copy_into(arena))
 }
 
 /// One owned value. Clones share it, at one address.

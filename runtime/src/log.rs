@@ -48,6 +48,11 @@ impl Log {
     pub(crate) fn settle(&mut self) {
         let Range { start, end } = self.gather();
         let entries = &mut self.notes[start..end];
+        // Tables are mostly looked up in their own order, and each once.
+        if entries.is_sorted_by(|a, b| a < b) {
+            (self.first_entry, self.entries) = (start, end - start);
+            return;
+        }
         entries.sort_unstable();
         let mut distinct = entries.len().min(1);
         for at in 1..entries.len() {

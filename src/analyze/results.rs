@@ -15,18 +15,15 @@ use crate::matcher::Decision;
 /// A text that is equal for decisions with equal results, whatever the order of their fields.
 pub fn key(decision: Decision<'_>, counts_digits: bool) -> Vec<u8> {
     let mut key = Vec::new();
-    write_key(&mut key, decision, counts_digits);
-    key
-}
-
-/// Appends the [`key`] of `decision`.
-pub fn write_key(key: &mut Vec<u8>, decision: Decision<'_>, counts_digits: bool) {
     for record in decision.records() {
         let mut members = SmallVec::<[_; 8]>::from_iter(record.members());
         members.sort_by_key(|(field, _)| &field.name);
-        members.iter().for_each(|&(field, value)| write_field(key, field, value, counts_digits));
+        members
+            .iter()
+            .for_each(|&(field, value)| write_field(&mut key, field, value, counts_digits));
         key.push(b'\n');
     }
+    key
 }
 
 /// Each result of `decision`, as the name and JSON of each field.

@@ -254,5 +254,11 @@ pub fn write_members<'f, 'v>(
 
 /// Appends text as a JSON string.
 pub fn write_string(out: &mut Vec<u8>, text: &str) {
-    serde_json::to_writer(out, text).expect("writing to memory cannot fail");
+    if text.bytes().fold(false, |found, it| found | matches!(it, b'"' | b'\\' | ..b' ')) {
+        return serde_json::to_writer(out, text).expect("writing to memory cannot fail");
+    }
+    out.reserve(text.len() + 2);
+    out.push(b'"');
+    out.extend_from_slice(text.as_bytes());
+    out.push(b'"');
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use rowmatch_ir::Value;
-use rowmatch_ir::graph::{Answer, Graph, TrailEntry};
+use rowmatch_ir::graph::{Answer, Graph, ModelKind, TrailEntry};
 
 use crate::formats::json;
 
@@ -25,39 +25,64 @@ use crate::formats::json;
 #[derive(Clone, Copy)]
 pub struct Trail<'a> {
     graph: &'a Graph,
-    answer: Answer<'a>,
+    /// A model of one table has none, as the `rows` of its answer are the trail.
+    entries: Option<&'a [Value<'a>]>,
+    rows: &'a [u32],
 }
 
 impl<'a> Trail<'a> {
     /// That of an answer by a matcher of `graph` which keeps one.
+    #[inline]
     pub(crate) fn of(graph: &'a Graph, answer: Answer<'a>) -> Trail<'a> {
-        Trail { graph, answer }
+        let entries = match (graph.kind, answer.values.last()) {
+            (ModelKind::Decision | ModelKind::Flow, Some(&Value::List(entries))) => Some(entries),
+            _ => None,
+        };
+        Trail { graph, entries, rows: answer.rows }
     }
 
     /// The name of each table, with the row numbers, rule ids or port numbers that counted. A table
     /// comes after those that it reads.
+    #[inline]
     pub fn tables(self) -> impl Iterator<Item = (&'a str, impl Iterator<Item = i64>)> {
         self.rows().map(move |(at, rows)| {
-            let table = &self.graph.tables[at];
+            let table = &*self.graph.tables[at];
             (&*table.name, rows.filter_map(|row| table.results.id(row)))
         })
     }
 
     /// The position of each table in the graph, with the numbers of its rows.
+    #[inline]
     pub(crate) fn rows(self) -> impl Iterator<Item = (usize, impl Iterator<Item = u32>)> {
-        // The rows of a lone table are its answer, so no code keeps them a second time.
-        let (lone, entries) = match (self.graph.only_table(), self.answer.values.last()) {
-            (None, Some(&Value::List(entries))) => (None, entries),
-            _ => (Some((0, self.answer.rows, &[][..])), &[][..]),
-        };
-        let table = |entry| TrailEntry::of(entry).table as usize;
-        let tables = entries.chunk_by(|a, b| TrailEntry::of(a).table == TrailEntry::of(b).table);
-        lone.into_iter().chain(tables.map(move |it| (table(&it[0]), &[][..], it))).map(
-            |(table, rows, entries)| {
-                let noted = entries.iter().map(|entry| TrailEntry::of(entry).row);
-                (table, rows.iter().copied().chain(noted.filter(|&row| row != 0)))
-            },
-        )
+        let table_at = move |at: usize| (at < self.len()).then(|| self.entry(at).0);
+        let mut next = 0;
+        std::iter::from_fn(move || {
+            let (start, position) = (next, table_at(next)?);
+            next += 1;
+            while table_at(next) == Some(position) {
+                next += 1;
+            }
+            Some((position, (start..next).filter_map(move |at| self.entry(at).1)))
+        })
+    }
+
+    /// Tells `each` the position of a table in the graph with the number of each of its rows, and
+    /// with none for a lookup that found none.
+    #[inline]
+    pub(crate) fn each_row(self, mut each: impl FnMut(usize, Option<u32>)) {
+        (0..self.len()).map(|at| self.entry(at)).for_each(|(table, row)| each(table, row));
+    }
+
+    #[inline]
+    fn len(self) -> usize {
+        self.entries.map_or(self.rows.len().max(1), <[_]>::len)
+    }
+
+    #[inline]
+    fn entry(self, at: usize) -> (usize, Option<u32>) {
+        let Some(entries) = self.entries else { return (0, self.rows.get(at).copied()) };
+        let TrailEntry { table, row } = TrailEntry::of(&entries[at]);
+        (table as usize, Some(row).filter(|&row| row != 0))
     }
 
     /// A JSON object, with an array of numbers for each table.
@@ -69,18 +94,22 @@ impl<'a> Trail<'a> {
 
     /// Appends [that JSON](Self::to_json) to `out`.
     pub fn write_json(self, out: &mut Vec<u8>) {
-        out.push(b'{');
-        for (position, (name, ids)) in self.tables().enumerate() {
-            out.extend((position > 0).then_some(b','));
-            json::write_string(out, name);
-            out.extend(b":[");
-            for (position, id) in ids.enumerate() {
-                out.extend((position > 0).then_some(b','));
-                out.extend(itoa::Buffer::new().format(id).as_bytes());
+        let mut open = None;
+        self.each_row(|at, row| {
+            let table = &self.graph.tables[at];
+            if open != Some(at) {
+                out.extend_from_slice(if open.replace(at).is_some() { b"]," } else { b"{" });
+                json::write_string(out, &table.name);
+                out.extend_from_slice(b":[");
             }
-            out.push(b']');
-        }
-        out.push(b'}');
+            if let Some(id) = row.and_then(|row| table.results.id(row)) {
+                if out.last() != Some(&b'[') {
+                    out.push(b',');
+                }
+                out.extend_from_slice(itoa::Buffer::new().format(id).as_bytes());
+            }
+        });
+        out.extend_from_slice(if open.is_some() { b"]}" } else { b"{}" });
     }
 }
 

@@ -36,11 +36,13 @@ impl Decimal {
     }
 
     /// The digits, without the decimal point.
+    #[inline]
     pub fn mantissa(self) -> i128 {
         self.mantissa
     }
 
     /// How many digits follow the decimal point.
+    #[inline]
     pub fn scale(self) -> i32 {
         self.scale.into()
     }
@@ -146,6 +148,9 @@ impl Decimal {
 
     /// This value with as few digits as it can have.
     pub fn without_trailing_zeros(self) -> Decimal {
+        if i64::try_from(self.mantissa()).is_ok_and(|digits| digits % 10 != 0) {
+            return self;
+        }
         let least_scale = if self.mantissa() == 0 { 0 } else { -MAX_DIGITS };
         let trimmed =
             Decimal::trimmed(self.mantissa().into(), self.scale().max(least_scale), least_scale);

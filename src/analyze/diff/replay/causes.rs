@@ -4,18 +4,18 @@
 //! Each such *stage* is compiled, and what it changes in an answer is due to its edit. Any other
 //! model has a single stage. Within a stage, the trails tell which edited rows an event has met.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use hashbrown::{HashMap, HashSet};
+use rowmatch_ir::Value;
 use rowmatch_ir::graph::ModelKind;
-use rowmatch_ir::{ErrorKind, Value};
 use smallvec::SmallVec;
 
 use super::amount::Amount;
 use super::counts::{Bounded, Effect};
 use super::hybrid::{self, Hybrids, NEW, Name, OLD};
-use super::numbers::Amounts;
 use super::tally::Cause;
 use super::version::{Answer, Version};
 use crate::analyze::finding::{Analysis, Part};
@@ -27,6 +27,11 @@ use crate::model::Model;
 /// The last stage takes all further edits together.
 const MOST_STAGES: usize = 16;
 
+/// A bit for each stage.
+type Stages = u32;
+
+pub type EventValues<'a> = SmallVec<[Value<'a>; 16]>;
+
 /// The edits between two models.
 pub struct Causes {
     models: [Model; 2],
@@ -36,6 +41,8 @@ pub struct Causes {
     pub between: Vec<Version>,
     /// The tables of the old model, and then those of the new.
     tables: Vec<EditedTable>,
+    /// The stages that only edit rows of one table, which is looked up with the same values in both models.
+    independent: Stages,
     table_names: HashSet<String>,
     /// The edits to the input, which events that only one model refuses are due to.
     of_input: Vec<Part>,
@@ -44,11 +51,19 @@ pub struct Causes {
 #[derive(Default)]
 struct EditedTable {
     /// The stages that edit it.
-    stages: Vec<usize>,
-    /// The ids of its edited rows.
-    rows: HashSet<i64>,
+    stages: Stages,
+    /// For each row, whether it is edited.
+    rows: Vec<bool>,
     /// Whether an edit is not one of particular rows.
     is_edited_as_whole: bool,
+}
+
+impl EditedTable {
+    /// Whether the row of this number is.
+    #[inline]
+    fn is_edited(&self, row: Option<u32>) -> bool {
+        row.and_then(|row| self.rows.get(row as usize - 1)) == Some(&true)
+    }
 }
 
 /// What a change is due to.
@@ -56,7 +71,7 @@ struct EditedTable {
 pub struct Blame {
     /// It is empty if the input is to blame.
     stages: Range<usize>,
-    /// The position of each edited table that the event has met, and of each edited row there.
+    /// The position of each edited table that the event has met, and the number of each edited row there.
     /// Without a row, the table is edited as a whole.
     rows: SmallVec<[(u32, Option<u32>); 2]>,
 }
@@ -73,7 +88,7 @@ impl Causes {
         }
         let (of_input, parts): (Vec<_>, Vec<_>) =
             parts.into_iter().partition(|it| it.role == "input");
-        let (mut stages, between) = match models.map(Model::kind) {
+        let (mut stages, between, mut independent) = match models.map(Model::kind) {
             [ModelKind::Decision, ModelKind::Decision] => stages(models, &parts, numbers),
             _ => Default::default(),
         };
@@ -83,9 +98,12 @@ impl Causes {
         let tables = [OLD, NEW]
             .into_iter()
             .flat_map(|side| edited_tables(models[side], side, changes, &stages));
+        let tables = Vec::from_iter(tables);
+        tables.iter().filter(|it| it.is_edited_as_whole).for_each(|it| independent &= !it.stages);
         Causes {
+            independent,
             models: models.map(Model::clone),
-            tables: tables.collect(),
+            tables,
             table_names: models
                 .iter()
                 .flat_map(|it| it.tables())
@@ -97,40 +115,66 @@ impl Causes {
         }
     }
 
-    /// Tells `each` of every stage that changes the answer to an event, with its numbers before and
-    /// after. Those are left out if either model fails, as such an event is not in the totals.
-    pub fn explain<'a>(
+    /// Tells `each` of every stage that changes the answer to an event, with the answers before and
+    /// after it. `values` gives the event as the decisions between the stages take it.
+    #[inline]
+    pub fn explain<'a, 'e: 'a>(
         &'a self,
         [old, new]: [Answer<'a>; 2],
-        event: &'a [Value<'a>],
+        values: &'a LazyCell<EventValues<'e>, impl FnOnce() -> EventValues<'e>>,
         scratches: &'a mut [Scratch],
-        mut each: impl FnMut(Blame, Option<[&Amounts; 2]>),
+        mut each: impl FnMut(&Blame, [Answer<'a>; 2]),
     ) {
-        if [&old, &new].iter().any(|it| it.failure == Some(ErrorKind::Input)) {
-            return each(Blame { stages: 0..0, rows: SmallVec::new() }, None);
-        }
         let is_decided = old.decision.is_some() && new.decision.is_some();
-        let between = self.between.iter().zip(scratches);
-        let between =
-            between.map(|(version, scratch)| version.answer(version.decide(event, scratch)));
-        let (mut before, mut first_stage) = (old, 0);
-        for (stage, after) in between.chain([new]).enumerate() {
+        let mut pending = self.stages_that_may_matter([old, new]);
+        let (mut before, mut first_stage, mut scratches) = (old, None, scratches.iter_mut());
+        while pending != 0 {
+            let stage = pending.trailing_zeros() as usize;
+            pending &= pending - 1;
+            // Only the new model's own trail counts its tables from 0.
+            let (after, first_table) = match scratches.next().filter(|_| pending != 0) {
+                Some(scratch) => {
+                    let version = &self.between[stage];
+                    (version.answer(version.decide(values, scratch).ok()), 0)
+                }
+                None => (new, self.old_tables()),
+            };
+            let stages = *first_stage.get_or_insert(stage)..stage + 1;
             // An edit that fails without a later one counts together with that.
             if is_decided && after.decision.is_none() {
                 continue;
             }
-            let stages = std::mem::replace(&mut first_stage, stage + 1)..stage + 1;
-            if !before.is_like(&after) {
+            if !before.is_like(after) {
                 let mut blame = Blame { stages, rows: SmallVec::new() };
-                // Only the new model's own trail counts its tables from 0.
-                let first_table =
-                    if blame.stages.end == self.stages.len() { self.old_tables() } else { 0 };
-                self.add_rows(&mut blame, before.decision, 0);
-                self.add_rows(&mut blame, after.decision, first_table);
-                each(blame, is_decided.then_some([&before.amounts, &after.amounts]));
+                self.add_rows(&mut blame, before, 0);
+                self.add_rows(&mut blame, after, first_table);
+                each(&blame, [before, after]);
             }
-            before = after;
+            (before, first_stage) = (after, None);
         }
+    }
+
+    /// A bit for each stage, unless both trails show that the event has passed its edited rows by.
+    #[inline]
+    fn stages_that_may_matter(&self, answers: [Answer<'_>; 2]) -> Stages {
+        let all = (1 << self.stages.len()) - 1;
+        if self.independent == 0 {
+            return all;
+        }
+        let (mut passed, mut met) = (self.independent, 0);
+        for (answer, first_table) in answers.into_iter().zip([0, self.old_tables()]) {
+            let (Some(trail), mut seen) = (answer.decision.and_then(Decision::trail), 0) else {
+                return all;
+            };
+            trail.each_row(|at, row| {
+                let table = &self.tables[first_table + at];
+                seen |= table.stages;
+                met |= if table.is_edited(row) { table.stages } else { 0 };
+            });
+            passed &= seen;
+        }
+        // Should an edit have gone unnoticed, the change still gets a cause.
+        Some(all & (met | !passed)).filter(|&stages| stages != 0).unwrap_or(all)
     }
 
     fn old_tables(&self) -> usize {
@@ -142,22 +186,21 @@ impl Causes {
         table.checked_sub(self.old_tables()).map_or((OLD, table), |at| (NEW, at))
     }
 
-    fn add_rows(&self, blame: &mut Blame, decision: Option<Decision<'_>>, first_table: usize) {
-        let Some(trail) = decision.and_then(Decision::trail) else { return };
-        for (at, rows) in trail.rows() {
-            let table = &self.tables[first_table + at];
-            if table.stages.iter().any(|stage| blame.stages.contains(stage)) {
-                let ((side, own), known) = (self.place_of(first_table + at), blame.rows.len());
-                let is_edited = |&row: &u32| {
-                    table.rows.contains(&self.models[side].tables()[own].row_id(row as usize))
-                };
-                let rows = rows.map(|number| number - 1).filter(is_edited);
-                blame.rows.extend(rows.map(|row| ((first_table + at) as u32, Some(row))));
-                if table.is_edited_as_whole && blame.rows.len() == known {
-                    blame.rows.push(((first_table + at) as u32, None));
+    #[inline]
+    fn add_rows(&self, blame: &mut Blame, answer: Answer<'_>, first_table: usize) {
+        let Some(trail) = answer.decision.and_then(Decision::trail) else { return };
+        let stages: Stages = (1 << blame.stages.end) - (1 << blame.stages.start);
+        trail.each_row(|at, row| {
+            let (table, at) = (&self.tables[first_table + at], (first_table + at) as u32);
+            if table.stages & stages != 0 {
+                let entry = (at, row.filter(|_| table.is_edited(row)));
+                if (entry.1.is_some() || table.is_edited_as_whole)
+                    && blame.rows.last() != Some(&entry)
+                {
+                    blame.rows.push(entry);
                 }
             }
-        }
+        });
     }
 
     /// The causes, each with the rows that share its effect. The largest come first.
@@ -228,7 +271,7 @@ impl Causes {
     fn name_rows(&self, blame: &Blame, with_tables: bool) -> Option<String> {
         let mut sides = BTreeMap::<_, BTreeSet<usize>>::new();
         for (at, row) in
-            blame.rows.iter().filter_map(|&(at, row)| Some((at as usize, row? as usize)))
+            blame.rows.iter().filter_map(|&(at, row)| Some((at as usize, row? as usize - 1)))
         {
             let (side, own) = self.place_of(at);
             let table = &self.models[side].tables()[own];
@@ -250,11 +293,14 @@ impl Causes {
 }
 
 impl Blame {
+    /// That of an event which only one model can read.
+    pub const INPUT: Blame = Blame { stages: 0..0, rows: SmallVec::new_const() };
+
     /// The same without its rows, which is all that is kept once there are too many.
-    pub fn coarse(self) -> Blame {
+    pub fn coarse(&self) -> Blame {
         let mut rows = SmallVec::from_iter(self.rows.iter().map(|&(table, _)| (table, None)));
         rows.dedup();
-        Blame { rows, ..self }
+        Blame { rows, stages: self.stages.clone() }
     }
 }
 
@@ -262,12 +308,13 @@ fn is_table(part: &Part) -> bool {
     matches!(part.role, "table" | "step")
 }
 
-/// The parts that each stage of a decision edits, and the decisions between the stages.
+/// The parts that each stage of a decision edits, the decisions between the stages, and the stages
+/// that edit one table which reads nothing that is edited.
 fn stages(
     models: [&Model; 2],
     parts: &[Part],
     numbers: &[String],
-) -> (Vec<Vec<Part>>, Vec<Version>) {
+) -> (Vec<Vec<Part>>, Vec<Version>, Stages) {
     let graphs = models.map(|model| &**model.graph());
     let (hybrids, mut seen) = (Hybrids::new(graphs), HashSet::new());
     let names = [NEW, OLD].into_iter().flat_map(|side| hybrid::names(graphs[side]));
@@ -290,7 +337,14 @@ fn stages(
         Version::of_graph(hybrids.with_old(&undone), models[NEW], numbers)
     });
     let between = between.collect();
-    (edits.into_iter().map(|(_, parts)| parts).collect(), between)
+    let edited = HashSet::from_iter(edits.iter().flat_map(|(names, _)| names).copied());
+    let is_independent = |(names, parts): &(Vec<Name<'_>>, Vec<Part>)| match names[..] {
+        [name @ ("table", _)] => parts.len() == 1 && !hybrids.reads_any(name, &edited),
+        _ => false,
+    };
+    let independent =
+        edits.iter().enumerate().map(|(at, edit)| Stages::from(is_independent(edit)) << at).sum();
+    (edits.into_iter().map(|(_, parts)| parts).collect(), between, independent)
 }
 
 /// What is edited in each table of the `model` on this `side`.
@@ -307,22 +361,25 @@ fn edited_tables(
         Some(part) => positions.get(&*part.name).copied().filter(|_| is_table(part)),
         None => model.only_table().map(|_| 0),
     };
+    let mut ids = vec![HashSet::<i64>::new(); tables.len()];
     for finding in &changes.findings {
-        let Some(table) = position(finding.part.as_ref()).map(|at| &mut tables[at]) else {
-            continue;
-        };
+        let Some(at) = position(finding.part.as_ref()) else { continue };
         // A finding that has no rows in the new model repeats the old ones.
         let new_rows = if finding.sheet_rows.is_empty() && finding.rows == finding.old_rows {
             &[]
         } else {
             &finding.rows[..]
         };
-        table.rows.extend([&finding.old_rows[..], new_rows][side]);
-        table.is_edited_as_whole |= finding.rows.is_empty();
+        ids[at].extend([&finding.old_rows[..], new_rows][side]);
+        tables[at].is_edited_as_whole |= finding.rows.is_empty();
+    }
+    for ((edited, table), ids) in tables.iter_mut().zip(model.tables()).zip(ids) {
+        let rows = if ids.is_empty() { 0 } else { table.ruleset().table.rows };
+        edited.rows = (0..rows).map(|row| ids.contains(&table.row_id(row))).collect();
     }
     for (stage, parts) in stages.iter().enumerate() {
         let parts = parts.iter().map(Some).chain([None]);
-        parts.filter_map(position).for_each(|at| tables[at].stages.push(stage));
+        parts.filter_map(position).for_each(|at| tables[at].stages |= 1 << stage);
     }
     tables
 }

@@ -1,17 +1,21 @@
 //! Runs events through both models, and counts what changes.
 
-use std::borrow::Borrow;
+use std::cell::LazyCell;
 
-use rowmatch_ir::{EventError, Value};
+use rowmatch_ir::{ErrorKind, EventError, Value};
 
 use super::Setup;
+use super::causes::{Blame, EventValues};
 use super::counts::Counts;
 use super::hybrid::{NEW, OLD};
 use super::tally::{Move, Shift};
+use super::version::Answer;
 use crate::analyze::finding::Response;
-use crate::analyze::results;
 use crate::matcher::{Decision, Scratch};
 use crate::why::object_json;
+
+/// What the old and the new model make of an event.
+type Outcomes<'a> = [Result<Decision<'a>, &'a EventError>; 2];
 
 /// One thread's working memory.
 #[derive(Default)]
@@ -94,16 +98,16 @@ impl Tallier<'_> {
     pub fn count<'e>(
         &mut self,
         event: &impl Event<'e>,
-        outcomes: [Result<Decision<'_>, &EventError>; 2],
+        outcomes: Outcomes<'_>,
         memory: &mut InnerMemory,
     ) -> bool {
-        let (setup, is_bounded) = (self.setup, self.earlier.is_none());
-        let [old, new] = [OLD, NEW].map(|side| setup.versions[side].answer(outcomes[side]));
-        let (is_changed, tally) = (!old.is_like(&new), &mut self.counts.tally);
+        let [old, new] = &self.setup.versions;
+        let answers = [old.answer(outcomes[OLD].ok()), new.answer(outcomes[NEW].ok())];
+        let (is_changed, tally) = (!answers[OLD].is_like(answers[NEW]), &mut self.counts.tally);
         tally.events += 1;
         tally.changed += u64::from(is_changed);
         match outcomes {
-            [Ok(_), Ok(_)] => {}
+            [Ok(_), Ok(_)] => self.count_totals(event, answers),
             [Ok(_), Err(_)] => tally.newly_failed += 1,
             [Err(_), Ok(_)] => tally.no_longer_failed += 1,
             [Err(_), Err(why)] => {
@@ -111,92 +115,72 @@ impl Tallier<'_> {
                 tally.first_failure.get_or_insert_with(|| format!("{}: {why}", event.place()));
             }
         }
-        // A side that fails has no amounts, so such an event is in no total.
-        let pairs = || old.amounts.iter().copied().zip(new.amounts.iter().copied());
-        for (at, (total, (before, after))) in tally.totals.iter_mut().zip(pairs()).enumerate() {
-            if let (Some(change), Some(before), Some(after)) =
+        self.count_segment(event, answers, is_changed, memory);
+        if is_changed {
+            self.count_shift(event, answers, outcomes, &mut memory.key);
+            self.count_causes(event, answers, outcomes, &mut memory.between);
+        }
+        is_changed
+    }
+
+    #[inline]
+    fn count_totals<'e>(&mut self, event: &impl Event<'e>, [old, new]: [Answer<'_>; 2]) {
+        for (at, total) in self.counts.tally.totals.iter_mut().enumerate() {
+            let (before, after) = (old.amount(at), new.amount(at));
+            let (Some(change), Some(before), Some(after)) =
                 (total.count(before, after), before, after)
-            {
-                total.count_size(before.to_double(), change);
-                if total.has_room_for(change)
-                    && self.earlier.is_none_or(|it| it.tally.totals[at].has_room_for(change))
-                {
-                    let input = setup.models[NEW].input().iter().enumerate();
-                    let members =
-                        input.filter_map(|(at, field)| Some((field, event.field(NEW, at)?)));
-                    let (place, event) = (event.place(), object_json(members));
-                    total.add_move(Move { place, before, after, change: after - before, event });
-                }
-            }
-        }
-        if let Some((_, segmenter)) = &setup.segments {
-            memory.key.clear();
-            match segmenter {
-                Some(it) => {
-                    let decisions = [old.decision, new.decision];
-                    it.write(
-                        &mut memory.key,
-                        |side, at| event.field(side, at),
-                        decisions,
-                        &mut memory.segments,
-                    );
-                }
-                None => event.write_segment(&mut memory.key),
-            }
-            let segment = self.counts.segment(&memory.key, is_bounded);
-            (segment.events, segment.changed) =
-                (segment.events + 1, segment.changed + u64::from(is_changed));
-            segment
-                .totals
-                .iter_mut()
-                .zip(pairs())
-                .for_each(|(it, (before, after))| _ = it.count(before, after));
-        }
-        if !is_changed {
-            return false;
-        }
-        self.count_shift(event, outcomes, &mut memory.key);
-        if let Some(causes) = &setup.causes {
-            let sides = if setup.models[OLD].input() == setup.models[NEW].input() {
-                &[NEW][..]
-            } else {
-                &[OLD, NEW]
+            else {
+                continue;
             };
-            let mut values = smallvec::SmallVec::<[Value<'_>; 16]>::new();
-            if !causes.between.is_empty() {
-                sides
-                    .iter()
-                    .for_each(|&side| values.extend((0..).map_while(|at| event.field(side, at))));
+            total.count_size(before.to_double(), change);
+            if total.has_room_for(change)
+                && self.earlier.is_none_or(|it| it.tally.totals[at].has_room_for(change))
+            {
+                let input = self.setup.models[NEW].input().iter().enumerate();
+                let members = input.filter_map(|(at, field)| Some((field, event.field(NEW, at)?)));
+                let (place, event) = (event.place(), object_json(members));
+                total.add_move(Move { place, before, after, change: after - before, event });
             }
-            causes.explain([old, new], &values, &mut memory.between, |blame, amounts| {
-                let effect = self.counts.effect(blame, is_bounded);
-                effect.events += 1;
-                let Some([before, after]) = amounts else { return };
-                effect.changes.resize(before.len(), Default::default());
-                for (change, (before, after)) in
-                    effect.changes.iter_mut().zip(before.iter().zip(after))
-                {
-                    *change += after.unwrap_or_default() - before.unwrap_or_default();
-                }
-            });
         }
-        true
+    }
+
+    #[inline]
+    fn count_segment<'e>(
+        &mut self,
+        event: &impl Event<'e>,
+        [old, new]: [Answer<'_>; 2],
+        is_changed: bool,
+        InnerMemory { key, segments, .. }: &mut InnerMemory,
+    ) {
+        let Some((_, segmenter)) = &self.setup.segments else { return };
+        key.clear();
+        match segmenter {
+            Some(it) => it.write(
+                key,
+                |side, at| event.field(side, at),
+                [old.decision, new.decision],
+                segments,
+            ),
+            None => event.write_segment(key),
+        }
+        let segment = self.counts.segment(key, self.earlier.is_none());
+        segment.events += 1;
+        segment.changed += u64::from(is_changed);
+        if old.decision.is_some() && new.decision.is_some() {
+            let totals = segment.totals.iter_mut().enumerate();
+            totals.for_each(|(at, total)| _ = total.count(old.amount(at), new.amount(at)));
+        }
     }
 
     fn count_shift<'e>(
         &mut self,
         event: &impl Event<'e>,
-        outcomes: [Result<Decision<'_>, impl Borrow<EventError> + Copy>; 2],
+        answers: [Answer<'_>; 2],
+        outcomes: Outcomes<'_>,
         key: &mut Vec<u8>,
     ) {
         key.clear();
-        for outcome in outcomes {
-            match outcome {
-                Ok(decision) => results::write_key(key, decision, false),
-                Err(_) => key.push(b'!'),
-            }
-            key.push(0);
-        }
+        answers.iter().for_each(|answer| answer.write_key(key));
         let all = &self.earlier.unwrap_or(self.counts).shifts;
         let (is_known, is_full) = (all.position(&key[..]).is_some(), all.is_full());
         if is_known || !is_full {
@@ -208,5 +192,40 @@ impl Tallier<'_> {
             };
             self.counts.shifts.entry(&key[..], new).events += 1;
         }
+    }
+
+    fn count_causes<'e>(
+        &mut self,
+        event: &impl Event<'e>,
+        answers: [Answer<'_>; 2],
+        outcomes: Outcomes<'_>,
+        scratches: &mut [Scratch],
+    ) {
+        let (Setup { causes, numbers, .. }, is_bounded) = (self.setup, self.earlier.is_none());
+        let Some(causes) = causes else { return };
+        if outcomes.iter().any(|it| it.is_err_and(|error| error.kind() == ErrorKind::Input)) {
+            return self.counts.effect(&Blame::INPUT, is_bounded).events += 1;
+        }
+        let values = LazyCell::new(|| {
+            let fields = |side: usize| (0..).map_while(move |at| event.field(side, at));
+            let mut values = EventValues::from_iter(fields(OLD));
+            if !self.setup.has_one_input {
+                values.extend(fields(NEW));
+            }
+            values
+        });
+        // An event that either model fails is in no total.
+        let numbers = if outcomes.iter().all(Result::is_ok) { numbers.len() } else { 0 };
+        causes.explain(answers, &values, scratches, |blame, [before, after]| {
+            let effect = self.counts.effect(blame, is_bounded);
+            effect.events += 1;
+            if effect.changes.len() < numbers {
+                effect.changes.resize(numbers, Default::default());
+            }
+            for (at, change) in effect.changes[..numbers].iter_mut().enumerate() {
+                *change +=
+                    after.amount(at).unwrap_or_default() - before.amount(at).unwrap_or_default();
+            }
+        });
     }
 }

@@ -112,9 +112,11 @@ impl Counts {
     }
 
     #[inline]
-    pub fn effect(&mut self, blame: Blame, is_bounded: bool) -> &mut Effect {
-        let blame = if !is_bounded || self.effects.admits(&blame) { blame } else { blame.coarse() };
-        self.effects.entry(&blame, Effect::default)
+    pub fn effect(&mut self, blame: &Blame, is_bounded: bool) -> &mut Effect {
+        match !is_bounded || self.effects.admits(blame) {
+            true => self.effects.entry(blame, Effect::default),
+            false => self.effects.entry(&blame.coarse(), Effect::default),
+        }
     }
 
     pub fn absorb(&mut self, Counts { tally: later, shifts, segments, effects }: Counts) {
@@ -138,6 +140,6 @@ impl Counts {
                 (segment.events + later.events, segment.changed + later.changed);
             absorb_totals(&mut segment.totals, later.totals);
         }
-        effects.into_entries().for_each(|(blame, later)| self.effect(blame, true).absorb(later));
+        effects.into_entries().for_each(|(blame, later)| self.effect(&blame, true).absorb(later));
     }
 }

@@ -34,8 +34,7 @@ impl Replay {
         let decoder = |side: usize| Decoder::new(schema, models[side].input(), &notations[side]);
         let reader = &Reader {
             decoders: [decoder(OLD)?, decoder(NEW)?],
-            are_alike: models[OLD].input() == models[NEW].input()
-                && models[OLD].timezone() == models[NEW].timezone(),
+            are_alike: self.setup.has_one_input && models[OLD].timezone() == models[NEW].timezone(),
             dividing_column: self.position_of_dividing_column(&schema.names),
         };
         let Replay { setup, counts, memories } = self;

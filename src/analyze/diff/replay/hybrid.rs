@@ -73,6 +73,19 @@ impl<'g> Hybrids<'g> {
         names
     }
 
+    /// Whether `name` needs another of these `names` in either model, or the input has changed.
+    pub fn reads_any(&self, name: Name<'g>, names: &HashSet<Name<'g>>) -> bool {
+        let mut is_found = self.graphs[OLD].inputs[0].fields != self.graphs[NEW].inputs[0].fields;
+        for (graph, named) in self.graphs.iter().zip(&self.named) {
+            graph.program.walk(named.get(&name).copied(), |expr| {
+                is_found |=
+                    definition(graph, expr).is_some_and(|it| it.0 != name && names.contains(&it.0));
+                !is_found
+            });
+        }
+        is_found
+    }
+
     /// The new decision, but with these names as they were. It has the tables of both, the old
     /// first, and if their inputs differ, the fields of both in the same way.
     pub fn with_old(&self, old_names: &HashSet<Name<'g>>) -> Graph {

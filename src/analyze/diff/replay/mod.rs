@@ -63,6 +63,8 @@ pub struct Replay {
 /// What stays the same for all events.
 struct Setup {
     models: [Model; 2],
+    /// Whether their events have the same fields.
+    has_one_input: bool,
     versions: [Version; 2],
     /// The names of the numbers that the results of both have.
     numbers: Vec<String>,
@@ -106,6 +108,7 @@ impl Replay {
         let setup = Setup {
             versions: models.each_ref().map(|model| Version::of_model(model, &numbers)),
             causes: changes.map(|changes| Causes::new(models.each_ref(), changes, &numbers)),
+            has_one_input: models[OLD].input() == models[NEW].input(),
             segments: None,
             times: [None; 2],
             numbers,

@@ -1,20 +1,15 @@
 //! The numbers in two models' results, and how events move them.
 
 use rowmatch_ir::{Field, Kind, Value};
-use smallvec::SmallVec;
 
 use super::amount::Amount;
 use super::tally::{Move, Total};
-use crate::matcher::Decision;
 
 /// The most moves of one number that are kept.
 const MOST_MOVES: usize = 10;
 
 /// The position of a field among the results', and then that of a member in each record on the way.
 pub type Path = Vec<usize>;
-
-/// What one answer has of each number. An answer with several results has their sum.
-pub type Amounts = SmallVec<[Option<Amount>; 4]>;
 
 /// The name and path of each number among `fields`, or in a record there.
 pub fn paths(fields: &[Field]) -> Vec<(String, Path)> {
@@ -35,16 +30,6 @@ pub fn member<'a>(value: Value<'a>, members: &[usize]) -> Value<'a> {
         Value::Record(members) => members[at],
         _ => Value::Null,
     })
-}
-
-#[inline]
-pub fn amounts(decision: Decision<'_>, paths: &[Option<Path>]) -> Amounts {
-    let of_path = |path: &Option<Path>| {
-        let (&field, members) = path.as_ref()?.split_first()?;
-        let each = decision.records().filter_map(|it| Amount::of(member(it.value(field), members)));
-        each.reduce(|sum, amount| sum + amount)
-    };
-    paths.iter().map(of_path).collect()
 }
 
 impl Total {
