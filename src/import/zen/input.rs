@@ -7,13 +7,11 @@ use rowmatch_ir as ir;
 use serde_json::Value as Json;
 
 use super::code::Code;
+use super::ledger::DEEPEST;
 use super::shape::{Kind, Place, Record, Shape, inside};
 use crate::formats::names::same_name;
 use crate::formats::text::quoted;
 use crate::import::Sample;
-
-/// How deeply a guessed type may nest.
-const DEEPEST: usize = 32;
 
 /// That a part of the input is used as some kind, or just that it is read, if that is `Null`.
 pub struct Lesson {
@@ -26,6 +24,9 @@ pub struct Lesson {
 pub struct Input {
     shape: Shape,
     pub is_unsampled: bool,
+    /// The parts that the graph reads, whose keys nearly are those of other fields. They count as
+    /// null, since an event's key would be taken for either.
+    pub misspelt: Vec<Place>,
     /// The parts whose types are guesses.
     guessed: Vec<Place>,
 }
@@ -39,7 +40,12 @@ impl Input {
         {
             declare(&mut shape, &schema, &Place::new());
         }
-        Input { shape, is_unsampled: sample.fields().is_empty(), guessed: Vec::new() }
+        Input {
+            shape,
+            is_unsampled: sample.fields().is_empty(),
+            misspelt: Vec::new(),
+            guessed: Vec::new(),
+        }
     }
 
     pub fn record(&self) -> Rc<Record> {
@@ -47,8 +53,19 @@ impl Input {
     }
 
     /// Takes in what a pass has found out, and says whether anything was new.
-    pub fn learn(&mut self, lessons: &[Lesson], optional: &HashSet<String>) -> bool {
-        let before = self.shape.clone();
+    pub fn learn(
+        &mut self,
+        lessons: &[Lesson],
+        optional: &HashSet<String>,
+    ) -> Result<bool, String> {
+        for Lesson { place, .. } in lessons {
+            if place.len() >= DEEPEST {
+                return Err(format!("a path is longer than the limit of {DEEPEST} keys"));
+            } else if let Some(key) = place.iter().flatten().find(|key| !is_declarable(key)) {
+                return Err(format!("a model cannot declare a field called {}", quoted(key)));
+            }
+        }
+        let (before, misspelt) = (self.shape.clone(), self.misspelt.len());
         allow_null(&mut self.shape, None, optional);
         for is_sure in [true, false] {
             if self.shape == before {
@@ -58,12 +75,12 @@ impl Input {
         if self.shape == before {
             close(&mut self.shape, &mut self.guessed);
         }
-        self.shape != before
+        Ok(self.shape != before || self.misspelt.len() != misspelt)
     }
 
     fn apply(&mut self, Lesson { place, kind, .. }: &Lesson) {
         let mut shape = &mut self.shape;
-        for step in place.iter().take(DEEPEST) {
+        for (at, step) in place.iter().enumerate() {
             if let Kind::Open(here) = &shape.kind {
                 let kind = if step.is_some() {
                     Kind::Record(Rc::default())
@@ -75,11 +92,11 @@ impl Input {
             shape = match (&mut shape.kind, step) {
                 (Kind::List(element), None) => Rc::make_mut(element),
                 (Kind::Record(record), Some(key)) => {
-                    // An event's key would also bind to a field that is spelt a little differently.
                     let is_near = |(name, _): &(String, Shape)| name != key && same_name(name, key);
-                    if record.get(key).is_none()
-                        && (record.fields.iter().any(is_near) || !is_declarable(key))
-                    {
+                    if record.get(key).is_none() && record.fields.iter().any(is_near) {
+                        if !self.misspelt.iter().any(|known| *known == place[..=at]) {
+                            self.misspelt.push(place[..=at].to_vec());
+                        }
                         return;
                     }
                     field_of(Rc::make_mut(record), key)
@@ -104,14 +121,28 @@ impl Input {
                     (Kind::Record(record), Some(key)) => record.get(key),
                     _ => None,
                 })?;
-            let path = String::from_iter(
-                place.iter().map(|it| it.as_ref().map_or("[]".into(), |it| format!(".{it}"))),
-            );
-            Some(format!("the type of {} is a guess: {}", quoted(&path[1..]), shape.declared()))
+
+            Some(format!("the type of {} is a guess: {}", path(place), shape.declared()))
         };
         let is_kept = |place: &&Place| fields.iter().any(|it| place[0].as_ref() == Some(&it.name));
-        self.guessed.iter().filter(is_kept).filter_map(guess).collect()
+        let slip = |place| {
+            format!(
+                "the graph reads {}, which is taken to be null, as another field has nearly that name",
+                path(place)
+            )
+        };
+        self.guessed
+            .iter()
+            .filter(is_kept)
+            .filter_map(guess)
+            .chain(self.misspelt.iter().map(slip))
+            .collect()
     }
+}
+
+fn path(place: &Place) -> String {
+    let steps = place.iter().map(|step| step.as_ref().map_or("[]".into(), |key| format!(".{key}")));
+    quoted(&String::from_iter(steps)[1..])
 }
 
 /// Whether the notation for types can spell a key.

@@ -7,12 +7,15 @@ use heck::ToSnakeCase;
 
 use super::code::{Code, Rank, Test, is_word};
 use super::helpers::Helper;
-use super::input::Lesson;
+use super::input::{Input, Lesson};
 use super::shape::{Kind, Place};
 use super::value::{Field, Object, Term, Value};
 use crate::import::decision::{Block, Formula, Function};
 
 pub type Outcome<T = Value> = Result<T, Halt>;
+
+/// How deeply lists and objects may nest.
+pub const DEEPEST: usize = 64;
 
 const DOUBT: &str = "this depends on the type of a value, and an earlier one has several types";
 
@@ -66,6 +69,8 @@ pub struct Ledger {
     /// The manner that this pass has found to be needed.
     pub needed: Cell<Manner>,
     pub uses_time_zone: Cell<bool>,
+    /// The parts of the input that the graph reads, but that events spell otherwise.
+    misspelt: Vec<Place>,
     pub lessons: RefCell<Vec<Lesson>>,
     /// The code of each value that the graph tests for null.
     pub optional: RefCell<HashSet<String>>,
@@ -84,10 +89,11 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    pub fn new<'n>(manner: Manner, inputs: impl Iterator<Item = &'n str>) -> Ledger {
-        let names = inputs.map(|name| (name.to_owned(), 1)).collect();
+    pub fn new(manner: Manner, input: &Input) -> Ledger {
+        let names = input.record().fields.iter().map(|(name, _)| (name.clone(), 1)).collect();
+        let misspelt = input.misspelt.clone();
         let (needed, steps) = (Cell::new(manner), Cell::new(1 << 20));
-        Ledger { manner, needed, names: RefCell::new(names), steps, ..Ledger::default() }
+        Ledger { manner, needed, misspelt, names: RefCell::new(names), steps, ..Ledger::default() }
     }
 
     /// Asks for another pass in a changed manner.
@@ -109,6 +115,17 @@ impl Ledger {
         left.map(drop).ok_or_else(|| Halt::Refused(why.into()))
     }
 
+    /// Counts a value that has been made against the limits.
+    pub fn admit(&self, value: &Value) -> Outcome<()> {
+        self.spend(value.size())?;
+        match value.depth() > DEEPEST {
+            true => {
+                Halt::refused(format!("a value nests deeper than the limit of {DEEPEST} levels"))
+            }
+            false => Ok(()),
+        }
+    }
+
     pub fn note(&self, what: &str) {
         self.notes.borrow_mut().push(format!("{}: {what}", self.place.borrow()));
     }
@@ -121,6 +138,9 @@ impl Ledger {
 
     /// A part of the input that the graph reads, but that has no type yet.
     pub fn unknown(&self, place: Place) -> Value {
+        if self.misspelt.contains(&place) {
+            return Value::null();
+        }
         self.learn(&place, Kind::Null, true);
         Term::nullable(Code::name("unknown"), Kind::Open(place)).into()
     }

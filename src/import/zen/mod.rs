@@ -70,7 +70,7 @@ pub fn zen(
     let (mut input, mut manner) = (Input::new(sample, graph.schema()), Manner::default());
     for _ in 0..MOST_PASSES {
         let record = input.record();
-        let ledger = Ledger::new(manner, record.fields.iter().map(|(name, _)| &**name));
+        let ledger = Ledger::new(manner, &input);
         ledger.allow(json.len());
         library.graphs.take();
         let event = Value::from(Object::of(&record, Code::name));
@@ -78,7 +78,7 @@ pub fn zen(
         if output.as_ref().is_ok_and(Value::is_list) {
             ledger.find(|manner| manner.is_lone_table = true);
         }
-        if input.learn(&ledger.lessons.borrow(), &ledger.optional.borrow()) {
+        if input.learn(&ledger.lessons.borrow(), &ledger.optional.borrow()).map_err(refuse)? {
             continue;
         } else if ledger.needed.get() != manner {
             manner = ledger.needed.get();

@@ -99,6 +99,17 @@ impl Kind {
         Shape { kind: self, nullable }
     }
 
+    /// How many lists and records lie inside one another in it.
+    pub fn depth(&self) -> usize {
+        match self {
+            Kind::List(element) => 1 + element.kind.depth(),
+            Kind::Record(record) => {
+                1 + record.fields.iter().map(|it| it.1.kind.depth()).max().unwrap_or(0)
+            }
+            _ => 0,
+        }
+    }
+
     /// Whether the two are one type to ZEN.
     pub fn is_like(&self, other: &Kind) -> bool {
         std::mem::discriminant(self) == std::mem::discriminant(other)

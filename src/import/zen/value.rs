@@ -235,6 +235,15 @@ impl Value {
         }
     }
 
+    pub fn depth(&self) -> usize {
+        let inside = match self {
+            Value::Term(term) => return term.kind.depth(),
+            Value::Object(object) => object.fields.iter().map(|it| it.value.depth()).max(),
+            Value::Items(items) => items.iter().map(|(_, item)| item.depth()).max(),
+        };
+        1 + inside.unwrap_or(0)
+    }
+
     pub fn shape(&self) -> Outcome<Shape> {
         let kind = match self {
             Value::Term(Term {

@@ -96,7 +96,7 @@ impl<'a> Walk<'a> {
             Job::Transform(transform, work) => self.transform(at, transform, work, &input)?,
             Job::Foreign(_) => return Halt::refused(node.objection().unwrap_or_default()),
         };
-        ledger.spend(output.size())?;
+        ledger.admit(&output)?;
         Ok(Some((routes, ledger.named(&[&node.name], &output))))
     }
 

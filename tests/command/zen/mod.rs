@@ -115,6 +115,14 @@ fn a_field_that_is_tested_for_null_may_be_missing_whatever_the_sample() {
 }
 
 #[test]
+fn a_misspelt_field_is_null_as_in_zen() {
+    let (folder, event) = (Folder::new(), r#"{"user_id": 1}"#);
+    let ran = import(&folder, &graph([expression("(userId ?? 5) + user_id")]), event);
+    assert!(ran.stderr.contains("reads `userId`, which is taken to be null"), "{ran:?}");
+    assert_eq!(answers(&folder, event), [json!([{"r": 6.0}])]);
+}
+
+#[test]
 fn a_value_of_an_unusual_type_fails_its_event() {
     let folder = Folder::new();
     let ran = import(&folder, &graph([expression("a > 0 ? a : 'none'")]), r#"{"a": 1}"#);
@@ -150,6 +158,8 @@ fn what_no_model_can_do_is_refused_by_name() {
         (expression("d(a, 'Asia/Tokyo')"), "only be imported in UTC"),
         (expression(r"matches('x', '\bx')"), "FEEL's patterns have nothing like"),
         (expression(&"(".repeat(100_000)), "ends too early"),
+        (expression(&("[".repeat(99) + &"]".repeat(99))), "deeper than the limit of 64"),
+        (expression(&format!("b{}", ".b".repeat(99))), "longer than the limit of 64"),
         (expression(&nested), "too large to import"),
         (expression(&repeated), "too l"),
     ] {

@@ -1,7 +1,7 @@
 //! `zen-peer GRAPH.json EVENTS.jsonl`: times zen-engine on one thread, and prints the nanoseconds
 //! per event as JSON.
 //!
-//! The graph is compiled and the events are converted beforehand, and the best pass counts.
+//! The graph is compiled and the events are converted beforehand, and the best time of each run counts.
 
 use std::error::Error;
 use std::hint::black_box;
@@ -11,7 +11,9 @@ use std::{env, fs};
 use zen_engine::Variable;
 use zen_peer::{evaluate, load};
 
-const REPETITION: Duration = Duration::from_millis(300);
+const REPETITION: Duration = Duration::from_millis(500);
+/// So few events are timed together that other programs seldom interrupt them.
+const RUN: usize = 16;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let [_, graph, events] = &env::args().collect::<Vec<_>>()[..] else {
@@ -22,14 +24,17 @@ fn main() -> Result<(), Box<dyn Error>> {
     let events: Vec<Variable> =
         events.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
 
-    let (start, mut best) = (Instant::now(), Duration::MAX);
+    let (start, mut best) = (Instant::now(), vec![Duration::MAX; events.len().div_ceil(RUN)]);
     while start.elapsed() < REPETITION {
-        let pass = Instant::now();
-        for event in &events {
-            black_box(evaluate(&decision, event)?);
+        for (events, best) in events.chunks(RUN).zip(&mut best) {
+            let run = Instant::now();
+            for event in events {
+                black_box(evaluate(&decision, event)?);
+            }
+            *best = run.elapsed().min(*best);
         }
-        best = best.min(pass.elapsed());
     }
+    let best: Duration = best.iter().sum();
     println!(r#"{{"ZEN": {}}}"#, best.as_secs_f64() * 1e9 / events.len() as f64);
     Ok(())
 }

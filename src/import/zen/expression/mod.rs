@@ -151,7 +151,7 @@ fn misfit<T>(wanted: &str, found: &Kind) -> Outcome<T> {
 impl Reader<'_> {
     fn value(&self, id: Id) -> Outcome {
         let value = stacker::maybe_grow(256 << 10, 2 << 20, || self.construct(id))?;
-        self.ledger.spend(value.size())?;
+        self.ledger.admit(&value)?;
         Ok(value)
     }
 
