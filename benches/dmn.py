@@ -8,8 +8,9 @@ without nulls. If a TCK test file lies beside it, they vary the numbers of its f
 otherwise they aim at the rules. Events that rowmatch fails are left out.
 
 All figures are nanoseconds per event on one thread, from events that are already decoded.
-rowmatch's is `answer` of `rowmatch bench`, and an engine's is the best pass in SECONDS. An engine
-counts if it loads the file and gives rowmatch's answers to nine events in ten.
+rowmatch's is `answer` of `rowmatch bench`. An engine's is its best pass in SECONDS, in the
+processor time of its own thread. An engine counts if it loads the file and gives rowmatch's answers
+to nine events in ten.
 """
 
 import argparse

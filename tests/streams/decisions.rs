@@ -188,9 +188,10 @@ fn a_table_may_call_a_function_of_its_parameters_alone() {
 
 #[test]
 fn a_field_in_a_filter_makes_no_cycle() {
-    let text = "values = { n = 'count([{n: 1, m: 1}, {n: age, m: 1}][n > least and m = 1])', m = 'n + 1', least = '1' }
+    let text = "input = { age = 'int', code = 'string' }
+        values = { n = 'count([{n: 1, m: 1}, {n: age, m: 1}][n > least and m = 1])', m = 'n + 1', least = '1' }
         result.r = 'm'";
-    assert_eq!(decided(&load(text).unwrap(), 8, "").unwrap(), r#"[{"r":2}]"#);
+    assert_eq!(decided(&load_whole(text, &[]).unwrap(), 8, "").unwrap(), r#"[{"r":2}]"#);
 }
 
 #[test]

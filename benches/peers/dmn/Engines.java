@@ -2,6 +2,7 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.*;
+import java.lang.management.*;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.*;
 import java.time.*;
@@ -20,6 +21,7 @@ import org.kie.internal.io.ResourceFactory;
  * `__init__.py` describes it, and gets one line of output.
  */
 public class Engines {
+    static final ThreadMXBean CLOCK = ManagementFactory.getThreadMXBean();
     static final ObjectMapper JSON =
         new ObjectMapper().enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS);
 
@@ -52,10 +54,10 @@ public class Engines {
             answers.add(encoded(Map.of("values", answer.values(), "errors", answer.errors())));
         }
         double best = Double.MAX_VALUE;
-        long end = System.nanoTime() + (long) (job.get("seconds").asDouble() * 1e9);
-        for (long start; (start = System.nanoTime()) < end; ) {
+        long end = CLOCK.getCurrentThreadCpuTime() + (long) (job.get("seconds").asDouble() * 1e9);
+        for (long start; (start = CLOCK.getCurrentThreadCpuTime()) < end; ) {
             events.forEach(engine::apply);
-            best = Math.min(best, (System.nanoTime() - start) / (double) events.size());
+            best = Math.min(best, (CLOCK.getCurrentThreadCpuTime() - start) / (double) events.size());
         }
         return Map.of("answers", answers, "nanoseconds", best);
     }

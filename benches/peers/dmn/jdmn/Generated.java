@@ -10,6 +10,7 @@ import com.gs.dmn.transformation.lazy.NopLazyEvaluationDetector;
 import com.gs.dmn.transformation.template.TreeTemplateProvider;
 import com.gs.dmn.validation.NopDMNValidator;
 import java.io.*;
+import java.lang.management.*;
 import java.lang.reflect.Method;
 import java.net.*;
 import java.nio.charset.StandardCharsets;
@@ -19,6 +20,7 @@ import javax.tools.ToolProvider;
 
 /** Takes the same jobs as `Engines.java`, and runs them on the Java that jDMN generates. */
 public class Generated {
+    static final ThreadMXBean CLOCK = ManagementFactory.getThreadMXBean();
     static final ObjectMapper JSON = JsonSerializer.OBJECT_MAPPER;
 
     /** One decision, and its arguments for each event. The last is for the context. */
@@ -56,12 +58,12 @@ public class Generated {
             answers.add(Map.of("values", values, "errors", List.of()));
         }
         double best = Double.MAX_VALUE;
-        long end = System.nanoTime() + (long) (job.get("seconds").asDouble() * 1e9);
-        for (long start; (start = System.nanoTime()) < end; ) {
+        long end = CLOCK.getCurrentThreadCpuTime() + (long) (job.get("seconds").asDouble() * 1e9);
+        for (long start; (start = CLOCK.getCurrentThreadCpuTime()) < end; ) {
             for (int event = 0; event < count; event++) {
                 for (Call call : calls) call.apply(event);
             }
-            best = Math.min(best, (System.nanoTime() - start) / (double) count);
+            best = Math.min(best, (CLOCK.getCurrentThreadCpuTime() - start) / (double) count);
         }
         return Map.of("answers", answers, "nanoseconds", best);
     }
