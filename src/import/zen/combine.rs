@@ -211,7 +211,8 @@ impl Ledger {
             Some(present) => self.choose(present, &Value::null(), &old.value)?,
             None => {
                 let why = format!("ZEN tells a null {} from a missing one here", quoted(&new.key));
-                old.value.asserting(&old.value.is_null(), &why)?
+                let code = old.value.code().asserting(&old.value.is_null(), &why);
+                Value::of(code, &old.value.shape()?.kind.shape(true))
             }
         };
         let given = self.overlay(&old.value, &new.value.present())?;

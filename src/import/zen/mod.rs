@@ -15,6 +15,7 @@ mod ledger;
 mod prune;
 mod routes;
 mod shape;
+mod sharing;
 mod table;
 mod value;
 mod walk;

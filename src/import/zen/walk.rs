@@ -14,7 +14,7 @@ use super::ledger::{Halt, Ledger, Outcome};
 use super::routes::Routes;
 use super::shape::{Kind, inside};
 use super::value::{Object, Term, Value};
-use super::{input, table};
+use super::{input, sharing, table};
 use crate::formats::text::quoted;
 use crate::import::Open;
 use crate::import::decision::{Formula, Function};
@@ -159,37 +159,8 @@ impl<'a> Walk<'a> {
         }
         ends.sort_by_key(|&(at, _)| at);
         let ends = Vec::from_iter(ends.into_iter().map(|(_, end)| end));
-        self.check_sharing(&ends)?;
+        sharing::check(&ends, ledger)?;
         self.join(&ends, &Routes::All, None)
-    }
-
-    /// ZEN merges the ends in place. If the second changes an object of the first, then a third
-    /// that shares that object shows the change, where a copy would have undone it.
-    fn check_sharing(&self, ends: &[(Routes, Value)]) -> Outcome<()> {
-        let ledger = self.ledger;
-        for (last, (routes, value)) in ends.iter().enumerate() {
-            let Value::Object(object) = value else { continue };
-            for field in object.fields.iter().filter(|it| matches!(it.value, Value::Object(_))) {
-                let mut is_shared = false;
-                for (other_routes, other) in &ends[..last] {
-                    let Value::Object(other) = other else { continue };
-                    let Some(other) = other.get(&field.key) else { continue };
-                    if routes.and(other_routes, ledger)? == Routes::None {
-                        continue;
-                    }
-                    let undone = || ledger.merge(&other.value, &field.value);
-                    if is_shared && other != field && undone()?.code() != other.value.code() {
-                        return Halt::refused(format!(
-                            "several ends of the graph pass {} on, and one of them changes it; \
-                             lead all branches to one output",
-                            quoted(&field.key)
-                        ));
-                    }
-                    is_shared |= other == field;
-                }
-            }
-        }
-        Ok(())
     }
 
     /// What `$nodes` has under a name, for the node at `reader`.

@@ -132,6 +132,38 @@ fn a_value_of_an_unusual_type_fails_its_event() {
 }
 
 #[test]
+fn ends_that_change_a_shared_object_are_refused() {
+    let node = |key: &str, value: &str| {
+        (
+            "expressionNode",
+            json!({"expressions": [{"key": key, "value": value}], "passThrough": true}),
+        )
+    };
+    for nodes in [
+        vec![node("p", "o"), node("p.x", "2")],
+        vec![node("a", "1"), node("o.x", "2"), node("b", "1")],
+    ] {
+        import(&Folder::new(), &graph(nodes), r#"{"o": {"x": 1}}"#).fails(2, &["several ends"]);
+    }
+}
+
+#[test]
+fn a_null_or_missing_field_that_meets_a_set_one_fails_its_event() {
+    let folder = Folder::new();
+    let test = json!({"expressions": [{"key": "has", "value": "p != null"}]});
+    let mut graph = graph([
+        ("expressionNode", test),
+        ("expressionNode", json!({"expressions": [{"key": "p.x", "value": "1"}]})),
+    ]);
+    graph["edges"].as_array_mut().unwrap().push(json!({"sourceId": "2", "targetId": "1"}));
+    import(&folder, &graph, r#"{"p": {"x": 2}} {"p": null}"#).ok();
+    assert_eq!(answers(&folder, r#"{"p": {"x": 2}}"#), [json!([{"has": true}])]);
+    folder
+        .pipe("run out/model.toml", r#"{"p": null}"#)
+        .fails(1, &["tells a null `p` from a missing"]);
+}
+
+#[test]
 fn names_and_text_stay_what_they_are() {
     let folder = Folder::new();
     let source = r#"{"if": $root['unit price'], 'a"b': '" + item + "\', item: map(l, # + item)}"#;

@@ -59,7 +59,14 @@ impl Reader<'_> {
         if value.is_null().is(false) && value.code().rank == Rank::Path {
             self.ledger.optional.borrow_mut().insert(value.code().to_string());
         }
-        value.is_null()
+        // A part of an invalid date is null in ZEN. Evaluating it fails the event instead.
+        let may_be_of_date =
+            self.ledger.uses_time_zone.get() && matches!(value.kind(), Kind::Number(_));
+        if may_be_of_date && value.is_null().is(false) {
+            Test::null(&value.code())
+        } else {
+            value.is_null()
+        }
     }
 
     /// Values of different types are unequal, and so are any two lists or objects.
