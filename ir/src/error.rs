@@ -86,7 +86,8 @@ pub(crate) struct Details {
 }
 
 impl EventError {
-    pub(crate) fn new(kind: ErrorKind, message: String) -> EventError {
+    #[doc(hidden)]
+    pub fn new(kind: ErrorKind, message: String) -> EventError {
         let (step, table, field, rows, column, expression, fault) = Default::default();
         let details =
             Details { kind, message, step, table, field, rows, column, expression, fault };

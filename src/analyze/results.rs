@@ -1,7 +1,5 @@
 //! What a row gives, in a form that is equal for equal results in any model.
 
-use std::borrow::Borrow;
-
 use hashbrown::HashMap;
 use rowmatch_ir::{Decimal, EventError, Field, Kind, Value};
 use smallvec::SmallVec;
@@ -37,10 +35,10 @@ fn records(decision: Decision<'_>) -> Vec<Vec<(String, String)>> {
 }
 
 impl Response {
-    pub(super) fn of(outcome: Result<Decision<'_>, impl Borrow<EventError>>) -> Response {
+    pub(super) fn of(outcome: Result<Decision<'_>, &EventError>) -> Response {
         match outcome {
             Ok(decision) => Response::Results(records(decision)),
-            Err(error) => Response::Failed(error.borrow().to_string()),
+            Err(error) => Response::Failed(error.to_string()),
         }
     }
 }

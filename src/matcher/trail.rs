@@ -3,7 +3,7 @@
 use std::fmt;
 
 use rowmatch_ir::Value;
-use rowmatch_ir::graph::{Answer, Graph, ModelKind, TrailEntry};
+use rowmatch_ir::graph::{Answer, Graph, Lookup, ModelKind, TrailEntry};
 
 use crate::formats::json;
 
@@ -47,7 +47,7 @@ impl<'a> Trail<'a> {
     pub fn tables(self) -> impl Iterator<Item = (&'a str, impl Iterator<Item = i64>)> {
         self.rows().map(move |(at, rows)| {
             let table = &*self.graph.tables[at];
-            (&*table.name, rows.filter_map(|row| table.results.id(row)))
+            (name(table), rows.filter_map(|row| table.results.id(row)))
         })
     }
 
@@ -99,7 +99,7 @@ impl<'a> Trail<'a> {
             let table = &self.graph.tables[at];
             if open != Some(at) {
                 out.extend_from_slice(if open.replace(at).is_some() { b"]," } else { b"{" });
-                json::write_string(out, &table.name);
+                json::write_string(out, name(table));
                 out.extend_from_slice(b":[");
             }
             if let Some(id) = row.and_then(|row| table.results.id(row)) {
@@ -110,6 +110,16 @@ impl<'a> Trail<'a> {
             }
         });
         out.extend_from_slice(if open.is_some() { b"]}" } else { b"{}" });
+    }
+}
+
+/// A filter that is a whole model has no file to be named after, nor has a table from memory.
+#[inline]
+fn name(table: &Lookup) -> &str {
+    match (&*table.name, table.ports()) {
+        ("", []) => "table",
+        ("", _) => "filter",
+        (name, _) => name,
     }
 }
 

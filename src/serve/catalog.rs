@@ -90,10 +90,10 @@ impl Entry {
     fn reload(&self, new: Result<Version, SwapError>, log: &Log) -> bool {
         let old = self.version().ok();
         let new = new.map_err(|error| error.to_string()).and_then(|new| {
-            let checked = old.iter().try_for_each(|old| old.check_successor(&new));
+            let Some(old) = &old else { return Ok(new) };
             let advice =
                 "callers may rely on that, so give the model a new name or restart the server";
-            checked.map(|()| new).map_err(|why| format!("{why}; {advice}"))
+            old.followed_by(new).map_err(|why| format!("{why}; {advice}"))
         });
         self.meter.note_reload(new.is_ok());
         let refused = new.map(|new| self.serve(new, log)).inspect_err(|why| {

@@ -131,7 +131,7 @@ pub fn text(json: &[u8]) -> Result<&str, String> {
 
 /// Fails unless `json` is one object.
 pub fn check_object(json: &str) -> Result<(), String> {
-    let advice = "send one object as application/json, or one on each line as application/x-ndjson";
+    let advice = "application/json takes one object, and application/x-ndjson one on each line";
     match serde_json::from_str::<&RawValue>(json) {
         Ok(_) if json.starts_with('{') => Ok(()),
         Ok(_) => Err(format!("the event is not a JSON object; {advice}")),

@@ -75,8 +75,10 @@ impl RowTester<'_> {
                 items.iter().filter_map(|&item| gap(sought, item)).min_by(f64::total_cmp)
             }
             (Op::Relate(Relation::StartsWith), true, Value::String(text), Value::String(start)) => {
-                let shared = text.bytes().zip(start.bytes()).take_while(|(a, b)| a == b).count();
-                Some(UNRELATED - shared as f64 / start.len() as f64)
+                let pairs = text.trim_start().bytes().zip(start.bytes());
+                let shared = pairs.take_while(|(a, b)| a.eq_ignore_ascii_case(b)).count();
+                let share = shared as f64 / start.len() as f64;
+                Some(if shared == start.len() { 0.0 } else { UNRELATED - share })
             }
             _ => None,
         }

@@ -317,8 +317,9 @@ fn real_events_are_counted_by_how_they_change() {
          2  out = 2  ->  out = 3  (first at event 3)\n  1  out = 2  ->  no match  (first at event 2)
 
 Totals, over the events that both models decide:
-       before  after  change          up  down  gained  lost
-  out       7      7       0  +0.00%   2     0       0     1
+                   before  after  change           up  down  gained  lost
+  out                   7      7       0   +0.00%   2     0       0     1
+    like for like       5      7      +2  +40.00%   2     0       0     0
 
 The largest moves of out:
            before  after  change  event

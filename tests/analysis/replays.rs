@@ -32,7 +32,7 @@ const EDITS: [(&str, (&str, &str)); 5] = [
     ("table `area`", ("B,Town", "B,Coast")),
     ("table `base`", ("Rural,80", "Rural,130.07")),
     ("table `load.band`", ("*,1.1", "*,0.95")),
-    ("result `premium`", ("least = 100", "least = 110")),
+    ("constant `least`", ("least = 100", "least = 110")),
     ("result `premium`", ("age < 18", "age < 19")),
 ];
 
@@ -77,6 +77,9 @@ fn each_cause_has_what_its_edit_adds_to_those_before_it() {
     for chosen in 1..1 << EDITS.len() {
         let (mut edits, mut expected) = (Vec::new(), BTreeMap::<_, i128>::new());
         for (_, (cause, edit)) in EDITS.iter().enumerate().filter(|(at, _)| chosen >> at & 1 == 1) {
+            // A constant is part of the formula that names it, so their edits count together.
+            let is_joint = chosen >> 3 == 3 && !cause.starts_with("table");
+            let cause = if is_joint { &"constant `least` and result `premium`" } else { cause };
             let before = total(&edits);
             edits.push(*edit);
             *expected.entry(*cause).or_default() += total(&edits) - before;
@@ -90,6 +93,9 @@ fn each_cause_has_what_its_edit_adds_to_those_before_it() {
         let rises =
             pairs.filter(|(before, after)| before.is_some() && before < after).count() as u64;
         assert_eq!((premium.up, premium.histogram[6..].iter().sum()), (rises, rises));
+        let priced = premiums(&[]).into_iter().zip(premiums(&edits)).filter(|it| it.1 > Some(0));
+        let [before, after] = premium.like_for_like().map(cents);
+        assert_eq!((before, after), (priced.filter_map(|it| it.0).sum(), cents(premium.after)));
         let segments = tally.segments.iter().map(|it| cents(it.totals[0].change()));
         assert_eq!(segments.sum::<i128>(), cents(premium.change()));
     }
@@ -131,4 +137,28 @@ fn names_and_fields_may_come_and_go() {
     assert_eq!((tally.newly_failed, tally.failed, tally.segments.len()), (4, 4, 2));
     assert_eq!(tally.causes[0].rows[0].edit, "rule 1 (sheet row 2)");
     assert_eq!(tally.totals[0].largest[0].place, "event 6");
+}
+
+#[test]
+fn a_blank_number_that_makes_quotes_fail_is_a_fault() {
+    let blanks = |edits: &[_]| {
+        let mut analysis = load(edited(&FILES, edits)).analyze();
+        analysis.findings.retain(|it| it.column.is_some());
+        crate::support::headings(&analysis)
+    };
+    let needs_rate = (
+        "values.risk = \"base.Rate * load(age)\"",
+        "values.risk = { type = 'decimal', value = 'base.Rate * load(age)' }",
+    );
+    let found = blanks(&[("Rural,80", "Rural,"), needs_rate]);
+    assert_eq!(
+        found,
+        [
+            "error[invalid]: table `base`: rule 2 leaves `Rate` blank, which is null, and the example fails on a null"
+        ]
+    );
+    assert!(
+        blanks(&[("Rural,80", "Rural,"), ("base.Rate * load", "get or else(base.Rate, 0) * load")])
+            .is_empty()
+    );
 }

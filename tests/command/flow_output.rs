@@ -160,6 +160,7 @@ fn the_trail_and_the_hash_are_written_in_every_format() {
     assert_eq!(folder.pipe(selected, event).ok().lines().next(), Some(&*line));
     assert!(folder.pipe("run model.toml --trail", event).ok().contains(&line[1..]));
 
+    assert!(folder.pipe(selected, "{}").fails(1, &[]).contains(hash));
     let csv = folder.pipe(&format!("{selected} --to csv"), event).ok();
     for name in ["out.parquet", "out.arrow"] {
         folder.pipe(&format!("{selected} -o {name}"), event).ok();

@@ -94,7 +94,8 @@ impl<'a> Definitions<'a> for Demand<'a, '_> {
             }),
             (_, []) if ty.nullable => Ok(Value::Null),
             (_, []) => {
-                let advice = "give the table a `default`, or `optional = true`";
+                let advice =
+                    "add a row for that, or else give the table a `default` or `optional = true`";
                 return Err(NoResult::Failed(consultation.miss(advice)));
             }
             _ => record(0),

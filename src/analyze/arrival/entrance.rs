@@ -3,7 +3,7 @@
 use bumpalo::Bump;
 use fastrand::Rng;
 use hashbrown::HashSet;
-use rowmatch_ir::{Kind, Node, Type, Value};
+use rowmatch_ir::{FaultKind, Kind, Node, Type, Value};
 
 use super::Arrivals;
 use super::case::Case;
@@ -51,6 +51,8 @@ pub struct Witness {
     pub event: String,
     /// The input that it arrives on, if the model has several.
     pub stream: Option<String>,
+    /// Whether it fails because a value is null.
+    pub fails_on_null: bool,
     /// The tables that it passed before, with the numbers of their rows.
     rows: Vec<(usize, Vec<u32>)>,
 }
@@ -156,6 +158,11 @@ impl<'e, 'a> Entrance<'e, 'a> {
             let stream = model.inputs().nth(route.input).filter(|_| model.inputs().len() > 1);
             let stream = stream.map(str::to_owned);
             self.bears_out(&trial, claim).then(|| Witness {
+                fails_on_null: trial
+                    .error
+                    .as_ref()
+                    .and_then(|it| it.fault())
+                    .is_some_and(|it| it.kind() == FaultKind::Null),
                 event: event.clone(),
                 stream,
                 rows: trial.rows,

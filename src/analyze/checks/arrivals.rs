@@ -211,7 +211,7 @@ impl Checker<'_, '_> {
 }
 
 impl Finding {
-    fn witnessed(self, witness: Option<Witness>) -> Finding {
+    pub(super) fn witnessed(self, witness: Option<Witness>) -> Finding {
         let (example, stream) = witness.map(|it| (raw(it.event), it.stream)).unzip();
         Finding { example, stream: stream.flatten(), ..self }
     }

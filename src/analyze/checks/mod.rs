@@ -2,6 +2,7 @@
 
 mod actions;
 mod arrivals;
+mod blanks;
 mod failures;
 mod gaps;
 mod inexact;
@@ -78,6 +79,7 @@ pub fn faults(space: &Space<'_>, setting: Setting<'_, '_>) -> Vec<Finding> {
         checker.invalid_cells();
         checker.failing_conditions();
         checker.failing_actions();
+        checker.blank_numbers();
     }
     checker.constants();
     checker.duplicates();

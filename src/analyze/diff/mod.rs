@@ -1,5 +1,6 @@
 //! What a change to a model does: to each table, to the steps around them, and to real events.
 
+mod constants;
 mod graph;
 mod meaning;
 mod pair;

@@ -66,7 +66,7 @@ impl TablePair {
     }
 
     pub fn responses(&mut self, event: &str) -> [Response; 2] {
-        self.run(event, |decided| Response::of(decided))
+        self.run(event, |decided| Response::of(decided.as_ref().copied()))
     }
 
     /// Whether just one model answers `event`, and the other fails in a calculation, for another

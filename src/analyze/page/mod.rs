@@ -86,12 +86,18 @@ impl Page {
         )?;
         for (_, total) in tally.moved().take(MOST_CHARTED) {
             let (before, after) = (grouped(total.before), grouped(total.after));
-            let change = change(total);
+            let moved = change(total);
             self.card(
                 &format!("Total {}", total.name),
-                change,
+                moved,
                 format!("from {before} to {after}"),
             )?;
+            if let Some(repriced) = total.repriced() {
+                let (gained, lost) = (grouped(total.gained), grouped(total.lost));
+                let detail =
+                    format!("without {gained} events that gain one and {lost} that lose it");
+                self.card(&format!("Like for like, {}", total.name), change(&repriced), detail)?;
+            }
         }
         for (count, what) in [
             (tally.newly_failed, "Events that now fail"),

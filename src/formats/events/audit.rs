@@ -37,9 +37,9 @@ pub struct Audited<'a> {
 /// Which lines of an audit file are taken.
 #[derive(Clone)]
 pub struct Selection {
-    /// Unless it is known beforehand, it is that of the first line, and there may be no other.
+    /// Unless it is known beforehand, it is that of the first line, which must have one of the `hashes`.
     model: Option<String>,
-    is_known: bool,
+    hashes: Vec<String>,
     stream: Option<String>,
     has_found_any: bool,
 }
@@ -57,8 +57,9 @@ impl Events {
             (None, Some(_)) => Events::open(request)?.served_as(wanted.hashes)?,
             (name, _) => name.map(str::to_owned),
         };
-        let (is_known, stream) = (model.is_some(), wanted.stream.map(str::to_owned));
-        let mut selection = Selection { model, is_known, stream, has_found_any: false };
+        let hashes = wanted.hashes.iter().map(|&hash| hash.to_owned()).collect();
+        let stream = wanted.stream.map(str::to_owned);
+        let mut selection = Selection { model, hashes, stream, has_found_any: false };
         for chunk in &mut events.ahead {
             selection.apply(Some(chunk)).map_err(|why| format!("cannot read {origin}: {why}"))?;
         }
@@ -96,13 +97,14 @@ impl Selection {
         };
         let mut events = Vec::new();
         for line in lines(chunk) {
-            let Line { model, stream, event, .. } = line?;
-            let (wanted, event) = (self.model.get_or_insert_with(|| model.clone()), event.get());
-            if model != *wanted && !self.is_known {
+            let Line { model, stream, event, hash, .. } = line?;
+            if self.model.is_none() && !self.hashes.iter().any(|it| it == hash) {
                 return Err(format!(
-                    "it has the events of both `{wanted}` and `{model}`; choose one with --served-as"
+                    "it begins with an event of `{model}`, and its hashes do not tell which model is meant; \
+                     name that with --served-as"
                 ));
             }
+            let (wanted, event) = (self.model.get_or_insert_with(|| model.clone()), event.get());
             let is_on_input = stream.as_ref().zip(self.stream.as_ref()).is_none_or(|(a, b)| a == b);
             // A line of a batch that was no object is recorded as a string.
             if model == *wanted && is_on_input && event.starts_with('{') {

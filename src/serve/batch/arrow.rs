@@ -9,7 +9,7 @@ use arrow_array::{ArrayRef, Int64Array, ListArray, RecordBatch, StringArray, Str
 use arrow_buffer::{NullBuffer, OffsetBuffer};
 use arrow_ipc::writer::StreamWriter;
 use arrow_schema::Field;
-use rowmatch_ir::EventError;
+use rowmatch_ir::{ErrorKind, EventError};
 
 use super::pipe::Pipe;
 use crate::formats::arrow::ArrowReader;
@@ -106,7 +106,7 @@ fn fitting<'a>(call: &Call, decision: Decision<'a>) -> Outcome<'a> {
     alone
         .finish()
         .map(|_| decision)
-        .map_err(|why| EventError::input(None, format!("{why}; {advice}")))
+        .map_err(|why| EventError::new(ErrorKind::Limit, format!("{why}; {advice}")))
 }
 
 /// The columns of the reply, as they grow.

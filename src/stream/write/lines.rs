@@ -36,6 +36,8 @@ pub struct Lines {
     shapes: Shapes,
     /// Which of the segments each shape has.
     extents: Vec<Range<usize>>,
+    /// The hash of the model as a member of JSON, if lines have it. An event that fails has it too.
+    of_failures: Vec<u8>,
 }
 
 /// A stretch of every line of one shape.
@@ -77,7 +79,13 @@ impl Lines {
         let (event_columns, segments, extents) = Default::default();
         let (graph, header, shapes) =
             (matcher.graph().clone(), style.header(columns), columns.shapes);
-        let mut lines = Lines { style, graph, header, event_columns, segments, shapes, extents };
+        let mut of_failures = Vec::new();
+        if let Some(column) = columns.list.iter().find(|it| it.content == Content::Hash) {
+            of_failures = Style::JsonObjects.lead(false, &column.name);
+            json::write_string(&mut of_failures, matcher.model_hash());
+        }
+        let mut lines =
+            Lines { style, graph, header, event_columns, segments, shapes, extents, of_failures };
         for shape in 0..columns.has_events.len() {
             let start = lines.segments.len();
             lines.add_shape(columns, shape, decoder, matcher)?;
@@ -295,7 +303,7 @@ impl Writer for Lines {
         for outcome in &outcomes[self.write_copies(block, outcomes, out)..] {
             sources.answer = outcome.answer.unwrap_or_default();
             match (outcome.answer, self.style) {
-                (Err(why), _) => write_failure(out, why),
+                (Err(why), _) => write_failure(out, why, &self.of_failures),
                 (Ok(_), Style::JsonArrays) => {
                     write_array(out, outcome.results(results), |out, line| {
                         out.push(b'{');

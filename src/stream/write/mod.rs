@@ -123,7 +123,7 @@ impl Writer for Ids {
                 Ok(answer) => write_array(out, answer.rows.iter(), |out, &row| {
                     out.extend(digits.format(results.id(row).unwrap_or_default()).as_bytes());
                 }),
-                Err(why) => write_failure(out, why),
+                Err(why) => write_failure(out, why, b""),
             }
         }
         Ok(())
@@ -147,10 +147,11 @@ fn write_array<T>(
     out.extend(b"]\n");
 }
 
-/// Appends the JSON line of an event that failed.
-fn write_failure(out: &mut Vec<u8>, why: &str) {
+/// Appends the JSON line of an event that failed. Any `further` members begin with a comma.
+fn write_failure(out: &mut Vec<u8>, why: &str, further: &[u8]) {
     out.extend(b"{\"error\":");
     json::write_string(out, why);
+    out.extend(further);
     out.extend(b"}\n");
 }
 

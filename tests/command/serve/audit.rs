@@ -133,7 +133,7 @@ fn diff_replays_the_events_of_one_model() {
     let refused = |options: &str, why| {
         folder.run(&format!("diff old.toml new.toml --events {options}")).fails(2, &[why])
     };
-    refused("audit.jsonl", "both `other` and `fare`; choose one with --served-as");
+    refused("audit.jsonl", "an event of `other`, and its hashes do not tell which model is meant");
     refused("audit.jsonl --served-as fair", "no event of `fair`");
     folder.write("mixed.jsonl", folder.read("audit.jsonl") + "{\"x\": 1}\n");
     refused("mixed.jsonl --served-as fare", "line 1007 is not a line of an audit file");

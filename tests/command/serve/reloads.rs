@@ -39,6 +39,7 @@ fn a_version_may_add_fields_but_not_break_its_callers() {
     for (model, why) in [
         ("input = { x = 'int', y = 'int' }\nresult.price = 'x'", "its field `y`"),
         ("input.x = 'int'\nresult.cost = 'x'", "no longer have `price`"),
+        ("input.x = 'int'\nresult.price = 'string(x)'", "`price` would go from"),
     ] {
         replace(&folder, "fare.toml", model);
         server.logs(why);
@@ -50,6 +51,9 @@ fn a_version_may_add_fields_but_not_break_its_callers() {
         "input = { y = 'int?', x = 'int' }\nresult = { cost = 'x', price = 'x / 2' }",
     );
     wait_until(|| server.price() == 4.5);
+    // Going back takes away what was added.
+    replace(&folder, "fare.toml", "input.x = 'int'\nresult.price = 'x'");
+    wait_until(|| server.price() == 9);
 }
 
 #[test]

@@ -302,6 +302,9 @@ class Total:
     gained: int
     """How many events had no such number, and now have one."""
     lost: int
+    gained_sum: Amount
+    """The part of `after` that those events have."""
+    lost_sum: Amount
     histogram: list[int] = field(default_factory=list)
     """The events that fall by over 50%, 20%, 10%, 5%, 2% or less, and then those that rise."""
     largest: list[Move] = field(default_factory=list)

@@ -3,15 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rowmatch_ir::graph::{Definition, Formulas};
-use rowmatch_ir::{Constant, Expr, Kind, Node, Type, Value};
+use rowmatch_ir::{Expr, Kind, Node, Type};
 
 use super::{GraphDiffer, names, paired};
-use crate::analyze::diff::OTHER_ORDER;
 use crate::analyze::diff::meaning::Meaning;
+use crate::analyze::diff::{OTHER_ORDER, constants};
 use crate::analyze::finding::Part;
 use crate::analyze::report::listed;
-use crate::check;
-use crate::formats::text::quoted;
 
 /// A definition that a result needs.
 struct Needed<'g> {
@@ -70,10 +68,17 @@ impl<'d> GraphDiffer<'d> {
                 }
                 _ if !is_edited => {}
                 (_, [Some(old), Some(new)]) if old != new => {
-                    self.report(part, format!("its formula goes from `{old}` to `{new}`"));
+                    let also = self.changed_constants(new).map(|how| format!(", and {how}"));
+                    let also = also.unwrap_or_default();
+                    self.report(part, format!("its formula goes from `{old}` to `{new}`{also}"));
                 }
                 // Its arguments may be what has changed, and its callers are reported.
-                _ if new.definition.is_local => {}
+                (_, [_, formula]) if new.definition.is_local => {
+                    let how = formula.as_deref().and_then(|it| self.changed_constants(it));
+                    how.into_iter().for_each(|how| {
+                        self.report(part, format!("its formula reads the same, but {how}"))
+                    });
+                }
                 (_, [_, formula]) => {
                     let why = formula.as_deref().and_then(|it| self.changed_constants(it));
                     let why =
@@ -86,29 +91,7 @@ impl<'d> GraphDiffer<'d> {
 
     /// How the constants that a decision's `formula` names have changed, if any has.
     fn changed_constants(&self, formula: &str) -> Option<String> {
-        let sources = [self.models[0].sources()?, self.models[1].sources()?];
-        let value = |side: usize, name: &str| {
-            let named = || {
-                self.graphs[side]
-                    .definitions
-                    .iter()
-                    .find(|it| it.name == name && it.role == "value")
-            };
-            let declared = sources[side].scope(None).constants.get(name).map(|it| &it.1);
-            declared.or_else(|| named()?.constant.as_ref()).map(Constant::get)
-        };
-        let names = check::mentions_in_value(formula, sources[1].scope(None).dialect, &|name| {
-            value(1, name).is_some()
-        });
-        let changes = BTreeSet::from_iter(names).into_iter().filter_map(|name| {
-            match (value(0, &name)?, value(1, &name)?) {
-                (old, new) if old == new => None,
-                (Value::List(_) | Value::Record(_), _) => {
-                    Some(format!("{} has changed", quoted(&name)))
-                }
-                (old, new) => Some(format!("{} goes from {old} to {new}", quoted(&name))),
-            }
-        });
+        let changes = constants::changed(self.models, formula).into_iter().map(|(_, how)| how);
         Some(listed(&Vec::from_iter(changes))).filter(|it| !it.is_empty())
     }
 

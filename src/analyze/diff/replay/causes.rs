@@ -18,6 +18,7 @@ use super::counts::{Bounded, Effect};
 use super::hybrid::{self, Hybrids, NEW, Name, OLD};
 use super::tally::Cause;
 use super::version::{Answer, Version};
+use crate::analyze::diff::constants;
 use crate::analyze::finding::{Analysis, Part};
 use crate::analyze::report::listed;
 use crate::formats::text::quoted;
@@ -323,7 +324,10 @@ fn stages(
     for name in names.filter(|&name| name.0 == "result" || hybrids.is_exchangeable(name)) {
         let bound = hybrids.bound_to(name);
         let edited = parts.iter().filter(|part| bound.contains(&(part.role, &*part.name)));
-        match (Vec::from_iter(edited.cloned()), edits.get_mut(MOST_STAGES - 1)) {
+        match (
+            Vec::from_iter(edited.flat_map(|part| with_constants(models, part))),
+            edits.get_mut(MOST_STAGES - 1),
+        ) {
             (edited, _) if edited.is_empty() => {}
             (edited, Some((names, parts))) => {
                 names.push(name);
@@ -345,6 +349,18 @@ fn stages(
     let independent =
         edits.iter().enumerate().map(|(at, edit)| Stages::from(is_independent(edit)) << at).sum();
     (edits.into_iter().map(|(_, parts)| parts).collect(), between, independent)
+}
+
+/// The changed constants that the formula of `part` names, and `part` itself unless that is all.
+fn with_constants(models: [&Model; 2], part: &Part) -> Vec<Part> {
+    let [old, new] = models.map(|model| {
+        let mut definitions = model.graph().definitions.iter();
+        definitions.find(|it| (it.role, &it.name) == (part.role, &part.name))?.formula.as_deref()
+    });
+    let changed = new.map(|formula| constants::changed(models, formula)).unwrap_or_default();
+    let mut parts = Vec::from_iter(changed.iter().map(|(name, _)| Part::new("constant", name)));
+    parts.extend((parts.is_empty() || old != new).then(|| part.clone()));
+    parts
 }
 
 /// What is edited in each table of the `model` on this `side`.

@@ -48,18 +48,14 @@ impl Tally {
             "Totals, over the events that both models decide",
             ["", "before", "after", "change", "", "up", "down", "gained", "lost"],
         );
-        for (_, it) in self.moved() {
-            let sums = [
-                it.name.clone(),
-                it.before.to_string(),
-                it.after.to_string(),
-                format!("{:+}", it.change()),
-                it.percent_text(),
-            ];
-            grid.push(
-                sums.into_iter()
-                    .chain([it.up, it.down, it.gained, it.lost].map(|it| it.to_string())),
-            );
+        for (_, total) in self.moved() {
+            let repriced = total.repriced();
+            let lines = [(total.name.clone(), total)].into_iter();
+            for (label, it) in lines.chain(repriced.iter().map(|it| ("  like for like".into(), it)))
+            {
+                let counts = [it.up, it.down, it.gained, it.lost].map(|it| it.to_string());
+                grid.push([label].into_iter().chain(it.sums()).chain(counts));
+            }
         }
         grid
     }
@@ -85,38 +81,26 @@ impl Tally {
     }
 
     pub(crate) fn segments_grid(&self, is_whole: bool) -> Grid {
-        let headings = self.moved().flat_map(|(_, it)| {
-            [
-                format!("{} before", it.name),
-                "after".into(),
-                "change".into(),
-                String::new(),
-                "up".into(),
-                "down".into(),
-            ]
-        });
-        let title = format!("By {}", self.by.as_deref().unwrap_or_default());
-        let mut grid = Grid::new(
-            title,
-            ["", "events", "changed"].map(String::from).into_iter().chain(headings),
-        );
+        let width = |total: &Total| if total.gained + total.lost > 0 { 4 } else { 2 };
+        let mut headings = Vec::from(["", "events", "changed"].map(String::from));
+        for (_, total) in self.moved() {
+            headings.push(format!("{} before", total.name));
+            let others = ["after", "change", "", "up", "down", "gained", "lost"];
+            headings.extend(others[..3 + width(total)].iter().map(|&it| it.to_owned()));
+        }
+        let mut grid =
+            Grid::new(format!("By {}", self.by.as_deref().unwrap_or_default()), headings);
         let shown = self.shown_segments(if is_whole { usize::MAX } else { MOST_SEGMENTS });
         for segment in &shown {
-            let numbers = self.moved().map(|(at, _)| &segment.totals[at]).flat_map(|it| {
-                [
-                    it.before.to_string(),
-                    it.after.to_string(),
-                    format!("{:+}", it.change()),
-                    it.percent_text(),
-                    it.up.to_string(),
-                    it.down.to_string(),
-                ]
-            });
-            grid.push(
-                [segment.label(), segment.events.to_string(), segment.changed.to_string()]
-                    .into_iter()
-                    .chain(numbers),
-            );
+            let mut cells =
+                vec![segment.label(), segment.events.to_string(), segment.changed.to_string()];
+            for (it, total) in self.moved().map(|(at, total)| (&segment.totals[at], total)) {
+                cells.extend(it.sums());
+                cells.extend(
+                    [it.up, it.down, it.gained, it.lost][..width(total)].iter().map(u64::to_string),
+                );
+            }
+            grid.push(cells);
         }
         if let more @ 1.. = self.segments.len() - shown.len() {
             grid.push([format!("and {more} more")]);
@@ -135,6 +119,24 @@ impl Tally {
 }
 
 impl Total {
+    /// The same for the events that have the number in both models, if some others have it in one.
+    pub(crate) fn repriced(&self) -> Option<Total> {
+        let ([before, after], name) = (self.like_for_like(), self.name.clone());
+        let repriced =
+            Total { name, before, after, up: self.up, down: self.down, ..Total::default() };
+        (self.gained + self.lost > 0).then_some(repriced)
+    }
+
+    /// The cells for its sums before and after, and for their difference.
+    fn sums(&self) -> [String; 4] {
+        [
+            self.before.to_string(),
+            self.after.to_string(),
+            format!("{:+}", self.change()),
+            self.percent_text(),
+        ]
+    }
+
     /// Such as `+1.25%`, or nothing if the sum was zero.
     pub(crate) fn percent_text(&self) -> String {
         self.percent().map(|it| format!("{it:+.2}%")).unwrap_or_default()

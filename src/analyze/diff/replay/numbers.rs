@@ -38,8 +38,13 @@ impl Total {
     pub(super) fn count(&mut self, before: Option<Amount>, after: Option<Amount>) -> Option<f64> {
         self.before += before.unwrap_or_default();
         self.after += after.unwrap_or_default();
-        self.gained += u64::from(before.is_none() && after.is_some());
-        self.lost += u64::from(before.is_some() && after.is_none());
+        match (before, after) {
+            (None, Some(new)) => {
+                (self.gained, self.gained_sum) = (self.gained + 1, self.gained_sum + new)
+            }
+            (Some(old), None) => (self.lost, self.lost_sum) = (self.lost + 1, self.lost_sum + old),
+            _ => {}
+        }
         let change = (after? - before?).to_double();
         self.up += u64::from(change > 0.0);
         self.down += u64::from(change < 0.0);
@@ -73,6 +78,8 @@ impl Total {
         self.after += later.after;
         (self.up, self.down) = (self.up + later.up, self.down + later.down);
         (self.gained, self.lost) = (self.gained + later.gained, self.lost + later.lost);
+        self.gained_sum += later.gained_sum;
+        self.lost_sum += later.lost_sum;
         self.histogram.iter_mut().zip(later.histogram).for_each(|(all, more)| *all += more);
         later.largest.into_iter().for_each(|it| self.add_move(it));
     }

@@ -68,6 +68,10 @@ pub struct Total {
     pub gained: u64,
     /// How many had one, and now have none.
     pub lost: u64,
+    /// The part of `after` that the `gained` events have.
+    pub gained_sum: Amount,
+    /// The part of `before` that the `lost` events had.
+    pub lost_sum: Amount,
     /// The events that go down or up, by the share of their old number by which they do: from the
     /// largest falls to the largest rises, cut at zero and at the [bounds](Total::BOUNDS) on each side.
     /// That of a segment is empty.
@@ -142,6 +146,11 @@ impl Total {
             .filter(|it| it.is_finite())
     }
 
+    /// The sums before and after, over the events that have the number in both models.
+    pub fn like_for_like(&self) -> [Amount; 2] {
+        [self.before - self.lost_sum, self.after - self.gained_sum]
+    }
+
     /// Whether it is different for any event.
     pub fn has_moved(&self) -> bool {
         self.up + self.down + self.gained + self.lost > 0
@@ -191,6 +200,8 @@ fn totals_and_moves<S: Serializer>(totals: &[Total], serializer: S) -> Result<S:
         down: u64,
         gained: u64,
         lost: u64,
+        gained_sum: Amount,
+        lost_sum: Amount,
         #[serde(skip_serializing_if = "<[_]>::is_empty")]
         histogram: &'t [u64],
         #[serde(skip_serializing_if = "<[_]>::is_empty")]
@@ -212,9 +223,19 @@ fn totals_and_moves<S: Serializer>(totals: &[Total], serializer: S) -> Result<S:
     )?;
     map.serialize_entry(
         "moves",
-        &ByName(totals, |it @ &Total { up, down, gained, lost, .. }| {
+        &ByName(totals, |it @ &Total { up, down, gained, lost, gained_sum, lost_sum, .. }| {
             let histogram = if it.largest.is_empty() { &[] } else { &it.histogram[..] };
-            Moves { change: it.change(), up, down, gained, lost, histogram, largest: &it.largest }
+            Moves {
+                change: it.change(),
+                up,
+                down,
+                gained,
+                lost,
+                gained_sum,
+                lost_sum,
+                histogram,
+                largest: &it.largest,
+            }
         }),
     )?;
     map.end()
