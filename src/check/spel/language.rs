@@ -5,7 +5,7 @@ use rowmatch_grammar::{SyntaxError, Unary};
 use rowmatch_ir::{Comparison, Program, Relation};
 
 use super::names::OWN_FUNCTIONS;
-use super::{Role, field_path, infer, run};
+use super::{Role, infer, run};
 use crate::check::dialect::{Checked, Clause, Construct, Goal, Language, Place, names_in};
 use crate::check::{Inference, Scope, kinds};
 use crate::diagnostic::Diagnostic;
@@ -82,7 +82,9 @@ impl Language for Spel {
         // A field that is called `input` takes that name over.
         match scope.knows("input") {
             true => self.variable(path),
-            false => path.split('.').fold("#input".into(), |owner, part| field_path(&owner, part)),
+            false => {
+                path.split('.').fold("#input".into(), |owner, part| super::field_path(&owner, part))
+            }
         }
     }
 

@@ -1,4 +1,4 @@
-//! What has been counted of some events. The counts of later events can be added to it.
+//! What has been counted of some events.
 
 use std::hash::Hash;
 
@@ -87,10 +87,6 @@ impl Effect {
     }
 }
 
-fn absorb_totals(totals: &mut [Total], later: Vec<Total>) {
-    totals.iter_mut().zip(later).for_each(|(all, more)| all.absorb(more));
-}
-
 impl Counts {
     pub fn new(numbers: &[String]) -> Counts {
         let totals = numbers.iter().map(|name| Total { name: name.clone(), ..Total::default() });
@@ -117,29 +113,5 @@ impl Counts {
             true => self.effects.entry(blame, Effect::default),
             false => self.effects.entry(&blame.coarse(), Effect::default),
         }
-    }
-
-    pub fn absorb(&mut self, Counts { tally: later, shifts, segments, effects }: Counts) {
-        let tally = &mut self.tally;
-        (tally.events, tally.changed) =
-            (tally.events + later.events, tally.changed + later.changed);
-        tally.failed += later.failed;
-        tally.newly_failed += later.newly_failed;
-        tally.no_longer_failed += later.no_longer_failed;
-        tally.first_failure = tally.first_failure.take().or(later.first_failure);
-        absorb_totals(&mut tally.totals, later.totals);
-        for (key, shift) in shifts.into_entries() {
-            if self.shifts.admits(&key) {
-                let events = shift.events;
-                self.shifts.entry(&key[..], || Shift { events: 0, ..shift }).events += events;
-            }
-        }
-        for (value, later) in segments.into_entries() {
-            let segment = self.segment(&value, true);
-            (segment.events, segment.changed) =
-                (segment.events + later.events, segment.changed + later.changed);
-            absorb_totals(&mut segment.totals, later.totals);
-        }
-        effects.into_entries().for_each(|(blame, later)| self.effect(&blame, true).absorb(later));
     }
 }

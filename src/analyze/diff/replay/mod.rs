@@ -10,6 +10,8 @@ mod display;
 #[cfg(feature = "cli")]
 mod files;
 mod hybrid;
+#[cfg(feature = "cli")]
+mod merge;
 mod numbers;
 mod segments;
 mod tally;

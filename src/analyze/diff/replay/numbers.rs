@@ -72,17 +72,6 @@ impl Total {
         self.largest.insert(self.largest.partition_point(|it| it.size() >= later.size()), later);
         self.largest.truncate(MOST_MOVES);
     }
-
-    pub(super) fn absorb(&mut self, later: Total) {
-        self.before += later.before;
-        self.after += later.after;
-        (self.up, self.down) = (self.up + later.up, self.down + later.down);
-        (self.gained, self.lost) = (self.gained + later.gained, self.lost + later.lost);
-        self.gained_sum += later.gained_sum;
-        self.lost_sum += later.lost_sum;
-        self.histogram.iter_mut().zip(later.histogram).for_each(|(all, more)| *all += more);
-        later.largest.into_iter().for_each(|it| self.add_move(it));
-    }
 }
 
 impl Move {
