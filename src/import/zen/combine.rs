@@ -211,8 +211,10 @@ impl Ledger {
             Some(present) => self.choose(present, &Value::null(), &old.value)?,
             None => {
                 let why = format!("ZEN tells a null {} from a missing one here", quoted(&new.key));
-                let code = old.value.code().asserting(&old.value.is_null(), &why);
-                Value::of(code, &old.value.shape()?.kind.shape(true))
+                // The assertion is the condition, so that a mere test for null meets it too.
+                let is_removed =
+                    Test::of(Code::literal(true).asserting(&old.value.is_null(), &why));
+                self.choose(&is_removed, &Value::null(), &old.value)?
             }
         };
         let given = self.overlay(&old.value, &new.value.present())?;

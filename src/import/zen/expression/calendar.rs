@@ -131,6 +131,8 @@ pub fn now() -> Code {
 /// Some letters of a date as ISO 8601 writes it, counted from 1.
 fn letters(date: &Code, start: usize, length: usize) -> Code {
     let text = Code::call("string", [date]);
+    let is_usual = super::texts::matches(&text, "^[0-9]{4}-");
+    let text = text.asserting(&is_usual, "the year does not have four digits");
     Code::call("substring", [&text, &Code::literal(start), &Code::literal(length)])
 }
 

@@ -63,7 +63,7 @@ impl Reader<'_> {
         let may_be_of_date =
             self.ledger.uses_time_zone.get() && matches!(value.kind(), Kind::Number(_));
         if may_be_of_date && value.is_null().is(false) {
-            Test::null(&value.code())
+            Test::equal(&Code::call("string", [&value.code()]), r#""""#)
         } else {
             value.is_null()
         }
