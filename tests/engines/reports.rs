@@ -38,9 +38,11 @@ fn the_example_of_a_gap_matches_nothing_in_its_step() {
         let (model, about) = graphs::flow(rng);
         for gap in model.analyze().findings.iter().filter(|it| it.kind == FindingKind::Gap).take(5)
         {
-            let step = model.step(&gap.part.as_ref().unwrap().name).unwrap();
-            let why = step.why_json(gap.example.as_ref().unwrap().get(), None);
-            assert_eq!((why.matched_count, why.error), (0, None), "{gap}\n{about}");
+            let why = model.why_json(gap.example.as_ref().unwrap().get(), None);
+            let steps = why.steps.iter().filter(|it| it.name == gap.part.as_ref().unwrap().name);
+            let mut tables = steps.filter_map(|step| step.table.as_ref());
+            let is_missed = tables.any(|table| table.matched_count == 0 && table.error.is_none());
+            assert!(is_missed, "{gap}\n{why}\n{about}");
         }
     });
 }

@@ -39,7 +39,7 @@ impl Checker<'_> {
             return Ok(if how == Equal { equal } else { self.build.program.not(equal) }.into());
         }
         if self.is_null(a) || self.is_null(b) {
-            return Ok(self.build.program.constant(Value::Null, Kind::Bool).into());
+            return Ok(self.null_from([a, b], Kind::Bool).into());
         }
         let (mut guards, sides) = (Guards::default(), [self.term(a)?, self.term(b)?]);
         let [a, b] = sides.map(|side| guards.pass(side, self.build.program));
@@ -89,7 +89,8 @@ impl Checker<'_> {
             }
         };
         if !may_be_equal {
-            return Ok(self.build.program.bool(false));
+            let equal = self.build.program.bool(false);
+            return Ok(self.after_nulls([a, b], equal));
         }
         let tests = pairs.iter().map(|(a, b)| self.equal(a, b)).collect::<Checked<Vec<_>>>()?;
         Ok(self.build.program.all(tests))
@@ -100,10 +101,14 @@ impl Checker<'_> {
         let is_different = matches!(kinds, [Kind::Record(_), Kind::Record(_)])
             && !have_same_keys(&kinds[0], &kinds[1]);
         let [a_is_null, b_is_null] = [a, b].map(|side| self.build.program.is_null(side));
-        match [a, b].map(|side| self.is_null(&side.into())) {
-            [true, true] => return Ok(self.build.program.bool(true)),
-            [true, _] => return Ok(b_is_null),
-            [_, true] => return Ok(a_is_null),
+        let sides = [a, b].map(Item::from);
+        match sides.each_ref().map(|side| self.is_null(side)) {
+            [true, true] => {
+                let equal = self.build.program.bool(true);
+                return Ok(self.after_nulls(&sides, equal));
+            }
+            [true, _] => return Ok(self.after_nulls(&sides, b_is_null)),
+            [_, true] => return Ok(self.after_nulls(&sides, a_is_null)),
             _ if is_different => return Ok(self.build.program.all([a_is_null, b_is_null])),
             _ if !have_same_keys(&kinds[0], &kinds[1]) => return Err(advice::incomparable(&kinds)),
             _ => {}

@@ -62,6 +62,30 @@ impl Checker<'_> {
         self.kind(item) == Some(Kind::Nothing) || self.constant(item) == Some(Value::Null)
     }
 
+    /// `result`, which follows from one of `items` being null, unless that one fails instead.
+    pub(super) fn after_nulls<'i>(
+        &mut self,
+        items: impl IntoIterator<Item = &'i Item>,
+        result: Expr,
+    ) -> Expr {
+        let program = &mut *self.build.program;
+        let nulls = Vec::from_iter(items.into_iter().filter_map(|item| match item {
+            Item::Value(term) if term.kind(program) == Kind::Nothing => Some(term.value(program)),
+            _ => None,
+        }));
+        self.sharing(&nulls, result)
+    }
+
+    /// A null of `kind`, [after the nulls](Self::after_nulls) among `items`.
+    pub(super) fn null_from<'i>(
+        &mut self,
+        items: impl IntoIterator<Item = &'i Item>,
+        kind: Kind,
+    ) -> Expr {
+        let null = self.build.program.constant(Value::Null, kind);
+        self.after_nulls(items, null)
+    }
+
     pub(super) fn is_list(&self, item: &Item) -> bool {
         matches!(item, Item::List(_)) || matches!(self.kind(item), Some(Kind::List(_)))
     }
@@ -157,7 +181,9 @@ impl Checker<'_> {
         let (mut guards, mut present) = (Guards::default(), Vec::new());
         for (at, operand) in operands.iter().enumerate() {
             present.push(match operand {
-                _ if is_strict(at) && self.is_null(operand) => return Ok(self.build.null().into()),
+                _ if is_strict(at) && self.is_null(operand) => {
+                    return Ok(self.null_from(operands, Kind::Nothing).into());
+                }
                 Item::Value(term) if is_strict(at) => {
                     let value = guards.pass(term.clone(), self.build.program);
                     self.present(value).into()

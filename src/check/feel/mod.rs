@@ -275,9 +275,7 @@ impl<'a> Checker<'a> {
     fn as_bool(&mut self, item: &Item, role: &str) -> Checked<Term> {
         match (item, self.kind(item)) {
             (Item::Value(term), Some(Kind::Bool)) => Ok(term.clone()),
-            (_, Some(Kind::Nothing)) => {
-                Ok(self.build.program.constant(Value::Null, Kind::Bool).into())
-            }
+            (_, Some(Kind::Nothing)) => Ok(self.null_from([item], Kind::Bool).into()),
             _ => Err(advice::not_bool(role, &self.described(item))),
         }
     }

@@ -77,7 +77,7 @@ impl Checker<'_> {
         let null_passes = self.build.program.bool(is_inside || name == "Null");
         let Item::Value(term) = item else { return self.has_parts(item, ty) };
         if self.is_null(item) {
-            return Ok(null_passes);
+            return Ok(self.after_nulls([item], null_passes));
         }
         let value = term.value(self.build.program);
         let passes = self.region(|this| {

@@ -179,8 +179,7 @@ impl Checker<'_> {
     pub(super) fn is_within(&mut self, value: &Item, [low, high]: &[End; 2]) -> Checked<Term> {
         let operands = [value.clone(), low.value.into(), high.value.into()];
         if operands.iter().any(|operand| self.is_null(operand)) {
-            let null = self.build.null().into();
-            return self.as_bool(&null, "");
+            return Ok(self.null_from(&operands, Kind::Bool).into());
         }
         let (mut guards, value) = (Guards::default(), self.term(value)?);
         let [value, ..] = [value, low.value.into(), high.value.into()]

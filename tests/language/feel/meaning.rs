@@ -97,6 +97,28 @@ fn what_is_guarded_is_not_calculated() {
 }
 
 #[test]
+fn a_null_that_fails_is_not_taken_for_null() {
+    let uses = [
+        ("x + 1", "null"),
+        ("abs(x)", "null"),
+        ("x > 1", "null"),
+        ("x = 1", "false"),
+        ("x = null", "true"),
+        ("x = [1]", "false"),
+        ("x between 1 and 2", "null"),
+        ("x in [1..2]", "null"),
+        ("x instance of number", "false"),
+        ("if x then 1 else 2", "2"),
+        ("get or else(x, 1)", "1"),
+    ];
+    for (formula, value) in uses {
+        let with = |test: &str| formula.replace('x', &format!("assert(null, {test}, \"young\")"));
+        hold([&*format!("{} → {value}", with("age > 40"))]);
+        hold([&*format!("{} → error: young", with("age > 50"))]);
+    }
+}
+
+#[test]
 fn times_and_ranges() {
     hold([
         r#"@"2024-03-30T12:00:00@Europe/Warsaw" + @"P1D" → "2024-03-31T13:00:00@Europe/Warsaw""#,

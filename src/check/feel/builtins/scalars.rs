@@ -35,7 +35,14 @@ impl Checker<'_> {
 
     pub(super) fn or_else(&mut self, value: &Item, default: &Item) -> Checked {
         match value {
-            _ if self.is_null(value) => Ok(default.clone()),
+            Item::Value(term) if self.is_null(value) => {
+                let null = term.value(self.build.program);
+                if !self.build.program.can_fail(null) {
+                    return Ok(default.clone());
+                }
+                let default = self.expr(default)?;
+                Ok(self.after_nulls([value], default).into())
+            }
             Item::Value(term) if term.is_nullable(self.build.program) => {
                 let (value, default) = (self.expr(value)?, self.expr(default)?);
                 self.value_or(value, default).map(Item::from)
