@@ -68,7 +68,7 @@ fn a_name_is_evaluated_only_if_the_answer_needs_it() {
         (ErrorKind::Unmatched, Some("area"), Some("area"))
     );
     assert!(
-        miss.to_string().starts_with("table `area`: no rule matches code = '?'; give"),
+        miss.to_string().starts_with("table `area`: no rule matches code = '?'; add a row"),
         "{miss}"
     );
 }
