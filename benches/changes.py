@@ -4,10 +4,10 @@
     changes.py
     changes.py --events 100000 --seed 7
 
-It runs after `cargo build --release`, and needs the packages in benches/requirements.txt. The model
-is `rating`, with one factor changed and then with three edits that move most quotes. The totals of
-each `diff` are held to a calculation in Python, to the cent. Each time is the best of five rounds,
-in seconds of the processor and of the clock, on all cores.
+It runs after `cargo build --release`, and needs GNU time and the packages in
+benches/requirements.txt. The model is `rating`, with one factor changed and then with three edits
+that move most quotes. The totals of each `diff` are held to a calculation in Python, to the cent.
+Each time is the best of five rounds, in seconds of the processor and of the clock, on all cores.
 
 The exit status is 1 if a program fails or a total is wrong, whatever the targets.
 """
@@ -40,7 +40,6 @@ Rows = list[list[str]]
 class Usage:
     processor: float
     clock: float
-    megabytes: float
 
 
 def usage(*command: str | Path) -> Usage:
@@ -53,8 +52,15 @@ def usage(*command: str | Path) -> Usage:
         if os.waitstatus_to_exitcode(status) not in (0, 1):
             sys.exit(f"{command} has failed")
         clock = time.perf_counter() - start
-        rounds.append((used.ru_utime + used.ru_stime, clock, used.ru_maxrss / 1024))
+        rounds.append((used.ru_utime + used.ru_stime, clock))
     return Usage(*map(min, zip(*rounds)))
+
+
+def megabytes(*command: str | Path) -> float:
+    """The command's peak memory. A child of this process would be counted with this one's peak."""
+    timed: list[str | Path] = ["time", "--format=%M", *command]
+    ran = subprocess.run(timed, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False)
+    return int(ran.stderr.split()[-1]) / 1024
 
 
 def ratio(measured: float, base: float) -> str:
@@ -135,7 +141,8 @@ def compare(program: Path, old: Path, scratch: Path, edit: Callable[[Path], None
             clock = ratio(used.clock, sum(it.clock for it in runs))
             case = f"{edit.__name__:<12} {events.suffix:<9} {' '.join(options):<15}"
             share = f"{found['changed'] / found['events']:>4.0%} change"
-            print(f"{case} {share}  processor {processor}  clock {clock}  {used.megabytes:.0f} MB")
+            peak = megabytes(*diff, *options)
+            print(f"{case} {share}  processor {processor}  clock {clock}  {peak:.0f} MB")
 
 
 def trail(program: Path, folder: Path, scratch: Path) -> None:

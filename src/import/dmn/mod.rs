@@ -18,7 +18,8 @@ mod translator;
 mod typer;
 
 use chrono_tz::Tz;
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
+use rowmatch_ir::Kind;
 
 use super::xml::Element;
 use super::{Imported, Sample, refusal};
@@ -72,7 +73,9 @@ pub fn read(origin: &str, root: Element, options: DmnOptions<'_>) -> Result<Impo
             .all(|it| given.contains(it) || files.element(*it).name == "inputData");
 
     let survey = Survey::of(files, &needed, &options.sample.fields(), is_lone_table);
+    let given_kinds = options.decision.map(|_| kinds_of(files, &given, options.sample));
     let mut translator = Translator::new(files, &needed, given, survey);
+    translator.given_kinds = given_kinds.unwrap_or_default();
     translator.is_lone_table = is_lone_table;
     translator.decision.notes.clone_from(&files.notes);
     let shared: HashSet<Node> = needed.iter().flat_map(|&node| files.required(node)).collect();
@@ -81,6 +84,7 @@ pub fn read(origin: &str, root: Element, options: DmnOptions<'_>) -> Result<Impo
         let shape: Shape = service.map(of_service).unwrap_or_default();
         _ = translator.result(node, shared.contains(&node), &shape);
     }
+    translator.note_unread(&needed);
     let Translator { decision, refusals, is_lone_table, .. } = translator;
     match () {
         () if !refusals.is_empty() => Err(refusal(origin, &refusals)),
@@ -92,6 +96,17 @@ pub fn read(origin: &str, root: Element, options: DmnOptions<'_>) -> Result<Impo
         }
         () => Ok(decision.model(&title, options.timezone)),
     }
+}
+
+/// What the logic of `decisions` gives, by a translation that is then thrown away.
+fn kinds_of(files: &Files, decisions: &[Node], sample: &Sample) -> HashMap<Node, Kind> {
+    if decisions.is_empty() {
+        return HashMap::new();
+    }
+    let needed = files.needed(decisions, |_| false);
+    let survey = Survey::of(files, &needed, &sample.fields(), false);
+    let mut translator = Translator::new(files, &needed, Vec::new(), survey);
+    decisions.iter().filter_map(|&node| Some((node, translator.kind_of(node)?))).collect()
 }
 
 fn select(files: &Files, options: DmnOptions<'_>) -> Result<Selection, String> {

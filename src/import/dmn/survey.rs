@@ -108,7 +108,7 @@ impl Survey {
             Vec::from_iter(self.guesses.iter().filter(|_| is_open).filter(is_about).cloned());
         let name = quoted(name);
         if kinds::any(&kind, &|part| *part == Kind::Nothing) {
-            notes.push(format!("what nothing shows the type of in {name} is taken to be a string"));
+            notes.push(format!("nothing shows the whole type of {name}, so text is assumed"));
         }
         let is_local = |part: &Kind| matches!(part, Kind::DateTime | Kind::Time);
         if sampled == Kind::Nothing && kinds::any(&kind, &is_local) {

@@ -36,6 +36,8 @@ pub struct Translator<'f> {
     pub survey: Survey,
     /// The decisions whose results come with the event.
     pub given: Vec<Node>,
+    /// The kinds of those results, where their own logic shows them.
+    pub given_kinds: HashMap<Node, Kind>,
     /// Whether the model is to be one rule table, which has no names but its input.
     pub is_lone_table: bool,
     pub decision: Decision,
@@ -50,6 +52,8 @@ pub struct Translator<'f> {
     formulas: HashMap<(Node, Option<String>), Option<Outcome>>,
     /// The formula of each input field.
     inputs: HashMap<String, String>,
+    /// Each node that has been translated, with the nodes that it mentions.
+    mentioned: HashMap<Node, HashSet<Node>>,
 }
 
 /// Where the translator is.
@@ -89,6 +93,8 @@ impl<'f> Translator<'f> {
             files,
             survey,
             given,
+            given_kinds: HashMap::new(),
+            mentioned: HashMap::new(),
             is_lone_table,
             decision,
             refusals,
@@ -163,6 +169,26 @@ impl<'f> Translator<'f> {
         })
     }
 
+    /// The kind of a decision's value as an event would state it, if it can be translated.
+    pub fn kind_of(&mut self, node: Node) -> Option<Kind> {
+        let ty = self.attempt(|this| this.node(node).and_then(|value| this.type_of(&value)))?;
+        let widened = |it: &Kind| if it.is_number() { Kind::Decimal } else { it.clone() };
+        Some(kinds::mapped(&ty.kind, &widened)).filter(kinds::is_declarable)
+    }
+
+    /// Notes each required decision that goes unread, which is mostly a misspelt name.
+    pub fn note_unread(&mut self, nodes: &[Node]) {
+        let files = self.files;
+        for &node in nodes {
+            let Some(mentioned) = self.mentioned.remove(&node) else { continue };
+            let required = files.required(node).into_iter().filter(|&it| files.is_decision(it));
+            for unread in required.filter(|it| !mentioned.contains(it)) {
+                let [name, unread] = [node, unread].map(|it| quoted(name(files.element(it))));
+                self.note(format!("{name} requires {unread}, but never reads it"));
+            }
+        }
+    }
+
     /// The formula of a node.
     fn node(&mut self, node: Node) -> Outcome {
         self.once(node, None, |this| {
@@ -207,6 +233,7 @@ impl<'f> Translator<'f> {
 
     fn decided(&mut self, node: Node) -> Outcome {
         let element = self.files.element(node);
+        self.mentioned.entry(node).or_default();
         self.filled(name(element), element)
     }
 
@@ -241,7 +268,8 @@ impl<'f> Translator<'f> {
         if let Some(known) = self.inputs.get(name) {
             return Ok(known.clone());
         }
-        let (kind, guesses) = self.survey.input(name, &shape.kind());
+        let shown = self.given_kinds.get(&self.place.owner).unwrap_or(&Kind::Nothing);
+        let (kind, guesses) = self.survey.input(name, &kinds::merged(&shape.kind(), shown, false));
         guesses.into_iter().for_each(|guess| self.note(guess));
         let ty = Type { kind: kinds::stored(&kind), nullable: !is_required };
         if !kinds::is_declarable(&ty.kind) || name.contains('`') || name.is_empty() {
@@ -310,7 +338,11 @@ impl<'f> Translator<'f> {
             element.name != "inputData" && logic(element).is_none_or(defines_function)
         };
         let other = || files.among_all(owner, name).filter(|_| !is_feel && !mention.is_in_filter);
-        match files.among_required(owner, name).or_else(|| other().map(Target::Node)) {
+        let target = files.among_required(owner, name).or_else(|| other().map(Target::Node));
+        if let Some(Target::Node(node) | Target::Output(node)) = target {
+            self.mentioned.entry(owner).or_default().insert(node);
+        }
+        match target {
             Some(Target::Node(node)) if !is_feel || is_function(node) => {
                 return self.node(node).map(Some);
             }

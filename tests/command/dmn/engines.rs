@@ -5,7 +5,7 @@ use super::*;
 const STANDARD: &str = "namespace='n'";
 const DROOLS: &str = "xmlns:kie='http://www.drools.org/kie/dmn/1.2'";
 const CAMUNDA: &str = "namespace='http://camunda.org/schema/1.0/dmn'";
-const CAMUNDA_8: &str = "modeler:executionPlatform='Camunda Cloud'";
+pub const CAMUNDA_8: &str = "modeler:executionPlatform='Camunda Cloud'";
 const FLOWABLE: &str = "namespace='http://www.flowable.org/dmn'";
 
 /// The values of a table on `x`, as a decision.

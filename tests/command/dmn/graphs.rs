@@ -63,6 +63,26 @@ fn one_decision_alone_needs_the_results_that_it_requires() {
 }
 
 #[test]
+fn a_required_result_has_the_type_that_its_logic_gives() {
+    let risk = decision("Risk", &[], &literal("{band: \"A\", rate: 2}"));
+    let reasons = decision("Reasons", &[], &literal("[\"AGE\"]"));
+    let offer = decision("Offer", &["Risk", "Reasons"], &literal("{r: Risk.rate, why: Reasons}"));
+    let event = r#"{"Risk": {"band": "B", "rate": 0.5}, "Reasons": ["DEBT"]}"#;
+    for maker in ["namespace='n'", super::engines::CAMUNDA_8] {
+        let model = super::made_by(maker, &[&*risk, &reasons, &offer].concat());
+        assert_eq!(decides(&model, "--decision Offer", &[event]), "[{Offer:{r:0.5,why:[DEBT]}}]");
+    }
+}
+
+#[test]
+fn a_required_decision_that_is_never_read_is_named() {
+    let [a, b] = ["A", "B"].map(|name| decision(name, &[], &literal("1")));
+    let ran = import(&dmn(&(a + &b + &decision("C", &["A", "B"], &literal("A + A")))), "").1;
+    assert!(ran.stderr.contains("`C` requires `B`, but never reads it"), "{ran:#?}");
+    assert!(!ran.stderr.contains("`A`"), "{ran:#?}");
+}
+
+#[test]
 fn only_what_the_result_needs_can_stand_in_the_way() {
     let java =
         knowledge("f", &[], "").replace("<encapsulatedLogic", "<encapsulatedLogic kind='Java'");

@@ -76,7 +76,7 @@ impl Reader<'_> {
                     .call(ledger, [&number.code, &PLACES.call(ledger, [&number.code]), places]))
             }
             Places::Unknown if ledger.manner.counts_places => Halt::refused(
-                "it is not known how many zeros ZEN writes after this number; round it to a whole one",
+                "it is not known how many zeros ZEN writes after this number; give it in a field of its own, or round it to a whole one",
             ),
             Places::Unknown => {
                 ledger.find(|manner| manner.counts_places = true);
