@@ -85,7 +85,11 @@ pub fn read(origin: &str, root: Element, options: DmnOptions<'_>) -> Result<Impo
         _ = translator.result(node, shared.contains(&node), &shape);
     }
     translator.note_unread(&needed);
-    let Translator { decision, refusals, is_lone_table, .. } = translator;
+    let Translator { decision, mut refusals, guessed, is_lone_table, .. } = translator;
+    if let Some(last) = refusals.last_mut().filter(|_| !guessed.is_empty()) {
+        *last +=
+            &format!("; the type of {} is a guess, which `--sample` settles", guessed.join(", "));
+    }
     match () {
         () if !refusals.is_empty() => Err(refusal(origin, &refusals)),
         () if is_lone_table

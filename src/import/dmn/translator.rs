@@ -42,6 +42,8 @@ pub struct Translator<'f> {
     pub is_lone_table: bool,
     pub decision: Decision,
     pub refusals: Vec<String>,
+    /// The inputs whose types are guessed, in quotes.
+    pub guessed: Vec<String>,
     pub typer: Typer,
     pub place: Place,
     /// For a formula, or for the calls of a function, the literals that are all that it can give beside null.
@@ -98,6 +100,7 @@ impl<'f> Translator<'f> {
             is_lone_table,
             decision,
             refusals,
+            guessed: Vec::new(),
             typer,
             place,
             literals,
@@ -270,6 +273,7 @@ impl<'f> Translator<'f> {
         }
         let shown = self.given_kinds.get(&self.place.owner).unwrap_or(&Kind::Nothing);
         let (kind, guesses) = self.survey.input(name, &kinds::merged(&shape.kind(), shown, false));
+        self.guessed.extend((!guesses.is_empty()).then(|| quoted(name)));
         guesses.into_iter().for_each(|guess| self.note(guess));
         let ty = Type { kind: kinds::stored(&kind), nullable: !is_required };
         if !kinds::is_declarable(&ty.kind) || name.contains('`') || name.is_empty() {

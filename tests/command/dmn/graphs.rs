@@ -75,6 +75,14 @@ fn a_required_result_has_the_type_that_its_logic_gives() {
 }
 
 #[test]
+fn a_refusal_names_the_inputs_whose_types_are_guessed() {
+    let double = knowledge("Double", &["n:number"], &literal("n * 2"));
+    let model =
+        dmn(&(double + &input("x") + &decision("A", &["Double", "x"], &literal("Double(x)"))));
+    import(&model, "").1.fails(2, &["the type of `x` is a guess, which `--sample` settles"]);
+}
+
+#[test]
 fn a_required_decision_that_is_never_read_is_named() {
     let [a, b] = ["A", "B"].map(|name| decision(name, &[], &literal("1")));
     let ran = import(&dmn(&(a + &b + &decision("C", &["A", "B"], &literal("A + A")))), "").1;
