@@ -23,7 +23,7 @@ pub struct Log {
     pub address: usize,
     pub capacity: usize,
     pub len: usize,
-    /// How many entries the trail has, or 0 until it is [settled](Log::settle).
+    /// How many entries the trail has, or 0 until the log is settled.
     pub entries: usize,
     /// Where they begin among `notes`.
     first_entry: usize,
