@@ -20,6 +20,7 @@ __all__ = [
     "analyze",
     "analyze_file",
     "diff",
+    "record",
     "replay_events",
     "replay_frame",
     "spell_columns",
