@@ -117,10 +117,10 @@ function actions(page) {
     menu: (/** @type {string} */ name) => page.getByRole('menuitem', { name, exact: true }).click(),
     /** Waits for an element to have a text. @param {string} selector @param {string | RegExp} hasText */
     shows: (selector, hasText) => page.locator(selector, { hasText }).first().waitFor(),
-    /** Rests the pointer on `owner` once it has a tip with `text`, and waits for the tooltip.
+    /** Rests the pointer on `owner` once it has a tip, and waits for a tooltip with `text`.
      * @param {Locator} owner @param {string} text */
     async tip(owner, text) {
-      await owner.and(page.locator(`[data-tip*=${JSON.stringify(text)}]`)).waitFor();
+      await owner.and(page.locator('[data-tip]')).waitFor();
       await checked();
       await owner.hover();
       await page.locator('[role=tooltip]', { hasText: text }).waitFor();
