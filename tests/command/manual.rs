@@ -6,12 +6,19 @@
 //! | `console` | Each command after `$ ` prints the lines below it |
 //! | `sh no_run` | `rowmatch` accepts the options of each command, which would wait or lacks a file |
 //! | `toml` | It is TOML. A whole model passes `check` in one of the folders of `examples` |
+//!
+//! The [`tutorial`] is followed in an empty folder instead.
+
+#[cfg(unix)]
+mod tutorial;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::support::Folder;
+
+const TUTORIAL: &str = "docs/tutorial.md";
 
 fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
@@ -32,7 +39,7 @@ impl Page {
     }
 
     fn all() -> Vec<Page> {
-        let paths = ["README.md", "CHANGELOG.md"].map(|name| root().join(name));
+        let paths = ["README.md", "CHANGELOG.md", "CONTRIBUTING.md"].map(|name| root().join(name));
         let paths = paths.into_iter().chain(entries(&root().join("docs")));
         paths.filter(|path| path.extension().is_some_and(|it| it == "md")).map(Page::read).collect()
     }
@@ -86,32 +93,37 @@ fn calls(script: &str) -> Vec<String> {
     script.lines().filter(is_call).map(Into::into).collect()
 }
 
+/// The commands of a fence, each with what it prints if that is shown.
+fn commands(tag: &str, content: &str) -> Vec<(String, Option<String>)> {
+    match tag {
+        "sh" => calls(content).into_iter().map(|line| (line, None)).collect(),
+        "sh no_run" => Vec::from_iter(calls(content).iter().map(|line| {
+            let call = line.rsplit("| ").next().unwrap().split(" # ").next().unwrap();
+            (format!("{call} --help"), None)
+        })),
+        "console" => Vec::from_iter(format!("\n{content}").split("\n$ ").skip(1).map(|it| {
+            let (line, shown) = it.split_once('\n').unwrap_or((it, ""));
+            (line.into(), Some(shown.into()))
+        })),
+        _ => Vec::new(),
+    }
+}
+
+/// Holds a command of `page` to what is `shown`, or else to success.
+fn check(page: &Page, folder: &Folder, line: &str, shown: Option<String>) {
+    let (succeeded, printed) = shell(folder, line);
+    let is_right = shown.map_or(succeeded, |it| it.trim_end() == printed.trim_end());
+    assert!(is_right, "{}: `{line}` prints:\n{printed}", page.path.display());
+}
+
 #[test]
 fn commands_run_and_print_what_is_shown() {
     let mut count = 0;
-    for page in Page::all() {
-        let (folder, path) = (with_examples(), page.path.display());
-        for (tag, content) in page.fences() {
-            let commands: Vec<(String, Option<String>)> = match tag {
-                "sh" => calls(content).into_iter().map(|line| (line, None)).collect(),
-                "sh no_run" => Vec::from_iter(calls(content).iter().map(|line| {
-                    let call = line.rsplit("| ").next().unwrap().split(" # ").next().unwrap();
-                    (format!("{call} --help"), None)
-                })),
-                "console" => {
-                    Vec::from_iter(format!("\n{content}").split("\n$ ").skip(1).map(|it| {
-                        let (line, shown) = it.split_once('\n').unwrap_or((it, ""));
-                        (line.into(), Some(shown.into()))
-                    }))
-                }
-                _ => Vec::new(),
-            };
-            for (line, shown) in commands {
-                let (succeeded, printed) = shell(&folder, &line);
-                let is_right = shown.map_or(succeeded, |it| it.trim_end() == printed.trim_end());
-                assert!(is_right, "{path}: `{line}` prints:\n{printed}");
-                count += 1;
-            }
+    for page in Page::all().iter().filter(|page| !page.path.ends_with(TUTORIAL)) {
+        let folder = with_examples();
+        for (line, shown) in page.fences().flat_map(|(tag, content)| commands(tag, content)) {
+            check(page, &folder, &line, shown);
+            count += 1;
         }
     }
     assert!(count > 20);

@@ -43,7 +43,7 @@ fn wait_until(mut holds: impl FnMut() -> bool) {
     }
 }
 
-struct Server {
+pub struct Server {
     child: Child,
     address: String,
     log: Receiver<String>,
@@ -51,7 +51,7 @@ struct Server {
 
 impl Server {
     /// Serves with the paths and options in `line`, which have no spaces.
-    fn new(folder: &Folder, line: &str) -> Server {
+    pub fn new(folder: &Folder, line: &str) -> Server {
         let patient = if line.contains("--timeout") { "" } else { " --timeout 600" };
         let line = format!("serve --port 0 {line}{patient}");
         Server::start(folder.command(&Vec::from_iter(line.split(' '))).env_remove("ROWMATCH_TOKEN"))
@@ -74,7 +74,7 @@ impl Server {
         self.connect().ask("GET", path, &[], "")
     }
 
-    fn post(&self, path: &str, headers: &[&str], body: impl AsRef<[u8]>) -> Reply {
+    pub fn post(&self, path: &str, headers: &[&str], body: impl AsRef<[u8]>) -> Reply {
         self.connect().ask("POST", path, headers, body)
     }
 
