@@ -25,7 +25,8 @@ pub struct Loaded {
 impl Loaded {
     /// Loads what `request` names: a path, the model's text unless it is to be read from there, a
     /// count of tables each with its name and content, a flow's input or null, `as_of` or null, and
-    /// a byte each for the trail and for the forms of values.
+    /// a byte each for the trail and for the forms of values. It may go on with the time at which
+    /// tables must not have expired, and a byte that allows tables which the model does not name.
     pub fn load(request: &[u8]) -> Result<Loaded, String> {
         let mut from = Reader(request);
         let path = Path::new(from.text());
@@ -43,10 +44,14 @@ impl Loaded {
             bundle = bundle.with_trail();
         }
         let forms = Forms::ALL[usize::from(from.byte())];
-        let loaded = Loaded::new(&mut bundle, as_of, forms).map_err(sentences)?;
+        let (time, allows_spares) = match from.0 {
+            [] => (None, false),
+            _ => (from.optional_instant(), from.byte() != 0),
+        };
+        let loaded = Loaded::new(&mut bundle, time, as_of, forms).map_err(sentences)?;
         // A misspelt name would leave the file on the disk in use, in silence.
         let is_named = |name: &str| loaded.model.files().contains(&path.with_file_name(name));
-        match tables.iter().find(|(name, _)| !is_named(name)) {
+        match tables.iter().find(|(name, _)| !allows_spares && !is_named(name)) {
             Some((name, _)) => Err(format!("the model names no table `{name}`")),
             None => Ok(loaded),
         }
@@ -54,10 +59,11 @@ impl Loaded {
 
     fn new(
         bundle: &mut Bundle,
+        time: Option<DateTime<Utc>>,
         as_of: Option<DateTime<Utc>>,
         forms: Forms,
     ) -> Result<Loaded, SwapError> {
-        let model = bundle.load_as_of(as_of.unwrap_or_else(Utc::now))?;
+        let model = bundle.load_as_of(as_of.or(time).unwrap_or_else(Utc::now))?;
         let matcher = Arc::new(model.compile()?);
         let results = ResultWriter::new(&matcher, forms);
         Ok(Loaded { bundle: bundle.clone(), model, results, forms, as_of, matcher })
@@ -90,7 +96,7 @@ impl Loaded {
             report(outcome.map_err(sentences));
             serves
         };
-        self.bundle.clone().watch(move |bundle| Loaded::new(bundle, as_of, forms), install)
+        self.bundle.clone().watch(move |bundle| Loaded::new(bundle, None, as_of, forms), install)
     }
 }
 

@@ -44,8 +44,9 @@ public final class Model extends Rules implements Serializable {
 
   /** {@link #load(Path)} with options, or from memory. */
   public static Model load(ModelSource source) {
-    Handle handle = new Handle(new Reader(Native.load(source.request())));
-    return new Model(handle, source.withFiles(null, Map.of()), true);
+    ModelSource timed = source.loadedNow();
+    Handle handle = new Handle(new Reader(Native.load(timed.request())));
+    return new Model(handle, timed.withFiles(null, Map.of()), true);
   }
 
   /** All that it takes to load the same model in another process, which then reads no disk. */

@@ -22,6 +22,8 @@ public final class ModelSource implements Serializable {
   private final String stream;
   private final Instant asOf;
   private final boolean keepsTrail;
+  private final Instant loadTime;
+  private final boolean allowsSpareTables;
 
   private ModelSource(
       String name,
@@ -29,13 +31,17 @@ public final class ModelSource implements Serializable {
       Map<String, byte[]> tables,
       String stream,
       Instant asOf,
-      boolean keepsTrail) {
+      boolean keepsTrail,
+      Instant loadTime,
+      boolean allowsSpareTables) {
     this.name = Objects.requireNonNull(name);
     this.text = text;
     this.tables = new TreeMap<>(tables);
     this.stream = stream;
     this.asOf = asOf;
     this.keepsTrail = keepsTrail;
+    this.loadTime = loadTime;
+    this.allowsSpareTables = allowsSpareTables;
   }
 
   /** A model file. Its tables are read from beside it. */
@@ -43,12 +49,13 @@ public final class ModelSource implements Serializable {
     if (path.getFileSystem() != FileSystems.getDefault()) {
       throw new IllegalArgumentException(path.toUri() + " is not on a disk; give its text instead");
     }
-    return new ModelSource(path.toString(), null, Map.of(), null, null, false);
+    return new ModelSource(path.toString(), null, Map.of(), null, null, false, null, false);
   }
 
   /** The text of a model, which reads no disk. Messages call it {@code name}. */
   public static ModelSource of(String name, String text) {
-    return new ModelSource(name, Objects.requireNonNull(text), Map.of(), null, null, false);
+    return new ModelSource(
+        name, Objects.requireNonNull(text), Map.of(), null, null, false, null, false);
   }
 
   /** The same, with the content of the table file that the model calls {@code file}. */
@@ -60,17 +67,39 @@ public final class ModelSource implements Serializable {
 
   /** The same, for events on this input of a flow. A flow with several inputs needs it. */
   public ModelSource withStream(String input) {
-    return new ModelSource(name, text, tables, input, asOf, keepsTrail);
+    return new ModelSource(
+        name, text, tables, input, asOf, keepsTrail, loadTime, allowsSpareTables);
   }
 
   /** The same, with a fixed time that the rules see as now. A table may have expired since. */
   public ModelSource withAsOf(Instant time) {
-    return new ModelSource(name, text, tables, stream, time, keepsTrail);
+    return new ModelSource(
+        name, text, tables, stream, time, keepsTrail, loadTime, allowsSpareTables);
   }
 
   /** The same, with a {@link Decision#trail} in each decision. */
   public ModelSource withTrail() {
-    return new ModelSource(name, text, tables, stream, asOf, true);
+    return new ModelSource(name, text, tables, stream, asOf, true, loadTime, allowsSpareTables);
+  }
+
+  /**
+   * The same, loaded as it was at {@code time}. A table that has expired since then still loads,
+   * and fails each event. {@link Model#source} has the time of the first load.
+   */
+  public ModelSource withLoadTime(Instant time) {
+    return new ModelSource(name, text, tables, stream, asOf, keepsTrail, time, allowsSpareTables);
+  }
+
+  /** The same, but ignoring the tables that the model does not name, instead of refusing them. */
+  public ModelSource withSpareTables() {
+    return new ModelSource(name, text, tables, stream, asOf, keepsTrail, loadTime, true);
+  }
+
+  /** The same options, for the model of this text and these tables. It reads no disk. */
+  public ModelSource withContent(String newText, Map<String, byte[]> newTables) {
+    ModelSource copy = withFiles(Objects.requireNonNull(newText), newTables);
+    copy.tables.replaceAll((file, content) -> content.clone());
+    return copy;
   }
 
   /** The path of the model file, or what messages call it. */
@@ -106,13 +135,19 @@ public final class ModelSource implements Serializable {
   }
 
   ModelSource withFiles(String newText, Map<String, byte[]> newTables) {
-    return new ModelSource(name, newText, newTables, stream, asOf, keepsTrail);
+    return new ModelSource(
+        name, newText, newTables, stream, asOf, keepsTrail, loadTime, allowsSpareTables);
+  }
+
+  ModelSource loadedNow() {
+    return loadTime == null ? withLoadTime(Instant.now()) : this;
   }
 
   byte[] request() {
     Writer out = new Writer().text(name).optionalText(text).int32(tables.size());
     tables.forEach((file, content) -> out.text(file).blob(content));
     out.optionalText(stream).asOf(asOf).tag((byte) (keepsTrail ? 1 : 0));
-    return out.tag(Wire.TYPED_FORMS).toArray();
+    out.tag(Wire.TYPED_FORMS).asOf(loadTime);
+    return out.tag((byte) (allowsSpareTables ? 1 : 0)).toArray();
   }
 }
