@@ -2,25 +2,39 @@
 """Check the Python package's answers, then time it beside zen-engine and Polars' own join.
 
     from_python.py dicts FOLDER...     one dict a call, beside each way to call zen-engine
+    from_python.py floor FOLDER...     one dict a call, beside native calls that decide nothing
     from_python.py frames FOLDER...    a Polars frame of several sizes, beside a join
+    from_python.py streams FOLDER...   a lazy frame, a reader and DuckDB, beside a whole frame
 
-Each FOLDER is what generate.py wrote for offers, tariff or risk.
-It needs a release wheel of rowmatch, polars and zen-engine. Both sides of `frames` use as many
-threads as Polars has, which POLARS_MAX_THREADS sets. Times are nanoseconds per event.
+`floor` compiles drivers/floor.c, which knows the answers. Its `build` makes the same objects from
+native values, and the target is to take at most 1.5 times as long. `read_and_build` first reads the
+event's values too. `read_and_copy` reads them, and only copies a finished answer's lists and dicts.
+
+Each FOLDER is what generate.py wrote for offers, tariff or risk. `floor` takes any folder with a
+model.toml and an events.jsonl.
+It needs a release wheel of rowmatch, DuckDB, Polars, PyArrow and zen-engine. Both sides of `frames`
+use as many threads as Polars has, which POLARS_MAX_THREADS sets. Times are nanoseconds per event.
 """
 
 import argparse
+import importlib
 import json
+import subprocess
 import sys
+import sysconfig
+import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 from functools import partial
 from pathlib import Path
+from statistics import geometric_mean
 from typing import Any
 
+import duckdb
 import polars as pl
 import rowmatch
+import rowmatch.duckdb
 import zen
 
 TYPES = {
@@ -58,13 +72,17 @@ def print_row(*cells: object) -> None:
     print(f"| {' | '.join(texts)} |", flush=True)
 
 
-def best(works: Sequence[Callable[[], object]], repeat: int = 1) -> list[float]:
+def best(
+    works: Sequence[Callable[[], object]],
+    repeat: int = 1,
+    clock: Callable[[], int] = time.perf_counter_ns,
+) -> list[float]:
     """The least nanoseconds that each takes. They run in turns, so a busy spell slows them all."""
 
     def once(work: Callable[[], object]) -> float:
-        start = time.perf_counter_ns()
+        start = clock()
         work()
-        return float(time.perf_counter_ns() - start)
+        return float(clock() - start)
 
     rounds = [[min(once(work) for _ in range(repeat)) for work in works] for _ in range(ROUNDS)]
     return [min(times) for times in zip(*rounds)]
@@ -130,7 +148,12 @@ def zen_paths(load: Workload, events: list[dict[str, Any]]) -> dict[str, Callabl
     return paths
 
 
-def dicts(loads: list[Workload]) -> None:
+def call_each(call: Callable[[Any], object], events: list[dict[str, Any]]) -> None:
+    for event in events:
+        call(event)
+
+
+def dicts(folders: list[Path]) -> None:
     print_row(
         "workload",
         "match",
@@ -140,13 +163,9 @@ def dicts(loads: list[Workload]) -> None:
         "its fastest path",
         "zen-engine / match",
     )
-    for load in loads:
+    for load in map(Workload, folders):
         events, few = load.events.to_dicts(), min(len(load.expected), 100)
-
-        def each(call: Callable[[Any], object], events: list[dict[str, Any]] = events) -> None:
-            for event in events:
-                call(event)
-
+        each = partial(call_each, events=events)
         start = time.perf_counter_ns()
         each(load.model.match)
         first = (time.perf_counter_ns() - start) / len(events)
@@ -162,6 +181,41 @@ def dicts(loads: list[Workload]) -> None:
         fastest, name = min(zip(others, paths))
         match, fastest = match / len(events), fastest / few
         print_row(load.name, match, first, decide / len(events), fastest, name, fastest / match)
+
+
+def floor_module() -> Any:
+    source, headers = Path(__file__).parent / "drivers" / "floor.c", sysconfig.get_path("include")
+    with tempfile.TemporaryDirectory() as folder:
+        options = "-O2", "-shared", "-fPIC", "-Wall", "-Werror", f"-I{headers}"
+        subprocess.run(["cc", *options, "-o", f"{folder}/floor.so", str(source)], check=True)
+        sys.path.append(folder)
+        return importlib.import_module("floor")
+
+
+def floor(folders: list[Path]) -> None:
+    native, floors, rows = floor_module(), ["build", "read_and_build", "read_and_copy"], []
+    calls = [getattr(native, name) for name in floors]
+
+    def show(name: str, match: float, *others: float) -> None:
+        print_row(name, match, *others, *(f"{match / other:.2f}" for other in others))
+
+    print_row("workload", "match", *floors, *(f"match / {name}" for name in floors))
+    for folder in folders:
+        model = rowmatch.Model.load(folder / "model.toml")
+        dates = [name for name, kind in model.input.items() if kind.rstrip("?") == "date"]
+        lines = (folder / "events.jsonl").read_text(encoding="utf-8").splitlines()
+        events = [
+            event | {name: date.fromisoformat(event[name]) for name in dates if event.get(name)}
+            for event in map(json.loads, lines)
+        ]
+        answers = list(map(model.match, events))
+        native.prepare(answers)
+        if any(list(map(call, events)) != answers for call in calls):
+            sys.exit(f"wrong answers from the floor for {folder.name}")
+        works = [partial(call_each, call, events) for call in (model.match, *calls)]
+        rows.append([it / len(events) for it in best(works, 2, time.process_time_ns)])
+        show(folder.name, *rows[-1])
+    show("geometric mean", *map(geometric_mean, zip(*rows)))
 
 
 def polars_joins(load: Workload) -> Iterator[Callable[[pl.LazyFrame], pl.LazyFrame]]:
@@ -191,9 +245,9 @@ def polars_joins(load: Workload) -> Iterator[Callable[[pl.LazyFrame], pl.LazyFra
         yield join
 
 
-def frames(loads: list[Workload]) -> None:
+def frames(folders: list[Path]) -> None:
     print_row("workload", "events", "columns", "rowmatch", "Polars", "Polars / rowmatch")
-    for load in loads:
+    for load in map(Workload, folders):
         joins, everything = list(polars_joins(load)), load.events.with_row_index("event")
         for size in 10, 1_000, len(everything):
             events = everything.head(size)
@@ -228,14 +282,47 @@ def frames(loads: list[Workload]) -> None:
                 )
 
 
+def stream_times(load: Workload) -> list[float]:
+    """Each way counts the lines of a million events, and sums their row numbers."""
+    events = pl.concat([load.events] * (1_000_000 // len(load.events) or 1), rechunk=True)
+    table, connection = events.to_arrow(), duckdb.connect()
+    connection.from_arrow(table).create("events")
+    rowmatch.duckdb.register(connection, "decide", load.model, id_column="id")
+    apply: Callable[..., Any] = partial(load.model.apply, only="matched", id_column="id")
+    totals, sql = (pl.len(), pl.col("id").sum()), "count(*), sum(id)"
+
+    def of_reader() -> tuple[int, ...]:
+        sums = (pl.DataFrame(it).select(*totals) for it in apply(table.to_reader(65_536)))
+        return tuple(pl.concat(sums).sum().row(0))
+
+    works: list[Callable[[], object]] = [
+        lambda: apply(events).select(*totals).row(0),
+        lambda: apply(events.lazy()).select(*totals).collect().row(0),
+        of_reader,
+        lambda: apply(connection.table("events")).aggregate(sql).fetchall()[0],
+        lambda: connection.sql(
+            f"select {sql} from (select unnest(decide(events)).id as id from events)"
+        ).fetchall()[0],
+    ]
+    load.check("a stream", len({work() for work in works}) == 1)
+    return [it / len(events) for it in best(works)]
+
+
+def streams(folders: list[Path]) -> None:
+    print_row("workload", "frame", "lazy frame", "reader", "relation", "SQL function")
+    for load in map(Workload, folders):
+        print_row(load.name, *stream_times(load))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("comparison", choices=["dicts", "frames"])
+    comparisons = {it.__name__: it for it in (dicts, floor, frames, streams)}
+    parser.add_argument("comparison", choices=comparisons)
     parser.add_argument("folders", type=Path, nargs="+")
     args = parser.parse_args()
-    (dicts if args.comparison == "dicts" else frames)(list(map(Workload, args.folders)))
+    comparisons[args.comparison](args.folders)
 
 
 if __name__ == "__main__":

@@ -38,9 +38,9 @@ pub fn failed_event(
     filled.err().unwrap_or(raised)
 }
 
-pub fn failed_join(py: Python<'_>, error: JoinError) -> PyErr {
+pub fn failed_join(py: Python<'_>, error: JoinError, start: usize) -> PyErr {
     match error {
-        JoinError::Event(position, error) => failed_event(py, &error, Some(position)),
+        JoinError::Event(position, error) => failed_event(py, &error, Some(start + position)),
         error => unfit_frame(error),
     }
 }

@@ -3,21 +3,23 @@
 //! The usual types go to the event builder as they are, and any other scalar as its JSON.
 
 use std::cell::Cell;
+use std::ptr::null_mut;
 
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
+use pyo3::sync::critical_section::with_critical_section;
 use pyo3::types::{
-    PyBool, PyDate, PyDateTime, PyDict, PyFloat, PyInt, PyMapping, PySequence, PyString, PyTime,
-    PyType,
+    PyBool, PyDate, PyDateTime, PyDict, PyFloat, PyInt, PyList, PyMapping, PySequence, PyString,
+    PyTime, PyType,
 };
-use pyo3::{IntoPyObjectExt, intern};
+use pyo3::{IntoPyObjectExt, ffi, intern};
 use rowmatch::{
     Arena, Decimal, EventBuilder, EventError, Field, Kind, RecordBuilder, Value, ValueBuilder,
 };
 
 use crate::error::Misfit;
-use crate::spelling::{Spelling, elements, unicode, unsuitable};
+use crate::spelling::{Spelling, decimal, elements, unicode, unsuitable};
 
 /// Reads the events of one model.
 pub struct EventReader {
@@ -29,6 +31,7 @@ pub struct EventReader {
 struct Member {
     /// Its name, with the hash that a dict needs.
     key: Py<PyString>,
+    name: Box<str>,
     /// Those of the record that it is, or that its lists hold.
     members: Vec<Member>,
 }
@@ -37,14 +40,41 @@ impl Member {
     fn all(py: Python<'_>, fields: &[Field]) -> Vec<Member> {
         let member = |field: &Field| {
             let key = PyString::intern(py, &field.name).unbind();
-            Member { key, members: Member::all(py, record_inside(field)) }
+            Member {
+                key,
+                name: field.name.as_str().into(),
+                members: Member::all(py, record_inside(field)),
+            }
         };
         fields.iter().map(member).collect()
+    }
+
+    /// The item of `dict` at `cursor`, which moves on, if its key is this member's name. Keys tend
+    /// to come in order, and to step to one is quicker than to look it up.
+    #[inline(always)]
+    fn next_in<'py>(
+        &self,
+        dict: &Bound<'py, PyDict>,
+        cursor: &mut ffi::Py_ssize_t,
+    ) -> Option<Bound<'py, PyAny>> {
+        with_critical_section(dict, || {
+            let (py, mut key, mut item) = (dict.py(), null_mut(), null_mut());
+            // SAFETY: any cursor is valid, even if the dict has changed. It lends the key and the
+            // item, and no code that could change it runs while they are borrowed.
+            let (key, item) = unsafe {
+                (ffi::PyDict_Next(dict.as_ptr(), cursor, &mut key, &mut item) != 0).then_some(())?;
+                (Borrowed::from_ptr(py, key), Borrowed::from_ptr(py, item))
+            };
+            let is_equal =
+                |key: &Bound<'_, PyString>| key.to_str().is_ok_and(|it| *it == *self.name);
+            let is_named = key.is(&self.key) || key.cast_exact().is_ok_and(|key| is_equal(&key));
+            is_named.then(|| item.to_owned())
+        })
     }
 }
 
 /// The fields of the record that a field is, or that its lists hold.
-pub fn record_inside(field: &Field) -> &[Field] {
+fn record_inside(field: &Field) -> &[Field] {
     let mut kind = field.ty.kind.plain();
     while let Kind::List(element) = kind {
         kind = element.kind.plain();
@@ -109,14 +139,18 @@ impl Walk {
                 &copy
             }
         };
-        let (mut record, mut found) = (out.record()?, 0);
-        for (at, Member { key, members }) in members.iter().enumerate() {
-            if let Some(item) = self.or_refuse(dict.get_item(key.bind(object.py())))? {
-                record.field(at, |field| self.value(&item, members, field))?;
+        let (mut record, mut found, mut cursor) = (out.record()?, 0, Some(0));
+        for (at, member) in members.iter().enumerate() {
+            let mut item = cursor.as_mut().and_then(|cursor| member.next_in(dict, cursor));
+            if item.is_none() {
+                (cursor, item) = (None, self.or_refuse(dict.get_item(&member.key))?);
+            }
+            if let Some(item) = item {
+                record.field(at, |field| self.value(&item, &member.members, field))?;
                 found += 1;
             }
         }
-        if found < members.len().min(dict.len()) {
+        if found < members.len() && found < dict.len() {
             self.other_spellings(dict, members, &mut record)?;
         }
         record.finish()
@@ -139,7 +173,7 @@ impl Walk {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn value(
         &self,
         object: &Bound<'_, PyAny>,
@@ -167,26 +201,46 @@ impl Walk {
             Kind::String | Kind::Ip if let Ok(text) = object.cast_exact::<PyString>() => {
                 out.text(self.or_refuse(unicode(text))?)
             }
+            _ => self.larger_value(object, members, out),
+        }
+    }
+
+    #[inline(never)]
+    fn larger_value(
+        &self,
+        object: &Bound<'_, PyAny>,
+        members: &[Member],
+        out: ValueBuilder<'_, '_>,
+    ) -> Built {
+        match &out.ty().kind {
             Kind::Date if let Some(day) = self.or_refuse(day(object))? => out.set(day.into()),
             kind @ (Kind::Time | Kind::DateTime | Kind::Instant)
                 if let Some(time) = time(object, kind) =>
             {
                 out.set(time)
             }
+            Kind::Decimal if let Some(digits) = self.or_refuse(digits(object))? => {
+                out.text(self.or_refuse(unicode(&digits))?)
+            }
+            Kind::Record(_) if object.is_exact_instance_of::<PyDict>() => {
+                self.record(object, members, out)
+            }
+            Kind::List(_) if let Ok(list) = object.cast_exact::<PyList>() => out
+                .items(list.len(), |at, element| {
+                    self.value(&self.or_refuse(list.get_item(at))?, members, element)
+                }),
             _ => self.any_value(object, members, out),
         }
     }
 
+    #[inline(never)]
     fn any_value(
         &self,
         object: &Bound<'_, PyAny>,
         members: &[Member],
         out: ValueBuilder<'_, '_>,
     ) -> Built {
-        let is_container = object.is_exact_instance_of::<PyDict>()
-            || object.is_exact_instance_of::<pyo3::types::PyList>();
-        let scalar = if is_container { None } else { self.or_refuse(Spelling::of(object))? };
-        match (scalar, &out.ty().kind) {
+        match (self.or_refuse(Spelling::of(object))?, &out.ty().kind) {
             (Some(scalar), _) => self.scalar(object, scalar, out),
             (None, Kind::Record(_)) => self.record(object, members, out),
             (None, Kind::List(_)) if let Some(items) = self.or_refuse(elements(object))? => {
@@ -224,6 +278,13 @@ impl Walk {
 #[inline]
 fn real(object: &Bound<'_, PyAny>) -> Option<f64> {
     Some(object.cast::<PyFloat>().ok()?.value()).filter(|number| !number.is_nan())
+}
+
+/// The text of `object`, if it is exactly a `Decimal`, and not NaN.
+fn digits<'py>(object: &Bound<'py, PyAny>) -> PyResult<Option<Bound<'py, PyString>>> {
+    let is_decimal = object.is_exact_instance(decimal(object.py())?);
+    let text = is_decimal.then(|| object.str()).transpose()?;
+    Ok(text.filter(|text| text.to_str().is_ok_and(|text| !text.contains('N'))))
 }
 
 /// Reads an object of each type once, while the module is imported.

@@ -6,9 +6,11 @@ mod definition;
 mod error;
 mod event;
 mod frame;
+mod join;
 mod model;
 mod reports;
 mod results;
+mod scalars;
 mod spelling;
 mod table;
 

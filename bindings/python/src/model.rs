@@ -1,26 +1,15 @@
 //! A compiled model, with the calls for single events and for frames.
 
 use std::cell::Cell;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use arrow_array::{ArrayRef, Int64Array};
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict, PyList};
-use rowmatch::{Arena, Field, JoinOptions, Joined, ModelKind, Scratch};
+use rowmatch::{Arena, Field, ModelKind, Scratch};
 
 use crate::compiled::{Compiled, Moment};
-use crate::error::{failed_event, failed_join, unfit_frame};
+use crate::error::{failed_event, unfit_frame};
 use crate::frame::Frame;
-
-/// How many cores there are. Asking is slow, and a lock would not survive a fork.
-fn cores() -> usize {
-    static CORES: AtomicUsize = AtomicUsize::new(0);
-    if CORES.load(Relaxed) == 0 {
-        CORES.store(std::thread::available_parallelism().map_or(1, usize::from), Relaxed);
-    }
-    CORES.load(Relaxed)
-}
+use crate::join::Request;
 
 #[pyclass(frozen, subclass, module = "rowmatch._native")]
 pub struct Model {
@@ -136,88 +125,38 @@ impl Model {
         self.compiled.get().matcher.model_hash()
     }
 
-    /// The positions of the results that are worked out for each event.
-    #[getter]
-    fn _computed(&self) -> &[usize] {
-        self.compiled.get().matcher.computed()
-    }
-
     /// The position among `columns` of each input field, unless it is optional and not there.
     fn _bind(&self, columns: Vec<String>) -> PyResult<Vec<Option<usize>>> {
         self.compiled.get().matcher.event_builder().bind(&columns).map_err(unfit_frame)
     }
 
     /// The columns that `request` asks for, and the event of each line unless they correspond.
+    /// Errors and the column of positions count the events from `start`.
     fn _join(
         &self,
         frame: &Bound<'_, PyAny>,
         request: Request,
         string_views: bool,
+        start: usize,
     ) -> PyResult<(Frame, Option<Frame>)> {
         let batches = Frame::import(frame)?.batches;
-        let Request { results, id_column, error_column, event_column, row_columns, .. } = request;
-        let Request { trail_column, matched, threads, as_of, .. } = request;
-        let (fail_fast, as_of) = (error_column.is_none(), self.compiled.get().now(as_of));
-        let (threads, table_rows) = (threads.unwrap_or_else(cores), !row_columns.is_empty());
-        let options = JoinOptions {
-            matched,
-            fail_fast,
-            string_views,
-            scale: None,
-            table_rows,
-            as_of,
-            threads,
-        };
-        frame.py().detach(|| {
-            let joined = self.compiled.get().join.run(&batches, options);
-            let joined = joined.map_err(|error| Python::attach(|py| failed_join(py, error)))?;
-            let (names, positions): (Vec<_>, Vec<_>) = results.into_iter().unzip();
-            let arrays = joined.columns(&positions).map_err(unfit_frame)?;
-            let mut columns: Vec<(String, ArrayRef)> = names.into_iter().zip(arrays).collect();
-            columns.extend(id_column.map(|name| (name, Arc::new(joined.ids()) as _)));
-            columns.extend(error_column.map(|name| (name, Arc::new(joined.errors()) as _)));
-            columns.extend(event_column.map(|name| (name, Arc::new(positions_of(&joined)) as _)));
-            if let Some(name) = trail_column {
-                let advice = |why| unfit_frame(format!("{why}; load it with `trail=True`"));
-                columns.push((name, Arc::new(joined.trails().map_err(advice)?)));
-            }
-            for (table, name) in row_columns {
-                columns.push((name, Arc::new(rows_of(&joined, &table)?)));
-            }
-            let events = joined.events().map(|events| {
-                Frame::of_columns(joined.lines(), vec![("event".into(), Arc::new(events.clone()))])
-            });
-            Ok((Frame::of_columns(joined.lines(), columns)?, events.transpose()?))
-        })
+        let run =
+            || request.run(self.compiled.get(), &batches, string_views, start)?.beside_events();
+        frame.py().detach(run)
     }
-}
 
-/// The position of each line's event.
-fn positions_of(joined: &Joined<'_>) -> Int64Array {
-    let in_step = || Int64Array::from_iter_values(0..joined.lines() as i64);
-    joined.events().map_or_else(in_step, |events| events.unary(i64::from))
-}
-
-/// Each line's row in the flow's `table`.
-fn rows_of(joined: &Joined<'_>, table: &str) -> PyResult<Int64Array> {
-    let rows = joined.table_rows().find(|(name, _)| *name == table).map(|(_, rows)| rows);
-    rows.ok_or_else(|| {
-        unfit_frame(format!("the model is no flow with a table in a step `{table}`"))
-    })
-}
-
-/// The attributes of a `Request` in `_frames.py`.
-#[derive(FromPyObject)]
-struct Request {
-    results: Vec<(String, usize)>,
-    id_column: Option<String>,
-    error_column: Option<String>,
-    event_column: Option<String>,
-    trail_column: Option<String>,
-    row_columns: Vec<(String, String)>,
-    matched: Option<bool>,
-    threads: Option<usize>,
-    as_of: Option<Moment>,
+    /// Those columns, and the offsets at which the lines of each event start and end.
+    fn _join_in_groups(
+        &self,
+        frame: &Bound<'_, PyAny>,
+        request: Request,
+        keeps_misses: bool,
+    ) -> PyResult<(Frame, Frame)> {
+        let batches = Frame::import(frame)?.batches;
+        let compiled = self.compiled.get();
+        let run = || request.run(compiled, &batches, false, 0);
+        frame.py().detach(|| run()?.in_groups(&compiled.matcher, &batches, keeps_misses))
+    }
 }
 
 fn types<'py>(py: Python<'py>, fields: &[Field]) -> PyResult<Bound<'py, PyDict>> {

@@ -14,7 +14,7 @@ use crate::compiled::{Compiled, Moment};
 use crate::error::{failed_event, unfit_frame};
 use crate::event::EventReader;
 use crate::frame::Frame;
-use crate::results::{Key, object};
+use crate::results::Objects;
 
 /// A report's JSON, its text, and its text with every list whole.
 pub type Report = (String, String, String);
@@ -180,8 +180,8 @@ pub fn type_result<'py>(
         Vec::from_iter(present.map(|(it, _)| Field::new(&it.name, it.ty.with_nullable(true))));
     let reader = EventReader::new(py, EventBuilder::new(&fields, matcher.timezone()));
     let values = reader.read(&result, &arena)?.map_err(|error| failed_event(py, &error, None))?;
-    for (field, &value) in fields.iter().zip(values) {
-        result.set_item(&field.name, object(py, value, &field.ty.kind, &Key::of(py, field))?)?;
+    for (field, value) in fields.iter().zip(values) {
+        result.set_item(&field.name, Objects::new(py, &field.ty.kind, 2).make(py, value)?)?;
     }
     Ok(result)
 }

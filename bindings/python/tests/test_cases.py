@@ -2,10 +2,14 @@
 
 import pickle
 
+import duckdb
 import pandas
 import polars
+import pyarrow
 import pytest
 import rowmatch
+import rowmatch.duckdb
+from conftest import in_arrow
 
 
 def check_events(model, events, case):
@@ -69,6 +73,59 @@ def test_pandas(case):
         joined = case.model.apply(frame, select=case.select(), error_column="error")
         lines = joined.itertuples(index=False, name=None)
         assert [tuple(map(plain, line)) for line in lines] == case.joined()
+
+
+def stream_options(case):
+    """The least scale that holds each decimal of the case."""
+    whole = case.model.apply(case.table(), select=case.select(), error_column="error")
+    scale = max(getattr(field.type, "scale", 2) for field in whole.schema)
+    return {"select": case.select(), "error_column": "error", "decimal_scale": scale}
+
+
+def lines_of(table):
+    return [tuple(line.values()) for line in table.to_pylist()]
+
+
+def test_a_lazy_frame(case):
+    lazy = case.model.apply(polars.DataFrame(case.table()).lazy(), **stream_options(case))
+    for engine in "streaming", "in-memory":
+        joined = lazy.collect(engine=engine)
+        assert (joined.rows(), joined.schema) == (case.joined(), lazy.collect_schema())
+
+
+def test_a_reader(case):
+    reader = case.model.apply(case.table().to_reader(3), **stream_options(case))
+    assert lines_of(reader.read_all()) == case.joined()
+
+
+def from_duckdb(table):
+    """The lines, with durations for intervals."""
+    for at, (field, column) in enumerate(zip(table.schema, table.columns)):
+        if pyarrow.types.is_interval(field.type):
+            nanos = [it and it.days * 86_400 * 10**9 + it.nanoseconds for it in column.to_pylist()]
+            lengths = pyarrow.array(nanos, pyarrow.duration("ns")).cast(pyarrow.duration("us"))
+            table = table.set_column(at, field.name, lengths)
+    return lines_of(table)
+
+
+def test_a_relation(case):
+    options, taken = stream_options(case), {name.lower() for name in case.model.input}
+    results = (f"ROW.{it}" if it.lower() in taken else it for it in case.model.output)
+    options["select"] = ["position", *results]
+    joined = case.model.apply(duckdb.connect().from_arrow(case.table()), **options)
+    assert from_duckdb(joined.to_arrow_table()) == case.joined()
+
+
+def test_a_sql_function(case):
+    connection, scale = duckdb.connect(), stream_options(case)["decimal_scale"]
+    connection.register("events", case.table())
+    rowmatch.duckdb.register(connection, "f", case.model, error_column="error", decimal_scale=scale)
+    query = "select position, unnest(line) from (select position, unnest(f(e)) line from events e)"
+    assert from_duckdb(connection.sql(query).to_arrow_table()) == [
+        (position, *(in_arrow(result.get(name)) for name in case.model.output), expected.error)
+        for position, expected in enumerate(case.expected)
+        for result in ([{}] if expected.error else expected.results)
+    ]
 
 
 def test_threads_keep_the_order(case):

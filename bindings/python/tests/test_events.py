@@ -3,14 +3,16 @@
 import collections
 import dataclasses
 import enum
+import itertools
 import json
 import types
 from datetime import date, datetime, time, timedelta, timezone
-from decimal import Decimal
+from decimal import Context, Decimal, localcontext
 from zoneinfo import ZoneInfo
 
 import numpy
 import pandas
+import pyarrow
 import pytest
 from rowmatch import EventError, Model
 
@@ -189,6 +191,59 @@ def test_an_event_may_run_code_that_matches_or_raises():
     assert model.match(Lazy(lambda: model.match({"x": "a"})[0]["y"] + "b")) == [{"y": "ab"}]
     with pytest.raises(ZeroDivisionError):
         model.match(Lazy(lambda: 1 / 0))
+
+
+def test_results_share_only_equal_values():
+    texts = ["a" * n for n in range(20)] + ["\0" * n for n in range(20)] + ["é" * 200]
+    texts += ["a" * n + "b" + "a" * m for n in range(18) for m in range(18)]
+    numbers = ["0", "0.0", "1000", "1000.0", "100.00", "-1000", "1E-18", "0E-7", "1E-19"]
+    numbers += [str(2**63 - 1), str(2**63), str(2**64 + 1000), f"-0.{'9' * 18}"]
+    for kind, values in [
+        ("string?", texts),
+        ("decimal?", list(map(Decimal, numbers))),
+        ("double?", [0.0, -0.0, 1.0, float("inf")]),
+        ("date?", [date(1970, 1, 1) + timedelta(days) for days in range(-50, 50)]),
+    ]:
+        model = echo(kind)
+        for value in [*values, None] * 2:
+            assert repr(model.match({"x": value})) == repr([{"y": value}])
+
+
+def test_each_row_of_a_large_table():
+    edges = [0, -1, 2**30 - 1, 2**30, -(2**30), -(2**30) - 1, 2**62, None]
+    rows = [
+        {"id": n, "name": f"n{n % 3000}", "big": edges[n % 8], "tags": [str(n)]}
+        for n in range(9000)
+    ]
+    table = pyarrow.Table.from_pylist(rows)
+    model = Model(input={"x": "int"}, match={"table": table, "when": "#x == #ROW.id"})
+    rules = Model(
+        input={"x": "int", "y": "int"},
+        rules={
+            "table": [{"x": n, "a": n % 2, "b": "y + 1"} for n in range(9000)],
+            "conditions": ["x"],
+            "actions": {"a": "int", "b": {"type": "int", "expressions": True}},
+            "default": {"a": 7},
+        },
+    )
+    for y in range(2):
+        assert [model.match({"x": n}) for n in range(9000)] == [[row] for row in rows]
+        assert all(rules.match({"x": n, "y": y}) == [{"a": n % 2, "b": y + 1}] for n in range(9000))
+        assert rules.match({"x": -1, "y": y}) == [{"a": 7, "b": None}]
+
+
+def test_keys_in_any_order():
+    model = Model(input={"a": "int", "b": "int?", "c": "int"}, result={"y": "[a, b, c]"})
+    for keys in itertools.permutations(["a", "b", "c", 1, "\ud800"]):
+        event = {key: "abc".find(str(key)) for key in keys}
+        assert model.match(event) == [{"y": [0, 1, 2]}]
+        del event["b"]
+        assert model.match(event) == [{"y": [0, None, 2]}]
+
+
+def test_the_context_of_decimals_rounds_no_result():
+    with localcontext(Context(prec=2)):
+        assert str(echo("decimal").match({"x": "123456.789"})[0]["y"]) == "123456.789"
 
 
 def test_changing_a_result_changes_no_other():

@@ -96,8 +96,8 @@ def test_mistakes_in_the_call(bands, make):
 
 
 def test_what_is_no_frame(bands):
-    with pytest.raises(TypeError, match="collect it first"):
-        bands.apply(polars.LazyFrame({"n": [1]}))
+    with pytest.raises(TypeError, match="RecordBatchReader.from_stream"):
+        bands.apply(polars.Series([1]))
     with pytest.raises(TypeError, match="`match` takes one event"):
         bands.apply({"n": 1})
 

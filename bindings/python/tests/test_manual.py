@@ -26,6 +26,12 @@ def test_the_offers_example(examples, tmp_path):
     assert run(examples / "python" / "offers.py", tmp_path).startswith("Premium\n")
 
 
+def test_the_streams_example(examples, tmp_path):
+    shown = run(examples / "python" / "offers_in_streams.py", tmp_path).splitlines()
+    assert [line.split(":")[0] for line in shown] == ["Polars", "PyArrow", "DuckDB", "SQL"]
+    assert all("C-1001 Premium" in line for line in shown)
+
+
 def test_the_spark_example(examples, tmp_path):
     shown = run(examples / "python" / "offers_on_spark.py", tmp_path)
     assert "Premium" in shown and "field `age` is required" in shown

@@ -26,14 +26,19 @@ class Request:
     """What the native join is to give."""
 
     results: list[tuple[str, int]]
-    id_column: str | None
-    error_column: str | None
-    event_column: str | None
-    trail_column: str | None
-    row_columns: list[tuple[str, str]]
-    matched: bool | None
-    threads: int | None
-    as_of: datetime | None
+    id_column: str | None = None
+    error_column: str | None = None
+    event_column: str | None = None
+    trail_column: str | None = None
+    row_columns: Sequence[tuple[str, str]] = ()
+    matched: bool | None = None
+    threads: int | None = 1
+    as_of: datetime | None = None
+    decimal_scale: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.decimal_scale is not None and not 0 <= self.decimal_scale <= 38:
+            raise ValueError(f"`decimal_scale` is from 0 to 38, not {self.decimal_scale}")
 
 
 class Layout:
@@ -45,24 +50,33 @@ class Layout:
         results: list[str],
         select: Sequence[str] | None,
         *extras: str | None,
+        ignore_case: bool = False,
     ) -> None:
+        key = str.lower if ignore_case else str
         of_event = {name: at for at, name in enumerate(events)}
         of_result: dict[str, int] = {}
+        taken = set(map(key, events))
         for at, name in enumerate(results):
-            while name in of_event or name in of_result:
+            while key(name) in taken:
                 name = f"ROW.{name}"
             of_result[name] = at
-        known = [*of_event, *of_result]
+            taken.add(key(name))
+        known = [*events, *of_result]
         chosen = known if select is None else [select] if isinstance(select, str) else list(select)
         for name in chosen:
             if name not in of_event and name not in of_result:
                 raise _native.FrameError(f"there is no column `{name}`; there are {listed(known)}")
+            if len(of_event) < len(events) and events.count(name) > 1:
+                raise _native.FrameError(f"the frame has the column `{name}` twice")
         added = [name for name in extras if name is not None]
         wanted = chosen + added
-        if len(set(wanted)) < len(wanted):
-            repeated = next(name for name in wanted if wanted.count(name) > 1)
+        keys = list(map(key, wanted))
+        if len(set(keys)) < len(keys):
+            repeated = next(name for name in wanted if keys.count(key(name)) > 1)
             raise _native.FrameError(f"the result would have the column `{repeated}` twice")
 
+        self.names = wanted
+        """The names of all the columns."""
         self.events = [of_event[name] for name in chosen if name in of_event]
         """The positions of the frame's columns that are kept."""
         self.results = [(name, of_result[name]) for name in chosen if name in of_result]
@@ -261,14 +275,42 @@ def find_library(frame: object) -> Library | None:
     return None
 
 
+def is_lazy_frame(frame: object) -> bool:
+    return is_a(frame, "polars", "LazyFrame")
+
+
+def is_reader(frame: object) -> bool:
+    return is_a(frame, "pyarrow", "RecordBatchReader")
+
+
+def is_relation(frame: object) -> bool:
+    return is_a(frame, "duckdb", "DuckDBPyRelation")
+
+
+def names_in_stream(frame: Any) -> list[str] | None:
+    """The names of the columns, if `frame` gives its events only when it is read."""
+    if is_lazy_frame(frame):
+        return list(frame.collect_schema().names())
+    if is_reader(frame):
+        return list(frame.schema.names)
+    return list(frame.columns) if is_relation(frame) else None
+
+
+def in_memory(frame: Any) -> Any:
+    """All the events of a lazy frame, a reader or a relation. Anything else stays as it is."""
+    if is_lazy_frame(frame):
+        return frame.collect()
+    if is_reader(frame):
+        return frame.read_all()
+    return frame.to_arrow_table() if is_relation(frame) else frame
+
+
 def _not_a_frame(frame: object) -> str:
     kind = type(frame)
-    if is_a(frame, "polars", "LazyFrame"):
-        advice = "collect it first"
-    elif kind.__module__.startswith("pyspark"):
+    if kind.__module__.startswith("pyspark"):
         advice = "call `rowmatch.spark.apply(model, frame)`"
     elif hasattr(frame, "__arrow_c_stream__"):
-        advice = "`pyarrow.table(frame)` or `polars.DataFrame(frame)` makes one"
+        advice = "`pyarrow.RecordBatchReader.from_stream(frame)` makes one"
     else:
         advice = "`match` takes one event"
-    return f"expected a Polars, pandas or PyArrow frame, not a {kind.__name__}; {advice}"
+    return f"expected a Polars, pandas, PyArrow or DuckDB frame, not a {kind.__name__}; {advice}"

@@ -12,7 +12,7 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
-from . import _frames, _native, _tables, reports
+from . import _frames, _join, _native, _tables, reports
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -163,8 +163,12 @@ class Model(_native.Model):
         row_columns: Mapping[str, str] | None = None,
         as_of: datetime | None = None,
         threads: int | None = None,
+        decimal_scale: int | None = None,
     ) -> FrameT:
         """Joins a Polars, pandas or PyArrow frame of events to their results, in order.
+
+        A lazy Polars frame, a record batch reader or a DuckDB relation gives another of its kind,
+        which decides the events batch by batch when it is read.
 
         There is a line for each result, with the event's columns and then the result's. An event
         without a result has one line, with nulls. A result is called `ROW.name` if the frame has a
@@ -183,18 +187,31 @@ class Model(_native.Model):
                 the row number or rule id.
             as_of: The time that the rules see as now.
             threads: The most threads to use. By default a large frame gets all cores.
+            decimal_scale: The digits after the point of each computed decimal. One that needs more
+                raises `FrameError`. By default a frame gets as many as it needs, and a stream 18.
         """
-        library = _frames.library_of(frame)
-        names = library.names(frame)
-        rows = dict(row_columns or {})
+        names = _frames.names_in_stream(frame)
+        if names is None:
+            names = _frames.library_of(frame).names(frame)
+        elif decimal_scale is None:
+            decimal_scale = _join.DECIMAL_SCALE
+        if threads is None and _frames.is_lazy_frame(frame):
+            threads = 1  # Polars has a part of the frame on each core.
+        rows, is_relation = dict(row_columns or {}), _frames.is_relation(frame)
         extras = id_column, error_column, event_column, trail_column
-        layout = _frames.Layout(names, list(self.output), select, *extras, *rows.values())
-        request = _frames.Request(
-            layout.results, *extras, list(rows.items()), _frames.wanted(only), threads, as_of
+        layout = _frames.Layout(
+            names, list(self.output), select, *extras, *rows.values(), ignore_case=is_relation
         )
-        events = library.events(frame, self._columns(names))
-        results, positions = self._join(events, request, library.string_views)
-        joined: FrameT = library.join(frame, layout, positions, results)
+        request = _frames.Request(
+            layout.results,
+            *extras,
+            row_columns=list(rows.items()),
+            matched=_frames.wanted(only),
+            threads=threads,
+            as_of=as_of,
+            decimal_scale=decimal_scale,
+        )
+        joined: FrameT = _join.Join(self, self._columns(names), layout, request).of(frame)
         return joined
 
     def why(self, event: object, /, *, as_of: datetime | None = None) -> reports.Explanation:
@@ -233,6 +250,7 @@ class Model(_native.Model):
 
     def _many(self, events: _frames.ArrowStream | Iterable[object]) -> tuple[object, bool]:
         """Events as the native functions take them, and whether they are a frame."""
+        events = _frames.in_memory(events)
         if _frames.find_library(events) is None and isinstance(events, Iterable):
             if isinstance(events, Mapping | str | bytes):
                 raise TypeError("the events are a frame, or an iterable of events")
@@ -257,6 +275,7 @@ class Model(_native.Model):
 
         `by` divides the events by a field, a column, a result, or a name of a decision.
         """
+        events = _frames.in_memory(events)
         pair, library = (self._compiled, new._compiled), _frames.find_library(events)
         if library is None and isinstance(events, Iterable):
             if isinstance(events, Mapping | str | bytes):

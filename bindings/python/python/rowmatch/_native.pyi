@@ -114,8 +114,6 @@ class Model:
 
     @property
     def _compiled(self) -> Compiled: ...
-    @property
-    def _computed(self) -> list[int]: ...
     def _decide(
         self, event: object, as_of: datetime | None
     ) -> tuple[
@@ -127,8 +125,11 @@ class Model:
     ]: ...
     def _bind(self, columns: Sequence[str]) -> list[int | None]: ...
     def _join(
-        self, frame: ArrowStream, request: Request, string_views: bool
+        self, frame: ArrowStream, request: Request, string_views: bool, start: int
     ) -> tuple[Frame, Frame | None]: ...
+    def _join_in_groups(
+        self, frame: ArrowStream, request: Request, keeps_misses: bool
+    ) -> tuple[Frame, Frame]: ...
 
 # A report is its JSON, its text, and its text with every list whole.
 _Report: TypeAlias = tuple[str, str, str]

@@ -15,8 +15,9 @@ from pyspark.sql.pandas.types import from_arrow_type
 from pyspark.sql.types import StructField, StructType
 
 from ._frames import Layout
+from ._join import DECIMAL_SCALE, naming_the_event
 from ._model import Model, ModelWarning
-from ._native import EventError, FrameError
+from ._native import EventError
 
 __all__ = ["apply"]
 
@@ -33,7 +34,7 @@ def apply(
     trail_column: str | None = None,
     row_columns: Mapping[str, str] | None = None,
     as_of: datetime | None = None,
-    decimal_scale: int = 18,
+    decimal_scale: int = DECIMAL_SCALE,
 ) -> DataFrame:
     """What `Model.apply` does, through `mapInArrow`.
 
@@ -62,11 +63,11 @@ def apply(
         "trail_column": trail_column,
         "row_columns": dict(row_columns or {}),
         "as_of": as_of,
+        "decimal_scale": decimal_scale,
     }
     empty = model.apply(pyarrow.table({name: [] for name in names}), **options)
-    computed = [name for name, at in layout.results if at in model._computed]
     types = {
-        field.name: _for_spark(field.type, decimal_scale if field.name in computed else None)
+        field.name: _for_spark(field.type)
         for field in empty.schema
         if field.name not in frame.columns or field.name in extras
     }
@@ -84,16 +85,14 @@ def apply(
     return numbered.select(*sent).mapInArrow(job, schema)
 
 
-def _for_spark(arrow_type: Any, scale: int | None) -> Any:
-    """The type with `scale` for each decimal, and with text for each time of day."""
-    if pyarrow.types.is_decimal(arrow_type) and scale is not None:
-        return pyarrow.decimal128(38, scale)
+def _for_spark(arrow_type: Any) -> Any:
+    """The type with text for each time of day."""
     if pyarrow.types.is_time(arrow_type):
         return pyarrow.string()
     if pyarrow.types.is_list(arrow_type):
-        return pyarrow.list_(_for_spark(arrow_type.value_type, scale))
+        return pyarrow.list_(_for_spark(arrow_type.value_type))
     if pyarrow.types.is_struct(arrow_type):
-        return pyarrow.struct([(it.name, _for_spark(it.type, scale)) for it in arrow_type])
+        return pyarrow.struct([(it.name, _for_spark(it.type)) for it in arrow_type])
     return arrow_type
 
 
@@ -119,18 +118,7 @@ def _apply_to_batches(
                 warnings.simplefilter("ignore", ModelWarning)
                 joined = model.apply(batch, threads=1, **options)
         except EventError as error:
-            # A position in a batch means nothing to whoever reads the job's log.
-            event = batch.slice(error.position or 0, 1).to_pylist()[0]
-            fields = {name: event[name] for name in model.input if name in event}
-            reason = str(error).removeprefix(f"event {error.position}: ")
-            raise EventError(f"the event {fields}: {reason}") from None
+            raise naming_the_event(error, model, batch) from None
         columns = zip(joined.schema.names, joined.columns)
-        yield pyarrow.record_batch({name: _cast(name, it, types) for name, it in columns})
-
-
-def _cast(name: str, column: Any, types: dict[str, Any]) -> Any:
-    try:
-        return column.cast(types.get(name, column.type))
-    except pyarrow.ArrowInvalid as error:
-        advice = "choose another `decimal_scale`, or round it in the rule"
-        raise FrameError(f"the result `{name}` is no {types[name]} ({error}); {advice}") from None
+        cast = {name: column.cast(types.get(name, column.type)) for name, column in columns}
+        yield pyarrow.record_batch(cast)
