@@ -80,7 +80,7 @@ public final class Contract implements Serializable {
   }
 
   private Model fitting(Model model) throws RefusedException {
-    try (var live = new LiveModel(sharedFirst())) {
+    try (var live = liveFirst()) {
       live.replace(model);
       // Events on a port that the job has no stream for would be lost.
       List<String> names = outputsOf(model);
@@ -91,6 +91,16 @@ public final class Contract implements Serializable {
     } catch (ModelException | RefusedException e) {
       model.close();
       throw e;
+    }
+  }
+
+  /** Unless the first rules are shared, they are compiled again, and take no memory afterwards. */
+  private synchronized LiveModel liveFirst() {
+    if (shared != null) {
+      return new LiveModel(shared);
+    }
+    try (Model model = loadFirst()) {
+      return new LiveModel(model);
     }
   }
 
