@@ -1,5 +1,6 @@
 //! The native half of the Python package. Its interface is described in `_native.pyi`.
 
+mod cells;
 mod checks;
 mod compiled;
 mod definition;
@@ -8,6 +9,7 @@ mod event;
 mod frame;
 mod join;
 mod model;
+mod objects;
 mod reports;
 mod results;
 mod scalars;

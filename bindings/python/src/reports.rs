@@ -14,7 +14,7 @@ use crate::compiled::{Compiled, Moment};
 use crate::error::{failed_event, unfit_frame};
 use crate::event::EventReader;
 use crate::frame::Frame;
-use crate::results::Objects;
+use crate::objects::Objects;
 
 /// A report's JSON, its text, and its text with every list whole.
 pub type Report = (String, String, String);
