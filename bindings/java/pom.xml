@@ -23,6 +23,7 @@
     <native.os>linux</native.os>
     <native.arch>${os.arch}</native.arch>
     <native.file>librowmatch_java.so</native.file>
+    <tested.jar>${project.build.directory}/${project.build.finalName}.jar</tested.jar>
   </properties>
 
   <dependencies>
@@ -36,6 +37,12 @@
       <groupId>org.apache.arrow</groupId>
       <artifactId>arrow-memory-unsafe</artifactId>
       <version>${arrow.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+      <version>2.23.0</version>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -119,7 +126,7 @@
           </execution>
         </executions>
         <configuration>
-          <classesDirectory>${project.build.directory}/${project.build.finalName}.jar</classesDirectory>
+          <classesDirectory>${tested.jar}</classesDirectory>
           <argLine>-Xcheck:jni --add-opens=java.base/java.nio=ALL-UNNAMED</argLine>
           <systemPropertyVariables>
             <checkout>${project.basedir}/../..</checkout>
@@ -133,6 +140,7 @@
         <configuration>
           <java>
             <googleJavaFormat><version>1.28.0</version></googleJavaFormat>
+            <removeUnusedImports/>
           </java>
         </configuration>
       </plugin>

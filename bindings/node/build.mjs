@@ -24,7 +24,10 @@ function build() {
 }
 
 const names = { darwin: 'librowmatch_node.dylib', win32: 'rowmatch_node.dll' };
-const library = join(values['native-dir'] ?? build(), names[process.platform] ?? 'librowmatch_node.so');
+const library = join(
+  values['native-dir'] ?? build(),
+  names[process.platform] ?? 'librowmatch_node.so',
+);
 const folder = join(here, 'dist', `${process.platform}-${process.arch}`);
 // A process that has the old file loaded would crash if it were overwritten.
 rmSync(folder, { recursive: true, force: true });

@@ -87,7 +87,10 @@ function asRecord(value: unknown): unknown {
 }
 
 /** What writes the members whose keys only nearly are the names of fields. */
-function otherSpellings({ names }: RecordType, fields: Write[]): (out: Writer, it: Members) => void {
+function otherSpellings(
+  { names }: RecordType,
+  fields: Write[],
+): (out: Writer, it: Members) => void {
   const meanings = new Map<string, number>();
   const meant = (key: string) => {
     const at = native.fieldMeant(new Writer().texts(names).text(key).written());

@@ -44,7 +44,11 @@ export class Handle {
     const description = reply.value() as Description;
     const results = new ResultReader(description, options.longs === 'bigint');
     const writeEvent = eventWriter(description.input);
-    return new Handle(loading, { description, origin: { ...options, name }, writeEvent, results }, 1);
+    return new Handle(
+      loading,
+      { description, origin: { ...options, name }, writeEvent, results },
+      1,
+    );
   }
 
   /** The native model, unless it has been closed. */

@@ -47,7 +47,8 @@ function parts(
   from: string | URL | Source,
   options: LoadOptions | undefined,
 ): [string, string | undefined, LoadOptions] {
-  if (typeof from === 'string' || from instanceof URL) return [pathOf(from), undefined, { ...options }];
+  if (typeof from === 'string' || from instanceof URL)
+    return [pathOf(from), undefined, { ...options }];
   if (typeof from?.text !== 'string') {
     throw new TypeError('a model comes from a path, a file URL, or an object with its `text`');
   }

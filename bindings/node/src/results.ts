@@ -62,7 +62,10 @@ const readValue: Read = (reader) => reader.value();
 
 function readerOf(type: Type, longsAsBigints: boolean): Read {
   const orNull = (source: string, scope: Record<string, unknown>) =>
-    generate<Read>(`(reader) => { if (reader.byte() === ${Tag.Null}) return null; ${source} }`, scope);
+    generate<Read>(
+      `(reader) => { if (reader.byte() === ${Tag.Null}) return null; ${source} }`,
+      scope,
+    );
   if (isRecord(type)) {
     const fields = type.fields.map((field) => readerOf(field, longsAsBigints));
     return orNull('return whole(reader);', { whole: objectReader(type, fields, []) });

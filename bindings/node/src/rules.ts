@@ -110,7 +110,10 @@ export abstract class Rules<R = Result> {
     events: Iterable<object | string>,
     options?: BatchOptions & { keepErrors?: false },
   ): Promise<R[][]>;
-  matchBatch(events: Iterable<object | string>, options: BatchOptions): Promise<(R[] | EventError)[]>;
+  matchBatch(
+    events: Iterable<object | string>,
+    options: BatchOptions,
+  ): Promise<(R[] | EventError)[]>;
   matchBatch(events: Iterable<object | string>, options?: BatchOptions): Promise<unknown[]> {
     return matchBatch(this.handle, events, options?.asOf, options?.keepErrors ?? false);
   }

@@ -1,7 +1,7 @@
 //! What the Java and Node bindings share: models, events and results as bytes.
 //!
 //! A call into JNI or Node-API costs more than a whole decision. The host therefore writes a request
-//! into a buffer, crosses once, and reads the reply. Both are made of the values in [`format`], and
+//! into a buffer, crosses once, and reads the reply. Both are made of the values in [`mod@format`], and
 //! [`Loaded::serve`] lists the requests. The format is private to one release.
 
 mod describe;

@@ -8,8 +8,8 @@ use jni::EnvUnowned;
 use jni::objects::{JByteArray, JClass};
 use jni::sys::jlong;
 use rowmatch::{ArrowJoin, ArrowReader, JoinOptions, Joined};
-use rowmatch_wire::Loaded;
 use rowmatch_wire::format::{Reader, Writer, status};
+use rowmatch_wire::{Loaded, guarded};
 
 use crate::{model, reply};
 
@@ -48,7 +48,9 @@ fn join(
     let (as_of, threads) = (from.optional_instant().or(model.as_of), from.count());
     let names = [(); 4].map(|()| from.optional_text());
     let options = JoinOptions { as_of, threads, fail_fast: names[2].is_none(), ..<_>::default() };
-    match ArrowJoin::new(model.matcher.clone()).run(&[events], options) {
+    // Dropping the events calls the JVM, which must happen on its own stack and not in `guarded`.
+    let join = ArrowJoin::new(model.matcher.clone());
+    match guarded(|| join.run(std::slice::from_ref(&events), options))? {
         Ok(joined) => {
             (*array, *schema) = to_ffi(&columns(model, &joined, names)?.into_data())?;
             out.byte(status::OK);

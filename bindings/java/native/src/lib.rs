@@ -33,10 +33,7 @@ fn reply<'l>(
     let replied = env.with_env(|env| -> Result<_> {
         let request = if request.is_null() { Vec::new() } else { env.convert_byte_array(request)? };
         let mut out = Writer::default();
-        if let Err(why) = guarded(|| work(&request, &mut out)) {
-            out.0.clear();
-            out.byte(status::PANICKED).blob(why);
-        }
+        work(&request, &mut out);
         env.byte_array_from_slice(&out.0)
     });
     replied.resolve::<ThrowRuntimeExAndDefault>()
@@ -60,7 +57,10 @@ extern "system" fn Java_org_rowmatch_Native_load<'l>(
     _: JClass<'l>,
     request: JByteArray<'l>,
 ) -> JByteArray<'l> {
-    reply(env, &request, |request, out| write_loaded(Loaded::load(request), out))
+    reply(env, &request, |request, out| match guarded(|| Loaded::load(request)) {
+        Ok(loaded) => write_loaded(loaded, out),
+        Err(why) => _ = out.byte(status::PANICKED).blob(why),
+    })
 }
 
 #[unsafe(no_mangle)]

@@ -16,13 +16,19 @@ final class ResultReader<R> {
   private final Schema schema;
   private final List<Function<Object[], Object>> makers;
 
-  /** For each kept row that has matched: a list of its one result, or else its constants. */
-  private final Object[] kept;
+  /** For each kept row that has matched and has only constants, a list of its one result. */
+  private final List<R>[] whole;
 
+  /** For the other kept rows, their constants. */
+  private final Constants[] partial;
+
+  @SuppressWarnings("unchecked")
   ResultReader(Schema schema, Class<?> target) {
     this.schema = schema;
     makers = Arrays.stream(schema.layouts).map(it -> maker(target, it.type)).toList();
-    kept = new Object[schema.keptRows];
+    whole = (List<R>[]) new List<?>[schema.keptRows];
+    boolean computes = Arrays.stream(schema.layouts).anyMatch(it -> it.computed.length > 0);
+    partial = new Constants[computes ? schema.keptRows : 0];
   }
 
   private Function<Object[], Object> maker(Class<?> target, Type type) {
@@ -44,26 +50,27 @@ final class ResultReader<R> {
     return (List<R>) List.of(results);
   }
 
-  /** A kept result is only passed on, so that it need not be in the processor's cache. */
-  @SuppressWarnings("unchecked")
+  /** A kept result is passed on without even a cast, so it need not be in the processor's cache. */
   private List<R> one(Reader in, Handle model) {
     int row = in.int32();
+    List<R> known = row <= whole.length ? whole[row - 1] : null;
+    return known != null ? known : make(row, in, model);
+  }
+
+  @SuppressWarnings("unchecked")
+  private List<R> make(int row, Reader in, Handle model) {
     int output = Math.min(row, schema.layouts.length) - 1;
     Schema.Layout layout = schema.layouts[output];
-    Object known = row <= kept.length ? kept[row - 1] : null;
-    if (known != null && layout.computed.length == 0) {
-      return (List<R>) known;
-    }
     List<R> result = List.of((R) makers.get(output).apply(values(row, layout, in, model)));
-    if (row <= kept.length && layout.computed.length == 0) {
-      kept[row - 1] = result;
+    if (row <= whole.length && layout.computed.length == 0) {
+      whole[row - 1] = result;
     }
     return result;
   }
 
   private Object[] values(int row, Schema.Layout layout, Reader in, Handle model) {
     Type[] types = layout.type.fields;
-    if (row > kept.length || layout.constant.length == 0) {
+    if (row > schema.keptRows || layout.constant.length == 0) {
       Object[] values = new Object[types.length];
       for (int i = 0; i < values.length; i++) {
         values[i] = in.value(types[i]);
@@ -78,7 +85,8 @@ final class ResultReader<R> {
   }
 
   private Object[] constants(int row, Schema.Layout layout, Handle model) {
-    if (kept[row - 1] instanceof Constants known) {
+    Constants known = layout.computed.length > 0 ? partial[row - 1] : null;
+    if (known != null) {
       return known.values;
     }
     Reader in = model.serve(new Writer().tag(Wire.CONSTANTS).int32(row));
@@ -87,7 +95,7 @@ final class ResultReader<R> {
       values[position] = in.value(layout.type.fields[position]);
     }
     if (layout.computed.length > 0) {
-      kept[row - 1] = new Constants(values);
+      partial[row - 1] = new Constants(values);
     }
     return values;
   }
