@@ -34,7 +34,11 @@ export function pathOf(path: string | URL): string {
 }
 
 /** The request to load the model `name`, from the disk unless its `text` is given. */
-export function loadRequest(name: string, text: string | undefined, options: LoadOptions): Buffer {
+export function loadRequest(
+  name: string,
+  text: string | undefined,
+  options: LoadOptions,
+): Uint8Array {
   const { tables = {}, stream, asOf, trail, decimals = 'exact', longs = 'exact' } = options;
   // A misspelt option would change answers in silence.
   for (const key of Object.keys(options)) expectOneOf('an option', key, OPTIONS);

@@ -116,7 +116,7 @@ impl ResultWriter {
         }
     }
 
-    fn value(&self, value: Value<'_>, kind: &Kind, out: &mut Writer) {
+    fn value<'w>(&self, value: Value<'_>, kind: &Kind, out: &'w mut Writer) -> &'w mut Writer {
         match value {
             Value::Null => out.byte(tag::NULL),
             Value::Bool(flag) => out.byte(if flag { tag::TRUE } else { tag::FALSE }),
@@ -128,22 +128,22 @@ impl ResultWriter {
             Value::List(items) => {
                 let Kind::List(element) = kind.plain() else { unreachable!("it is a list") };
                 out.byte(tag::LIST).count(items.len());
-                return items.iter().for_each(|&item| self.value(item, &element.kind, out));
+                items.iter().fold(out, |out, &item| self.value(item, &element.kind, out))
             }
             Value::Record(&[Value::List(entries)]) if let Some(ty) = selected_type(kind) => {
                 out.byte(tag::OBJECT).count(entries.len());
-                return entries.iter().for_each(|&entry| {
+                entries.iter().fold(out, |out, &entry| {
                     let Value::Record(&[Value::String(key), value]) = entry else {
                         unreachable!("{entry} is not an entry")
                     };
-                    self.value(value, &ty.kind, out.blob(key));
-                });
+                    self.value(value, &ty.kind, out.blob(key))
+                })
             }
             Value::Record(items) => {
                 let Kind::Record(fields) = kind.plain() else { unreachable!("it is a record") };
                 out.byte(tag::RECORD);
                 let members = items.iter().zip(fields.iter());
-                return members.for_each(|(&item, field)| self.value(item, &field.ty.kind, out));
+                members.fold(out, |out, (&item, field)| self.value(item, &field.ty.kind, out))
             }
             _ if self.forms != Forms::Typed => write_text(value, kind, out),
             Value::Date(day) => {
@@ -157,7 +157,7 @@ impl ResultWriter {
                 IpAddr::V4(address) => out.byte(tag::IP).blob(address.octets()),
                 IpAddr::V6(address) => out.byte(tag::IP).blob(address.octets()),
             },
-        };
+        }
     }
 
     #[inline(always)]
