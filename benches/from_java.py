@@ -3,9 +3,9 @@
 
     from_java.py [WORKLOAD...] [--ways WAY...]
 
-It runs after `cargo build --release` and `mvn install` in bindings/java, and needs a C compiler.
-All figures are nanoseconds per event on one thread, the best of many short iterations in a JVM of
-their own. A peer's answers are checked first.
+It runs after `cargo build --release` and `mvn install -DskipTests` in bindings/java, and needs cc.
+All figures are nanoseconds of one thread's processor time per event, in the best pass over the events
+in a JVM of their own. A peer's answers are checked first.
 
   Rust       `answer` of `rowmatch bench`: a call for each event that reads every field
   record     a record in, and records out
@@ -56,19 +56,18 @@ def build(scratch: Path) -> list[str]:
     output("mvn", "--batch-mode", "--file", PROJECT, "compile", "dependency:build-classpath",
            f"-Dmdep.outputFile={scratch / 'classpath'}")
     return ["java", "-cp", f"{PROJECT / 'target/classes'}:{(scratch / 'classpath').read_text()}",
-            f"-Dworkloads={scratch}", f"-Dfloor={scratch / 'floor.so'}", "org.openjdk.jmh.Main"]
+            f"-Dworkloads={scratch}", f"-Dfloor={scratch / 'floor.so'}", "-Djmh.ignoreLock=true",
+            "org.openjdk.jmh.Main"]
 
 
 def time(jmh: list[str], workload: str, way: str, scratch: Path) -> float:
     report, warm_up = scratch / "jmh.json", 10 if way in ("Drools", "Camunda") else 4
     # With -Xbatch, a busy machine cannot leave code uncompiled.
-    # A short iteration can run undisturbed, but must still see hundreds of events.
-    is_quick = way in OURS or (workload, way) == ("offers", "SpEL")
-    count, length = (300, "3ms") if is_quick else (10, "200ms")
     output(*jmh, "-p", f"workload={workload}", "-p", f"way={way}", "-f", 1, "-foe", "true",
-           "-wi", warm_up, "-w", "1s", "-i", count, "-r", length, "-bm", "avgt", "-tu", "ns",
+           "-wi", warm_up, "-w", "1s", "-i", 10, "-r", "300ms", "-bm", "avgt", "-tu", "ns",
            "-jvmArgsAppend", "-Xbatch", "-rf", "json", "-rff", report)
-    return float(min(json.loads(report.read_text())[0]["primaryMetric"]["rawData"][0]))
+    [result] = json.loads(report.read_text())
+    return float(min(result["secondaryMetrics"]["nanoseconds"]["rawData"][0]))
 
 
 def main() -> None:

@@ -54,7 +54,8 @@ public class Calls {
   }
 
   @Benchmark
-  public Object event() {
+  public Object event(Clock clock) {
+    clock.count(events.length);
     next = next + 1 == events.length ? 0 : next + 1;
     return call.apply(events[next]);
   }

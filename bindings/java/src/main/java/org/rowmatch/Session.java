@@ -82,13 +82,34 @@ final class Session {
     if (request.at > CAPACITY) {
       return model.serve(request);
     }
-    shared.put(0, request.bytes, 0, request.at);
+    send(request.bytes, request.at);
     byte[] tooLong = Native.serveInPlace(model.address, address, CAPACITY);
     if (tooLong != null) {
       return new Reader(tooLong).checked();
     }
-    shared.get(4, bytes, 0, shared.getInt(0));
+    receive(shared.getInt(0));
     reply.at = 0;
     return reply.checked();
+  }
+
+  // A few words are copied sooner one by one than by the JVM's routine.
+  private void send(byte[] from, int length) {
+    if (length > 32) {
+      shared.put(0, from, 0, length);
+      return;
+    }
+    shared.putLong(0, (long) Wire.LONGS.get(from, 0));
+    shared.putLong(8, (long) Wire.LONGS.get(from, 8));
+    shared.putLong(16, (long) Wire.LONGS.get(from, 16));
+    shared.putLong(24, (long) Wire.LONGS.get(from, 24));
+  }
+
+  private void receive(int length) {
+    if (length > 16) {
+      shared.get(4, bytes, 0, length);
+      return;
+    }
+    Wire.LONGS.set(bytes, 0, shared.getLong(4));
+    Wire.LONGS.set(bytes, 8, shared.getLong(12));
   }
 }
