@@ -8,6 +8,7 @@ import csv
 import json
 import re
 from collections.abc import Iterable, Sequence
+from itertools import count
 from pathlib import Path
 from typing import Any
 from xml.sax.saxutils import escape
@@ -53,9 +54,12 @@ def table(name: str, inputs: Sequence[str], hit: str, rules: Iterable[Sequence[o
 def write_dmn(folder: Path, fields: Iterable[str], decisions: Iterable[str]) -> None:
     inputs = (f'<inputData id="{it}" name="{it}"><variable name="{it}"/></inputData>'
               for it in fields)
+    # Camunda wants an id on each part of a table.
+    numbers, parts = count(), r"<(input|inputExpression|inputEntry|output|outputEntry|rule)\b"
+    body = re.sub(parts, lambda tag: f'{tag[0]} id="n{next(numbers)}"', "".join(decisions))
     (folder / "peer.dmn").write_text(
         '<definitions xmlns="https://www.omg.org/spec/DMN/20191111/MODEL/" id="peer" name="peer" '
-        f'namespace="peer">{"".join(inputs)}{"".join(decisions)}</definitions>')
+        f'namespace="peer">{"".join(inputs)}{body}</definitions>')
 
 
 def write_table(folder: Path) -> None:
