@@ -4,8 +4,8 @@
     from_java.py [WORKLOAD...] [--ways WAY...]
 
 It runs after `cargo build --release` and `mvn install -DskipTests` in bindings/java, and needs cc.
-All figures are nanoseconds of one thread's processor time per event, in the best pass over the events
-in a JVM of their own. A peer's answers are checked first.
+All figures are nanoseconds of one thread's processor time per event, in the best pass over the
+events in a JVM of their own. A peer's answers are checked first.
 
   Rust       `answer` of `rowmatch bench`: a call for each event that reads every field
   record     a record in, and records out
