@@ -1,6 +1,7 @@
-//! The values between two bounds, as the second argument of [`Relation::HasWithin`].
+//! The values between two bounds, as [`Relation::HasWithin`] and [`Relation::Covers`] take them.
 //!
 //! [`Relation::HasWithin`]: crate::Relation::HasWithin
+//! [`Relation::Covers`]: crate::Relation::Covers
 
 use std::cmp::Ordering;
 

@@ -34,6 +34,8 @@ pub enum Op {
     Decimal128(Arithmetic),
     /// A decimal with as many fraction digits as the second argument, an int, says.
     Round(Rounding),
+    /// The magnitude of a number. That of the least int or long overflows.
+    Abs,
     /// How many elements a list has, as an int.
     Length,
     /// Compares two values of one kind, either of which may be null, by [`Value::compare`].
@@ -107,6 +109,8 @@ pub enum Relation {
     HasElement,
     /// A list has an element in an [`Interval`].
     HasWithin,
+    /// A list of [`Interval`]s has one that holds a value, which may be null.
+    Covers,
 }
 
 impl Op {
@@ -133,6 +137,7 @@ impl Op {
             (Op::Round(how), &[Value::Decimal(n), Value::Int(scale)]) => {
                 n.rounded(scale, *how)?.into()
             }
+            (Op::Abs, &[number]) => magnitude(number)?,
             (Op::Length, &[Value::List(items)]) => Value::Int(items.len() as i32),
             (Op::Compare(op), &[a, b]) => Value::Bool(op.accepts(a.compare(b))),
             (Op::Relate(op), &[whole, part]) => Value::Bool(op.holds(context, whole, part)?),
@@ -156,7 +161,7 @@ impl Op {
     /// Whether vector instructions can do this to numbers and bools, for a result of `kind`.
     pub fn has_vector_form(&self, kind: &Kind) -> bool {
         match self {
-            Op::Not | Op::Convert | Op::Require | Op::Assume | Op::Compare(_) => true,
+            Op::Not | Op::Convert | Op::Require | Op::Assume | Op::Abs | Op::Compare(_) => true,
             Op::Arithmetic(Arithmetic::Divide) => *kind == Kind::Double,
             Op::Arithmetic(op) => *op != Arithmetic::Remainder,
             _ => false,
@@ -169,6 +174,7 @@ impl Op {
             Op::Require | Op::Decimal128(_) | Op::Round(_) => true,
             Op::Convert => operand == Some(&Kind::Double) && *result == Kind::Decimal,
             Op::Arithmetic(_) => *result != Kind::Double,
+            Op::Abs => result.is_integer(),
             Op::Call(function) => function.can_fail(),
             _ => false,
         }
@@ -185,6 +191,16 @@ fn convert<'a>(value: Value<'a>, kind: &Kind) -> Result<Value<'a>, Fault> {
         (Value::Double(value), Kind::Decimal) => Value::Decimal(Decimal::from_double(value)?),
         _ => value,
     })
+}
+
+fn magnitude(number: Value<'_>) -> Result<Value<'_>, Fault> {
+    match number {
+        Value::Int(..0) => Arithmetic::Subtract.apply(Value::Int(0), number),
+        Value::Long(..0) => Arithmetic::Subtract.apply(Value::Long(0), number),
+        Value::Double(value) => Ok(value.abs().into()),
+        Value::Decimal(value) if value.mantissa() < 0 => Ok(value.negated().into()),
+        _ => Ok(number),
+    }
 }
 
 impl Arithmetic {
@@ -290,6 +306,7 @@ impl Relation {
             Relation::Contains | Relation::HasElement => "contains",
             Relation::Matches => "matches",
             Relation::HasWithin => "hasWithin",
+            Relation::Covers => "covers",
         }
     }
 
@@ -310,6 +327,9 @@ impl Relation {
             }
             (Relation::HasWithin, Value::List(items), _) if let Some(it) = Interval::of(part) => {
                 items.iter().any(|&item| it.contains(item))
+            }
+            (Relation::Covers, Value::List(intervals), value) => {
+                intervals.iter().filter_map(|&it| Interval::of(it)).any(|it| it.contains(value))
             }
             _ => unreachable!("ill-typed IR: {self:?} of {whole:?} and {part:?}"),
         })

@@ -165,6 +165,7 @@ impl<'a> Printer<'a> {
             Op::Convert => self.call(&kind.to_string(), operands),
             Op::Arithmetic(op) | Op::Decimal128(op) => self.infix(op.symbol(), operands),
             Op::Round(how) => self.call(&format!("round{how:?}"), operands),
+            Op::Abs => self.call("abs", operands),
             Op::Length => self.call("size", operands),
             Op::Compare(op) => self.infix(op.symbol(), operands),
             Op::Relate(op) => self.call(op.name(), operands),

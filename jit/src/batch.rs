@@ -9,18 +9,8 @@ use smallvec::SmallVec;
 use crate::columns::{Addresses, Description};
 use crate::executable::Executable;
 use crate::loops::Purpose;
-use crate::lower::{Chunks, ManyEvents, NO_ANSWER, NO_ROOM, Progress, Sieve};
-use crate::{CodegenError, Native, Workspace};
-
-/// The rows of a batch's events, end to end.
-#[derive(Debug, Default)]
-pub struct BatchRows {
-    /// Only as far as the last of `ends` is in use.
-    rows: Vec<u32>,
-    /// A zero, then where the rows of each event end.
-    ends: Vec<usize>,
-    events: usize,
-}
+use crate::lower::{BLOCK, Chunks, ManyEvents, NO_ANSWER, NO_ROOM, Progress, Sieve};
+use crate::{BatchRows, CodegenError, MOST_SIFTED_ROWS, Native, Workspace};
 
 /// Some events of a batch, whose rows have been added to the others.
 pub struct Stretch<'a> {
@@ -34,6 +24,8 @@ pub struct Stretch<'a> {
 pub struct BatchLoop<'a> {
     native: &'a Native,
     code: Arc<Executable>,
+    /// Takes whole chunks of events, if it is the quicker.
+    sieve: Option<Arc<Executable>>,
     addresses: SmallVec<[Addresses; 16]>,
     events: usize,
 }
@@ -49,13 +41,30 @@ impl Native {
             return Ok(None);
         }
         let Description { forms, addresses } = Description::of(batch);
-        let code = self.loops.get(Purpose::Rows, &forms, ManyEvents(&self.plan, &forms))?;
-        Ok(code.map(|code| BatchLoop { native: self, code, addresses, events: batch.len() }))
+        let code =
+            self.loops.get(Purpose::Rows, &forms, || Some(ManyEvents(&self.plan, &forms)))?;
+        let sieve = || Some(Sieve::new(&self.plan, &forms)).filter(Sieve::beats_search);
+        let sieve = match batch.len() >= 64 && self.sifts_rows() {
+            true => self.loops.get(Purpose::Shortcut, &forms, sieve)?,
+            false => None,
+        };
+        Ok(code.map(|code| BatchLoop { native: self, code, sieve, addresses, events: batch.len() }))
+    }
+
+    /// Whether the answer is just the rows whose predicates hold, and those are few.
+    fn sifts_rows(&self) -> bool {
+        self.plan.graph.only_table().is_some_and(|table| {
+            let plan = self.plan.table(0);
+            (1..=MOST_SIFTED_ROWS).contains(&plan.search.predicates.len())
+                && plan.actions.is_none()
+                && table.period() == Default::default()
+        })
     }
 
     /// Whether this is a filter with so few predicates that it can [sift](Self::sift).
     pub fn sifts(&self) -> bool {
-        self.plan.graph.only_table().is_some() && !self.plan.table(0).search.predicates.is_empty()
+        let search = self.plan.graph.only_table().map(|_| &self.plan.table(0).search);
+        search.is_some_and(|search| search.is_filter && !search.predicates.is_empty())
     }
 
     /// Fills a bitmap of events for each predicate, and then one of the events whose bits cannot
@@ -68,12 +77,16 @@ impl Native {
         bitmaps: &mut [u64],
     ) -> Option<bool> {
         let table = self.sifts().then(|| self.plan.table(0))?;
-        let mut chunks = Chunks { count: batch.len() / 64, stride: batch.len().div_ceil(64) };
+        let mut chunks =
+            Chunks { first: 0, count: batch.len() / 64, stride: batch.len().div_ceil(64) };
         let fits = batch.columns().len() == table.is_read.len()
             && bitmaps.len() == (table.search.predicates.len() + 1) * chunks.stride;
         (fits && chunks.count > 0).then_some(())?;
         let Description { forms, addresses } = Description::of(batch);
-        let code = self.loops.get(Purpose::Bitmaps, &forms, Sieve(&self.plan, &forms)).ok()??;
+        let code = self
+            .loops
+            .get(Purpose::Bitmaps, &forms, || Some(Sieve::new(&self.plan, &forms)))
+            .ok()??;
         // SAFETY: the code was made for these forms, and columns and bitmaps have these chunks.
         let any_unsure = unsafe {
             self.call(&code, addresses.as_ptr(), bitmaps.as_mut_ptr(), workspace, &mut chunks)
@@ -86,8 +99,13 @@ impl Native {
 impl BatchLoop<'_> {
     /// Answers some of the events that `out` does not have yet.
     pub fn advance<'s>(&'s self, workspace: &'s mut Workspace, out: &mut BatchRows) -> Stretch<'s> {
+        assert!(out.events < self.events, "the batch has no events left");
+        let events =
+            self.sieve.as_ref().map_or(self.events, |sieve| self.sift(sieve, workspace, out));
         let (native, first) = (self.native, out.events);
-        assert!(first < self.events, "the batch has no events left");
+        if first == events {
+            return Stretch { values: &[], is_stuck: false };
+        }
         let room = native.room(workspace);
         workspace.release();
         workspace.reserve(room);
@@ -96,8 +114,7 @@ impl BatchLoop<'_> {
         out.make_room(written + room + self.events - first);
         let (rows, ends) = (out.rows.as_mut_ptr(), out.ends.as_mut_ptr());
         let last_start = out.rows.len() - room;
-        let mut progress =
-            Progress { event: first, events: self.events, written, last_start, ends };
+        let mut progress = Progress { event: first, events, written, last_start, ends };
         // SAFETY: the code was made for these forms, each column has a value per event, there is
         // an end for each, and the code stops before an event might not have room.
         let result = unsafe {
@@ -112,38 +129,25 @@ impl BatchLoop<'_> {
         // workspace hold.
         Stretch { values: unsafe { native.values(workspace) }, is_stuck }
     }
-}
 
-impl BatchRows {
-    /// Forgets all events.
-    pub fn clear(&mut self) {
-        self.events = 0;
-    }
-
-    /// How many events there are.
-    pub fn events(&self) -> usize {
-        self.events
-    }
-
-    /// The rows of one event.
-    #[inline]
-    pub fn get(&self, event: usize) -> Option<&[u32]> {
-        (event < self.events).then(|| &self.rows[self.ends[event]..self.ends[event + 1]])
-    }
-
-    /// Adds an event with these rows.
-    pub fn push(&mut self, rows: &[u32]) {
-        self.ends.resize(self.ends.len().max(self.events + 2), 0);
-        let start = self.ends[self.events];
-        self.make_room(start + rows.len());
-        self.rows[start..][..rows.len()].copy_from_slice(rows);
-        self.events += 1;
-        self.ends[self.events] = start + rows.len();
-    }
-
-    fn make_room(&mut self, rows: usize) {
-        if self.rows.len() < rows {
-            self.rows.resize(rows.max(2 * self.rows.len()), 0);
+    /// Answers whole chunks of events, up to one that has an unsure event or is not whole. Gives
+    /// where that chunk ends.
+    fn sift(&self, sieve: &Executable, workspace: &mut Workspace, out: &mut BatchRows) -> usize {
+        const STRIDE: usize = BLOCK as usize;
+        let rows = self.native.plan.table(0).search.predicates.len();
+        let mut bitmaps = [[0; STRIDE]; MOST_SIFTED_ROWS + 1];
+        while out.events.is_multiple_of(64) && out.events + 64 <= self.events {
+            let (first, count) = (out.events / 64, STRIDE.min((self.events - out.events) / 64));
+            let (addresses, chunks) =
+                (self.addresses.as_ptr(), &mut Chunks { first, count, stride: STRIDE });
+            // SAFETY: the code was made for these forms, and columns and bitmaps have these chunks.
+            unsafe { self.native.call(sieve, addresses, bitmaps.as_mut_ptr(), workspace, chunks) };
+            let sure = bitmaps[rows][..count].iter().take_while(|&&unsure| unsure == 0).count();
+            out.push_bitmaps(&bitmaps[..rows], sure);
+            if sure < count {
+                break;
+            }
         }
+        self.events.min((out.events + 1).next_multiple_of(64))
     }
 }

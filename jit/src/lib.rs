@@ -9,6 +9,7 @@ compile_error!("rowmatch needs a 64-bit little-endian processor, such as x86-64 
 
 mod abi;
 mod batch;
+mod batch_rows;
 mod codegen;
 mod columns;
 mod emit;
@@ -20,7 +21,8 @@ mod lower;
 mod native;
 mod object;
 
-pub use batch::{BatchLoop, BatchRows, Stretch};
+pub use batch::{BatchLoop, Stretch};
+pub use batch_rows::{BatchRows, MOST_SIFTED_ROWS};
 pub use codegen::Listing;
 pub use interface::Export;
 pub use native::{Native, Searched};

@@ -28,23 +28,26 @@ struct Loop {
 pub enum Purpose {
     Rows,
     Bitmaps,
+    /// Bitmaps on the way to rows, if that is quicker than the loop that writes those.
+    Shortcut,
     /// The rows of one table for one event, which has no columns.
     Search,
 }
 
 impl Loops {
-    /// The code of `body`, if it [has any](Executable::new).
-    pub fn get(
+    /// The code of what `body` gives, if it [has any](Executable::new).
+    pub fn get<B: Body>(
         &self,
         purpose: Purpose,
         forms: &[Form],
-        body: impl Body,
+        body: impl FnOnce() -> Option<B>,
     ) -> Result<Option<Arc<Executable>>, CodegenError> {
         let is_wanted = |it: &Loop| it.purpose == purpose && it.forms == forms;
         if let Some(known) = self.0.load().iter().find(|it| is_wanted(it)) {
             return Ok(known.code.clone());
         }
-        let code = Executable::new(body, None)?.map(Arc::new);
+        let code = body().map(|body| Executable::new(body, None)).transpose()?;
+        let code = code.flatten().map(Arc::new);
         self.0.rcu(|loops| {
             let new = Loop { purpose, forms: forms.to_vec(), code: code.clone() };
             let others = loops.iter().filter(|it| !is_wanted(it)).cloned();

@@ -140,7 +140,8 @@ impl Native {
     /// wording of errors, so it is compiled when the first event fails.
     pub fn search(&self, table: usize, event: &[Value<'_>], workspace: &mut Workspace) -> Searched {
         let plan = self.plan.table(table);
-        let code = self.searches[table].get(Purpose::Search, &[], Search(&self.plan, table));
+        let code =
+            self.searches[table].get(Purpose::Search, &[], || Some(Search(&self.plan, table)));
         let fits = event.len() == self.plan.units[plan.unit].input.len();
         let (true, Ok(Some(code))) = (fits, code) else { return Searched::Unknown };
         workspace.release();

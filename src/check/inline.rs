@@ -19,13 +19,13 @@ impl Builder<'_> {
         let &[number] = operands else { return None };
         let name = definition.spel.rsplit('.').next().filter(|_| !definition.is_host())?;
         Some(match (name, self.kind(number)) {
-            ("abs", Kind::Double) => self.absolute(number),
             ("negate", Kind::Double) => {
                 let minus_one = self.program.constant((-1.0).into(), Kind::Double);
-                self.on_doubles(Arithmetic::Multiply, [number, minus_one])
+                let times = Op::Arithmetic(Arithmetic::Multiply);
+                self.program.apply(times, &[number, minus_one], Kind::Double)
             }
-            // Only integers overflow, so the methods of a decimal serve.
-            ("abs" | "negate", Kind::Decimal) => {
+            // Only integers overflow, so the method of a decimal serves.
+            ("negate", Kind::Decimal) => {
                 let is_method = |method: &&Definition| {
                     method.spel == name && method.result == Shape::Exactly(Kind::Decimal)
                 };
@@ -61,18 +61,5 @@ impl Builder<'_> {
         };
         let how = rounding_mode(self.program.value(mode)?);
         Some(self.program.apply(Op::Round(how), &[number, scale], Kind::Decimal))
-    }
-
-    /// Zero minus either zero is 0.0, so the result is never -0.0.
-    fn absolute(&mut self, number: Expr) -> Expr {
-        let zero = self.program.constant(0.0.into(), Kind::Double);
-        let needs_flip = self.program.compare(Comparison::LessOrEqual, number, zero);
-        let flipped = self.on_doubles(Arithmetic::Subtract, [zero, number]);
-        let choice = self.program.choose(needs_flip, flipped, number);
-        self.program.sharing(&[number], choice)
-    }
-
-    fn on_doubles(&mut self, op: Arithmetic, operands: [Expr; 2]) -> Expr {
-        self.program.apply(Op::Arithmetic(op), &operands, Kind::Double)
     }
 }

@@ -85,7 +85,7 @@ fn of_rows(
     if show == Show::Ir {
         return Ok(ruleset.program.show(ruleset.condition, ruleset.names()) + "\n");
     }
-    let (unit, plan) = plan::plan_rows(ruleset, rules, Vec::new(), Indexing::Fastest)?;
+    let (unit, plan) = plan::plan_rows(ruleset, rules, Vec::new(), false, Indexing::Fastest)?;
     Ok(plan::explain(&unit, &plan, ruleset, rules))
 }
 

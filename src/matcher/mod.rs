@@ -33,7 +33,7 @@ use crate::event::{Arena, Bindings, EventBuilder};
 #[cfg(feature = "arrow")]
 use crate::formats::arrow::Lookups;
 use crate::model::Model;
-use crate::plan::{Indexing, plan};
+use crate::plan::{Index, Indexing, plan};
 
 /// How a [`Matcher`] finds rows. All engines give the same answers and the same errors.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -49,6 +49,9 @@ pub enum Engine {
     /// Probes indexes chosen at random from a seed, to test that the choice changes no answer.
     #[doc(hidden)]
     Random(u64),
+    /// Does without one kind of index, to measure what that is worth.
+    #[doc(hidden)]
+    Without(Index),
 }
 
 impl Engine {
@@ -59,6 +62,7 @@ impl Engine {
             Engine::Scan => Some(Indexing::None),
             Engine::Compiled => Some(Indexing::Fastest),
             Engine::Random(seed) => Some(Indexing::Random(seed)),
+            Engine::Without(index) => Some(Indexing::Without(index)),
         }
     }
 }

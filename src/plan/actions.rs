@@ -78,7 +78,7 @@ fn action(rules: &RuleTable, position: usize, program: &mut Program, table: &mut
     for &cell in cells {
         match program.value(cell) {
             Some(value) => tabulation.push(&constant, &[value]),
-            None => tabulation.push_calculation(program, cell),
+            None => tabulation.push_calculation(cell),
         }
     }
     let entries: Vec<u32> = action.cells.entries.iter().map(|entry| entry + 1).collect();

@@ -8,6 +8,7 @@
 use fastrand::Rng;
 use rowmatch_ir::plan::Axis;
 
+use super::Index;
 use super::boxes::Shape;
 use super::cost::{self, Tally};
 use super::domain::Values;
@@ -63,6 +64,7 @@ pub fn partition(space: &Space<'_>, mut budget: f64) -> Vec<Part> {
         let projected = design.nanos
             * if left.is_empty() { 1.0 } else { 1.0 + rest.len() as f64 / members.len() as f64 };
         if parts.is_empty()
+            && space.left_out != Some(Index::Tree)
             && cost::of_ideal_tree(rest.len()) < projected.min(best.0)
             && let Some(design) = round.tree(&rest).filter(|tree| tree.nanos < best.0)
         {

@@ -197,7 +197,7 @@ fn blocks(
     let pending = || space.pending(tally.shape, exact(axes) | !tally.shape.ragged);
     let mut loaded: u32 = space.each(tested).map(|at| space.bound_bytes(at, lanes)).sum();
     let mut worked: u32 = space.each(tested).map(|at| 3 * space.lane_bytes(at, lanes)).sum();
-    for filter in pending().filter_map(|clause| clause.vectorised) {
+    for filter in pending().filter_map(Clause::filter) {
         (loaded, worked) = (loaded + filter.loaded_bytes, worked + filter.worked_bytes);
     }
     (loaded > 0).then_some(())?;
@@ -222,7 +222,7 @@ fn blocks(
     let checks = checks(
         space,
         reached * tally.inside * tally.to_check / tally.boxes,
-        pending().filter(|clause| clause.vectorised.is_none()),
+        pending().filter(|clause| clause.filter().is_none()),
     );
     let splats = 3.0 * VECTOR * f64::from(tested.count_ones());
     let nanos = 1.0
@@ -287,12 +287,12 @@ pub fn of_scan(space: &Space<'_>, mut load: impl FnMut(Dimensions) -> f64) -> f6
     let rows = space.boxes.rows.chunk_by(|a, b| a == b).count() as f64;
     let (mut nanos, mut tested) = (PROBE + 1.0, 0);
     for clause in &space.clauses {
-        if let Some(filter) = clause.vectorised {
+        if let Some(filter) = clause.filter() {
             nanos += VECTOR * f64::from(filter.worked_bytes + filter.loaded_bytes / 2) * rows / 8.0;
             tested |= clause.dimensions;
         }
     }
-    for clause in space.clauses.iter().filter(|clause| clause.vectorised.is_none()) {
+    for clause in space.clauses.iter().filter(|clause| clause.filter().is_none()) {
         let reached = load(tested).min(rows);
         nanos += reached * (0.5 + clause.nanos);
         tested |= clause.dimensions;

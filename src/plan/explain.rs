@@ -29,7 +29,10 @@ impl Report<'_> {
     fn all(&mut self) -> fmt::Result {
         let (rows, bytes) = (self.plan.rows as usize, self.unit.index_bytes());
         writeln!(self.out, "{}, {} of indexes", counted(rows, "row"), size(bytes))?;
-        self.search("Matching rows", &self.plan.matches)?;
+        for (search, title) in self.plan.matches.alternatives().zip(["Matching rows", "Otherwise"])
+        {
+            self.search(title, search)?;
+        }
         match &self.plan.failures {
             Some(failures) => self.search("Rows on which the condition fails", failures),
             None => writeln!(self.out, "\nThe condition cannot fail on this table."),

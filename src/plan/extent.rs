@@ -57,7 +57,7 @@ impl Inference<'_> {
                 extents.reduce(|a, b| Some(a?.union(b?)))?
             }
             Node::Apply(op, operands) => match (op, &operands[..]) {
-                (Op::Require, [value]) => of(value),
+                (Op::Require | Op::Abs, [value]) => of(value),
                 (Op::Assume, [value]) => Some(of(value)?.union(Extent::whole(0))),
                 (Op::Convert, &[value]) => match program.ty(value).kind {
                     Kind::Int => Some(Extent::whole(1 << 31)),

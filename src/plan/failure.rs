@@ -3,7 +3,7 @@
 //! That formula is planned like any other. It is usually false for the whole table, or guarded by
 //! a test of the event alone, so looking for errors costs next to nothing.
 
-use rowmatch_ir::{Arithmetic, Comparison, Expr, Kind, Node, Op, Value};
+use rowmatch_ir::{Arithmetic, Comparison, Expr, Kind, Node, Op, Rounding, Value};
 
 use super::Planner;
 
@@ -94,7 +94,7 @@ impl Planner<'_> {
                 shared.truncate(outer);
                 self.program.any(cases)
             }
-            Node::Apply(Op::Arithmetic(_), _) => {
+            Node::Apply(op, _) if is_calculation(&op) => {
                 let mut cases = vec![self.overflow(expr)];
                 self.calculation(expr, shared, &mut cases);
                 let any = self.program.any(cases);
@@ -162,8 +162,8 @@ impl Planner<'_> {
     /// Adds the other ways in which a calculation fails: by its operands, or by dividing by zero.
     fn calculation(&mut self, expr: Expr, shared: &mut Vec<Expr>, cases: &mut Vec<Expr>) {
         let (op, sides) = match self.program.node(expr).clone() {
-            Node::Apply(Op::Arithmetic(op), sides)
-                if self.takes_apart(expr) && !shared.contains(&expr) =>
+            Node::Apply(op, sides)
+                if is_calculation(&op) && self.takes_apart(expr) && !shared.contains(&expr) =>
             {
                 (op, sides)
             }
@@ -171,7 +171,10 @@ impl Planner<'_> {
         };
         sides.iter().for_each(|&side| self.calculation(side, shared, cases));
         let kind = self.program.ty(expr).kind.clone();
-        if matches!(op, Arithmetic::Divide | Arithmetic::Remainder) && kind != Kind::Double {
+        if let Op::Arithmetic(op) | Op::Decimal128(op) = op
+            && matches!(op, Arithmetic::Divide | Arithmetic::Remainder)
+            && kind != Kind::Double
+        {
             let zero = self.program.constant(Value::Int(0), Kind::Int);
             let zero = self.program.convert(zero, &kind);
             cases.push(self.program.compare(Comparison::Equal, sides[1], zero));
@@ -187,4 +190,10 @@ impl Planner<'_> {
         };
         self.normalise(fails)
     }
+}
+
+/// Whether `op` fails only by overflowing or by dividing by zero.
+fn is_calculation(op: &Op) -> bool {
+    matches!(op, Op::Arithmetic(_) | Op::Decimal128(_) | Op::Abs)
+        || matches!(op, Op::Round(how) if *how != Rounding::Unnecessary)
 }

@@ -11,6 +11,7 @@ use super::Planner;
 use super::boxes::Coded;
 use super::columns::Computed;
 use super::domain::{Accepted, Domain};
+use super::implied::Implied;
 use super::indexable::{Key, Reading, Test};
 
 /// Sets of dimensions are bit masks.
@@ -170,7 +171,12 @@ impl Planner<'_> {
             Node::Any(items) if self.is_mixed(expr) => {
                 Formula::Any(self.items(false, &items, found))
             }
-            _ => self.test(expr, found).unwrap_or(Formula::Residual),
+            _ if let Some(test) = self.test(expr, found) => test,
+            _ if let Some(Implied { test, is_enough }) = self.implied(expr) => {
+                let check = Formula::Any(vec![self.formula(is_enough, found), Formula::Residual]);
+                Formula::All(vec![self.formula(test, found), check])
+            }
+            _ => Formula::Residual,
         }
     }
 

@@ -48,6 +48,7 @@ pub fn plan(graph: &Arc<Graph>, input: usize, indexing: Indexing) -> Result<Grap
         tables[at] = Some(plan_table(
             &graph.tables[at],
             gives_records,
+            graph.only_table().is_some(),
             sources.get(&at).map(|&stream| joined(graph, stream, joins)).unwrap_or_default(),
             indexing,
             &mut units,
@@ -75,12 +76,13 @@ fn joined<'g>(graph: &'g Graph, stream: usize, joins: &HashMap<Slot, &Join>) -> 
 fn plan_table(
     table: &Lookup,
     gives_records: bool,
+    is_alone: bool,
     joined: Vec<Joined<'_>>,
     indexing: Indexing,
     units: &mut Vec<Unit>,
 ) -> Result<TablePlan, Fault> {
     let (mut conditions, search) =
-        plan_rows(&table.ruleset, table.rules().map(|it| &**it), joined, indexing)?;
+        plan_rows(&table.ruleset, table.rules().map(|it| &**it), joined, is_alone, indexing)?;
     let cells = gives_records.then(|| conditions.stored.nested.share(table.cells()));
     let (unit, mut is_read) = (units.len(), conditions.is_read.clone());
     units.push(conditions);

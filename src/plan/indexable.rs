@@ -4,6 +4,7 @@ use rowmatch_ir::{Arithmetic, Comparison, Expr, Kind, Node, Op, Relation, Value}
 
 use super::Planner;
 use super::domain::{Domain, Values};
+use super::implied::OVERLAPS;
 
 /// A test of one term of the event against one value of the row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,8 +23,10 @@ pub enum TestOp {
     Compare(Comparison),
     /// The term starts with, ends with, contains or matches the cell, or has it as an element.
     Has(Relation),
-    /// The cell starts or ends with the term, or has it as an element.
+    /// The cell starts or ends with the term, has it as an element, or covers it.
     In(Relation),
+    /// Both are lists, and some element is in both.
+    Overlaps,
 }
 
 /// The ways to give a term codes. Tests of one term share a dimension if they share this.
@@ -52,6 +55,7 @@ impl Test {
             }
             TestOp::Has(Relation::EndsWith) => Reading::Backward,
             TestOp::Has(relation) => Reading::Meeting(relation),
+            TestOp::Overlaps => Reading::Meeting(Relation::HasElement),
         }
     }
 }
@@ -92,6 +96,9 @@ impl Planner<'_> {
                 (self.isolate(a, Comparison::Equal, b)?, false)
             }
             (Op::Compare(comparison), &[a, b]) => (self.isolate(a, comparison, b)?, true),
+            (Op::Call(function), &[term, cell]) if function.name() == OVERLAPS => {
+                (Test { term, op: TestOp::Overlaps, cell }, true)
+            }
             (Op::Relate(relation), &[a, b]) if self.program.reads(a).input => {
                 (Test { term: a, op: TestOp::Has(relation), cell: b }, true)
             }
@@ -120,6 +127,7 @@ impl Planner<'_> {
 
     /// The test with one step of the calculation on its `left` undone.
     fn moved(&mut self, left: Expr, comparison: Comparison, right: Expr) -> Option<Test> {
+        let left = self.converted_inside(left);
         let only_row = |expr: Expr| self.program.reads(expr).only_row();
         let Node::Apply(Op::Arithmetic(op), sides) = self.program.node(left) else { return None };
         let kind = self.program.ty(left).kind.clone();
@@ -163,7 +171,7 @@ impl Planner<'_> {
             (TestOp::In(Relation::Contains | Relation::Matches | Relation::HasWithin), _) => false,
             (TestOp::Has(Relation::HasWithin), _) => true,
             // Elements are looked up by identity, and these have several forms of one value.
-            (TestOp::Has(Relation::HasElement), Kind::List(element)) => {
+            (TestOp::Has(Relation::HasElement) | TestOp::Overlaps, Kind::List(element)) => {
                 is_scalar(&element.kind) && !matches!(element.kind, Kind::Double | Kind::Decimal)
             }
             // Analysis tells a list or record that is null from one that is not.

@@ -140,9 +140,7 @@ impl Bounds<'_, '_> {
                 .map(|operands| self.calculate(op, operands));
                 Some(Interval { low, high, factors })
             }
-            Node::If([test, flipped, number]) if self.is_absolute(test, flipped, number) => {
-                self.interval(number).map(|number| self.magnitude(number))
-            }
+            Node::Apply(Op::Abs, number) => self.interval(number[0]).map(|it| self.magnitude(it)),
             _ => None,
         }
     }
@@ -196,15 +194,6 @@ impl Bounds<'_, '_> {
         let nearest = self.better(Comparison::Greater, low, minus_high);
         let low = self.better(Comparison::Greater, nearest, zero);
         Interval { low, high: self.better(Comparison::Greater, high, minus_low), factors }
-    }
-
-    /// Whether a choice is `number <= 0 ? 0 - number : number`.
-    fn is_absolute(&mut self, test: Expr, flipped: Expr, number: Expr) -> bool {
-        let program = &mut self.planner.program;
-        let operands: Box<[Expr]> = [program.constant(0.0.into(), Kind::Double), number].into();
-        let reversed = operands.iter().rev().copied().collect();
-        *program.node(test) == Node::Apply(Op::Compare(Comparison::LessOrEqual), reversed)
-            && *program.node(flipped) == Node::Apply(Op::Arithmetic(Arithmetic::Subtract), operands)
     }
 
     fn better(&mut self, beats: Comparison, a: Expr, b: Expr) -> Expr {

@@ -10,6 +10,7 @@
 //! 5. [`layout`] writes all that as flat bytes.
 
 mod actions;
+mod approximate;
 pub(crate) mod boxes;
 mod choose;
 pub(crate) mod codes;
@@ -22,11 +23,13 @@ mod extent;
 mod failure;
 mod formula;
 mod graph;
+mod implied;
 mod indexable;
 mod interval;
 mod layout;
 mod normal;
 mod overflow;
+mod predicates;
 mod random;
 mod reduce;
 mod sample;
@@ -38,9 +41,9 @@ mod ties;
 mod tree;
 mod vector;
 
-use rowmatch_ir::plan::{Data, Finder, Plan, Unit};
+use rowmatch_ir::plan::{Data, Finder, Plan, Search, Unit};
 use rowmatch_ir::rules::{Policy, RuleTable};
-use rowmatch_ir::{Expr, Fault, FaultKind, Field, Hit, Kind, Node, Program, Ruleset, Table, Value};
+use rowmatch_ir::{Expr, Fault, FaultKind, Field, Hit, Node, Program, Ruleset, Table};
 
 use columns::Columns;
 pub use explain::explain;
@@ -52,9 +55,6 @@ pub(crate) use {
     columns::Computed, formula::Formula, indexable::Test, indexable::TestOp, reduce::Reducer,
 };
 
-/// Up to this size, testing every predicate of a filter on a whole batch beats a search per event.
-const MOST_SIFTED_NODES: usize = 150;
-
 /// Whether a plan may skip rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Indexing {
@@ -64,6 +64,24 @@ pub enum Indexing {
     None,
     /// Use indexes chosen at random from this seed, so that tests on small tables meet every kind.
     Random(u64),
+    /// Use the fastest but for one, to measure what that is worth.
+    Without(Index),
+}
+
+/// The indexes that another can always stand in for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum Index {
+    /// Short strings read as numbers.
+    Numeral,
+    /// Estimates of the rank of a number.
+    Interpolation,
+    /// A tree of cuts.
+    Tree,
+    /// The least and greatest cells of each block.
+    Summaries,
+    /// Testing each row of a small table on many events at once.
+    Sieve,
 }
 
 /// The state that the stages of planning share.
@@ -71,6 +89,9 @@ struct Planner<'r> {
     program: Program,
     columns: Columns<'r>,
     indexing: Indexing,
+    left_out: Option<Index>,
+    /// Whether the search that is being planned only gets events whose points lie on the globe.
+    is_on_globe: bool,
     /// Whether the parts that read only the event are taken apart too.
     is_analysing: bool,
     data: Data,
@@ -79,11 +100,13 @@ struct Planner<'r> {
 }
 
 /// Plans the search of `ruleset`. It fails only if the table or what is computed from it passes a limit.
-/// `rules` are the table that it belongs to, if that is a rule table.
+/// `rules` are the table that it belongs to, if that is a rule table. Only a table that `is_alone`
+/// in its model, or a filter, gets [predicates](Plan::predicates).
 pub fn plan_rows(
     ruleset: &Ruleset,
     rules: Option<&RuleTable>,
     joined: Vec<Joined<'_>>,
+    is_alone: bool,
     indexing: Indexing,
 ) -> Result<(Unit, Plan), Fault> {
     let mut planner =
@@ -110,28 +133,38 @@ pub fn plan_rows(
     };
     let matches = planner.search(condition, &rows, goal)?;
 
-    let searches = failures.iter().chain([&matches]);
+    let searches = failures.iter().chain([&matches]).flat_map(Search::alternatives);
     let mut roots: Vec<Expr> =
         searches.flat_map(|search| planner.scalar_expressions(search)).collect();
-    let is_small = ruleset.program.size(ruleset.predicates.iter().copied()) <= MOST_SIFTED_NODES;
-    let sifted =
-        if indexing == Indexing::Fastest && is_small { &ruleset.predicates[..] } else { &[] };
-    let mut predicates: Vec<Expr> =
-        sifted.iter().map(|&port| simplify(&mut planner.program, port)).collect();
-    if let Some(first) = predicates.first_mut() {
-        *first = planner.guarded(allowed, *first);
-    }
+    let is_filter = !ruleset.predicates.is_empty();
+    let wants_predicates = is_filter || is_alone && longest.is_none();
+    let predicates =
+        if wants_predicates { planner.predicates(ruleset, allowed) } else { Vec::new() };
     roots.extend(predicates.iter().chain(limits.iter().map(|(_, test)| test)));
     let (rows, hit) = (rows.len() as u32, ruleset.hit);
-    let plan = Plan { rows, hit, failures, limits, matches, predicates };
+    let plan = Plan { rows, hit, failures, limits, matches, predicates, is_filter };
     Ok((planner.finish(&ruleset.input, roots)?, plan))
 }
 
 impl<'r> Planner<'r> {
     fn new(program: &Program, table: &'r Table, indexing: Indexing) -> Self {
         let (program, columns) = (program.clone(), Columns::new(table));
-        let (is_analysing, data, finders, joined) = Default::default();
-        Planner { program, columns, indexing, is_analysing, data, finders, joined }
+        let (is_on_globe, is_analysing, data, finders, joined) = Default::default();
+        let (indexing, left_out) = match indexing {
+            Indexing::Without(index) => (Indexing::Fastest, Some(index)),
+            _ => (indexing, None),
+        };
+        Planner {
+            program,
+            columns,
+            indexing,
+            left_out,
+            is_on_globe,
+            is_analysing,
+            data,
+            finders,
+            joined,
+        }
     }
 
     /// See [`Plan::limits`].
@@ -141,13 +174,6 @@ impl<'r> Planner<'r> {
             (allowed.path[0], simplify(&mut self.program, test))
         });
         limits.collect()
-    }
-
-    /// `predicate`, failing unless the event is `allowed`.
-    fn guarded(&mut self, allowed: Expr, predicate: Expr) -> Expr {
-        let null = self.program.constant(Value::Null, Kind::Bool);
-        let failure = self.program.require(null);
-        self.program.choose(allowed, predicate, failure)
     }
 
     /// The unit for code that evaluates `roots`.

@@ -5,7 +5,7 @@
 //! at all.
 
 use hashbrown::HashSet;
-use rowmatch_ir::{Comparison, Expr, Kind, Node, Op, Relation, Value};
+use rowmatch_ir::{Arithmetic, Comparison, Expr, Kind, Node, Op, Relation, Value};
 
 use super::Planner;
 use super::simplify::LEAST_SET;
@@ -121,17 +121,90 @@ impl Planner<'_> {
                 self.program.not(test)
             });
         }
+        if let (&Op::Compare(comparison), &[a, b]) = (op, operands)
+            && let Some(rewritten) = self
+                .rewrite_comparison(a, comparison, b)
+                .or_else(|| self.rewrite_comparison(b, comparison.swapped(), a))
+        {
+            return Some(rewritten);
+        }
         work.lifts += 1;
         let [test, then, otherwise] =
             self.lift_choice(expr).filter(|_| work.lifts <= MOST_LIFTS)?;
         Some(self.program.choose(test, then, otherwise))
     }
 
+    /// The same for a comparison, if its `left` side is what stands in the way.
+    fn rewrite_comparison(
+        &mut self,
+        left: Expr,
+        comparison: Comparison,
+        right: Expr,
+    ) -> Option<Expr> {
+        (self.takes_apart(left) && self.program.reads(right).only_row()).then_some(())?;
+        let (left, kind) = (self.converted_inside(left), self.program.ty(left).kind.clone());
+        let is_nullable = [left, right].iter().any(|&side| self.program.ty(side).nullable);
+        let is_test = kind == Kind::Bool && self.is_mixed(left);
+        let program = &mut self.program;
+        match (program.node(left), comparison) {
+            _ if is_nullable => None,
+            // A rule table has the `true` of `test = true` in a cell.
+            (_, Comparison::Equal | Comparison::NotEqual) if is_test => {
+                let mut cases = [left, program.not(left)];
+                cases.rotate_left(usize::from(comparison == Comparison::NotEqual));
+                Some(program.choose(right, cases[0], cases[1]))
+            }
+            // The least integer has no opposite, but beside it the other test settles the matter.
+            (Node::Apply(Op::Abs, number), _) => {
+                let (number, minus_one) = (number[0], program.constant(Value::Int(-1), Kind::Int));
+                let factors = [right, program.convert(minus_one, &kind)];
+                let opposite = program.apply(Op::Arithmetic(Arithmetic::Multiply), &factors, kind);
+                let mut both = |comparison: Comparison, conjunction| {
+                    let tests = [(comparison, right), (comparison.swapped(), opposite)]
+                        .map(|(comparison, bound)| program.compare(comparison, number, bound));
+                    program.junction(conjunction, tests)
+                };
+                Some(match comparison {
+                    Comparison::Less | Comparison::LessOrEqual => both(comparison, true),
+                    Comparison::Greater | Comparison::GreaterOrEqual => both(comparison, false),
+                    Comparison::Equal | Comparison::NotEqual => {
+                        let tests =
+                            [both(Comparison::LessOrEqual, true), both(Comparison::Equal, false)];
+                        let equal = program.all(tests);
+                        if comparison == Comparison::Equal { equal } else { program.not(equal) }
+                    }
+                })
+            }
+            _ => None,
+        }
+    }
+
+    /// Turns `long(a - b)` into `long(a) - long(b)`, where the wider kind is exact.
+    pub(super) fn converted_inside(&mut self, expr: Expr) -> Expr {
+        let Node::Apply(Op::Convert, inner) = self.program.node(expr) else { return expr };
+        let (inner, kind) = (inner[0], self.program.ty(expr).kind.clone());
+        let is_exact = matches!(
+            (&self.program.ty(inner).kind, &kind),
+            (Kind::Int, Kind::Long | Kind::Double | Kind::Decimal) | (Kind::Long, Kind::Decimal)
+        );
+        match self.program.node(inner).clone() {
+            Node::Apply(
+                op @ (Op::Abs | Op::Arithmetic(Arithmetic::Add | Arithmetic::Subtract)),
+                operands,
+            ) if is_exact && self.takes_apart(inner) => {
+                let operands =
+                    Vec::from_iter(operands.iter().map(|&it| self.program.convert(it, &kind)));
+                self.program.apply(op, &operands, kind)
+            }
+            _ => expr,
+        }
+    }
+
     /// Turns `f(c ? a : b)` into `c ? f(a) : f(b)`, for a choice that reads both event and row.
     fn lift_choice(&mut self, expr: Expr) -> Option<[Expr; 3]> {
         match self.program.node(expr).clone() {
             _ if !self.takes_apart(expr) => None,
-            // Such a choice, as in `abs(x - cell)`, is a formula however it is split.
+            // Such a choice, as in `x > cell ? x : cell`, is a formula however it is split.
             Node::If(choice)
                 if self.program.ty(expr).kind == Kind::Double
                     && choice.iter().all(|&part| self.takes_apart(part)) =>

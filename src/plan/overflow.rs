@@ -61,6 +61,11 @@ impl Planner<'_> {
                 self.extremes(operand[0], steps)?.map(|end| self.program.convert(end, &kind)).into()
             }
             Node::If([_, a, b]) => [self.extremes(a, steps)?, self.extremes(b, steps)?].concat(),
+            Node::Apply(Op::Abs, operand) => {
+                let ends = self.extremes(operand[0], steps)?;
+                let [a, b] = ends.map(|end| self.program.apply(Op::Abs, &[end], kind.clone()));
+                vec![self.program.constant(Value::zero(&kind), kind.clone()), a, b]
+            }
             Node::Apply(Op::Arithmetic(op), operands) => {
                 let (a, b) =
                     (self.extremes(operands[0], steps)?, self.extremes(operands[1], steps)?);
@@ -107,14 +112,23 @@ impl Planner<'_> {
                 return Some(self.program.apply(digit_count(), &[expr], Kind::Int));
             }
             Node::Let(items) => return self.digits(items[items.len() - 1], steps),
-            Node::Apply(Op::Require | Op::Assume, operand) => {
+            Node::Apply(Op::Require | Op::Assume | Op::Abs, operand) => {
                 return self.digits(operand[0], steps);
             }
-            Node::If([_, a, b]) => ([a, b], 0),
-            Node::Apply(Op::Arithmetic(Arithmetic::Divide), sides) => {
-                ([sides[0], sides[1]], QUOTIENT_DIGITS)
+            Node::Apply(Op::Convert, whole) if let Some(ends) = self.program.bounds(whole[0]) => {
+                return Some(
+                    self.int(ends.map(|end| digits(Value::Decimal(end.into()))).into_iter().max()?),
+                );
             }
-            Node::Apply(Op::Arithmetic(_), sides) => ([sides[0], sides[1]], 1),
+            Node::Apply(Op::Round(_), sides)
+                if let Some(Value::Int(scale)) = self.program.value(sides[1]) =>
+            {
+                (vec![sides[0]], scale.saturating_abs().min(DECIMAL_DIGITS) + 1)
+            }
+            Node::If([_, a, b]) => (vec![a, b], 0),
+            Node::Apply(Op::Arithmetic(op) | Op::Decimal128(op), sides) => {
+                (sides.into(), if op == Arithmetic::Divide { QUOTIENT_DIGITS } else { 1 })
+            }
             _ => return None,
         };
         operands.into_iter().try_fold(self.int(extra), |sum, operand| {

@@ -31,6 +31,35 @@ impl Planner<'_> {
         goal: Goal<'_>,
     ) -> Result<Search, Fault> {
         let formula = self.normalise(formula);
+        let on_globe = self.on_globe(formula);
+        if self.indexing == Indexing::None
+            || !matches!(goal, Goal::AllMatches | Goal::FirstMatch)
+            || on_globe == self.program.bool(true)
+        {
+            return self.search_normal(formula, rows, goal);
+        }
+        let elsewhere = self.program.not(on_globe);
+        let [usual, otherwise] = [on_globe, elsewhere].map(|events| {
+            self.is_on_globe = events == on_globe;
+            let formula = self.program.all([events, formula]);
+            self.search_normal(formula, rows, goal)
+        });
+        let (usual, otherwise) = (usual?, otherwise?);
+        Ok(Search {
+            needs_sorting: usual.needs_sorting || otherwise.needs_sorting,
+            most_rows: usual.most_rows.max(otherwise.most_rows),
+            otherwise: Some(otherwise.into()),
+            ..usual
+        })
+    }
+
+    /// The same for a formula in normal form, with one set of indexes.
+    fn search_normal(
+        &mut self,
+        formula: Expr,
+        rows: &[u32],
+        goal: Goal<'_>,
+    ) -> Result<Search, Fault> {
         let mut clauses = match self.program.node(formula) {
             Node::All(items) => items.to_vec(),
             _ => vec![formula],
@@ -71,21 +100,23 @@ impl Planner<'_> {
     ) -> Space<'a> {
         let (formulas, terms) = match indexing {
             Indexing::None => (clauses.iter().map(|_| Formula::Residual).collect(), Vec::new()),
-            Indexing::Fastest | Indexing::Random(_) => self.resolve(clauses, arena),
+            _ => self.resolve(clauses, arena),
         };
         let boxes = Boxes::new(&formulas, &terms, rows);
         let clauses = clauses.iter().zip(&formulas).map(|(&expr, formula)| Clause {
             expr,
             dimensions: formula.dimensions(),
             vectorised: self.vectorised(expr),
+            approximation: self.approximation(expr),
             nanos: super::cost::of_check(&self.program, expr),
         });
         let clauses = clauses.collect();
         let most_codes = match indexing {
             Indexing::Random(seed) => seed as u32 % 8,
-            Indexing::Fastest | Indexing::None => MOST_CODES,
+            _ => MOST_CODES,
         };
-        Space::new(&self.program, terms, boxes, clauses, goal != Goal::AllMatches, most_codes)
+        let first_only = goal != Goal::AllMatches;
+        Space::new(&self.program, terms, boxes, clauses, first_only, most_codes, self.left_out)
     }
 
     /// Chooses and writes the partitions. Their size is only estimated beforehand, so a choice
@@ -97,7 +128,7 @@ impl Planner<'_> {
             self.data.truncate(start);
             let parts = match self.indexing {
                 Indexing::Random(seed) => random::partition(space, seed),
-                Indexing::Fastest | Indexing::None => choose::partition(space, share * budget),
+                _ => choose::partition(space, share * budget),
             };
             let partitions = parts.iter().map(|part| self.partition(space, part)).collect();
             written = (parts, partitions);

@@ -66,6 +66,7 @@ impl Simplifier<'_> {
         }
         self.present.truncate(outer);
         self.comparisons(&node)
+            .or_else(|| self.truth(&node))
             .or_else(|| self.strict(&node))
             .unwrap_or_else(|| self.program.add(node, ty))
     }
@@ -102,6 +103,17 @@ impl Simplifier<'_> {
                     .for_each(|item| self.learn(item, outcome));
             }
             _ => {}
+        }
+    }
+
+    /// `flag == true` as `flag`.
+    fn truth(&mut self, node: &Node) -> Option<Expr> {
+        let Node::Apply(Op::Compare(Comparison::Equal), sides) = node else { return None };
+        match self.program.value(sides[1])? {
+            _ if self.program.ty(sides[0]).nullable => None,
+            Value::Bool(true) => Some(sides[0]),
+            Value::Bool(false) => Some(self.program.not(sides[0])),
+            _ => None,
         }
     }
 

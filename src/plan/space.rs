@@ -3,6 +3,7 @@
 use rowmatch_ir::plan::{Axis, Coordinate, Measure};
 use rowmatch_ir::{Expr, Program};
 
+use super::Index;
 use super::boxes::{Boxes, Clauses, Shape, clause_bit};
 use super::codes::{CodeSets, Span, run_count};
 use super::domain::{Domain, Keys, Values};
@@ -17,6 +18,7 @@ pub struct Space<'a> {
     pub boxes: Boxes,
     pub clauses: Vec<Clause>,
     pub first_only: bool,
+    pub left_out: Option<Index>,
     /// For each dimension, what blocks and trees compare.
     measures: Vec<Measure>,
     /// For each dimension, the one that it is an estimate of, or itself. No box is bounded in an
@@ -36,8 +38,17 @@ pub struct Clause {
     pub expr: Expr,
     pub dimensions: Dimensions,
     pub vectorised: Option<Vectorised>,
+    /// A formula in doubles that holds wherever the clause does, and hardly anywhere else.
+    pub approximation: Option<Vectorised>,
     /// What checking it on one row costs.
     pub nanos: f64,
+}
+
+impl Clause {
+    /// What vectors test of it, which leaves few rows that fail it, or none.
+    pub fn filter(&self) -> Option<Vectorised> {
+        self.vectorised.or(self.approximation)
+    }
 }
 
 /// How one partition is to be built.
@@ -83,6 +94,7 @@ impl<'a> Space<'a> {
         clauses: Vec<Clause>,
         first_only: bool,
         most_codes: u32,
+        left_out: Option<Index>,
     ) -> Space<'a> {
         let (mut measures, mut origins) =
             (vec![Measure::Code; terms.len()], Vec::from_iter(0..terms.len()));
@@ -93,7 +105,7 @@ impl<'a> Space<'a> {
                 continue;
             }
             measures[dimension] = window(cuts).map_or(Measure::Term, Measure::Window);
-            let has_room = terms.len() < MOST_DIMENSIONS;
+            let has_room = terms.len() < MOST_DIMENSIONS && left_out != Some(Index::Interpolation);
             let Some(estimate) = has_room.then(|| Estimate::new(cuts)).flatten() else { continue };
             boxes.sets.push(estimate.of_sets(&boxes.sets[dimension], boxes.len(), cuts));
             let (codes, values) = (estimate.codes(), Values::Estimated(estimate));
@@ -143,6 +155,7 @@ impl<'a> Space<'a> {
             boxes,
             clauses,
             first_only,
+            left_out,
             measures,
             origins,
             extents,

@@ -54,6 +54,7 @@ use std::sync::Arc;
 pub use cast::{CAST_TARGETS, to_number};
 pub use convert::conversion;
 pub use display::concatenation;
+pub use geo::{KM_PER_DEGREE, surroundings};
 pub use host::{Host, HostFunction};
 pub use internal::{digit_count, digits, throw};
 pub use list::grouping;

@@ -61,7 +61,6 @@ pub(super) fn definitions() -> Vec<Definition> {
         "scale"(n: Decimal) -> i32 = n.scale();
         "precision"(n: Decimal) -> i32 = n.precision();
         "signum"(n: Decimal) -> i32 = n.mantissa().signum() as i32;
-        "abs"(n: Decimal) -> Decimal = if n.mantissa() < 0 { n.negated() } else { n };
         "negate"(n: Decimal) -> Decimal = n.negated();
         "min"(a: Decimal, b: Decimal) -> Decimal = if a.compare(b).is_le() { a } else { b };
         "max"(a: Decimal, b: Decimal) -> Decimal = if a.compare(b).is_ge() { a } else { b };
@@ -88,7 +87,6 @@ pub(super) fn definitions() -> Vec<Definition> {
             extreme(a, b, Ordering::Less);
         "#NUMERIC.max"(a: Option<Number>, b: Option<Number>) -> Option<Number> =
             extreme(a, b, Ordering::Greater);
-        fails "#NUMERIC.abs"(n: Number) -> Number = absolute(n)?;
         fails "#NUMERIC.negate"(n: Number) -> Number = negate(n)?;
         "#NUMERIC.pow"(base: f64, exponent: f64) -> f64 = power(base, exponent);
         "#NUMERIC.floor"(n: f64) -> f64 = n.floor();
@@ -114,7 +112,6 @@ pub(super) fn definitions() -> Vec<Definition> {
         "java.math.BigDecimal.TEN"() -> Decimal = 10.into();
         "java.math.BigDecimal.valueOf"(n: i64) -> Decimal = n.into();
         fails "java.math.BigDecimal.valueOf"(n: f64) -> Decimal = Decimal::from_double(n)?;
-        fails "java.lang.Math.abs"(n: Number) -> Number = absolute(n)?;
         "java.lang.Math.min"(a: Number, b: Number) -> Number =
             extreme(Some(a), Some(b), Ordering::Less).unwrap_or(a);
         "java.lang.Math.max"(a: Number, b: Number) -> Number =
@@ -125,6 +122,10 @@ pub(super) fn definitions() -> Vec<Definition> {
         "java.lang.Math.pow"(base: f64, exponent: f64) -> f64 = power(base, exponent);
         fails "java.lang.Math.round"(n: f64) -> i64 = round(n)?;
     };
+    let (number, decimal) = (Number::shape, Decimal::shape);
+    let magnitudes =
+        [("abs", decimal()), ("#NUMERIC.abs", number()), ("java.lang.Math.abs", number())];
+    all.extend(magnitudes.map(|(name, it)| Definition::new(name, vec![it.clone()], it, Op::Abs)));
     let operators = [
         (Arithmetic::Add, Some("add"), &["#NUMERIC.plus", "#NUMERIC.sum"][..]),
         (Arithmetic::Subtract, Some("subtract"), &["#NUMERIC.minus"]),
@@ -210,10 +211,6 @@ fn negate(n: Number<'_>) -> Result<Number<'_>, Fault> {
         Value::Decimal(value) => value.negated().into(),
         _ => (-to_double(n.0)).into(),
     }))
-}
-
-fn absolute(n: Number<'_>) -> Result<Number<'_>, Fault> {
-    if to_double(n.0).is_sign_negative() { negate(n) } else { Ok(n) }
 }
 
 /// The nearest whole number, and the greater one in a tie.

@@ -76,9 +76,11 @@ pub struct Plan {
     pub limits: Vec<(usize, Expr)>,
     /// Finds the matching rows.
     pub matches: Search,
-    /// For a small filter, the predicate of each row. A batch can then test each predicate on many
-    /// events at once, instead of searching for each event.
+    /// For a small filter or table, the condition of each row on its own, which reads only the
+    /// event. A batch can then test each on many events at once, instead of searching for each event.
     pub predicates: Vec<Expr>,
+    /// Whether the rows are the ports of a filter.
+    pub is_filter: bool,
 }
 
 /// A way to find the rows for which a formula holds.
@@ -98,6 +100,15 @@ pub struct Search {
     pub most_rows: usize,
     /// An encoder or partition of this size or more is *far*: it is not expected in the cache.
     pub far_bytes: usize,
+    /// The search for the events that these indexes do not suit. No event passes both gates.
+    pub otherwise: Option<Box<Search>>,
+}
+
+impl Search {
+    /// This search, and the one for the other events.
+    pub fn alternatives(&self) -> impl Iterator<Item = &Search> {
+        std::iter::successors(Some(self), |search| search.otherwise.as_deref())
+    }
 }
 
 /// One term of the event, and how it becomes a code.

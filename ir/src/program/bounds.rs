@@ -34,8 +34,12 @@ impl Program {
         Some([low.min(0).checked_mul(most)?, high.max(0).checked_mul(most)?])
     }
 
-    /// Whether a calculation with integers is sure to have a result of `kind`.
-    pub(super) fn is_safe(&self, op: Arithmetic, operands: &[Expr], kind: &Kind) -> bool {
+    /// Whether `op` is a calculation with integers that is sure to have a result of `kind`.
+    pub fn is_safe(&self, op: &Op, operands: &[Expr], kind: &Kind) -> bool {
+        let &Op::Arithmetic(op) = op else {
+            let ends = || self.bounds(operands[0]).zip(of_kind(kind));
+            return *op == Op::Abs && ends().is_some_and(|([low, _], [least, _])| low > least);
+        };
         let divides = matches!(op, Arithmetic::Divide | Arithmetic::Remainder);
         let has_divisor = self.bounds(operands[1]).is_some_and(|[low, _]| low > 0);
         let result = self.bounds_of_result(op, operands[0], operands[1]);
@@ -52,6 +56,9 @@ impl Program {
             Node::Apply(Op::Arithmetic(op), ref sides) => {
                 self.bounds_of_result(op, sides[0], sides[1])
             }
+            Node::Apply(Op::Abs, ref inner) => self
+                .bounds(inner[0])
+                .map(|[low, high]| [0, low.saturating_abs().max(high.saturating_abs())]),
             Node::Let(ref items) => self.bounds(items[items.len() - 1]),
             Node::Named(_, value) => self.bounds(value),
             Node::If([_, a, b]) => {

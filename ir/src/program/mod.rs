@@ -242,7 +242,7 @@ impl Program {
             Node::Fails(_) | Node::Recover(_) => false,
             Node::Lookup(..) => true,
             Node::Each { action: Loop::Sum, .. } if *kind == Kind::Decimal => true,
-            Node::Apply(Op::Arithmetic(op), _) if self.is_safe(*op, operands, kind) => {
+            Node::Apply(op, _) if self.is_safe(op, operands, kind) => {
                 operands.iter().any(|&operand| self.can_fail(operand))
             }
             Node::Apply(op, _) if op.can_fail(operand_kind, kind) => true,

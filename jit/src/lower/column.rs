@@ -15,21 +15,19 @@ const NANOS_PER_SECOND: i64 = 1_000_000_000;
 /// One column of a batch.
 #[derive(Clone, Copy)]
 pub struct Source<'e> {
-    /// Its form, and then those of the columns after it.
-    forms: &'e [Form],
+    forms: Forms<'e>,
     addresses: Reg<'e>,
 }
 
 impl<'e> Source<'e> {
     /// The column of each field.
     pub fn all(addresses: Reg<'e>, forms: &'e [Form]) -> Vec<Source<'e>> {
-        let is_dictionary = |at: usize| matches!(forms[at].storage, StorageForm::Dictionary(_));
-        let fields = (0..forms.len()).filter(|&at| at == 0 || !is_dictionary(at - 1));
-        fields.map(|at| Source { forms, addresses }.after(at)).collect()
+        let first = Source { forms: Forms(forms), addresses };
+        Forms::of_fields(forms).map(|own| first.after(forms.len() - own.0.len())).collect()
     }
 
     pub fn form(self) -> Form {
-        self.forms[0]
+        self.forms.own()
     }
 
     /// The main array, and what goes with it.
@@ -48,25 +46,46 @@ impl<'e> Source<'e> {
 
     fn after(self, columns: usize) -> Source<'e> {
         Source {
-            forms: &self.forms[columns..],
+            forms: self.forms.after(columns),
             addresses: self.addresses + columns * size_of::<Addresses>(),
         }
     }
 
     /// Whether every value is sure to have the type `ty`.
     pub fn never_fails(self, ty: &Type) -> bool {
-        self.always_fits(ty.kind.plain()) && (ty.nullable || !self.form().has_validity)
+        self.forms.always_fits(ty.kind.plain()) && (ty.nullable || !self.form().has_validity)
+    }
+}
+
+/// The form of a column, and then those of the columns after it.
+#[derive(Clone, Copy)]
+pub struct Forms<'e>(&'e [Form]);
+
+impl<'e> Forms<'e> {
+    /// Those of each field.
+    pub fn of_fields(forms: &'e [Form]) -> impl Iterator<Item = Forms<'e>> {
+        let is_dictionary = |at: usize| matches!(forms[at].storage, StorageForm::Dictionary(_));
+        let fields = (0..forms.len()).filter(move |&at| at == 0 || !is_dictionary(at - 1));
+        fields.map(|at| Forms(forms).after(at))
+    }
+
+    pub fn own(self) -> Form {
+        self.0[0]
+    }
+
+    fn after(self, columns: usize) -> Forms<'e> {
+        Forms(&self.0[columns..])
     }
 
     /// Whether every value that is not null is sure to be of `kind`.
     pub fn always_fits(self, kind: &Kind) -> bool {
-        match self.form().storage {
+        match self.own().storage {
             StorageForm::Values | StorageForm::Decimals(_) => false,
             StorageForm::Integers(element, meaning) => {
                 meaning.kind() == *kind && !needs_range_check(element, meaning)
             }
             StorageForm::Dictionary(_) => {
-                !self.after(1).form().has_validity && self.after(1).always_fits(kind)
+                !self.after(1).own().has_validity && self.after(1).always_fits(kind)
             }
             storage => kind_of(storage).as_ref() == Some(kind),
         }

@@ -58,6 +58,13 @@ impl<'e> Number<'e> {
         Held::of([self.scale, self.mantissa.low, self.mantissa.high])
     }
 
+    pub fn magnitude(self) -> Self {
+        let Wide { low, high } = self.mantissa;
+        let opposite = [low * -1, high * -1 - low.differs(0).widened()];
+        let [low, high] = [0, 1].map(|at| high.less(0).select(opposite[at], [low, high][at]));
+        Number::new(self.scale, Wide { low, high }, self.extent)
+    }
+
     fn word_guard(self) -> Option<Reg<'e>> {
         (!self.extent.is_narrow()).then(|| self.mantissa.fits_word())
     }

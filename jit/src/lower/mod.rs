@@ -38,7 +38,7 @@ pub use input::{MOST_LIST_DEPTH, list_depth};
 pub use lookup::room;
 pub use memory::{ManyEvents, NO_ANSWER, NO_ROOM, OneEvent, Progress, Search};
 use search::{Brim, Sink};
-pub use sieve::{Chunks, Sieve};
+pub use sieve::{BLOCK, Chunks, Sieve};
 
 /// The state of lowering the expressions and searches of one unit.
 struct Lowering<'e> {
@@ -123,10 +123,17 @@ impl<'e> Lowering<'e> {
         failed: Label,
     ) -> (Var<'e>, Reg<'e>) {
         let e = self.e;
-        let failure = plan.failures.as_ref().map(|failures| self.first_row(failures));
+        let (failure, port) = match &plan.failures {
+            // Searching for failures and then for matches would test each predicate twice.
+            Some(_) if plan.is_filter && !plan.predicates.is_empty() => {
+                let [failure, port] = self.first_port(&plan.predicates);
+                (Some(failure), Some(port))
+            }
+            failures => (failures.as_ref().map(|failures| self.first_row(failures)), None),
+        };
         let (end, failed_row) = (e.var(out), failure.unwrap_or_else(|| e.int(0)));
         if plan.matches.first_only {
-            let row = self.first_row(&plan.matches);
+            let row = port.unwrap_or_else(|| self.first_row(&plan.matches));
             match failure {
                 // Rows after the winner are not evaluated, so their failures do not count.
                 Some(failure) if plan.hit == rowmatch_ir::Hit::First => {
@@ -142,6 +149,22 @@ impl<'e> Lowering<'e> {
             self.search(&plan.matches, Sink::All(end, brim));
         }
         (end, failed_row)
+    }
+
+    /// The number of the predicate that fails, and that of the first that is true. Either may be 0.
+    fn first_port(&mut self, predicates: &[Expr]) -> [Reg<'e>; 2] {
+        let (e, done) = (self.e, self.e.label());
+        let outer = std::mem::replace(&mut self.on_failure, done);
+        let (failure, port) = (e.var(e.int(0)), e.var(e.int(0)));
+        for (number, &predicate) in (1..).zip(predicates) {
+            e.jump_if(port.get(), done);
+            failure.set(e.int(number));
+            port.set(self.expr(predicate).word().select(e.int(number), 0));
+            failure.set(e.int(0));
+        }
+        self.on_failure = outer;
+        e.place(done);
+        [failure.get(), port.get()]
     }
 
     /// The address of the stored record of the row of this number.

@@ -33,7 +33,7 @@ impl<'e> Lowering<'e> {
                 operands.iter().any(|&operand| self.short_constant(operand).is_some())
             }
             Op::Arithmetic(op) => *op != Arithmetic::Remainder && *kind != Kind::Decimal,
-            Op::Compare(_) | Op::OrderKey { .. } | Op::Convert => {
+            Op::Compare(_) | Op::OrderKey { .. } | Op::Convert | Op::Abs => {
                 !matches!(kind, Kind::String | Kind::Decimal | Kind::List(_) | Kind::Record(_))
             }
             _ => false,
@@ -98,6 +98,12 @@ impl<'e> Lowering<'e> {
                 _ => first.clone(),
             },
             (Op::OrderKey { scale }, _) => keeping_null(order_key(first, kind, *scale)?),
+            (Op::Abs, Kind::Double) => e.op(|ins| ins.fabs(first.word().value)).into(),
+            (Op::Abs, Kind::Decimal) => self.decimal(operands[0], first).magnitude().held(),
+            (Op::Abs, _) => {
+                let opposite = self.on_integers(Arithmetic::Subtract, kind, e.int(0), first.word());
+                opposite.max(first.word()).into()
+            }
             (Op::Arithmetic(op), Kind::Double) => {
                 on_doubles(*op, first.word(), arguments[1].word())?.into()
             }

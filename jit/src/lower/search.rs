@@ -139,6 +139,7 @@ impl<'e> Lowering<'e> {
         }
         self.known.clear();
         e.place(done);
+        search.otherwise.iter().for_each(|otherwise| self.search(otherwise, sink));
     }
 
     /// Visits `point` with each of the codes that it has along the axes of `partition`.

@@ -3,7 +3,7 @@
 use cranelift_codegen::ir::InstBuilder;
 use cranelift_codegen::ir::types::{F64, I8X16, I32};
 use hashbrown::HashMap;
-use rowmatch_ir::{Arithmetic, Comparison, Expr, Kind, Node, Op, Program};
+use rowmatch_ir::{Arithmetic, Comparison, Expr, Kind, Node, Op, Program, Value};
 
 use super::op::{compare_doubles, integer_condition, on_doubles};
 use crate::emit::{Reg, integer, vector_of};
@@ -92,7 +92,7 @@ pub struct Vectors<'e> {
     count: u32,
     /// The leaves, which the user of this supplies, and all that has been computed from them.
     known: HashMap<Expr, Lanes<'e>>,
-    /// For each integer operation, the lanes in which it may have overflowed.
+    /// For each integer operation, the lanes in which it may have overflowed or divided by zero.
     pub overflows: Vec<Lanes<'e>>,
 }
 
@@ -120,7 +120,8 @@ impl<'e> Vectors<'e> {
         self.known.insert(leaf, Lanes::splat(scalar, self.count));
     }
 
-    /// The lanes of `expr`, all of whose operations [have a vector form](Op::has_vector_form).
+    /// The lanes of `expr`, all of whose operations [have a vector form](Op::has_vector_form) or
+    /// divide ints.
     pub fn lanes(&mut self, expr: Expr) -> Lanes<'e> {
         if let Some(lanes) = self.known.get(&expr) {
             return lanes.clone();
@@ -131,6 +132,7 @@ impl<'e> Vectors<'e> {
         let lanes = match (node, &operands[..]) {
             (Node::All(_), _) => Lanes::junction(true, operands),
             (Node::Any(_), _) => Lanes::junction(false, operands),
+            (Node::Let(_), [.., last]) => last.clone(),
             (Node::If(_), [test, then, otherwise]) => choose(test, then, otherwise),
             (Node::Apply(Op::Not, _), [operand]) => operand.map(Reg::complement),
             (Node::Apply(Op::Convert, _), [operand]) if from != kind => self.widened(operand, kind),
@@ -142,7 +144,19 @@ impl<'e> Vectors<'e> {
             (Node::Apply(Op::Arithmetic(op), _), [a, b]) if *kind == Kind::Double => {
                 a.zip(b, |a, b| on_doubles(*op, a, b).expect("`%` has no vector form"))
             }
-            (Node::Apply(Op::Arithmetic(op), _), [a, b]) => self.on_integers(*op, a, b),
+            (Node::Apply(Op::Abs, _), [number]) if *kind == Kind::Double => {
+                number.map(|it| it.emitter().op(|ins| ins.fabs(it.value)))
+            }
+            (Node::Apply(op, sides), _) => {
+                let result = match (op, &operands[..]) {
+                    (Op::Arithmetic(op), [a, b]) => self.on_integers(*op, a, b, sides[1]),
+                    _ => operands[0].map(|it| it.emitter().op(|ins| ins.iabs(it.value))),
+                };
+                if !self.program.is_safe(op, sides, kind) {
+                    self.overflows.push(self.overflow(op, sides, &operands, &result));
+                }
+                result
+            }
             _ => unreachable!("{node:?} has no vector form"),
         };
         self.known.insert(expr, lanes.clone());
@@ -154,18 +168,74 @@ impl<'e> Vectors<'e> {
         if *kind == Kind::Double { longs.map(Reg::to_double) } else { longs }
     }
 
-    /// The overflow tests cost nothing where nobody reads them, since they have no effects.
-    fn on_integers(&mut self, op: Arithmetic, a: &Lanes<'e>, b: &Lanes<'e>) -> Lanes<'e> {
-        let (result, overflow) = match op {
-            Arithmetic::Add => {
-                (a.zip(b, |a, b| a + b), a.zip(b, |a, b| (a + b).less(a) ^ b.less(0)))
+    /// `divisor` is the expression of `b`.
+    fn on_integers(
+        &self,
+        op: Arithmetic,
+        a: &Lanes<'e>,
+        b: &Lanes<'e>,
+        divisor: Expr,
+    ) -> Lanes<'e> {
+        match op {
+            Arithmetic::Add => a.zip(b, |a, b| a + b),
+            Arithmetic::Subtract => a.zip(b, |a, b| a - b),
+            Arithmetic::Multiply => a.zip(b, |a, b| a * b),
+            Arithmetic::Divide => self.quotient(a, b, divisor),
+            Arithmetic::Remainder => {
+                a.zip(&self.quotient(a, b, divisor).zip(b, |times, b| times * b), |a, b| a - b)
             }
-            Arithmetic::Subtract => {
-                (a.zip(b, |a, b| a - b), a.zip(b, |a, b| (a - b).greater(a) ^ b.less(0)))
+        }
+    }
+
+    /// No instruction divides ints in vectors, but doubles hold them and their quotients well enough.
+    fn quotient(&self, a: &Lanes<'e>, b: &Lanes<'e>, divisor: Expr) -> Lanes<'e> {
+        /// A whole number that is added to this lies in the low bits of the sum.
+        const SHIFT: f64 = (3u64 << 51) as f64;
+        let [x, y] = [a, b].map(|side| self.widened(side, &Kind::Double));
+        let quotients = x.zip(&y, |x, y| {
+            let (e, double) =
+                (x.emitter(), |it: f64| x.emitter().constant(x.ty(), it.to_bits() as i64));
+            let exact = match self.program.value(divisor) {
+                // A little too much, so that a whole quotient is never just missed.
+                Some(Value::Int(known)) => {
+                    let reciprocal = double((1.0 + 4.0 * f64::EPSILON) / f64::from(known));
+                    e.op(|ins| ins.fmul(x.value, reciprocal.value))
+                }
+                _ => e.op(|ins| ins.fdiv(x.value, y.value)),
+            };
+            let (whole, shift) = (e.op(|ins| ins.trunc(exact.value)), double(SHIFT));
+            e.op(|ins| ins.fadd(whole.value, shift.value))
+        });
+        quotients.narrowed()
+    }
+
+    /// The lanes in which `op` may have failed. They cost nothing where nobody reads them.
+    fn overflow(
+        &self,
+        op: &Op,
+        sides: &[Expr],
+        lanes: &[Lanes<'e>],
+        result: &Lanes<'e>,
+    ) -> Lanes<'e> {
+        let (&Op::Arithmetic(op), [a, b]) = (op, lanes) else { return result.map(|it| it.less(0)) };
+        let bits = a.0[0].ty().lane_bits();
+        let (least, most) = (i64::MIN >> (64 - bits), i64::MAX >> (64 - bits));
+        let known = |side: usize| self.program.value(sides[side])?.order_key(0);
+        match (op, known(0), known(1)) {
+            (Arithmetic::Divide | Arithmetic::Remainder, ..) => {
+                a.zip(b, |a, b| b.equals(0) | a.equals(least))
+            }
+            (Arithmetic::Add, _, Some(addend @ 0..)) => a.map(|a| a.greater(most - addend)),
+            (Arithmetic::Add, ..) => a.zip(b, |a, b| (a + b).less(a) ^ b.less(0)),
+            (Arithmetic::Subtract, ..) => a.zip(b, |a, b| (a - b).greater(a) ^ b.less(0)),
+            (_, Some(factor), _) | (_, _, Some(factor)) => {
+                let limit = (most as u64 / factor.unsigned_abs().max(1)) as i64;
+                [a, b][usize::from(known(0).is_some())]
+                    .map(|it| it.greater(limit) | it.less(-limit))
             }
             _ => {
                 // Doubles are close enough, as flagging a lane in vain does no harm.
-                let limit = 0.99 * 2f64.powi(a.0[0].ty().lane_bits() as i32 - 1);
+                let limit = 0.99 * most as f64;
                 let is_large = |a: Reg<'e>, b: Reg<'e>| {
                     let e = a.emitter();
                     let (product, limit) = (
@@ -175,11 +245,9 @@ impl<'e> Vectors<'e> {
                     compare_doubles(Comparison::Greater, e.op(|ins| ins.fabs(product.value)), limit)
                 };
                 let [x, y] = [a, b].map(|side| self.widened(side, &Kind::Double));
-                (a.zip(b, |a, b| a * b), x.zip(&y, is_large))
+                x.zip(&y, is_large)
             }
-        };
-        self.overflows.push(overflow);
-        result
+        }
     }
 }
 

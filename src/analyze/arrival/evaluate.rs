@@ -212,6 +212,7 @@ impl<'v, 'a: 'v> Evaluator<'v, 'a> {
             (Op::Round(_), [it, scale]) if let Some(scale) = scale.range.value() => {
                 it.range.map(|end| apply(&[end, scale]).ok())
             }
+            (Op::Abs, [it]) => it.range.magnitude(&ty.kind, |end| apply(&[end]).ok()),
             (Op::Length, [list]) => match &list.parts {
                 Some(elements) => count(elements),
                 None => Range::between([Some(0.into()), None]),

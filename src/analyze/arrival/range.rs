@@ -5,7 +5,7 @@
 
 use std::cmp::Ordering;
 
-use rowmatch_ir::{Arithmetic, Comparison, Type, Value};
+use rowmatch_ir::{Arithmetic, Comparison, Kind, Type, Value};
 
 /// The least and the greatest of some values. An end that is absent is open.
 pub type Ends<'v> = [Option<Value<'v>>; 2];
@@ -122,6 +122,20 @@ impl<'v> Range<'v> {
     pub fn map(self, function: impl Fn(Value<'v>) -> Option<Value<'v>>) -> Self {
         let ends = self.ends.map(|ends| ends.map(|end| function(end?)));
         Range { ends, ..self }.checked()
+    }
+
+    /// The magnitudes of numbers of `kind`, which `abs` gives.
+    pub fn magnitude(self, kind: &Kind, abs: impl Fn(Value<'v>) -> Option<Value<'v>>) -> Self {
+        let Some(ends) = self.ends else { return self };
+        let zero = Value::zero(kind);
+        let side = |end: Option<Value<'_>>| end?.compare(zero);
+        let [low, high] = ends.map(|end| abs(end?));
+        match ends.map(side) {
+            [None, _] | [_, None] if *kind == Kind::Double => Range::between([None; 2]),
+            [Some(Ordering::Equal | Ordering::Greater), _] => Range::between([low, high]),
+            [_, Some(Ordering::Equal | Ordering::Less)] => Range::between([high, low]),
+            _ => Range::between([Some(zero), low]).or(Range::between([Some(zero), high])),
+        }
     }
 
     /// The same for a function of two values, neither null, that never falls in either.

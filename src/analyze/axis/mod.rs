@@ -89,7 +89,8 @@ impl<'a> Axis<'a> {
         let kind = ty.kind.plain().clone();
         let has = |relation| uses.iter().any(|it| it.op == TestOp::Has(relation));
         let is_order = |op| matches!(op, TestOp::Compare(it) if it != Comparison::Equal);
-        let is_ranged = uses.iter().any(|it| is_order(it.op));
+        let is_ranged =
+            uses.iter().any(|it| is_order(it.op) || it.op == TestOp::In(Relation::Covers));
         let is_backward = has(Relation::EndsWith) && !has(Relation::StartsWith) && !is_ranged;
         let readers = [false, true].map(|by_order_key| EdgeReader {
             arena,

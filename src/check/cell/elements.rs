@@ -8,6 +8,7 @@ use rowmatch_ir::{
 use super::doubts;
 use super::form::{Form, assumed, element_of, junction};
 use super::membership::Membership;
+use super::ranges::interval;
 use super::resolve::Resolver;
 use crate::diagnostic::Diagnostic;
 
@@ -142,7 +143,7 @@ impl<'v> Resolver<'_, 'v> {
                 let high = Bound { value: past.into(), is_included: false };
                 self.has_within(Interval { low: Bound { value, is_included: true }, high }, search)
             }
-            (form, _) if let Some(interval) = interval(&form, constants) => {
+            (form, _) if let Some(interval) = interval(&form, element, true, constants) => {
                 self.has_within(interval, search)
             }
             (form, _) => {
@@ -166,22 +167,4 @@ impl<'v> Resolver<'_, 'v> {
         self.constants.push(Value::Record(self.arena.alloc(interval.fields())));
         Form::Has { list: search.list, relation: Relation::HasWithin, wanted: search.wanted }
     }
-}
-
-/// The values that pass `form`, if it only puts a bound on one side of them or on both.
-fn interval<'v>(form: &Form, constants: &[Value<'v>]) -> Option<Interval<'v>> {
-    let tests =
-        if let Form::Junction(true, items) = form { items } else { std::slice::from_ref(form) };
-    let mut interval = Interval { low: Bound::OPEN, high: Bound::OPEN };
-    for (at, test) in tests.iter().enumerate() {
-        let &Form::Compare { comparison, wanted: true, .. } = test else { return None };
-        let (end, value) = match comparison {
-            Comparison::Greater | Comparison::GreaterOrEqual => (&mut interval.low, constants[at]),
-            Comparison::Less | Comparison::LessOrEqual => (&mut interval.high, constants[at]),
-            Comparison::Equal | Comparison::NotEqual => return None,
-        };
-        end.value.is_null().then_some(())?;
-        *end = Bound { value, is_included: comparison.accepts(Some(std::cmp::Ordering::Equal)) };
-    }
-    Some(interval)
 }

@@ -18,6 +18,8 @@ pub enum Form {
     Compare { term: Expr, comparison: Comparison, wanted: bool },
     /// Likewise, for being in the list that is the next constant.
     Among { term: Expr, wanted: bool },
+    /// Likewise, for being in one of the intervals that the next constant lists.
+    Within { term: Expr, wanted: bool },
     /// Likewise, for starting with the next constant.
     Prefix { term: Expr, wanted: bool },
     /// Whether the `relation` of `list`, which is not null, to the next constant is `wanted`.
@@ -51,6 +53,11 @@ impl Form {
                 let has = Op::Relate(Relation::HasElement);
                 (term, program.apply(has, &[list, term], Kind::Bool), wanted, false)
             }
+            Form::Within { term, wanted } => {
+                let list = constant(program, Kind::list(Interval::kind(&program.ty(term).kind)));
+                let covers = Op::Relate(Relation::Covers);
+                (term, program.apply(covers, &[list, term], Kind::Bool), wanted, false)
+            }
             Form::Prefix { term, wanted } => {
                 let sides = [assumed(program, term), constant(program, Kind::String)];
                 let test = program.apply(Op::Relate(Relation::StartsWith), &sides, Kind::Bool);
@@ -78,14 +85,16 @@ impl Form {
         guarded(program, (null_passes == wanted).then_some(term), test, wanted)
     }
 
-    /// Whether it may have constants of its own, inside an expression.
-    pub fn has_expressions(&self, subject: Expr) -> bool {
-        match self {
-            Form::Fixed(_) => true,
-            Form::Compare { term, .. } | Form::Among { term, .. } => *term != subject,
+    /// Whether some expression of its own passes `test`.
+    pub fn has_expression(&self, subject: Expr, test: &impl Fn(Expr) -> bool) -> bool {
+        match *self {
+            Form::Fixed(expr) => test(expr),
+            Form::Compare { term, .. } | Form::Among { term, .. } | Form::Within { term, .. } => {
+                term != subject && test(term)
+            }
             Form::Prefix { .. } | Form::Has { .. } => false,
-            Form::Some { element, test, .. } => test.has_expressions(*element),
-            Form::Junction(_, items) => items.iter().any(|item| item.has_expressions(subject)),
+            Form::Some { element, test: ref inner, .. } => inner.has_expression(element, test),
+            Form::Junction(_, ref items) => items.iter().any(|it| it.has_expression(subject, test)),
         }
     }
 

@@ -11,6 +11,7 @@ mod membership;
 mod mentions;
 mod network;
 mod operand;
+mod ranges;
 mod resolve;
 
 use std::cell::OnceCell;
@@ -74,6 +75,11 @@ fn first(mut problems: Vec<Diagnostic>) -> Diagnostic {
     problems.swap_remove(0)
 }
 
+fn has_scalar_constant(program: &Program, expr: Expr) -> bool {
+    let is_scalar = |part| program.value(part).is_some_and(|it| it.scalar_kind().is_some());
+    program.in_order([expr]).into_iter().any(is_scalar)
+}
+
 /// Checks the cells of one column, and makes each a case of a [`Tabulation`].
 pub struct ColumnChecker<'c> {
     /// What the cells test, unless each is a whole predicate.
@@ -123,14 +129,14 @@ impl<'c> ColumnChecker<'c> {
                     true => program.bool(true),
                     false => condition(text, scope, program).map_err(first)?,
                 };
-                tabulation.push_expr(program, case);
+                tabulation.push_expr(case);
                 return Ok(None);
             }
         };
         let is_plain = self.manner == Manner::default();
         if is_plain && let Some(case) = scope.dialect.language().test(text, subject, scope, program)
         {
-            tabulation.push_expr(program, case.map_err(first)?);
+            tabulation.push_expr(case.map_err(first)?);
             return Ok(None);
         }
         let test = cell::parse(text)?;
@@ -156,20 +162,24 @@ impl<'c> ColumnChecker<'c> {
             Some(element) => resolver.of_list(&test, &element, true)?,
             None => resolver.form(&test, true)?,
         };
-        let (subject, constants) = (resolver.recased_term(subject), resolver.constants);
+        let (subject, mut constants) = (resolver.recased_term(subject), resolver.constants);
         let verdict = form.verdict(subject, &constants);
         if verdict == Some(true) {
             doubts::comma_in_range(text, &test)?;
         }
-        let is_one_of_many = tabulation.is_crowded()
-            && form.has_expressions(subject)
-            && !self.templates.contains_key(&form);
+        let (mut form, is_known) = (form, |form: &Form| self.templates.contains_key(form));
+        if tabulation.is_crowded() && !is_known(&form) {
+            form = ranges::gathered(form, subject, &mut constants, arena);
+        }
+        // Other cells may have the same expression with other numbers in it.
+        let may_vary = |expr| tabulation.is_crowded() || has_scalar_constant(program, expr);
+        let is_one_of_many = !is_known(&form) && form.has_expression(subject, &may_vary);
         if is_one_of_many || constants.len() > Tabulation::MOST_PARAMETERS {
             let mut constants = constants.iter();
             let case = form.build(program, &mut |program, kind| {
                 program.constant(*constants.next().expect("each test has its constant"), kind)
             });
-            tabulation.push_expr(program, case);
+            tabulation.push_expr(case);
         } else {
             let template = self.templates.entry(form).or_insert_with_key(|form| {
                 let expr = form.build(program, &mut |p, kind| tabulation.parameter(p, kind.into()));

@@ -17,6 +17,7 @@ use timing::{PATIENCE, Timer, rounded, scratch, timed};
 use super::options::{Clock, Reading};
 use super::{Stop, counted, json_line, load_bundle, open, print, tell};
 use crate::matcher::{Engine, Matcher};
+use crate::plan::Index;
 
 /// Time each engine on your events, after checking that they agree
 #[derive(clap::Args)]
@@ -35,6 +36,9 @@ pub struct Arguments {
     /// Also time `answer` and `json` with the audit trail, which they then read too
     #[arg(long)]
     trail: bool,
+    /// Compile without this kind of index, to measure what it is worth
+    #[arg(long, hide = true)]
+    without: Option<Index>,
     /// The input of a flow on which the events arrive, if it has several
     #[arg(long, value_name = "NAME")]
     stream: Option<String>,
@@ -80,7 +84,8 @@ pub fn run(arguments: Arguments) -> Result<(), Stop> {
         load_bundle(&mut open(&arguments.model, arguments.stream.as_deref())?, &arguments.clock)
     });
     let model = model?;
-    let (compiled, compile_time) = timed(|| model.compile_with(Engine::Compiled));
+    let engine = arguments.without.map_or(Engine::Compiled, Engine::Without);
+    let (compiled, compile_time) = timed(|| model.compile_with(engine));
     let compiled = Arc::new(compiled?);
     let scan = model.compile_with(Engine::Scan)?;
     let interpreter = model.compile_with(Engine::Interpreter)?;

@@ -3,7 +3,7 @@
 use std::hash::Hash;
 
 use bumpalo::Bump;
-use rowmatch_ir::{Comparison, Ip, Relation, Value};
+use rowmatch_ir::{Comparison, Interval as Range, Ip, Relation, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::Use;
@@ -67,6 +67,21 @@ pub trait Accepts {
                     (Comparison::Equal | Comparison::NotEqual, _) => smallvec![[before, after]],
                 })
             }
+            (TestOp::In(Relation::Covers), Value::List(items)) => {
+                let mut covered = Intervals::new();
+                for Range { low, high } in items.iter().filter_map(|&item| Range::of(item)) {
+                    let tops = [low, high].map(|end| self.top(end.value));
+                    let [Some(top), Some(_)] = tops else { continue };
+                    let start =
+                        like(low.value)?[usize::from(!low.is_included || low.value.is_null())];
+                    let end = match high.value {
+                        Value::Null => top,
+                        value => like(value)?[usize::from(high.is_included)],
+                    };
+                    covered.push([start, end]);
+                }
+                Some(covered)
+            }
             (_, Value::List(items)) => items.iter().copied().map(like).collect(),
             (_, Value::String(text)) => self.related(op, text, ordered),
             _ => Some(smallvec![]),
@@ -98,11 +113,16 @@ impl Numbers {
     }
 }
 
-/// Visits the cells of all tests, and the elements of those that are lists.
+/// Visits the cells of all tests, and the elements and the ends of intervals in those that are lists.
 fn each_cell(uses: &[Use<'_>], mut visit: impl FnMut(Value<'_>)) {
     for cell in uses.iter().flat_map(|(_, column)| column.values().flatten()) {
         match cell {
-            Value::List(items) => items.iter().copied().for_each(&mut visit),
+            Value::List(items) => items.iter().for_each(|&item| match Range::of(item) {
+                Some(Range { low, high }) => {
+                    [low.value, high.value].into_iter().for_each(&mut visit)
+                }
+                None => visit(item),
+            }),
             cell => visit(cell),
         }
     }

@@ -135,14 +135,18 @@ impl<'a> Domain<'a> {
     fn meeting(relation: Relation, uses: &[Use<'_>]) -> (Domain<'a>, Vec<Accepted>) {
         let (mut cells, mut numbers) = (Pool::default(), HashMap::new());
         let mut accepted = Vec::new();
-        for (_, column) in uses {
+        for (op, column) in uses {
             let mut sets = CodeSets::default();
             for cell in column.values() {
-                // A string test of null fails, so what it accepts has no effect.
-                let cell = cell.filter(|cell| !cell.is_null() || relation == Relation::HasElement);
-                let code =
-                    cell.map(|cell| *numbers.entry(cell).or_insert_with(|| cells.push(cell)));
-                sets.push(code.map(|start| Span { start, end: start + 1 }).as_slice());
+                let sought = match (op, cell) {
+                    (TestOp::Overlaps, Some(Value::List(items))) => items,
+                    // A test of a string or of a list that is null fails, so this has no effect.
+                    (_, Some(Value::Null)) if *op != TestOp::Has(Relation::HasElement) => &[],
+                    _ => cell.as_slice(),
+                };
+                let codes =
+                    sought.iter().map(|&it| *numbers.entry(it).or_insert_with(|| cells.push(it)));
+                sets.push(&union(codes.map(|start| Span { start, end: start + 1 })));
             }
             accepted.push(Accepted { sets, inexact: Vec::new() });
         }
@@ -155,7 +159,10 @@ impl<'a> Domain<'a> {
 type Coded = (u32, u32, Vec<Accepted>);
 
 fn number<A: Accepts>(keys: &A, nullable: bool, uses: &[Use<'_>]) -> (Keys<A::Key>, Coded) {
-    let is_equality = |op| matches!(op, TestOp::Compare(Comparison::Equal) | TestOp::In(_));
+    let is_equality = |op| {
+        matches!(op, TestOp::Compare(Comparison::Equal) | TestOp::In(_))
+            && op != TestOp::In(Relation::Covers)
+    };
     if uses.iter().all(|&(op, _)| is_equality(op)) && keys.has_points() {
         by_points(keys, nullable, uses)
     } else {

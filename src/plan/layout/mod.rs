@@ -18,10 +18,10 @@ use rowmatch_ir::plan::{
 };
 use rowmatch_ir::{Expr, Fault, Kind, Node, Op, Relation};
 
-use super::domain::Values;
+use super::domain::{Keys, Values};
 use super::formula::Term;
 use super::space::{LeafDesign, Lookup, Part, Space, exact};
-use super::{Indexing, Planner};
+use super::{Index, Indexing, Planner};
 use blocks::{BlockPlan, affordable};
 use grid::Grid;
 pub use joined::Joined;
@@ -71,7 +71,16 @@ impl Planner<'_> {
             _ if self.data.bytes().len() > CACHED_BYTES => FAR_BYTES,
             _ => usize::MAX,
         };
-        Ok(Search { gate, dimensions, partitions, first_only, needs_sorting, most_rows, far_bytes })
+        Ok(Search {
+            gate,
+            dimensions,
+            partitions,
+            first_only,
+            needs_sorting,
+            most_rows,
+            far_bytes,
+            otherwise: None,
+        })
     }
 
     pub(super) fn partition(
@@ -91,15 +100,18 @@ impl Planner<'_> {
             LeafDesign::Blocks { .. } => exact(&axes) | !shape.ragged,
             LeafDesign::Bitmaps { axes: own, .. } => exact(&axes) | exact(own),
         };
-        let (mut filters, mut checks) = (Vec::new(), Vec::new());
+        let has_vectors = matches!(design.leaf, LeafDesign::Blocks { .. });
+        let (mut filters, mut in_doubles, mut checks) = (Vec::new(), Vec::new(), Vec::new());
         for clause in space.pending(shape, decided) {
-            match (clause.vectorised, &design.leaf) {
-                (Some(vectorised), LeafDesign::Blocks { .. }) => filters.push(vectorised.expr),
-                _ => checks.push(clause.expr),
+            if let Some(filter) = clause.filter().filter(|_| has_vectors) {
+                filters.push(filter.expr);
+                in_doubles.push(clause.approximation.unwrap_or(filter).expr);
             }
+            checks.extend((!has_vectors || clause.vectorised.is_none()).then_some(clause.expr));
         }
         let takes_first = space.first_only && checks.is_empty();
-        let (filter, check) = (self.program.all(filters), self.program.all(checks));
+        let [filter, in_doubles, check] =
+            [filters, in_doubles, checks].map(|it| self.program.all(it));
 
         let (bins, mut grid) = match &design.tree {
             Some(tree) => {
@@ -116,7 +128,7 @@ impl Planner<'_> {
                 let (lookup, lanes) = (design.lookup, affordable(&grid, lanes));
                 let (tested, exact) = (space.tested_in_blocks(shape, &axes), exact(&axes));
                 let plan = BlockPlan { lookup, lanes, tested, exact, filter };
-                let (firsts, leaf) = self.leaf_of_blocks(space, &mut grid, plan);
+                let (firsts, leaf) = self.leaf_of_blocks(space, &mut grid, plan, in_doubles);
                 match lookup {
                     Lookup::None => (Directory::None, leaf),
                     Lookup::Direct | Lookup::Hashed => {
@@ -149,18 +161,21 @@ impl Planner<'_> {
     }
 
     /// Summaries put rows out of order, so they only pay where all matches in large bins are wanted.
+    /// They are made of the filter as it is `in_doubles`.
     fn leaf_of_blocks(
         &mut self,
         space: &Space<'_>,
         grid: &mut Grid,
         plan: BlockPlan,
+        in_doubles: Expr,
     ) -> (Vec<u32>, Leaf) {
         let might_pay = match self.indexing {
-            Indexing::Fastest => grid.typical_bin() >= LEAST_SUMMARISED_BIN,
             Indexing::None => false,
             Indexing::Random(seed) => seed % 3 != 0,
+            _ if self.left_out == Some(Index::Summaries) => false,
+            _ => grid.typical_bin() >= LEAST_SUMMARISED_BIN,
         };
-        match (might_pay && !space.first_only).then(|| self.summary(plan.filter)).flatten() {
+        match (might_pay && !space.first_only).then(|| self.summary(in_doubles)).flatten() {
             Some(summary) => {
                 let (firsts, summaries, blocks) = self.summarised(space, grid, plan, &summary);
                 (firsts, Leaf::Summarised(summaries, blocks))
@@ -218,7 +233,12 @@ impl Planner<'_> {
                     if !backward {
                         by_row = self.codes_by_row(term.expr, &keys, null_code);
                     }
-                    encoder::of_texts(keys, backward, &mut self.data)
+                    match keys {
+                        Keys::Cuts { cuts, first } if self.left_out == Some(Index::Numeral) => {
+                            Encoder::Trie(trie::write(&cuts, first, backward, &mut self.data))
+                        }
+                        keys => encoder::of_texts(keys, backward, &mut self.data),
+                    }
                 }
                 Values::Addresses(keys) => {
                     encoder::of_addresses(keys.coarsened(shift), &mut self.data)

@@ -64,7 +64,8 @@ fn may_overflow(plan: &Plan) -> bool {
 
 /// How far past the last row a search may write.
 fn overshoot(plan: &Plan) -> usize {
-    let has_lists = plan.matches.partitions.iter().any(|it| matches!(it.leaf, Leaf::List(_)));
+    let mut partitions = plan.matches.alternatives().flat_map(|search| &search.partitions);
+    let has_lists = partitions.any(|it| matches!(it.leaf, Leaf::List(_)));
     if has_lists { Leaf::OVERSHOOT } else { 1 }
 }
 

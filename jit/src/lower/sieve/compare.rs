@@ -1,7 +1,7 @@
 //! Compares the fields of a chunk's events in vectors, where their columns allow it.
 
 use rowmatch_ir::batch::{Integer, Meaning};
-use rowmatch_ir::{Expr, Kind, Node, Op};
+use rowmatch_ir::{Expr, Node, Op};
 
 use super::Sifter;
 use super::leaves::Question;
@@ -13,46 +13,6 @@ use crate::lower::vector::{Lanes, Vectors};
 const LANES: u32 = 16;
 
 impl<'e> Sifter<'_, 'e> {
-    /// Whether `expr` is made of comparisons that take vectors, on values that are not null.
-    pub(super) fn is_plain(&self, expr: Expr) -> bool {
-        let program = self.lowering.program;
-        match program.node(expr) {
-            Node::All(items) | Node::Any(items) | Node::Apply(Op::Not, items) => {
-                items.iter().all(|&item| self.is_plain(item))
-            }
-            node => {
-                self.is_comparison(expr)
-                    && !self.leaves.has(Question::Passes(expr))
-                    && node.operands().iter().all(|&side| !program.ty(side).nullable)
-            }
-        }
-    }
-
-    /// Whether `expr` is one comparison that vectors can do.
-    pub(super) fn is_comparison(&self, expr: Expr) -> bool {
-        let Node::Apply(Op::Compare(_), sides) = self.lowering.program.node(expr) else {
-            return false;
-        };
-        self.leaves.has(Question::Passes(expr)) || sides.iter().all(|&side| self.is_number(side))
-    }
-
-    /// Whether vectors can compute the number `expr`.
-    pub(super) fn is_number(&self, expr: Expr) -> bool {
-        let (program, mut can) = (self.lowering.program, true);
-        program.walk([expr], |part| {
-            let kind = &program.ty(part).kind;
-            can &= matches!(kind, Kind::Int | Kind::Long | Kind::Double | Kind::Date)
-                && match program.node(part) {
-                    Node::Constant(constant) => !constant.get().is_null(),
-                    Node::Input(field) => self.has_lanes(*field as usize),
-                    Node::Apply(op, _) => op.has_vector_form(kind),
-                    _ => false,
-                };
-            can
-        });
-        can
-    }
-
     /// The events for which every one of `tests` is `outcome`, leaving null aside. They are
     /// combined in their lanes, which are then packed into bits only once.
     pub(super) fn compare(&mut self, tests: &[Expr], outcome: bool, live: Reg<'e>) -> Reg<'e> {
@@ -66,7 +26,7 @@ impl<'e> Sifter<'_, 'e> {
         let [bits, overflowed] = self.by_groups(|sifter, first| {
             let mut vectors = Vectors::new(program, LANES);
             for &operand in &operands {
-                match sifter.field(operand) {
+                match sifter.survey.field(operand) {
                     Some(field) => vectors.set(operand, sifter.lanes(field, first)),
                     None => vectors.set_uniform(operand, sifter.lowering.expr(operand).word()),
                 }
@@ -93,7 +53,7 @@ impl<'e> Sifter<'_, 'e> {
 
     /// The mask of one comparison, in which null sorts first.
     pub(super) fn compare_nullable(&mut self, expr: Expr, live: Reg<'e>) -> Reg<'e> {
-        let decided = self.leaves.word(Question::Passes(expr), self.chunk);
+        let decided = self.answer(Question::Passes(expr));
         let decided = decided.inspect(|_| self.unsure_if_required(&[expr], live));
         let passed = decided.unwrap_or_else(|| self.compare(&[expr], true, live));
         let Node::Apply(Op::Compare(comparison), sides) = self.lowering.program.node(expr) else {
@@ -121,19 +81,7 @@ impl<'e> Sifter<'_, 'e> {
         std::array::from_fn(|at| if is_used[at] { words[at].get() } else { e.int(0) })
     }
 
-    fn has_lanes(&self, field: usize) -> bool {
-        let kind = &self.lowering.unit.input[field].ty.kind;
-        match self.sources[field].form().storage {
-            StorageForm::Doubles => *kind == Kind::Double,
-            StorageForm::Integers(Integer { bytes: 4 | 8, signed: true }, meaning) => {
-                meaning.kind() == *kind
-                    && matches!(meaning, Meaning::Int | Meaning::Long | Meaning::Date)
-            }
-            _ => false,
-        }
-    }
-
-    /// The values of a field that [has lanes](Self::has_lanes), from the event at `first` on.
+    /// The values of a field that vectors can take, from the event at `first` on.
     fn lanes(&self, field: usize, first: Reg<'e>) -> Lanes<'e> {
         match self.sources[field].form().storage {
             StorageForm::Integers(Integer { bytes, .. }, Meaning::Long) => {

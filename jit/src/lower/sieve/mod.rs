@@ -1,5 +1,5 @@
-//! Lowers a filter for batches: each predicate is tested on 64 events at once, giving a word of
-//! that port's bitmap.
+//! Lowers a filter or a small table for batches: the predicate of each port or row is tested on 64
+//! events at once, giving a word of its bitmap.
 //!
 //! A mask of the events that the interpreter would still be evaluating goes along, so a lane that
 //! it would have skipped raises nothing. An event that may fail is marked as unsure, and left for
@@ -7,62 +7,90 @@
 
 mod compare;
 mod leaves;
+mod survey;
 
 use std::mem::offset_of;
 
 use rowmatch_ir::plan::GraphPlan;
-use rowmatch_ir::{Expr, Node, Op};
+use rowmatch_ir::{Expr, Hit, Node, Op};
 use rowmatch_runtime::helper::Helper;
 
 use super::column::Source;
 use super::leaf::each_set_bit;
 use super::{Call, Lowering};
 use crate::codegen::Body;
-use crate::columns::{Form, StorageForm};
+use crate::columns::Form;
 use crate::emit::{Emitter, Reg, U8, Var, WORD};
-use leaves::{BLOCK, Leaves, Question};
+pub use leaves::BLOCK;
+use leaves::Question;
+use survey::{Bits, Survey};
 
-/// Sorts whole chunks of 64 events, given as columns of these forms, among the ports of a filter.
-/// Returns 0 unless some event is unsure.
-pub struct Sieve<'p>(pub &'p GraphPlan, pub &'p [Form]);
+/// Finds the rows of a model's only table for whole chunks of 64 events, given as columns of some
+/// forms. Returns 0 unless some event is unsure.
+pub struct Sieve<'p> {
+    plan: &'p GraphPlan,
+    forms: &'p [Form],
+    survey: Survey<'p>,
+}
 
-/// The shape of the bitmaps: one for each predicate, and then one of the unsure events.
+/// Which chunks to take, and the shape of their bitmaps: one for each predicate, and then one of
+/// the unsure events.
 #[repr(C)]
 pub struct Chunks {
+    /// The chunk that the first word of each bitmap is for.
+    pub first: usize,
     /// The words to fill in each bitmap, at least one.
     pub count: usize,
     /// The words from one bitmap to the next.
     pub stride: usize,
 }
 
+impl<'p> Sieve<'p> {
+    pub fn new(plan: &'p GraphPlan, forms: &'p [Form]) -> Self {
+        let table = plan.table(0);
+        let survey = Survey::new(&plan.units[table.unit], &table.search.predicates, forms);
+        Sieve { plan, forms, survey }
+    }
+
+    /// Whether it finds the rows more quickly than the table's indexes do.
+    pub fn beats_search(&self) -> bool {
+        self.survey.beats(&self.plan.table(0).search.matches)
+    }
+}
+
 impl Body for Sieve<'_> {
     fn emit<'e>(&'e self, e: &'e Emitter<'e>) {
-        let (&Sieve(plan, forms), table) = (self, self.0.table(0));
-        let (unit, predicates) = (&plan.units[table.unit], &table.search.predicates);
+        let (Sieve { plan, forms, survey }, table) = (self, self.plan.table(0));
         let [addresses, bitmaps, workspace, rules, chunks] = e.enter();
-        let [count, stride] = [offset_of!(Chunks, count), offset_of!(Chunks, stride)]
-            .map(|at| (chunks + at).load(WORD));
+        let [start, count, stride] =
+            [offset_of!(Chunks, first), offset_of!(Chunks, count), offset_of!(Chunks, stride)]
+                .map(|at| (chunks + at).load(WORD));
         let (call, any_unsure) = (Call::in_memory(plan, workspace, rules), e.var(e.int(0)));
         let sources = &Source::all(addresses, forms);
-        let leaves = &Leaves::new(e, unit, predicates, sources);
-        let sift = |chunk: Reg<'e>| {
-            let lowering = call.lowering(table.unit);
-            let mut sifter = Sifter { lowering, sources, leaves, chunk, unsure: e.var(e.int(0)) };
-            let word = |bitmap: usize| bitmaps + (stride * bitmap + chunk) * 8;
+        let sift = |chunk: Reg<'e>, answers: Reg<'e>| {
+            let (lowering, unsure) = (call.lowering(table.unit), e.var(e.int(0)));
+            let mut sifter = Sifter { lowering, survey, sources, chunk, answers, unsure };
+            let word = |bitmap: usize| bitmaps + (stride * bitmap + chunk - start) * 8;
             sifter.validate();
-            let mut live = e.int(-1);
-            for (port, &predicate) in predicates.iter().enumerate() {
+            let mut matched = e.int(0);
+            for (row, &predicate) in survey.predicates.iter().enumerate() {
+                let live =
+                    if table.search.hit == Hit::First { matched.complement() } else { e.int(-1) };
                 let passed = sifter.mask(predicate, live) & live;
-                word(port).store(WORD, passed);
-                live = live ^ passed;
+                word(row).store(WORD, passed);
+                if table.search.hit == Hit::Unique {
+                    sifter.mark_unsure(matched & passed);
+                }
+                matched = matched | passed;
             }
-            word(predicates.len()).store(WORD, sifter.unsure.get());
-            any_unsure.set(any_unsure.get() | sifter.unsure.get());
+            word(survey.predicates.len()).store(WORD, unsure.get());
+            any_unsure.set(any_unsure.get() | unsure.get());
         };
-        e.each_from_first(e.int(0), count, BLOCK, |first| {
-            let end = (first + BLOCK).min(count);
-            leaves.decide(sources, first, end - first);
-            e.each_from_first(first, end, 1, sift);
+        let answers = e.stack(survey.leaves.answer_bytes());
+        e.each_from_first(start, start + count, BLOCK, |first| {
+            let end = (first + BLOCK).min(start + count);
+            survey.leaves.decide(sources, answers, [first, end - first]);
+            e.each_from_first(first, end, 1, |chunk| sift(chunk, answers + (chunk - first) * 8));
         });
         e.ret(any_unsure.get());
     }
@@ -70,16 +98,12 @@ impl Body for Sieve<'_> {
 
 struct Sifter<'s, 'e> {
     lowering: Lowering<'e>,
+    survey: &'e Survey<'e>,
     sources: &'s [Source<'e>],
-    leaves: &'s Leaves<'e>,
     chunk: Reg<'e>,
+    /// Where the kernels have left their answers for the chunk.
+    answers: Reg<'e>,
     unsure: Var<'e>,
-}
-
-/// One of the bit arrays of a field.
-enum Bits {
-    Nulls(usize),
-    Values(usize),
 }
 
 impl<'e> Sifter<'_, 'e> {
@@ -95,29 +119,31 @@ impl<'e> Sifter<'_, 'e> {
     /// Marks the events in which some field does not have its type.
     fn validate(&mut self) {
         let (e, unit) = (self.lowering.e, self.lowering.unit);
-        let mut one_by_one = Vec::new();
         for (at, field) in unit.input.iter().enumerate() {
-            if !self.sources[at].always_fits(field.ty.kind.plain()) {
-                match self.leaves.word(Question::Fits(at), self.chunk) {
-                    Some(fits) => self.mark_unsure((fits | self.nulls(at)).complement()),
-                    None => one_by_one.push(at),
-                }
+            if let Some(fits) = self.answer(Question::Fits(at)) {
+                self.mark_unsure((fits | self.nulls(at)).complement());
             }
             if !field.ty.nullable {
                 self.mark_unsure(self.nulls(at));
             }
         }
-        if !one_by_one.is_empty() {
-            self.one_by_one(&one_by_one, e.int(-1), |lowering| lowering.e.bool(false));
+        if let unchecked @ [_, ..] = &self.survey.unchecked_fields()[..] {
+            self.one_by_one(unchecked, e.int(-1), |lowering| lowering.e.bool(false));
         }
+    }
+
+    fn answer(&self, question: Question) -> Option<Reg<'e>> {
+        self.survey.leaves.word(question, self.answers)
     }
 
     /// A bit for each event for which `expr` is true. Only those that are `live` mean anything.
     fn mask(&mut self, expr: Expr, live: Reg<'e>) -> Reg<'e> {
         let (e, program) = (self.lowering.e, self.lowering.program);
+        let candidates = self.answer(Question::MightPass(expr));
         match program.node(expr) {
             Node::Constant(constant) => e.int(-i64::from(constant.get().is_true())),
-            _ if !self.is_worth_splitting(expr) => {
+            _ if candidates.is_some() || !self.survey.is_worth_splitting(expr) => {
+                let live = candidates.map_or(live, |candidates| live & candidates);
                 self.one_by_one(&program.fields_read(expr), live, |lowering| {
                     lowering.expr(expr).word()
                 })
@@ -132,7 +158,7 @@ impl<'e> Sifter<'_, 'e> {
                 (then & test) | otherwise.and_not(test)
             }
             Node::Let(items) => self.mask(items[items.len() - 1], live),
-            _ => match self.as_bits(expr) {
+            _ => match self.survey.as_bits(expr) {
                 Some(Bits::Nulls(field)) => self.nulls(field),
                 Some(Bits::Values(field)) => {
                     if program.can_fail(expr) {
@@ -142,23 +168,6 @@ impl<'e> Sifter<'_, 'e> {
                 }
                 None => self.compare_nullable(expr, live),
             },
-        }
-    }
-
-    /// Whether any part of `expr` can be spared from running event by event.
-    fn is_worth_splitting(&self, expr: Expr) -> bool {
-        let program = self.lowering.program;
-        match program.node(expr) {
-            Node::Let(items) => {
-                // The body computes again what is shared, so that must be cheap and harmless.
-                let (shared, body) = items.split_at(items.len() - 1);
-                shared.iter().all(|&item| !program.can_fail(item) && self.is_number(item))
-                    && self.is_worth_splitting(body[0])
-            }
-            node @ (Node::All(_) | Node::Any(_) | Node::If(_) | Node::Apply(Op::Not, _)) => {
-                node.operands().iter().any(|&item| self.is_worth_splitting(item))
-            }
-            _ => self.as_bits(expr).is_some() || self.is_comparison(expr),
         }
     }
 
@@ -173,32 +182,18 @@ impl<'e> Sifter<'_, 'e> {
         let mut items = items.to_vec();
         // Where order cannot matter, vectors go first and leave fewer events for the rest.
         if !self.lowering.program.can_fail(expr) {
-            let plain: Vec<Expr> = items.extract_if(.., |item| self.is_plain(*item)).collect();
+            let plain: Vec<Expr> =
+                items.extract_if(.., |item| self.survey.is_plain(*item)).collect();
             if !plain.is_empty() {
                 live = live & self.compare(&plain, outcome, live);
             }
-            items.sort_by_key(|&item| !self.is_worth_splitting(item));
+            let has_check = |item| self.survey.leaves.has(Question::MightPass(item));
+            items.sort_by_key(|&item| (!self.survey.is_worth_splitting(item), has_check(item)));
         }
         items.into_iter().fold(live, |live, item| {
             let mask = self.mask(item, live);
             if outcome { live & mask } else { live.and_not(mask) }
         })
-    }
-
-    /// Where a column has the mask of `expr` already.
-    fn as_bits(&self, expr: Expr) -> Option<Bits> {
-        let (op, operand) = match self.lowering.program.node(expr) {
-            Node::Apply(op @ (Op::IsNull | Op::Require | Op::Assume), operand) => {
-                (Some(op), operand[0])
-            }
-            _ => (None, expr),
-        };
-        let field = self.field(operand)?;
-        match (op, self.sources[field].form().storage) {
-            (_, StorageForm::Values | StorageForm::Dictionary(_)) => None,
-            (Some(Op::IsNull), _) => Some(Bits::Nulls(field)),
-            (_, storage) => (storage == StorageForm::Bits).then_some(Bits::Values(field)),
-        }
     }
 
     /// Runs `test` on each live event, with only `fields` read, and gathers its results.
@@ -229,13 +224,6 @@ impl<'e> Sifter<'_, 'e> {
             }
         });
         passed.get()
-    }
-
-    fn field(&self, expr: Expr) -> Option<usize> {
-        match self.lowering.program.node(expr) {
-            Node::Input(field) => Some(*field as usize),
-            _ => None,
-        }
     }
 
     fn nulls(&self, field: usize) -> Reg<'e> {

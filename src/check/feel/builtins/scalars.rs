@@ -1,7 +1,7 @@
 //! The functions of null, numbers, text and times that are more than one call.
 
 use rowmatch_ir::Arithmetic::Remainder;
-use rowmatch_ir::Comparison::{Equal, Less};
+use rowmatch_ir::Comparison::Equal;
 use rowmatch_ir::functions::{Special, throw};
 use rowmatch_ir::{Expr, Kind, Loop, Node, Op, Relation, Value};
 
@@ -85,11 +85,12 @@ impl Checker<'_> {
 
     /// `abs` of a number or of months.
     pub(super) fn magnitude(&mut self, value: Expr) -> Checked<Expr> {
-        let (amount, zero) = (self.build.kind(value).plain().clone(), self.integer(0));
-        let amount = self.build.coerce(value, &amount);
-        let (is_negative, negated) = (self.order(Less, amount, zero)?, self.negate(value)?);
-        let result = self.build.choose(is_negative, negated, value)?;
-        Ok(self.sharing(&[value], result))
+        // The kind of the negated value is wide enough for the least one's magnitude.
+        let negated = self.negate(value)?;
+        let kind = self.build.kind(negated);
+        let amount = self.build.coerce(value, kind.plain());
+        let magnitude = self.build.program.apply(Op::Abs, &[amount], kind.plain().clone());
+        Ok(self.build.program.convert(magnitude, &kind))
     }
 
     pub(super) fn has_parity(&mut self, number: Expr, parity: i64) -> Checked<Expr> {

@@ -4,18 +4,18 @@
 //! that differ only in the constants that they compare with become one template, and the constants
 //! become columns. The result is an ordinary condition, which the planner indexes as any other.
 
+mod families;
+
 use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-use crate::{
-    Column, Comparison, Expr, Field, Kind, Node, Op, Pool, Program, Relation, Table, Type, Value,
-};
+use crate::{Column, Comparison, Expr, Field, Kind, Node, Pool, Program, Table, Type, Value};
+use families::{Case, Purpose};
 
 /// So few cases are quickest with their constants in the code.
 const MOST_INLINE_CASES: usize = 4;
-/// A test of `x + 1` can be indexed and one of `x + cell` often cannot, but each template is code.
-/// Past this many, the constants inside calculations become parameters too.
+/// Each template is code, and is folded into each row.
 const MANY_TEMPLATES: usize = 16;
 
 /// The bool that is `cases[entries[row]]` on each row of `table`. The cases read only the event.
@@ -30,7 +30,7 @@ pub fn tabulate(
     let mut tabulation = Tabulation::new(table);
     for &case in cases {
         if cases.len() > MOST_INLINE_CASES {
-            tabulation.push_expr(program, case);
+            tabulation.push_expr(case);
         } else {
             let template = tabulation.template(case);
             tabulation.push(&template, &[]);
@@ -50,6 +50,8 @@ pub struct Tabulation {
     numbers: HashMap<Expr, u32>,
     /// The number of each case's template.
     shapes: Vec<u32>,
+    /// The cases that are whole expressions, which get their templates once all are known.
+    expressions: Vec<Case>,
 }
 
 /// A bool with parameters in place of constants.
@@ -73,9 +75,9 @@ impl Tabulation {
 
     /// Starts on columns that will follow those that `table` has now.
     pub fn new(table: &Table) -> Tabulation {
-        let (slots, taken, templates, numbers, shapes) = Default::default();
+        let (slots, taken, templates, numbers, shapes, expressions) = Default::default();
         let first_column = table.columns.len() + 1;
-        Tabulation { first_column, slots, taken, templates, numbers, shapes }
+        Tabulation { first_column, slots, taken, templates, numbers, shapes, expressions }
     }
 
     /// The next parameter of the template that is being built.
@@ -100,53 +102,53 @@ impl Tabulation {
 
     /// Adds the case that is `template` with a constant for each parameter.
     pub fn push(&mut self, template: &Template, constants: &[Value<'_>]) {
-        for (&slot, &constant) in template.slots.iter().zip(constants) {
-            let Slot { values, entries, .. } = &mut self.slots[slot];
-            entries.resize(self.shapes.len(), 0);
-            entries.push(values.push(constant));
-        }
-        self.shapes.push(template.number);
+        self.shapes.push(0);
+        self.set(self.shapes.len() - 1, template, constants.iter().copied());
     }
 
-    /// Whether a case that needs a new template should go to [`push_expr`](Self::push_expr).
+    fn set<'v>(
+        &mut self,
+        case: usize,
+        template: &Template,
+        constants: impl Iterator<Item = Value<'v>>,
+    ) {
+        for (&slot, constant) in template.slots.iter().zip(constants) {
+            let Slot { values, entries, .. } = &mut self.slots[slot];
+            entries.resize(entries.len().max(case + 1), 0);
+            entries[case] = values.push(constant);
+        }
+        self.shapes[case] = template.number;
+    }
+
+    /// Whether there are so many templates that a case should go out of its way to share one.
     pub fn is_crowded(&self) -> bool {
         self.templates.len() >= MANY_TEMPLATES
     }
 
-    /// Adds a case that is a whole expression.
-    pub fn push_expr(&mut self, program: &mut Program, case: Expr) {
-        let (mut walk, slots) = (Walk::default(), self.slots.len());
-        let mut expr = self.generalise(program, case, &mut walk);
-        if self.is_crowded() && !self.numbers.contains_key(&expr) {
-            self.slots.truncate(slots);
-            self.taken.clear();
-            walk = Walk { depth: Depth::Arithmetic, ..Walk::default() };
-            expr = self.generalise(program, case, &mut walk);
-        }
-        self.push_walked(program, expr, &walk);
+    /// Adds a case that is a whole test.
+    pub fn push_expr(&mut self, expr: Expr) {
+        self.put_off(expr, Purpose::Test);
     }
 
-    /// Adds a case that no index will look into, so that all its constants can be parameters.
-    pub fn push_calculation(&mut self, program: &mut Program, case: Expr) {
-        let mut walk = Walk { depth: Depth::Everywhere, ..Walk::default() };
-        let expr = self.generalise(program, case, &mut walk);
-        self.push_walked(program, expr, &walk);
+    /// Adds a case that no index will look into.
+    pub fn push_calculation(&mut self, expr: Expr) {
+        self.put_off(expr, Purpose::Calculation);
     }
 
-    fn push_walked(&mut self, program: &Program, expr: Expr, walk: &Walk) {
-        let template = self.template(expr);
-        let values = walk.constants.iter().filter_map(|&constant| program.value(constant));
-        self.push(&template, &values.collect::<Vec<_>>());
+    fn put_off(&mut self, expr: Expr, purpose: Purpose) {
+        self.expressions.push(Case { number: self.shapes.len(), expr, purpose });
+        self.shapes.push(0);
     }
 
     /// Adds the columns to `table`, and gives the bool that is case `entries[row]` on each row.
     pub fn finish(
-        self,
+        mut self,
         program: &mut Program,
         table: &mut Table,
         name: &str,
         entries: &[u32],
     ) -> Expr {
+        self.settle_expressions(program);
         let mut add = |name: String, ty: Type, dictionary: Pool, of_case: &[u32]| {
             let entry = |&case: &u32| of_case.get(case as usize).copied().unwrap_or(0);
             let column = Column {
@@ -165,57 +167,6 @@ impl Tabulation {
         let shape = program.add(Node::Cell(self.first_column as u32 - 1), Kind::Int);
         switch(program, shape, &self.templates, 0)
     }
-
-    /// `expr` with a parameter in place of each constant that one of its tests compares with.
-    fn generalise(&mut self, program: &mut Program, expr: Expr, walk: &mut Walk) -> Expr {
-        let (mut node, ty) = (program.node(expr).clone(), program.ty(expr).clone());
-        let takes_parameters = match &node {
-            _ if let Some(&done) = walk.done.get(&expr) => return done,
-            _ if ty.kind != Kind::Bool && walk.depth == Depth::Tests => return expr,
-            // Generated code has a set for a list that it knows.
-            Node::Apply(Op::Relate(Relation::HasElement), _) if walk.depth == Depth::Everywhere => {
-                false
-            }
-            Node::Apply(..) | Node::If(_) if walk.depth == Depth::Everywhere => true,
-            Node::Apply(Op::Compare(_) | Op::Relate(_) | Op::Arithmetic(_), _) => true,
-            Node::Each { .. } => return expr,
-            _ => false,
-        };
-        for operand in node.operands_mut() {
-            let is_constant = program.value(*operand).is_some_and(|value| !value.is_null());
-            *operand = if takes_parameters
-                && is_constant
-                && walk.constants.len() < Self::MOST_PARAMETERS
-            {
-                walk.constants.push(*operand);
-                self.parameter(program, program.ty(*operand).clone())
-            } else {
-                self.generalise(program, *operand, walk)
-            };
-        }
-        *walk.done.entry(expr).or_insert(program.add(node, ty))
-    }
-}
-
-/// Which constants become parameters.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Depth {
-    /// Those that a test compares with.
-    #[default]
-    Tests,
-    /// Those of arithmetic too.
-    Arithmetic,
-    /// The arguments of functions and the branches of choices too.
-    Everywhere,
-}
-
-/// The state of generalising one case.
-#[derive(Default)]
-struct Walk {
-    depth: Depth,
-    constants: Vec<Expr>,
-    /// What is shared stays shared.
-    done: HashMap<Expr, Expr>,
 }
 
 /// The one of `templates`, numbered from `first`, that the int `shape` picks. It tests by halving.
