@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Make the workloads, check every answer, and time rowmatch beside its peers.
 
-    compare.py                                   all workloads, without `files` and `order`
+    compare.py                                   all workloads, and the usual measurements
     compare.py ads --rows 1000 --only rust       one cell
     compare.py basic filters --only files        files in three formats, beside Polars
     compare.py --json run.json --chart speed.svg
@@ -22,8 +22,9 @@ benches/requirements.txt and, for `python`, rowmatch's own. Workloads are kept i
   duckdb    likewise
   files     the command beside Polars in CSV, JSON Lines and Parquet, and on two threads
   order     a first-hit rule table, on the events that fire its first rules, its last and none
+  without   how many times as long an event takes without each index that another can stand in for
 
-Unless --only says otherwise, `shapes` and `rules` are timed through Rust alone.
+Unless --only says otherwise, `shapes`, `formulas` and `spellings` are timed through Rust alone.
 The exit status is 1 if a program fails or gives a wrong answer, whatever the targets.
 """
 
@@ -59,10 +60,12 @@ PROBES: dict[str, tuple[Callable[[Case, Setup], Figures], list[str]]] = {
     "compile": (rust.compiling, ["peak MB", "added ms"]),
     "files": (programs.files, ["csv rowmatch"]),
     "order": (rust.order, ["first"]),
+    "without": (rust.without, ["without tree"]),
 }
-USUAL = [name for name in PROBES if name not in ("files", "order")]
+USUAL = [name for name in PROBES if name not in ("files", "order", "without")]
 # What each group is there for. The others get the usual measurements.
-GROUP_PROBES = {"shapes": ["rust", "polars", "duckdb", "compile"], "rules": ["rust", "compile"]}
+GROUP_PROBES = {"shapes": ["rust", "polars", "duckdb", "compile"], "formulas": ["rust", "compile"],
+                "spellings": ["rust"]}
 GROUPS = list(dict.fromkeys(workload.group for workload in WORKLOADS.values()))
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import resource
 import subprocess
 import sys
@@ -117,13 +118,23 @@ class Case:
     def facts(self) -> dict[str, Any]:
         return dict(json.loads((self.folder / "workload.json").read_bytes()))
 
+    @property
+    def results(self) -> float:
+        """How many an event has on average, once the case has been checked."""
+        ids = re.findall(rb"\d+", (self.folder / "answers.jsonl").read_bytes())
+        return len(ids) / self.events
+
     def check(self, setup: Setup) -> None:
         """Holds the command to the answers worked out in Python, which cover the first events.
 
         Its answers to all events are kept, and every other interface and peer is held to those.
         """
+        is_decision = self.name.endswith("-decision")
         answers = output(setup.program, "run", self.model, self.folder / "events.jsonl", "--emit",
-                         "ids", timeout=setup.timeout)
+                         "rows" if is_decision else "ids", timeout=setup.timeout)
+        if is_decision:
+            ids = (re.findall(r'"Id":(\d+)', line) for line in answers.splitlines())
+            answers = "".join(f"[{','.join(found)}]\n" for found in ids)
         if not answers.startswith((self.folder / "expected.jsonl").read_text(encoding="utf-8")):
             raise Failure("wrong answers")
         (self.folder / "answers.jsonl").write_text(answers, encoding="utf-8")

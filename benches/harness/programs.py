@@ -68,7 +68,8 @@ def filter_peers() -> Path:
 
 def by_hand(case: Case, setup: Setup) -> Figures:
     """Rust that is written for one workload at its usual size."""
-    if case.group not in ("basic", "filters") or not case.has_usual_size:
+    is_written = case.group in ("basic", "filters") and case.name != "trades-arithmetic"
+    if not is_written or not case.has_usual_size:
         raise NotApplicable("")
     program = hand_written("limit") if case.group == "basic" else filter_peers()
     return setup.figures(program, case.name, case.folder)

@@ -10,13 +10,16 @@ from functools import partial
 from pathlib import Path
 
 from .case import BENCHES, output
-from .targets import TARGETS, Result, Target, verdicts
+from .programs import hand_written
+from .rust import INDEXES
+from .targets import TARGETS, Result, Target, verdicts, with_yardsticks
 
 Cell = float | str | None
 Columns = dict[str, Callable[[Result], Cell]]
 
-TIMES = ["scan", "event", "batch", "object", "C", "dict", "frame", "command", "by hand", "fused",
-         "arrow-rs", "Polars", "DuckDB"]
+MISS = "Nanoseconds for a cache miss"
+TIMES = ["scan", "event", "batch", "answer", "JSON", "Arrow", "object", "C", "dict", "frame",
+         "command", "by hand", "fused", "arrow-rs", "Polars", "DuckDB"]
 
 
 def installed(package: str) -> str:
@@ -36,6 +39,7 @@ def environment(program: Path) -> dict[str, str]:
         "CPU": ", ".join([cpu.get("model name", platform.machine()),
                           f"family {cpu.get('cpu family', 'unknown')}", *vectors[:1],
                           f"{os.cpu_count()} cores", f"{memory:.0f} GB"]),
+        MISS: output(hand_written("miss")).strip(),
         "Load before the run": f"{os.getloadavg()[0]:.1f}",
         "rowmatch": output(program, "--version").split()[1],
         "Rust": output("rustc", "--version").split()[1],
@@ -53,7 +57,7 @@ def text(cell: Cell) -> str:
     return f"{cell:,.{(cell < 100) + (cell < 10) + (cell < 0.1)}f}"
 
 
-def table(results: list[Result], columns: Columns) -> Iterator[str]:
+def table(heading: str, results: list[Result], columns: Columns) -> Iterator[str]:
     """Leaves out the columns and rows that have nothing in them."""
     cells = [(name, [text(cell(result)) for result in results]) for name, cell in columns.items()]
     if not (cells := [(name, values) for name, values in cells if any(values)]):
@@ -63,7 +67,7 @@ def table(results: list[Result], columns: Columns) -> Iterator[str]:
     rows += [[result.name, f"{result.rows:,}", *row]
              for result, *row in zip(results, *(values for _, values in cells)) if any(row)]
     widths = [max(map(len, column)) for column in zip(*rows)]
-    yield ""
+    yield f"\n## {heading}\n"
     for name, *row in rows:
         yield f"| {' | '.join([name.ljust(widths[0]), *map(str.rjust, row, widths[1:])])} |"
 
@@ -94,17 +98,11 @@ def details(results: list[Result]) -> Columns:
         smaller = [it for it in results if it.name == result.name and it.rows < result.rows]
         return relative("event", result, sorted(smaller, key=lambda it: -it.rows))
 
-    def beside_twin(name: str, result: Result) -> Cell:
-        return relative(name, result, [it for it in results if it.rows == result.rows
-                                       and f"{it.name}-rules" == result.name])
-
     def bytes_a_row(result: Result) -> Cell:
         size = result.number("index bytes")
         return None if size is None else f"{size / result.rows:,.0f}"
 
-    return {**figures("interpreter", "answer", "JSON", "Arrow"), "event / next smaller": growth,
-            "event / match table": partial(beside_twin, "event"),
-            "batch / match table": partial(beside_twin, "batch"),
+    return {**figures("interpreter", "results"), "event / next smaller": growth,
             **figures("first", "last", "miss", "load ms", "compile ms", "peak MB"),
             "index bytes a row": bytes_a_row}
 
@@ -115,13 +113,20 @@ def file_columns(form: str) -> Columns:
             f"{form} speed-up on 2 threads": partial(figure, f"{form} speed-up")}
 
 
-def report(setting: dict[str, str], results: list[Result]) -> Iterator[str]:
-    yield "; ".join(f"{name}: {value}" for name, value in setting.items())
-    yield "\nTimes are nanoseconds per event on one thread."
-    yield from table(results, figures(*TIMES) | judged(TARGETS))
-    yield from table(results, details(results))
-    steps = {name: None for it in results for name in it.figures if name.startswith("step")}
-    yield from table(results, figures(*sorted(steps)))
-    yield from table(results, file_columns("csv") | file_columns("jsonl") | file_columns("parquet"))
-    yield ""
+def report(setting: dict[str, str], measured: list[Result]) -> Iterator[str]:
+    results = list(with_yardsticks(measured, float(setting[MISS])))
+    yield "# Figures\n"
+    yield ("`benches/compare.py` has written this file. [Performance](performance.md) explains the "
+           "columns. Times are nanoseconds per event on one thread.\n")
+    yield from (f"- {name}: {value}" for name, value in setting.items())
+    yield "\n## Targets\n"
     yield from verdicts(results, TARGETS)
+    yield from table("Times", results, figures(*TIMES))
+    yield from table("Ratios", results, judged(TARGETS))
+    yield from table("Sizes and compiling", results, details(results))
+    steps = {name: None for it in results for name in it.figures if name.startswith("step")}
+    yield from table("The tables of flows", results, figures(*sorted(steps)))
+    yield from table("From file to file", results,
+                     file_columns("csv") | file_columns("jsonl") | file_columns("parquet"))
+    yield from table("How many times as long without an index", results,
+                     figures(*(f"without {index}" for index in INDEXES)))

@@ -5,13 +5,14 @@ import re
 import subprocess
 import threading
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from .case import Case, Failure, Figures, NotApplicable, Setup, children_time, output
 
 # Below this, a tenth of the rows cost too little to measure.
 GROWTH_ROWS = 10_000
+INDEXES = ["numeral", "interpolation", "tree", "summaries", "sieve", "prefilter"]
 
 
 def bench(setup: Setup, model: Path, events: Path, *options: str) -> dict[str, float]:
@@ -35,12 +36,25 @@ def rust(case: Case, setup: Setup) -> Figures:
             "interpreter": report["interpreter"], "answer": report["answer"],
             "JSON": report["json"], "Arrow": report["frame"] or "not in Arrow",
             "load ms": report["load_ms"], "compile ms": report["compile_ms"],
-            "index bytes": report["index_bytes"], **steps}
+            "index bytes": report["index_bytes"], "results": case.results, **steps}
+
+
+def without(case: Case, setup: Setup) -> Figures:
+    """For each index that the planner can do without, how many times as long events then take."""
+    times = partial(bench, setup, case.model, case.folder / "events.jsonl")
+    whole = times()
+    figures: Figures = {}
+    for index in INDEXES:
+        lacking, way = times("--without", index), "batch" if index == "sieve" else "compiled"
+        # A batch's sieve takes no memory. Any other index that leaves it the same was not in use.
+        if lacking["index_bytes"] != whole["index_bytes"] or index == "sieve" and case.rows <= 32:
+            figures[f"without {index}"] = lacking[way] / whole[way]
+    return figures
 
 
 def order(case: Case, setup: Setup) -> Figures:
     """With `hit = "first"`, the times of the events that match earliest, latest and not at all."""
-    if case.group != "rules":
+    if not case.name.endswith("-rules"):
         raise NotApplicable("")
     model, events = case.folder / "first.toml", case.folder / "events.jsonl"
     model.write_text(case.model.read_text().replace('hit = "all"', 'hit = "first"'))

@@ -1,7 +1,7 @@
 """The ratios that rowmatch is held to."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .case import Figures
 
@@ -69,6 +69,13 @@ TARGETS = [
     Target("arrow-rs / batch", ("arrow-rs",), "batch", True, 2,
            named("trades-compound", "trades-ports")),
     Target("batch / fused", ("batch",), "fused", False, 1.2, named("trades-simple")),
+    Target("answer / allowed", ("answer",), "allowed answer", False, 1),
+    Target("JSON / tariff by hand", ("JSON",), "tariff by hand", False, 6,
+           lambda it: (it.number("results") or 0) <= 2),
+    Target("C / allowed", ("C",), "allowed C", False, 1),
+    Target("spelling / match table", ("event",), "twin event", False, 2),
+    Target("JSON Lines: Polars / ours", ("jsonl Polars",), "jsonl rowmatch", True, 2),
+    Target("Parquet: Polars / ours", ("parquet Polars",), "parquet rowmatch", True, 1.5),
     Target("event / scan", ("event",), "scan", False, 1.2),
     Target("event / its tables", ("event",), "steps event", False, 1.3),
     Target("batch / its tables", ("batch",), "steps batch", False, 1.3),
@@ -76,6 +83,19 @@ TARGETS = [
     Target("10x rows: memory", ("added MB",), "tenth MB", False, 12,
            lambda it: (it.number("tenth MB") or 0) >= LEAST_MB),
 ]
+
+
+def with_yardsticks(results: list[Result], miss: float) -> Iterator[Result]:
+    """Adds the figures that targets take from other workloads, or from the time of a cache miss."""
+    by_name = {it.name: it for it in results}
+    tariff = by_name["tariff"].number("by hand") if "tariff" in by_name else None
+    for result in results:
+        event = result.number("event")
+        twin = by_name.get(result.name.rpartition("-")[0]) if result.group == "spellings" else None
+        more = {"allowed answer": event and 1.5 * event + miss, "allowed C": event and event + 15,
+                "tariff by hand": tariff, "twin event": twin and twin.number("event")}
+        known = {name: value for name, value in more.items() if value}
+        yield replace(result, figures=result.figures | known)
 
 
 def verdicts(results: list[Result], targets: list[Target]) -> Iterator[str]:

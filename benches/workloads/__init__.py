@@ -1,11 +1,10 @@
 """The benchmark workloads, by name."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from . import basic, finance, online, shapes
-from .rules import Builder, Rng, Table
+from . import basic, finance, formulas, online, shapes
+from .rules import Builder, Rng, Spelling, Table
 from .write import write
 
 # Each with its number of events, which is lower where an event or its answer is large.
@@ -15,6 +14,7 @@ INDUSTRIES: list[tuple[Builder, int]] = [
     (online.roaming, 40_000), (online.logs, 20_000), (online.gateway, 40_000),
     (online.searches, 5_000), (online.firewall, 40_000), (online.sensors, 40_000),
 ]
+SPELLINGS: list[Spelling] = ["reversed", "rules", "decision"]
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,12 @@ class Workload:
         write(self.build(Rng(seed), rows), folder, events)
 
 
-def as_rules(build: Callable[[Rng, int], Table]) -> Builder:
-    return lambda rng, size: replace(build(rng, size), as_rules=True)
+def spelt(build: Builder, spelling: Spelling) -> Builder:
+    def table(rng: Rng, size: int) -> Table:
+        assert isinstance(twin := build(rng, size), Table)
+        return replace(twin, spelling=spelling)
+
+    return table
 
 
 WORKLOADS: dict[str, Workload] = {
@@ -40,15 +44,20 @@ WORKLOADS: dict[str, Workload] = {
     **{f"trades-{name}{suffix}": Workload("filters", build(*tests), (len(tests),), 200_000)
        for suffix, build in [("", basic.trades), ("-nulls", basic.trades_with_nulls)]
        for name, tests in basic.TRADE_FILTERS.items()},
+    "trades-arithmetic": Workload("filters", basic.trades(basic.ARITHMETIC), (1,), 200_000),
     **{build.__name__: Workload("industries", build, (10, 1_000, 100_000), events)
        for build, events in INDUSTRIES},
     **{build.__name__: Workload("shapes", build, (10, 100_000), 100_000) for build in [
         shapes.addresses, shapes.campaigns, shapes.zones, shapes.scorecard, shapes.catalogue,
         shapes.discounts, shapes.hosts, shapes.keywords, shapes.postcodes, shapes.sanctions,
         shapes.freight]},
+    "contracts": Workload("shapes", shapes.contracts, (10, 60_000), 100_000),
+    **{build.__name__: Workload("formulas", build, (10, 20_000), 20_000) for build in [
+        formulas.depots, formulas.spectra, formulas.topics, formulas.loans]},
 }
 WORKLOADS |= {
-    f"{build.__name__}-rules": Workload("rules", as_rules(build), twin.sizes[-1:], twin.events)
-    for build in (basic.tariff, basic.risk, shapes.addresses, shapes.zones)
-    for twin in [WORKLOADS[build.__name__]]
+    f"{name}-{spelling}": Workload("spellings", spelt(twin.build, spelling), twin.sizes[-1:],
+                                   twin.events)
+    for name, twin in WORKLOADS.items() if twin.group in ("basic", "shapes", "formulas")
+    for spelling in SPELLINGS
 }

@@ -170,4 +170,9 @@ NAMED = Formula(
     "symbol in ['IBM', 'SAP', 'AMD'] && price > 250.0",
     lambda e: e["symbol"] in ("IBM", "SAP", "AMD") and e["price"] > 250,
 )
+ARITHMETIC = Formula(
+    "abs(quantity - 5000) < 2000 && quantity % 100 != 0 || side * 40 > price",
+    lambda e: abs(e["quantity"] - 5000) < 2000 and e["quantity"] % 100 != 0
+    or e["side"] * 40 > e["price"],
+)
 TRADE_FILTERS = {"simple": [BIG], "compound": [COMPOUND], "ports": [NAMED, BIG, COMPOUND]}

@@ -10,6 +10,9 @@ from typing import Any, Literal
 
 Record = dict[str, Any]
 Rng = random.Random
+# A match table, the same with its tests in reverse order, a rule table with a test in each cell, or
+# a decision whose result is that of the match table.
+Spelling = Literal["match", "reversed", "rules", "decision"]
 
 pattern = cache(re.compile)
 
@@ -98,8 +101,7 @@ class Table:
     rows: list[Record]
     event: Callable[[], Record]
     hit: Literal["all", "first", "unique"] = "all"
-    # Whether the model is a rule table, with a test in each cell, or a match table.
-    as_rules: bool = False
+    spelling: Spelling = "match"
 
     @cached_property
     def cells(self) -> dict[str, list[Any]]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from itertools import pairwise
 
-from .draw import word
+from .draw import COUNTRIES, maybe, word
 from .rules import Either, Formula, Record, Rng, Table, Term, Test
 
 Box = list[tuple[float, float]]
@@ -177,4 +177,23 @@ def freight(rng: Rng, size: int) -> Table:
           "Base": rng.randrange(2000)} for _ in range(size)],
         lambda: {"lane": rng.randrange(lanes), "pallets": rng.randint(5, 33),
                  "budget": rng.randrange(300, 900)},
+    )
+
+
+def contracts(rng: Rng, size: int) -> Table:
+    """A customer's few contracts, which may each be limited in three ways."""
+    customers = [f"{word(rng, 2, 2).upper()}-{n:06}" for n in range(size // 3 + 1)]
+    limits = {"country": COUNTRIES[:6], "channel": ["web", "shop", "phone"],
+              "currency": ["EUR", "USD"]}
+
+    def event() -> Record:
+        return {"customer": rng.choice(customers)} | {k: rng.choice(v) for k, v in limits.items()}
+
+    return Table(
+        dict.fromkeys(["customer", *limits], "string"),
+        {name.title(): "string" for name in ["customer", *limits]},
+        [Term("customer", "==", "Customer"), *(Term(k, "==", k.title(), True) for k in limits)],
+        [{name.title(): maybe(rng, 0.4 if name in limits else 1, value)
+          for name, value in event().items()} for _ in range(size)],
+        event,
     )

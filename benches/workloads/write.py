@@ -2,13 +2,14 @@
 
 import csv
 import json
+import re
 from collections.abc import Callable, Iterable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from .rules import Filter, Flow, Formula, Record, Rules, Table, Term
+from .rules import Filter, Flow, Formula, Record, Rules, Table, Term, Test
 
 # Testing every row in Python is slow, so only the first events get their answers from it.
 CHECKED_PAIRS = 5_000_000
@@ -16,6 +17,7 @@ CHECKED_EVENTS = 5_000
 
 OPENING = {">": "(", ">=": "["}
 CLOSING = {"<": ")", "<=": "]"}
+COMPARISONS = {"==", "!=", "in", *OPENING, *CLOSING}
 
 
 def as_text(value: Any) -> str:
@@ -68,27 +70,62 @@ def condition_cell(terms: list[Term], row: Record) -> str:
             return " && ".join(f"{op} {value}" for op, value in tests)
 
 
+def literal(value: Any) -> str:
+    if isinstance(value, list):
+        return "{" + ", ".join(map(literal, value)) + "}"
+    if isinstance(value, int) and abs(value) >= 2**31:
+        return f"{value}L"
+    return f"'{value}'" if isinstance(value, str) else f"({value})"
+
+
+def predicate_cell(test: Test, table: Table, row: Record) -> str:
+    """The test with the cells of `row` written into it."""
+    if isinstance(test, Term):
+        if row.get(test.column) is None:
+            return ""
+        test = replace(test, wildcard=False)
+    return re.sub(r"#ROW\.(\w+)", lambda it: literal(row[it[1]]), test.spel(table.fields))
+
+
 def rule_table(table: Table, path: Path) -> list[str]:
-    terms = [term for term in table.terms if isinstance(term, Term)]
-    assert terms == table.terms, "a cell tests one field"
+    """Comparisons with a field share its column, and any other test has a column of predicates."""
+    terms = [test for test in table.terms if isinstance(test, Term) and test.op in COMPARISONS]
     by_field = {term.field: [t for t in terms if t.field == term.field] for term in terms}
-    tested = {term.column for term in terms}
-    actions = {name: kind for name, kind in table.columns.items() if name not in tested}
-    write_csv(path, [*by_field, *actions],
-              [row | {field: condition_cell(own, row) for field, own in by_field.items()}
-               for row in table.rows])
-    return [section("rules", {"table": path.name, "conditions": list(by_field), "hit": table.hit}),
-            section("rules.actions", actions)]
+    others = {f"test {n}": test for n, test in enumerate(table.terms) if test not in terms}
+    write_csv(path, [*by_field, *others, "Id"],
+              [{field: condition_cell(own, row) for field, own in by_field.items()}
+               | {name: predicate_cell(test, table, row) for name, test in others.items()}
+               | {"Id": number} for number, row in enumerate(table.rows, 1)])
+    columns = [*map(json.dumps, by_field),
+               *(f'{{ column = "{name}", predicates = true }}' for name in others)]
+    settings = {"table": path.name, "hit": table.hit} | ({"dialect": "spel"} if others else {})
+    return [section("rules", settings) + f"conditions = [{', '.join(columns)}]\n",
+            section("rules.actions", {"Id": "int"})]
+
+
+def table_sections(table: Table, folder: Path) -> list[str]:
+    path = folder / "table.csv"
+    match table.spelling:
+        case "match":
+            return match_table(table, path, "match", {})
+        case "reversed":
+            return match_table(replace(table, terms=table.terms[::-1]), path, "match", {})
+        case "rules":
+            return rule_table(table, path)
+        case "decision":
+            numbered = replace(table, columns=table.columns | {"Id": "int"},
+                               rows=[row | {"Id": n} for n, row in enumerate(table.rows, 1)])
+            return [*match_table(numbered, path, "tables.found", {}),
+                    section("result", {"rows": "#found"})]
 
 
 def write_rules(rules: Rules, folder: Path) -> tuple[list[str], Record]:
     """Writes the tables. Returns the model's sections, and the rules as data for other engines."""
     match rules:
         case Table():
-            sections = match_table(rules, folder / "table.csv", "match", {})
             terms = [{"formula": t.text} if isinstance(t, Formula) else asdict(t)
                      for t in rules.terms]
-            return (rule_table(rules, folder / "rules.csv") if rules.as_rules else sections,
+            return (table_sections(rules, folder),
                     {"kind": "table", "columns": rules.columns, "terms": terms, "hit": rules.hit})
         case Filter():
             predicates = [predicate.text for predicate in rules.predicates]
@@ -106,7 +143,9 @@ def write(rules: Rules, folder: Path, count: int) -> None:
     events = [rules.event() for _ in range(count)]
     assert list(events[0]) == list(rules.fields), "the C drivers read fields by position"
     sections, facts = write_rules(rules, folder)
-    model = "\n".join([section("input", rules.fields), *sections])
+    is_decision = isinstance(rules, Table) and rules.spelling == "decision"
+    model = "\n".join([*['dialect = "spel"\n'] * is_decision, section("input", rules.fields),
+                       *sections])
     (folder / "model.toml").write_text(model, encoding="utf-8")
     write_csv(folder / "events.csv", rules.fields, events)
     write_jsonl(folder / "events.jsonl", events)

@@ -6,15 +6,17 @@ use std::sync::Arc;
 
 use bumpalo::Bump;
 
+use crate::pages::Pages;
 use crate::{Table, Value};
 
 /// A growing list of values, together with the text and elements that they point to.
 #[derive(Default)]
 pub struct Pool {
-    /// These borrow from `arena` and `lenders`, and only leave the pool with its own lifetime.
+    /// These borrow from the other fields, and only leave the pool with its own lifetime.
     values: Vec<Value<'static>>,
     arena: Bump,
     lenders: Vec<Arc<Pool>>,
+    _pages: Option<Box<Pages>>,
 }
 
 // SAFETY: `Bump` is not `Sync` because it allocates through `&self`. The pool only touches it
@@ -46,6 +48,7 @@ impl Pool {
     }
 
     /// The values, in the order in which they were pushed.
+    #[inline]
     pub fn values(&self) -> &[Value<'_>] {
         &self.values
     }
@@ -105,14 +108,25 @@ impl Constant {
         let lenders = Vec::from_iter(table.columns.iter().map(|it| it.dictionary.clone()));
         let (arena, width) = (Bump::new(), table.columns.len());
         let cell = |at: usize| table.columns[at % width].get(at / width);
-        let cells = Value::List(arena.alloc_slice_fill_with(table.rows * width, cell));
-        // SAFETY: the list lies in the arena and its cells point into the lenders, all of which
-        // the pool keeps unchanged.
+        let count = table.rows * width;
+        let mut pages = Pages::huge(count * size_of::<Value<'_>>()).map(Box::new);
+        let cells =
+            Value::List(match pages.as_mut().map(|it| it.as_mut_ptr().cast::<Value<'_>>()) {
+                // SAFETY: pages are aligned, and these have room for the cells, which are all written.
+                Some(first) => unsafe {
+                    (0..count).for_each(|at| first.add(at).write(cell(at)));
+                    std::slice::from_raw_parts(first, count)
+                },
+                None => arena.alloc_slice_fill_with(count, cell),
+            });
+        // SAFETY: the list lies in the arena or the pages and its cells point into the lenders, all
+        // of which the pool keeps unchanged.
         let values = vec![unsafe { std::mem::transmute::<Value<'_>, Value<'static>>(cells) }];
-        Constant(Arc::new(Pool { values, arena, lenders }))
+        Constant(Arc::new(Pool { values, arena, lenders, _pages: pages }))
     }
 
     /// The value.
+    #[inline]
     pub fn get(&self) -> Value<'_> {
         self.0.values()[0]
     }

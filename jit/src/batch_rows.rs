@@ -42,14 +42,6 @@ impl BatchRows {
         self.ends[self.events] = start + rows.len();
     }
 
-    /// Where the rows of each event start, and those of the last end; and all the rows.
-    pub fn as_lists(&self) -> (&[usize], &[u32]) {
-        match self.ends.get(..=self.events) {
-            Some(ends) => (ends, &self.rows[..ends[self.events]]),
-            None => (&[0], &[]),
-        }
-    }
-
     /// Adds the 64 events of each of the first `chunks` words of `bitmaps`, which has one for each row.
     pub(crate) fn push_bitmaps<const N: usize>(&mut self, bitmaps: &[[u64; N]], chunks: usize) {
         self.ends.resize(self.ends.len().max(self.events + 64 * chunks + 1), 0);

@@ -9,7 +9,7 @@ use super::listing::Listing;
 use super::options::Reading;
 use super::{Stop, open};
 use crate::analyze::{Analysis, Replay, Tally};
-use crate::formats::events::{Audited, Events, Request};
+use crate::formats::events::{Audited, Events, Request, Sought};
 use crate::formats::names::same_name;
 use crate::model::Model;
 
@@ -86,7 +86,7 @@ impl Arguments {
         };
         let mut events = Events::open_or_replay(request, audited)?;
         if let Some((name, unknown)) = column {
-            events.survey(request, Some(&[name]))?;
+            events.survey(request, Sought::Some(vec![name]))?;
             if !events.schema.names.iter().any(|column| same_name(column, name)) {
                 return Err(format!("--by: {unknown}").into());
             }

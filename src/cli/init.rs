@@ -11,7 +11,7 @@ use super::options::Reading;
 use super::{Stop, print, show};
 use crate::analyze::FindingKind;
 use crate::draft_file::DraftFile;
-use crate::formats::events::{Events, Request};
+use crate::formats::events::{Events, Request, Sought};
 use crate::formats::text::printable;
 use crate::model::{Model, RulesDraft, RulesSource};
 
@@ -66,7 +66,7 @@ fn draft_rules(
         let request =
             Request { path, format: reading.from, notation, wanted: &[], keep_others: true };
         let mut events = Events::open(request)?;
-        events.survey(request, Some(&[]))?;
+        events.survey(request, Sought::Some(Vec::new()))?;
         let names = events.schema.names.clone();
         let names = names.iter().map(String::as_str).filter(|name| !name.is_empty());
         sample = events.guess(&Vec::from_iter(names), notation)?.fields;

@@ -46,6 +46,11 @@ impl EventBuilder {
     /// The fields of an event, in the order of their values.
     #[inline]
     pub fn fields(&self) -> &[Field] {
+        self.shared_fields()
+    }
+
+    #[inline]
+    pub(super) fn shared_fields(&self) -> &std::sync::Arc<[Field]> {
         let Kind::Record(fields) = &self.ty.kind else { unreachable!("it is a record") };
         fields
     }

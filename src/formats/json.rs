@@ -1,14 +1,18 @@
 //! Values as JSON. Numbers are read from their text, so longs and decimals stay exact.
 
+use std::ops::Range;
+
 use bumpalo::Bump;
 use rowmatch_ir::functions::selected_entries;
 use rowmatch_ir::{EventError, Field, Kind, Type, Value};
 use serde_json::value::RawValue;
+use smallvec::SmallVec;
 
 use super::builder::{Built, RecordBuilder, ValueBuilder, misfit};
 pub use super::members::members;
-use super::members::{invalid, try_members};
+use super::members::{flat_list, invalid, plain_string, try_members};
 use super::text::{self, not_a, quoted};
+use super::word::Word;
 use super::{Notation, number, time};
 
 /// Reads a JSON text as a value of `ty`.
@@ -59,6 +63,30 @@ pub fn read<'a>(
     })
 }
 
+/// Builds the value that is known to lie at `place` in `json`.
+#[inline(always)]
+pub(crate) fn build_part<'a>(
+    json: &'a str,
+    place: Range<usize>,
+    value: ValueBuilder<'_, 'a>,
+) -> Built {
+    let word = || Word::at(json.as_bytes(), place.clone());
+    *value.out = match value.ty.kind {
+        Kind::Bool if let Some(it) = word().and_then(Word::bool) => Value::Bool(it),
+        Kind::Int if let Some(it) = word().and_then(Word::digits) => Value::Int(it),
+        Kind::Long if let Some(it) = word().and_then(Word::digits) => Value::Long(it.into()),
+        Kind::Double if let Some(it) = word().and_then(Word::fraction) => Value::Double(it),
+        Kind::String if let Some(it) = unescaped_part(json, place.clone()) => Value::String(it),
+        Kind::Date
+            if let Some(it) = unescaped_part(json, place.clone()).and_then(time::iso_date) =>
+        {
+            it.into()
+        }
+        _ => return build(&json[place], value),
+    };
+    Ok(())
+}
+
 #[inline(always)]
 fn build<'a>(json: &'a str, value: ValueBuilder<'_, 'a>) -> Built {
     match read_usual(json, &value.ty.kind) {
@@ -72,8 +100,13 @@ fn build_any<'a>(json: &'a str, value: ValueBuilder<'_, 'a>) -> Built {
     let ValueBuilder { ty, notation, arena, out } = value;
     match (json.bytes().next(), ty.kind.plain()) {
         (Some(b'['), Kind::List(_)) => {
-            let items: Vec<&RawValue> = deserialized(json)?;
             let list = ValueBuilder { ty, notation, arena, out };
+            let mut places = SmallVec::<[_; 16]>::new();
+            if flat_list(json, 0, &mut |place| places.push(place)).is_some() {
+                return list
+                    .items(places.len(), |at, item| build_part(json, places[at].clone(), item));
+            }
+            let items: Vec<&RawValue> = deserialized(json)?;
             list.items(items.len(), |at, item| build(items[at].get(), item))
         }
         (Some(b'{'), Kind::Record(fields)) => {
@@ -156,9 +189,17 @@ pub fn repeated(key: &str) -> String {
 
 /// The inside of a JSON string that has no escapes.
 #[inline]
-pub(super) fn unescaped(json: &str) -> Option<&str> {
+fn unescaped(json: &str) -> Option<&str> {
     let inside = json.strip_prefix('"')?.strip_suffix('"')?;
     (!inside.bytes().any(|byte| byte == b'\\')).then_some(inside)
+}
+
+/// The [`unescaped`] inside of the value that is known to lie at `place` in `json`.
+#[inline(always)]
+pub(super) fn unescaped_part(json: &str, place: Range<usize>) -> Option<&str> {
+    let is_string = json.as_bytes().get(place.start) == Some(&b'"') && !place.is_empty();
+    let is_plain = is_string && plain_string(json.as_bytes(), place.start).is_some();
+    is_plain.then(|| &json[place.start + 1..place.end - 1])
 }
 
 /// The text of a JSON string.

@@ -1,14 +1,16 @@
 //! Walking the members of a JSON object without building anything.
 //!
-//! Plain strings, numbers and literals are checked here. All else, and the wording of every
+//! Plain strings, numbers, literals and lists of those are checked here. All else, and the wording of every
 //! error, is left to `serde_json`.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use super::text::quoted;
+use super::word::{ONES, eight};
 
 /// Checks that `json` is one object, and hands each key and the JSON of its value to `member`.
 #[inline]
@@ -86,9 +88,9 @@ impl<'a> Scanner<'a> {
     fn key(&mut self) -> Option<Cow<'a, str>> {
         (self.peek()? == b'"').then_some(())?;
         let start = self.position;
-        match plain_string(&self.json.as_bytes()[start..]) {
-            Some(length) => {
-                self.position += length;
+        match plain_string(self.json.as_bytes(), start) {
+            Some(end) => {
+                self.position = end;
                 Some(Cow::Borrowed(&self.json[start + 1..self.position - 1]))
             }
             None => serde_json::from_str(self.value()?).ok().map(Cow::Owned),
@@ -97,52 +99,97 @@ impl<'a> Scanner<'a> {
 
     #[inline(always)]
     fn value(&mut self) -> Option<&'a str> {
-        let (first, start) = (self.peek()?, self.position);
-        let rest = &self.json.as_bytes()[start..];
-        let length = match first {
-            b'"' => plain_string(rest),
-            b'-' | b'0'..=b'9' => plain_number(rest),
-            _ if rest.starts_with(b"true") || rest.starts_with(b"null") => Some(4),
-            _ => rest.starts_with(b"false").then_some(5),
-        };
-        self.position += length.or_else(|| any_value(&self.json[start..]))?;
+        self.peek()?;
+        let start = self.position;
+        self.position = value_end(self.json, start)?;
         Some(&self.json[start..self.position])
     }
 }
 
-/// The length of the value that `json` starts with.
-fn any_value(json: &str) -> Option<usize> {
-    let value: &RawValue = serde_json::Deserializer::from_str(json).into_iter().next()?.ok()?;
-    Some(value.get().len())
+/// Where the value ends that starts at `start`, if one does.
+#[inline(always)]
+pub(super) fn value_end(json: &str, start: usize) -> Option<usize> {
+    let bytes = json.as_bytes();
+    match bytes.get(start)? {
+        b'"' => plain_string(bytes, start),
+        b'-' | b'0'..=b'9' => short_number(bytes, start).or_else(|| plain_number(bytes, start)),
+        b'[' => flat_list(json, start, &mut |_| ()),
+        b'{' => None,
+        _ => return literal(bytes, start),
+    }
+    .or_else(|| any_value(json, start))
 }
 
-/// The length of the string that `bytes` start with, if it has no escapes.
+/// Where a list ends, if it has no list or object in it. `item` gets the place of each value.
+pub(super) fn flat_list(
+    json: &str,
+    start: usize,
+    item: &mut dyn FnMut(Range<usize>),
+) -> Option<usize> {
+    let mut scanner = Scanner { json, position: start + 1 };
+    let mut more = scanner.peek()? != b']';
+    while more {
+        scanner.peek().filter(|first| !b"[{".contains(first))?;
+        let start = scanner.position;
+        scanner.value()?;
+        item(start..scanner.position);
+        more = scanner.expect(b',').is_some();
+    }
+    scanner.expect(b']').map(|()| scanner.position)
+}
+
+fn any_value(json: &str, start: usize) -> Option<usize> {
+    let mut values = serde_json::Deserializer::from_str(&json[start..]).into_iter::<&RawValue>();
+    Some(start + values.next()?.ok()?.get().len())
+}
+
 #[inline(always)]
-fn plain_string(bytes: &[u8]) -> Option<usize> {
-    const ONES: u64 = u64::MAX / 255;
+fn literal(bytes: &[u8], start: usize) -> Option<usize> {
+    let word = eight(bytes, start);
+    let is = |four: &[u8; 4]| word as u32 == u32::from_le_bytes(*four);
+    let is_false = word << 24 == u64::from_le_bytes(*b"\0\0\0false");
+    // Without the hint, the compiler branches on which of them it is.
+    std::hint::black_box(is(b"true") | is(b"null") | is_false)
+        .then_some(start + 4 + usize::from(is_false))
+}
+
+/// Where a string ends, if it has no escapes.
+#[inline(always)]
+pub(super) fn plain_string(bytes: &[u8], start: usize) -> Option<usize> {
     let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word;
-    let mut end = 1;
-    while let Some(&eight) = bytes[end..].first_chunk() {
-        let word = u64::from_le_bytes(eight);
+    let mut end = start + 1;
+    loop {
+        let word = eight(bytes, end);
         let equal = |byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
         let stops = (equal(b'"') | equal(b'\\') | below(word, b' ')) & (ONES * 0x80);
         end += stops.trailing_zeros() as usize / 8;
         if stops != 0 {
-            return (bytes[end] == b'"').then_some(end + 1);
+            return (*bytes.get(end)? == b'"').then_some(end + 1);
         }
     }
-    end += bytes[end..].iter().position(|&byte| matches!(byte, b'"' | b'\\' | ..b' '))?;
-    (bytes[end] == b'"').then_some(end + 1)
 }
 
-/// The length of the number that `bytes` start with, if it has no exponent.
+/// [`plain_number`] for one of less than eight digits, without a branch on how many there are.
 #[inline(always)]
-fn plain_number(bytes: &[u8]) -> Option<usize> {
+fn short_number(bytes: &[u8], start: usize) -> Option<usize> {
+    let start = start + usize::from(bytes[start] == b'-');
+    let word = eight(bytes, start);
+    let digits = word ^ (ONES * 0x30);
+    let stops = (((digits & (ONES * 0x7f)) + ONES * 0x76) | digits) & (ONES * 0x80);
+    let byte = |at: u32| word.unbounded_shr(8 * at) as u8;
+    let [whole, second] = [stops, stops & stops.wrapping_sub(1)].map(|it| it.trailing_zeros() / 8);
+    let end = std::hint::select_unpredictable(byte(whole) == b'.', second, whole);
+    let has_digits = (whole > 0) & (end != whole + 1) & ((byte(0) != b'0') | (whole == 1));
+    (has_digits & (end < 8) & (byte(end) | 0x20 != b'e')).then_some(start + end as usize)
+}
+
+/// Where a number ends, if it has no exponent.
+fn plain_number(bytes: &[u8], start: usize) -> Option<usize> {
     let digits_end = |start: usize| {
         let count = bytes[start..].iter().position(|byte| !byte.is_ascii_digit())?;
         (count > 0).then_some(start + count)
     };
-    let start = usize::from(bytes[0] == b'-');
+    let start = start + usize::from(bytes[start] == b'-');
     let whole = digits_end(start).filter(|&end| bytes[start] != b'0' || end == start + 1)?;
     let end = if bytes[whole] == b'.' { digits_end(whole + 1)? } else { whole };
     (bytes[end] | 0x20 != b'e').then_some(end)

@@ -10,9 +10,11 @@ mod members;
 pub mod names;
 mod notation;
 mod number;
+pub(crate) mod outline;
 pub mod source;
 pub mod text;
 mod time;
+mod word;
 
 #[cfg(feature = "arrow")]
 pub mod arrow;

@@ -1,12 +1,12 @@
 //! An XML file as a tree of elements. Namespace prefixes are dropped, and no entity is fetched.
 
-use quick_xml::events::{BytesStart, Event};
-use quick_xml::{Reader, XmlVersion};
 use rowmatch_grammar::MAX_NESTING;
+use roxmltree::{Document, Error, Node, ParsingOptions};
 
 #[derive(Debug, Default)]
 pub struct Element {
     pub name: String,
+    /// With their prefixes. Those of the root include its namespaces.
     pub attributes: Vec<(String, String)>,
     pub children: Vec<Element>,
     /// The text directly inside it.
@@ -16,13 +16,18 @@ pub struct Element {
 impl Element {
     /// The root of a document, or where and why it is malformed.
     pub fn parse(text: &str) -> Result<Element, String> {
-        let mut reader = Reader::from_str(text);
-        reader.config_mut().expand_empty_elements = true;
-        read(&mut reader).map_err(|why| {
-            let before = &text.as_bytes()[..text.len().min(reader.buffer_position() as usize)];
-            let line = memchr::memchr_iter(b'\n', before).count() + 1;
-            format!("line {line}: this is not valid XML: {why}")
-        })
+        // Entities could make a small file stand for a huge one.
+        let options =
+            ParsingOptions { allow_dtd: !text.contains("<!ENTITY"), ..Default::default() };
+        let document = Document::parse_with_options(text, options).map_err(|why| match why {
+            Error::DtdDetected => "it declares entities of its own, which are not read".into(),
+            Error::UnclosedRootNode | Error::UnexpectedEndOfStream => format!(
+                "line {}: this is not valid XML: it ends inside an element",
+                text.lines().count()
+            ),
+            _ => format!("line {}: this is not valid XML: {why}", why.pos().row),
+        })?;
+        copied(document.root_element(), MAX_NESTING)
     }
 
     pub fn attribute(&self, name: &str) -> Option<&str> {
@@ -50,43 +55,28 @@ impl Element {
     }
 }
 
-fn read(reader: &mut Reader<&[u8]>) -> Result<Element, Box<dyn std::error::Error>> {
-    let (mut current, mut enclosing) = (Element::default(), Vec::new());
-    loop {
-        match reader.read_event()? {
-            Event::Start(_) if enclosing.len() == MAX_NESTING => {
-                return Err(
-                    format!("it nests deeper than the limit of {MAX_NESTING} levels").into()
-                );
-            }
-            Event::Start(tag) => enclosing.push(std::mem::replace(&mut current, opened(&tag)?)),
-            Event::End(_) => {
-                let parent = enclosing.pop().ok_or("an element is closed twice")?;
-                let closed = std::mem::replace(&mut current, parent);
-                current.children.push(closed);
-            }
-            Event::Text(text) => current.text += &text.xml10_content(),
-            Event::CData(text) => current.text += &text.xml10_content(),
-            Event::GeneralRef(name) => {
-                current.text += &quick_xml::escape::unescape(&format!("&{};", &*name))?;
-            }
-            Event::Eof if !enclosing.is_empty() => {
-                return Err(format!("the file ends inside <{}>", current.name).into());
-            }
-            Event::Eof if current.children.len() == 1 => return Ok(current.children.remove(0)),
-            Event::Eof => return Err("it needs exactly one outermost element".into()),
-            _ => {}
-        }
-    }
-}
-
-fn opened(tag: &BytesStart<'_>) -> Result<Element, quick_xml::Error> {
-    let mut element =
-        Element { name: tag.local_name().into_inner().to_owned(), ..Element::default() };
-    for attribute in tag.attributes() {
-        let attribute = attribute?;
-        let value = attribute.normalized_value(XmlVersion::Implicit1_0)?;
-        element.attributes.push((attribute.key.into_inner().to_owned(), value.into_owned()));
-    }
-    Ok(element)
+/// A copy of an element that has so many `levels` of room.
+fn copied(node: Node<'_, '_>, levels: usize) -> Result<Element, String> {
+    let Some(levels) = levels.checked_sub(1) else {
+        let line = node.document().text_pos_at(node.range().start).row;
+        return Err(format!("line {line}: it nests deeper than the limit of {MAX_NESTING} levels"));
+    };
+    let attributes = node.attributes().map(|it| {
+        let prefix = it.namespace().and_then(|uri| node.lookup_prefix(uri));
+        (
+            prefix.map_or(it.name().into(), |prefix| format!("{prefix}:{}", it.name())),
+            it.value().into(),
+        )
+    });
+    let is_root = node.parent_element().is_none();
+    let namespaces = node.namespaces().take_while(|_| is_root).map(|it| {
+        (it.name().map_or("xmlns".into(), |prefix| format!("xmlns:{prefix}")), it.uri().into())
+    });
+    let children = node.children().filter(Node::is_element).map(|it| copied(it, levels));
+    Ok(Element {
+        name: node.tag_name().name().into(),
+        attributes: attributes.chain(namespaces).collect(),
+        children: children.collect::<Result<_, _>>()?,
+        text: node.children().filter(Node::is_text).filter_map(|it| it.text()).collect(),
+    })
 }

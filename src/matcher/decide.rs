@@ -8,7 +8,6 @@ use serde::Serialize;
 use super::batch::Progress;
 use super::{Decision, Event, Matcher, Scratch, Work};
 use crate::event::{Arena, BindError, ToValue, serialize};
-use crate::formats::json;
 
 impl Matcher {
     /// The results of `event`: the rows that it matches, the actions of the rules that it fires,
@@ -33,12 +32,7 @@ impl Matcher {
         event: &'a str,
         scratch: &'a mut Scratch,
     ) -> Result<Decision<'a>, EventError> {
-        let event = json::event(
-            event,
-            self.input(),
-            &self.events.notation,
-            scratch.copies.cleared().used(),
-        );
+        let event = scratch.json.read(event, &self.events, scratch.copies.cleared().used());
         self.decide_values(event?, &mut scratch.work)
     }
 

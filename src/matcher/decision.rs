@@ -2,11 +2,13 @@
 
 use std::fmt;
 
-use rowmatch_ir::graph::{Answer, Output};
+use rowmatch_ir::graph::{Answer, Output, Results};
 use rowmatch_ir::{Field, Value};
 
-use super::{Matcher, Trail};
-use crate::formats::json;
+use super::{JsonWriter, Matcher, Trail};
+
+/// A table of so many cells gets a copy of them by row, when a result is first read.
+const MOST_CELLS_BY_ROW: usize = (64 << 20) / size_of::<Value<'_>>();
 
 /// The results of one event, and the rows, rules, port or outputs behind them.
 ///
@@ -106,10 +108,11 @@ impl<'a> Decision<'a> {
 
     /// Appends [that JSON](Self::to_json) to `out`.
     pub fn write_json(self, out: &mut Vec<u8>) {
+        let writer = self.matcher.json.get_or_init(|| JsonWriter::new(self.matcher).into());
         out.push(b'[');
         for (position, record) in self.records().enumerate() {
             out.extend((position > 0).then_some(b','));
-            json::write_members(out, record.members());
+            writer.write(out, self.matcher, record);
         }
         out.push(b']');
     }
@@ -117,6 +120,7 @@ impl<'a> Decision<'a> {
 
 impl<'a> Record<'a> {
     /// The names and types of the [values](Self::values).
+    #[inline]
     pub fn fields(self) -> &'a [Field] {
         self.matcher.output()
     }
@@ -128,7 +132,27 @@ impl<'a> Record<'a> {
     /// If there is no such field.
     #[inline]
     pub fn value(self, position: usize) -> Value<'a> {
-        self.matcher.results.value(self.row, self.values, position)
+        self.value_among(self.side_by_side(), position)
+    }
+
+    #[inline(always)]
+    fn value_among(self, all: Option<&'a [Value<'a>]>, position: usize) -> Value<'a> {
+        match all {
+            Some(values) => values[position],
+            None => self.matcher.results.value(self.row, self.values, position),
+        }
+    }
+
+    /// Its values, if they lie together. In the table's columns, each would be a cache miss or two.
+    #[inline(always)]
+    fn side_by_side(self) -> Option<&'a [Value<'a>]> {
+        let Results { table, computed, .. } = &self.matcher.results;
+        let width = table.fields.len();
+        if computed.len() == width {
+            return Some(&self.values[..width]);
+        }
+        (computed.is_empty() && table.rows * width <= MOST_CELLS_BY_ROW).then_some(())?;
+        Some(self.matcher.graph.only_table()?.constants(self.row))
     }
 
     /// The value of the field of this name, if there is one.
@@ -141,8 +165,10 @@ impl<'a> Record<'a> {
     }
 
     /// The values, in the order of the fields.
+    #[inline]
     pub fn values(self) -> impl ExactSizeIterator<Item = Value<'a>> {
-        (0..self.fields().len()).map(move |position| self.value(position))
+        let all = self.side_by_side();
+        (0..self.fields().len()).map(move |position| self.value_among(all, position))
     }
 
     /// Its fields with their values, as its JSON object has them. In a flow, the fields that only

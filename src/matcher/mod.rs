@@ -8,6 +8,7 @@ mod deserialize;
 mod evaluator;
 mod event;
 mod fallback;
+mod json_writer;
 mod ports;
 mod trail;
 
@@ -15,6 +16,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use rowmatch_ir::graph::{Answer, Graph, Lookup, ModelKind, Output, Results, TableKind};
+use rowmatch_ir::lazy::OnceBox;
 use rowmatch_ir::{EventError, Fault, Field, Ruleset, Table, Value};
 use rowmatch_jit::{CodegenError, Native, Workspace};
 
@@ -26,10 +28,11 @@ pub use evaluator::Evaluator;
 pub use event::Event;
 use fallback::Fallback;
 pub use fallback::Fallbacks;
+use json_writer::JsonWriter;
 pub use ports::Ports;
 pub use trail::Trail;
 
-use crate::event::{Arena, Bindings, EventBuilder};
+use crate::event::{Arena, Bindings, EventBuilder, JsonReader};
 #[cfg(feature = "arrow")]
 use crate::formats::arrow::Lookups;
 use crate::model::Model;
@@ -90,6 +93,7 @@ pub struct Scratch {
     pub(crate) work: Work,
     /// The values of an event that came in another form.
     copies: Arena,
+    json: JsonReader,
     /// The rows that the interpreter has found for [`Matcher::find`].
     found: Vec<u32>,
     matches: Matches,
@@ -128,6 +132,7 @@ pub struct Matcher {
     /// The constant results, as Arrow arrays.
     #[cfg(feature = "arrow")]
     pub(crate) constants: Lookups,
+    json: OnceBox<JsonWriter>,
     events: EventBuilder,
     bindings: Bindings,
     version: u64,
@@ -194,6 +199,7 @@ impl Matcher {
             #[cfg(feature = "arrow")]
             constants: Lookups::new(&graph.results.table),
             events: EventBuilder::new(&graph.inputs[input].fields, chrono_tz::UTC),
+            json: OnceBox::new(),
             bindings: Bindings::default(),
             version: 1,
             hash: Box::default(),
@@ -220,6 +226,7 @@ impl Matcher {
     /// The fields of a result: a match table's columns, a rule table's actions, or a filter's
     /// `port`. A flow has the fields of all its [outputs](Self::outputs) and, if there are several,
     /// first a field `stream` with the name of the one that the result leaves by.
+    #[inline]
     pub fn output(&self) -> &[Field] {
         &self.results.table.fields
     }

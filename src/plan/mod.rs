@@ -82,6 +82,8 @@ pub enum Index {
     Summaries,
     /// Testing each row of a small table on many events at once.
     Sieve,
+    /// The filter of beginnings before the automaton that finds substrings.
+    Prefilter,
 }
 
 /// The state that the stages of planning share.

@@ -94,7 +94,7 @@ impl Input {
         };
         let layout = layout.for_events_in(events.schema.format);
         if layout.needs_survey() {
-            events.survey(request, layout.surveyed_names().as_deref())?;
+            events.survey(request, layout.sought())?;
             if layout.has_typed_input() {
                 records::survey(&mut events, request, matcher.input())?;
             }

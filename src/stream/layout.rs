@@ -8,7 +8,7 @@ use super::select;
 use super::write::{Batches, Ids, Lines, Style, Verbatim, Writer};
 use super::{Emit, Only, Options};
 use crate::formats::arrow::Scale;
-use crate::formats::events::{Decoder, Schema, Syntax};
+use crate::formats::events::{Decoder, Schema, Sought, Syntax};
 use crate::formats::source::Format;
 use crate::matcher::Matcher;
 
@@ -157,11 +157,15 @@ impl<'a> Layout<'a> {
         self.has_all_undeclared() && !passes_members || self.selected_of_events().next().is_some()
     }
 
-    /// The columns that a survey must find, if the output needs to know of no others, nor types.
-    pub fn surveyed_names(&self) -> Option<Vec<&'a str>> {
+    /// What a survey must find.
+    pub fn sought(&self) -> Sought<'a> {
         let names =
             self.selected_of_events().filter_map(|it| select::event_column(it, self.matcher));
-        (!self.is_typed() && !self.options.select.is_empty()).then(|| names.collect())
+        match (self.is_typed(), self.options.select.is_empty()) {
+            (true, _) => Sought::Types,
+            (false, true) => Sought::Names,
+            (false, false) => Sought::Some(names.collect()),
+        }
     }
 
     /// Where the output goes: to a file for each port in the folder, or all to one place.

@@ -28,6 +28,7 @@ mod input;
 mod job;
 mod layout;
 mod options;
+mod parquet;
 mod path;
 mod pipeline;
 mod select;

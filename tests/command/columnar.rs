@@ -221,3 +221,47 @@ fn bytes_that_only_a_hint_calls_text_are_checked() {
         folder.run("run m.toml e.parquet --to csv").fails(2, &["cannot read e.parquet"]);
     }
 }
+
+#[test]
+fn columns_are_copied_from_the_row_groups_that_keep_all_their_rows() {
+    let (folder, rows) = (Folder::new(), 0..47_000);
+    // Each row that fails is in a batch that spans two groups, of which the first was being copied.
+    let n = Int32Array::from_iter(rows.clone().map(|n| (n != 9000 && n != 35_990).then_some(n)));
+    let word =
+        StringArray::from_iter(rows.clone().map(|n| (n % 5 > 0).then(|| format!("w{}", n % 7))));
+    let list = ListArray::from_iter_primitive::<Date32Type, _, _>(
+        rows.clone().map(|n| (n % 3 > 0).then(|| vec![Some(n); n as usize % 4])),
+    );
+    let required = Float64Array::from_iter_values(rows.map(f64::from));
+    let columns: [(_, ArrayRef); 4] = [
+        ("word", Arc::new(word)),
+        ("list", Arc::new(list)),
+        ("n", Arc::new(n)),
+        ("x", Arc::new(required)),
+    ];
+    let batch = RecordBatch::try_from_iter(columns).unwrap();
+    let zstd = parquet::basic::Compression::ZSTD(Default::default());
+    let properties =
+        WriterProperties::builder().set_max_row_group_row_count(Some(9000)).set_compression(zstd);
+    let file = File::create(folder.path("e.parquet")).unwrap();
+    let mut writer = ArrowWriter::try_new(file, batch.schema(), Some(properties.build())).unwrap();
+    writer.write(&batch).unwrap();
+    writer.close().unwrap();
+
+    folder.write(
+        "m.toml",
+        "[input]\nn = 'int'\n[filter]\npredicates = ['n % 3 = 0']\nnon_matching = true",
+    );
+    for (output, threads) in [("o.arrow", 1), ("o.parquet", 1), ("o.parquet", 3)] {
+        let line = format!("run m.toml e.parquet -o {output} --threads {threads}");
+        folder.run(&line).fails(1, &["2 of 47000 events failed"]);
+        assert_eq!(read(&folder, output).columns(), read(&folder, "o.arrow").columns());
+    }
+    let written =
+        ParquetRecordBatchReaderBuilder::try_new(File::open(folder.path("o.parquet")).unwrap())
+            .unwrap();
+    let copies = written.metadata().row_groups().iter().map(|group| {
+        (group.num_rows(), group.columns().iter().filter(|it| it.compression() == zstd).count())
+    });
+    assert_eq!(Vec::from_iter(copies), [(17_999, 0), (9000, 3), (19_999, 0)]);
+}

@@ -127,9 +127,10 @@ fn nesting() {
     import("s.json", &arrays(256)).fails(2, &["no `decision-table`"]);
     import("s.json", &arrays(1000)).fails(2, &["limit of 256 levels"]);
     for name in ["t.sbdt", "t.sbapp", "t.dmn"] {
-        import(name, &"<a>".repeat(100_000)).fails(2, &["limit of 256 levels"]);
+        import(name, &("<a>".repeat(100_000) + &"</a>".repeat(100_000)))
+            .fails(2, &["limit of 256 levels"]);
         let entities = "<!DOCTYPE a [<!ENTITY b 'b'><!ENTITY c '&b;&b;'>]><a>&c;</a>";
-        import(name, entities).fails(2, &["entity `c`"]);
+        import(name, entities).fails(2, &["declares entities"]);
     }
     let path = ["a"; 50_000].join(".");
     let input = format!("<input><inputExpression><text>{path}</text></inputExpression></input>");

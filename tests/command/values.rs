@@ -142,3 +142,46 @@ fn objects_are_scanned_as_serde_json_reads_them() {
     }
     assert!(accepted > 2000);
 }
+
+#[test]
+fn an_event_is_read_alike_whatever_came_before_it() {
+    let input =
+        "a = 'double'\nb = 'list<int?>?'\nisOn = 'bool?'\nf = 'string'\ng = 'int'\nd = 'date?'";
+    let result = "a = 'a'\nb = 'b'\nisOn = 'isOn'\nf = 'f'\ng = 'g'\nd = 'd'";
+    let model = format!("[input]\n{input}\n[result]\n{result}");
+    let matcher = rowmatch::Model::parse(&model, "m.toml").unwrap().compile().unwrap();
+    let usual = r#"{"a":12.5,"other":"x\n","b":[1,null],"is_on":true,"f":"text","g":1070,"d":"2026-01-02"}"#;
+    let (mut random, mut events) = (fastrand::Rng::with_seed(1), Vec::new());
+    for _ in 0..20_000 {
+        let (mut text, at) = (usual.to_owned(), random.usize(..usual.len()));
+        let other = random
+            .choice("\"\\{}[],:.-0e1 \tgx".bytes())
+            .map(char::from)
+            .filter(|_| random.u8(..4) > 0);
+        text.replace_range(at..at + random.usize(..2), &String::from_iter(other));
+        events.push(text);
+    }
+    let decide = |event: &str, scratch: &mut rowmatch::Scratch| {
+        matcher.decide_json(event, scratch).map(|it| it.to_json()).map_err(|it| it.to_string())
+    };
+    let alone = Vec::from_iter(events.iter().map(|it| decide(it, &mut Default::default())));
+    assert!((4000..16_000).contains(&alone.iter().flatten().count()));
+    for (event, expected) in events.iter().zip(&alone) {
+        let mut scratch = Default::default();
+        decide(usual, &mut scratch).unwrap();
+        assert_eq!(&decide(event, &mut scratch), expected, "{event}");
+    }
+
+    let folder = Folder::new();
+    folder.write("m.toml", &model);
+    folder.write("e.jsonl", format!("{usual}\n{}\n", events.join("\n")));
+    let lines = folder.run("run m.toml e.jsonl --emit rows").stdout;
+    assert_eq!(lines.lines().count(), 1 + events.len());
+    for ((line, expected), event) in lines.lines().skip(1).zip(&alone).zip(&events) {
+        assert_eq!(
+            Some(line).filter(|it| it.starts_with('[')),
+            expected.as_deref().ok(),
+            "{event}"
+        );
+    }
+}

@@ -161,6 +161,11 @@ fn streambase_filters_over_any_layout() {
         "t",
         "(if t then a else b) > 0",
         "-a < x",
+        "abs(a - b) < 3",
+        "abs(x) >= a",
+        "a % 3 = b / 2",
+        "a = b",
+        "n <= a",
     ];
     each_seed(150, |rng| {
         let palette = Palette::new(rng, 6);

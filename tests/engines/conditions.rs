@@ -146,7 +146,7 @@ impl<'p> Writer<'p> {
                 let operator = self.pick(&["+", "+", "-", "-", "*", "*", "/", "%"]);
                 format!("{} {operator} {}", self.value(kind, depth), self.value(other, depth))
             }
-            8 if *kind == Kind::Double => format!("#NUMERIC.abs({})", self.value(kind, depth)),
+            8 if kind.is_number() => format!("#NUMERIC.abs({})", self.value(kind, depth)),
             9 if kind.is_number() => {
                 let side = self.value(kind, depth);
                 format!("{side} * {side}")

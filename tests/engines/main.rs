@@ -11,6 +11,7 @@ mod decisions;
 mod fence;
 mod flows;
 mod graphs;
+mod implied;
 mod indexes;
 mod kept;
 #[cfg(all(unix, feature = "arrow"))]

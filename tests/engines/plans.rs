@@ -127,3 +127,10 @@ fn deep_nesting_takes_neither_exponential_time_nor_the_stack() {
         format!("(#x + #ROW.Low > 9 and !({inner} or #y == #ROW.Group))")
     }));
 }
+
+#[test]
+fn nearness_may_come_before_the_key() {
+    let (near, key) = ("#NUMERIC.abs(#x - #ROW.Low) < 10", "#y == #ROW.Group");
+    let plan = plan(&format!("{near} and {key}"));
+    assert!(plan.contains("grid on x") && plan.contains("might overflow"), "{plan}");
+}

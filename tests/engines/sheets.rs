@@ -81,8 +81,20 @@ fn every_kind_of_cell_is_indexed() {
     };
     let band = "conditions = [{ from = 'a', below = 'b', expression = 'n' }]";
     let named = |n: u32| ["\"in kept, k\"".into(), prefix(n)][(n as usize).min(1)].clone();
+    let ranges = |n: u32| {
+        let item = |at: u32| match (
+            n * 1000 + at * 40,
+            (n + 1).wrapping_mul(2_654_435_761) >> (2 * at) & 3,
+        ) {
+            (low, 0) => format!("{low}"),
+            (low, 1) => format!("({low}..{}]", low + 9),
+            (low, 2) => format!("[{low}..{})", low + 9),
+            (low, _) => format!("[{low}..{}]", low + 9),
+        };
+        format!("\"{}\"", Vec::from_iter((0..5 + n % 9).map(item)).join(", "))
+    };
     type Cell<'c> = &'c dyn Fn(u32) -> String;
-    let cases: [(String, &str, Cell<'_>, &str); 13] = [
+    let cases: [(String, &str, Cell<'_>, &str); 14] = [
         (column("expression = 'code', prefix = true", "all"), "x,out", &prefix, "sorted bounds"),
         (
             column("expression = 'code', prefix = true", "longest"),
@@ -119,6 +131,7 @@ fn every_kind_of_cell_is_indexed() {
             &|n| format!("[{n}..{})", n + 3),
             "ranges for each element",
         ),
+        (column("expression = 'n'", "all"), "x,out", &ranges, "sorted bounds"),
         (band.into(), "a,b,out", &|n| format!("{},{}", n * 1000, n * 1000 + 1000), "sorted bounds"),
         (
             "matrix = { rows = 'n', columns = 'code' }".into(),
@@ -135,4 +148,11 @@ fn every_kind_of_cell_is_indexed() {
         // Nested prefixes share a cell, unless the search is for the first alone.
         assert!(!keys.contains("longest") || plan.contains("at most 1 in a bin"), "{plan}");
     }
+}
+
+#[test]
+fn predicates_that_differ_only_in_a_literal_are_indexed() {
+    let keys = "conditions = [{ column = 'x', expression = 'code' }]";
+    let plan = plan(keys, "x,out", |n| format!(r#""regexmatch('K{n:05}[a-z]+', code) = true""#));
+    assert!(plan.contains("that each pattern needs"), "{plan}");
 }

@@ -58,8 +58,17 @@ impl Lookup {
     }
 
     /// The constant cells of its results, row after row. A record that has no others lies there.
+    #[inline]
     pub fn cells(&self) -> &Constant {
         self.cells.get_or_init(|| Box::new(Constant::of_cells(&self.results.table)))
+    }
+
+    /// The [cells](Self::cells) of the row of this number.
+    #[inline]
+    pub fn constants(&self, row: u32) -> &[Value<'_>] {
+        let Value::List(cells) = self.cells().get() else { unreachable!("the cells are a list") };
+        let fields = self.results.table.fields.len();
+        &cells[(row as usize - 1) * fields..][..fields]
     }
 
     /// The result that has this row and these `computed` values, as a record.
@@ -69,11 +78,10 @@ impl Lookup {
         computed: &[Value<'a>],
         context: &'a Context,
     ) -> Result<Value<'a>, Fault> {
-        let fields = self.results.table.fields.len();
-        if let (Value::List(cells), []) = (self.cells().get(), computed) {
-            return Ok(Value::Record(&cells[(row as usize - 1) * fields..][..fields]));
+        if computed.is_empty() {
+            return Ok(Value::Record(self.constants(row)));
         }
-        let record = context.values(fields)?;
+        let record = context.values(self.results.table.fields.len())?;
         (0..).zip(&mut *record).for_each(|(at, it)| *it = self.results.value(row, computed, at));
         Ok(Value::Record(record))
     }

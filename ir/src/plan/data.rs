@@ -1,10 +1,10 @@
 //! The bytes of a plan: flat and free of pointers, so that they can lie anywhere.
 
 use bytemuck::Pod;
-use memmap2::MmapMut;
+
+use crate::pages::Pages;
 
 const LINE: usize = 64;
-const HUGE_PAGE: usize = 2 << 20;
 
 /// A position in [`Data`].
 pub type Offset = usize;
@@ -38,20 +38,14 @@ impl Data {
         &bytemuck::cast_slice(&self.lines)[..self.len]
     }
 
-    /// The bytes, for good. Large ones move to huge pages where the system has them, since a probe
-    /// at random would otherwise miss the TLB as well as the cache.
+    /// The bytes, for good.
     pub fn finish(mut self) -> Image {
-        let room = self.len.next_multiple_of(HUGE_PAGE) + HUGE_PAGE;
-        let mapping = (self.len >= HUGE_PAGE).then(|| MmapMut::map_anon(room).ok()).flatten();
-        let Some(mut mapping) = mapping else {
+        let Some(mut pages) = Pages::huge(self.len) else {
             self.lines.shrink_to_fit();
             return Image(Memory::Heap(self));
         };
-        #[cfg(target_os = "linux")]
-        let _only_advice = mapping.advise(memmap2::Advice::HugePage);
-        let start = mapping.as_ptr().align_offset(HUGE_PAGE);
-        mapping[start..][..self.len].copy_from_slice(self.bytes());
-        Image(Memory::Mapped(mapping, start..start + self.len))
+        pages.copy_from_slice(self.bytes());
+        Image(Memory::Mapped(pages))
     }
 
     /// Appends `len` zeros on a new cache line, to be filled in.
@@ -97,7 +91,7 @@ pub struct Image(Memory);
 #[derive(Debug)]
 enum Memory {
     Heap(Data),
-    Mapped(MmapMut, std::ops::Range<usize>),
+    Mapped(Pages),
 }
 
 impl Image {
@@ -105,7 +99,7 @@ impl Image {
     pub fn bytes(&self) -> &[u8] {
         match &self.0 {
             Memory::Heap(data) => data.bytes(),
-            Memory::Mapped(mapping, range) => &mapping[range.clone()],
+            Memory::Mapped(pages) => pages,
         }
     }
 }

@@ -43,6 +43,15 @@ impl Finder {
 
     /// A finder of the `cells` to which a value has this relation.
     pub fn new(relation: Relation, cells: &[Value<'_>]) -> Result<Finder, Fault> {
+        Finder::with_filter(relation, cells, true)
+    }
+
+    /// The same with or without the filter before a search for substrings, to measure its worth.
+    pub fn with_filter(
+        relation: Relation,
+        cells: &[Value<'_>],
+        is_filtered: bool,
+    ) -> Result<Finder, Fault> {
         let texts = cells.iter().zip(0..).filter_map(|(&cell, number)| match cell {
             Value::String(text) => Some((text, number)),
             _ => None,
@@ -54,7 +63,7 @@ impl Finder {
             }
             Relation::HasWithin => Searcher::Intervals(Intervals::new(cells)),
             Relation::Matches => Searcher::Patterns(Patterns::new(&texts).map_err(too_large)?),
-            _ => Searcher::Substrings(Substrings::new(&texts).map_err(too_large)?),
+            _ => Searcher::Substrings(Substrings::new(&texts, is_filtered).map_err(too_large)?),
         };
         Ok(Finder { relation, cells: Constant::new(Value::List(cells)), searcher })
     }

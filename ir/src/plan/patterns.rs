@@ -64,7 +64,8 @@ impl Patterns {
             let (set, numbers): (Vec<&str>, _) = patterns.iter().copied().unzip();
             Ok((meta::Builder::new().configure(config.clone()).build_many(&set)?, numbers))
         });
-        let clues = Substrings::new(&Vec::from_iter(longest.iter().map(String::as_str).zip(0..)))?;
+        let clues =
+            Substrings::new(&Vec::from_iter(longest.iter().map(String::as_str).zip(0..)), true)?;
         Ok(Patterns { clues, by_clue, sets: sets.collect::<Result<_, Error>>()? })
     }
 

@@ -3,9 +3,9 @@
 //! An Aho-Corasick automaton mispredicts a branch, and in a large one misses the cache, on most
 //! bytes. A Bloom filter of how the strings begin does neither, so it picks the places that are
 //! worth a closer look. Where few strings begin that way they are simply compared, and the
-//! automaton has only the others.
+//! automaton has only the others. A few strings need no filter, as vectors find their beginnings.
 
-use aho_corasick::{AhoCorasick, BuildError, Input};
+use aho_corasick::{AhoCorasick, BuildError, Input, packed};
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
@@ -13,6 +13,8 @@ use super::hash::{MULTIPLIER, fold};
 
 /// Strings per 64-bit word of the filter, each with two bits in it.
 const STRINGS_PER_WORD: usize = 3;
+/// Up to so many strings, a search in vectors beats the filter.
+const FEW_STRINGS: usize = 32;
 /// The most bytes that are compared at one place, which keeps a search linear in the text.
 const MOST_COMPARED: usize = 96;
 
@@ -23,6 +25,7 @@ type Entry = (SmallVec<[u8; 16]>, usize);
 #[derive(Debug)]
 pub struct Substrings {
     filter: Vec<u64>,
+    few: Option<packed::Searcher>,
     /// How many leading bytes the filter knows of each string: as many as all of them have.
     head: usize,
     /// By those bytes, the strings that are compared.
@@ -33,8 +36,17 @@ pub struct Substrings {
 }
 
 impl Substrings {
-    pub(super) fn new(parts: &[(&str, usize)]) -> Result<Substrings, BuildError> {
-        let head = parts.iter().map(|(part, _)| part.len().min(8)).min().unwrap_or(8);
+    /// Unless it `is_filtered`, the automaton does all the work.
+    pub(super) fn new(
+        parts: &[(&str, usize)],
+        is_filtered: bool,
+    ) -> Result<Substrings, BuildError> {
+        let shortest = parts.iter().map(|(part, _)| part.len().min(8)).min().unwrap_or(8);
+        let head = if is_filtered { shortest } else { 0 };
+        let heads = parts.iter().map(|(part, _)| &part.as_bytes()[..head]);
+        let few = (head >= 3 && parts.len() <= FEW_STRINGS)
+            .then(|| packed::Searcher::new(heads))
+            .flatten();
         let mut filter = vec![0; (parts.len() / STRINGS_PER_WORD).next_power_of_two().max(64)];
         let mut compared = HashMap::<_, SmallVec<[Entry; 1]>>::new();
         for &(part, number) in parts {
@@ -54,7 +66,7 @@ impl Substrings {
         compared.shrink_to_fit();
         let automaton = AhoCorasick::new(others.iter().map(|(part, _)| part))?;
         let numbers = others.iter().map(|&(_, number)| number).collect();
-        Ok(Substrings { filter, head, compared, automaton, numbers })
+        Ok(Substrings { filter, few, head, compared, automaton, numbers })
     }
 
     /// Calls `found` with the number of each string that occurs in `text`, once or more.
@@ -62,15 +74,8 @@ impl Substrings {
         if self.head == 0 {
             return self.search(text, [0, text.len()], &mut found);
         }
-        let (mut recent, mut stretch) = (0, None::<[usize; 2]>);
-        for (end, byte) in (1usize..).zip(text.bytes()) {
-            recent = shift_in(recent, byte);
-            let key = key(recent, self.head);
-            let (word, bits) = place(key, &self.filter);
-            if self.filter[word] & bits != bits || end < self.head {
-                continue;
-            }
-            let start = end - self.head;
+        let mut stretch = None::<[usize; 2]>;
+        self.for_each_beginning(text.as_bytes(), |start, key| {
             if let Some(entries) = self.compared.get(&key) {
                 let is_here = |(part, _): &&Entry| text.as_bytes()[start..].starts_with(part);
                 entries.iter().filter(is_here).for_each(|&(_, number)| found(number));
@@ -79,8 +84,33 @@ impl Substrings {
                 let ended = stretch.replace([joined, start + self.automaton.max_pattern_len()]);
                 ended.inspect(|&ended| self.search(text, ended, &mut found));
             }
-        }
+        });
         stretch.inspect(|&stretch| self.search(text, stretch, &mut found));
+    }
+
+    /// Calls `look` with each place at which a string may begin, and the key of the bytes there.
+    #[inline(always)]
+    fn for_each_beginning(&self, text: &[u8], mut look: impl FnMut(usize, u64)) {
+        if let Some(few) = self.few.as_ref().filter(|few| text.len() >= few.minimum_len()) {
+            let mut from = 0;
+            while let Some(head) = few.find_in(text, (from..text.len()).into()) {
+                look(
+                    head.start(),
+                    key(text[head.range()].iter().copied().fold(0, shift_in), self.head),
+                );
+                from = head.start() + 1;
+            }
+            return;
+        }
+        let mut recent = 0;
+        for (end, &byte) in (1usize..).zip(text) {
+            recent = shift_in(recent, byte);
+            let key = key(recent, self.head);
+            let (word, bits) = place(key, &self.filter);
+            if self.filter[word] & bits == bits && end >= self.head {
+                look(end - self.head, key);
+            }
+        }
     }
 
     fn search(&self, text: &str, [start, end]: [usize; 2], found: &mut impl FnMut(usize)) {
@@ -120,7 +150,7 @@ mod tests {
             let mut parts = Vec::from_iter((least..3000).step_by(step).map(spelled));
             parts.extend((step == 3).then(String::new));
             let numbered = Vec::from_iter(parts.iter().map(String::as_str).zip(5..));
-            let searcher = Substrings::new(&numbered).unwrap();
+            let searcher = Substrings::new(&numbered, true).unwrap();
             for text in (0..40).map(|at| spelled(at * 1_234_567_891) + "-" + &spelled(at * 71)) {
                 let mut found = std::collections::BTreeSet::new();
                 searcher.find(&text, |number| _ = found.insert(number));

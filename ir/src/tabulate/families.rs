@@ -12,6 +12,9 @@ use crate::{Expr, Kind, Node, Op, Program, Relation};
 
 /// An expression with more constants than this keeps the rest to itself.
 const MOST_CONSTANTS: usize = 1024;
+/// Variants of a calculation are quick, unlike those of a search in text, and analysis can only see
+/// into those that stay as they are.
+const MANY_CALCULATIONS: usize = 4 * MANY_TEMPLATES;
 /// Among many variants, one that has this share of the family is still worth a template.
 const COMMON_ONE_IN: usize = 64;
 
@@ -51,10 +54,18 @@ impl Tabulation {
                 *counts.entry(picked(constants, &choices[1], false)).or_default() += 1;
             }
             let least_common = (family.members.len() / COMMON_ONE_IN).max(MANY_TEMPLATES);
+            let is_text = |&it: &Expr| program.ty(it).kind == Kind::String;
+            let mut inner = family.members[0]
+                .1
+                .iter()
+                .enumerate()
+                .filter(|&(at, _)| !family.is_tested[at] && varies(at));
+            let most_variants =
+                if inner.all(|(_, it)| is_text(it)) { MANY_TEMPLATES } else { MANY_CALCULATIONS };
             let mut templates = HashMap::new();
             for (case, constants) in &family.members {
                 let keeps_variant = case.purpose == Purpose::Test
-                    && (counts.len() <= MANY_TEMPLATES
+                    && (counts.len() <= most_variants
                         || counts[&picked(constants, &choices[1], false)] >= least_common);
                 let is_parameter = &choices[usize::from(keeps_variant)];
                 let template = templates

@@ -41,6 +41,9 @@ pub struct TextRows<'a> {
     /// `width` cells per event.
     pub(super) cells: &'a [Span],
     pub(super) width: usize,
+    /// Whether the text between any two cells of an event is what would be written there in the
+    /// same format. JSON may have spaces, or its keys in another order.
+    pub is_compact: bool,
     pub(super) unknown: &'a UnknownMembers,
     pub(super) newline: u8,
     /// The number of the line on which the first event starts.

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Seek};
+use std::sync::Arc;
 
 use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_ipc::reader::{FileReader, StreamReader};
@@ -15,7 +16,7 @@ use parquet::file::metadata::RowGroupMetaData;
 use super::ipc::{self, CheckedStream};
 use super::{Chunk, Progress};
 use crate::formats::names::same_name;
-use crate::formats::parquet::{batch_rows, batches, metadata};
+use crate::formats::parquet::{SharedFile, StoredFile, batch_rows, batches, metadata};
 use crate::formats::source::Bytes;
 
 /// The most rows of a chunk.
@@ -32,18 +33,20 @@ pub struct Cutter {
     row: u64,
     /// How many rows there are, if the file says.
     pub total: Option<u64>,
+    pub stored: Option<Arc<StoredFile>>,
 }
 
 impl Cutter {
     /// Opens Parquet. With `only`, columns of other names are not read.
     pub fn parquet(stream: Bytes, file: Option<File>, only: Option<&[&str]>) -> io::Result<Cutter> {
-        let file = seekable(stream, file)?;
-        let declared = metadata(file.try_clone()?)?;
+        let file = SharedFile::new(seekable(stream, file)?)?;
+        let declared = metadata(file.clone())?;
         let columns = declared.schema().fields().iter().enumerate().filter(|(_, field)| {
             only.is_none_or(|names| names.iter().any(|name| same_name(name, field.name())))
         });
         let columns: Vec<usize> = columns.map(|(at, _)| at).collect();
         let schema = declared.schema().project(&columns).map_err(io::Error::other)?.into();
+        let stored = Some(StoredFile::new(file.clone(), declared.clone(), &columns).into());
         let mask = ProjectionMask::roots(declared.parquet_schema(), columns);
         let rows = batch_rows(declared.metadata(), |leaf| mask.leaf_included(leaf))?;
         let total = declared.metadata().file_metadata().num_rows().try_into().ok();
@@ -51,7 +54,7 @@ impl Cutter {
         let read = ArrowReaderMetadata::try_new(declared.metadata().clone(), options)?;
         let reader = ParquetRecordBatchReaderBuilder::new_with_metadata(file, read);
         let batches = batches(reader.with_projection(mask).with_batch_size(rows))?;
-        Ok(Cutter { schema, total, ..Cutter::new(batches) })
+        Ok(Cutter { schema, total, stored, ..Cutter::new(batches) })
     }
 
     /// Opens an Arrow file or stream.
@@ -69,7 +72,7 @@ impl Cutter {
 
     fn new(batches: impl RecordBatchReader + Send + 'static) -> Cutter {
         let (schema, pending) = (batches.schema(), RecordBatch::new_empty(batches.schema()));
-        Cutter { batches: Box::new(batches), schema, pending, row: 1, total: None }
+        Cutter { batches: Box::new(batches), schema, pending, row: 1, total: None, stored: None }
     }
 
     pub fn schema(&self) -> SchemaRef {

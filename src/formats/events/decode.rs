@@ -8,7 +8,7 @@ use bumpalo::Bump;
 use rowmatch_ir::batch::BatchColumn;
 use rowmatch_ir::{Field, Kind, Value};
 
-use super::object::{Members, Unknown, UnknownMembers};
+use super::object::{Members, Unknown, UnknownMembers, UsualMembers};
 use super::{Block, Chunk, Raw, Schema, Syntax, TextChunk, TextRows, quick};
 use crate::formats::csv::{self, Header, Record, Repeat, Span, Splitter};
 use crate::formats::limits::{MAX_RECORD_BYTES, too_long};
@@ -37,6 +37,7 @@ struct Found {
     events: Vec<Span>,
     cells: Vec<Span>,
     unknown: UnknownMembers,
+    usual: UsualMembers,
     failures: BTreeMap<usize, String>,
 }
 
@@ -154,6 +155,7 @@ impl Decoder {
                     format!("{}, line {line}: {}", self.schema.origin, Repeat::REORDERED)
                 })?;
             }
+            found.usual.are_all_compact = true;
             while !found.is_full()
                 && let Some(event) = objects.next()
             {
@@ -164,6 +166,7 @@ impl Decoder {
                     event,
                     &mut found.cells[first..],
                     &mut found.unknown,
+                    &mut found.usual,
                 );
                 found.push(event, shape);
             }
@@ -177,9 +180,19 @@ impl Decoder {
             }
             let dialect = csv.as_ref().map(|(header, _)| header.dialect);
             let (events, cells, newline) = (&found.events[..], &found.cells[..], chunk.newline);
-            let (text, unknown) = (&*text, &found.unknown);
-            let rows =
-                TextRows { dialect, bytes, text, events, cells, width, unknown, newline, line };
+            let (text, unknown, is_compact) = (&*text, &found.unknown, found.usual.are_all_compact);
+            let rows = TextRows {
+                dialect,
+                bytes,
+                text,
+                events,
+                cells,
+                width,
+                is_compact,
+                unknown,
+                newline,
+                line,
+            };
             each(self.text_block(rows, std::mem::take(&mut found.failures), &arena))?;
             found.events.clear();
             found.cells.clear();

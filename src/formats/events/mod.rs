@@ -32,6 +32,7 @@ pub use object::write_on_one_line;
 pub use open::Request;
 #[cfg(feature = "cli")]
 pub use sample::Sample;
+pub use survey::Sought;
 
 use super::csv::{Header, Span};
 use super::panics::caught;
@@ -48,6 +49,8 @@ pub struct Schema {
     /// For each column, the type that the file itself gives all its values, if it gives one.
     pub stored: Vec<Option<Kind>>,
     pub syntax: Syntax,
+    /// The file, if it is in Parquet.
+    pub parquet: Option<std::sync::Arc<super::parquet::StoredFile>>,
 }
 
 #[derive(Clone)]

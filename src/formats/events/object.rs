@@ -1,6 +1,7 @@
 //! Events in JSON: finding them in a chunk, and their members in them.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
@@ -9,6 +10,7 @@ use super::TextChunk;
 use crate::formats::csv::{self, Span};
 use crate::formats::json;
 use crate::formats::names::same_name;
+use crate::formats::outline::Outline;
 use crate::formats::text::quoted;
 
 impl TextChunk {
@@ -36,6 +38,16 @@ pub struct Members {
     /// Whether each column is not one of those, but has nearly the name of one.
     is_near: Vec<bool>,
     pub unknown: Unknown,
+}
+
+/// How the events of one chunk tend to have their members.
+#[derive(Default)]
+pub struct UsualMembers {
+    /// With the columns that each member fills.
+    outline: Outline<SmallVec<[usize; 2]>>,
+    is_compact: bool,
+    /// Whether the events since this was set are all [compact](super::TextRows::is_compact).
+    pub are_all_compact: bool,
 }
 
 /// What becomes of a member that has no column.
@@ -97,9 +109,65 @@ impl Members {
         event: Span,
         cells: &mut [Span],
         kept: &mut UnknownMembers,
+        usual: &mut UsualMembers,
+    ) -> Result<(), String> {
+        let (json, start, kept_before) =
+            (&text[event.range()], event.start as usize, kept.text.len());
+        let span = |place: Range<usize>| Span::new(start + place.start, start + place.end);
+        let mut is_compact = usual.is_compact;
+        let fitted = usual.outline.fit(json, |columns, place| {
+            is_compact &= !matches!(json.as_bytes()[place.start], b'[' | b'{');
+            columns.iter().for_each(|&column| cells[column] = span(place.clone()));
+            Some(())
+        });
+        let located = fitted.map(Ok).unwrap_or_else(|| {
+            cells.fill(Span::default());
+            self.locate_by_key(text, event, cells, kept)
+        });
+        if fitted.is_none() {
+            let is_traced =
+                located.is_ok() && kept.text.len() == kept_before && usual.outline.is_due();
+            if is_traced {
+                let mut columns = HashMap::<u32, SmallVec<_>>::new();
+                cells
+                    .iter()
+                    .zip(0..)
+                    .for_each(|(cell, at)| columns.entry(cell.end).or_default().push(at));
+                usual
+                    .outline
+                    .trace(json, |_, place| columns.remove(&span(place).end).unwrap_or_default());
+                usual.is_compact = self.is_compact(text, event, cells);
+            }
+            is_compact = is_traced && usual.is_compact;
+        }
+        usual.are_all_compact &= is_compact;
+        if let Unknown::Kept { .. } = self.unknown {
+            kept.ends.push(kept.text.len());
+        }
+        located
+    }
+
+    /// Whether an event is spelt as the output would spell its columns, and has no list or object.
+    fn is_compact(&self, text: &str, event: Span, cells: &[Span]) -> bool {
+        let mut written = Vec::new();
+        for (name, cell) in self.names.iter().zip(cells) {
+            written.push(if written.is_empty() { b'{' } else { b',' });
+            json::write_string(&mut written, name);
+            written.push(b':');
+            written.extend(text[cell.range()].trim_start_matches(['[', '{']).as_bytes());
+        }
+        text[event.range()].as_bytes().strip_suffix(b"}") == Some(&written)
+    }
+
+    fn locate_by_key(
+        &self,
+        text: &str,
+        event: Span,
+        cells: &mut [Span],
+        kept: &mut UnknownMembers,
     ) -> Result<(), String> {
         let (mut expected, mut has_near) = (0, false);
-        let scanned = json::members(&text[event.range()], |key, value| {
+        json::members(&text[event.range()], |key, value| {
             // Events nearly always have their members in one order.
             let column = match self.names.get(expected) {
                 Some(name) if name == key => Some(expected),
@@ -134,11 +202,7 @@ impl Members {
                 },
             }
             Ok(())
-        });
-        if let Unknown::Kept { .. } = self.unknown {
-            kept.ends.push(kept.text.len());
-        }
-        scanned?;
+        })?;
         if has_near { self.locate_near(text, event, cells) } else { Ok(()) }
     }
 

@@ -90,7 +90,8 @@ fn open(request: Request<'_>, origin: String, pipe: impl FnOnce() -> Bytes) -> i
             .map(|field| (field.name().clone(), arrow::kind_of_field(field)))
             .unzip(),
     };
-    let schema = Schema { origin, format, names, stored, syntax };
+    let parquet = if let Cutter::Arrow(cutter) = &rest { cutter.stored.clone() } else { None };
+    let schema = Schema { origin, format, names, stored, syntax, parquet };
     Ok(Events {
         schema,
         ahead: VecDeque::new(),

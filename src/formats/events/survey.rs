@@ -6,14 +6,23 @@ use rowmatch_ir::Kind;
 use super::{Chunk, Events, Request, Syntax};
 use crate::formats::json;
 use crate::formats::limits::MAX_EVENT_COLUMNS;
+use crate::formats::outline::Outline;
+
+/// What a survey is to find.
+pub enum Sought<'a> {
+    /// The columns of these names, for which the start of a file may do.
+    Some(Vec<&'a str>),
+    Names,
+    /// The names of all columns, and their types.
+    Types,
+}
 
 impl Events {
     /// Finds the columns of JSON, which has no header: in all of a file, or the start of a pipe.
-    ///
-    /// The start of a file will do if it has the columns that are `enough`.
-    pub fn survey(&mut self, request: Request<'_>, enough: Option<&[&str]>) -> Result<(), String> {
+    pub fn survey(&mut self, request: Request<'_>, sought: Sought<'_>) -> Result<(), String> {
         let Syntax::Json = self.schema.syntax else { return Ok(()) };
-        let mut survey = Survey::default();
+        let mut survey =
+            Survey { seeks_types: matches!(sought, Sought::Types), ..Survey::default() };
         let origin = self.schema.origin.clone();
         let too_wide = || {
             format!(
@@ -22,8 +31,7 @@ impl Events {
             )
         };
         self.sample(1)?.try_for_each(|chunk| survey.add(chunk)).ok_or_else(too_wide)?;
-        let is_enough = enough
-            .is_some_and(|names| names.iter().all(|name| survey.positions.contains_key(*name)));
+        let is_enough = matches!(sought, Sought::Some(names) if names.iter().all(|name| survey.positions.contains_key(*name)));
         let is_whole = self.progress.total.is_some() && !is_enough;
         if is_whole {
             let mut again = Events::open(request)?;
@@ -33,8 +41,9 @@ impl Events {
                 survey.add(&chunk).ok_or_else(too_wide)?;
             }
         }
+        let is_typed = survey.seeks_types;
         (self.schema.names, self.schema.stored) = survey.finish(request.wanted);
-        if !is_whole {
+        if !(is_whole && is_typed) {
             self.schema.stored.fill(None);
         }
         Ok(())
@@ -46,6 +55,9 @@ impl Events {
 struct Survey {
     columns: Vec<(String, Seen)>,
     positions: HashMap<String, usize>,
+    seeks_types: bool,
+    /// That of an earlier event, with the position of each member's column.
+    outline: Outline<usize>,
 }
 
 /// What all the values of a key are, apart from nulls.
@@ -65,8 +77,21 @@ impl Survey {
     /// Gives `None` if there are too many keys.
     fn add(&mut self, chunk: &Chunk) -> Option<()> {
         let Chunk::Text(chunk) = chunk else { return Some(()) };
+        let text = simdutf8::basic::from_utf8(&chunk.bytes);
         for event in chunk.json_events() {
-            let Ok(event) = str::from_utf8(&chunk.bytes[event.range()]) else { continue };
+            let alone = || str::from_utf8(&chunk.bytes[event.range()]).ok();
+            let Some(event) = text.map_or_else(|_| alone(), |text| text.get(event.range())) else {
+                continue;
+            };
+            let fitted = self.outline.fit(event, |&column, place| {
+                if self.seeks_types {
+                    self.columns[column].1 = self.columns[column].1.and(&event[place]);
+                }
+                Some(())
+            });
+            if fitted.is_some() {
+                continue;
+            }
             let mut position = 0;
             // An event that is not an object is reported when its turn comes.
             let _ = json::members(event, |key, value| {
@@ -78,6 +103,9 @@ impl Survey {
                 position += 1;
                 Ok(())
             });
+            if self.outline.is_due() {
+                self.outline.trace(event, |key, _| self.positions[key]);
+            }
         }
         (self.columns.len() <= MAX_EVENT_COLUMNS).then_some(())
     }

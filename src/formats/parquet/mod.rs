@@ -2,6 +2,8 @@
 
 mod depth;
 mod int96;
+#[cfg(feature = "stream")]
+mod stored;
 
 use std::io;
 
@@ -13,6 +15,9 @@ use parquet::arrow::arrow_reader::{
 use parquet::basic::{ConvertedType, Type};
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
 use parquet::file::reader::ChunkReader;
+
+#[cfg(feature = "stream")]
+pub use stored::{SharedFile, StoredFile};
 
 use super::arrow::check_foreign;
 use super::limits::{MAX_RECORD_BYTES, too_long};

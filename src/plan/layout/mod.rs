@@ -257,7 +257,12 @@ impl Planner<'_> {
                     let cells = cells.values().iter().zip(sought);
                     let cells =
                         cells.map(|(&cell, &is_sought)| if is_sought { cell } else { Finder::GAP });
-                    self.finders.push(Finder::new(relation, &Vec::from_iter(cells))?);
+                    let is_filtered = self.left_out != Some(Index::Prefilter);
+                    self.finders.push(Finder::with_filter(
+                        relation,
+                        &Vec::from_iter(cells),
+                        is_filtered,
+                    )?);
                     Encoder::Finder(self.finders.len() as u32 - 1)
                 }
             })

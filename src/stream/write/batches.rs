@@ -15,10 +15,12 @@ use rowmatch_ir::{Kind, Type, Value};
 use super::{Head, Outcome, Part, Writer, array, records};
 use crate::formats::arrow::{Lookup, Scale};
 use crate::formats::events::{Block, Decoder, Raw, Syntax, TextRows};
+use crate::formats::parquet::StoredFile;
 use crate::formats::{Notation, arrow, json};
 use crate::join::Trails;
 use crate::matcher::{Matcher, Trail};
 use crate::stream::columns::{Column, Columns, Content, Shapes};
+use crate::stream::parquet::Original;
 use crate::stream::path::Path;
 
 pub struct Batches {
@@ -30,6 +32,7 @@ pub struct Batches {
     has_events: Vec<bool>,
     /// That of the decimals which are read from text or computed.
     scale: Scale,
+    parquet: Option<Arc<StoredFile>>,
 }
 
 /// How a column of the output is made.
@@ -123,7 +126,17 @@ impl Batches {
             shapes: columns.shapes,
             has_events: columns.has_events.clone(),
             scale,
+            parquet: decoder.schema.parquet.clone(),
         })
+    }
+
+    /// That of lines for the events from `first` on.
+    fn original(&self, block: &Block<'_>, first: usize) -> Option<Original> {
+        let Raw::Arrow(_, number) = block.raw else { return None };
+        let repeated =
+            |maker: &Maker| if let Maker::Event(at, _) = *maker { Some(at) } else { None };
+        let (file, columns) = (self.parquet.clone()?, self.columns.iter().map(repeated).collect());
+        Some(Original { file, first_row: number - 1 + first as u64, columns })
     }
 }
 
@@ -153,9 +166,8 @@ impl Writer for Batches {
             }
         }
         // Neighbouring events with a line each need no copy.
-        let stretch = outcomes.first().map(|first| first.event).filter(|first| {
-            rows.len() == outcomes.len() && outcomes[rows.len() - 1].event - first == rows.len() - 1
-        });
+        let are_next = events.windows(2).fold(true, |all, pair| all & (pair[0] + 1 == pair[1]));
+        let stretch = events.first().filter(|_| are_next).map(|&first| first as usize);
         let (events, rows) = (UInt32Array::from(events), arrow::row_numbers(rows));
         let lacks_events = lines.iter().map(|&(_, shape)| !self.has_events[shape]);
         let lacks_events = is_mixed.then(|| BooleanArray::from(Vec::from_iter(lacks_events)));
@@ -229,7 +241,8 @@ impl Writer for Batches {
             };
             Ok((field.name(), column))
         });
-        part.push(arrow::batch(rows.len(), columns.collect::<Result<Vec<_>, String>>()?)?);
+        let batch = arrow::batch(rows.len(), columns.collect::<Result<Vec<_>, String>>()?)?;
+        part.push(batch, stretch.filter(|_| !is_mixed).and_then(|it| self.original(block, it)));
         Ok(())
     }
 }

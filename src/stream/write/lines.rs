@@ -104,8 +104,19 @@ impl Lines {
     ) -> Result<(), String> {
         let Lines { style, ref graph, ref mut event_columns, ref mut segments, .. } = *self;
         let (results, table) = (&graph.results, &graph.results.table);
-        let copies = matches!(&decoder.schema.syntax, Syntax::Csv(header, _)
-            if style == Style::Delimited(header.dialect.delimiter) && !header.dialect.padded);
+        let copies = match (&decoder.schema.syntax, style) {
+            (Syntax::Csv(header, _), _) => {
+                style == Style::Delimited(header.dialect.delimiter) && !header.dialect.padded
+            }
+            (Syntax::Json, Style::JsonObjects | Style::JsonArrays) => {
+                let names = &decoder.schema.names;
+                columns
+                    .list
+                    .iter()
+                    .all(|it| !matches!(it.content, Content::Event(at) if names[at] != it.name))
+            }
+            _ => false,
+        };
         let is_shown =
             |it: &&Column| matches!(style, Style::Delimited(_)) || columns.has(shape, it);
         let shown = columns.list.iter().filter(is_shown).enumerate().map(|(at, column)| {
@@ -219,8 +230,8 @@ impl Lines {
                     let (first, cells) = (&self.event_columns[run.start], rows.cells(line.event));
                     let (from, to) = (cells[first.position], cells[first.position + run.len() - 1]);
                     // The last cell may be one that the line lacks.
-                    if to.end > 0 {
-                        out.extend(first.lead.first());
+                    if to.end > 0 && rows.is_compact {
+                        out.extend(&first.lead);
                         out.extend(&rows.text.as_bytes()[from.start as usize..to.end as usize]);
                         continue;
                     }
@@ -248,8 +259,12 @@ impl Lines {
         outcomes: &[Outcome<'_>],
         out: &mut Vec<u8>,
     ) -> usize {
-        let ([Segment::Copied(run), Segment::Row(text)], Raw::Text(input), Shapes::One) =
-            (&self.segments[..], &block.raw, self.shapes)
+        let (
+            [Segment::Copied(run), Segment::Row(text)],
+            Raw::Text(input),
+            Shapes::One,
+            Style::Delimited(_),
+        ) = (&self.segments[..], &block.raw, self.shapes, self.style)
         else {
             return 0;
         };

@@ -17,6 +17,7 @@ pub use batches::Batches;
 pub use lines::{Lines, Style};
 
 use super::decide::Outcome;
+use super::parquet::Original;
 use crate::formats::arrow::{ArrayBuilder, Scale};
 use crate::formats::events::{Block, Raw, Schema, Syntax};
 use crate::formats::json;
@@ -53,19 +54,22 @@ pub enum Head {
 pub struct Part {
     pub text: Vec<u8>,
     pub batches: Vec<RecordBatch>,
+    /// That of each batch, if it has one.
+    pub originals: Vec<Option<Original>>,
     batch_bytes: usize,
     /// How many cells of the text have got an apostrophe, so as not to be formulas.
     pub escaped: usize,
 }
 
 impl Part {
-    pub fn push(&mut self, batch: RecordBatch) {
+    pub fn push(&mut self, batch: RecordBatch, original: Option<Original>) {
         // A slice counts only for its own part of the buffers.
         let bytes = |array: &ArrayRef| {
             array.to_data().get_slice_memory_size().unwrap_or(array.get_array_memory_size())
         };
         self.batch_bytes += batch.columns().iter().map(bytes).sum::<usize>();
         self.batches.push(batch);
+        self.originals.push(original);
     }
 
     pub fn size(&self) -> usize {
@@ -75,6 +79,7 @@ impl Part {
     pub fn clear(&mut self) {
         self.text.clear();
         self.batches.clear();
+        self.originals.clear();
         (self.batch_bytes, self.escaped) = (0, 0);
     }
 }
@@ -187,7 +192,7 @@ impl Writer for Verbatim {
                 let events =
                     UInt32Array::from_iter_values(outcomes.iter().map(|it| it.event as u32));
                 let taken = arrow_select::take::take_record_batch(batch, &events);
-                part.push(taken.map_err(|error| error.to_string())?);
+                part.push(taken.map_err(|error| error.to_string())?, None);
             }
         }
         Ok(())

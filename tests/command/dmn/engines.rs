@@ -4,9 +4,9 @@ use super::*;
 
 const STANDARD: &str = "namespace='n'";
 const DROOLS: &str = "xmlns:kie='http://www.drools.org/kie/dmn/1.2'";
-const CAMUNDA: &str = "namespace='http://camunda.org/schema/1.0/dmn'";
-pub const CAMUNDA_8: &str = "modeler:executionPlatform='Camunda Cloud'";
-const FLOWABLE: &str = "namespace='http://www.flowable.org/dmn'";
+const CAMUNDA: &str = "namespace='http://camunda.org/schema/1.0/dmn' xmlns:camunda='c'";
+pub const CAMUNDA_8: &str = "xmlns:modeler='m' modeler:executionPlatform='Camunda Cloud'";
+const FLOWABLE: &str = "namespace='http://www.flowable.org/dmn' xmlns:flowable='f'";
 
 /// The values of a table on `x`, as a decision.
 fn values(maker: &str, table: &str, events: &str) -> String {
