@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Make the workloads, check every answer, and time rowmatch beside its peers.
 
-    compare.py                                   all workloads, and the usual measurements
+    compare.py                                   all workloads, as in docs/figures.md
     compare.py ads --rows 1000 --only rust       one cell
     compare.py basic filters --only files        files in three formats, beside Polars
     compare.py --json run.json --chart speed.svg
@@ -24,7 +24,8 @@ benches/requirements.txt and, for `python`, rowmatch's own. Workloads are kept i
   order     a first-hit rule table, on the events that fire its first rules, its last and none
   without   how many times as long an event takes without each index that another can stand in for
 
-Unless --only says otherwise, `shapes`, `formulas` and `spellings` are timed through Rust alone.
+Unless --only says otherwise, `shapes`, `formulas` and `spellings` are timed through Rust alone, and
+only `basic` and `filters` from file to file.
 The exit status is 1 if a program fails or gives a wrong answer, whatever the targets.
 """
 
@@ -64,8 +65,11 @@ PROBES: dict[str, tuple[Callable[[Case, Setup], Figures], list[str]]] = {
 }
 USUAL = [name for name in PROBES if name not in ("files", "order", "without")]
 # What each group is there for. The others get the usual measurements.
-GROUP_PROBES = {"shapes": ["rust", "polars", "duckdb", "compile"], "formulas": ["rust", "compile"],
+GROUP_PROBES = {"basic": [*USUAL, "files"], "filters": [*USUAL, "files"],
+                "shapes": ["rust", "polars", "duckdb", "compile"], "formulas": ["rust", "compile"],
                 "spellings": ["rust"]}
+# Between them, these use every index that `without` can leave out.
+INDEXED = ["offers", "prefix", "quote", "zones", "scorecard", "keywords", "postcodes", "loans"]
 GROUPS = list(dict.fromkeys(workload.group for workload in WORKLOADS.values()))
 
 
@@ -110,8 +114,9 @@ def chosen(args: argparse.Namespace) -> Iterator[tuple[Case, list[str]]]:
         if not args.names or name in args.names or workload.group in args.names:
             sizes = args.rows if args.rows and workload.group != "filters" else workload.sizes
             for rows in sorted(sizes):
-                yield (Case(name, rows, args.events or workload.events),
-                       args.only or GROUP_PROBES.get(workload.group, USUAL))
+                case = Case(name, rows, args.events or workload.events)
+                more = ["without"] * (name in INDEXED and case.has_usual_size)
+                yield case, args.only or [*GROUP_PROBES.get(workload.group, USUAL), *more]
 
 
 def smoke() -> Iterator[tuple[Case, list[str]]]:

@@ -102,7 +102,7 @@ def main() -> None:
         except Failure as failure:
             sys.exit(str(failure))
     print("\nTimes are nanoseconds per event on one thread.")
-    print(*table(results, figures(*TIMES) | judged(TARGETS)), sep="\n")
+    print(*table("Decisions", results, figures(*TIMES) | judged(TARGETS)), sep="\n")
     print("", *verdicts(results, TARGETS), sep="\n")
 
 

@@ -13,8 +13,10 @@ pub struct Date(i32);
 
 impl Date {
     /// The day that is `days` after 1970-01-01, if the calendar reaches it.
+    #[inline]
     pub fn from_epoch_days(days: i32) -> Option<Date> {
-        NaiveDate::from_epoch_days(days).map(|_| Date(days))
+        let calendar = const { NaiveDate::MIN.to_epoch_days()..=NaiveDate::MAX.to_epoch_days() };
+        calendar.contains(&days).then_some(Date(days))
     }
 
     /// Days since 1970-01-01.

@@ -106,6 +106,7 @@ impl Kind {
     }
 
     /// The kind that values have at run time.
+    #[inline]
     pub fn plain(&self) -> &Kind {
         match self {
             Kind::Nominal(nominal) => nominal.representation.plain(),

@@ -83,6 +83,7 @@ impl<'a> Decision<'a> {
     }
 
     /// The [version](Matcher::version) of the rules that decided.
+    #[inline]
     pub fn version(self) -> u64 {
         self.matcher.version()
     }

@@ -280,6 +280,7 @@ impl Matcher {
     }
 
     /// Which version of the rules this is: 1, unless a [`LiveMatcher`](crate::LiveMatcher) says otherwise.
+    #[inline]
     pub fn version(&self) -> u64 {
         self.version
     }

@@ -241,3 +241,18 @@ fn the_faults_of_decisions_are_those_that_events_show() {
 fn the_faults_of_flows_are_those_that_events_show() {
     check_all(flow);
 }
+
+#[test]
+fn a_record_that_is_known_in_one_case_rules_out_no_other() {
+    for (ty, value) in [("int?", "o.n"), ("list<int>?", "count(o.n)"), ("{m: int?}?", "o.n.m + 1")]
+    {
+        let model = format!(
+            "input.o = '{{z: string, n: {ty}}}?'\nvalues.w = '{value}'\nresult.r = 't.r'\n[tables.t]\n\
+             table = 't.csv'\nconditions = ['o.z', 'w']\nactions.r = 'int'\nhit = 'first'"
+        );
+        let mut bundle = Bundle::new("model.toml", model);
+        bundle.insert("t.csv", "o.z,w,r\na,<= 5,1\na,> 5,2\n-,-,3\n");
+        let findings = crate::support::found(bundle);
+        assert!(!findings.iter().any(|it| it.contains("unreachable")), "{ty}: {findings:?}");
+    }
+}

@@ -60,7 +60,7 @@ impl Outcomes {
     }
 
     /// Forgets them all, to make way for those of `matcher`.
-    #[inline]
+    #[inline(always)]
     pub fn restart(&mut self, matcher: &Arc<Matcher>) {
         self.decisions.clear_for(matcher);
         self.ids.clear();

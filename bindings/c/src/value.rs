@@ -119,11 +119,24 @@ impl rowmatch_str {
         let bytes = bytes
             .filter(|_| !self.ptr.is_null())
             .ok_or_else(|| flaw("the text has a null pointer"))?;
-        if bytes.is_ascii() {
+        if is_ascii(bytes) {
             // SAFETY: ASCII is UTF-8, and on short text this test is the quicker one.
             return Ok(unsafe { str::from_utf8_unchecked(bytes) });
         }
         str::from_utf8(bytes).map_err(|_| flaw("the text is not UTF-8"))
+    }
+}
+
+/// Has no branch on the length of a word or a code, which the processor could not predict.
+#[inline(always)]
+fn is_ascii(bytes: &[u8]) -> bool {
+    let four = |at: usize| {
+        bytes[at.min(bytes.len() - 4)..].first_chunk().map_or(0, |&it| u32::from_ne_bytes(it))
+    };
+    match bytes.len() {
+        len @ 1..4 => (bytes[0] | bytes[len / 2] | bytes[len - 1]).is_ascii(),
+        4..=16 => (four(0) | four(4) | four(8) | four(12)) & 0x8080_8080 == 0,
+        _ => bytes.is_ascii(),
     }
 }
 
@@ -153,6 +166,9 @@ impl rowmatch_value {
                 ROWMATCH_BOOL => out.set(Value::Bool(payload.boolean != 0)),
                 ROWMATCH_LONG => out.set(Value::Long(payload.int64)),
                 ROWMATCH_NULL => out.set(Value::Null),
+                ROWMATCH_DATE if let Some(day) = Date::from_epoch_days(payload.date) => {
+                    out.set(day.into())
+                }
                 _ => self.build_other(out),
             }
         }
@@ -174,7 +190,7 @@ impl rowmatch_value {
                         .ok()
                         .map(Value::from)
                 }
-                ROWMATCH_DATE => Date::from_epoch_days(payload.date).map(Value::from),
+                ROWMATCH_DATE => None,
                 ROWMATCH_TIME => Some(Time::wrapping_from_nanos(payload.time.into()))
                     .filter(|time| time.nanos() == payload.time)
                     .map(Value::from),
@@ -239,5 +255,19 @@ impl rowmatch_value {
             Value::Record(values) => (ROWMATCH_RECORD, items(values)),
         };
         rowmatch_value { kind, r#as: payload }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_high_byte_is_seen_wherever_it_is() {
+        for len in 0..20 {
+            assert!(super::is_ascii(&vec![b'a'; len]));
+            for at in 0..len {
+                let text = Vec::from_iter((0..len).map(|it| if it == at { 0x80 } else { b'a' }));
+                assert!(!super::is_ascii(&text), "{at} of {len}");
+            }
+        }
     }
 }

@@ -14,6 +14,8 @@ pub struct Estimate<'v> {
     pub parts: Option<Rc<[Part<'v>]>>,
     /// The choices that the range depends on.
     pub causes: Causes,
+    /// Those that only some of the parts depend on, and so whatever is made of the whole.
+    pub causes_of_parts: Causes,
     /// What would narrow the range.
     pub narrower: Option<Question>,
     /// What would show whether evaluation fails, as a lookup or a null can make it.
@@ -29,7 +31,7 @@ pub struct Part<'v> {
 
 impl<'v> From<Range<'v>> for Estimate<'v> {
     fn from(range: Range<'v>) -> Self {
-        Estimate { range, parts: None, causes: 0, narrower: None, safer: None }
+        Estimate { range, parts: None, causes: 0, causes_of_parts: 0, narrower: None, safer: None }
     }
 }
 
@@ -78,7 +80,12 @@ impl<'v> Estimate<'v> {
     /// The same, as something that follows from `other`.
     pub fn given(self, other: &Estimate<'_>) -> Self {
         let narrower = Question::best(self.narrower, other.narrower);
-        Estimate { causes: self.causes | other.causes, narrower, ..self.after(other) }.settled()
+        Estimate { causes: self.causes | other.all_causes(), narrower, ..self.after(other) }
+            .settled()
+    }
+
+    pub fn all_causes(&self) -> Causes {
+        self.causes | self.causes_of_parts
     }
 
     /// The same, once `other` has been evaluated.
@@ -119,7 +126,8 @@ impl<'v> Estimate<'v> {
             _ => Estimate::any(ty),
         };
         let narrower = own.narrower.or(self.narrower.filter(|_| self.parts.is_none()));
-        Estimate { causes: own.causes | self.causes, narrower, ..own.after(self) }.settled()
+        let of_record = if self.parts.is_some() { self.causes } else { self.all_causes() };
+        Estimate { causes: own.causes | of_record, narrower, ..own.after(self) }.settled()
     }
 
     /// The elements that this list may have, if they are known.

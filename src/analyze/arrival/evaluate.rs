@@ -168,7 +168,8 @@ impl<'v, 'a: 'v> Evaluator<'v, 'a> {
             Estimate::record(term.members.iter().map(|&it| self.variable(it)), self.context);
         // Each field has its own causes.
         let range = Range { has_null, ..record.range };
-        Estimate { range, causes: own.causes, narrower: narrower.or(record.narrower), ..record }
+        let (causes_of_parts, narrower) = (record.all_causes(), narrower.or(record.narrower));
+        Estimate { range, causes: own.causes, causes_of_parts, narrower, ..record }
     }
 
     /// The outcome of `expr`, if it is a test that the codes of a variable decide.
@@ -274,7 +275,7 @@ impl<'v, 'a: 'v> Evaluator<'v, 'a> {
             let comparison = if (side == 0) == outcome { *comparison } else { swapped };
             let other = self.evaluate(sides[1 - side]);
             estimate.range = estimate.range.passing(comparison, other.range);
-            estimate.causes |= other.causes;
+            estimate.causes |= other.all_causes();
         }
         estimate
     }

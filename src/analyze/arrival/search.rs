@@ -151,7 +151,7 @@ impl<'a> Arrivals<'a> {
         conditions.push(evaluator.with_arguments(route.site, |_| Value::Bool(true).into()));
 
         if let Some(unmet) = conditions.iter().find(|it| !it.range.may_be(true)) {
-            return Verdict::RuledOut(unmet.causes);
+            return Verdict::RuledOut(unmet.all_causes());
         }
         let open = conditions.iter().filter(|it| it.range.may_be(false));
         let questions =
@@ -188,7 +188,8 @@ impl<'a> Arrivals<'a> {
             !codes.is_empty() && fit != Fit::Whole,
             fit != Fit::None || may_be_unread,
         );
-        let (causes, narrower) = (value.causes | of_variable(variable), doubt.or(value.narrower));
+        let (causes, narrower) =
+            (value.all_causes() | of_variable(variable), doubt.or(value.narrower));
         Estimate { causes, narrower, safer: value.safer, ..range.into() }
     }
 }
