@@ -28,6 +28,7 @@ pub(crate) use report::{object_json, trimmed};
 use table::TableExplainer;
 
 use crate::diagnostic::did_you_mean;
+use crate::formats::names::same_name;
 use crate::formats::text::quoted;
 use crate::formats::{Notation, json};
 use crate::model::Model;
@@ -114,6 +115,7 @@ fn misspelt_members(keys: &[String], input: &[Field]) -> Vec<String> {
     let mut keys: hashbrown::HashSet<&str> = keys.iter().map(String::as_str).collect();
     let absent: Vec<&str> =
         input.iter().map(|it| &*it.name).filter(|&it| !keys.remove(it)).collect();
+    keys.retain(|key| !absent.iter().any(|name| same_name(name, key)));
     let mut sentences = Vec::from_iter(keys.iter().filter_map(|key| {
         let guess = did_you_mean(key, absent.iter().copied())?;
         Some(format!("The model does not read {}; {guess}", quoted(key)))
