@@ -29,7 +29,7 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: 20
-      - name: Install Java, for Spark
+      - name: Install Java
         uses: actions/setup-java@v4
         with:
           distribution: temurin
