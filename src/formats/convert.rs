@@ -93,7 +93,7 @@ fn short_decimal(double: f64) -> Option<Decimal> {
     Decimal::new(digits.into(), scale).ok()
 }
 
-fn has_record(kind: &Kind) -> bool {
+pub(super) fn has_record(kind: &Kind) -> bool {
     match kind {
         Kind::List(element) => has_record(&element.kind),
         _ => matches!(kind, Kind::Record(_)),

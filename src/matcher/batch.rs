@@ -102,7 +102,7 @@ impl Matcher {
                 }
                 Err(error) => {
                     rows.push(&[]);
-                    each(Progress::Failed(position, error));
+                    each(Progress::Failed(position, batch.explain(position, error)));
                 }
             }
         }

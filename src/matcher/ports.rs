@@ -129,7 +129,8 @@ impl Matcher {
                 event.extend(batch.event(position));
                 scratch.work.workspace.release();
                 let answer = self.answer_at_same_time(&event, &mut scratch.work);
-                ports.record(position, answer.map(|answer| answer.rows));
+                let rows = answer.map(|it| it.rows).map_err(|it| batch.explain(position, it));
+                ports.record(position, rows);
                 unsure &= unsure - 1;
             }
         }

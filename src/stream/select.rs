@@ -1,6 +1,6 @@
 //! The columns that the user selects by name.
 
-use rowmatch_ir::graph::{Graph, Lookup};
+use rowmatch_ir::graph::{Graph, Lookup, ModelKind};
 use rowmatch_ir::{Field, Kind};
 
 use super::columns::{Column, Columns, Content, EVENT, Merged, ROW, Shapes, output_names};
@@ -72,8 +72,18 @@ pub fn choose(
     let names = Vec::from_iter(names.iter().map(|name| name.trim()));
     let all = selectable(&usual, &names, matcher, decoder);
     let mut list: Vec<Column> = Vec::new();
-    for name in names {
+    for &name in &names {
         let content = find(name, &all, decoder)?;
+        // Events that were decided before have their old result under this name.
+        if matcher.kind() == ModelKind::Decision
+            && matches!(content, Content::Event(at) if decoder.input_at(at).is_none())
+            && matcher.output().iter().any(|field| field.name == name)
+            && !names.iter().any(|other| other.strip_prefix(ROW) == Some(name))
+        {
+            return Err(format!(
+                "--select: the events and the result both have `{name}`; write `{ROW}{name}` for the result's, or `{EVENT}{name}`"
+            ));
+        }
         if list.iter().any(|other| other.content == content) {
             return Err(format!("--select names `{name}` twice"));
         }

@@ -134,3 +134,14 @@ fn a_closed_pipe_hides_no_failure() {
     assert_eq!(child.wait().unwrap().code(), Some(1));
     assert_eq!(folder.read("r.csv"), header);
 }
+
+#[test]
+fn an_old_result_is_never_selected_for_the_new_one() {
+    let folder = Folder::new();
+    folder
+        .write("m.toml", "input.kg = 'int'\nresult.price = 'kg * 2'")
+        .write("e.csv", "kg,price\n3,1\n");
+    folder.run("run m.toml e.csv --select kg,price").fails(2, &["`ROW.price` for the result's"]);
+    let both = folder.run("run m.toml e.csv --to csv --select price,ROW.price").ok();
+    assert_eq!(both, "price,ROW.price\n1,6\n");
+}

@@ -92,6 +92,17 @@ impl Model {
         })
     }
 
+    /// The results of a decision that are not among its inputs too.
+    #[getter]
+    fn _new_results(&self) -> Vec<&str> {
+        let matcher = &self.compiled.get().matcher;
+        let is_new = |name: &&str| {
+            matcher.kind() == rowmatch::ModelKind::Decision
+                && matcher.input().iter().all(|it| it.name != *name)
+        };
+        matcher.output().iter().map(|it| &*it.name).filter(is_new).collect()
+    }
+
     /// The type of each field of an event.
     #[getter]
     fn input<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {

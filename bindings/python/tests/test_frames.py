@@ -278,3 +278,17 @@ def test_invalid_arrow_is_refused(make):
     for call in (model.apply, lambda frame: model.replay(model, frame)):
         with pytest.raises(FrameError, match="`s` is not valid Arrow"):
             call(pyarrow.Table.from_batches([pyarrow.record_batch({"s": make()})]))
+
+
+def test_an_old_result_is_never_selected_for_the_new_one():
+    model = rowmatch.Model(input={"kg": "int"}, result={"price": "kg * 2"})
+    priced = polars.DataFrame({"kg": [3], "price": [1]})
+    with pytest.raises(rowmatch.FrameError, match="select `ROW.price`"):
+        model.apply(priced, select=["kg", "price"])
+    assert model.apply(priced, select=["price", "ROW.price"]).rows() == [(1, 6)]
+
+
+def test_a_misspelt_member_of_a_struct_is_named():
+    model = rowmatch.Model(input={"to": "{country: string}"}, result={"c": "to.country"})
+    with pytest.raises(rowmatch.Error, match="field `country`: a value is required"):
+        model.apply(polars.DataFrame({"to": [{"contry": "DE"}]}))

@@ -4,17 +4,19 @@
 mod arrow;
 mod storage;
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 pub use storage::{Bits, Integer, Integers, Meaning, Storage};
 
-use crate::{Date, Value};
+use crate::{Date, EventError, Value};
 
 /// Events stored by column.
 #[derive(Clone, Debug)]
 pub struct Batch<'a> {
     len: usize,
     columns: Vec<BatchColumn<'a>>,
+    reasons: BTreeMap<usize, EventError>,
 }
 
 /// The values of one field. Make one from a slice with `From`.
@@ -35,12 +37,24 @@ impl<'a> Batch<'a> {
     /// A batch of `len` events, with a column for each input field, in order.
     pub fn new(len: usize, columns: Vec<BatchColumn<'a>>) -> Result<Batch<'a>, BatchError> {
         match columns.iter().position(|column| column.len != len) {
-            None => Ok(Batch { len, columns }),
+            None => Ok(Batch { len, columns, reasons: BTreeMap::new() }),
             Some(at) => {
                 let found = columns[at].len;
                 Err(BatchError(format!("column {at} has {found} values for {len} events")))
             }
         }
+    }
+
+    /// Notes why the events at some positions do not fit the input, where their values do not show it.
+    #[doc(hidden)]
+    pub fn with_reasons(self, reasons: BTreeMap<usize, EventError>) -> Batch<'a> {
+        Batch { reasons, ..self }
+    }
+
+    /// The best wording of the `error` of the event at `position`.
+    #[doc(hidden)]
+    pub fn explain(&self, position: usize, error: EventError) -> EventError {
+        self.reasons.get(&position).cloned().unwrap_or(error)
     }
 
     /// How many events there are.

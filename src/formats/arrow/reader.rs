@@ -1,13 +1,16 @@
 //! Lends Arrow record batches to a matcher.
 
+use std::collections::BTreeMap;
+
 use arrow_array::RecordBatch;
 use arrow_schema::DataType;
 use bumpalo::Bump;
 use chrono_tz::Tz;
 use rowmatch_ir::batch::{Batch, BatchColumn, BatchError};
-use rowmatch_ir::{Field, Kind, Value};
+use rowmatch_ir::{EventError, Field, Kind, Value};
 
 use super::{check_foreign, check_range, converted, kind_of, kind_of_field, values};
+use crate::formats::convert::has_record;
 use crate::formats::{Notation, json, names};
 
 /// Turns Arrow record batches into [`Batch`]es of a model's input. Get one from
@@ -60,14 +63,15 @@ impl ArrowReader {
     pub fn batch<'a>(&'a mut self, records: &'a RecordBatch) -> Result<Batch<'a>, BatchError> {
         self.copies.reset();
         let reader = &*self;
-        let positions = reader.positions(records)?;
+        let (positions, mut reasons) = (reader.positions(records)?, BTreeMap::new());
         let columns = reader.input.iter().zip(positions).map(|(field, position)| match position {
-            Some(position) => reader.column(records, position, field),
+            Some(position) => reader.column(records, position, field, &mut reasons),
             None => {
                 Ok((&*reader.copies.alloc_slice_fill_copy(records.num_rows(), Value::Null)).into())
             }
         });
-        Batch::new(records.num_rows(), columns.collect::<Result<_, _>>()?)
+        let batch = Batch::new(records.num_rows(), columns.collect::<Result<_, _>>()?)?;
+        Ok(batch.with_reasons(reasons))
     }
 
     /// Each event of `records` as a JSON object, from which the rules would read the same values.
@@ -117,13 +121,18 @@ impl ArrowReader {
         records: &'a RecordBatch,
         position: usize,
         field: &Field,
+        reasons: &mut BTreeMap<usize, EventError>,
     ) -> Result<BatchColumn<'a>, BatchError> {
         let array = records.column(position);
         if let Some(column) = BatchColumn::borrowing(array, &field.ty.kind) {
             return Ok(column);
         }
-        // A value of another type fails its event, and the error shows it.
-        let misfit = |_, value: &mut Value<'a>, _| {
+        // A value of another type fails its event, and the error shows it. A record has no names to show.
+        let misfit = |at, value: &mut Value<'a>, why: String| {
+            if has_record(&field.ty.kind) {
+                let reason = || EventError::input(Some(&field.name), json::in_field(field, &why));
+                reasons.entry(at).or_insert_with(reason);
+            }
             if field.ty.admits(*value) {
                 *value = Value::String(self.copies.alloc_str(&value.to_string()));
             }

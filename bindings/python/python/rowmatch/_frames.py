@@ -50,6 +50,7 @@ class Layout:
         results: list[str],
         select: Sequence[str] | None,
         *extras: str | None,
+        new_results: Sequence[str],
         ignore_case: bool = False,
     ) -> None:
         key = str.lower if ignore_case else str
@@ -68,6 +69,14 @@ class Layout:
                 raise _native.FrameError(f"there is no column `{name}`; there are {listed(known)}")
             if len(of_event) < len(events) and events.count(name) > 1:
                 raise _native.FrameError(f"the frame has the column `{name}` twice")
+        # A frame that was decided before has its old result under the same name.
+        for name, at in of_result.items():
+            is_hidden = name not in chosen and key(results[at]) in map(key, chosen)
+            if is_hidden and results[at] in new_results:
+                raise _native.FrameError(
+                    f"the frame and the result both have `{results[at]}`; select `{name}` for the "
+                    "result's, or both"
+                )
         added = [name for name in extras if name is not None]
         wanted = chosen + added
         keys = list(map(key, wanted))

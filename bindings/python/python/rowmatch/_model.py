@@ -200,7 +200,13 @@ class Model(_native.Model):
         rows, is_relation = dict(row_columns or {}), _frames.is_relation(frame)
         extras = id_column, error_column, event_column, trail_column
         layout = _frames.Layout(
-            names, list(self.output), select, *extras, *rows.values(), ignore_case=is_relation
+            names,
+            list(self.output),
+            select,
+            *extras,
+            *rows.values(),
+            new_results=self._new_results,
+            ignore_case=is_relation,
         )
         request = _frames.Request(
             layout.results,

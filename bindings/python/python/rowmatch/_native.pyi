@@ -89,6 +89,8 @@ class Model:
         is no match."""
 
     @property
+    def _new_results(self) -> list[str]: ...
+    @property
     def input(self) -> dict[str, str]:
         """The type of each field of an event."""
 

@@ -45,7 +45,9 @@ def apply(
     digits after the point. One that needs more fails the job rather than be rounded.
     """
     extras = id_column, error_column, trail_column, *(row_columns or {}).values()
-    layout = Layout(frame.columns, list(model.output), select, *extras)
+    layout = Layout(
+        frame.columns, list(model.output), select, *extras, new_results=model._new_results
+    )
     # Spark cannot tell which columns a function reads, so the others are dropped here. Those that
     # may decide what a result is called stay.
     needed = {*layout.events, *model._bind(frame.columns)}

@@ -9,11 +9,14 @@ import java.lang.reflect.AccessibleObject;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
+import java.lang.reflect.ParameterizedType;
 import java.math.BigDecimal;
 import java.time.LocalDate;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 
@@ -34,6 +37,8 @@ final class EventBinding {
           BigDecimal.class,
           LocalDate.class);
 
+  private static final Set<Class<?>> COLLECTIONS = Set.of(Collection.class, List.class, Set.class);
+
   private EventBinding() {}
 
   /** As {@link #of}, but an object that does not fit fails its event. */
@@ -47,21 +52,71 @@ final class EventBinding {
 
   /** A handle that takes a writer and an object of the class {@code source}. */
   static MethodHandle of(Class<?> source, ValueWriter record) {
-    Map<String, AccessibleObject> properties = properties(source);
-    List<String> unclaimed = new ArrayList<>(properties.keySet());
-    unclaimed.removeAll(record.type.positions.keySet());
+    List<AccessibleObject> properties = propertiesFor(source, record.type);
     List<MethodHandle> steps = new ArrayList<>();
     steps.add(constant("tag", methodType(Writer.class, byte.class), Wire.RECORD));
     for (int i = 0; i < record.fields.length; i++) {
-      String name = record.type.names[i];
+      steps.add(step(getter(properties.get(i)), record.fields[i]));
+    }
+    return inOrder(steps);
+  }
+
+  /** Throws if the declarations show that no object of the class {@code source} can fit. */
+  static void check(Class<?> source, ValueWriter record) {
+    of(source, record);
+    List<AccessibleObject> properties = propertiesFor(source, record.type);
+    for (int i = 0; i < record.fields.length; i++) {
+      var declared =
+          properties.get(i) instanceof Field field
+              ? field.getGenericType()
+              : ((Method) properties.get(i)).getGenericReturnType();
+      checkValue(declared, record.fields[i], record.type.names[i]);
+    }
+  }
+
+  private static void checkValue(java.lang.reflect.Type declared, ValueWriter value, String name) {
+    if (declared instanceof ParameterizedType generic) {
+      var item = generic.getActualTypeArguments()[0];
+      if (generic.getRawType() == Optional.class) {
+        checkValue(item, value, name);
+      } else if (value.element != null && COLLECTIONS.contains(generic.getRawType())) {
+        checkValue(item, value.element, name);
+      }
+    } else if (declared instanceof Class<?> given && given.isRecord() && value.type.isRecord()) {
+      check(given, value);
+    } else if (declared instanceof Class<?> given) {
+      Class<?> boxed = methodType(given).wrap().returnType();
+      boolean isNumber = Number.class.isAssignableFrom(boxed);
+      boolean isUnfit =
+          switch (value.type.kind) {
+            case "int", "long" -> boxed == String.class || boxed == Boolean.class;
+            case "bool" -> boxed == String.class || isNumber;
+            case "double", "decimal" -> boxed == Boolean.class;
+            default -> boxed == Boolean.class || isNumber;
+          };
+      if (isUnfit) {
+        throw new IllegalArgumentException(
+            "a %s cannot be the field `%s` of type %s"
+                .formatted(given.getTypeName(), name, value.type.text));
+      }
+    }
+  }
+
+  /** The property of each field of {@code record}. */
+  private static List<AccessibleObject> propertiesFor(Class<?> source, Type record) {
+    Map<String, AccessibleObject> properties = properties(source);
+    List<String> unclaimed = new ArrayList<>(properties.keySet());
+    unclaimed.removeAll(record.positions.keySet());
+    List<AccessibleObject> chosen = new ArrayList<>();
+    for (String name : record.names) {
       String found = properties.containsKey(name) ? name : Names.find(name, unclaimed);
       if (found == null) {
         throw new IllegalArgumentException(
             "a %s has no property for the field `%s`".formatted(source.getTypeName(), name));
       }
-      steps.add(step(getter(properties.get(found)), record.fields[i]));
+      chosen.add(properties.get(found));
     }
-    return inOrder(steps);
+    return chosen;
   }
 
   /** The components of a record, or else the public getters and fields. */

@@ -46,12 +46,12 @@ public abstract sealed class Rules implements AutoCloseable permits Model, LiveM
   /**
    * {@link #match(Object, Class)} as a function.
    *
-   * @throws IllegalArgumentException now, and not at the first event, if a class lacks a field
+   * @throws IllegalArgumentException now, and not at the first event, if a class does not fit
    */
   public final <E, R extends Record> Function<E, List<R>> bind(Class<E> event, Class<R> result) {
     Schema schema = serving().schema;
     if (event != String.class && !Map.class.isAssignableFrom(event)) {
-      EventBinding.of(event, schema.input);
+      EventBinding.check(event, schema.input);
     }
     schema.reader(result);
     return it -> results(it, result);

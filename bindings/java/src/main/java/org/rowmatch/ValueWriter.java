@@ -16,7 +16,7 @@ final class ValueWriter {
 
   final Type type;
   final ValueWriter[] fields;
-  private final ValueWriter element;
+  final ValueWriter element;
   private final boolean isRecord;
   private final ClassCache<MethodHandle> bindings;
 

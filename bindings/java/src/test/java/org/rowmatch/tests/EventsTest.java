@@ -3,6 +3,7 @@ package org.rowmatch.tests;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
 import java.math.BigDecimal;
@@ -155,6 +156,25 @@ class EventsTest {
     EventError nested = refusal("list<{sku: int}>", List.of(new Line("a", Optional.empty())));
     assertEquals(EventError.Kind.INPUT, nested.kind());
     assertEquals("x[0].sku", nested.field());
+  }
+
+  record Basket(List<Line> x) {}
+
+  record Echoed(List<Line> y) {}
+
+  @Test
+  void bindingLooksIntoListsAndAtTypes() {
+    try (Model fitting = Models.echo("list<{sku: string, qty: int?}>")) {
+      fitting.bind(Basket.class, Echoed.class);
+    }
+    for (String line : List.of("{code: string}", "{sku: long}", "{qty: string?}")) {
+      try (Model model = Models.echo("list<" + line + ">")) {
+        var unfit =
+            assertThrows(
+                IllegalArgumentException.class, () -> model.bind(Basket.class, Echoed.class));
+        assertTrue(unfit.getMessage().contains("the field `" + line.substring(1, 4)));
+      }
+    }
   }
 
   @Test
