@@ -102,7 +102,7 @@ for (const kind of /** @type {const} */ (['rules', 'match'])) {
       for (let count = 0; count < EDITS; count++) {
         const row = 1 + (Math.floor(count / 2) % 10);
         await cell(row, 1).click();
-        await page.keyboard.insertText(count % 2 ? `${count}` : 'bad');
+        await page.keyboard.type(count % 2 ? `${count}` : 'bad');
         const watched = await page.evaluateHandle(watch, row);
         await page.keyboard.press('Enter');
         const [mark, whole] = await watched.evaluate((times) => Promise.all(times));

@@ -7,7 +7,7 @@
 #[doc = include_str!("../docs/flows.md")]
 struct FlowsPage;
 
-#[cfg(any(feature = "editor", feature = "serve"))]
+#[cfg(feature = "serve")]
 mod access;
 pub mod analyze;
 pub mod aot;
@@ -17,9 +17,9 @@ pub mod check;
 #[doc(hidden)]
 pub mod cli;
 pub mod diagnostic;
-#[cfg(any(feature = "editor", feature = "stream"))]
+#[cfg(feature = "stream")]
 mod draft_file;
-#[cfg(feature = "editor")]
+#[cfg(feature = "cli")]
 pub mod editor;
 mod event;
 #[doc(hidden)]

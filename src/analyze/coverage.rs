@@ -72,7 +72,11 @@ pub enum TileState {
     Gap,
     /// Some match no row, or fail.
     Partial,
-    /// Some match two rows.
+    /// None matches a row, so they get the default actions.
+    Default,
+    /// Some get the default actions, and the others match a row.
+    PartlyDefault,
+    /// Some match two rows, and all have an answer.
     Overlap,
     /// It could not be decided.
     Unknown,
@@ -194,25 +198,27 @@ impl Painter<'_> {
             hole = Some(part.clone());
             Next::Stop
         };
-        let overlap = self.overlap(region, &exact, budget);
-        let is_finished =
-            overlap.is_none() && space.uncovered(region.clone(), &exact, budget, stop, |_| {});
-        let (state, example) = if let Some((shared, both)) = overlap {
-            rows.sort_by_key(|row| !both.contains(row));
-            (TileState::Overlap, self.search.find(&shared, &[], |it| runner.passes(it, &both)))
-        } else if let Some(hole) = hole {
-            let is_unanswered = |event: &str| !matches!(runner.first(event), Ok(Some(_)));
-            let state = if pieces.is_empty() { TileState::Gap } else { TileState::Partial };
-            (state, self.search.find(&hole, &pieces, is_unanswered))
+        let is_finished = space.uncovered(region.clone(), &exact, budget, stop, |_| {});
+        let has_default = space.views[0].has_default();
+        let is_unmatched = |event: &str| !matches!(runner.first(event), Ok(Some(_)));
+        let unmatched = hole.map(|hole| self.search.find(&hole, &pieces, is_unmatched));
+        // Events without an answer are the worst that a tile can have, so nothing may hide them.
+        let (state, example) = if let (Some(example), false) = (&unmatched, has_default) {
+            (if pieces.is_empty() { TileState::Gap } else { TileState::Partial }, example.clone())
         } else if let failing @ Some(_) = self.failing_event(region, budget) {
             (TileState::Partial, failing)
+        } else if let Some((shared, both)) = self.overlap(region, &exact, budget) {
+            rows.sort_by_key(|row| !both.contains(row));
+            (TileState::Overlap, self.search.find(&shared, &[], |it| runner.passes(it, &both)))
+        } else if let Some(example) = unmatched {
+            (if pieces.is_empty() { TileState::Default } else { TileState::PartlyDefault }, example)
         } else if is_finished && exact.len() == pieces.len() && !budget.is_spent() {
             (TileState::Covered, Some(self.search.corner(region, false)))
         } else {
             (TileState::Unknown, None)
         };
-        let state =
-            if example.is_some() || state == TileState::Gap { state } else { TileState::Unknown };
+        let is_proved = example.is_some() || matches!(state, TileState::Gap | TileState::Default);
+        let state = if is_proved { state } else { TileState::Unknown };
         rows.truncate(MOST_LISTED);
         let view = &space.views[0];
         Tile {
@@ -251,7 +257,8 @@ impl Painter<'_> {
     }
 }
 
-/// Draws a character for each tile: `#` covered, `.` gap, `:` partial, `X` overlap, `?` unknown.
+/// Draws a character for each tile: `#` covered, `.` gap, `:` partial, `d` default, `p` partly
+/// default, `X` overlap, `?` unknown.
 impl fmt::Display for Coverage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}: {}", self.x.field, self.x.bands.join(" | "))?;
@@ -260,6 +267,8 @@ impl fmt::Display for Coverage {
                 TileState::Covered => '#',
                 TileState::Gap => '.',
                 TileState::Partial => ':',
+                TileState::Default => 'd',
+                TileState::PartlyDefault => 'p',
                 TileState::Overlap => 'X',
                 TileState::Unknown => '?',
             });

@@ -44,3 +44,10 @@ pub use diff::{Amount, Cause, Move, Replay, Segment, Shift, Tally, Total};
 pub use finding::{Analysis, Cell, Finding, FindingKind, Level, Part, Response, Source};
 pub(crate) use usage::Counts;
 pub use usage::{RowCounter, RowUsage, TableUsage, Usage};
+
+/// Whether an event can fire two rules of one table.
+#[cfg(feature = "cli")]
+pub(crate) fn has_overlaps(model: &crate::model::Model) -> bool {
+    let kinds = [FindingKind::Overlap, FindingKind::Conflict, FindingKind::Duplicate];
+    !model.analyze_for(&kinds, &|| false).findings.is_empty()
+}

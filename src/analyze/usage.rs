@@ -130,6 +130,23 @@ impl RowCounter {
         self.matcher.decide_batch(batch, &mut self.scratch, note);
     }
 
+    /// Adds the events that were read from a part of a file.
+    #[cfg(feature = "cli")]
+    pub(crate) fn add_block(&mut self, block: &crate::formats::events::Block<'_>) {
+        // The events between two that do not fit the input are one batch.
+        let mut start = 0;
+        for end in block.failures.keys().copied().chain([block.len]) {
+            let columns = block.columns.iter().map(|column| column.slice(start..end));
+            let batch = Batch::new(end - start, columns.collect());
+            let batch = batch.expect("the columns of a block have one length");
+            self.add_batch(&batch, |at| block.place(start + at));
+            if let Some(why) = block.failures.get(&end) {
+                self.add(Err(why), || block.place(end));
+            }
+            start = end + 1;
+        }
+    }
+
     /// The counts.
     pub fn finish(self) -> Usage {
         self.counts.finish(&self.model)

@@ -82,8 +82,12 @@ pub(crate) trait Language {
         Vec::new()
     }
 
+    /// Where it names something. One that does not parse names nothing.
+    #[cfg(feature = "cli")]
+    fn references(&self, source: &str, names: &dyn super::Namespace) -> Vec<super::Reference>;
+
     /// How to write the field at `path`, whose parts are joined by dots.
-    #[cfg(feature = "editor")]
+    #[cfg(feature = "cli")]
     fn field(&self, path: &str, scope: &Scope<'_>) -> String;
 
     /// How to write the constant or local called `name`.

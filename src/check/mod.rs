@@ -18,6 +18,8 @@ mod notation;
 mod overload;
 mod own;
 mod places;
+#[cfg(feature = "cli")]
+mod references;
 mod scope;
 mod spel;
 mod streambase;
@@ -31,6 +33,8 @@ pub(crate) use dialect::{Clause, Construct, Place};
 pub use evidence::Inference;
 pub(crate) use mapping::{Edit, Mapped, MappedField, Mapping, united};
 pub use notation::parse_type;
+#[cfg(feature = "cli")]
+pub(crate) use references::{Namespace, Reference};
 use rowmatch_grammar::SyntaxError;
 use rowmatch_ir::{Expr, Program, Type};
 pub use scope::{Constants, FieldIndex, Locals, OwnFunctions, Scope};

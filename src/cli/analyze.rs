@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
-use rowmatch_ir::batch::Batch;
 
 use super::listing::Listing;
 use super::options::Reading;
@@ -54,18 +53,7 @@ pub fn run(arguments: Arguments) -> Result<(), Stop> {
 fn count(model: &Model, path: &Path, reading: &Reading) -> Result<Usage, Stop> {
     let mut counter = RowCounter::new(model)?;
     events::read(model, path, reading, |block| {
-        // The events between two that do not fit the input are one batch.
-        let mut start = 0;
-        for end in block.failures.keys().copied().chain([block.len]) {
-            let columns = block.columns.iter().map(|column| column.slice(start..end));
-            let batch = Batch::new(end - start, columns.collect());
-            let batch = batch.expect("the columns of a block have one length");
-            counter.add_batch(&batch, |at| block.place(start + at));
-            if let Some(why) = block.failures.get(&end) {
-                counter.add(Err(why), || block.place(end));
-            }
-            start = end + 1;
-        }
+        counter.add_block(&block);
         Ok(())
     })?;
     Ok(counter.finish())

@@ -11,7 +11,7 @@ use crate::editor::Editor;
 pub struct Arguments {
     /// The model file, which need not exist yet
     model: PathBuf,
-    /// The port to listen on, at 127.0.0.1 [default: any that is free]
+    /// The port to listen on, at 127.0.0.1 [default: the same as last time, if it is free]
     #[arg(long)]
     port: Option<u16>,
     /// Only print the address, and open no browser

@@ -12,7 +12,7 @@ use super::{Stop, options, show, tell};
 use crate::draft_file::DraftFile;
 use crate::formats::source::{Content, Format, Unpacked};
 use crate::formats::{Notation, text};
-use crate::import::{self, DmnOptions, Imported, ModuleOptions, Sample};
+use crate::import::{DmnOptions, Foreign, Imported, ModuleOptions, Sample};
 
 /// How far from a DMN file those that it imports are looked for, and among how many files at each step.
 const MOST_FOLDERS_UP: usize = 3;
@@ -85,10 +85,10 @@ impl Arguments {
         let (format, bytes) = unpack(file).map_err(|error| unreadable(file, error))?;
         let source = if format == Some(Format::Xlsx) { Ok("") } else { str::from_utf8(&bytes) };
         let source = source.map_err(|_| format!("{} is not text in UTF-8", file.display()))?;
-        let is_module = file.extension().is_some_and(|found| found.eq_ignore_ascii_case("sbapp"));
-        let is_table = !is_module && source.trim_start().starts_with('<');
-        let is_dmn = is_table && source.contains("efinitions");
-        let is_scenario = format.is_none() && !is_module && !is_table;
+        let origin = &file.display().to_string();
+        let kind = format.is_none().then(|| Foreign::of(origin, source));
+        let (is_module, is_dmn) = (kind == Some(Foreign::Module), kind == Some(Foreign::Dmn));
+        let is_scenario = matches!(kind, Some(Foreign::Zen | Foreign::Nussknacker));
         for (is_misplaced, why) in [
             (
                 !is_module && (only.is_some() || !parameters.is_empty()),
@@ -105,23 +105,15 @@ impl Arguments {
                 return Err(why.into());
             }
         }
-        let (origin, timezone) = (&file.display().to_string(), *timezone);
-        let sample = sample.as_deref().map(read_sample).transpose()?.unwrap_or_default();
-        let open = &|name: &str| read_import(file, name);
-        Ok(if is_scenario && import::is_zen(source) {
-            vec![import::zen(origin, source, &sample, timezone, open)?]
-        } else if is_scenario {
-            import::nussknacker(origin, source, &sample.kinds(), timezone)?
-        } else if is_module {
-            let options = ModuleOptions { parameters, only: only.as_deref(), timezone, open };
-            vec![import::sbapp(origin, source, options)?]
-        } else if is_table {
-            let (decision, neighbours) = (decision.as_deref(), &neighbours);
-            let options = DmnOptions { results, decision, sample: &sample, timezone, neighbours };
-            vec![import::decision_table(origin, source, options)?]
-        } else {
-            vec![crate::editor::import_workbook(origin, &bytes)?]
-        })
+        let Some(kind) = kind else {
+            return Ok(vec![crate::editor::import_workbook(origin, &bytes)?]);
+        };
+        let sample = &sample.as_deref().map(read_sample).transpose()?.unwrap_or_default();
+        let (open, timezone) = (&|name: &str| read_import(file, name), *timezone);
+        let module = ModuleOptions { parameters, only: only.as_deref(), timezone, open };
+        let (decision, neighbours) = (decision.as_deref(), &neighbours);
+        let dmn = DmnOptions { results, decision, sample, timezone, neighbours };
+        Ok(kind.read(origin, source, module, dmn)?)
     }
 }
 

@@ -9,11 +9,11 @@ use rowmatch_ir::rules::Policy;
 use super::inline::{Drafted, Inline};
 use super::options::Reading;
 use super::{Stop, print, show};
-use crate::analyze::FindingKind;
+use crate::analyze::has_overlaps;
 use crate::draft_file::DraftFile;
 use crate::formats::events::{Events, Request};
 use crate::formats::text::printable;
-use crate::model::{Model, RulesDraft, RulesSource};
+use crate::model::{RulesDraft, RulesSource};
 
 const EXAMPLE: &str = "\
 Examples:
@@ -71,10 +71,6 @@ fn draft_rules(
         let names = names.iter().map(String::as_str).filter(|name| !name.is_empty());
         sample = events.guess(&Vec::from_iter(names), notation)?.fields;
     }
-    let has_overlaps = &|model: &Model| {
-        let kinds = [FindingKind::Overlap, FindingKind::Conflict, FindingKind::Duplicate];
-        !model.analyze_for(&kinds, &|| false).findings.is_empty()
-    };
     let notation = &inline.table_notation(reading)?;
     let policies = [Policy::All, Policy::First, Policy::Unique];
     let draft = RulesDraft::new(RulesSource {
@@ -83,7 +79,7 @@ fn draft_rules(
         settings: inline.settings(reading).collect(),
         sample: &sample,
         policy: inline.hit.and_then(|hit| policies.into_iter().find(|policy| policy.hit() == hit)),
-        has_overlaps,
+        has_overlaps: &has_overlaps,
     })?;
     deliver(output.as_deref(), Some(path), |table| draft.to_toml(table))?;
     // On standard output, the comments of the model say the same.

@@ -17,7 +17,6 @@ const MOST_LINKS: usize = 40;
 /// A file that is being written, and the path that it gets when it is whole.
 pub struct DraftFile {
     file: File,
-    #[cfg_attr(not(feature = "stream"), expect(dead_code))]
     path: PathBuf,
     /// The path once links are followed, so that they stay.
     target: PathBuf,
@@ -41,14 +40,14 @@ impl DraftFile {
     }
 
     /// Leaves a replacement for `path` under another name in its folder, to be [renamed](rename).
-    #[cfg(feature = "editor")]
+    #[cfg(feature = "cli")]
     pub fn put_aside(path: &Path, content: &[u8], name: &Path) -> io::Result<()> {
         DraftFile::filled(path, content)?.named()?.persist(name)?;
         sync_folder(name);
         Ok(())
     }
 
-    #[cfg(feature = "editor")]
+    #[cfg(feature = "cli")]
     fn filled(path: &Path, content: &[u8]) -> io::Result<DraftFile> {
         let (mut file, draft) = DraftFile::create(path)?;
         io::Write::write_all(&mut file, content).map(|()| draft)
@@ -101,7 +100,7 @@ impl DraftFile {
 }
 
 /// A renaming that a power cut does not undo.
-#[cfg(feature = "editor")]
+#[cfg(feature = "cli")]
 pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
     fs::rename(from, to).map(|()| sync_folder(to))
 }

@@ -1,5 +1,6 @@
 //! The form in which an event is typed.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use bumpalo::Bump;
@@ -55,15 +56,31 @@ fn flatten(
             Kind::Bool => &[Value::Bool(true), Value::Bool(false)],
             _ => scope.allowed.iter().find(|it| it.name == name).map_or(&[][..], |it| it.values()),
         };
-        let choices = values.iter().map(|&value| text::show(value, &ty.kind)).collect();
+        let choices = values.iter().map(|&value| entry(value, &ty.kind)).collect();
         vec![FormField { name, path, ty: ty.clone(), choices }]
     });
     flat.collect()
 }
 
+/// A value as it is typed. Text has quotes if it would otherwise be misread, or not be seen whole.
+fn entry(value: Value<'_>, kind: &Kind) -> String {
+    match value {
+        Value::String(text)
+            if matches!(text, "" | "null")
+                || text.trim() != text
+                || text.starts_with(['"', '\''])
+                || text.contains(char::is_control) =>
+        {
+            serde_json::Value::from(text).to_string()
+        }
+        _ => text::show(value, kind),
+    }
+}
+
 /// The event that was typed, or else why each field that is wrong is.
 ///
-/// An entry is read as a cell is. Quotes around text are dropped, so `""` is the empty string.
+/// An entry is read as a cell is. Nothing and `null` are null in any field. Text may be in quotes, as
+/// in JSON, so `""` is the empty string.
 pub fn read<'a>(
     entries: &'a Entries,
     scope: &Scope<'_>,
@@ -110,7 +127,10 @@ impl<'a> FormReader<'a> {
     fn value(&mut self, Field { name, ty }: &Field, prefix: &str) -> Value<'a> {
         let name = format!("{prefix}{name}");
         let entry = self.entries.get(&name).map_or("", String::as_str);
-        let value = match (&ty.kind, unquote(entry)) {
+        let entry = if entry.trim() == "null" { "" } else { entry };
+        let content =
+            serde_json::from_str::<String>(entry).ok().map(Cow::from).or_else(|| unquote(entry));
+        let value = match (&ty.kind, content) {
             (Kind::Record(fields), _) if !ty.nullable => {
                 Ok(Value::Record(self.record(fields, &format!("{name}."))))
             }

@@ -4,16 +4,22 @@
 //! server turns a draft into the bytes that saving would write, and gives those to the engine, so
 //! the page accepts exactly what `run` does.
 
+mod address;
 mod amend;
 mod api;
 mod draft;
 mod event;
+mod examples;
+mod names;
 mod outline;
 mod problems;
 mod questions;
+mod rename;
 mod replace;
+mod sample;
 mod server;
 mod settings;
+mod start;
 mod table;
 mod workbook;
 mod workspace;
@@ -27,6 +33,8 @@ enum Refusal {
     Invalid(String),
     /// A file is no longer what the page last saw.
     Conflict(String),
+    /// The page refers to something that it gave to, or got from, an earlier run.
+    Forgotten,
 }
 
 impl<T: Into<String>> From<T> for Refusal {

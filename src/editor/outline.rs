@@ -1,49 +1,51 @@
-//! What the page needs to know of a model to draw it: its sections, columns, fields and steps.
+//! What the page needs to know of a model, and only the engine can tell: names, types and needs.
 
 use std::collections::BTreeMap;
 
-use rowmatch_ir::Program;
+use hashbrown::HashMap;
+use rowmatch_ir::{Field, Program, Type};
 use serde::Serialize;
 
+use super::draft::Draft;
 use super::event::{self, FormField};
-use super::settings::{Declared, Key, Setting, Settings};
-use super::table::Edited;
-use crate::check::{Dialect, Scope, cell, field_path};
-use crate::formats::{names, text};
-use crate::model::{Survey, columns};
+use super::names::each_path;
+use super::settings::{Declared, Key, Purpose, Setting, Settings};
+use crate::check::{Dialect, Scope, cell, feel, field_path};
+use crate::formats::text;
+use crate::model::Survey;
+
+/// The keys whose members are the parts of a model, and the role of each in a decision.
+const GROUPS: [(&str, &str); 9] = [
+    ("input", ""),
+    ("inputs", ""),
+    ("constants", ""),
+    ("tables", "table"),
+    ("values", "value"),
+    ("functions", "function"),
+    ("result", "result"),
+    ("steps", ""),
+    ("outputs", ""),
+];
 
 #[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
 pub struct Outline<'t> {
-    is_flow: bool,
-    settings: Setting<'t>,
-    sections: Vec<Section<'t>>,
-    inputs: Vec<Input<'t>>,
-    nodes: Vec<Node<'t>>,
+    /// One for each input, section and step. That of a decision's formulas has the empty path.
+    scopes: Vec<Described<'t>>,
+    parts: Vec<Part<'t>>,
 }
 
-/// One table or filter.
-#[derive(Serialize)]
-struct Section<'t> {
+#[derive(Default, Serialize)]
+struct Described<'t> {
     path: Vec<Key>,
-    kind: &'t str,
-    file: Option<&'t str>,
-    sheet: Option<&'t str>,
-    /// By the key of the column.
-    uses: BTreeMap<usize, Use<'t>>,
-    /// Every field that a condition can name.
-    fields: Vec<FormField>,
+    /// The id of its table's source.
+    source: Option<&'t str>,
+    /// The fields in which an event is typed.
     form: Vec<FormField>,
-    completions: Vec<Completion>,
-}
-
-/// What a section makes of a column.
-#[derive(Serialize)]
-struct Use<'t> {
-    role: &'static str,
-    name: &'t str,
-    path: Vec<Key>,
-    r#type: String,
+    /// Every field that a condition can name. The tables of a decision share those of the whole.
+    fields: Option<Vec<FormField>>,
+    completions: Option<Vec<Completion>>,
+    /// The type of what each condition tests, by the text of that.
+    types: BTreeMap<&'t str, String>,
 }
 
 #[derive(Serialize)]
@@ -52,172 +54,136 @@ struct Completion {
     r#type: String,
 }
 
+/// An input, constant, table, formula, step or output.
 #[derive(Serialize)]
-struct Input<'t> {
-    name: &'t str,
+struct Part<'t> {
     path: Vec<Key>,
-    form: Vec<FormField>,
-}
-
-/// An input, step or output of a flow.
-#[derive(Serialize)]
-struct Node<'t> {
-    name: &'t str,
-    kind: &'t str,
-    sources: Vec<&'t str>,
-    path: Vec<Key>,
-    /// Where it is in the text, in UTF-16 units.
-    offset: usize,
+    /// Where it is in the text, from 0.
+    line: usize,
+    r#type: Option<String>,
+    /// The names of a decision that it refers to.
+    reads: &'t [String],
 }
 
 impl<'t> Outline<'t> {
-    pub fn new(
-        settings: &'t Settings<'t>,
-        text: &str,
-        survey: &'t Survey,
-        tables: &[Edited<'_>],
-    ) -> Outline<'t> {
-        let root = settings.root();
-        let inputs: Vec<Setting<'t>> =
-            root.get("input").into_iter().chain(root.members_of("inputs")).collect();
-        let node = |kind, sources, setting: &Setting<'t>| Node {
-            name: setting.name,
-            kind,
-            sources,
-            path: setting.path.clone(),
-            offset: super::problems::utf16_offset(text, setting.key_span.start),
-        };
-        let mut nodes: Vec<Node<'t>> =
-            inputs.iter().map(|input| node("input", Vec::new(), input)).collect();
-        for step in root.members_of("steps") {
-            nodes.push(node(
-                step.text_of("type").unwrap_or("step"),
-                survey.sources(step.name),
-                &step,
-            ));
-        }
-        for output in root.members_of("outputs") {
-            nodes.push(node(
-                "output",
-                output.as_text().or(output.text_of("from")).into_iter().collect(),
-                &output,
-            ));
-        }
-        let input = |Setting { name, path, .. }| Input {
-            name,
-            path,
+    pub fn new(settings: &'t Settings<'t>, draft: &'t Draft<'_>, survey: &'t Survey) -> Self {
+        let (root, input) = (settings.root(), survey.scope("input"));
+        let definitions = survey.definitions().iter();
+        let named = definitions.filter(|(role, it)| *role != "result" && !it.name.contains('.'));
+        let whole = Vec::from_iter(input.input.iter().chain(named.map(|it| &it.1)).cloned());
+        let whole = Scope { input: &whole, input_index: None, ..input };
+
+        let inputs = root.get("input").into_iter().chain(root.members_of("inputs"));
+        let mut scopes = Vec::from_iter(inputs.map(|Setting { name, path, .. }| Described {
             form: event::form(&survey.scope(name)),
-        };
-        let section = |(kind, section)| Section::new(kind, section, survey, tables);
-        Outline {
-            is_flow: survey.is_flow,
-            sections: settings.sections().into_iter().map(section).collect(),
-            inputs: inputs.into_iter().map(input).collect(),
-            settings: root,
-            nodes,
-        }
-    }
-}
-
-impl<'t> Section<'t> {
-    fn new(
-        kind: &'t str,
-        section: Setting<'t>,
-        survey: &Survey,
-        tables: &[Edited<'_>],
-    ) -> Section<'t> {
-        let usual = if kind == "match" { Dialect::Spel } else { Dialect::StreamBase };
-        let dialect = section.text_of("dialect").and_then(Dialect::named).unwrap_or(usual);
-        let scope =
-            Scope { dialect, ..survey.scope(if survey.is_flow { section.name } else { "input" }) };
-        let table =
-            section.table_file(kind).and_then(|file| tables.iter().find(|table| table.is(&file)));
-        let declared = section.columns();
-        Section {
-            kind,
-            file: section.text_of("table"),
-            sheet: section.text_of("sheet"),
-            uses: table
-                .map(|table| uses(kind, &section, &declared, table, &scope))
-                .unwrap_or_default(),
-            fields: event::all_fields(&scope),
-            form: event::form(&scope),
-            completions: completions(&declared, &scope),
-            path: section.path,
-        }
-    }
-}
-
-fn uses<'t>(
-    kind: &str,
-    section: &Setting<'t>,
-    declared: &[Declared<'t>],
-    table: &Edited<'_>,
-    scope: &Scope<'_>,
-) -> BTreeMap<usize, Use<'t>> {
-    let header: Vec<String> = table.columns.iter().map(|column| column.name.clone()).collect();
-    let wanted: Vec<&str> = declared.iter().map(|column| column.heading).collect();
-    // While a heading is there twice, the first has the role.
-    let first = |name: &&str| header.iter().position(|heading| names::same_name(heading, name));
-    let positions = names::bind(&header, &wanted, |_| false)
-        .unwrap_or_else(|_| wanted.iter().map(first).collect());
-    let mut uses = BTreeMap::new();
-    for (column, at) in declared.iter().zip(&positions) {
-        let (name, path) = (column.heading, column.setting.path.clone());
-        let used = Use {
-            role: column.role,
-            name,
             path,
-            r#type: type_of(column, scope).unwrap_or_default(),
-        };
-        uses.extend(at.map(|at| (table.columns[at].key, used)));
-    }
-    if let Some(Setting { path, .. }) = section.get("matrix") {
-        let ignored =
-            Vec::from_iter(section.members_of("ignore").into_iter().chain(section.get("ignore")));
-        let is_ignored = |name: &str| {
-            ignored.iter().filter_map(Setting::as_text).any(|it| names::same_name(it, name))
-        };
-        for column in table.columns.iter().filter(|column| !is_ignored(&column.name)) {
-            let used = Use { role: "matrix", name: "", path: path.clone(), r#type: String::new() };
-            uses.entry(column.key).or_insert(used);
+            ..Described::default()
+        }));
+        if settings.is_decision() {
+            let scope = Scope { dialect: settings.dialect_at(&[]), ..whole };
+            let mut offered = completions(&[], &scope);
+            offered.extend(functions(&root, scope.dialect));
+            let (fields, completions) = (Some(event::all_fields(&scope)), Some(offered));
+            scopes.push(Described { fields, completions, ..Described::default() });
         }
-    } else if kind == "rules" {
-        let taken: Vec<usize> = positions.into_iter().flatten().collect();
-        for (role, at) in columns::OPTIONAL.into_iter().zip(columns::optional(&header, &taken)) {
-            let ty = if role == "enabled" { "bool" } else { "" };
-            let used = Use { role, name: role, path: Vec::new(), r#type: ty.to_owned() };
-            uses.extend(at.map(|at| (table.columns[at].key, used)));
+        let maps =
+            root.members_of("steps").into_iter().filter(|it| it.text_of("type") == Some("map"));
+        let sections = settings.sections().into_iter().map(|(purpose, it)| (Some(purpose), it));
+        for (purpose, section) in sections.chain(maps.map(|map| (None, map))) {
+            let source = draft.table_at(&section.path).map(|table| &*table.source.id);
+            let mut described =
+                Described { path: section.path.clone(), source, ..Described::default() };
+            if !matches!(purpose, Some(Purpose::List | Purpose::Examples)) {
+                let own = scope_of(&section, settings, survey);
+                let seen = if settings.is_decision() {
+                    Scope { dialect: own.dialect, ..whole }
+                } else {
+                    own
+                };
+                let columns = section.columns();
+                described.form = event::form(&own);
+                described.fields = (!settings.is_decision()).then(|| event::all_fields(&own));
+                described.completions =
+                    (purpose != Some(Purpose::Rules)).then(|| completions(&columns, &seen));
+                let typed = |subject| {
+                    Some((
+                        subject,
+                        type_of(subject, &own).or_else(|| type_of(subject, &seen))?.to_string(),
+                    ))
+                };
+                described.types =
+                    section.subjects().iter().filter_map(|it| typed(it.as_text()?)).collect();
+            }
+            scopes.push(described);
         }
+        Outline { scopes, parts: parts(&root, &draft.text, survey) }
     }
-    uses
 }
 
-fn type_of(
-    Declared { role, heading, setting }: &Declared<'_>,
-    scope: &Scope<'_>,
-) -> Option<String> {
-    if *role != "condition" {
-        return setting.as_text().or(setting.text_of("type")).map(str::to_owned);
-    }
+/// What the expressions of a table, a filter or a step can name.
+pub fn scope_of<'s>(
+    section: &Setting<'_>,
+    settings: &Settings<'_>,
+    survey: &'s Survey,
+) -> Scope<'s> {
+    let name = if section.path.len() > 1 { section.label() } else { "input".to_owned() };
+    Scope { dialect: settings.dialect_at(&section.path), ..survey.scope(&name) }
+}
+
+/// The type of what a condition tests.
+pub fn type_of(subject: &str, scope: &Scope<'_>) -> Option<Type> {
     let mut program = Program::default();
-    let subject = setting.text_of("expression").unwrap_or(heading);
-    let subject = cell::subject(subject, scope, &mut program).ok();
-    subject.filter(|_| setting.get("predicates").is_none()).map(|expr| program.ty(expr).to_string())
+    let expr = cell::subject(subject, scope, &mut program).ok()?;
+    Some(program.ty(expr).clone())
+}
+
+fn parts<'t>(root: &Setting<'t>, text: &str, survey: &'t Survey) -> Vec<Part<'t>> {
+    let ends = Vec::from_iter(memchr::memchr_iter(b'\n', text.as_bytes()));
+    let reads = survey.mentions().iter().map(|(role, name, names)| ((*role, &**name), &names[..]));
+    let inputs = survey.scope("input").input.iter().map(|field| ("", field));
+    let typed = survey.definitions().iter().map(|(role, field)| (*role, field)).chain(inputs);
+    let types = typed.map(|(role, Field { name, ty })| ((role, &**name), ty));
+    let (reads, types) = (HashMap::<_, _>::from_iter(reads), HashMap::<_, _>::from_iter(types));
+    let members = GROUPS
+        .iter()
+        .flat_map(|&(key, role)| root.members_of(key).into_iter().map(move |it| (role, it)));
+    let parts = members.map(|(role, member)| Part {
+        line: ends.partition_point(|&end| end < member.key_span.start),
+        r#type: types.get(&(role, member.name)).map(|ty| ty.to_string()),
+        reads: reads.get(&(role, member.name)).copied().unwrap_or_default(),
+        path: member.path,
+    });
+    parts.collect()
 }
 
 fn completions(declared: &[Declared<'_>], scope: &Scope<'_>) -> Vec<Completion> {
-    let language = scope.dialect.language();
-    let fields = event::all_fields(scope).into_iter().map(|FormField { name, ty, .. }| {
-        Completion { text: language.field(&name, scope), r#type: ty.to_string() }
+    let (language, mut offered) = (scope.dialect.language(), Vec::new());
+    each_path(scope.input, &[], &mut |path, ty| {
+        offered.push(Completion {
+            text: language.field(&path.join("."), scope),
+            r#type: ty.to_string(),
+        });
     });
     let columns = declared.iter().filter(|column| column.role == "data").map(|column| Completion {
         text: field_path("#ROW", column.heading),
-        r#type: type_of(column, scope).unwrap_or_default(),
+        r#type: column.setting.as_text().unwrap_or_default().to_owned(),
     });
     let constants = scope.constants.iter().map(|(name, (kind, value))| Completion {
         text: language.variable(name),
         r#type: if kind.is_number() { text::show(value.get(), kind) } else { kind.to_string() },
     });
-    fields.chain(columns).chain(constants).collect()
+    offered.into_iter().chain(columns).chain(constants).collect()
+}
+
+/// A decision's own functions, and then those of FEEL.
+fn functions<'t>(
+    root: &Setting<'t>,
+    dialect: Dialect,
+) -> impl Iterator<Item = Completion> + use<'t> {
+    let mut built_in = Vec::from_iter(feel::built_in_names().filter(|_| dialect == Dialect::Feel));
+    built_in.sort_unstable();
+    let own = root.members_of("functions").into_iter().map(|function| function.name);
+    let owner = if dialect == Dialect::Spel { "#MODEL." } else { "" };
+    own.chain(built_in)
+        .map(move |name| Completion { text: format!("{owner}{name}("), r#type: "function".into() })
 }

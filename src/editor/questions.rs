@@ -3,49 +3,34 @@
 use bumpalo::Bump;
 use chrono::{DateTime, Utc};
 use hashbrown::HashSet;
-use rowmatch_ir::Value;
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 
 use super::Refusal;
 use super::api::{Reply, reply};
 use super::draft::Draft;
 use super::event::{self, Entries};
-use super::workspace::Workspace;
 use crate::analyze::{Analysis, Finding};
-use crate::matcher::{Engine, Record, Scratch};
 use crate::model::{Bundle, Model, ModelTable};
-use crate::why::{Explanation, object_json};
+use crate::testing::Recorder;
+use crate::why::Explanation;
 
-/// The most findings of one group, and results of one event, that the page is sent.
-const MOST_FINDINGS: usize = 50;
+/// The most results of one event that the page is sent.
 const MOST_RESULTS: usize = 20;
 
-/// A question about a draft, or about one step if that is a flow.
-#[derive(Deserialize)]
+/// A question about a draft, or about one of its tables.
+#[derive(Default, Deserialize)]
+#[serde(default)]
 pub struct Question {
-    draft: Draft,
+    /// The name of that table.
     step: Option<String>,
     /// The input of a flow that an event arrives on.
-    #[serde(default)]
     input: Option<String>,
     /// An event, or the fields that a picture of coverage holds still.
-    #[serde(default)]
     entries: Entries,
     /// The fields of a picture of coverage.
-    #[serde(default)]
     axes: [String; 2],
-}
-
-impl Question {
-    /// What it is about in `bundle`. A table that has expired can still be analyzed and compared.
-    fn subject(&self, mut bundle: Bundle) -> Result<Model, String> {
-        bundle.survey(DateTime::<Utc>::MIN_UTC).model(self.step.as_deref())
-    }
-
-    fn model(&self, workspace: &Workspace) -> Result<Model, Refusal> {
-        Ok(self.subject(self.draft.bundle(workspace)?.0)?)
-    }
+    /// How many findings of each kind are wanted.
+    most: usize,
 }
 
 #[derive(Serialize)]
@@ -54,8 +39,6 @@ enum Trial {
     /// The entries that are no values of their fields.
     Misfits(Entries),
     Why(Box<Explained>),
-    Emitted(Vec<Emitted>),
-    Error(String),
 }
 
 #[derive(Serialize)]
@@ -63,87 +46,107 @@ struct Explained {
     #[serde(flatten)]
     why: Explanation,
     result_count: usize,
-    /// Every row that the results come from, as a spreadsheet numbers it.
+    /// Every row of a lone table that the results come from, as a spreadsheet numbers it.
     chosen: Vec<u32>,
 }
 
-#[derive(Serialize)]
-struct Emitted {
-    output: String,
-    event: Box<RawValue>,
+/// A model whatever its period, as one that has expired can still be analyzed and compared.
+pub fn timeless(mut bundle: Bundle, step: Option<&str>) -> Result<Model, String> {
+    bundle.survey(DateTime::<Utc>::MIN_UTC).model(step)
 }
 
-pub fn try_event(workspace: &Workspace, question: Question) -> Reply {
-    let Question { draft, step, input, entries, .. } = &question;
-    let (survey, arena) = (draft.survey(workspace)?, Bump::new());
-    let model = survey.model(step.as_deref())?;
-    let name = step.as_ref().or(input.as_ref()).map_or("", String::as_str);
-    reply(match event::read(entries, &survey.scope(name), &arena) {
-        Err(misfits) => Trial::Misfits(misfits),
-        Ok(event) => match model.only_table() {
-            Some(table) => Trial::Why(explain(table, model.why(event, None)).into()),
-            None => route(&model, name, event)?,
-        },
-    })
+/// The model as it is saved, and as it is in `draft`.
+pub fn versions(draft: &Draft<'_>) -> Result<[Model; 2], Refusal> {
+    let new = timeless(draft.bundle().0, None)?;
+    let old = timeless(draft.workspace.saved().ok_or("there is no saved version")?, None);
+    Ok([old.map_err(|why| format!("the saved version cannot be run: {why}"))?, new])
 }
 
-fn explain(table: &ModelTable, mut why: Explanation) -> Explained {
+/// The same model for events on this input, if it has one of that name.
+pub fn on_input(model: Model, input: Option<&str>) -> Model {
+    input.and_then(|name| model.on_input(name)).unwrap_or(model)
+}
+
+impl Question {
+    /// What the event arrives at, by its name.
+    fn entrance(&self) -> &str {
+        self.step.as_deref().or(self.input.as_deref()).unwrap_or("input")
+    }
+
+    pub fn try_event(&self, draft: &Draft<'_>) -> Reply {
+        let (survey, arena) = (draft.survey(), Bump::new());
+        let model = on_input(survey.model(self.step.as_deref())?, self.input.as_deref());
+        reply(match event::read(&self.entries, &survey.scope(self.entrance()), &arena) {
+            Err(misfits) => Trial::Misfits(misfits),
+            Ok(event) => Trial::Why(
+                explain(model.only_table().map(|it| &**it), model.why(event, None)).into(),
+            ),
+        })
+    }
+
+    /// An example that expects what the event gets now, as `test --record` writes it.
+    pub fn record(&self, draft: &Draft<'_>) -> Reply {
+        let (survey, arena) = (draft.survey(), Bump::new());
+        let model = on_input(survey.model(None)?, self.input.as_deref());
+        let event = event::read(&self.entries, &survey.scope(self.entrance()), &arena);
+        let mut recorder = Recorder::new(&model, Utc::now()).map_err(|error| error.to_string())?;
+        Ok(recorder.example(event.map_err(|_| "the event does not fit the input")?).into_bytes())
+    }
+
+    /// A table is analyzed within its model, which decides what can get to it.
+    pub fn analyze(&self, draft: &Draft<'_>) -> Reply {
+        let mut analysis = draft.bundle().0.analyze().map_err(|_| "the model has errors")?;
+        if let Some(step) = &self.step {
+            analysis
+                .findings
+                .retain(|finding| finding.part.as_ref().is_none_or(|it| it.name == *step));
+        }
+        self.findings(&analysis)
+    }
+
+    pub fn coverage(&self, draft: &Draft<'_>) -> Reply {
+        let ([x, y], model) = (&self.axes, timeless(draft.bundle().0, self.step.as_deref())?);
+        let table = model.only_table().ok_or("open a table to see what it covers")?;
+        // An edit may have taken away the last test of a field that was chosen.
+        let usual = model.coverage("", "", "{}")?;
+        let is_tested = |name: &String| usual.fields.contains(name);
+        let mut entries = self.entries.clone();
+        entries.retain(|name, _| is_tested(name));
+        let [x, y] = [x, y].map(|name| if is_tested(name) { name.as_str() } else { "" });
+        if x.is_empty() || y.is_empty() && usual.fields.len() > 1 {
+            return reply(usual);
+        }
+        reply(model.coverage(x, y, &event::some_in_json(&entries, &table.sources.scope(None))?)?)
+    }
+
+    /// The whole model is compared, whichever part of it is open.
+    pub fn diff(&self, draft: &Draft<'_>) -> Reply {
+        let [old, new] = versions(draft)?;
+        self.findings(&old.diff(&new))
+    }
+
+    /// The findings that do not merely follow from others, in groups of one kind and severity.
+    fn findings(&self, analysis: &Analysis) -> Reply {
+        #[derive(Serialize)]
+        struct Group<'a> {
+            findings: &'a [&'a Finding],
+            count: usize,
+        }
+        let own: Vec<&Finding> = analysis.findings.iter().filter(|it| !it.is_implied).collect();
+        let groups = own.chunk_by(|a, b| (a.severity, a.kind) == (b.severity, b.kind));
+        let groups = groups
+            .map(|all| Group { findings: &all[..self.most.clamp(1, all.len())], count: all.len() });
+        reply(groups.collect::<Vec<_>>())
+    }
+}
+
+fn explain(table: Option<&ModelTable>, mut why: Explanation) -> Explained {
     let ids: HashSet<i64> = why.ids.drain(..).collect();
-    let chosen = (0..table.ruleset().table.rows).filter(|&row| ids.contains(&table.row_id(row)));
-    let (chosen, result_count) =
-        (chosen.filter_map(|row| table.sheet_row(row)).collect(), why.results.len());
+    let chosen = table.iter().flat_map(|table| {
+        let rows = (0..table.ruleset().table.rows).filter(|&row| ids.contains(&table.row_id(row)));
+        rows.filter_map(|row| table.sheet_row(row))
+    });
+    let (chosen, result_count) = (chosen.collect(), why.results.len());
     why.results.truncate(MOST_RESULTS);
     Explained { why, result_count, chosen }
-}
-
-fn route(flow: &Model, input: &str, event: &[Value<'_>]) -> Result<Trial, Refusal> {
-    let flow = flow.on_input(input).ok_or("there is no such input")?;
-    let matcher = flow.compile_with(Engine::Interpreter).map_err(|error| error.to_string())?;
-    let shown = |record: Record<'_>| {
-        let output = record.output()?;
-        let values = output.columns.iter().map(|&column| record.value(column));
-        let event = object_json(output.fields.iter().zip(values));
-        Some(Emitted { output: output.name.clone(), event })
-    };
-    Ok(match matcher.decide(event, &mut Scratch::default()) {
-        Ok(decision) => Trial::Emitted(decision.records().filter_map(shown).collect()),
-        Err(error) => Trial::Error(error.to_string()),
-    })
-}
-
-/// The findings that do not merely follow from others, in groups of one kind and severity.
-fn findings(analysis: &Analysis) -> Reply {
-    #[derive(Serialize)]
-    struct Group<'a> {
-        findings: &'a [&'a Finding],
-        count: usize,
-    }
-    let own: Vec<&Finding> = analysis.findings.iter().filter(|it| !it.is_implied).collect();
-    let groups = own.chunk_by(|a, b| (a.severity, a.kind) == (b.severity, b.kind));
-    let groups = groups
-        .map(|all| Group { findings: &all[..all.len().min(MOST_FINDINGS)], count: all.len() });
-    reply(groups.collect::<Vec<_>>())
-}
-
-pub fn analyze(workspace: &Workspace, question: Question) -> Reply {
-    findings(&match question.step {
-        Some(_) => question.model(workspace)?.analyze(),
-        None => {
-            question.draft.bundle(workspace)?.0.analyze().map_err(|_| "the model has errors")?
-        }
-    })
-}
-
-pub fn coverage(workspace: &Workspace, question: Question) -> Reply {
-    let [x, y] = &question.axes;
-    let model = question.model(workspace)?;
-    let table = model.only_table().ok_or("open a table to see what it covers")?;
-    let held = event::some_in_json(&question.entries, &table.sources.scope(None))?;
-    reply(model.coverage(x, y, &held)?)
-}
-
-pub fn diff(workspace: &Workspace, question: Question) -> Reply {
-    let new = question.model(workspace)?;
-    let old = question.subject(workspace.saved().ok_or("there is no saved version")?);
-    findings(&old.map_err(|why| format!("the saved version cannot be run: {why}"))?.diff(&new))
 }

@@ -1,7 +1,7 @@
 //! HTTP: who may ask, and what is served.
 
 use std::io::{self, Write};
-use std::net::{Ipv4Addr, TcpListener};
+use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -13,8 +13,10 @@ use axum::response::{IntoResponse, Response};
 use include_dir::{Dir, include_dir};
 use tempfile::TempPath;
 
+use super::Refusal;
+use super::address::Address;
+use super::api::Api;
 use super::workspace::Workspace;
-use super::{Refusal, api};
 use crate::access;
 
 static PAGE: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/editor/page");
@@ -40,31 +42,27 @@ pub struct Editor {
 }
 
 struct Site {
-    workspace: Workspace,
-    port: u16,
-    /// The first part of every path.
-    token: String,
+    api: Api,
+    address: Address,
     /// The [start page](Editor::start_page), which is removed once the page has been opened.
     start_page: Mutex<Option<TempPath>>,
 }
 
 impl Editor {
-    /// Listens on this port of the loopback address, or on a free one if it is 0.
+    /// Listens on this port of the loopback address, If it is 0, that is the same port as last
+    /// time for this model, or else any that is free.
     ///
     /// The `model` file need not exist, but its folder must.
     pub fn bind(model: &Path, port: u16) -> io::Result<Editor> {
         let workspace = Workspace::new(model)?;
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(|error| {
-            io::Error::new(error.kind(), format!("cannot listen on port {port}: {error}"))
-        })?;
-        let token = format!("{:032x}", access::random()?);
-        let port = listener.local_addr()?.port();
-        Ok(Editor { site: Site { workspace, port, token, start_page: Mutex::default() }, listener })
+        let (address, listener) = Address::bind(&workspace.folder.join(&workspace.name), port)?;
+        let api = Api::new(workspace, address.key.clone());
+        Ok(Editor { site: Site { api, address, start_page: Mutex::default() }, listener })
     }
 
     /// The page's address. Whoever has it can read and change the model.
     pub fn url(&self) -> String {
-        format!("http://127.0.0.1:{}/{}/", self.site.port, self.site.token)
+        format!("http://127.0.0.1:{}/{}/", self.site.address.port, self.site.address.token)
     }
 
     /// A file that only this user can read, and that leads a browser to the page. Start a browser
@@ -98,10 +96,10 @@ impl Site {
     fn admit<'r>(&self, request: &'r Request) -> Option<&'r str> {
         let host = access::host(request.headers())?;
         let is_own_host = matches!(host.host(), "127.0.0.1" | "localhost")
-            && host.port_u16().unwrap_or(80) == self.port;
+            && host.port_u16().unwrap_or(80) == self.address.port;
         let (token, rest) =
-            request.uri().path().strip_prefix('/')?.split_at_checked(self.token.len())?;
-        let has_token = access::is_token(token.as_bytes(), &self.token);
+            request.uri().path().strip_prefix('/')?.split_at_checked(self.address.token.len())?;
+        let has_token = access::is_token(token.as_bytes(), &self.address.token);
         (is_own_host && !access::is_from_foreign_page(request.headers()) && has_token)
             .then_some(rest)
     }
@@ -109,8 +107,11 @@ impl Site {
 
 async fn respond(State(site): State<Arc<Site>>, request: Request) -> impl IntoResponse {
     let response = match site.admit(&request).map(str::to_owned) {
-        None => (StatusCode::FORBIDDEN, "Open the address that `rowmatch edit` printed.")
-            .into_response(),
+        None => {
+            let advice =
+                "Open the address that `rowmatch edit` printed last. Any unsaved edits are there.";
+            (StatusCode::FORBIDDEN, [("rowmatch-run", &site.address.run)], advice).into_response()
+        }
         Some(path) => match (request.method(), path.strip_prefix("/api/")) {
             (&Method::POST, Some(name)) => answer(site, name.to_owned(), request.into_body()).await,
             (&Method::GET | &Method::HEAD, None) => asset(&site, &path),
@@ -122,7 +123,10 @@ async fn respond(State(site): State<Arc<Site>>, request: Request) -> impl IntoRe
 
 fn asset(site: &Site, path: &str) -> Response {
     let name = match path {
-        "" => return axum::response::Redirect::to(&format!("/{}/", site.token)).into_response(),
+        "" => {
+            return axum::response::Redirect::to(&format!("/{}/", site.address.token))
+                .into_response();
+        }
         "/" => {
             drop(site.start_page.lock().map(|mut page| page.take()));
             "index.html"
@@ -141,12 +145,14 @@ fn asset(site: &Site, path: &str) -> Response {
 
 async fn answer(site: Arc<Site>, name: String, body: Body) -> Response {
     let Ok(body) = axum::body::to_bytes(body, MOST_REQUEST_BYTES).await else {
-        return (StatusCode::PAYLOAD_TOO_LARGE, "the edits take more than 1 GB").into_response();
+        return (StatusCode::PAYLOAD_TOO_LARGE, "the editor takes at most 1 GB at once")
+            .into_response();
     };
-    match tokio::task::spawn_blocking(move || api::answer(&site.workspace, &name, &body)).await {
+    match tokio::task::spawn_blocking(move || site.api.answer(&name, &body)).await {
         Ok(Ok(reply)) => reply.into_response(),
         Ok(Err(Refusal::Invalid(why))) => (StatusCode::UNPROCESSABLE_ENTITY, why).into_response(),
         Ok(Err(Refusal::Conflict(why))) => (StatusCode::CONFLICT, why).into_response(),
+        Ok(Err(Refusal::Forgotten)) => StatusCode::GONE.into_response(),
         Err(error) => (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()).into_response(),
     }
 }

@@ -2,16 +2,18 @@
 
 use std::path::Path;
 
+use hashbrown::HashMap;
 use rust_xlsxwriter::{Color, Format, Workbook, Worksheet, XlsxError};
 
 use super::Refusal;
 use super::amend::{Change, amend};
-use super::settings::{self, Key, Settings};
+use super::draft::Draft;
+use super::settings::{self, NOT_OF_A_COPY, Settings};
 use super::table::{Edited, to_csv};
 use crate::diagnostic::{Report, Severity};
 use crate::formats::Notation;
 use crate::import::Imported;
-use crate::model::Bundle;
+use crate::model::holds_json_lines;
 use crate::table::{self, Sheet};
 
 const MODEL_SHEET: &str = "rowmatch model";
@@ -22,46 +24,65 @@ const MOST_CELL_UNITS: usize = 32_767;
 const MOST_NAME_CHARACTERS: usize = 31;
 
 /// The workbook of a model. Its copy of the model calls each table by its sheet, as `SHEET.csv`.
-///
-/// `bundle` has the model's other files, such as its examples.
-pub(super) fn export(bundle: &Bundle, tables: &[Edited<'_>]) -> Result<Vec<u8>, Refusal> {
-    let text = bundle.text();
+pub(super) fn export(draft: &Draft<'_>) -> Result<Vec<u8>, Refusal> {
     let refuse = |error: XlsxError| format!("cannot export: {error}");
-    let settings =
-        Settings::parse(text).ok_or("the model's source has a syntax error; fix that first")?;
+    let settings = Settings::parse(&draft.text)
+        .ok_or("the model's source has a syntax error; fix that first")?;
     let (mut workbook, mut names, mut changes) =
         (Workbook::new(), vec![MODEL_SHEET.to_owned()], Vec::new());
-    for table in tables {
+    let set = |path, value: &str| Change::Set { path, value: value.into() };
+    let mut sheets = HashMap::new();
+    for (section, named) in settings.table_files() {
+        let table = draft
+            .table_at(&section.path)
+            .ok_or_else(|| cannot(&named.file, "it does not exist"))?;
         if let Some(why) = table.unreadable() {
-            return Err(format!("cannot export `{}`: {why}", table.file).into());
+            return Err(cannot(&table.file, why));
         }
-        let (name, mut notation) = (sheet_name(table.file, &names), Notation::default());
-        for (kind, section) in settings.sections() {
-            let Some(file) = section.table_file(kind).filter(|file| table.is(file)) else {
-                continue;
-            };
-            let path = |key: &str| [&section.path[..], &[Key::Name(key.to_owned())]].concat();
-            let set = |key, value: &str| Change::Set { path: path(key), value: value.into() };
-            changes.extend([
-                set("table", &format!("{name}.csv")),
-                Change::Remove { path: path("sheet") },
-            ]);
-            changes.extend(table.new_empty_string().map(|marker| set("empty_string", marker)));
-            notation = file.notation;
+        if !sheets.contains_key(&table.source.id) {
+            let name = sheet_name(table.source.copy().unwrap_or(&table.file), &names);
+            let sheet = workbook.add_worksheet().set_name(&name).map_err(refuse)?;
+            write_table(sheet, table, &named.notation()).map_err(refuse)?;
+            sheets.insert(&table.source.id, format!("{name}.csv"));
+            names.push(name);
         }
-        write_table(workbook.add_worksheet().set_name(&name).map_err(refuse)?, table, &notation)
-            .map_err(refuse)?;
-        names.push(name);
+        if section.as_text().is_some() {
+            changes.push(set(section.path, &sheets[&table.source.id]));
+            continue;
+        }
+        changes.push(set(section.path_of("table"), &sheets[&table.source.id]));
+        changes.extend(NOT_OF_A_COPY.map(|key| Change::Clear { path: section.path_of(key) }));
+        changes.extend(table.new_empty_string().map(|it| set(section.path_of("empty_string"), it)));
     }
-    write_text(workbook.add_worksheet(), MODEL_SHEET, &amend(text, &changes)?).map_err(refuse)?;
-    let others = bundle.files().filter(|(name, _)| is_plain_name(name));
-    let others =
-        others.filter_map(|(name, bytes)| Some(format!("{name}\n{}", str::from_utf8(bytes).ok()?)));
+    let mut others = Vec::new();
+    for (file, bytes) in draft.workspace.other_files(&draft.text) {
+        let text =
+            String::from_utf8(bytes).map_err(|_| cannot(&file, "it is not text in UTF-8"))?;
+        let naming = settings.other_files().into_iter().filter(|it| it.as_text() == Some(&file));
+        let mut name = file.clone();
+        if holds_json_lines(file.as_ref()) {
+            names.push(sheet_name(&file, &names));
+            name = format!("{}.jsonl", names[names.len() - 1]);
+            changes.extend(naming.map(|it| set(it.path, &name)));
+        } else if !is_plain_name(&file) || sheets.values().any(|table| *table == file) {
+            return Err(cannot(
+                &file,
+                "a decision that a flow runs needs files of its own beside it",
+            ));
+        }
+        others.push(format!("{name}\n{text}"));
+    }
+    write_text(workbook.add_worksheet(), MODEL_SHEET, &amend(&draft.text, &changes)?)
+        .map_err(refuse)?;
     for (number, text) in (1..).zip(others) {
         write_text(workbook.add_worksheet(), &format!("{FILE_SHEET} {number}"), &text)
             .map_err(refuse)?;
     }
     Ok(workbook.save_to_buffer().map_err(refuse)?)
+}
+
+fn cannot(file: &str, why: &str) -> Refusal {
+    format!("cannot export `{file}`: {why}").into()
 }
 
 /// Whether a file of this name is in the folder that it is written to.
@@ -85,13 +106,13 @@ fn sheet_name(file: &str, taken: &[String]) -> String {
 /// formatted as such, so that Excel keeps them text when they are edited.
 fn write_table(
     sheet: &mut Worksheet,
-    table: &Edited<'_>,
+    table: &Edited,
     notation: &Notation,
 ) -> Result<(), XlsxError> {
     let as_text = Format::new().set_num_format("@");
     let heading = as_text.clone().set_bold().set_background_color(Color::RGB(0xEE_EF_FB));
     let header = write_lines(sheet, table.source.title(), &as_text)?;
-    for (at, column) in (0..).zip(table.columns) {
+    for (at, column) in (0..).zip(&table.columns) {
         sheet.write_string_with_format(header, at, &column.name, &heading)?;
     }
     let number = |text: &str| {
@@ -137,6 +158,10 @@ fn write_lines(sheet: &mut Worksheet, text: &str, format: &Format) -> Result<u32
     Ok(text.lines().count() as u32)
 }
 
+pub(super) fn is_export(bytes: &[u8]) -> bool {
+    matches!(table::read_lines(bytes, MODEL_SHEET, 1), Ok(Some(_)))
+}
+
 /// The model in a workbook that the editor exported, with its tables as CSV files.
 ///
 /// Messages call the workbook `origin`.
@@ -157,21 +182,6 @@ pub fn import(origin: &str, bytes: &[u8]) -> Result<Imported, Report> {
         return Err(report);
     };
     let mut files = vec![("model.toml".to_owned(), model)];
-    for table in settings::table_files(&files[0].1) {
-        let Some(name) = table.file.strip_suffix(".csv").filter(|name| is_plain_name(name)) else {
-            report.error(origin, format!("the table `{}` is not one of the sheets", table.file));
-            continue;
-        };
-        let notation = Notation { sheet: Some(name.to_owned()), ..table.notation };
-        let wanted: Vec<&str> = table.wanted.iter().map(String::as_str).collect();
-        let content = Ok(bytes.to_vec().into());
-        let Some(sheet) = Sheet::read(Path::new(origin), content, &wanted, &notation, &mut report)
-        else {
-            continue;
-        };
-        let title = read_lines(name, sheet.header_number - 1)?.unwrap_or_default();
-        files.push((table.file, format!("\u{feff}{title}{}", to_csv(&sheet, ""))));
-    }
     for number in 1.. {
         let Some(text) = read_lines(&format!("{FILE_SHEET} {number}"), u32::MAX)? else { break };
         match text.split_once('\n') {
@@ -180,6 +190,24 @@ pub fn import(origin: &str, bytes: &[u8]) -> Result<Imported, Report> {
             }
             _ => report.error(origin, format!("a sheet `{FILE_SHEET}` starts with no free name")),
         }
+    }
+    for table in settings::table_files(&files[0].1) {
+        if files.iter().any(|(name, _)| *name == table.file) {
+            continue;
+        }
+        let Some(name) = table.file.strip_suffix(".csv").filter(|name| is_plain_name(name)) else {
+            report.error(origin, format!("the table `{}` is not one of the sheets", table.file));
+            continue;
+        };
+        let notation = Notation { sheet: Some(name.to_owned()), ..table.notation() };
+        let wanted: Vec<&str> = table.wanted.iter().map(String::as_str).collect();
+        let content = Ok(bytes.to_vec().into());
+        let Some(sheet) = Sheet::read(Path::new(origin), content, &wanted, &notation, &mut report)
+        else {
+            continue;
+        };
+        let title = read_lines(name, sheet.header_number - 1)?.unwrap_or_default();
+        files.push((table.file, format!("\u{feff}{title}{}", to_csv(&sheet, ""))));
     }
     match report.is_empty() {
         true => Ok(Imported { title: origin.to_owned(), files, notes: Vec::new() }),

@@ -2,42 +2,48 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use serde::Serialize;
 
 use super::Refusal;
 use super::draft::Draft;
 use super::replace::{Found, recover, replace, stamp};
-use super::settings::{self, TableFile};
-use super::table::Source;
+use super::settings::{self, Settings, TableFile};
+use super::table::{Edited, Source};
 use crate::model::Bundle;
-
-/// A digest of each file that a page has seen, by its name. One that did not exist has none.
-pub type Stamps = BTreeMap<String, Option<String>>;
 
 pub struct Workspace {
     pub folder: PathBuf,
     /// The model's file in that folder.
     pub name: String,
-    known: Mutex<Known>,
+    /// The tables that pages have opened, by their ids.
+    sources: Mutex<BTreeMap<String, Arc<Source>>>,
+    /// Held while files are replaced.
+    writing: Mutex<()>,
 }
 
-/// What pages have opened. A draft can name nothing else, so it reaches no other file.
-#[derive(Default)]
-struct Known {
-    sources: BTreeMap<String, Arc<Source>>,
-    /// The files that the model names besides its tables.
-    others: BTreeMap<String, Vec<u8>>,
-}
-
-/// A model as it was opened.
+/// The model file as it is on the disk.
+#[derive(Serialize)]
 pub struct Opened {
-    /// The model file, with plain line ends.
-    pub text: String,
-    pub sources: Vec<Arc<Source>>,
-    pub stamps: Stamps,
+    /// With plain line ends. A file that is missing or blank has none.
+    pub text: Option<String>,
+    stamp: Option<String>,
     /// Whether opening it finished a save that had been cut off.
-    pub was_recovered: bool,
+    recovered: bool,
+}
+
+/// The stamps of the files after a save.
+#[derive(Serialize)]
+pub struct Saved {
+    model: String,
+    /// By the id of the source.
+    tables: BTreeMap<String, String>,
+}
+
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Workspace {
@@ -58,14 +64,11 @@ impl Workspace {
         if !folder.is_dir() {
             return Err(refuse(&"its folder does not exist"));
         }
-        let workspace =
-            Workspace { folder: folder.to_owned(), name: name.to_owned(), known: Mutex::default() };
+        let (folder, name, (sources, writing)) =
+            (folder.to_owned(), name.to_owned(), Default::default());
+        let workspace = Workspace { folder, name, sources, writing };
         workspace.model_file().map_err(|error| refuse(&error))?;
         Ok(workspace)
-    }
-
-    fn known(&self) -> MutexGuard<'_, Known> {
-        self.known.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn find(&self, name: &str) -> io::Result<Found> {
@@ -76,90 +79,100 @@ impl Workspace {
         self.find(&self.name)?.content.map(String::from_utf8).transpose().map_err(io::Error::other)
     }
 
-    fn recover(&self) -> io::Result<bool> {
-        let _not_during_a_save = self.known();
-        recover(&self.find(&self.name)?, |text| {
-            let tables = settings::table_files(text.trim_start_matches('\u{feff}'));
+    /// Reads a file for a draft. One outside the model's folder has to be named by the saved model.
+    pub fn read(&self, name: &str) -> io::Result<Option<Vec<u8>>> {
+        let is_saved = || {
+            let text =
+                self.model_file().ok().flatten().map(|text| plain(&text)).unwrap_or_default();
+            let mut others = Vec::new();
+            gather(&text, &mut |name| {
+                others.push(name.to_owned());
+                self.find(name).ok()?.content
+            });
+            others
+                .into_iter()
+                .chain(settings::table_files(&text).into_iter().map(|it| it.file))
+                .any(|it| it == name)
+        };
+        if !self.is_inside(name) && !is_saved() {
+            return Err(io::Error::other(
+                "it is outside the model's folder, so it opens once you save",
+            ));
+        }
+        Ok(self.find(name)?.content)
+    }
+
+    fn is_inside(&self, name: &str) -> bool {
+        let goes_down =
+            |part: Component<'_>| matches!(part, Component::Normal(_) | Component::CurDir);
+        let path = self.folder.join(name);
+        let real = path.ancestors().find_map(|it| it.canonicalize().ok());
+        Path::new(name).components().all(goes_down)
+            && real
+                .zip(self.folder.canonicalize().ok())
+                .is_some_and(|(it, folder)| it.starts_with(folder))
+    }
+
+    /// The files that a model of this text needs besides its own tables, as far as they can be read.
+    pub fn other_files(&self, text: &str) -> Vec<(String, Vec<u8>)> {
+        let mut files = Vec::new();
+        gather(text, &mut |name| {
+            Some(files.push_mut((name.to_owned(), self.read(name).ok()??)).1.clone())
+        });
+        files
+    }
+
+    pub fn open(&self) -> Result<Opened, Refusal> {
+        let _not_during_a_save = locked(&self.writing);
+        let tables = |text: &str| {
+            let tables = settings::table_files(&plain(text));
             tables.iter().filter_map(|table| self.find(&table.file).ok()).collect()
+        };
+        let recovered = self.find(&self.name).and_then(|model| recover(&model, tables));
+        let recovered =
+            recovered.map_err(|error| format!("cannot finish the last save: {error}"))?;
+        let written =
+            self.model_file().map_err(|error| format!("cannot read the model: {error}"))?;
+        let text = written.as_deref().map(plain).filter(|text| !text.trim().is_empty());
+        Ok(Opened { text, stamp: written.as_deref().map(str::as_bytes).map(stamp), recovered })
+    }
+
+    /// A table as it is on the disk now. `copy` is the name that its copy already has, if any.
+    pub fn open_table(&self, table: &TableFile, copy: Option<&str>) -> Arc<Source> {
+        let content = self.read(&table.file);
+        let id = stamp((content.as_ref().map_err(io::Error::to_string), format!("{table:?}")));
+        let copy = copy.filter(|name| {
+            name.ends_with(".csv") && Path::new(name).parent() == Path::new(&table.file).parent()
+        });
+        let is_of_use = |known: &Arc<Source>| {
+            known.copy().is_none_or(|name| copy.map_or_else(|| self.is_free(name), |it| it == name))
+        };
+        // The id of a sealed file goes on with the name of its copy.
+        let known = locked(&self.sources)
+            .values()
+            .find(|it| it.id.starts_with(&id) && is_of_use(it))
+            .cloned();
+        known.unwrap_or_else(|| {
+            let free_name = |stem: &str| copy.map_or_else(|| self.free_name(stem), str::to_owned);
+            let mut source = Source::new(id, table.clone(), content, free_name);
+            source.id += &source.copy().map(stamp).unwrap_or_default();
+            locked(&self.sources).entry(source.id.clone()).or_insert(source.into()).clone()
         })
     }
 
-    /// Reads the model and its tables. If it has no file, `start` may name the kind of a new one.
-    pub fn open(&self, start: Option<&str>) -> Result<Option<Opened>, Refusal> {
-        let was_recovered =
-            self.recover().map_err(|error| format!("cannot finish the last save: {error}"))?;
-        let written =
-            self.model_file().map_err(|error| format!("cannot read the model: {error}"))?;
-        let mut stamps =
-            Stamps::from([(self.name.clone(), written.as_deref().map(str::as_bytes).map(stamp))]);
-        let text = match (written.as_deref().filter(|text| !text.trim().is_empty()), start) {
-            (Some(text), _) => text.trim_start_matches('\u{feff}').replace("\r\n", "\n"),
-            (None, Some(kind)) => {
-                let stem = Path::new(&self.name).with_extension("");
-                let stem = if stem == Path::new("model") { Path::new("table") } else { &stem };
-                settings::starter(kind, &self.free_name(&stem.to_string_lossy(), &stamps))?
-            }
-            (None, None) => return Ok(None),
-        };
-        let sources = settings::table_files(&text)
-            .into_iter()
-            .map(|table| self.open_table(table, &mut stamps));
-        let sources: Vec<Arc<Source>> = sources.collect();
-
-        let mut bundle = Bundle::new(self.folder.join(&self.name), &text).with_disk();
-        sources.iter().for_each(|source| bundle.insert(&source.table.file, source.heading()));
-        bundle.survey(chrono::Utc::now());
-        let others = bundle.files().filter(|(name, _)| !stamps.contains_key(*name));
-        // Once a sheet's edits go to a copy, a constant may still need its workbook.
-        let others = others.chain(sources.iter().filter_map(|source| source.sealed_file()));
-        self.known().others.extend(others.map(|(name, bytes)| (name.to_owned(), bytes.to_vec())));
-        Ok(Some(Opened { text, sources, stamps, was_recovered }))
+    fn is_free(&self, name: &str) -> bool {
+        self.folder.join(name).symlink_metadata().is_err()
     }
 
-    fn open_table(&self, table: TableFile, stamps: &mut Stamps) -> Arc<Source> {
-        let content = self.find(&table.file).map(|file| file.content);
-        let digest = content.as_ref().ok().and_then(|content| content.as_ref().map(stamp));
-        let stem = Path::new(&table.file).with_extension("");
-        let stem = stem.to_string_lossy();
-        let sheet = table
-            .notation
-            .sheet
-            .as_ref()
-            .map(|sheet| format!("-{}", sheet.replace(['/', '\\'], "-")));
-        stamps.insert(table.file.clone(), digest.clone());
-        let copy = self.free_name(
-            &format!("{}{}", stem.trim_end_matches(".csv"), sheet.unwrap_or_default()),
-            stamps,
-        );
-        stamps.insert(copy.clone(), None);
-        let id = stamp(format!("{digest:?} {table:?} {copy}"));
-        let mut known = self.known();
-        let source = known.sources.entry(id.clone());
-        source.or_insert_with(|| Arc::new(Source::new(id, table, content, copy))).clone()
-    }
-
-    /// The name of a CSV file that does not exist, and is not `planned` either.
-    fn free_name(&self, stem: &str, planned: &Stamps) -> String {
+    /// The name of a CSV file that does not exist.
+    pub fn free_name(&self, stem: &str) -> String {
         let numbered = (2..).map(|number| format!("{stem}-{number}.csv"));
-        let is_free = |name: &String| {
-            !planned.contains_key(name) && self.folder.join(name).symlink_metadata().is_err()
-        };
-        [format!("{stem}.csv")]
-            .into_iter()
-            .chain(numbered)
-            .find(is_free)
-            .expect("numbers never end")
+        let mut names = [format!("{stem}.csv")].into_iter().chain(numbered);
+        names.find(|name| self.is_free(name)).expect("numbers never end")
     }
 
     pub fn source(&self, id: &str) -> Result<Arc<Source>, Refusal> {
-        self.known().sources.get(id).cloned().ok_or_else(|| "this table was never opened".into())
-    }
-
-    /// A model of this text that has all its files but the tables, and never touches the disk.
-    pub fn bundle(&self, text: &str) -> Bundle {
-        let mut bundle = Bundle::new(&self.name, text);
-        self.known().others.iter().for_each(|(name, bytes)| bundle.insert(name, bytes.clone()));
-        bundle
+        locked(&self.sources).get(id).cloned().ok_or(Refusal::Forgotten)
     }
 
     /// The model as it is on the disk now.
@@ -167,37 +180,98 @@ impl Workspace {
         Bundle::open(self.folder.join(&self.name)).ok()
     }
 
-    /// Writes the files that `draft` changes, unless any file differs from its stamp.
-    pub fn save(&self, draft: &Draft, mut stamps: Stamps) -> Result<Stamps, Refusal> {
-        let tables = draft.tables(self)?;
-        let mut files = Vec::new();
-        for table in tables.iter().filter(|table| table.is_writable()) {
-            files.push((table.file, table.content()?));
+    /// Writes the files that `draft` changes, unless any differs from what the page has `seen`.
+    pub fn save(&self, draft: &Draft<'_>, seen: Option<&str>) -> Result<Saved, Refusal> {
+        let _one_at_a_time = locked(&self.writing);
+        let (mut changed, mut tables) = (Vec::new(), BTreeMap::new());
+        for table in &draft.tables {
+            self.check_origin(table)?;
+            if table.is_writable() {
+                let content = table.content()?;
+                tables.insert(table.source.id.clone(), stamp(&content));
+                let found =
+                    self.find_as_seen(&table.file, table.stamp.as_deref(), Some(&content))?;
+                changed
+                    .extend((found.content.as_ref() != Some(&content)).then_some((found, content)));
+            }
         }
-        let _one_at_a_time = self.known();
-        let model = self.model_file().ok().flatten().unwrap_or_default();
-        files.push((&self.name, spelt_like(&draft.text, &model).into_bytes()));
-
-        let mut changed = Vec::new();
-        for (name, content) in files {
-            let found =
-                self.find(name).map_err(|error| format!("cannot write `{name}`: {error}"))?;
-            let seen = stamps.insert(name.to_owned(), Some(stamp(&content))).flatten();
-            let differs = found.content.as_ref() != Some(&content);
-            if differs && found.stamp() != seen {
-                let what = if found.content.is_some() { "has changed" } else { "was removed" };
-                return Err(Refusal::Conflict(format!(
-                    "`{name}` {what} since the editor read it."
-                )));
-            }
-            // The model's replacement is what makes those of several tables count together.
-            if differs || (name == self.name && changed.len() > 1) {
-                changed.push((found, content));
-            }
+        let present = self.model_file().ok().flatten().unwrap_or_default();
+        let content = spelt_like(&draft.text, &present).into_bytes();
+        let (found, model) =
+            (self.find_as_seen(&self.name, seen, Some(&content))?, stamp(&content));
+        // The model's replacement is what makes those of several tables count together.
+        if found.content.as_ref() != Some(&content) || changed.len() > 1 {
+            changed.push((found, content));
         }
         replace(&changed)?;
-        Ok(stamps)
+        Ok(Saved { model, tables })
     }
+
+    /// A file that is never rewritten must be as it was opened, until a copy has taken its place.
+    fn check_origin(&self, table: &Edited) -> Result<(), Refusal> {
+        let Source { table: named, stamp, .. } = &*table.source;
+        let is_replaced = table.is_copy() && table.stamp.is_some();
+        if table.source.copy().is_some() && !is_replaced {
+            self.find_as_seen(&named.file, stamp.as_deref(), None)?;
+        }
+        Ok(())
+    }
+
+    /// A file, if it has the stamp that was `seen` or else the content that is `wanted`.
+    fn find_as_seen(
+        &self,
+        name: &str,
+        seen: Option<&str>,
+        wanted: Option<&[u8]>,
+    ) -> Result<Found, Refusal> {
+        let found = self.find(name).map_err(|error| format!("cannot write `{name}`: {error}"))?;
+        if found.stamp().as_deref() == seen
+            || (wanted.is_some() && found.content.as_deref() == wanted)
+        {
+            return Ok(found);
+        }
+        let what = if found.content.is_some() { "has changed" } else { "was removed" };
+        Err(Refusal::Conflict(format!("`{name}` {what} since the editor read it.")))
+    }
+
+    /// Writes a new model, which is the last of `files`. No file that has other content is replaced.
+    pub fn create(&self, files: Vec<(String, Vec<u8>)>) -> Result<(), Refusal> {
+        let (_one_at_a_time, mut new) = (locked(&self.writing), Vec::new());
+        for (name, content) in files {
+            let found =
+                self.find(&name).map_err(|error| format!("cannot write `{name}`: {error}"))?;
+            match &found.content {
+                Some(present) if *present == content => {}
+                Some(present) if !present.trim_ascii().is_empty() => {
+                    return Err(format!("the folder already has another `{name}`").into());
+                }
+                _ if !self.is_inside(&name) => return Err(format!("cannot write `{name}`").into()),
+                _ => new.push((found, content)),
+            }
+        }
+        Ok(replace(&new)?)
+    }
+}
+
+/// Has `read` fetch each file that a model needs besides its own tables: its examples in JSON Lines,
+/// and the decisions that it runs, with their files.
+fn gather(text: &str, read: &mut dyn FnMut(&str) -> Option<Vec<u8>>) {
+    let settings = Settings::parse(text);
+    for named in settings.iter().flat_map(Settings::other_files) {
+        let name = named.as_text().unwrap_or_default();
+        let model = read(name).filter(|_| named.name == "model").unwrap_or_default();
+        let folder = &name[..name.rfind(std::path::is_separator).map_or(0, |at| at + 1)];
+        for TableFile { file, .. } in
+            settings::table_files(&plain(&String::from_utf8_lossy(&model)))
+        {
+            read(&if Path::new(&file).is_absolute() { file } else { format!("{folder}{file}") });
+        }
+    }
+}
+
+/// Without a byte-order mark, and with plain line ends.
+fn plain(text: &str) -> String {
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
 }
 
 /// `text` with the byte-order mark and the line ends of the file that it replaces.

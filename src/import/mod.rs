@@ -37,6 +37,47 @@ pub struct Imported {
     pub notes: Vec<String>,
 }
 
+/// The kinds of text that can be imported.
+#[cfg(feature = "cli")]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Foreign {
+    Zen,
+    Nussknacker,
+    Module,
+    Tibco,
+    Dmn,
+}
+
+#[cfg(feature = "cli")]
+impl Foreign {
+    /// What the file of this name and text is.
+    pub fn of(name: &str, text: &str) -> Foreign {
+        match text.trim_start().starts_with('<') {
+            _ if name.to_lowercase().ends_with(".sbapp") => Foreign::Module,
+            true if text.contains("efinitions") => Foreign::Dmn,
+            true => Foreign::Tibco,
+            false if is_zen(text) => Foreign::Zen,
+            false => Foreign::Nussknacker,
+        }
+    }
+
+    /// The models in `text`. Each kind takes what it needs of both sets of options.
+    pub fn read(
+        self,
+        origin: &str,
+        text: &str,
+        module: ModuleOptions<'_>,
+        dmn: DmnOptions<'_>,
+    ) -> Result<Vec<Imported>, Report> {
+        Ok(match self {
+            Foreign::Zen => vec![zen(origin, text, dmn.sample, dmn.timezone, module.open)?],
+            Foreign::Nussknacker => nussknacker(origin, text, &dmn.sample.kinds(), dmn.timezone)?,
+            Foreign::Module => vec![sbapp(origin, text, module)?],
+            Foreign::Tibco | Foreign::Dmn => vec![decision_table(origin, text, dmn)?],
+        })
+    }
+}
+
 /// Reads a TIBCO decision table or a DMN file, which messages call `origin`.
 ///
 /// A TIBCO table takes only the time zone of the `options`. The error names all that cannot be

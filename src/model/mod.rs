@@ -20,7 +20,7 @@ mod reach;
 mod review;
 mod rule_table;
 mod sources;
-#[cfg(feature = "editor")]
+#[cfg(feature = "cli")]
 mod survey;
 mod table;
 mod version;
@@ -43,6 +43,8 @@ use document::{Document, Section};
 pub(crate) use examples::holds_json_lines;
 pub(crate) use examples::{Example, Expected, ExpectedValue};
 pub(crate) use sources::Sources;
+#[cfg(feature = "cli")]
+pub(crate) use survey::Survey;
 pub(crate) use table::{InvalidCell, ModelTable};
 pub(crate) use version::heading;
 #[cfg(feature = "cli")]
@@ -50,8 +52,6 @@ pub(crate) use {
     blank::BlankRows, declarations::parse_timezone, draft::Draft, draft::FilterDraft,
     draft::RulesDraft, draft::RulesSource, match_table::HITS,
 };
-#[cfg(feature = "editor")]
-pub(crate) use {rule_table::columns, survey::Survey};
 
 use crate::diagnostic::{Diagnostic, Report, Severity};
 

@@ -18,5 +18,5 @@ pub use dictionary::{ColumnBuilder, keep_rows};
 pub use preview::Preview;
 pub use sheet::Sheet;
 pub use typed::read_column;
-#[cfg(feature = "editor")]
+#[cfg(feature = "cli")]
 pub use workbook::{BLANK_ROW, read_lines};

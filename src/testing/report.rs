@@ -53,6 +53,13 @@ impl TestReport {
     pub fn is_success(&self) -> bool {
         self.failures.is_empty()
     }
+
+    /// For each example in turn, its failure if it has one.
+    #[cfg(feature = "cli")]
+    pub(crate) fn verdicts(&self) -> impl Iterator<Item = Option<&Failure>> {
+        let mut failures = self.failures.iter();
+        self.cases.iter().map(move |&(_, passed)| if passed { None } else { failures.next() })
+    }
 }
 
 impl Display for TestReport {

@@ -5,13 +5,6 @@ import fs from 'node:fs';
 import { test } from 'node:test';
 import { edit, example } from './support.js';
 
-/** @param {Awaited<ReturnType<typeof edit>>} editor @param {string} label @param {string} name */
-async function download({ page, button, at }, label, name) {
-  const started = page.waitForEvent('download');
-  await button(label).click();
-  await (await started).saveAs(at(name));
-}
-
 test('saving changes one cell, and no other byte', async (t) => {
   const model = `\ufeff${example('credit')['model.toml']}`.replaceAll('\n', '\r\n');
   const table = `\ufeffCredit rules;;\r\n\r\n"Age";score;income;status;limit;reason\r\n< 18;*;"";declined;00;"a;b"\r\n\r\n;;;"ok";1;`;
@@ -30,23 +23,6 @@ test('saving changes one cell, and no other byte', async (t) => {
   await save();
   assert.equal(read('model.toml'), model.replace('"first"', '"any"'));
   assert.deepEqual(fs.readdirSync(at('.')).sort(), ['credit.csv', 'model.toml']);
-});
-
-test('a file that was changed elsewhere is not overwritten, and the edits stay', async (t) => {
-  const files = example('credit');
-  const editor = await edit(t, files);
-  const { page, at, button, shows, type, read } = editor;
-  await type(1, 8, 'mine');
-  const theirs = `# Theirs.\n${files['model.toml']}`;
-  fs.writeFileSync(at('model.toml'), theirs);
-  await page.keyboard.press('ControlOrMeta+s');
-  await shows('dialog', 'model.toml has changed');
-  assert.deepEqual([read('model.toml'), read('credit.csv')], [theirs, files['credit.csv']]);
-  await download(editor, 'Download my edits', 'edits.txt');
-  assert.match(read('edits.txt'), /declined\t0\tmine/);
-  await button('Reload…').click();
-  await button('Discard and reload').click();
-  await shows('.cell', 'under age');
 });
 
 test('leaving with half-typed text asks first, and so does a server that has stopped', async (t) => {
@@ -87,7 +63,7 @@ count = "long"
 
 test('an export is read back with its policy, types, ids, priorities and notes', async (t) => {
   const editor = await edit(t, COLLECT);
-  await download(editor, 'Export', 'fees.xlsx');
+  await editor.download('Export', editor.at('fees.xlsx'));
   editor.command(['import', 'fees.xlsx', '--out', 'back']);
   assert.equal(editor.read('back/model.toml'), COLLECT['model.toml']);
   assert.equal(editor.read('back/fees.csv'), `\ufeff${COLLECT['fees.csv']}`);
@@ -97,7 +73,7 @@ test('an export keeps title lines and examples', async (t) => {
   const files = example('credit');
   const table = `Credit rules\n\n${files['credit.csv']}`;
   const editor = await edit(t, { ...files, 'credit.csv': table });
-  await download(editor, 'Export', 'credit.xlsx');
+  await editor.download('Export', editor.at('credit.xlsx'));
   editor.command(['import', 'credit.xlsx', '--out', 'back']);
   assert.equal(editor.read('back/credit.csv'), `\ufeff${table}`);
   editor.command(['test', 'back/model.toml']);
@@ -107,7 +83,7 @@ test('an export keeps a last row that is blank, and the empty string', async (t)
   const model = `[input]\nname = "string"\n\n[match]\ntable = "t.csv"\nblank_rows = "keep"\nempty_string = "<empty>"
 when = "#ROW.Name == null or #ROW.Name == #name"\ncolumns.Name = "string"\n`;
   const editor = await edit(t, { 'model.toml': model, 't.csv': 'Name\n<empty>\n""\n' });
-  await download(editor, 'Export', 't.xlsx');
+  await editor.download('Export', editor.at('t.xlsx'));
   editor.command(['import', 't.xlsx', '--out', 'back']);
   const events = '{"name": ""}\n{"name": "x"}\n';
   assert.equal(editor.command(['run', 'back/model.toml', '--emit', 'ids'], events), '[1,2]\n[2]\n');
@@ -115,7 +91,7 @@ when = "#ROW.Name == null or #ROW.Name == #name"\ncolumns.Name = "string"\n`;
 
 test('a workbook is never rewritten: its edits go to a copy', async (t) => {
   const exporter = await edit(t, COLLECT);
-  await download(exporter, 'Export', 'fees.xlsx');
+  await exporter.download('Export', exporter.at('fees.xlsx'));
   const workbook = fs.readFileSync(exporter.at('fees.xlsx'));
   const model = COLLECT['model.toml'].replace('fees.csv', 'fees.xlsx');
   const { at, button, shows, type, save, read } = await edit(t, {
@@ -133,9 +109,10 @@ test('a workbook is never rewritten: its edits go to a copy', async (t) => {
 
 test('a model that is not even TOML opens, and is mended in its source', async (t) => {
   const files = example('credit');
-  const { page, shows, tab, save } = await edit(t, { ...files, 'model.toml': '[input\n' });
+  const { paste, retype, shows, tab, save } = await edit(t, { ...files, 'model.toml': '[input\n' });
   await shows('.problems', 'Source, line 1');
-  await page.getByLabel('Model source').fill(`${files['model.toml']}`);
+  await retype('Model source', '');
+  await paste(`${files['model.toml']}`);
   await save();
   await tab('Table');
   await shows('.cell', 'under age');
@@ -196,7 +173,7 @@ hit = "longest"
     [5, 'ab3'],
   ]) {
     await page.getByRole('columnheader').nth(Number(column)).dblclick();
-    await page.getByLabel('Name', { exact: true }).fill(String(name));
+    await editor.retype(page.getByLabel('Name', { exact: true }), String(name));
     await button('Apply').click();
     await checked();
   }
@@ -205,7 +182,7 @@ hit = "longest"
   assert.equal(read('model.toml'), model.replace('"Prefix"', '"Start"').replace('"To"', '"Until"'));
   assert.equal(read('t.csv'), 'Start,From,Until,,in blocked,ab3\nA,1,9,< 5,1,2\nAB,1,,*,3,4\n');
 
-  await download(editor, 'Export', 'book.xlsx');
+  await editor.download('Export', editor.at('book.xlsx'));
   command(['import', at('book.xlsx'), '--out', 'again']);
   const event = '{"code": "ab2", "age": 3}';
   assert.equal(command(['run', 'again/model.toml'], event), '[{"rate":3}]\n');

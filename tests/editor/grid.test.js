@@ -85,9 +85,9 @@ test('rows and columns move, and rules get a priority and a state', async (t) =>
 });
 
 test('a column is renamed and becomes a list', async (t) => {
-  const { page, button, shows, save, read } = await edit(t, FILES);
+  const { page, retype, button, shows, save, read } = await edit(t, FILES);
   await page.getByRole('columnheader').nth(2).dblclick();
-  await page.getByLabel('Name').fill('plans');
+  await retype(page.getByLabel('Name'), 'plans');
   await page.getByLabel('List of').check();
   await button('Apply').click();
   await shows('.status', '3 errors');
@@ -115,7 +115,7 @@ test('in a long table, search and problems lead to their rows', async (t) => {
   };
   const { page, shows, type } = await edit(t, files);
   assert.ok((await page.getByRole('row').count()) < 100);
-  await page.locator('.status button').click();
+  await page.locator('.verdicts button').click();
   await page.getByRole('button', { name: 'Row 12349, age' }).click();
   await shows('[aria-rowindex="12345"] [aria-invalid]', 'x');
   await type(12_345, 1, '1');
@@ -150,7 +150,7 @@ test('in 2,000 rows by 30 columns, the page refuses just the cells that the engi
   await paste([...good, ...bad].join('\t'));
   await shows('.status', /\d errors/);
   await checked();
-  await page.locator('.status button').click();
+  await page.locator('.verdicts button').click();
   const marked = await page.locator('.problems button:has(.error) .where').allTextContents();
   await save();
   const refused = [...complaints().matchAll(/^error.*\n.*row 2, column `(\w+)`/gm)];

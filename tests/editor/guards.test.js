@@ -36,23 +36,38 @@ test('requests without the token, or from elsewhere, are refused', async (t) => 
 });
 
 test("no file is read or written but the model's own", async (t) => {
-  const files = { ...example('credit'), 'other.csv': 'private,words\n' };
+  const files = {
+    ...example('credit'),
+    'other.csv': 'other,words\n',
+    '../outside.csv': 'private,words\n',
+  };
   const { url, at, read } = await serve(t, files);
+  fs.symlinkSync(at('../outside.csv'), at('link.csv'));
   const post = (/** @type {string} */ name, /** @type {object} */ body) =>
     fetch(`${url}api/${name}`, { method: 'POST', body: JSON.stringify(body) });
-  const { text, sources, stamps } = await (await post('open', {})).json();
+  const { text, stamp } = await (await post('open', {})).json();
+  const { sources } = await (await post('check', { draft: { text } })).json();
 
-  const named = await post('check', {
-    text: text.replaceAll('credit.csv', 'other.csv'),
-    tables: [],
-  });
-  assert.doesNotMatch(await named.text(), /private/);
+  for (const file of ['../outside.csv', at('../outside.csv'), 'link.csv']) {
+    const named = await post('check', { draft: { text: text.replaceAll('credit.csv', file) } });
+    assert.match(await named.clone().text(), /outside the model's folder/);
+    assert.doesNotMatch(await named.text(), /private/);
+  }
   for (const file of ['other.csv', 'new.csv']) {
     const tables = [{ source: sources[0].id, file, columns: [], rows: [] }];
-    assert.equal((await post('save', { draft: { text, tables }, stamps })).status, 422);
+    assert.equal((await post('save', { draft: { text, tables }, stamp })).status, 422);
   }
   assert.equal(read('other.csv'), files['other.csv']);
   assert.ok(!fs.existsSync(at('new.csv')));
+});
+
+test('each run has a token of its own, and a secret that only its user can read', async (t) => {
+  const { url, at, stop, start } = await serve(t, example('credit'));
+  await stop();
+  const next = await start();
+  assert.notEqual(new URL(next.url).pathname, new URL(url).pathname);
+  assert.equal(await status(new URL(new URL(url).pathname, next.url).href), 403);
+  assert.equal(fs.statSync(at('../rowmatch/editor-secret')).mode & 0o777, 0o600);
 });
 
 test('markup in cells, names and messages is shown as text', async (t) => {
@@ -66,7 +81,7 @@ test('markup in cells, names and messages is shown as text', async (t) => {
   const injected = page.locator('img:not(.logo), b:text-is("bold")');
   assert.deepEqual(await texts(1), [markup, markup]);
   assert.deepEqual(await headings(), ['a', markup]);
-  await page.locator('.status button').click();
+  await page.locator('.verdicts button').click();
   await tip(cell(1, 1), markup);
   await shows('.problems', markup);
   assert.equal(await injected.count(), 0);

@@ -36,7 +36,11 @@ for (const large of ['credit.csv', 'model.toml']) {
   });
 
   test(`a server that is killed while it writes ${large} changes no file`, async (t) => {
-    const { server, start, button, shows, files, present } = await aboutToSave(t, large, KILLED);
+    const { server, page, start, button, shows, files, present } = await aboutToSave(
+      t,
+      large,
+      KILLED,
+    );
     const ended = once(server, 'exit');
     await button('Save').click();
     assert.deepEqual(await ended, [null, 'SIGXFSZ']);
@@ -46,6 +50,7 @@ for (const large of ['credit.csv', 'model.toml']) {
     // The table is written first, and waits beside the old one once it is whole.
     if (large === 'model.toml') assert.notDeepEqual(left, files);
 
+    await page.close();
     await fetch(`${(await start()).url}api/open`, { method: 'POST', body: '{}' });
     assert.deepEqual(present(), files);
   });

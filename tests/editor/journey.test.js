@@ -5,9 +5,9 @@ import { test } from 'node:test';
 import { edit, example } from './support.js';
 
 /** @param {Awaited<ReturnType<typeof edit>>} editor @param {string} name @param {string} type */
-async function describeColumn({ page, shows }, name, type) {
+async function describeColumn({ page, retype, shows }, name, type) {
   const dialog = page.getByRole('dialog');
-  await dialog.getByLabel('Name', { exact: true }).fill(name);
+  await retype(dialog.getByLabel('Name', { exact: true }), name);
   await dialog.getByLabel('Type', { exact: true }).selectOption(type);
   await dialog.getByRole('button', { name: 'Add column' }).click();
   await shows('.heading', name);
@@ -107,7 +107,7 @@ test('a match table is built, with its condition completed and checked while typ
   await condition.pressSequentially('#input.wieght');
   await shows('.mark.error', 'wieght');
   await shows('.expression .note', 'weight');
-  await condition.clear();
+  await editor.retype(condition, '');
   await condition.pressSequentially('#we');
   await shows('[role=option]', '#input.weight');
   await condition.pressSequentially('\n <= #ROW.u\n');
@@ -118,12 +118,12 @@ test('a match table is built, with its condition completed and checked while typ
 });
 
 test('a filter gets a predicate, which is checked and tried', async (t) => {
-  const { page, button, shows, fill, save, command } = await edit(t, example('trades'));
+  const { page, retype, button, shows, fill, save, command } = await edit(t, example('trades'));
   await button('Add predicate').click();
   const predicate = page.getByLabel('Predicate 2', { exact: true });
-  await predicate.fill("symbl == 'IBM'");
+  await retype(predicate, "symbl == 'IBM'");
   await shows('.mark.error', 'symbl');
-  await predicate.fill("symbol == 'IBM'");
+  await retype(predicate, "symbol == 'IBM'");
   await button('Try').click();
   await fill({ symbol: 'IBM', quantity: '5' });
   await shows('.port.hit', 'IBM');
@@ -141,11 +141,13 @@ test('a flow marks its failing step, and its tables are edited', async (t) => {
   const broken = { ...files, 'grades.csv': `${files['grades.csv']}`.replace('680', '68O') };
   const { page, button, shows, tip, tab, type, fill, save, read } = await edit(t, broken);
   await tip(page.locator('.node.error', { hasText: 'risk' }), '68O');
-  await page.locator('.node.error').click();
+  await page.locator('.node.error .face').click();
   await type(2, 1, '>= 680');
   await button('Try').click();
   await fill({ score: '700', debt: '1', income: '10', amount: '1000' });
   await shows('.line.hit', '680');
+  await tab('Only risk');
+  await shows('.record', 'grade');
   await tab('Flow');
   await shows('.node.hit', 'Offers');
   await save();
@@ -153,7 +155,7 @@ test('a flow marks its failing step, and its tables are edited', async (t) => {
 });
 
 test('the changes in behaviour and the coverage are shown before saving', async (t) => {
-  const { page, button, shows, tab, type } = await edit(t, example('credit'));
+  const { page, retype, button, shows, tab, type } = await edit(t, example('credit'));
   await type(4, 7, '2000');
   await button('Changes').click();
   await shows('.versus', /1500.*2000/);
@@ -163,24 +165,24 @@ test('the changes in behaviour and the coverage are shown before saving', async 
   await button('Analyze').click();
   await tab('Coverage');
   await page.locator('aside').getByLabel('Up').selectOption('age');
-  await page.getByLabel('income', { exact: true }).fill('30000');
+  await retype(page.getByLabel('income', { exact: true }), '30000');
   await page.keyboard.press('Enter');
-  await page.locator('button.tile.gap').first().click();
+  await page.locator('button.tile.default').first().click();
   await button('Try example').click();
   await shows('.verdict', 'Default actions');
 });
 
 test('settings are written beside the comments, which stay', async (t) => {
   const files = example('credit');
-  const { page, shows, tab, save, read } = await edit(t, files);
+  const { page, retype, shows, tab, save, read } = await edit(t, files);
   await tab('Settings');
   await page.getByLabel('Hit policy').selectOption('unique');
   await page.getByLabel('Time zone').selectOption('Europe/Warsaw');
-  await page.getByLabel('Effective').fill('2020-03-01T08:00');
-  await page.getByLabel('Expires').fill('2020-01-01T00:00');
+  await retype(page.getByLabel('Effective'), '2020-03-01 08:00');
+  await retype(page.getByLabel('Expires'), '2020-01-01T00:00');
   await shows('.field .note', 'never apply');
-  await page.getByLabel('Expires').fill('2999-01-01T00:00');
-  await page.getByLabel('Allowed values of age').fill('[0..120]');
+  await retype(page.getByLabel('Expires'), '2999-01-01T00:00');
+  await retype(page.getByLabel('Allowed values of age'), '[0..120]');
   await save();
   const period = 'effective = 2020-03-01T08:00:00\nexpires = 2999-01-01T00:00:00';
   const expected = `${files['model.toml']}`

@@ -22,34 +22,52 @@ const ROWMATCH = path.resolve(process.env.ROWMATCH ?? path.join(TARGET, 'debug/r
 let browser;
 after(async () => (await browser)?.close());
 
-function launch() {
+/** The first of these programs that is installed, unless a variable names another.
+ * @param {string} variable @param {...string} names */
+export function program(variable, ...names) {
   const folders = process.env.PATH?.split(path.delimiter) ?? [];
-  const onPath = folders.map((folder) => path.join(folder, 'chromium')).find(fs.existsSync);
-  const executablePath = process.env.CHROMIUM ?? onPath;
-  assert.ok(executablePath, 'put chromium on PATH, or name a browser in CHROMIUM');
+  const paths = names.flatMap((name) => folders.map((folder) => path.join(folder, name)));
+  const found = process.env[variable] ?? paths.find(fs.existsSync);
+  assert.ok(found, `put ${names[0]} on PATH, or name it in ${variable}`);
+  return found;
+}
+
+function launch() {
+  const executablePath = program('CHROMIUM', 'chromium');
   return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
 }
 
 /** The files of one of the project's examples. @param {string} name @returns {Files} */
 export function example(name) {
   const folder = path.join(ROOT, 'examples', name);
-  const names = fs.readdirSync(folder);
-  return Object.fromEntries(
-    names.map((it) => [it, fs.readFileSync(path.join(folder, it), 'utf8')]),
-  );
+  const read = (/** @type {string} */ name) =>
+    fs.readFileSync(path.join(folder, name), name.endsWith('.xlsx') ? null : 'utf8');
+  return Object.fromEntries(fs.readdirSync(folder).map((name) => [name, read(name)]));
 }
 
 /** @typedef {{model?: string, limits?: string}} Options `limits` are commands for the server's shell. */
 
 /** A server on these files. @param {TestContext} t @param {Files} files @param {Options} [options] */
 export async function serve(t, files, { model = 'model.toml', limits = ':' } = {}) {
-  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'rowmatch-editor-'));
+  const home = fs.mkdtempSync(path.join(os.tmpdir(), 'rowmatch-editor-'));
+  const folder = path.join(home, 'rules');
   const at = (/** @type {string} */ name) => path.join(folder, name);
-  for (const [name, content] of Object.entries(files)) fs.writeFileSync(at(name), content);
-  t.after(() => fs.rmSync(folder, { recursive: true }));
+  const write = (/** @type {string} */ name, /** @type {string | Buffer} */ content) => {
+    fs.mkdirSync(path.dirname(at(name)), { recursive: true });
+    fs.writeFileSync(at(name), content);
+  };
+  fs.mkdirSync(folder);
+  for (const [name, content] of Object.entries(files)) write(name, content);
+  t.after(() => fs.rmSync(home, { recursive: true }));
+  /** @type {import('node:child_process').ChildProcess} */
+  let running;
   const start = async () => {
     const args = ['-c', `${limits}; exec "$0" edit "$1" --no-open`, ROWMATCH, model];
-    const server = spawn('sh', args, { cwd: folder });
+    const server = spawn('sh', args, {
+      cwd: folder,
+      env: { ...process.env, XDG_STATE_HOME: home },
+    });
+    running = server;
     t.after(() => server.kill());
     const [url] = await once(createInterface(server.stdout), 'line');
     return { url: String(url), server };
@@ -57,7 +75,9 @@ export async function serve(t, files, { model = 'model.toml', limits = ':' } = {
   return {
     ...(await start()),
     start,
+    stop: () => running.kill() && once(running, 'exit'),
     at,
+    write,
     read: (/** @type {string} */ name) => fs.readFileSync(at(name), 'utf8'),
     /** What `check` says of a model with errors. */
     complaints: () =>
@@ -93,6 +113,8 @@ export async function edit(t, files, options) {
     await context.close();
     assert.deepEqual(errors, []);
   });
+  // A loaded machine is slow, and nothing here waits for a time.
+  page.setDefaultTimeout(60_000);
   await page.goto(served.url);
   await page.locator('.status, .start').waitFor();
   return { ...served, page, ...actions(page) };
@@ -106,7 +128,55 @@ function actions(page) {
   const button = (/** @type {string} */ name) => page.getByRole('button', { name, exact: true });
   /** Waits until the last edit has been checked. */
   const checked = () => page.locator('.status[aria-busy="false"]').waitFor();
+  /** Presses a key for each character. @param {string} text */
+  const keys = async (text) => {
+    for (const [at, part] of text.split('\t').entries()) {
+      if (at) await page.keyboard.press('Tab');
+      await page.keyboard.type(part);
+    }
+  };
+  /** Types over the text of a field. @param {Locator | string} field Or its label. @param {string} text */
+  const retype = async (field, text) => {
+    await (typeof field === 'string' ? page.getByLabel(field, { exact: true }) : field).click();
+    await page.keyboard.press('ControlOrMeta+a');
+    await (text ? keys(text) : page.keyboard.press('Backspace'));
+  };
+  const node = (/** @type {string} */ name) =>
+    page.locator('.node', { has: page.locator(`b:text-is("${name}")`) });
   return {
+    keys,
+    retype,
+    node,
+    press: (/** @type {string} */ chord) =>
+      page.keyboard.press(chord.replace('Mod', 'ControlOrMeta')),
+    heading: (/** @type {number} */ column) => page.locator(`.heading[aria-colindex="${column}"]`),
+    /** Chooses from a list. @param {string} label @param {string} value */
+    choose: (label, value) =>
+      page.getByRole('combobox', { name: label, exact: true }).last().selectOption(value),
+    /** Drags a line from a port of one node to another. @param {string} from @param {string} to */
+    async connect(from, to, port = 0) {
+      await checked();
+      await node(from).locator('.outlet').nth(port).hover();
+      await page.mouse.down();
+      await node(to).hover();
+      await page.mouse.up();
+    },
+    /** Clicks what asks for a file, and gives it one. @param {string} label @param {string} name @param {string | Buffer} content */
+    async upload(label, name, content) {
+      const asked = page.waitForEvent('filechooser');
+      await page.getByRole('button', { name: label }).first().click();
+      await (await asked).setFiles({
+        name,
+        mimeType: 'application/octet-stream',
+        buffer: Buffer.from(content),
+      });
+    },
+    /** Clicks a button, and saves what it downloads. @param {string} label @param {string} path */
+    async download(label, path) {
+      const started = page.waitForEvent('download');
+      await button(label).click();
+      await (await started).saveAs(path);
+    },
     line,
     cell,
     button,
@@ -128,12 +198,12 @@ function actions(page) {
     /** @param {number} row @param {number} column @param {string} text */
     async type(row, column, text) {
       await cell(row, column).click();
-      await page.keyboard.insertText(text);
-      await page.keyboard.press('Enter');
+      await keys(`${text}\n`);
     },
-    /** @param {string} text */
-    async paste(text) {
-      await page.evaluate((text) => navigator.clipboard.writeText(text), text);
+    /** @param {string} text @param {string} [html] What a spreadsheet puts beside the text. */
+    async paste(text, html) {
+      const forms = { 'text/plain': text, ...(html && { 'text/html': html }) };
+      await page.evaluate((forms) => navigator.clipboard.write([new ClipboardItem(forms)]), forms);
       await page.keyboard.press('ControlOrMeta+v');
     },
     /** @param {Record<string, string>} event */
@@ -141,13 +211,13 @@ function actions(page) {
       for (const [name, text] of Object.entries(event)) {
         const field = page.locator('.event-form').getByLabel(name, { exact: true });
         const isList = await field.evaluate((element) => element.tagName === 'SELECT');
-        await (isList ? field.selectOption(text) : field.fill(text));
+        await (isList ? field.selectOption(text) : retype(field, text));
       }
     },
     async save() {
-      const saved = page.waitForResponse(/api\/save/);
+      const saved = page.waitForResponse((it) => it.url().endsWith('api/save') && it.ok());
       await page.keyboard.press('ControlOrMeta+s');
-      assert.equal((await saved).status(), 200);
+      await saved;
       await page.locator('.title', { hasText: /Saved$/ }).waitFor();
     },
   };

@@ -11,6 +11,8 @@ mod membership;
 mod mentions;
 mod network;
 mod operand;
+#[cfg(feature = "cli")]
+mod references;
 mod resolve;
 
 use std::cell::OnceCell;
@@ -31,6 +33,8 @@ pub use form::element_of;
 pub use length::{Length, Measured, by_length};
 pub use lookalike::looks_like_a_test;
 pub use mentions::{mentions, mentions_in_value};
+#[cfg(feature = "cli")]
+pub use references::{references_in_test, references_in_value};
 use resolve::Resolver;
 
 /// What a column tests: a field of any name, a path to a nested one, or an expression.

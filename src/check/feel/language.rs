@@ -9,6 +9,8 @@ use rowmatch_ir::{Expr, Kind, Program, Relation};
 use super::unary::{SUBJECT, names_subject};
 use super::{Checker, free, infer};
 use crate::check::dialect::{Checked, Clause, Construct, Goal, Language, Place};
+#[cfg(feature = "cli")]
+use crate::check::references::{Namespace, Reference};
 use crate::check::{Inference, Scope, kinds};
 use crate::diagnostic::Diagnostic;
 
@@ -113,7 +115,12 @@ impl Language for Feel {
         tree.iter().flat_map(free::possible_fields).map(str::to_owned).collect()
     }
 
-    #[cfg(feature = "editor")]
+    #[cfg(feature = "cli")]
+    fn references(&self, source: &str, names: &dyn Namespace) -> Vec<Reference> {
+        super::references::references(source, names)
+    }
+
+    #[cfg(feature = "cli")]
     fn field(&self, path: &str, _: &Scope<'_>) -> String {
         path.split('.').map(|name| self.variable(name)).collect::<Vec<_>>().join(".")
     }

@@ -17,12 +17,16 @@ mod language;
 mod loops;
 mod numbers;
 mod paths;
+#[cfg(feature = "cli")]
+mod references;
 mod times;
 mod types;
 mod unary;
 
 use bindings::{Bindings, Visible};
 pub use builtins::exists as is_built_in;
+#[cfg(feature = "cli")]
+pub use builtins::names as built_in_names;
 pub use convert::common_type;
 pub use free::names as free_names;
 use hashbrown::HashSet;

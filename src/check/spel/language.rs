@@ -7,6 +7,8 @@ use rowmatch_ir::{Comparison, Program, Relation};
 use super::names::OWN_FUNCTIONS;
 use super::{Role, infer, run};
 use crate::check::dialect::{Checked, Clause, Construct, Goal, Language, Place, names_in};
+#[cfg(feature = "cli")]
+use crate::check::references::{self, Link, Namespace, Reference};
 use crate::check::{Inference, Scope, kinds};
 use crate::diagnostic::Diagnostic;
 
@@ -77,7 +79,28 @@ impl Language for Spel {
         })
     }
 
-    #[cfg(feature = "editor")]
+    #[cfg(feature = "cli")]
+    fn references(&self, source: &str, _: &dyn Namespace) -> Vec<Reference> {
+        let Ok(tree) = &spel::parse(source) else { return Vec::new() };
+        let named = |spel::Name { text, span }: &spel::Name<'_>| {
+            Reference::new(text, span.end - text.len()..span.end, str::to_owned)
+        };
+        references::in_tree(tree, &|syntax| match syntax {
+            Syntax::Variable(name) if [OWN_FUNCTIONS, "input"].contains(&name.text) => Link::Scope,
+            Syntax::Variable(name) => Link::Root(named(name)),
+            Syntax::Member(member) => Link::Member(member.target, named(&member.name)),
+            &Syntax::Index([owner, key]) => match tree.syntax(key) {
+                Syntax::Literal(spel::Literal::String(name)) => {
+                    let quoted = |name: &str| format!("'{}'", name.replace('\'', "''"));
+                    Link::Member(owner, Reference::new(name, tree.span(key), quoted))
+                }
+                _ => Link::Other,
+            },
+            _ => Link::Other,
+        })
+    }
+
+    #[cfg(feature = "cli")]
     fn field(&self, path: &str, scope: &Scope<'_>) -> String {
         // A field that is called `input` takes that name over.
         match scope.knows("input") {

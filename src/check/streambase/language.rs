@@ -7,6 +7,8 @@ use rowmatch_ir::{Kind, Program, Relation};
 
 use super::{infer, run};
 use crate::check::dialect::{Checked, Clause, Construct, Goal, Language, Place, names_in};
+#[cfg(feature = "cli")]
+use crate::check::references::{self, Link, Namespace, Reference};
 use crate::check::{Inference, Scope};
 use crate::diagnostic::Diagnostic;
 
@@ -63,7 +65,22 @@ impl Language for StreamBase {
         })
     }
 
-    #[cfg(feature = "editor")]
+    #[cfg(feature = "cli")]
+    fn references(&self, source: &str, names: &dyn Namespace) -> Vec<Reference> {
+        let Ok(tree) = &streambase::parse(source) else { return Vec::new() };
+        let named = |streambase::Name { text, span }: &streambase::Name| {
+            Reference::new(text, span.clone(), |name| StreamBase.variable(name))
+        };
+        references::in_tree(tree, &|syntax| match syntax {
+            Syntax::Name(name) if super::is_event_name(&name.text) => Link::Scope,
+            Syntax::Name(name) => Link::Root(named(name)),
+            Syntax::Call(name, _) if names.is_function(&name.text) => Link::Root(named(name)),
+            Syntax::Member(owner, name) => Link::Member(*owner, named(name)),
+            _ => Link::Other,
+        })
+    }
+
+    #[cfg(feature = "cli")]
     fn field(&self, path: &str, _: &Scope<'_>) -> String {
         self.variable(path)
     }

@@ -1,37 +1,33 @@
 // Puts the page together, and draws it again after each change.
 
+import { exportWorkbook } from './download.js';
+import { pasteFirstColumns } from './grid/first-paste.js';
 import { chord, listenToKeys } from './grid/keyboard.js';
 import { listenToPointer } from './grid/pointer.js';
 import { select, selected } from './grid/selection.js';
-import { drawGrid, entry, focusGrid } from './grid/surface.js';
-import { typing } from './grid/typing.js';
-import {
-  inTurn,
-  isDirty,
-  isOpen,
-  onEdit,
-  onRedraw,
-  open,
-  redo,
-  redraw,
-  store,
-  undo,
-} from './model/store.js';
-import { currentSection, currentTab, currentTable, show, view } from './model/view.js';
+import { drawGrid, entry } from './grid/surface.js';
+import { finishInput, typing } from './grid/typing.js';
+import { isSaved, modelKind } from './model/sections.js';
+import { BLANK, isOpen, onRedraw, redo, redraw, store, undo } from './model/store.js';
+import { currentSection, currentTab, currentTable, onlySection, show, view } from './model/view.js';
 import { analyzePanel } from './panels/analyze.js';
 import { changesPanel } from './panels/changes.js';
+import { examplesPanel } from './panels/examples.js';
 import { tryPanel } from './panels/try.js';
-import { downloadEdits, exportWorkbook, save } from './saving.js';
-import { button, iconButton, MOD } from './ui/controls.js';
-import { h, isTextField, render } from './ui/dom.js';
-import { icon } from './ui/icons.js';
+import { save } from './saving.js';
+import { begin, sessionBanners } from './session.js';
+import { button, emptyState, iconButton, MOD } from './ui/controls.js';
+import { h, render } from './ui/dom.js';
+import { focusHome, focusOn, rescueFocus, setHome } from './ui/focus.js';
+import { diagramView } from './views/diagram/view.js';
 import { filterView } from './views/filter.js';
-import { flowView } from './views/flow.js';
-import { problemList, statusBar } from './views/problems.js';
+import { openSection } from './views/navigation.js';
+import { problemList } from './views/problems.js';
 import { settingsView } from './views/settings.js';
 import { sourceView } from './views/source.js';
 import { startView } from './views/start.js';
-import { tableView } from './views/table.js';
+import { statusBar } from './views/status.js';
+import { isBlank, tableView } from './views/table.js';
 
 /** @import { Panel, Tab } from './model/view.js' */
 /** @import { Content } from './ui/dom.js' */
@@ -40,6 +36,7 @@ import { tableView } from './views/table.js';
 /** @type {Record<Panel, {label: string, title: string, icon: IconName, draw: () => Content}>} */
 const PANELS = {
   try: { label: 'Try', title: 'Try an event', icon: 'play', draw: tryPanel },
+  examples: { label: 'Examples', title: 'Examples', icon: 'examples', draw: examplesPanel },
   analyze: { label: 'Analyze', title: 'Analysis', icon: 'analyze', draw: analyzePanel },
   changes: {
     label: 'Changes',
@@ -51,7 +48,7 @@ const PANELS = {
 
 /** @type {Record<Tab, () => Content>} */
 const VIEWS = {
-  flow: flowView,
+  diagram: diagramView,
   settings: settingsView,
   source: sourceView,
   rules() {
@@ -61,29 +58,48 @@ const VIEWS = {
 };
 
 function tabs() {
-  const [section, { isFlow }] = [currentSection(), store.state.outline];
-  const tab = (/** @type {Tab} */ tab, /** @type {string} */ label) => {
+  const [open, only, now] = [currentSection(), onlySection(), currentTab()];
+  /** @param {string} label @param {boolean} isShown @param {() => void} go */
+  const tab = (label, isShown, go) => {
     const onclick = () => {
-      show(tab === 'flow' ? { tab, step: null } : { tab });
-      if (tab === 'rules') focusGrid();
+      go();
+      focusHome();
     };
-    return h('button', { role: 'tab', 'aria-selected': `${currentTab() === tab}`, onclick }, label);
+    return h('button', { role: 'tab', 'aria-selected': `${isShown}`, onclick }, label);
   };
-  const name = isFlow ? `${section?.path[1]}` : section?.kind === 'filter' ? 'Filter' : 'Table';
-  const all = [
-    isFlow && tab('flow', 'Flow'),
-    section && tab('rules', name),
-    tab('settings', 'Settings'),
-    tab('source', 'Source'),
-  ];
-  return h('nav.tabs', { role: 'tablist' }, all);
+  /** @param {import('./types.js').Section} section */
+  const sectionTab = (section) => {
+    const label =
+      section === only
+        ? section.kind === 'filter'
+          ? 'Filter'
+          : 'Table'
+        : (section.name ?? section.file ?? '');
+    return tab(label, now === 'rules' && section === open, () => openSection(section));
+  };
+  const diagram = modelKind() === 'flow' ? 'Flow' : 'Diagram';
+  return h(
+    'nav.tabs',
+    { role: 'tablist' },
+    modelKind() !== 'table' &&
+      tab(diagram, now === 'diagram', () => show({ tab: 'diagram', step: null })),
+    only && sectionTab(only),
+    open && open !== only && sectionTab(open),
+    tab('Settings', now === 'settings', () => show({ tab: 'settings' })),
+    tab('Source', now === 'source', () => show({ tab: 'source' })),
+  );
 }
 
 function actions() {
   const toggles = Object.entries(PANELS).map(([panel, { label, icon }]) => {
     const isShown = view.panel === panel;
     const toggle = () => show({ panel: isShown ? null : /** @type {Panel} */ (panel) });
-    return button(label, toggle, { icon, class: 'quiet', 'aria-pressed': `${isShown}` });
+    return button(label, toggle, {
+      icon,
+      class: 'quiet',
+      'aria-label': label,
+      'aria-pressed': `${isShown}`,
+    });
   });
   return h(
     'div.actions',
@@ -102,11 +118,12 @@ function actions() {
     button('Export', exportWorkbook, {
       icon: 'export',
       class: 'quiet',
+      'aria-label': 'Export',
       'data-tip': 'Download as an Excel workbook',
       disabled: !store.state.tables.length,
     }),
     button('Save', save, {
-      class: store.state === store.saved ? '' : 'primary',
+      class: isSaved() ? '' : 'primary',
       'data-tip': `Save (${MOD}S)`,
     }),
   );
@@ -114,7 +131,6 @@ function actions() {
 
 function topBar() {
   const { name, folder } = store.workspace;
-  const isSaved = store.state === store.saved;
   return h(
     'header.top',
     null,
@@ -124,7 +140,7 @@ function topBar() {
       { 'data-tip': folder && `\`${folder}\`` },
       h('b', null, folder && h('i', null, `${folder.split(/[\\/]/).at(-1)} / `), name),
       isOpen() &&
-        h('span', { class: isSaved ? '' : 'unsaved' }, isSaved ? 'Saved' : 'Unsaved changes'),
+        h('span', { class: isSaved() ? '' : 'unsaved' }, isSaved() ? 'Saved' : 'Unsaved changes'),
     ),
     isOpen() && [tabs(), actions()],
   );
@@ -143,45 +159,43 @@ function sidePanel() {
   );
 }
 
-function stoppedBanner() {
-  const text = 'The editor has stopped, so nothing can be checked or saved. Run it again to go on.';
-  return h(
-    'div.banner.error',
-    { role: 'alert' },
-    icon('error'),
-    h('span', null, text),
-    isDirty() && button('Download my edits', downloadEdits),
-  );
-}
-
 function workArea() {
   // The panel comes first, since it says which rows light up.
   const [panel, tab] = [sidePanel(), currentTab()];
-  return [
-    h('div.work', null, h('main', { key: tab }, VIEWS[tab](), problemList()), panel),
-    statusBar(),
-  ];
+  const mend = button('Show the source', () => show({ tab: 'source' }));
+  const isBlocked = store.state.isBroken && tab !== 'source';
+  const content = isBlocked
+    ? emptyState('error', 'The source has a syntax error', 'Mend it there, or undo.', mend)
+    : VIEWS[tab]();
+  return [h('div.work', null, h('main', { key: tab }, content, problemList()), panel), statusBar()];
 }
+
+let hasBegun = false;
 
 onRedraw(() => {
   const { name } = store.workspace;
-  const content = isOpen() ? workArea() : name && startView();
+  const isNew = name && store.disk.text === null && hasBegun;
+  const content = isOpen()
+    ? store.state.outline !== BLANK.outline || store.state.isBroken
+      ? workArea()
+      : null
+    : isNew && startView();
   render(
     /** @type {Element} */ (document.getElementById('app')),
     topBar(),
-    store.hasStopped && stoppedBanner(),
+    sessionBanners(),
     content,
   );
-  document.title = `${isOpen() && store.state !== store.saved ? '• ' : ''}${name ?? ''} – rowmatch`;
+  document.title = `${isOpen() && !isSaved() ? '• ' : ''}${name ?? ''} – rowmatch`;
   drawGrid();
+  rescueFocus();
 });
 
-onEdit((before) => before || focusGrid());
-
-/** Undoes or redoes, and shows the first cell that this changed. @param {() => Promise<void>} step */
-async function travel(step) {
+/** Undoes or redoes, and shows the first cell that this changed. @param {() => void} step */
+function travel(step) {
+  finishInput();
   const before = currentTable()?.rows;
-  await step();
+  step();
   const { rows, columns = [] } = currentTable() ?? {};
   if (!before || !rows || rows === before) return;
   const changed = rows.findIndex((it, at) => it !== before[at]);
@@ -197,8 +211,7 @@ async function travel(step) {
 function shortcut(event) {
   const focused = document.activeElement;
   // A field that reports each key to the model has no history of its own.
-  const undoesText =
-    focused === entry ? typing : isTextField(focused) && !focused?.closest('.code');
+  const undoesText = focused === entry ? typing : focused?.matches('aside input, #search');
   const search = /** @type {HTMLInputElement | null} */ (document.getElementById('search'));
   const history = {
     'Mod+z': () => travel(undo),
@@ -208,7 +221,13 @@ function shortcut(event) {
   /** @type {Record<string, (() => unknown) | null>} */
   const commands = {
     'Mod+s': save,
-    'Mod+f': search && (() => search.select()),
+    'Mod+f':
+      search &&
+      (() =>
+        focusOn(
+          () => search,
+          () => search.select(),
+        )),
     ...(undoesText ? {} : history),
   };
   return commands[chord(event)];
@@ -225,4 +244,13 @@ addEventListener('keydown', (event) => {
 addEventListener('resize', redraw);
 listenToKeys();
 listenToPointer();
-inTurn(open);
+addEventListener('paste', ({ clipboardData, target }) => {
+  const table = isOpen() && currentTab() === 'rules' && currentTable();
+  const isInField = target instanceof Element && target.closest('input, textarea, dialog');
+  if (table && isBlank(table) && clipboardData && !isInField) pasteFirstColumns(clipboardData);
+});
+setHome(() => (entry.isConnected ? entry : null));
+begin().then(() => {
+  hasBegun = true;
+  redraw();
+});

@@ -1,102 +1,101 @@
-// Saving, exporting, and what keeps edits from being lost.
+// Saving, and what is said of it.
 
-import { call, Refusal, request } from './api.js';
-import { toTabbed } from './grid/clipboard.js';
-import { finishTyping, typing } from './grid/typing.js';
-import { check, problemCount } from './model/checker.js';
-import { draft, inTurn, isDirty, open, outlineOf, store, tableIndex } from './model/store.js';
-import { cellText } from './model/table.js';
-import { button, counted, prose } from './ui/controls.js';
-import { create, h, isTextField } from './ui/dom.js';
-import { confirm, showDialog, toast } from './ui/overlays.js';
+import { CONFLICT, call, FORGOTTEN, Refusal } from './api.js';
+import { downloadEdits } from './download.js';
+import { finishInput } from './grid/typing.js';
+import { ask, check, settled } from './model/checker.js';
+import { keep } from './model/keeping.js';
+import { followRenamings } from './model/renaming.js';
+import { isSaved } from './model/sections.js';
+import { draft, inTurn, isLoss, isOpen, redraw, report, store } from './model/store.js';
+import { merge, mergedNotice } from './session.js';
+import { button, prose } from './ui/controls.js';
+import { h } from './ui/dom.js';
+import { showDialog, toast } from './ui/overlays.js';
+import { problemTally } from './views/status.js';
 
-const CONFLICT = 409;
+/** @import { State } from './types.js' */
 
-/** Makes what is being typed part of the model. A form's field reports it on losing the focus. */
-function finishInput() {
-  const focused = /** @type {HTMLElement} */ (document.activeElement);
-  finishTyping();
-  if (!(focused instanceof HTMLInputElement && isTextField(focused))) return;
-  focused.blur();
-  focused.focus();
+/** How often a save is tried while the files keep changing under it. */
+const MOST_TRIES = 4;
+
+/** Writes the present state, and gives that. */
+async function write() {
+  await followRenamings();
+  await settled();
+  const { state } = store;
+  const { text, tables } = state;
+  const stamps = await call('save', { draft: draft(state), stamp: store.disk.stamp });
+  for (const table of tables.filter(({ source }) => source.id in stamps.tables)) {
+    table.source.saved = { table, stamp: stamps.tables[table.source.id] };
+  }
+  store.disk = { text, stamp: stamps.model };
+  redraw();
+  return state;
+}
+
+/** The message waits for the check of the very state that was saved.
+ * @param {State} state @param {string[]} merged */
+async function tell(state, merged) {
+  // A table outside the folder opens only now.
+  const opens = state.tables.some(({ source }) => source.unreadable);
+  if (opens) await merge(false);
+  const saved = opens && isSaved() ? store.state : state;
+  const { errors, runs } = check.state === saved ? check : await ask(saved);
+  const verdict = errors
+    ? `Saved with ${problemTally(errors, 'error')}${runs ? '' : ', so the model will not run yet'}.`
+    : 'Saved';
+  const text = merged.length ? `${verdict.replace(/\.?$/, '.')} ${mergedNotice(merged)}` : verdict;
+  toast(text, errors || merged.length ? 'warning' : 'ok');
+}
+
+/** @returns {Promise<[State, string[]] | undefined>} */
+async function writeOrMerge() {
+  const merged = new Set();
+  for (let tries = 1, isBehind = store.isBehind; ; tries++, isBehind = true) {
+    const changed = isBehind ? await merge(true) : [];
+    if (!changed)
+      return void toast('Not saved, as something was also changed elsewhere.', 'warning');
+    if (!isOpen()) return void toast('The model was removed elsewhere.', 'warning');
+    for (const file of changed) merged.add(file);
+    try {
+      return [await write(), [...merged]];
+    } catch (error) {
+      const mayMerge = error instanceof Refusal && [CONFLICT, FORGOTTEN].includes(error.status);
+      if (!mayMerge || tries === MOST_TRIES) throw error;
+    }
+  }
 }
 
 export function save() {
   finishInput();
   return inTurn(async () => {
-    const { state, workspace } = store;
-    try {
-      workspace.stamps = await call('save', { draft: draft(), stamps: workspace.stamps });
-    } catch (error) {
-      if (error instanceof Refusal && error.status) return void showNotSaved(error);
-      throw error;
-    }
-    store.saved = state;
-    const errors = check.state === state ? problemCount('error') : 0;
-    if (errors)
-      toast(`Saved with ${counted(errors, 'error')}, so the model will not run yet.`, 'warning');
-    else toast('Saved');
-    // The server reads only the tables that the saved model names. The state's own outline is
-    // behind while the source that was last typed is being checked.
-    const lacksTable = (await outlineOf(state)).sections.some(
-      (section) => section.file && state.tables[tableIndex(section)]?.source.unreadable !== null,
-    );
-    if (lacksTable && state === store.state && !typing) await open();
+    const outcome = await writeOrMerge().catch(showNotSaved);
+    if (outcome) await tell(...outcome);
   });
 }
 
-/** @param {Refusal} refusal */
-function showNotSaved({ message, status }) {
-  const isConflict = status === CONFLICT;
-  const advice = isConflict
-    ? 'Your edits are still here. Download a copy of them before you reload.'
-    : 'Your edits are still here. Save again once this is put right.';
-  showDialog(isConflict ? 'Not saved: a file was changed elsewhere' : 'Not saved', (close) => {
-    const reload = async () => {
-      close();
-      if (
-        await confirm(
-          'Discard your edits?',
-          'The files are read again as they are now.',
-          'Discard and reload',
-        )
-      )
-        inTurn(open);
-    };
-    return {
-      body: [h('p', null, prose(message)), h('p', null, advice)],
-      actions: [
-        isConflict && button('Reload…', reload),
-        button('Download my edits', downloadEdits),
-        button('Keep editing', close, { class: 'primary', autofocus: true }),
-      ],
-    };
-  });
-}
-
-/** @param {Blob} blob @param {string} ending */
-function download(blob, ending) {
-  const href = URL.createObjectURL(blob);
-  create(h('a', { href, download: store.workspace.name.replace(/\.toml$/i, '') + ending })).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-}
-
-export function exportWorkbook() {
-  finishInput();
-  return inTurn(async () => download(await (await request('export', draft())).blob(), '.xlsx'));
-}
-
-/** The model and its tables as text that can be pasted back. It needs no server. */
-export function downloadEdits() {
-  finishInput();
-  const tables = store.state.tables.map(({ file, columns, rows }) => {
-    const cells = rows.map((row) => columns.map((column) => cellText(row, column)));
-    return `\n# ${file}\n${toTabbed([columns.map(({ name }) => name), ...cells])}`;
-  });
-  download(new Blob([store.state.text, ...tables]), '-edits.txt');
+/** @param {unknown} error */
+function showNotSaved(error) {
+  if (!(error instanceof Refusal)) throw error;
+  if (isLoss(error)) {
+    report(error);
+    return toast('Not saved, as the editor does not answer.', 'error');
+  }
+  showDialog('Not saved', (close) => ({
+    body: [
+      h('p', null, prose(error.message)),
+      h('p', null, 'Your edits are still here. Save again once this is put right.'),
+    ],
+    actions: [
+      button('Download my edits', downloadEdits),
+      button('Keep editing', close, { class: 'primary' }),
+    ],
+  }));
 }
 
 addEventListener('beforeunload', (event) => {
   finishInput();
-  if (isDirty()) event.preventDefault();
+  keep();
+  if (isOpen() && !isSaved()) event.preventDefault();
 });

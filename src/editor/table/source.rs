@@ -11,8 +11,10 @@ use serde::{Serialize, Serializer};
 use super::encoding::Spelling;
 use super::lines::Lines;
 use crate::diagnostic::Report;
-use crate::editor::settings::TableFile;
+use crate::editor::replace::stamp;
+use crate::editor::settings::{Purpose, TableFile};
 use crate::formats::csv;
+use crate::formats::names::same_name;
 use crate::formats::source::{self, Format};
 use crate::table::Sheet;
 
@@ -20,8 +22,12 @@ use crate::table::Sheet;
 const EMPTY_STRING: &str = "<empty>";
 
 pub struct Source {
-    id: String,
+    pub id: String,
     pub table: TableFile,
+    /// That of the file's content, unless there was no file.
+    pub stamp: Option<String>,
+    /// The worksheet that the table was found on.
+    pub sheet: Option<String>,
     /// The table as text. For a sealed file, it is that of the copy.
     pub(super) lines: Lines,
     pub(super) spelling: Spelling,
@@ -49,19 +55,22 @@ pub(super) struct Seal {
 }
 
 impl Source {
-    /// A file that has no `content` yet gets the declared columns. `copy` is a free name.
+    /// A file that has no `content` yet gets the declared columns. `free_name` makes that of a
+    /// copy from its stem.
     pub fn new(
         id: String,
         table: TableFile,
         content: io::Result<Option<Vec<u8>>>,
-        copy: String,
+        free_name: impl FnOnce(&str) -> String,
     ) -> Source {
+        let (notation, mut sheet) = (table.notation(), None);
+        let stamp = content.as_ref().ok().and_then(|content| content.as_ref().map(stamp));
         let wanted: Vec<&str> = table.wanted.iter().map(String::as_str).collect();
         let format = Format::of_path(table.file.as_ref());
         let usual = if format == Some(Format::Tsv) { b'\t' } else { b',' };
-        let delimiter = table.notation.delimiter;
+        let delimiter = notation.delimiter;
         let split = |text| Lines::new(text, &wanted, delimiter, usual);
-        let mut spelling = Spelling::of(&[], &table.notation);
+        let mut spelling = Spelling::of(&[], &notation);
         let (lines, access) = match content {
             Err(error) => (split(String::new()), Access::Unreadable(error.to_string(), Vec::new())),
             Ok(None) if !matches!(format, None | Some(Format::Csv | Format::Tsv)) => (
@@ -69,18 +78,19 @@ impl Source {
                 Access::Unreadable("the file does not exist".into(), Vec::new()),
             ),
             Ok(None) => {
-                let id =
-                    (table.is_rules && !table.is_matrix && !wanted.contains(&"id")).then_some("id");
+                let has_ids = table.purpose == Purpose::Rules && !table.is_matrix;
+                let id = (has_ids && !wanted.contains(&"id")).then_some("id");
                 let header: Vec<&str> = id.into_iter().chain(wanted.iter().copied()).collect();
                 (split(csv::line(header.into_iter(), delimiter.unwrap_or(usual))), Access::Open)
             }
             Ok(Some(bytes)) => {
-                spelling = Spelling::of(&bytes, &table.notation);
-                match as_text(&bytes, &table, &wanted, copy) {
+                spelling = Spelling::of(&bytes, &notation);
+                match as_text(&bytes, &table, &wanted, &mut sheet) {
                     Ok((text, _)) if spelling.encode(&text) == bytes => (split(text), Access::Open),
                     Ok((text, mut seal)) => {
                         let lines = split(text);
                         spelling = Spelling::MARKED;
+                        seal.copy = free_name(&stem_of_copy(&table, sheet.as_deref()));
                         seal.header_number += lines.header.lines_before();
                         (lines, Access::Sealed(seal, bytes))
                     }
@@ -88,34 +98,53 @@ impl Source {
                 }
             }
         };
-        Source { id, table, lines, spelling, access }
+        Source { id, table, stamp, sheet, lines, spelling, access }
     }
 
-    /// The name and content of the file, if that is never rewritten.
-    pub fn sealed_file(&self) -> Option<(&str, &[u8])> {
-        let Access::Sealed(_, bytes) = &self.access else { return None };
-        Some((&self.table.file, bytes))
+    /// The name of the copy that edits go to, if the file is never rewritten.
+    pub fn copy(&self) -> Option<&str> {
+        if let Access::Sealed(seal, _) = &self.access { Some(&seal.copy) } else { None }
+    }
+
+    /// Whether reading the file as `named` says would give the same cells, if on the same sheet.
+    pub fn is_read_as(&self, named: &TableFile) -> bool {
+        let keys: &[&str] = match self.access {
+            Access::Unreadable(..) => return self.table == *named,
+            Access::Sealed(..) if self.sheet.is_some() => {
+                &["hidden_rows", "struck_rows", "delimiter", "decimal", "date_format"]
+            }
+            _ => &["delimiter", "encoding"],
+        };
+        keys.iter().all(|&key| self.table.settings.get(key) == named.settings.get(key))
     }
 
     /// The lines above the header.
     pub fn title(&self) -> &str {
         self.lines.lead(&self.lines.header)
     }
-
-    /// The file without its rows.
-    pub fn heading(&self) -> Vec<u8> {
-        self.spelling.encode(self.lines.record(&self.lines.header))
-    }
 }
 
-/// The table in `bytes` as delimited text, and what to say if that cannot be written back.
+/// The copies of several sheets of one workbook are told apart by the names of those.
+fn stem_of_copy(table: &TableFile, sheet: Option<&str>) -> String {
+    let path = Path::new(&table.file).with_extension("");
+    let is_like_file =
+        |sheet: &str| path.file_name().is_some_and(|it| same_name(&it.to_string_lossy(), sheet));
+    let sheet = sheet.filter(|it| {
+        (table.is_shared || table.settings.contains_key("sheet")) && !is_like_file(it)
+    });
+    let ending = sheet.map(|sheet| format!("-{}", sheet.replace(['/', '\\'], "-")));
+    format!("{}{}", path.to_string_lossy().trim_end_matches(".csv"), ending.unwrap_or_default())
+}
+
+/// The table in `bytes` as delimited text, and what to say if that cannot be written back. Notes
+/// the `worksheet` that it is on.
 fn as_text(
     bytes: &[u8],
     table: &TableFile,
     wanted: &[&str],
-    copy: String,
+    worksheet: &mut Option<String>,
 ) -> Result<(String, Seal), String> {
-    let notation = &table.notation;
+    let notation = &table.notation();
     let stream = Box::new(Cursor::new(bytes.to_vec()));
     let mut file = source::Unpacked::open(stream, notation).map_err(|error| error.to_string())?;
     let what = match file.binary {
@@ -124,7 +153,7 @@ fn as_text(
         None if file.compressed => "compressed",
         None => "not all in its encoding",
     };
-    let mut seal = Seal { what, copy, empty_string: None, header_number: 1 };
+    let mut seal = Seal { what, copy: String::new(), empty_string: None, header_number: 1 };
     if file.binary.is_none() {
         let mut text = Vec::new();
         file.bytes.read_to_end(&mut text).map_err(|error| error.to_string())?;
@@ -139,9 +168,11 @@ fn as_text(
         return Err(format!("{}: {}", problem.place, problem.diagnostic.message));
     }
     let sheet = sheet.unwrap_or_default();
+    let named = sheet.origin.get(table.file.len()..).and_then(|it| it.strip_prefix(", sheet `"));
+    *worksheet = named.and_then(|name| name.strip_suffix('`')).map(str::to_owned);
     let has =
         |text: &str| sheet.columns.iter().any(|it| it.dictionary.values().contains(&text.into()));
-    if !table.is_rules && table.empty_string.is_none() && has("") {
+    if table.purpose == Purpose::Match && table.empty_string.is_none() && has("") {
         seal.empty_string =
             (1..).map(|count| EMPTY_STRING.repeat(count)).find(|marker| !has(marker));
     }
@@ -176,6 +207,8 @@ struct Shown<'s> {
     id: &'s str,
     file: &'s str,
     sheet: Option<&'s str>,
+    stamp: Option<&'s str>,
+    named: &'s TableFile,
     header: Vec<&'s str>,
     rows: Vec<Vec<&'s str>>,
     header_number: u32,
@@ -196,7 +229,9 @@ impl Serialize for Source {
         let shown = Shown {
             id: &self.id,
             file: &self.table.file,
-            sheet: self.table.notation.sheet.as_deref(),
+            sheet: self.sheet.as_deref(),
+            stamp: self.stamp.as_deref(),
+            named: &self.table,
             header: (0..lines.width)
                 .map(|at| lines.names.get(at).map_or("", String::as_str))
                 .collect(),

@@ -4,22 +4,19 @@ use serde_json::{Value as Json, json};
 
 use super::{Edited, Edits, Source};
 use crate::editor::Refusal;
-use crate::editor::settings::TableFile;
-use crate::formats::Notation;
+use crate::editor::settings::{Purpose, TableFile};
 
 fn open(file: &str, bytes: &[u8], settings: &[(&str, &str)]) -> Arc<Source> {
-    let mut notation = Notation::default();
-    settings.iter().for_each(|(key, value)| notation.set(key, value).unwrap());
-    let wanted = vec!["a".to_owned(), "b".to_owned()];
     let table = TableFile {
         file: file.into(),
-        notation,
-        wanted,
-        is_rules: false,
+        settings: settings.iter().map(|&(key, value)| (key.into(), value.into())).collect(),
+        wanted: vec!["a".to_owned(), "b".to_owned()],
+        purpose: Purpose::Match,
         is_matrix: false,
         empty_string: None,
+        is_shared: false,
     };
-    Arc::new(Source::new("id".into(), table, Ok(Some(bytes.to_vec())), "copy.csv".into()))
+    Arc::new(Source::new("id".into(), table, Ok(Some(bytes.to_vec())), |_| "copy.csv".into()))
 }
 
 fn write(
@@ -31,7 +28,7 @@ fn write(
     let columns: Vec<Json> =
         columns.iter().map(|(key, name)| json!({"key": key, "name": name})).collect();
     let edits = json!({"source": "id", "file": file, "columns": columns, "rows": rows});
-    Edited::new(source.clone(), &serde_json::from_value::<Edits>(edits).unwrap())?.content()
+    Edited::new(source.clone(), serde_json::from_value::<Edits>(edits).unwrap())?.content()
 }
 
 fn edited(text: &str, columns: &[(usize, &str)], rows: Json) -> String {
@@ -109,6 +106,25 @@ fn editing_a_misshapen_row_mends_it() {
     let rows = json!([{"id": 0, "cells": ["1,5", "2", ""]}, {"id": 1, "cells": ["3", "4"]}]);
     let columns = [AB[0], AB[1], (2, "")];
     assert_eq!(edited("a,b\n1,5,2\n3\n", &columns, rows), "a,b\n\"1,5\",2\n3,4\n");
+}
+
+#[test]
+fn an_edited_row_keeps_its_final_delimiters_and_its_padding() {
+    let rows = json!([{"id": 0, "cells": ["5", "2"]}]);
+    assert_eq!(edited("a;b\n1;2;\n", &AB, rows.clone()), "a;b\n5;2;\n");
+    assert_eq!(edited("a;b;\n1;2\n", &[AB[0], AB[1], (2, "")], rows.clone()), "a;b;\n5;2\n");
+    assert_eq!(edited(" a , b \n 1 , 2 \n", &AB, rows), " a , b \n 5 , 2 \n");
+}
+
+#[test]
+fn a_removed_row_leaves_the_empty_line_above_it() {
+    let rows = json!([[0, 1], {"above": 1}, [2, 3]]);
+    assert_eq!(edited("a,b\n1,2\n\n3,4\n5,6\n", &AB, rows), "a,b\n1,2\n\n5,6\n");
+}
+
+#[test]
+fn the_last_column_of_a_semicolon_file_is_not_split_at_its_commas() {
+    assert_eq!(edited("a;b\n4,90;2\n", &AB[..1], json!([[0, 1]])), "a\n\"4,90\"\n");
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hashbrown::HashSet;
 use rowmatch_ir::graph::Definition;
-use rowmatch_ir::{Constant, Expr, Node, Program, Type};
+use rowmatch_ir::{Constant, Expr, Field, Node, Program, Type};
 
 use super::Parts;
 use super::function::Functions;
@@ -59,6 +59,9 @@ impl<'b> Block<'b> {
 
     pub fn define_all(&mut self, names: &Names<'_>, document: &mut Document<'_>) {
         self.undefined.extend(names.entries.iter().map(|entry| entry.name.value.to_owned()));
+        for entry in &names.entries {
+            self.trace_mentions(entry.role(), entry.name.value, &entry.mentions, document);
+        }
         for entry in names.in_order(document) {
             let (role, name) = (entry.role(), entry.name.value);
             if self
@@ -80,6 +83,7 @@ impl<'b> Block<'b> {
         };
         // A constant stays one, so that it can stand wherever one is needed.
         let named = self.named(entry.role(), name, formula, value);
+        self.trace_type(entry.role(), name, value, document);
         self.locals.insert(
             name.to_owned(),
             if self.program.value(value).is_some() { value } else { named },
@@ -95,6 +99,7 @@ impl<'b> Block<'b> {
         mentions: &[String],
         document: &mut Document<'_>,
     ) -> Option<Expr> {
+        self.trace_mentions("result", name.value, mentions, document);
         let mut value =
             self.check("result", name.value, mentions, document, |it, to| it.formula(formula, to))?;
         if formula.ty.is_none() {
@@ -102,7 +107,24 @@ impl<'b> Block<'b> {
             value = self.program.require(value);
         }
         self.program.locate(value, &Arc::from(formula.text.value), 0..formula.text.value.len());
+        self.trace_type("result", name.value, value, document);
         Some(self.named("result", name.value, Some(formula), value))
+    }
+
+    fn trace_mentions(
+        &self,
+        role: &'static str,
+        name: &str,
+        mentions: &[String],
+        document: &mut Document<'_>,
+    ) {
+        let name = format!("{}{name}", self.prefix);
+        document.trace(|trace| trace.mentions.push((role, name, mentions.to_vec())));
+    }
+
+    fn trace_type(&self, role: &'static str, name: &str, value: Expr, document: &mut Document<'_>) {
+        let field = || Field::new(format!("{}{name}", self.prefix), self.program.ty(value).clone());
+        document.trace(|trace| trace.definitions.push((role, field())));
     }
 
     pub fn type_of_result(&self, formula: &Formula<'_>, value: Expr) -> Type {

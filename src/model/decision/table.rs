@@ -9,7 +9,7 @@ use rowmatch_ir::{Allowed, Expr, Field, Kind, Node, Type};
 use super::block::Block;
 use crate::diagnostic::Diagnostic;
 use crate::model::document::{Document, Section};
-use crate::model::{Declarations, ModelTable};
+use crate::model::{Declarations, ModelTable, Sources};
 
 impl Block<'_> {
     /// The lookup of the table `name`.
@@ -25,6 +25,9 @@ impl Block<'_> {
         let kind = if section.table.contains_key("when") { "match" } else { "rules" };
         let name = format!("{}{name}", self.prefix);
         let (declared, mut arguments) = self.declared_for(mentions.iter().map(String::as_str));
+        document.trace(|trace| {
+            trace.steps.push((name.clone(), Sources::read(kind, section, declared.clone())));
+        });
         let report = document.report.clone();
         let Some(table) = ModelTable::read(kind, Some(&name), section, declared, document) else {
             // With every name in sight, a misspelt one gets its suggestion.

@@ -7,8 +7,8 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use rowmatch_grammar::MAX_NESTING;
-use rowmatch_ir::Type;
 use rowmatch_ir::functions::Host;
+use rowmatch_ir::{Field, Type};
 pub use section::Section;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
@@ -58,6 +58,10 @@ pub(super) struct Trace {
     pub steps: Vec<(String, Sources)>,
     /// Each stream that a step reads, and the step.
     pub edges: Vec<(String, String)>,
+    /// The role and name of each part of a decision, and the names that it refers to.
+    pub mentions: Vec<(&'static str, String, Vec<String>)>,
+    /// The role, name and type of each that has no mistake.
+    pub definitions: Vec<(&'static str, Field)>,
 }
 
 /// The time as of which a model is loaded. It may be written in the model's own zone.

@@ -136,7 +136,13 @@ impl Declared<'_> {
                 cell::action(text.value, ty, scope, program).map_err(|problem| vec![problem]);
             return Some((document.checked(&text, expr)?, text.value.to_owned()));
         }
-        let constant = constants::typed(value, ty, scope.timezone, document)?;
+        // TOML has no way to write some of what a cell may hold, such as `15%`.
+        let (notation, arena) = (Notation::default(), Bump::new());
+        let number = value.get_ref().as_str().filter(|it| ty.kind.is_number() && !it.is_empty());
+        let constant = match number.map(|it| text::read(it, ty, &notation, &arena)) {
+            Some(Ok(number)) => Constant::new(number),
+            _ => constants::typed(value, ty, scope.timezone, document)?,
+        };
         Some((
             program.constant(constant.get(), ty.kind.clone()),
             text::show(constant.get(), &ty.kind),

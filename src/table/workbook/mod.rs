@@ -87,7 +87,7 @@ pub fn read(
 }
 
 /// The text in the first `most` rows of the worksheet of this name, if it has any.
-#[cfg(feature = "editor")]
+#[cfg(feature = "cli")]
 pub fn read_lines(bytes: &[u8], name: &str, most: u32) -> Result<Option<String>, String> {
     let mut workbook = Workbook::open(bytes)?;
     if workbook.parts.sheets_metadata().iter().all(|sheet| sheet.name != name) {

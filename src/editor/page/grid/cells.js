@@ -1,9 +1,18 @@
 // How headings and rows look.
 
-import { check, problemsAt, problemsOfRow } from '../model/checker.js';
+import { problemsAt, problemsIn, problemsOfRow } from '../model/checker.js';
 import { columnFor } from '../model/edits.js';
-import { store, tableIndex } from '../model/store.js';
-import { cellText, headerNumber, rowNumbers, rowWithId, truth } from '../model/table.js';
+import { rowCounts } from '../model/events.js';
+import {
+  cellText,
+  headerNumber,
+  isMissing,
+  rowNumbers,
+  rowWithId,
+  savedVersion,
+  truth,
+} from '../model/table.js';
+import { isBandEnd } from '../model/uses.js';
 import { currentSection, useOf, view } from '../model/view.js';
 import { iconButton } from '../ui/controls.js';
 import { h } from '../ui/dom.js';
@@ -11,11 +20,10 @@ import { icon } from '../ui/icons.js';
 import { edgesOf } from './geometry.js';
 import { isFound } from './search.js';
 import { selected } from './selection.js';
+import { captionOf } from './wording.js';
 
 /** @import { Problem, Table, Use } from '../types.js' */
 
-/** @type {Record<string, string>} */
-const ROLES = { condition: 'When', action: 'Then' };
 /** No more of a cell than this can be seen without editing it. */
 const MOST_SHOWN = 300;
 
@@ -41,30 +49,28 @@ export function toggles(use, text) {
  * @param {Table} table @param {number} first @param {number} last */
 export function painter(table, first, last) {
   const [edges, numbers, range] = [edgesOf(table), rowNumbers(table), selected()];
-  const index = tableIndex(currentSection());
+  const usage = rowCounts(currentSection());
   const enabled = columnFor(table, 'enabled');
-  const saved = store.saved?.tables[index];
+  const saved = !isMissing(table) && savedVersion(table);
   const shown = table.columns.slice(first, last).map((column, offset) => {
     const at = first + offset;
     const skipped = offset ? 0 : edges[first] - edges[0];
     const style = { marginLeft: `${skipped}px`, width: `${edges[at + 1] - edges[at]}px` };
     const use = useOf(column);
     const opensActions = use?.role === 'action' && useOf(table.columns[at - 1])?.role !== 'action';
-    return { at, column, use, style, edge: opensActions ? 'opens' : '' };
+    return { at, column, use, style, edge: opensActions ? 'opens' : (use?.shape ?? '') };
   });
   const gutter = { width: `${edges[0]}px` };
   const layout = JSON.stringify([shown, gutter, table.columns, enabled, !saved]);
 
   /** @param {typeof shown[0]} place @param {(anchor: DOMRect) => void} openMenu */
   const heading = ({ at, column, use, style, edge }, openMenu) => {
-    const ofColumn = (/** @type {Problem} */ it) =>
-      it.table === index && it.column === column.key && !it.row;
+    const ofColumn = (/** @type {Problem} */ it) => it.column === column.key && it.id === undefined;
     const problems = [
       ...(use?.path.length ? problemsAt(use.path) : []),
-      ...check.problems.filter(ofColumn),
+      ...problemsIn(table).filter(ofColumn),
     ];
-    const role = ROLES[use?.role ?? ''];
-    const kind = use ? (use.path.length ? use.type : '') : 'not used';
+    const [role, kind] = captionOf(use);
     const isSelected = at >= range.left && at <= range.right;
     const classes = [
       use?.role ?? 'unused',
@@ -94,7 +100,12 @@ export function painter(table, first, last) {
   return {
     /** @param {(column: number, anchor: DOMRect) => void} openMenu */
     head: (openMenu) => [
-      h('div.number', { style: gutter }, headerNumber(table) || ''),
+      h(
+        'div.number',
+        { style: gutter },
+        headerNumber(table) || '',
+        usage && h('span.events', null, 'Events'),
+      ),
       shown.map((place) => heading(place, (anchor) => openMenu(place.at, anchor))),
     ],
 
@@ -106,7 +117,8 @@ export function painter(table, first, last) {
         row.cells,
         row.cells.map((text) => isFound(text ?? '')),
         saved && rowWithId(saved, row.id)?.cells,
-        problemsOfRow(index, row),
+        problemsOfRow(table, row),
+        usage && [usage.counts.get(row.id), usage.most],
         view.lights.get(row.id),
         numbers[at],
         at >= range.top && at <= range.bottom,
@@ -122,7 +134,7 @@ export function painter(table, first, last) {
         const plus = h('div.number', { style: gutter, 'data-tip': 'Add a row' }, icon('plus'));
         return { tone: 'spare', content: [plus, cells] };
       }
-      const [problems, light] = [problemsOfRow(index, row), view.lights.get(row.id)];
+      const [problems, light] = [problemsOfRow(table, row), view.lights.get(row.id)];
       const before = saved ? rowWithId(saved, row.id) : row;
       const isBlank = table.columns.every((column) => !cellText(row, column));
       const cells = shown.map(({ at, column, use, style, edge }) => {
@@ -136,6 +148,7 @@ export function painter(table, first, last) {
           text !== old && 'edited',
           worstOf(own),
           isBlamed && 'failed',
+          use?.role === 'matrix' && light?.chosen.includes(column.name) && 'chosen',
           isFound(text) && 'found',
         ];
         const invalid = worstOf(own) === 'error' && 'true';
@@ -154,6 +167,7 @@ export function painter(table, first, last) {
         'div.number',
         { role: 'rowheader', class: classes, style: gutter, 'data-tip': tip },
         numbers[at],
+        usage && tally(usage.counts.get(row.id) ?? 0, usage.most),
       );
       const isOff = truth(cellText(row, enabled)) === false;
       return { tone: light?.tone ?? (isOff ? 'disabled' : ''), content: [number, cells] };
@@ -161,20 +175,34 @@ export function painter(table, first, last) {
   };
 }
 
+/** How many events reach a row, beside the most that reach any.
+ * @param {number} count @param {number} most */
+export function tally(count, most) {
+  const bar = h('i', { style: { width: `${(100 * count) / most}%` } });
+  return h('span.events', { class: count ? '' : 'none' }, bar, count.toLocaleString('en'));
+}
+
 /** @param {Use | undefined} use */
 function alignment(use) {
-  if (!use || (!use.path.length && use.role !== 'enabled')) return 'aside';
+  if (!use || ['id', 'priority', 'description'].includes(use.role)) return 'aside';
   return isNumeric(use) && 'numeric';
 }
 
 /** @param {Use | undefined} use */
 function isNumeric(use) {
-  return use?.role !== 'condition' && /^(int|long|double|decimal)\??$/.test(use?.type ?? '');
+  const holdsValues = use?.shape ? isBandEnd(use) : use?.role !== 'condition';
+  return holdsValues && /^(int|long|double|decimal)\??$/.test(use?.type ?? '');
 }
 
 /** @param {Use | undefined} use @param {string} text */
 function content(use, text) {
-  const unset = use?.role === 'condition' ? 'any' : use?.role === 'enabled' ? 'true' : '';
+  const unset = isBandEnd(use)
+    ? 'no limit'
+    : use?.role === 'condition'
+      ? 'any'
+      : use?.role === 'enabled'
+        ? 'true'
+        : '';
   if (toggles(use, text)) {
     const value = truth(text);
     const box = h(
@@ -186,5 +214,6 @@ function content(use, text) {
   }
   if (!text) return h('span', { 'data-unset': use?.role === 'priority' ? '5' : unset });
   if (use?.role === 'condition' && text === '*') return h('span.wildcard', null, text);
-  return text.slice(0, MOST_SHOWN).replace(/\r\n?|\n/g, ' ↵ ');
+  const line = text.slice(0, MOST_SHOWN).replace(/\r\n?|\n/g, ' ↵ ');
+  return use?.shape === 'prefix' && !text.endsWith(')') ? h('span.goes-on', null, line) : line;
 }

@@ -14,11 +14,15 @@ export function toTabbed(block) {
   return block.map((texts) => `${texts.map(quoted).join('\t')}\r\n`).join('');
 }
 
+/** What is within quotes, from the most likely reading to the least. A `"` alone is a ditto mark,
+ * and at last no quote is more than text. */
+const QUOTED = [/(?![\t\r\n])(?:[^"\r]|""|\r(?!\n))*/, /[^"]*(?:""[^"]*)*/, /(?!)/];
+
 /** Excel quotes a cell only if it has a tab or a line break, and others also if it has a quote.
  * So `"gold"` keeps its quotes, which mean something in a rule.
- * @param {string} text */
-function fromTabbed(text) {
-  const cell = /(?:"([^"]*(?:""[^"]*)*)"|([^\t\r\n]*))(\t|\r\n?|\n|$)/y;
+ * @param {string} text @param {RegExp} quoted */
+function fromTabbed(text, quoted) {
+  const cell = new RegExp(`(?:"(${quoted.source})"|([^\\t\\r\\n]*))(\\t|\\r\\n?|\\n|$)`, 'y');
   /** @type {string[][]} */
   const block = [[]];
   while (true) {
@@ -32,13 +36,24 @@ function fromTabbed(text) {
   }
 }
 
+/** The text alone can be read in several ways. A spreadsheet also writes a table in HTML, whose
+ * number of rows tells which is meant.
+ * @param {DataTransfer} clipboard */
+export function pastedBlock(clipboard) {
+  const text = clipboard.getData('text/plain');
+  const rows = clipboard.getData('text/html').match(/<tr[\s>]/gi)?.length;
+  if (!text) return null;
+  const readings = (rows ? QUOTED : QUOTED.slice(0, 1)).map((quoted) => fromTabbed(text, quoted));
+  return readings.find((block) => block.length === rows) ?? readings[0];
+}
+
 /** Marks all but plain numbers as text, or a spreadsheet would make a formula of `= low` and a
  * number of `01234`.
  * @param {string[][]} block */
 function toHtml(block) {
   const cell = (/** @type {string} */ text) => {
     if (/^(-?(0|[1-9]\d{0,10}))?$/.test(text)) return `<td>${text}</td>`;
-    const escaped = text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('\n', '<br>');
+    const escaped = text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replace(/\r?\n/g, '<br>');
     return `<td class=t>${escaped}</td>`;
   };
   const style = '.t{mso-number-format:"\\@";white-space:pre}br{mso-data-placement:same-cell}';
@@ -55,9 +70,8 @@ export function copy(clipboard) {
 
 /** A block repeats over a selection that is a multiple of it. @param {DataTransfer} clipboard */
 export async function paste(clipboard) {
-  const text = clipboard.getData('text/plain');
-  if (!text) return;
-  const [block, { top, bottom, left, right }] = [fromTabbed(text), selected()];
+  const [block, { top, bottom, left, right }] = [pastedBlock(clipboard), selected()];
+  if (!block) return;
   const width = block.reduce((most, texts) => Math.max(most, texts.length), 0);
   const repeats = (bottom - top + 1) % block.length === 0 && (right - left + 1) % width === 0;
   const [down, across] = repeats ? [bottom - top + 1, right - left + 1] : [block.length, width];

@@ -1,27 +1,28 @@
 // The dialog that adds a column or changes one.
 
 import {
-  addColumn,
+  addColumns,
   changeColumn,
   designOf,
   isBuiltIn,
-  isInMatrix,
+  isUndeclared,
   ownsField,
 } from '../model/columns.js';
 import { store } from '../model/store.js';
+import { isBandEnd, isSameName } from '../model/uses.js';
 import { currentSection, currentTable, useOf } from '../model/view.js';
 import { button, checkbox, field, hint, note, select, textInput } from '../ui/controls.js';
 import { h } from '../ui/dom.js';
+import { focusHome } from '../ui/focus.js';
 import { showDialog } from '../ui/overlays.js';
 import { typeInput } from '../ui/type-input.js';
 import { select as selectCell, selected } from './selection.js';
-import { focusGrid } from './surface.js';
 
 /** @import { Column, Section, Table } from '../types.js' */
 /** @import { Design } from '../model/columns.js' */
 
 /** @type {Record<string, [string, string][]>} */
-const ROLES = {
+export const ROLES = {
   rules: [
     ['condition', 'Condition'],
     ['action', 'Action'],
@@ -40,6 +41,13 @@ const SUBJECTS = [
   ['predicates', 'A whole predicate in each cell'],
 ];
 
+/** @type {[string, string][]} */
+const CELLS = [
+  ['tests', 'Tests, such as >= 18 or gold'],
+  ['prefixes', 'Prefixes, such as SW1'],
+  ['band', 'The two ends of a band'],
+];
+
 /** Conditions go before the first action, and others at the end.
  * @param {Table} table @param {Design['role']} role */
 function usualPlace({ columns }, role) {
@@ -48,8 +56,9 @@ function usualPlace({ columns }, role) {
   return role === 'action' && roles.includes(role) ? roles.lastIndexOf(role) + 1 : roles.length;
 }
 
-/** @param {Section} section @param {Design} design @param {(part: Partial<Design>) => void} set */
-function details(section, design, set) {
+/** @param {Section} section @param {Design} design @param {(part: Partial<Design>) => void} set
+ * @param {Column} [column] */
+function details(section, design, set, column) {
   const types = (optional = false) =>
     h(
       'div.field',
@@ -66,7 +75,9 @@ function details(section, design, set) {
   const known = section.fields.find(({ name }) => name === design.name);
   const choose = (/** @type {any} */ subject) => set({ subject, type: known?.type ?? design.type });
   const formula = { class: 'mono', placeholder: 'debt / income', required: true };
-
+  const ownsIt = design.subject === 'field' && ownsField(design.name);
+  const isBand = isBandEnd(useOf(column));
+  const cells = column && !isBand ? CELLS.slice(0, -1) : CELLS;
   return [
     field('Tests', select(design.subject, SUBJECTS, choose)),
     design.subject === 'expression' &&
@@ -74,27 +85,39 @@ function details(section, design, set) {
         'Expression',
         textInput(design.expression, (expression) => set({ expression }), formula),
       ),
-    design.subject === 'field' && ownsField(section, design.name) && types(true),
-    design.subject === 'field' &&
-      ownsField(section, design.name) &&
+    ownsIt && types(true),
+    ownsIt &&
       hint(known ? 'this is the type of the input field.' : 'the field is added to the input.'),
+    design.subject !== 'predicates' &&
+      field(
+        'Cells hold',
+        select(design.cells, cells, (/** @type {any} */ cells) => set({ cells }), {
+          disabled: isBand,
+        }),
+      ),
   ];
 }
 
-/** @param {{column?: Column, at?: number, role?: Design['role']}} what */
-export async function showColumnDialog({ column, at, role }) {
+/** @param {{column?: Column, at?: number, role?: Design['role'], name?: string}} what */
+export async function showColumnDialog({ column, at, role, name }) {
   const [section, table] = [currentSection(), currentTable()];
   if (!section || !table || isBuiltIn(column)) return;
   const design = designOf(column);
+  let chosenType = design.type;
   if (!column) design.role = role ?? (section.kind === 'match' ? 'data' : 'condition');
-  const set = (/** @type {Partial<Design>} */ part) => void Object.assign(design, part);
+  const set = (/** @type {Partial<Design>} */ part) => {
+    if (!('name' in part)) chosenType = part.type ?? chosenType;
+    Object.assign(design, part);
+  };
   const setName = (/** @type {string} */ text) => {
     const known =
       design.role === 'condition' && section.fields.find(({ name }) => name === text.trim());
-    set({ name: text.trim(), type: known ? known.type : design.type });
+    // A name that was known on the way to this one has not chosen its type.
+    set({ name: text.trim(), type: known ? known.type : chosenType });
   };
   const isTaken = () =>
-    table.columns.some((other) => other !== column && other.name === design.name);
+    table.columns.some((other) => other !== column && isSameName(other.name, design.name));
+  if (name) setName(name);
   const unused = section.fields.filter(({ name }) => !table.columns.some((it) => it.name === name));
   let isAccepted = false;
 
@@ -122,11 +145,11 @@ export async function showColumnDialog({ column, at, role }) {
           { id: 'fields' },
           unused.map(({ name }) => h('option', { value: name })),
         ),
-        isInMatrix(section, column)
-          ? hint('in a matrix, each heading after the first is a test.')
+        isUndeclared(column)
+          ? section.kind === 'rules' && hint('in a matrix, each heading after the first is a test.')
           : [
               field('Role', select(design.role, ROLES[section.kind], setRole)),
-              details(section, design, set),
+              details(section, design, set, column),
             ],
       ],
       actions: [
@@ -139,11 +162,10 @@ export async function showColumnDialog({ column, at, role }) {
       },
     };
   });
-  focusGrid();
   if (!isAccepted) return;
   if (column) return changeColumn(column, design);
   const position = at ?? usualPlace(table, design.role);
-  await addColumn(design, position);
-  selectCell({ row: selected().active.row, column: position });
-  focusGrid();
+  if (await addColumns([design], position))
+    selectCell({ row: selected().active.row, column: position });
+  focusHome();
 }

@@ -14,14 +14,17 @@ export function selectedTexts() {
   return selectedRows().map((row) => columns.map((column) => cellText(row, column)));
 }
 
+/** Ids are given by the editor, so typing starts after them. */
+export function firstTypedColumn() {
+  return Number(useOf(currentTable()?.columns[0])?.role === 'id');
+}
+
 /** @param {number} at @param {import('../types.js').Row['cells'][]} contents */
 async function insert(at, contents) {
-  await editRows((table) =>
+  const isDone = await editRows((table) =>
     table.rows.slice(0, at).concat(freshRows(table, contents), table.rows.slice(at)),
   );
-  const table = currentTable();
-  const column = Number(useOf(table?.columns[0])?.role === 'id');
-  select({ row: at, column });
+  if (isDone) select({ row: at, column: firstTypedColumn() });
 }
 
 export const addRow = () => insert(currentTable()?.rows.length ?? 0, [[]]);
@@ -48,7 +51,9 @@ export async function moveRows(step) {
   const passed = step < 0 ? top - 1 : top + count;
   const row = currentTable()?.rows[passed];
   if (!row || !count) return;
-  await editRows(({ rows }) => rows.toSpliced(passed, 1).toSpliced(passed - step * count, 0, row));
+  const moved = (/** @type {import('../types.js').Table} */ { rows }) =>
+    rows.toSpliced(passed, 1).toSpliced(passed - step * count, 0, row);
+  if (!(await editRows(moved))) return;
   select({ ...active, row: active.row + step }, { ...corner, row: corner.row + step });
 }
 
@@ -56,7 +61,7 @@ export async function moveRows(step) {
 export async function moveColumn(step) {
   const [{ active }, columns] = [selected(), currentTable()?.columns ?? []];
   if (!columns[active.column + step]) return;
-  await swapColumns(columns[active.column], columns[active.column + step]);
+  if (!(await swapColumns(columns[active.column], columns[active.column + step]))) return;
   select({ ...active, column: active.column + step });
 }
 

@@ -1,10 +1,12 @@
 // The keys and the clipboard in the grid.
 
 import { currentTable } from '../model/view.js';
+import { focusNow } from '../ui/focus.js';
 import { copy, paste } from './clipboard.js';
 import {
   clearCells,
   fillDown,
+  firstTypedColumn,
   insertBelow,
   moveColumn,
   moveRows,
@@ -28,8 +30,11 @@ function step(down, across) {
   const { row, column } = selected().active;
   const goesOn = tabRun?.end.row === row && tabRun.end.column === column;
   const start = goesOn && tabRun ? tabRun.column : column;
-  select({ row: row + down, column: down ? start : column + across });
-  tabRun = across ? { column: start, end: selected().active } : null;
+  const [to, last] = [down ? start : column + across, (currentTable()?.columns.length ?? 0) - 1];
+  if (to > last) select({ row: row + 1, column: firstTypedColumn() });
+  else if (to < 0 && row > 0) select({ row: row - 1, column: last });
+  else select({ row: row + down, column: to });
+  tabRun = across && to >= 0 && to <= last ? { column: start, end: selected().active } : null;
 }
 
 /** Where a key leads from a cell. @param {string} key @param {Place} from @param {boolean} isFar */
@@ -82,7 +87,7 @@ const OTHERWISE = {
   Enter: openCell,
   F2: openCell,
   // Tab stays in the grid, so this is the way out for those without a pointer.
-  Escape: () => document.getElementById('search')?.focus(),
+  Escape: () => focusNow(document.getElementById('search')),
   Delete: clearCells,
   Backspace: clearCells,
   ContextMenu: showMenuHere,

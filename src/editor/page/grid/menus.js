@@ -1,6 +1,6 @@
 // The menus of rows and columns.
 
-import { isBuiltIn, removeColumn } from '../model/columns.js';
+import { isBuiltIn, removeColumns } from '../model/columns.js';
 import { currentTable } from '../model/view.js';
 import { counted, MOD } from '../ui/controls.js';
 import { showMenu } from '../ui/overlays.js';
@@ -41,7 +41,7 @@ export function showColumnMenu(at, anchor) {
       disabled: at + 1 === columns.length,
     },
     '-',
-    { label: 'Remove column', run: () => removeColumn(columns[at]) },
+    { label: 'Remove column', run: () => removeColumns([columns[at]]) },
   ]);
 }
 

@@ -2,13 +2,14 @@
 
 import { cellText } from '../model/table.js';
 import { currentTable, useOf } from '../model/view.js';
+import { focusHome } from '../ui/focus.js';
 import { toggles } from './cells.js';
 import { showColumnDialog } from './column-dialog.js';
 import { addRow, toggleCell } from './commands.js';
 import { edgesOf, resize } from './geometry.js';
 import { showColumnMenu, showRowMenu } from './menus.js';
 import { select, selected } from './selection.js';
-import { drawGrid, entry, focusGrid, grid, placeAt } from './surface.js';
+import { drawGrid, entry, grid, placeAt } from './surface.js';
 import { finishTyping, openCell } from './typing.js';
 
 /** @import { Table } from '../types.js' */
@@ -78,7 +79,7 @@ function onCell(handle) {
     if (target === entry || isScrollBar) return;
     event.preventDefault();
     finishTyping();
-    focusGrid();
+    focusHome();
     const table = currentTable();
     const place = table && placeAt(table, event);
     if (!place || place.row > table.rows.length || place.column >= table.columns.length) return;
@@ -105,9 +106,7 @@ export function listenToPointer() {
     const isOutside =
       row < top || row > bottom || (column >= 0 && (column < left || column > right));
     if (row >= 0 && isOutside) select({ row, column });
-    // After the grid has taken the focus, so that the menu gets it and gives it back.
-    queueMicrotask(() =>
-      row < 0 ? showColumnMenu(Math.max(column, 0), anchor) : showRowMenu(anchor),
-    );
+    if (row < 0) showColumnMenu(Math.max(column, 0), anchor);
+    else showRowMenu(anchor);
   });
 }

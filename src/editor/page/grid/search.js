@@ -5,9 +5,9 @@ import { cellText } from '../model/table.js';
 import { currentTable } from '../model/view.js';
 import { iconButton, MOD } from '../ui/controls.js';
 import { h } from '../ui/dom.js';
+import { focusHome } from '../ui/focus.js';
 import { icon } from '../ui/icons.js';
 import { select, selected } from './selection.js';
-import { focusGrid } from './surface.js';
 
 /** @import { Table } from '../types.js' */
 
@@ -69,7 +69,7 @@ export function searchBox() {
   const onkeydown = (/** @type {KeyboardEvent} */ event) => {
     if (event.key === 'Enter') goTo(event.shiftKey ? -1 : 1);
     if (event.key !== 'Escape') return;
-    focusGrid();
+    focusHome();
     search('');
   };
   const oninput = (/** @type {any} */ event) => search(event.target.value);

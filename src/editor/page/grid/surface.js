@@ -1,8 +1,7 @@
 // The scrolling grid. Only the rows and columns in view exist as elements.
 
 import { checkInView } from '../model/checker.js';
-import { tableIndex } from '../model/store.js';
-import { currentSection, currentTable } from '../model/view.js';
+import { currentTable } from '../model/view.js';
 import { create, h, island, render } from '../ui/dom.js';
 import { painter } from './cells.js';
 import { columnAt, edgesOf, HEAD_HEIGHT, MOST_HEIGHT, ROW_HEIGHT } from './geometry.js';
@@ -128,8 +127,7 @@ export function drawGrid(onlyScrolled = false) {
   drawSelection(edges, shift);
 
   clearTimeout(scrollTimer);
-  const inView = () =>
-    checkInView(tableIndex(currentSection()), table.rows.slice(firstRow, lastRow));
+  const inView = () => checkInView(table, table.rows.slice(firstRow, lastRow));
   if (onlyScrolled) scrollTimer = window.setTimeout(inView, 100);
 }
 
@@ -148,11 +146,6 @@ function drawSelection(edges, shift) {
   cover(cursor, active, active);
   cover(entry, active, active);
   range.hidden = top === bottom && left === right;
-}
-
-export function focusGrid() {
-  // The grid may be about to appear, which happens in a microtask that is already due.
-  queueMicrotask(() => entry.focus({ preventScroll: true }));
 }
 
 grid.onscroll = () => drawGrid(true);

@@ -1,15 +1,17 @@
 // The buttons above the grid.
 
 import { columnFor, setRuleProperty } from '../model/edits.js';
+import { valueAt } from '../model/store.js';
 import { cellText, truth } from '../model/table.js';
-import { button, checkbox, iconButton, MOD, select } from '../ui/controls.js';
+import { currentTable } from '../model/view.js';
+import { button, checkbox, iconButton, MOD, removeButton, select } from '../ui/controls.js';
 import { h } from '../ui/dom.js';
+import { focusHome } from '../ui/focus.js';
 import { showMenu } from '../ui/overlays.js';
 import { showColumnDialog } from './column-dialog.js';
 import { addRow, moveRows, removeRows } from './commands.js';
 import { searchBox } from './search.js';
-import { selected } from './selection.js';
-import { focusGrid } from './surface.js';
+import { select as selectCell, selected } from './selection.js';
 
 /** @import { Section, Table } from '../types.js' */
 
@@ -21,14 +23,24 @@ const PRIORITIES = Array.from({ length: 10 }, (_, at) => [
 
 /** @param {Table} table */
 function ruleControls(table) {
-  const { top, bottom, active } = selected();
+  const { top, bottom, active, corner } = selected();
   const row = table.rows[active.row];
   const priority = cellText(row, columnFor(table, 'priority')).trim() || '5';
   const isEnabled = truth(cellText(row, columnFor(table, 'enabled'))) !== false;
-  const setPriority = (/** @type {string} */ text) =>
-    setRuleProperty('priority', top, bottom, text);
-  const setEnabled = (/** @type {boolean} */ on) =>
-    setRuleProperty('enabled', top, bottom, on ? '' : 'false');
+  /** The cursor stays in its cell, although a column may be added before it.
+   * @param {'priority' | 'enabled'} role @param {string} text */
+  const set = async (role, text) => {
+    await setRuleProperty(role, top, bottom, text);
+    const columns = currentTable()?.columns ?? [];
+    const moved = (/** @type {typeof active} */ { row, column }) => ({
+      row,
+      column: columns.indexOf(table.columns[column]),
+    });
+    selectCell(moved(active), moved(corner), null);
+    focusHome();
+  };
+  const setPriority = (/** @type {string} */ text) => set('priority', text);
+  const setEnabled = (/** @type {boolean} */ on) => set('enabled', on ? '' : 'false');
   return [
     h('span.divider'),
     h(
@@ -43,13 +55,14 @@ function ruleControls(table) {
 
 /** @param {Section} section @param {Table} table */
 export function toolbar(section, table) {
+  const isMatrix = valueAt([...section.path, 'matrix']) !== undefined;
   const disabled = !table.rows[selected().top];
   const inGrid = (/** @type {() => unknown} */ command) => () => {
     command();
-    focusGrid();
+    focusHome();
   };
   const addColumn = (/** @type {any} */ event) => {
-    if (section.kind === 'match') return showColumnDialog({});
+    if (section.kind !== 'rules' || isMatrix) return showColumnDialog({});
     showMenu(event.currentTarget.getBoundingClientRect(), [
       { label: 'Add condition', run: () => showColumnDialog({ role: 'condition' }) },
       { label: 'Add action', run: () => showColumnDialog({ role: 'action' }) },
@@ -78,8 +91,8 @@ export function toolbar(section, table) {
       inGrid(() => moveRows(1)),
       { disabled, keys: 'Alt+↓' },
     ),
-    iconButton('trash', 'Remove rows', inGrid(removeRows), { disabled, keys: `${MOD}Delete` }),
-    section.kind === 'rules' && ruleControls(table),
+    removeButton('Remove rows', inGrid(removeRows), { disabled, keys: `${MOD}Delete` }),
+    section.kind === 'rules' && !isMatrix && ruleControls(table),
     searchBox(),
   );
 }

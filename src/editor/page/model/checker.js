@@ -1,11 +1,14 @@
-// Has the engine check the model after each edit, and holds the problems that it finds.
+// Has the engine settle and check each state, and holds the problems that it finds.
 //
 // A large table is checked twice: first only the rows that were edited, which takes the same short
 // time at any size, and then whole.
 
-import { call } from '../api.js';
-import { draft, isWithin, onEdit, redraw, report, store } from './store.js';
-import { rowNumbered } from './table.js';
+import { call, Refusal } from '../api.js';
+import { mergeTable } from './merge/table.js';
+import { tablesInUse } from './sections.js';
+import { isWithin } from './settings.js';
+import { become, draft, isLoss, isOpen, onEdit, redraw, report, store } from './store.js';
+import { isEdited, openTable, rowNumbered } from './table.js';
 
 /** @import { Path, Problem, Row, State, Table } from '../types.js' */
 
@@ -15,7 +18,10 @@ const MOST_ROWS_PREVIEWED = 100;
 const PAUSE_MS = 150;
 
 export const check = {
-  /** @type {Problem[]} */ problems: [],
+  /** The first of them, and then any that are in view. @type {Problem[]} */ problems: [],
+  errors: 0,
+  warnings: 0,
+  /** Whether the model loads, which it does in spite of some errors. */ runs: true,
   /** The state whose whole check this is. @type {State | null} */ state: null,
 };
 
@@ -24,9 +30,14 @@ let byRow = new Map();
 let isRunning = false;
 let timer = 0;
 
-/** @param {number} table @param {Row} row */
-export function problemsOfRow(table, row) {
-  return byRow.get(`${table} ${row.id}`) ?? [];
+/** @param {Table} table @param {Row} row */
+export function problemsOfRow({ source }, row) {
+  return byRow.get(`${source.id} ${row.id}`) ?? [];
+}
+
+/** @param {Table | undefined} table */
+export function problemsIn(table) {
+  return check.problems.filter((problem) => table && problem.table === table.source.id);
 }
 
 /** The problems of a value of the model file, and of all within it. @param {Path} prefix */
@@ -34,9 +45,8 @@ export function problemsAt(prefix) {
   return check.problems.filter(({ path }) => path && isWithin(path, prefix));
 }
 
-/** @param {Problem['severity']} severity */
-export function problemCount(severity) {
-  return check.problems.filter((problem) => problem.severity === severity).length;
+export function isChecked() {
+  return check.state === store.state && !store.state.renamings.length;
 }
 
 /** @param {Problem[]} problems */
@@ -50,64 +60,103 @@ function publish(problems) {
   redraw();
 }
 
-/** Problems are tied to the ids of rows, so that they follow rows that move.
- * @param {State} state @param {Table[]} tables @returns {Promise<Problem[]>} */
-async function ask(state, tables) {
-  const { problems, outline } = await call('check', draft({ text: state.text, tables }));
-  // Text that is not TOML has no outline, and keeps the one that it had.
-  state.outline = outline ?? state.outline;
-  return problems.map((/** @type {Problem} */ problem) => {
-    const { table, row } = problem;
-    return table === undefined || !row
-      ? problem
-      : { ...problem, id: rowNumbered(tables[table], row)?.id };
-  });
+/** A table that is now read in another way takes over the edits, if it has the same columns.
+ * @param {Table[]} tables @param {Table} fresh */
+function adopt(tables, fresh) {
+  if (tables.some(({ source }) => source.id === fresh.source.id)) return tables;
+  const isForerunner = (/** @type {Table} */ { file, source }) =>
+    file === fresh.file && source.sheet === null && `${source.header}` === `${fresh.source.header}`;
+  const old = tables.find((table) => isEdited(table) && isForerunner(table));
+  if (!old) return [...tables, fresh];
+  return tables.with(
+    tables.indexOf(old),
+    mergeTable(old.source.saved.table, old, fresh, () => true),
+  );
 }
 
-/** Settles once the present state has been checked, unless a check is under way. */
+/** Completes a state with what the server says of it, which changes nothing that it means.
+ * @param {State} state @param {any} answer */
+function settle(state, { text, settings, outline, sources }) {
+  Object.assign(state, { text, changes: [], isSettled: true, isBroken: !settings });
+  if (!settings) return;
+  const tables = sources.map(openTable).reduce(adopt, state.tables);
+  Object.assign(state, { settings, outline, tables });
+  const isRead = (/** @type {Table} */ { source }) =>
+    state.outline.scopes.some((it) => it.source === source.id);
+  state.tables = state.tables.filter((table) => isRead(table) || isEdited(table));
+  redraw();
+}
+
+/** Checks a state, or only some `rows` of each of its tables. Problems are tied to the ids of rows,
+ * so that they follow rows that move.
+ * @param {State} state @param {(table: Table) => Row[]} [rows]
+ * @returns {Promise<Omit<typeof check, 'state'>>} */
+export async function ask(state, rows) {
+  const sent = state.tables.map((table) => (rows ? { ...table, rows: rows(table) } : table));
+  const answer = await call('check', {
+    draft: { ...draft({ ...state, tables: sent }), isPreview: !!rows },
+  });
+  if (!rows || !state.isSettled) settle(state, answer);
+  const placed = (/** @type {Problem} */ problem) => {
+    const table = [...sent, ...state.tables].find(({ source }) => source.id === problem.table);
+    return table && problem.row ? { ...problem, id: rowNumbered(table, problem.row)?.id } : problem;
+  };
+  const { errors, warnings, runs } = answer;
+  return { problems: answer.problems.map(placed), errors, warnings, runs };
+}
+
+/** Waits until the server has settled the present state. */
+export async function settled() {
+  while (!store.state.isSettled) await ask(store.state, () => []);
+}
+
 async function checkWhole() {
   if (isRunning) return;
   isRunning = true;
+  const { state } = store;
   try {
-    while (check.state !== store.state) {
-      const { state } = store;
-      const problems = await ask(state, state.tables);
-      if (state !== store.state) continue;
-      check.state = state;
-      publish(problems);
-    }
+    const found = await ask(state);
+    if (state === store.state) publish(Object.assign(check, found, { state }).problems);
   } catch (error) {
     report(error);
-  }
-  isRunning = false;
-}
-
-/** Checks the model file with only these rows of each table. @param {Row[][]} rows */
-async function preview(rows) {
-  const { state } = store;
-  const tables = state.tables.map((table, at) => ({ ...table, rows: rows[at] ?? [] }));
-  const found = await ask(state, tables);
-  const ids = rows.map((some) => new Set(some.map((row) => row.id)));
-  const isPreviewed = (/** @type {Problem} */ { table = -1, id = -1 }) => ids[table]?.has(id);
-  if (check.state === store.state) {
-    // The whole check stands, but it lists only so many problems of one column.
-    const isNew = (/** @type {Problem} */ { table, id, column }) =>
-      !byRow.get(`${table} ${id}`)?.some((known) => known.column === column);
-    const added = found.filter((problem) => isPreviewed(problem) && isNew(problem));
-    if (state === store.state && added.length) publish([...check.problems, ...added]);
+    isRunning = false;
+    const isRefused = error instanceof Refusal && !isLoss(error);
+    // A change that the text cannot take must not hold up those after it.
+    if (isRefused && state.changes.length) dropChanges(state.changes);
     return;
   }
-  const isReplaced = (/** @type {Problem} */ problem) =>
-    problem.path ? state.text === store.state.text : isPreviewed(problem);
-  publish([...check.problems.filter((old) => !isReplaced(old)), ...found.filter(isReplaced)]);
+  isRunning = false;
+  if (check.state !== store.state && isOpen()) checkWhole();
 }
 
-/** Marks the rows in view, if the whole check may have left some out.
- * @param {number} table @param {Row[]} rows */
+/** @param {State['changes']} refused */
+function dropChanges(refused) {
+  const changes = store.state.changes.filter((change) => change !== refused.at(-1));
+  become({ ...store.state, changes, isSettled: false });
+}
+
+/** Marks the problems of some rows. The counts are left to the whole check.
+ * @param {(table: Table) => Row[]} rows */
+async function preview(rows) {
+  const { state } = store;
+  const ids = new Set(
+    state.tables.flatMap((it) => rows(it).map(({ id }) => `${it.source.id} ${id}`)),
+  );
+  const isPreviewed = (/** @type {Problem} */ { table, id }) => ids.has(`${table} ${id}`);
+  const found = (await ask(state, rows)).problems.filter(isPreviewed);
+  if (state !== store.state) return;
+  if (check.state !== state)
+    return publish([...check.problems.filter((it) => !isPreviewed(it)), ...found]);
+  const added = found.filter(({ table, id }) => !byRow.has(`${table} ${id}`));
+  if (added.length) publish([...check.problems, ...added]);
+}
+
+/** Marks the rows in view, if the whole check has left some problems out.
+ * @param {Table} table @param {Row[]} rows */
 export function checkInView(table, rows) {
-  const isCut = check.problems.some((it) => it.table === table && it.id === undefined);
-  if (!isCut || check.state !== store.state) return;
-  preview(store.state.tables.map((_, at) => (at === table ? rows : []))).catch(report);
+  if (!isChecked() || store.isBehind || check.errors + check.warnings <= check.problems.length)
+    return;
+  preview((other) => (other === table ? rows : other.rows.slice(0, 1))).catch(report);
 }
 
 /** The first rows that differ from those in their place before.
@@ -120,13 +169,18 @@ function editedRows(rows, before) {
   return edited;
 }
 
-onEdit((before) => {
-  const { tables } = store.state;
-  const cells = tables.reduce((sum, { rows, columns }) => sum + rows.length * columns.length, 0);
+/** Checks the present state again, which came after another one. @param {State} [before] */
+export function recheck(before) {
+  const cells = tablesInUse().reduce((sum, it) => sum + it.rows.length * it.columns.length, 0);
   clearTimeout(timer);
   check.state = null;
-  if (!before) publish([]);
+  if (store.isBehind || !isOpen()) return;
   if (!before || cells <= MOST_CELLS_CHECKED_AT_ONCE) return void checkWhole();
-  preview(tables.map(({ rows }, at) => editedRows(rows, before.tables[at].rows))).catch(report);
+  const earlier = (/** @type {Table} */ { source }) =>
+    before.tables.find((it) => it.source === source);
+  // The whole check says whatever this could not.
+  preview((table) => editedRows(table.rows, (earlier(table) ?? table).rows)).catch(() => null);
   timer = window.setTimeout(checkWhole, PAUSE_MS);
-});
+}
+
+onEdit(recheck);

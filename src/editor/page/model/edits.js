@@ -1,55 +1,83 @@
 // Changes to the open table: its cells, its rows and its columns.
 
 import { confirm } from '../ui/overlays.js';
-import { amend, commit, setting, store, tableIndex, valueAt } from './store.js';
+import { sections, tableOf } from './sections.js';
+import { setting } from './settings.js';
+import { amend, commit, store, valueAt, withChanges } from './store.js';
 import { cellText, isSealed, newColumn, newRow, withCell } from './table.js';
-import { currentSection, currentTable, useOf } from './view.js';
+import { currentTable, useOf } from './view.js';
 
-/** @import { Change, Column, Row, Table, Use } from '../types.js' */
+/** @import { Change, Column, Row, State, Table, Use } from '../types.js' */
+/** @typedef {{changes?: Change[], table?: Partial<Table>, renamings?: State['renamings']}} Edit */
 
-/** @param {(table: Table) => Table} change @returns {(tables: Table[]) => Table[]} */
-function ofOpenTable(change) {
-  const open = tableIndex(currentSection());
-  return (tables) => tables.map((table, at) => (at === open ? change(table) : table));
+/** The settings that do not hold of a copy, which is CSV in UTF-8. */
+const NOT_OF_A_COPY = ['sheet', 'hidden_rows', 'struck_rows', 'encoding'];
+
+/** Offers to go on in CSV copies of files that are never rewritten. @param {Table[]} tables */
+export function agreeToCopy(tables) {
+  const [{ file, source }] = tables;
+  const copies = tables.map((it) => `\`${it.source.sealed?.copy}\``).join(' and ');
+  const text = `\`${file}\` is ${source.sealed?.what}, and rewriting it could lose something. Saving will \
+write the table to ${copies} and point the model there. The original stays as it is.`;
+  return confirm('Edit a copy as CSV?', text, 'Edit as CSV');
 }
 
-/** Offers to go on in a CSV copy of a file that is never rewritten. Tells whether that was done. */
+/** A state in which these tables have gone on in their copies.
+ * @param {State} state @param {Table[]} sealed @returns {State} */
+export function copied(state, sealed) {
+  const changes = sections(state).flatMap((section) => {
+    const table = tableOf(section, state);
+    if (!table?.source.sealed || !sealed.includes(table)) return [];
+    const { copy, emptyString } = table.source.sealed;
+    const at = (/** @type {string} */ key) => [...section.path, key];
+    if (typeof valueAt(section.path) === 'string') return [setting(section.path, copy)];
+    return [
+      setting(at('table'), copy),
+      ...NOT_OF_A_COPY.map((key) => setting(at(key), null)),
+      ...(emptyString && section.kind === 'match'
+        ? [setting(at('empty_string'), emptyString)]
+        : []),
+    ];
+  });
+  const copy = (/** @type {Table} */ table) =>
+    sealed.includes(table) ? { ...table, file: table.source.sealed?.copy ?? table.file } : table;
+  return { ...state, ...withChanges(state, changes), tables: state.tables.map(copy) };
+}
+
+/** Tells whether the user has agreed to go on in a copy of the open table. */
 export async function unseal() {
   const table = currentTable();
-  if (!table?.source.sealed) return false;
-  const { what, copy, emptyString } = table.source.sealed;
-  const text = `\`${table.file}\` is ${what}, and rewriting it could lose something. Saving will \
-write the table to \`${copy}\` and point the model there. The original stays as it is.`;
-  if (!(await confirm('Edit a copy as CSV?', text, 'Edit as CSV'))) return false;
-  await amend(() => {
-    const { outline, tables } = store.state;
-    const readers = outline.sections.filter((section) => tables[tableIndex(section)] === table);
-    const changes = readers.flatMap(({ path, kind }) => [
-      setting([...path, 'table'], copy),
-      setting([...path, 'sheet'], null),
-      ...(emptyString && kind === 'match' ? [setting([...path, 'empty_string'], emptyString)] : []),
-    ]);
-    return { changes, tables: ofOpenTable((table) => ({ ...table, file: copy })) };
-  });
-  return currentTable()?.file === copy;
+  if (!table || !(await agreeToCopy([table]))) return false;
+  commit(copied(store.state, [table]));
+  return true;
+}
+
+/** Changes the open table, and the model file in the same step. This is done before it returns,
+ * unless the user has to be asked.
+ * @param {(table: Table) => Edit} plan */
+export async function editTable(plan) {
+  const open = currentTable();
+  if (!open) return false;
+  const { changes = [], table: part, renamings = [] } = plan(open);
+  if (part && isSealed(open) && !(await unseal())) return false;
+  const isOpen = (/** @type {Table} */ table) => part && table.source === open.source;
+  const edit = {
+    tables: store.state.tables.map((table) => (isOpen(table) ? { ...table, ...part } : table)),
+    renamings: [...store.state.renamings, ...renamings],
+  };
+  if (changes.length || part?.columns) amend(changes, edit);
+  else if (part || renamings.length) commit(edit);
+  return true;
 }
 
 /** Gives the open table other rows. @param {(table: Table) => Row[]} change */
-export async function editRows(change) {
-  const opened = currentTable();
-  if (!opened || (isSealed(opened) && !(await unseal()))) return;
-  const table = currentTable() ?? opened;
-  const rows = change(table);
-  if (rows.length === table.rows.length && rows.every((row, at) => row === table.rows[at])) return;
-  commit({ tables: ofOpenTable((table) => ({ ...table, rows }))(store.state.tables) });
-}
-
-/** Changes the open table's columns, and the model file in the same step.
- * @param {(() => Change[])} changes @param {((table: Table) => Table) | null} change */
-export async function editColumns(changes, change) {
-  const table = currentTable();
-  if (!table || (change && isSealed(table) && !(await unseal()))) return;
-  await amend(() => ({ changes: changes(), tables: change ? ofOpenTable(change) : undefined }));
+export function editRows(change) {
+  return editTable((table) => {
+    const rows = change(table);
+    const isSame =
+      rows.length === table.rows.length && rows.every((row, at) => row === table.rows[at]);
+    return isSame ? {} : { table: { rows } };
+  });
 }
 
 /** @param {Table} table @param {Use['role']} role */
@@ -100,12 +128,7 @@ export function setRuleProperty(role, top, bottom, text) {
   const isTaken = table.columns.some(({ name }) => name.toLowerCase() === role);
   const column = newColumn(table, isTaken || valueAt(['input', role]) ? `rule ${role}` : role);
   const at = Number(useOf(table.columns[0])?.role === 'id');
-  return editColumns(
-    () => [],
-    (table) => ({
-      ...table,
-      columns: table.columns.toSpliced(at, 0, column),
-      rows: set(table.rows, column),
-    }),
-  );
+  return editTable(({ columns, rows }) => ({
+    table: { columns: columns.toSpliced(at, 0, column), rows: set(rows, column) },
+  }));
 }

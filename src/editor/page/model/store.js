@@ -1,38 +1,59 @@
-// The model that is being edited, and its history.
+// The model that is being edited, and its history. Every edit comes through here, and none waits
+// for the server, so none is lost when that does not answer.
 
-import { call, Refusal } from '../api.js';
+import { FORGOTTEN, NO_ANSWER, Refusal } from '../api.js';
+import { stopTyping } from '../ui/focus.js';
 import { toast } from '../ui/overlays.js';
-import { tableOf, toWire } from './table.js';
+import { changed, lookUp, pathKey, setting } from './settings.js';
+import { toWire } from './table.js';
 
-/** @import { Change, Path, Section, Source, State, Table, Workspace } from '../types.js' */
+/** @import { Change, Path, State, Workspace } from '../types.js' */
+/** @typedef {State | (() => State)} Remembered After a merge, a state is worked out on its return. */
 
 /** History is cut where its steps hold this many rows in all. */
 const MOST_ROWS_REMEMBERED = 30_000_000;
-const NO_OUTLINE = { isFlow: false, settings: {}, sections: [], inputs: [], nodes: [] };
+
+/** @type {State} */
+export const BLANK = {
+  text: '',
+  changes: [],
+  renamings: [],
+  settings: {},
+  tables: [],
+  outline: { scopes: [], parts: [] },
+  isSettled: false,
+  isBroken: false,
+};
 
 export const store = {
   workspace: /** @type {Workspace} */ ({}),
-  state: /** @type {State} */ ({}),
-  /** The state that the files hold, unless there are none yet. @type {State | null} */
-  saved: null,
-  /** @type {State[]} */ past: [],
-  /** @type {State[]} */ future: [],
+  state: BLANK,
+  /** The model file as it is on the disk. It is a new object whenever any file may have changed.
+   * @type {{text: string | null, stamp: string | null}} */
+  disk: { text: null, stamp: null },
+  /** @type {Remembered[]} */ past: [],
+  /** @type {Remembered[]} */ future: [],
+  /** Whether the page has to catch up with the server before it can ask anything. */
+  isBehind: false,
+  /** Whether it has tried that in vain. */
   hasStopped: false,
 };
 
 /** @type {(() => void)[]} */ const viewers = [];
-/** @type {((before: State | null) => void)[]} */ const editListeners = [];
+/** @type {((before: State) => void)[]} */ const editListeners = [];
 let isRedrawDue = false;
-let lastTyping = { place: '', time: 0 };
+/** The typing in one place: the state before its first key, and that after its last.
+ * @type {{place: string, before: State, after: State} | null} */
+let run = null;
+/** @type {Promise<unknown>} */
 let queue = Promise.resolve();
-let queued = 0;
 
 /** @param {() => void} viewer */
 export function onRedraw(viewer) {
   viewers.push(viewer);
 }
 
-/** @param {(before: State | null) => void} listener Gets null for a model that was just opened. */
+/** @param {(before: State) => void} listener */
 export function onEdit(listener) {
   editListeners.push(listener);
 }
@@ -46,163 +67,117 @@ export function redraw() {
   });
 }
 
-/** Reads the model's files, or starts a model of a kind. @param {string} [start] */
-export async function open(start) {
-  const { text, sources, recovered, ...workspace } = await call('open', { start });
-  /** @type {Table[]} */
-  const tables = sources.map((/** @type {any} */ source) => tableOf(withRowIds(source)));
-  const outline = text !== null && (await outlineOf({ text, tables }));
-  store.workspace = workspace;
-  if (outline) {
-    const state = { text, outline, tables };
-    const saved = start || tables.some(isMissing) ? null : state;
-    Object.assign(store, { state, saved, past: [], future: [] });
-    for (const listener of editListeners) listener(null);
-  }
-  if (recovered) toast('The last save was cut off, and has now been finished.', 'warning');
-  redraw();
-}
-
-/** @param {Pick<State, 'text' | 'tables'>} state @returns {Promise<State['outline']>} */
-export async function outlineOf({ text, tables }) {
-  return (await call('check', withoutRows(text, tables))).outline ?? NO_OUTLINE;
-}
-
-/** Whether saving would create the table's file. @param {Table} table */
-export function isMissing({ source }) {
-  return source.unreadable === null && store.workspace.stamps[source.file] === null;
-}
-
-/** @param {Omit<Source, 'rows'> & {rows: string[][]}} source @returns {Source} */
-function withRowIds(source) {
-  return { ...source, rows: source.rows.map((cells, id) => ({ id, cells })) };
-}
-
 export function isOpen() {
-  return store.state.text !== undefined;
+  return store.state !== BLANK;
 }
 
-export function isDirty() {
-  return isOpen() && (queued > 0 || store.state !== store.saved);
+/** A state as the server takes it. @param {Pick<State, 'text' | 'changes' | 'tables'>} [state] */
+export function draft({ text, changes, tables } = store.state) {
+  return { text, changes, tables: tables.map(toWire) };
 }
 
-/** A state as the server takes it. @param {Pick<State, 'text' | 'tables'>} [state] */
-export function draft({ text, tables } = store.state) {
-  return { text, tables: tables.map(toWire) };
-}
-
-/** All that an outline depends on. @param {string} text @param {Table[]} tables */
-function withoutRows(text, tables) {
-  return draft({ text, tables: tables.map((table) => ({ ...table, rows: [] })) });
-}
-
-/** @param {State} state */
-function become(state) {
+/** Makes `state` the present one, without a step in the history. @param {State} state */
+export function become(state) {
   const before = store.state;
   store.state = state;
   for (const listener of editListeners) listener(before);
   redraw();
 }
 
+/** @param {string} place */
+function runAt(place) {
+  return place && run?.place === place && run.after === store.state ? run : null;
+}
+
 /** @param {Partial<State>} part @param {string} [place] Typing in one place is undone at once. */
 export function commit(part, place = '') {
-  const { state, past } = store;
-  const goesOn = place && place === lastTyping.place && Date.now() - lastTyping.time < 2000;
-  if (!goesOn || state === store.saved) past.push(state);
+  const [{ state, past, disk }, goesOn] = [store, runAt(place)];
+  if (!goesOn || (state.text === disk.text && !state.changes.length)) past.push(state);
   const rows = state.tables.reduce((sum, table) => sum + table.rows.length, 1000);
   if (past.length * rows > MOST_ROWS_REMEMBERED) past.shift();
-  lastTyping = { place, time: Date.now() };
+  run = { place, before: goesOn?.before ?? state, after: { ...state, ...part } };
   store.future = [];
-  become({ ...state, ...part });
+  become(run.after);
+}
+
+/** The part of a state that these changes of its model file make.
+ * @param {State} state @param {Change[]} changes */
+export function withChanges({ text, changes: earlier, settings }, changes) {
+  return {
+    text,
+    changes: [...earlier, ...changes],
+    settings: changes.reduce((settings, change) => changed(settings, change), settings),
+    isSettled: false,
+  };
+}
+
+/** Changes values of the model file, and any other `part` of the state in the same step.
+ * @param {Change[]} changes @param {Partial<State>} [part] */
+export function amend(changes, part) {
+  if (store.state.isBroken && changes.length) {
+    return toast('The source has a syntax error. Mend that first.', 'error');
+  }
+  commit({ ...withChanges(store.state, changes), ...part });
+}
+
+/**
+ * Changes the model file for a key that is typed. Each key starts again from the state before the
+ * first, so what is typed on the way, such as nothing at all, leaves no trace in the file.
+ * @param {Path} path The place of the typing.
+ * @param {() => Change[]} plan It sees that earlier state.
+ */
+export function amendWhileTyping(path, plan) {
+  const [now, place] = [store.state, pathKey(path)];
+  store.state = runAt(place)?.before ?? now;
+  const part = withChanges(store.state, plan());
+  store.state = now;
+  commit(part, place);
+}
+
+/** @param {Path} path @param {unknown} value Null clears the key. */
+export function setValue(path, value) {
+  amendWhileTyping(path, () => [setting(path, value)]);
+}
+
+/** The value at `path` in the model file. @param {Path} path */
+export function valueAt(path) {
+  return lookUp(store.state.settings, path);
+}
+
+/** @param {Remembered} entry */
+export function recall(entry) {
+  return typeof entry === 'function' ? entry() : entry;
 }
 
 /** @param {'past' | 'future'} from @param {'past' | 'future'} to */
 function travel(from, to) {
-  return inTurn(() => {
-    const state = store[from].pop();
-    if (!state) return;
-    store[to].push(store.state);
-    lastTyping.place = '';
-    become(state);
-  });
+  const entry = store[from].pop();
+  if (!entry) return;
+  store[to].push(store.state);
+  run = null;
+  stopTyping();
+  become(recall(entry));
 }
 
 export const undo = () => travel('past', 'future');
 export const redo = () => travel('future', 'past');
 
-/** Runs `task` once the earlier ones are done, and shows its failure. @param {() => unknown} task */
+/** Runs what reads or writes the files, one task at a time, and shows its failure.
+ * @param {() => unknown} task */
 export function inTurn(task) {
-  queued++;
-  const done = () => {
-    queued--;
-    redraw();
-  };
-  queue = queue.then(task).catch(report).then(done);
+  queue = queue.then(task).catch(report).then(redraw);
   return queue;
+}
+
+/** Whether the server has to be found again, or told of the page's tables. @param {unknown} error */
+export function isLoss(error) {
+  return error instanceof Refusal && [NO_ANSWER, FORGOTTEN].includes(error.status);
 }
 
 /** @param {unknown} error */
 export function report(error) {
-  if (!(error instanceof Refusal)) reportError(error);
-  else if (error.status === 0) store.hasStopped = true;
-  else toast(error.message, 'error');
+  if (isLoss(error)) store.isBehind = true;
+  else if (error instanceof Refusal) toast(error.message, 'error');
+  else reportError(error);
   redraw();
-}
-
-/**
- * Changes values of the model file, which keeps its comments, and the tables in the same step.
- * @param {() => {changes: Change[], tables?: (tables: Table[]) => Table[]}} plan
- * @param {string} [place] As for `commit`.
- */
-export function amend(plan, place) {
-  return inTurn(async () => {
-    const { changes, tables: change } = plan();
-    if (!changes.length && !change) return;
-    const tables = change ?? ((same) => same);
-    const before = withoutRows(store.state.text, tables(store.state.tables));
-    const { text, outline } = await call('amend', { draft: before, changes });
-    commit(
-      { text, outline: outline ?? store.state.outline, tables: tables(store.state.tables) },
-      place,
-    );
-  });
-}
-
-/** @param {Path} path @param {unknown} value Null removes the key. @returns {Change} */
-export function setting(path, value) {
-  return value === null ? { op: 'remove', path } : { op: 'set', path, value };
-}
-
-/** @param {Path} path @param {unknown} value Null removes the key. @param {string} [place] */
-export function setValue(path, value, place) {
-  return amend(() => ({ changes: [setting(path, value)] }), place);
-}
-
-/** The value at `path` in the model file. @param {Path} path @returns {any} */
-export function valueAt(path) {
-  const member = (/** @type {any} */ owner, /** @type {string | number} */ key) =>
-    typeof owner === 'object' && Object.hasOwn(owner, key) ? owner[key] : undefined;
-  return path.reduce(member, store.state.outline.settings);
-}
-
-/** A value of the model file as a text field shows it. @param {any} value @returns {string} */
-export function valueText(value) {
-  if (typeof value !== 'object') return String(value ?? '');
-  const nested = (/** @type {any} */ item) =>
-    typeof item === 'string' ? JSON.stringify(item) : valueText(item);
-  if (Array.isArray(value)) return `[${value.map(nested).join(', ')}]`;
-  const members = Object.entries(value).map(([key, item]) => `${nested(key)} = ${nested(item)}`);
-  return value.$raw ?? `{ ${members.join(', ')} }`;
-}
-
-/** The position of a section's table, or -1. @param {Section | undefined} section */
-export function tableIndex(section) {
-  const isIts = (/** @type {Table} */ { file, source }) =>
-    file === section?.file && (file !== source.file || source.sheet === section.sheet);
-  return store.state.tables.findIndex(isIts);
-}
-
-/** @param {Path} path @param {Path} prefix */
-export function isWithin(path, prefix) {
-  return prefix.every((key, position) => path[position] === key);
 }

@@ -1,40 +1,44 @@
 // What saving would change: the events that get another answer than from the saved version.
 
 import { Query } from '../model/query.js';
+import { isSaved } from '../model/sections.js';
 import { store } from '../model/store.js';
-import { currentSection } from '../model/view.js';
-import { emptyState, hint } from '../ui/controls.js';
-import { findingList } from './findings.js';
-import { obstacle, openStep, staleNotice } from './parts.js';
+import { discardEdits } from '../session.js';
+import { button, emptyState } from '../ui/controls.js';
+import { h } from '../ui/dom.js';
+import { findingList, findingsWanted } from './findings.js';
+import { impactView } from './impact.js';
+import { answerOf } from './parts.js';
 
 /** @type {Query<import('./findings.js').Group[]>} */
 const diff = new Query('diff');
 
 export function changesPanel() {
-  if (!store.saved)
+  if (store.disk.text === null) {
     return emptyState(
       'changes',
       'Not saved yet',
       'Once it is, this shows which events your edits give another answer.',
     );
-  if (store.saved === store.state)
+  }
+  if (isSaved())
     return emptyState(
       'changes',
       'No edits',
       'After an edit, this shows which events get another answer.',
     );
-  if (!currentSection())
-    return emptyState('flow', 'Open a step', 'Tables and filters are compared one at a time.');
-  // The stamps make it another question after each save.
-  const question = { step: openStep(), stamps: store.workspace.stamps };
-  diff.follow(question);
-  const groups = diff.answer ?? [];
+  diff.follow({ most: findingsWanted() });
   const same = () =>
     emptyState(
       'ok',
       'The same behaviour',
       'Every event gets the answer that the saved version gives it.',
     );
-  const list = () => [hint('saving changes the following.'), findingList(diff, groups)];
-  return [staleNotice(diff, question), obstacle(diff) ?? (groups.length ? list() : same())];
+  return [
+    impactView(),
+    answerOf(diff, (groups) =>
+      groups.length ? [h('h3', null, 'Changes to the rules'), findingList(diff, groups)] : same(),
+    ),
+    h('div.row', null, button('Discard all edits', discardEdits, { icon: 'undo', class: 'quiet' })),
+  ];
 }

@@ -2,11 +2,12 @@
 
 import { Query } from '../model/query.js';
 import { redraw } from '../model/store.js';
+import { currentSection } from '../model/view.js';
 import { field, hint, prose, select, textInput } from '../ui/controls.js';
 import { h } from '../ui/dom.js';
 import { revealRow } from '../views/navigation.js';
 import { exampleLink } from './findings.js';
-import { lightUp, obstacle, openStep, rowId, rowLinks, staleNotice } from './parts.js';
+import { answerOf, lightUp, openStep, rowId, rowLinks } from './parts.js';
 
 /** @typedef {{state: keyof typeof STATES, rows: number[], sheet_rows: number[], example?: Record<string, any>}} Tile */
 /** @typedef {{field: string, bands: string[]}} Axis */
@@ -15,6 +16,8 @@ import { lightUp, obstacle, openStep, rowId, rowLinks, staleNotice } from './par
 const STATES = {
   covered: 'Covered',
   overlap: 'Overlap',
+  default: 'Default',
+  partlydefault: 'Partly default',
   partial: 'Partly covered',
   gap: 'Gap',
   unknown: 'Unknown',
@@ -41,6 +44,7 @@ function axisChoice({ fields, x, y }, axis, label) {
     // Choosing the other axis's field makes them change places.
     const swaps = name === now[axis === 'x' ? 'y' : 'x'];
     axes = swaps ? { x: now.y, y: now.x } : { ...now, [axis]: name };
+    held.delete(name);
     redraw();
   };
   return field(label, select(now[axis], fields, choose, { disabled: fields.length < 2 }));
@@ -69,7 +73,7 @@ function plot({ x, y, tiles }) {
       const onclick = () => {
         chosen = { tile, region };
         if (tile.sheet_rows.length)
-          revealRow(rowId(coverage, tile.sheet_rows[0]), undefined, false);
+          revealRow(rowId(coverage, currentSection(), tile.sheet_rows[0]), { selects: false });
         redraw();
       };
       const props = { onclick, 'data-tip': tip, 'aria-label': tip.replaceAll('`', '') };
@@ -97,15 +101,28 @@ function chosenTile({ tiles }) {
   if (!chosen || !tiles.flat().includes(chosen.tile))
     return hint('click a tile for its rows and an example.');
   const { sheet_rows, example } = chosen.tile;
-  for (const number of sheet_rows) lightUp(rowId(coverage, number), 'noted');
+  const [section, step] = [currentSection(), openStep() ?? undefined];
+  for (const number of coverage.isCurrent ? sheet_rows : [])
+    lightUp(section, rowId(coverage, section, number), 'noted');
   const { tile, region } = chosen;
-  const title = h('span.row', null, h('b', null, STATES[tile.state]), exampleLink(example));
-  return h('div.item.chosen', null, title, h('p', null, prose(region)), rowLinks(coverage, tile));
+  const title = h(
+    'span.row',
+    null,
+    h('b', null, STATES[tile.state]),
+    exampleLink({ example, step, local: !!step }),
+  );
+  return h(
+    'div.item.chosen',
+    null,
+    title,
+    h('p', null, prose(region)),
+    rowLinks(coverage, section, tile),
+  );
 }
 
 /** @param {Coverage} picture */
 function otherFields({ fields, x, y }) {
-  return fields.filter((name) => name !== (axes.x || x.field) && name !== (axes.y || y.field));
+  return fields.filter((name) => name !== x.field && name !== y.field);
 }
 
 /** @param {Coverage} picture */
@@ -145,25 +162,26 @@ function legend({ tiles }) {
 
 export function coverageView() {
   const step = openStep();
-  // After an edit, a field may no longer be tested, and the engine chooses anew.
-  const isOutdated = coverage.refusal && coverage.isStale;
-  if (last && (last.step !== step || isOutdated)) [last, axes] = [null, { x: '', y: '' }];
-  const entries = (last ? otherFields(last.picture) : []).filter((name) => held.get(name));
-  const question = {
-    step,
-    axes: [axes.x, axes.y],
-    entries: Object.fromEntries(entries.map((name) => [name, held.get(name)])),
-  };
-  coverage.follow(question);
-  const picture = coverage.answer;
-  if (picture && !coverage.isBusy) last = { step, picture };
-  if (!last) return obstacle(coverage);
-  const { above, below } = controls(last.picture);
-  const drawing = picture && [plot(picture), legend(picture), chosenTile(picture)];
+  if (last && last.step !== step) {
+    [last, axes] = [null, { x: '', y: '' }];
+    held.clear();
+  }
+  const entries = Object.fromEntries([...held].filter(([, text]) => text));
+  coverage.follow({ step, axes: [axes.x, axes.y], entries });
+  const picture = coverage.current;
+  if (picture) {
+    last = { step, picture };
+    // An edit may have taken away the last test of a field, and the engine has then chosen anew.
+    if (axes.x && (axes.x !== picture.x.field || axes.y !== picture.y.field)) {
+      axes = { x: '', y: '' };
+      held.clear();
+      redraw();
+    }
+  }
+  const { above = null, below = null } = last ? controls(last.picture) : {};
   return [
-    staleNotice(coverage, question),
     above,
-    h('div.stack', null, obstacle(coverage) ?? drawing),
+    answerOf(coverage, (picture) => [plot(picture), legend(picture), chosenTile(picture)]),
     below,
   ];
 }

@@ -1,8 +1,9 @@
 // The event to try, in a form made from the input's fields.
 
-import { redraw, store } from '../model/store.js';
+import { inputs } from '../model/sections.js';
+import { redraw } from '../model/store.js';
 import { currentSection } from '../model/view.js';
-import { field, note, select } from '../ui/controls.js';
+import { field, note, segments, select, textInput } from '../ui/controls.js';
 import { h } from '../ui/dom.js';
 import { jsonText } from './parts.js';
 
@@ -21,33 +22,36 @@ const MOST_CHOICES = 200;
 /** What has been typed, by the name of its field. @type {Map<string, string>} */
 const entries = new Map();
 let chosenInput = '';
+/** The table at which the event is typed, if that is not the model's input. @type {string | null} */
+let chosenStep = null;
 
 /** The input of a flow that the event arrives on. */
 export function formInput() {
-  const { inputs } = store.state.outline;
-  return inputs.find(({ name }) => name === chosenInput) ?? inputs.at(0);
+  return inputs().find(({ name }) => name === chosenInput) ?? inputs()[0];
+}
+
+/** The open table, if the event is one as that would get it. */
+export function formSection() {
+  const section = currentSection();
+  return chosenStep && section?.name === chosenStep ? section : undefined;
 }
 
 function formFields() {
-  return (currentSection() ?? formInput())?.form ?? [];
+  return (formSection() ?? formInput()).form;
 }
 
 export function typedEvent() {
   return Object.fromEntries(formFields().map(({ name }) => [name, entries.get(name) ?? '']));
 }
 
-/** @param {any} event */
-export function loadEvent(event) {
-  for (const { name, path, type } of formFields()) {
+/** @param {any} event @param {{step?: string | null, input?: string | null}} [where] */
+export function loadEvent(event, { step = null, input } = {}) {
+  [chosenStep, chosenInput] = [step, input ?? chosenInput];
+  for (const { name, path } of formFields()) {
     const value = path.reduce((owner, key) => owner?.[key], event) ?? null;
-    const needsQuotes = type.startsWith('string') && /^(["']|$)/.test(value);
-    const text =
-      typeof value !== 'string'
-        ? jsonText(value)
-        : needsQuotes
-          ? `"${value.replace(/["\\]/g, '\\$&')}"`
-          : value;
-    entries.set(name, value === null ? '' : text);
+    // Text has quotes if it would otherwise be misread, or not be seen whole.
+    const isBare = typeof value === 'string' && !/^(["'\s]|$|null$)|\s$|\p{Cc}/u.test(value);
+    entries.set(name, value === null ? '' : isBare ? value : jsonText(value));
   }
 }
 
@@ -58,19 +62,13 @@ function entryField({ name, type, choices }, misfit) {
     entries.set(name, text);
     redraw();
   };
-  const props = { 'aria-label': name, 'aria-invalid': value && misfit ? 'true' : null };
+  const props = { 'aria-label': name, 'aria-invalid': misfit ? 'true' : null };
   const example = EXAMPLES[type] ?? (type.startsWith('list') ? '[…] in JSON' : '');
-  const oninput = (/** @type {any} */ event) => change(event.target.value);
+  const placeholder = type.endsWith('?') ? 'null' : example || 'required';
   const control =
     choices.length && choices.length <= MOST_CHOICES
-      ? select(value, ['', ...choices], change, props)
-      : h('input.input', {
-          ...props,
-          value,
-          oninput,
-          placeholder: type.endsWith('?') ? 'null' : example,
-          spellcheck: 'false',
-        });
+      ? select(value, [['', type.endsWith('?') ? 'null' : 'Choose…'], ...choices], change, props)
+      : textInput(value, change, { ...props, placeholder });
   return field(
     [name, h('small', null, type)],
     control,
@@ -80,26 +78,25 @@ function entryField({ name, type, choices }, misfit) {
 
 /** @param {Record<string, string>} misfits Why entries are no values of their types. */
 export function eventForm(misfits) {
-  const { inputs } = store.state.outline;
-  const choose = (/** @type {string} */ name) => {
+  const [step, names] = [currentSection()?.name, inputs().map(({ name }) => `${name}`)];
+  const chooseInput = (/** @type {string} */ name) => {
     chosenInput = name;
     redraw();
   };
-  const streams = !currentSection() && inputs.length > 1;
-  return h(
+  const places = ['Whole model', `Only ${step}`];
+  const chooseStep = (/** @type {string} */ place) => {
+    chosenStep = place === places[0] ? null : (step ?? null);
+    redraw();
+  };
+  const form = h(
     'div.event-form',
     null,
-    streams &&
-      field(
-        'Input',
-        select(
-          formInput()?.name ?? '',
-          inputs.map(({ name }) => name),
-          choose,
-        ),
-      ),
+    !formSection() &&
+      names.length > 1 &&
+      field('Input', select(`${formInput().name}`, names, chooseInput)),
     formFields().map((it) =>
       entryField(it, Object.hasOwn(misfits, it.name) ? misfits[it.name] : undefined),
     ),
   );
+  return [step && segments(places, places[Number(!!formSection())], chooseStep), form];
 }

@@ -1,13 +1,17 @@
 // What the panels share: values, links to rows, and the reasons for having no answer.
 
-import { problemCount } from '../model/checker.js';
-import { store, tableIndex } from '../model/store.js';
+import { check, isChecked } from '../model/checker.js';
+import { sections, tableOf } from '../model/sections.js';
+import { store } from '../model/store.js';
 import { rowNumbered } from '../model/table.js';
-import { currentSection, show, view } from '../model/view.js';
-import { button, counted, emptyState, note } from '../ui/controls.js';
+import { currentSection, onlySection, show, view } from '../model/view.js';
+import { button, emptyState, note } from '../ui/controls.js';
 import { h } from '../ui/dom.js';
 import { revealRow } from '../views/navigation.js';
+import { problemTally } from '../views/status.js';
 
+/** @import { Section } from '../types.js' */
+/** @import { Content } from '../ui/dom.js' */
 /** @import { Query } from '../model/query.js' */
 /** @import { Light } from '../model/view.js' */
 
@@ -36,39 +40,50 @@ export function recordView(record) {
   return h('dl.record', null, entries);
 }
 
-/** The step of a flow that a question is about. */
+/** The name of the open table, if that is a part of the model. */
 export function openStep() {
-  return store.state.outline.isFlow ? (currentSection()?.path[1] ?? null) : null;
+  return currentSection()?.name ?? null;
+}
+
+/** The section that an answer names, or else the one that is the whole model.
+ * @param {string | null | undefined} step */
+export function sectionNamed(step) {
+  return step ? sections().find(({ name }) => name === step) : onlySection();
 }
 
 /** The id of the row that had this number when `query` was answered. A filter's rows are its ports.
- * @param {Query<any>} query @param {number | null | undefined} sheetRow @param {number} [port] */
-export function rowId(query, sheetRow, port) {
-  const table = query.state?.tables[tableIndex(currentSection())];
+ * @param {Query<any>} query @param {Section | undefined} section
+ * @param {number | null | undefined} sheetRow @param {number} [port] */
+export function rowId({ state }, section, sheetRow, port) {
+  const table = state && tableOf(section, state);
   return table && sheetRow ? rowNumbered(table, sheetRow)?.id : port;
 }
 
-/** @param {number | undefined} id @param {Light['tone']} tone @param {string[]} [failed] */
-export function lightUp(id, tone, failed = []) {
-  if (id !== undefined) view.lights.set(id, { tone, failed });
+/** Lights a row up, if its table is the open one.
+ * @param {Section | undefined} section @param {number | undefined} id
+ * @param {Light['tone']} tone @param {Partial<Light>} [cells] */
+export function lightUp(section, id, tone, cells) {
+  if (id === undefined || section !== currentSection()) return;
+  view.lights.set(id, { failed: [], chosen: [], ...view.lights.get(id), tone, ...cells });
 }
 
 /** A row by the number that messages give it, and by the one beside it in the grid.
- * @param {number} id @param {number} sheetRow */
-export function rowName(id, sheetRow) {
-  const noun = currentSection()?.kind === 'match' ? 'Row' : 'Rule';
+ * @param {Section | undefined} section @param {number} id @param {number} sheetRow */
+export function rowName(section, id, sheetRow) {
+  const noun = section?.kind === 'match' ? 'Row' : 'Rule';
   return [`${noun} ${id} `, h('small', null, `sheet row ${sheetRow}`)];
 }
 
-/** @param {Query<any>} query @param {{rows: number[], sheet_rows: number[]}} about */
-export function rowLinks(query, { rows, sheet_rows: numbers }) {
+/** @param {Query<any>} query @param {Section | undefined} section
+ * @param {{rows: number[], sheet_rows: number[]}} about */
+export function rowLinks(query, section, { rows, sheet_rows: numbers }) {
   const links = numbers.slice(0, MOST_LINKS).map((number, at) => {
-    const onclick = () => revealRow(rowId(query, number));
+    const onclick = () => revealRow(rowId(query, section, number), { section });
     const isPaired = rows.length === numbers.length;
     return h(
       'button.chip',
       { onclick },
-      isPaired ? rowName(rows[at], number) : `Sheet row ${number}`,
+      isPaired ? rowName(section, rows[at], number) : `Sheet row ${number}`,
     );
   });
   const more =
@@ -76,30 +91,33 @@ export function rowLinks(query, { rows, sheet_rows: numbers }) {
   return h('div.row.tight', null, links, more);
 }
 
-/** What a panel shows in place of an answer, if there is none. @param {Query<any>} query */
-export function obstacle(query) {
-  const errors = problemCount('error');
-  if (query.answer) return null;
-  if (!query.refusal) return h('p.hint', { role: 'status' }, 'Working…');
-  if (!errors) return note({ severity: 'warning', message: query.refusal });
+/** @param {string} refusal */
+function obstacle(refusal) {
+  if (!isChecked() || !check.errors) return note({ severity: 'warning', message: refusal });
   const list = button('Show problems', () => show({ showsProblems: true }));
   return emptyState(
     'error',
-    `Fix ${counted(errors, 'error')} first`,
+    `Fix ${problemTally(check.errors, 'error')} first`,
     'Only a valid model can be run.',
     list,
   );
 }
 
-/** Says that an answer is old, if asking again is too slow to be done unasked.
- * @param {Query<any>} query @param {object} question */
-export function staleNotice(query, question) {
-  if (!query.isStale || !query.isSlow) return null;
-  const again = button('Update', () => query.ask(question), { disabled: query.isBusy });
+/** An answer, or why there is none. One that is out of date is faded, and says so.
+ * @template T @param {Query<T>} query @param {(answer: T) => Content} draw */
+export function answerOf(query, draw) {
+  const { answer, refusal, isCurrent, isSlow, isBusy } = query;
+  const isWaiting = !store.isBehind && (isBusy || !isSlow);
+  const update = !isWaiting && !store.isBehind && button('Update', () => query.ask());
+  const why = isWaiting
+    ? 'Working…'
+    : store.isBehind
+      ? 'Out of date, until the editor is back'
+      : 'Out of date';
   return h(
-    'div.banner',
-    null,
-    h('span', null, query.isBusy ? 'Working…' : 'The model has changed since.'),
-    again,
+    'div.answer',
+    { class: isCurrent ? '' : 'stale', 'aria-busy': `${!isCurrent}` },
+    !isCurrent && h('div.notice', { role: 'status' }, why, update),
+    h('div.stack', null, answer ? draw(answer) : refusal && obstacle(refusal)),
   );
 }

@@ -1,60 +1,31 @@
 // Tries one event: what it gets, which rows match, and why others do not.
 
-import { Query } from '../model/query.js';
-import { store, valueAt } from '../model/store.js';
-import { currentSection, view } from '../model/view.js';
-import { counted, hint, note, prose } from '../ui/controls.js';
+import { valueAt } from '../model/store.js';
+import { currentSection, currentTab, show } from '../model/view.js';
+import { button, counted, hint, prose } from '../ui/controls.js';
 import { h } from '../ui/dom.js';
 import { icon } from '../ui/icons.js';
-import { revealRow } from '../views/navigation.js';
-import { eventForm, formInput, typedEvent } from './event-form.js';
-import {
-  jsonText,
-  lightUp,
-  obstacle,
-  openStep,
-  recordView,
-  rowId,
-  rowName,
-  staleNotice,
-} from './parts.js';
+import { openSection, revealRow } from '../views/navigation.js';
+import { eventForm, formSection } from './event-form.js';
+import { keepAsExample } from './examples.js';
+import { answerOf, jsonText, lightUp, recordView, rowId, rowName, sectionNamed } from './parts.js';
+import { summaryOf, trial, trialQuestion } from './trial.js';
 
-/**
- * @typedef {object} Test
- * @property {string} test
- * @property {'passed' | 'failed' | 'error'} verdict
- * @property {{column: string, text: string}[]} cells
- * @property {{name: string, value: any}[]} values
- * @property {string} [error]
- */
-/** @typedef {{label: string, id: number, sheet_row?: number, status: string, tests: Test[]}} Tried */
-/**
- * @typedef {object} Explanation
- * @property {'matched' | 'default' | 'no_match' | 'failed'} outcome
- * @property {string} summary
- * @property {string[]} reasons
- * @property {string} [error]
- * @property {Record<string, any>[]} results
- * @property {number} result_count
- * @property {number[]} chosen
- * @property {Tried[]} matched
- * @property {Tried[]} nearest
- */
-/** @typedef {{output: string, event: Record<string, any>}} Emitted */
-/** @typedef {{misfits?: Record<string, string>, why?: Explanation, emitted?: Emitted[], error?: string}} Trial */
+/** @import { Section } from '../types.js' */
+/** @import { Explanation, Step, Tried } from './trial.js' */
 
-/** @type {Query<Trial>} */
-const trial = new Query('try');
-const MOST_EMITTED = 20;
+/** @type {Record<string, ['ok' | 'warning' | 'error', string]>} */
+const HEADLINES = {
+  matched: ['ok', 'Matched'],
+  default: ['warning', 'Default actions'],
+  no_match: ['warning', 'No match'],
+  failed: ['error', 'The event fails'],
+};
+
 let revealed = '';
 
-/** The outputs of a flow that the event reached. */
-export function reachedOutputs() {
-  return (view.panel === 'try' && trial.answer?.emitted?.map(({ output }) => output)) || [];
-}
-
-/** @param {Tried} row */
-const idOf = (row) => rowId(trial, row.sheet_row, row.id);
+/** @param {Section | undefined} section @param {Tried} row */
+const idOf = (section, row) => rowId(trial, section, row.sheet_row, row.id);
 /** @param {Tried} row */
 const failures = (row) => row.tests.filter(({ verdict }) => verdict !== 'passed');
 
@@ -73,12 +44,12 @@ function verdict(tone, title, lines) {
   );
 }
 
-/** @param {Tried} row */
-function rowCard(row) {
+/** @param {Section | undefined} section @param {Tried} row */
+function rowCard(section, row) {
   const lines = failures(row).map(({ test, values, error, cells }) => {
     const shown = values.map(({ name, value }) => `${name} is ${jsonText(value)}`);
     const written =
-      currentSection()?.kind === 'match'
+      section?.kind === 'match'
         ? cells.map(({ column, text }) => `${column} is ${text || 'empty'}`)
         : [];
     return h(
@@ -93,85 +64,106 @@ function rowCard(row) {
       ),
     );
   });
-  const name = row.sheet_row ? rowName(row.id, row.sheet_row) : prose(row.label);
+  const name = row.sheet_row ? rowName(section, row.id, row.sheet_row) : prose(row.label);
   const status = row.status !== 'missed' && h('span.pill', { class: row.status }, row.status);
   return h(
     'button.item',
-    { onclick: () => revealRow(idOf(row)) },
+    { onclick: () => revealRow(idOf(section, row), { section }) },
     h('span.row', null, h('b', null, name), status),
     lines,
   );
 }
 
-/** @param {Explanation} why */
-function explanation(why) {
-  const { outcome, summary, reasons, error, results, result_count: count, matched, nearest } = why;
+/** @param {Section | undefined} section @param {Explanation} why */
+function lightRows(section, { outcome, matched, nearest, results, chosen = [] }) {
   for (const row of outcome === 'matched' ? [] : nearest) {
-    lightUp(
-      idOf(row),
-      'near',
-      failures(row).flatMap(({ cells }) => cells.map(({ column }) => column)),
-    );
+    const failed = failures(row).flatMap(({ cells }) => cells.map(({ column }) => column));
+    lightUp(section, idOf(section, row), 'near', { failed });
   }
-  for (const row of matched) lightUp(idOf(row), row.status === 'outranked' ? 'outranked' : 'hit');
-  for (const number of why.chosen) lightUp(rowId(trial, number), 'hit');
-  const section = currentSection();
+  // The rules of a matrix share rows, and the first of them is the one that counts.
+  for (const row of matched.toReversed()) {
+    const tone = row.status === 'outranked' ? 'outranked' : 'hit';
+    lightUp(section, idOf(section, row), tone, { chosen: row.tests.map(({ test }) => test) });
+  }
+  for (const number of chosen) lightUp(section, rowId(trial, section, number), 'hit');
   // The port for all other events is no row, and comes after the predicates.
-  if (section?.kind === 'filter' && count && !matched.length)
-    lightUp([valueAt([...section.path, 'predicates'])].flat().length + 1, 'hit');
-  /** @type {Record<string, ['ok' | 'warning' | 'error', string]>} */
-  const headlines = {
-    matched: ['ok', 'Matched'],
-    default: ['warning', 'Default actions'],
-    no_match: ['warning', 'No match'],
-    failed: ['error', 'The event fails'],
-  };
+  if (section?.kind === 'filter' && results.length && !matched.length) {
+    lightUp(section, [valueAt([...section.path, 'predicates'])].flat().length + 1, 'hit');
+  }
+}
+
+/** @param {Section | undefined} section @param {Explanation} why */
+function rowsView(section, why) {
+  const { outcome, matched, nearest } = why;
+  const [first] = [...matched, ...nearest];
+  if (trial.isCurrent) lightRows(section, why);
+  // Only a new event scrolls to its rows. An edit of the model must not move the grid.
+  if (first && trial.isCurrent && `${section?.path}${trial.answered}` !== revealed) {
+    revealed = `${section?.path}${trial.answered}`;
+    if (section === currentSection() && currentTab() === 'rules')
+      revealRow(idOf(section, first), { selects: false });
+  }
+  const card = (/** @type {Tried} */ row) => rowCard(section, row);
   return [
-    verdict(...headlines[outcome], [error ?? summary, ...reasons]),
-    count > 0 && h('h3', null, count > 1 ? counted(count, 'result') : 'Result'),
-    results.map(recordView),
-    count > results.length && hint(`and ${counted(count - results.length, 'other')}.`),
-    matched.length > 0 && [h('h3', null, 'Matching'), matched.map(rowCard)],
+    matched.length > 0 && [
+      h('h3', null, section?.name ? `Matching in ${section.name}` : 'Matching'),
+      matched.map(card),
+    ],
     nearest.length > 0 && [
       h('h3', null, outcome === 'matched' ? 'Passed over' : 'Nearest'),
-      nearest.map(rowCard),
+      nearest.map(card),
     ],
   ];
 }
 
-/** @param {Emitted[]} emitted */
-function outputs(emitted) {
-  if (!emitted.length) return verdict('warning', 'Dropped', ['the event reaches no output.']);
-  const cards = emitted
-    .slice(0, MOST_EMITTED)
-    .map(({ output, event }) => [h('h3', null, output), recordView(event)]);
-  return [verdict('ok', `${counted(emitted.length, 'event')} out`, []), cards];
+/** @param {Step} step */
+function stepLine(step) {
+  const { name, kind, table, working, error } = step;
+  const section = table ? sectionNamed(name) : undefined;
+  const path = [kind === 'result' ? 'result' : kind === 'value' ? 'values' : 'steps', name];
+  const onclick = () =>
+    section ? openSection(section) : show({ tab: 'diagram', step: null, node: path });
+  const detail = error ?? working;
+  return h(
+    'button.step',
+    { onclick, class: error ? 'error' : '' },
+    h('b', null, name),
+    h('span', null, summaryOf(step)),
+    detail && h('span.help', null, error ? prose(error) : detail),
+  );
 }
 
-/** Scrolls to the first row of a new event's answer. An edit of the model must not move the grid. */
-function revealOnce() {
-  const { matched = [], nearest = [] } = trial.answer?.why ?? {};
-  const [first] = [...matched, ...nearest];
-  if (trial.isBusy || trial.question === revealed) return;
-  revealed = trial.question;
-  if (first && view.tab !== 'settings' && view.tab !== 'source')
-    revealRow(idOf(first), undefined, false);
+/** @param {Explanation} why */
+function explanation(why) {
+  const { outcome, summary, reasons, error, results, result_count: count, steps } = why;
+  const [tone, title] = HEADLINES[outcome];
+  const open = steps?.findLast(
+    ({ name, table }) => table && name === currentSection()?.name,
+  )?.table;
+  const keep =
+    !formSection() &&
+    button('Keep as example', keepAsExample, { icon: 'plus', disabled: !trial.isCurrent });
+  return [
+    verdict(tone, steps && outcome === 'matched' ? 'Answered' : title, [
+      error ?? summary,
+      ...reasons,
+    ]),
+    count > 0 && h('h3', null, count > 1 ? counted(count, 'result') : 'Result'),
+    results.map(recordView),
+    count > results.length && hint(`and ${counted(count - results.length, 'other')}.`),
+    h('div.row', null, keep),
+    steps
+      ? open && rowsView(currentSection(), open)
+      : rowsView(formSection() ?? sectionNamed(null), why),
+    steps && [h('h3', null, 'Step by step'), h('div.steps', null, steps.map(stepLine))],
+  ];
 }
 
 export function tryPanel() {
-  const question = { step: openStep(), input: formInput()?.name, entries: typedEvent() };
-  trial.follow(question);
-  revealOnce();
-  const { misfits, why, emitted, error } = trial.answer ?? {};
-  const step = store.state.outline.isFlow && question.step;
+  trial.follow(trialQuestion());
+  const fill = () => hint('fill in the marked fields, and the answer follows as you type.');
   return [
-    step && hint(`an event as it arrives at \`${step}\`.`),
-    eventForm(misfits ?? {}),
-    staleNotice(trial, question),
-    obstacle(trial),
-    misfits && hint('fill in the fields, and the answer follows as you type.'),
-    why && explanation(why),
-    emitted && outputs(emitted),
-    error && note({ severity: 'error', message: error }),
+    eventForm(trial.answer?.misfits ?? {}),
+    answerOf(trial, ({ why }) => (why ? explanation(why) : fill())),
   ];
 }

@@ -2,6 +2,7 @@
 // The text is transparent, over a copy of it that has the colours and the marks.
 
 import { h, island, render } from './dom.js';
+import { focusNow, isTypedIn } from './focus.js';
 import { place } from './overlays.js';
 
 /** @import { Completion, Span } from '../types.js' */
@@ -13,7 +14,8 @@ export const EXPRESSION = {
   string: /'[^'\n]*'|"[^"\n]*"/,
   cell: /#ROW(?:\.[\w$]+)?/,
   name: /#[\w$.]+/,
-  keyword: /\b(?:and|or|not|AND|OR|NOT|matches|between|if|then|else|true|false|null)\b/,
+  keyword:
+    /\b(?:and|or|not|AND|OR|NOT|matches|between|for|in|return|some|every|satisfies|if|then|else|true|false|null)\b/,
   number: /\b\d[\d.]*\b/,
 };
 
@@ -25,7 +27,7 @@ export const TOML = {
   number: /\b(?:\d[\w.:+-]*|true|false)\b/,
 };
 
-const WORD_BEFORE_CARET = /[\p{L}\p{N}_#$.]{0,200}$/u;
+const WORDS_BEFORE_CARET = /[\p{L}\p{N}_#$. ]{0,200}$/u;
 const MOST_OFFERS = 8;
 
 export class CodeInput {
@@ -34,8 +36,6 @@ export class CodeInput {
   /** @type {Completion[]} */ #offers = [];
   /** @type {(text: string) => unknown} */ #change = () => null;
   #chosen = 0;
-  /** How many typed changes the model does not have yet. */
-  #unsent = 0;
   #colours;
   #copy = island(h('pre', { 'aria-hidden': 'true' }));
   #list = island(h('div.menu.completions', { role: 'listbox', hidden: true }));
@@ -55,7 +55,7 @@ export class CodeInput {
   /** @param {string} text @param {Mark[]} marks @param {Completion[]} completions
    * @param {(text: string) => unknown} change */
   show(text, marks, completions, change) {
-    if (!this.#unsent && this.area.value !== text) this.area.value = text;
+    if (!isTypedIn(this.area) && this.area.value !== text) this.area.value = text;
     this.#marks = marks;
     this.#completions = completions;
     this.#change = change;
@@ -65,19 +65,17 @@ export class CodeInput {
 
   /** Selects a span, and brings it into view. @param {Span} span */
   reveal([start, end]) {
+    focusNow(this.area);
     this.area.setSelectionRange(start, end);
-    this.area.focus({ preventScroll: true });
     this.#draw();
-    this.#copy.querySelector('.caret')?.scrollIntoView({ block: 'center' });
+    this.#copy.querySelector('.caret')?.scrollIntoView({ block: 'center', inline: 'nearest' });
   }
 
   /** @param {boolean} completes */
-  async #typed(completes) {
+  #typed(completes) {
     this.#draw();
     this.#offer(completes && this.#word() ? this.#matching() : []);
-    this.#unsent++;
-    await this.#change(this.area.value);
-    this.#unsent--;
+    this.#change(this.area.value);
   }
 
   #draw() {
@@ -102,9 +100,16 @@ export class CodeInput {
     render(this.#copy, runs);
   }
 
+  /** What is being typed. A name may have spaces, so it is the most words that begin one. */
   #word() {
     const { value, selectionStart: caret } = this.area;
-    return WORD_BEFORE_CARET.exec(value.slice(Math.max(0, caret - 200), caret))?.[0] ?? '';
+    const words = (
+      WORDS_BEFORE_CARET.exec(value.slice(Math.max(0, caret - 200), caret))?.[0] ?? ''
+    ).split(' ');
+    const begins = (/** @type {string} */ start) =>
+      this.#completions.some(({ text }) => text.toLowerCase().startsWith(start.toLowerCase()));
+    const endings = words.map((_, at) => words.slice(at).join(' '));
+    return endings.find((it) => it && !it.endsWith(' ') && begins(it)) ?? words[words.length - 1];
   }
 
   /** Names that start with the word, or whose last part does. */

@@ -1,6 +1,7 @@
 // Buttons, fields and other small parts that every view shares.
 
-import { h } from './dom.js';
+import { create, h } from './dom.js';
+import { stopTyping } from './focus.js';
 import { icon } from './icons.js';
 
 /** @import { Content, Props } from './dom.js' */
@@ -13,7 +14,12 @@ export const MOD = /Mac|iPhone|iPad/.test(navigator.userAgent) ? '⌘' : 'Ctrl+'
 /** @param {string} label @param {(event: any) => unknown} onclick
  * @param {Props & {icon?: IconName}} [props] */
 export function button(label, onclick, { icon: name, ...props } = {}) {
-  return h('button.button', { type: 'button', onclick, ...props }, name && icon(name), label);
+  return h(
+    'button.button',
+    { type: 'button', onclick, ...props },
+    name && icon(name),
+    h('span', null, label),
+  );
 }
 
 /** @param {IconName} name @param {string} label @param {(event: any) => unknown} onclick
@@ -27,10 +33,51 @@ export function iconButton(name, label, onclick, { keys, ...props } = {}) {
   );
 }
 
-/** @param {string} value @param {(value: string) => unknown} change @param {Props} [props] */
+/** The second click of a double one would remove what has moved into the place of the first.
+ * @param {string} label @param {() => unknown} remove @param {Props} [props] */
+export function removeButton(label, remove, props) {
+  return iconButton('trash', label, ({ detail }) => detail > 1 || remove(), props);
+}
+
+/** A field that reports every key.
+ * @param {string} value @param {(value: string) => unknown} change @param {Props} [props] */
 export function textInput(value, change, props) {
-  const onchange = (/** @type {any} */ event) => change(event.target.value);
-  return h('input.input', { value, onchange, spellcheck: 'false', autocomplete: 'off', ...props });
+  const oninput = (/** @type {any} */ event) => change(event.target.value);
+  return h('input.input', { value, oninput, spellcheck: 'false', autocomplete: 'off', ...props });
+}
+
+/** A field that reports a name once it is whole: on Enter, or when it is left.
+ * @param {string} name @param {(name: string) => unknown} change @param {Props} [props] */
+export function nameInput(name, change, props) {
+  const onchange = (/** @type {any} */ { target }) => {
+    stopTyping();
+    if (target.value.trim()) change(target.value.trim());
+    else target.value = name;
+  };
+  return textInput(name, () => null, { onchange, ...props });
+}
+
+/** Has the user choose a file. @param {(file: File) => unknown} take */
+export function chooseFile(take) {
+  const onchange = (/** @type {any} */ { target }) => target.files[0] && take(target.files[0]);
+  create(h('input', { type: 'file', onchange })).click();
+}
+
+/** Tabs within a panel. @param {string[]} names @param {string} chosen @param {(name: string) => unknown} choose */
+export function segments(names, chosen, choose) {
+  const tab = (/** @type {string} */ name) =>
+    h(
+      'button',
+      { role: 'tab', 'aria-selected': `${name === chosen}`, onclick: () => choose(name) },
+      name,
+    );
+  return h('div.segments', { role: 'tablist' }, names.map(tab));
+}
+
+/** @param {IconName} name @param {string} text @param {...Content} actions */
+export function banner(name, text, ...actions) {
+  const props = { class: name === 'error' ? name : '', role: name === 'error' ? 'alert' : null };
+  return h('div.banner', props, icon(name), h('span', null, prose(text)), actions);
 }
 
 /** A value that is not among the choices is shown too, so that it is never changed by looking.

@@ -1,6 +1,8 @@
 // Describes elements, and patches the page to match, so that focus and half-typed text survive.
 // Text only ever becomes a text node or an attribute's value, never markup.
 
+import { isTypedIn } from './focus.js';
+
 /** @typedef {Record<string, any>} Props */
 /** @typedef {{tag: string, props: Props, children: Child[]}} Sketch */
 /** @typedef {Sketch | Element | string} Child */
@@ -84,13 +86,7 @@ function patch(element, sketch) {
   }
   render(element, sketch.children);
   if (checked !== undefined) element.checked = checked;
-  if (value !== undefined && !isTextField(element, document.activeElement)) element.value = value;
-}
-
-/** Whether `element` takes typed text, and is `which`. @param {unknown} element */
-export function isTextField(element, which = element) {
-  const isText = element instanceof HTMLInputElement && element.type !== 'checkbox';
-  return element === which && (isText || element instanceof HTMLTextAreaElement);
+  if (value !== undefined && element.value !== value && !isTypedIn(element)) element.value = value;
 }
 
 /** An element that its owner fills, and that `render` places but never patches.

@@ -2,6 +2,7 @@
 
 import { button, prose } from './controls.js';
 import { create, h, render } from './dom.js';
+import { borrowFocus, focusNow } from './focus.js';
 import { icon } from './icons.js';
 
 /** @import { Content } from './dom.js' */
@@ -19,11 +20,11 @@ export function place(element, anchor) {
 
 /** @param {Anchor} anchor @param {(MenuItem | '-' | false)[]} items */
 export function showMenu(anchor, items) {
-  const opener = /** @type {HTMLElement | null} */ (document.activeElement);
+  const handBack = borrowFocus();
   const close = () => {
     menu.remove();
     removeEventListener('pointerdown', closeIfOutside, true);
-    opener?.focus({ preventScroll: true });
+    handBack();
   };
   const closeIfOutside = (/** @type {any} */ event) => menu.contains(event.target) || close();
   const entry = (/** @type {MenuItem} */ { label, run, keys, disabled }) => {
@@ -38,7 +39,7 @@ export function showMenu(anchor, items) {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     const enabled = [...menu.querySelectorAll('button')].filter((item) => !item.disabled);
     const current = enabled.indexOf(/** @type {any} */ (document.activeElement));
-    if (step) enabled.at((Math.max(current, step < 0 ? 0 : -1) + step) % enabled.length)?.focus();
+    if (step) focusNow(enabled.at((Math.max(current, step < 0 ? 0 : -1) + step) % enabled.length));
     else if (event.key === 'Escape' || event.key === 'Tab') close();
     else return;
     event.preventDefault();
@@ -47,7 +48,7 @@ export function showMenu(anchor, items) {
   const menu = create(h('div.menu', { role: 'menu', tabindex: -1, onkeydown }, entries));
   document.body.append(menu);
   place(menu, anchor);
-  menu.focus();
+  focusNow(menu);
   addEventListener('pointerdown', closeIfOutside, true);
 }
 
@@ -58,9 +59,19 @@ export function showMenu(anchor, items) {
  * @returns {Promise<unknown>} Settles when it has closed.
  */
 export function showDialog(title, describe) {
-  const dialog = /** @type {HTMLDialogElement} */ (create(h('dialog', { 'aria-label': title })));
+  const dialog = /** @type {HTMLDialogElement} */ (
+    create(h('dialog', { 'aria-label': title, tabindex: -1 }))
+  );
+  const [handBack, { promise, resolve }] = [borrowFocus(), Promise.withResolvers()];
+  const close = () => {
+    if (!dialog.isConnected) return;
+    dialog.close();
+    dialog.remove();
+    handBack();
+    resolve(null);
+  };
   const draw = () => {
-    const { body, actions, submit } = describe(() => dialog.close());
+    const { body, actions, submit } = describe(close);
     const onsubmit = (/** @type {Event} */ event) => {
       event.preventDefault();
       submit?.();
@@ -70,13 +81,18 @@ export function showDialog(title, describe) {
     render(dialog, h('form', { onsubmit }, parts));
   };
   // A checkbox or a list reports its choice after `input`, and drawing before that would undo it.
+  dialog.oninput = ({ target }) =>
+    target instanceof Element && target.matches('input:not([type])') && draw();
   dialog.onchange = draw;
+  dialog.onclick = ({ target }) => target instanceof HTMLButtonElement && draw();
+  dialog.oncancel = dialog.onclose = close;
   draw();
   document.body.append(dialog);
   dialog.showModal();
-  return new Promise((resolve) => {
-    dialog.onclose = () => resolve(dialog.remove());
-  });
+  // A dialog may open while keys are still being typed, and none of those must answer it.
+  focusNow(dialog.querySelector('[autofocus]') ?? dialog);
+  if (document.activeElement instanceof HTMLInputElement) document.activeElement.select();
+  return promise;
 }
 
 /** @param {string} title @param {string} text @param {string} action */
@@ -84,7 +100,7 @@ export async function confirm(title, text, action) {
   let agreed = false;
   await showDialog(title, (close) => ({
     body: h('p', null, prose(text)),
-    actions: [button('Cancel', close), h('button.button.primary', { autofocus: true }, action)],
+    actions: [button('Cancel', close), h('button.button.primary', null, action)],
     submit() {
       agreed = true;
       close();
@@ -99,7 +115,7 @@ const toasts = document.body.appendChild(create(h('div.toasts', { role: 'status'
 export function toast(text, tone = 'ok') {
   const element = create(h(`div.toast.${tone}`, null, icon(tone), h('span', null, prose(text))));
   toasts.replaceChildren(element);
-  setTimeout(() => element.remove(), tone === 'ok' ? 2500 : 9000);
+  setTimeout(() => element.remove(), tone === 'ok' ? 4000 : 9000);
 }
 
 const tooltip = create(h('div.tooltip', { role: 'tooltip', hidden: true }));

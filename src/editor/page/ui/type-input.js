@@ -20,19 +20,22 @@ export function typeInput(type, plainTypes, change, offer = {}) {
     const { element, isList, isOptional } = { ...now, ...part };
     change((isList ? `list<${element}>` : element) + (isOptional ? '?' : ''));
   };
-  const isPlain = plainTypes.includes(now.element);
+  const isPlain = !now.element || plainTypes.includes(now.element);
+  /** @type {[string, string][]} */
+  const unchosen = now.element ? [] : [['', 'Choose…']];
   const choose = (/** @type {string} */ element) =>
     set({ element: element === 'record' ? RECORD : element });
   return h(
     'div.type-input',
     null,
     checkbox('List of', now.isList, (isList) => set({ isList })),
-    select(isPlain ? now.element : 'record', [...plainTypes, 'record'], choose, {
+    select(isPlain ? now.element : 'record', [...unchosen, ...plainTypes, 'record'], choose, {
       'aria-label': 'Type',
+      required: true,
     }),
     offer.optional && checkbox('Optional', isOptional, (isOptional) => set({ isOptional })),
     !isPlain &&
-      textInput(now.element, (element) => set({ element }), {
+      textInput(now.element, (element) => set({ element: element || '{}' }), {
         class: 'mono',
         'aria-label': 'Fields',
       }),

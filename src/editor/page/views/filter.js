@@ -1,65 +1,77 @@
 // A filter: its predicates in order, each with its port.
 
+import { tally } from '../grid/cells.js';
 import { problemsAt } from '../model/checker.js';
-import { amend, setting, store, valueAt } from '../model/store.js';
+import { rowCounts } from '../model/events.js';
+import { inputs } from '../model/sections.js';
+import { setting } from '../model/settings.js';
+import { amend, amendWhileTyping, valueAt } from '../model/store.js';
 import { view } from '../model/view.js';
-import { button, checkbox, hint, iconButton, note, textInput } from '../ui/controls.js';
+import { portsOf, rearrangePorts } from '../model/wiring.js';
+import {
+  button,
+  checkbox,
+  hint,
+  iconButton,
+  note,
+  removeButton,
+  textInput,
+} from '../ui/controls.js';
 import { h } from '../ui/dom.js';
-import { expressionInput } from './expression.js';
+import { expressionInput, focusExpression } from './expression.js';
 import { schemaCard } from './schema.js';
 
 /** @import { Change, Section } from '../types.js' */
+/** @import { Port } from '../model/wiring.js' */
 
 /** @param {Section} section */
 export function filterView(section) {
   const at = (/** @type {(string | number)[]} */ ...keys) => [...section.path, ...keys];
-  const predicates = () => [valueAt(at('predicates')) ?? []].flat();
+  const predicates = [valueAt(at('predicates')) ?? []].flat();
   const hasLast = valueAt(at('non_matching')) === true;
-  const count = predicates().length;
+  const [count, usage] = [predicates.length, rowCounts(section)];
   const isList = Array.isArray(valueAt(at('predicates')));
-  const names = () =>
-    Array.from(
-      { length: count + Number(hasLast) },
-      (_, port) => valueAt(at('ports', port)) ?? `${port + 1}`,
-    );
-  const freeName = (/** @type {number} */ port) => {
-    let number = port + 1;
-    while (names().includes(`port ${number}`)) number++;
-    return `port ${number}`;
-  };
 
-  /** Changes the predicates, and the names of the ports if they have any.
-   * @param {Change[]} changes @param {(names: string[]) => string[]} rename */
-  const edit = (changes, rename) =>
-    amend(() => ({
-      changes: [
-        ...(isList ? [] : [setting(at('predicates'), predicates())]),
-        ...changes,
-        ...(valueAt(at('ports')) ? [setting(at('ports'), rename(names()))] : []),
-      ],
-    }));
+  /** Changes the predicates, and their ports with them.
+   * @param {Change} change @param {(ports: Port[]) => Port[]} rearrange */
+  const edit = (change, rearrange) =>
+    amend([
+      ...(isList ? [] : [setting(at('predicates'), predicates)]),
+      change,
+      ...(change.op === 'remove' && valueAt(change.path.with(-2, 'ports'))
+        ? [{ ...change, path: change.path.with(-2, 'ports') }]
+        : []),
+      ...rearrangePorts(section.path, rearrange),
+    ]);
   const swap = (/** @type {number} */ a, /** @type {number} */ b) =>
-    edit([{ op: 'swap', path: at('predicates', a), with: b }], (old) =>
+    edit({ op: 'swap', path: at('predicates', a), with: b }, (old) =>
       old.with(a, old[b]).with(b, old[a]),
     );
   const remove = (/** @type {number} */ port) =>
-    edit([setting(at('predicates', port), null)], (old) => old.toSpliced(port, 1));
-  const add = () =>
-    edit([setting(at('predicates', count), '')], (old) => old.toSpliced(count, 0, freeName(count)));
+    edit({ op: 'remove', path: at('predicates', port) }, (old) => old.toSpliced(port, 1));
+  const add = () => {
+    edit(setting(at('predicates', count), ''), (old) => old.toSpliced(count, 0, { name: '' }));
+    focusExpression(at('predicates', count));
+  };
   const setLast = (/** @type {boolean} */ on) =>
-    edit([setting(at('non_matching'), on || null)], (old) =>
-      on ? [...old, freeName(count)] : old.slice(0, -1),
+    edit(setting(at('non_matching'), on || null), (old) =>
+      on ? [...old, { name: '' }] : old.slice(0, -1),
     );
 
   const portName = (/** @type {number} */ port) => {
-    const rename = (/** @type {string} */ name) =>
-      amend(() => ({
-        changes: [setting(at('ports'), names().with(port, name.trim() || `${port + 1}`))],
-      }));
-    return textInput(valueAt(at('ports', port)) ?? '', rename, {
-      'aria-label': `Name of port ${port + 1}`,
-      placeholder: `Port ${port + 1}`,
-    });
+    const rename = (/** @type {string} */ text) =>
+      amendWhileTyping(at('ports', port), () =>
+        rearrangePorts(section.path, (old) => old.with(port, { ...old[port], name: text.trim() })),
+      );
+    const name = portsOf(section.path)[port];
+    const props = { 'aria-label': `Name of port ${port + 1}`, placeholder: `Port ${port + 1}` };
+    const input = textInput(name === `${port + 1}` ? '' : name, rename, props);
+    return h(
+      'div.stack.tight',
+      null,
+      input,
+      usage && tally(usage.counts.get(port + 1) ?? 0, usage.most),
+    );
   };
   const line = (
     /** @type {number} */ port,
@@ -90,11 +102,11 @@ export function filterView(section) {
         null,
         ['', 'When', 'Port'].map((title) => h('span', null, title)),
       ),
-      predicates().map((_, port) =>
+      predicates.map((_, port) =>
         line(
           port,
           expressionInput(
-            section,
+            section.completions,
             isList ? at('predicates', port) : at('predicates'),
             `Predicate ${port + 1}`,
             example,
@@ -107,7 +119,7 @@ export function filterView(section) {
             iconButton('down', 'Move down', () => swap(port, port + 1), {
               disabled: port + 1 === count,
             }),
-            iconButton('trash', 'Remove predicate', () => remove(port)),
+            removeButton('Remove predicate', () => remove(port)),
           ),
         ),
       ),
@@ -120,6 +132,6 @@ export function filterView(section) {
         checkbox('Give other events a last port', hasLast, setLast),
       ),
     ),
-    section.path.length === 1 && store.state.outline.inputs.map(schemaCard),
+    section.path.length === 1 && inputs().map(schemaCard),
   );
 }

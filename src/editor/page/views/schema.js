@@ -2,63 +2,53 @@
 
 import { problemsAt } from '../model/checker.js';
 import { typePath } from '../model/columns.js';
-import { amend, setting, setValue, store, valueAt, valueText } from '../model/store.js';
-import { button, hint, iconButton, note, textInput } from '../ui/controls.js';
+import { nameAt, rename } from '../model/renaming.js';
+import { membersOf, pathKey, setting, valueText } from '../model/settings.js';
+import { amend, setValue, store, valueAt } from '../model/store.js';
+import { button, hint, nameInput, note, removeButton, textInput } from '../ui/controls.js';
 import { h } from '../ui/dom.js';
+import { focusOn } from '../ui/focus.js';
 import { typeInput } from '../ui/type-input.js';
 
-/** @import { Change, Path } from '../types.js' */
+/** @import { Path } from '../types.js' */
 /** @import { Content } from '../ui/dom.js' */
 
-/** A condition that has the field's name goes on testing it, under its old heading.
- * @param {Path} path @param {string} to @returns {Change[]} */
-function renaming(path, to) {
-  const { isFlow, sections } = store.state.outline;
-  const name = path.slice(1).join('.');
-  const use = Object.values(sections[0]?.uses ?? {}).find(
-    (it) => it.role === 'condition' && valueAt(it.path) === name,
-  );
-  const expression = [...path.slice(1, -1), to].join('.');
-  return [
-    { op: 'rename', path, to },
-    ...(use && !isFlow ? [setting(use.path, { column: name, expression })] : []),
-  ];
-}
+/** A comparison, or two ends between brackets. A value that looks so is written in quotes. */
+const RANGE = /^\s*([<>]|[[(\]].*\.\.)/;
 
 /** @param {Path} path @param {string} type @param {string} text A range, or values with commas. */
 function allow(path, type, text) {
-  const isRange = !type.startsWith('string') && text.includes('..');
-  const value = (/** @type {string} */ item) => {
-    const bare = item.trim();
-    return type.startsWith('string') && !bare.startsWith('"') ? bare : { $raw: bare };
-  };
-  const values =
-    text
-      .match(/\s*"(?:\\.|[^"\\])*"|[^,]+/g)
-      ?.filter((item) => item.trim())
-      .map(value) ?? [];
-  return setValue(
-    path,
-    isRange ? { type, range: text.trim() } : values.length ? { type, values } : type,
-  );
+  const isText = type.startsWith('string');
+  const isRange = RANGE.test(text) || (!isText && text.includes('..'));
+  const value = (/** @type {string} */ item) =>
+    isText && !item.startsWith('"') ? item : { $raw: item };
+  const items = text.match(/\s*"(?:\\.|[^"\\])*"|[^,]+/g) ?? [];
+  const values = items
+    .map((item) => item.trim())
+    .filter(Boolean)
+    .map(value);
+  setValue(path, isRange ? { type, range: text.trim() } : values.length ? { type, values } : type);
 }
 
 /** @param {Path} path @returns {Content} */
-function fieldLine(path) {
-  const [name, type] = [`${path.at(-1)}`, valueAt(typePath(path))];
-  const rename = (/** @type {string} */ to) =>
-    to.trim() && to.trim() !== name && amend(() => ({ changes: renaming(path, to.trim()) }));
-  const nameInput = textInput(name, rename, { 'aria-label': 'Field name' });
-  const remove = iconButton('trash', `Remove ${name}`, () => setValue(path, null));
+export function fieldLine(path) {
+  const [name, type] = [nameAt(path), valueAt(typePath(path))];
+  const nameField = nameInput(name, (to) => rename(path, to), {
+    'aria-label': 'Field name',
+    'data-path': pathKey(path),
+  });
+  const remove = removeButton(`Remove ${name}`, () => rename(path, null));
   if (typeof type !== 'string') {
     return [
-      h('div.field-line', null, nameInput, hint('a record of these fields:'), h('span'), remove),
+      h('div.field-line', null, nameField, hint('a record of these fields:'), h('span'), remove),
       h('div.nested', null, fieldLines(path), h('div.row', null, addButton(path, 'quiet'))),
     ];
   }
   const { values, range } = valueAt(path);
   const shown = (/** @type {any} */ item) =>
-    /^\s|\s$|[",]|^$/.test(valueText(item)) ? JSON.stringify(item) : valueText(item);
+    typeof item === 'string' && (RANGE.test(item) || /^\s|\s$|[",]|^$/.test(item))
+      ? JSON.stringify(item)
+      : valueText(item);
   const allowed = range ?? (Array.isArray(values) ? values.map(shown).join(', ') : '');
   const hints = {
     'aria-label': `Allowed values of ${name}`,
@@ -69,7 +59,7 @@ function fieldLine(path) {
     h(
       'div.field-line',
       null,
-      nameInput,
+      nameField,
       typeInput(type, store.workspace.types, (next) => setValue(typePath(path), next), {
         optional: true,
       }),
@@ -82,26 +72,25 @@ function fieldLine(path) {
 
 /** @param {Path} path */
 function fieldLines(path) {
-  const fields = valueAt(path);
-  return Object.keys(typeof fields === 'object' ? fields : {}).map((name) =>
-    fieldLine([...path, name]),
-  );
+  return membersOf(valueAt(path)).map(([name]) => fieldLine([...path, name]));
 }
 
 /** @param {Path} path @param {string} [look] */
 function addButton(path, look) {
-  const add = async () => {
+  const add = () => {
     let number = 1;
     while (valueAt([...path, `field${number}`]) !== undefined) number++;
-    await setValue([...path, `field${number}`], 'string');
-    /** @type {HTMLInputElement | null} */ (
-      document.querySelector(`input[value="field${number}"]`)
-    )?.select();
+    const added = [...path, `field${number}`];
+    amend([setting(added, 'string')]);
+    focusOn(
+      () => document.querySelector(`[data-path="${CSS.escape(pathKey(added))}"]`),
+      (input) => input.select(),
+    );
   };
   return button('Add field', add, { icon: 'plus', class: look });
 }
 
-/** @param {{name: string, path: Path}} input */
+/** @param {{name: string | number, path: Path}} input */
 export function schemaCard({ name, path }) {
   const lines = fieldLines(path);
   const about =

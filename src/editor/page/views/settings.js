@@ -1,7 +1,10 @@
 // The settings of the open table or filter, and of the model.
 
 import { problemsAt } from '../model/checker.js';
-import { amend, setting, setValue, store, valueAt, valueText } from '../model/store.js';
+import { inputs, modelKind } from '../model/sections.js';
+import { isWithin, membersOf, setting, valueText } from '../model/settings.js';
+import { amendWhileTyping, setValue, store, valueAt } from '../model/store.js';
+import { declaredIn } from '../model/uses.js';
 import { currentSection } from '../model/view.js';
 import { checkbox, field, hint, note, select, textInput } from '../ui/controls.js';
 import { h } from '../ui/dom.js';
@@ -41,6 +44,7 @@ const CHOICES = {
   dialect: [
     ['streambase', 'StreamBase'],
     ['spel', 'SpEL'],
+    ['feel', 'FEEL'],
   ],
 };
 
@@ -54,10 +58,17 @@ function card(title, about, ...fields) {
   );
 }
 
+/** A key that is written stays so, with its comments, also if it now says what is usual.
+ * @param {Path} path @param {string | boolean} value @param {string | boolean} usual */
+function choose(path, value, usual) {
+  const isImplied = () => value === usual && (value === '' || valueAt(path) === undefined);
+  amendWhileTyping(path, () => [setting(path, isImplied() ? null : value)]);
+}
+
 /** @param {string} label @param {Path} path @param {[string, string][]} choices @param {Content} [below] */
 function choice(label, path, choices, below) {
   const usual = choices[0][0];
-  const change = (/** @type {string} */ value) => setValue(path, value === usual ? null : value);
+  const change = (/** @type {string} */ value) => choose(path, value, usual);
   return field(
     label,
     select(valueText(valueAt(path) ?? usual), choices, change),
@@ -66,37 +77,29 @@ function choice(label, path, choices, below) {
   );
 }
 
-/** A time with an offset or a fraction does not fit the browser's picker, and is edited as text.
+/** It is typed as text. The browser's picker reports nothing until it has a time as well.
  * @param {string} label @param {Path} path */
 function moment(label, path) {
-  const written = valueText(valueAt(path));
-  const local = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::00)?)?$/.exec(written);
-  const isPicked = local !== null || !written;
+  const written = (/** @type {string} */ text) =>
+    text.replace(/^([\d-]{10})[T ]+(\d\d:\d\d)$/, '$1T$2:00');
   const change = (/** @type {string} */ text) =>
-    setValue(path, text ? { $raw: isPicked ? `${text}:00` : text.trim() } : null, path.join());
-  const shown = local ? `${local[1]}T${local[2] ?? '00:00'}` : written;
-  return field(
-    label,
-    textInput(shown, change, {
-      type: isPicked ? 'datetime-local' : 'text',
-      class: written ? '' : 'unset',
-    }),
-    problemsAt(path).map(note),
-  );
+    setValue(path, text.trim() ? { $raw: written(text.trim()) } : null);
+  const shown = valueText(valueAt(path)).replace(/^([\d-]{10})T(\d\d:\d\d):00$/, '$1 $2');
+  const props = { placeholder: '2030-01-31, or 2030-01-31 18:00' };
+  return field(label, textInput(shown, change, props), problemsAt(path).map(note));
 }
 
 /** @param {Section} section */
 function defaults(section) {
   const all = [...section.path, 'default'];
-  const actions = Object.values(section.uses).filter(({ role }) => role === 'action');
-  const inputs = actions.map(({ name, type, path: declared }) => {
+  const actions = declaredIn(section).filter(({ role }) => role === 'action');
+  const fields = actions.map(({ name, type, path: declared }) => {
     const path = [...all, declared.at(-1) ?? ''];
     const change = (/** @type {string} */ text) =>
-      amend(() => {
-        if (text)
-          return { changes: [setting(path, type.startsWith('string') ? text : { $raw: text })] };
-        const isLast = Object.keys(valueAt(all) ?? {}).every((key) => key === path.at(-1));
-        return { changes: [setting(isLast ? all : path, null)] };
+      amendWhileTyping(path, () => {
+        if (text) return [setting(path, type.startsWith('string') ? text : { $raw: text })];
+        const isLast = membersOf(valueAt(all)).every(([key]) => key === path.at(-1));
+        return [setting(isLast ? all : path, null)];
       });
     return field(
       name,
@@ -104,8 +107,10 @@ function defaults(section) {
       problemsAt(path).map(note),
     );
   });
+  const ofAll = problemsAt(all).filter(({ path }) => path?.length === all.length);
   return (
-    inputs.length > 0 && card('Default actions', 'what an event gets if no rule fires.', inputs)
+    fields.length > 0 &&
+    card('Default actions', 'what an event gets if no rule fires.', fields, ofAll.map(note))
   );
 }
 
@@ -114,8 +119,12 @@ function rulesCard({ kind, path }) {
   const at = (/** @type {string} */ key) => [...path, key];
   const title =
     path.length > 1
-      ? `Step ${path[1]}`
-      : { match: 'Matching', rules: 'Rules', filter: 'Filter' }[kind];
+      ? `${path.at(-2) === 'steps' ? 'Step' : 'Table'} ${path.at(-1)}`
+      : kind === 'match'
+        ? 'Matching'
+        : kind === 'rules'
+          ? 'Rules'
+          : 'Filter';
   if (kind === 'filter')
     return card(
       title,
@@ -123,7 +132,16 @@ function rulesCard({ kind, path }) {
       choice('Language', at('dialect'), CHOICES.dialect),
     );
   const single = checkbox('Single row execution', valueAt(at('hit')) === 'first', (on) =>
-    setValue(at('hit'), on ? 'first' : null),
+    choose(at('hit'), on ? 'first' : 'all', 'all'),
+  );
+  const optional =
+    path.at(-2) === 'tables' &&
+    checkbox('Give null if no row matches', valueAt(at('optional')) === true, (on) =>
+      choose(at('optional'), on, false),
+    );
+  // A hit policy may not suit the actions, which are on another tab.
+  const ofActions = problemsAt(path).filter(
+    (it) => it.path && [at('actions'), at('optional')].some((key) => isWithin(it.path ?? [], key)),
   );
   const marker = textInput(
     valueText(valueAt(at('empty_string'))),
@@ -133,7 +151,7 @@ function rulesCard({ kind, path }) {
   return card(
     title,
     'which of the rows that match give results.',
-    choice('Hit policy', at('hit'), CHOICES[kind], single),
+    choice('Hit policy', at('hit'), CHOICES[kind], [single, optional, ofActions.map(note)]),
     kind === 'rules'
       ? choice('Rules of one priority', at('ties'), CHOICES.ties)
       : [
@@ -144,18 +162,25 @@ function rulesCard({ kind, path }) {
 }
 
 export function settingsView() {
-  const section = currentSection();
+  const open = currentSection();
+  const section = open && ['rules', 'match', 'filter'].includes(open.kind) && open;
   const { zones } = store.workspace;
   const others = zones
     .filter((zone) => zone !== 'UTC')
     .map((zone) => /** @type {[string, string]} */ ([zone, zone]));
-  const hasPeriod = section?.kind === 'rules';
+  const hasPeriod = section && section.kind === 'rules';
   const period = hasPeriod ? 'the table applies from its effective time until it expires. ' : '';
   return h(
     'div.page',
     null,
     section && rulesCard(section),
-    store.state.outline.inputs.map(schemaCard),
+    inputs().map(schemaCard),
+    modelKind() === 'decision' &&
+      card(
+        'Formulas',
+        'how formulas, cells and actions are written.',
+        choice('Language', ['dialect'], CHOICES.dialect.toReversed()),
+      ),
     hasPeriod && defaults(section),
     card(
       'Time',
