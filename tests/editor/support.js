@@ -8,7 +8,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { after } from 'node:test';
-import { chromium } from 'playwright-core';
+import { chromium, firefox } from 'playwright-core';
 
 /** @import { TestContext } from 'node:test' */
 /** @import { Browser, Locator, Page } from 'playwright-core' */
@@ -18,9 +18,9 @@ const ROOT = path.join(import.meta.dirname, '../..');
 const TARGET = process.env.CARGO_TARGET_DIR ?? path.join(ROOT, 'target');
 const ROWMATCH = path.resolve(process.env.ROWMATCH ?? path.join(TARGET, 'debug/rowmatch'));
 
-/** @type {Promise<Browser> | undefined} */
-let browser;
-after(async () => (await browser)?.close());
+/** @type {Partial<Record<keyof typeof BROWSERS, Promise<Browser>>>} */
+const browsers = {};
+after(() => Promise.all(Object.values(browsers).map(async (it) => (await it).close())));
 
 /** The first of these programs that is installed, unless a variable names another.
  * @param {string} variable @param {...string} names */
@@ -32,10 +32,35 @@ export function program(variable, ...names) {
   return found;
 }
 
-function launch() {
-  const executablePath = program('CHROMIUM', 'chromium');
-  return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
-}
+const BROWSERS = {
+  chromium: () =>
+    chromium.launch({
+      executablePath: program('CHROMIUM', 'chromium'),
+      args: ['--disable-gpu', '--disable-quic'],
+    }),
+  // This channel drives an ordinary Firefox, by WebDriver BiDi.
+  firefox: () =>
+    firefox.launch({
+      channel: 'moz-firefox',
+      executablePath: program('FIREFOX', 'firefox-esr', 'firefox'),
+      firefoxUserPrefs: { 'dom.events.testing.asyncClipboard': true },
+    }),
+};
+
+/** Three fees, by age and tier. */
+export const FEES = {
+  'model.toml': `[input]
+age = "int"
+tier = "string"
+
+[rules]
+table = "fees.csv"
+conditions = ["age", "tier"]
+hit = "first"
+actions.fee = "decimal"
+`,
+  'fees.csv': 'age,tier,fee\n< 18,,4\n[18..65),gold,7\n>= 18,,9\n',
+};
 
 /** The files of one of the project's examples. @param {string} name @returns {Files} */
 export function example(name) {
@@ -45,7 +70,7 @@ export function example(name) {
   return Object.fromEntries(fs.readdirSync(folder).map((name) => [name, read(name)]));
 }
 
-/** @typedef {{model?: string, limits?: string}} Options `limits` are commands for the server's shell. */
+/** @typedef {{model?: string, limits?: string, browser?: keyof typeof BROWSERS}} Options `limits` are commands for the server's shell. */
 
 /** A server on these files. @param {TestContext} t @param {Files} files @param {Options} [options] */
 export async function serve(t, files, { model = 'model.toml', limits = ':' } = {}) {
@@ -99,11 +124,12 @@ export async function serve(t, files, { model = 'model.toml', limits = ':' } = {
  * @param {TestContext} t @param {Files} files @param {Options} [options] */
 export async function edit(t, files, options) {
   const served = await serve(t, files, options);
-  browser ??= launch();
+  const name = options?.browser ?? 'chromium';
+  browsers[name] ??= BROWSERS[name]();
   const viewport = { width: 1440, height: 900 };
-  const context = await (await browser).newContext({
+  const context = await (await browsers[name]).newContext({
     viewport,
-    permissions: ['clipboard-read', 'clipboard-write'],
+    permissions: name === 'chromium' ? ['clipboard-read', 'clipboard-write'] : undefined,
   });
   const page = await context.newPage();
   /** @type {Error[]} */
@@ -145,6 +171,17 @@ function actions(page) {
     page.locator('.node', { has: page.locator(`b:text-is("${name}")`) });
   return {
     keys,
+    /** Puts `text` in place of `old` under Source. @param {string} old @param {string} text */
+    async rewrite(old, text) {
+      await page.getByRole('tab', { name: 'Source' }).click();
+      await checked();
+      const source = page.getByLabel('Model source');
+      await source.click();
+      const select = (/** @type {HTMLTextAreaElement} */ area, /** @type {string} */ old) =>
+        area.setSelectionRange(area.value.indexOf(old), area.value.indexOf(old) + old.length);
+      await source.evaluate(select, old);
+      await keys(text);
+    },
     retype,
     node,
     press: (/** @type {string} */ chord) =>
@@ -177,6 +214,8 @@ function actions(page) {
       await button(label).click();
       await (await started).saveAs(path);
     },
+    /** Waits until nothing is shown that has this selector. @param {string} selector */
+    gone: (selector) => page.locator(selector).first().waitFor({ state: 'detached' }),
     line,
     cell,
     button,

@@ -7,6 +7,7 @@ import { followRenamings } from './model/renaming.js';
 import { valueText } from './model/settings.js';
 import { draft, inTurn, store } from './model/store.js';
 import { cellText } from './model/table.js';
+import { merge } from './session.js';
 import { create, h } from './ui/dom.js';
 
 /** @param {Blob} blob @param {string} ending */
@@ -19,6 +20,7 @@ function download(blob, ending) {
 export function exportWorkbook() {
   finishInput();
   return inTurn(async () => {
+    await merge(false);
     await followRenamings();
     download(await request('export', { draft: draft() }), '.xlsx');
   });
