@@ -56,7 +56,7 @@ test('undo takes back cells, rows and columns to the very bytes, also past a sav
   await menu('Remove column');
   await save();
   assert.equal(read('t.csv'), 'age,plan\n[18..65),Grown\n>= 65,Senior\n');
-  assert.equal(read('model.toml'), MODEL.replace(', "tier"]', ']'));
+  assert.equal(read('model.toml'), MODEL.replace(', "tier"]', ']').replace(/tier = .*\n/, ''));
 
   for (let step = 0; step < 3; step++) await page.keyboard.press('ControlOrMeta+z');
   await save();

@@ -136,7 +136,7 @@ Small = "size.3"
 `;
 
 test('connections follow their predicate when it moves, is named or is removed', async (t) => {
-  const { page, button, keys, node, retype, rewrite, shows, tab, save, read } = await edit(t, {
+  const { page, button, keys, node, retype, shows, save, read } = await edit(t, {
     'model.toml': FLOW,
   });
   const outputs = () => save().then(() => read('model.toml').match(/size\.\w+/g));
@@ -147,11 +147,9 @@ test('connections follow their predicate when it moves, is named or is removed',
   await button('Move up').last().click();
   await button('Add predicate').click();
   await keys('n < 0');
-  assert.deepEqual(await outputs(), ['size.3', 'size.1', 'size.2']);
+  assert.deepEqual(await outputs(), ['size.large', 'size.1', 'size.2']);
   assert.match(read('model.toml'), /"n > 100", # big\n.*\n\]\nports = \["1", "2", "large", "4"\]/);
   assert.equal(await page.getByLabel('Name of port 2').inputValue(), '');
-  await rewrite('size.3', 'size.large');
-  await tab('size');
   await retype('Name of port 3', 'huge');
   await button('Remove predicate').first().dblclick();
   assert.deepEqual(await outputs(), ['size.huge', 'size.removed', 'size.1']);

@@ -70,6 +70,9 @@ function reconcile(present, child) {
   return /** @type {Node} */ (present);
 }
 
+/** A handler that happens to give false must not cancel its event. @param {Function} handle */
+const handler = (handle) => (/** @type {Event} */ event) => void handle(event);
+
 /** @param {any} element @param {Sketch} sketch */
 function patch(element, sketch) {
   const before = sketches.get(element)?.props ?? {};
@@ -78,7 +81,7 @@ function patch(element, sketch) {
   for (const name of Object.keys({ ...before, ...sketch.props })) {
     const next = sketch.props[name];
     if (next === before[name] || name === 'key' || name === 'checked') continue;
-    if (name.startsWith('on')) element[name] = next ?? null;
+    if (name.startsWith('on')) element[name] = next ? handler(next) : null;
     else if (name === 'style') Object.assign(element.style, next);
     else if (next === true) element.setAttribute(name, '');
     else if (next === false || next === null || next === undefined) element.removeAttribute(name);

@@ -84,7 +84,7 @@ export function showDialog(title, describe) {
   dialog.oninput = ({ target }) =>
     target instanceof Element && target.matches('input:not([type])') && draw();
   dialog.onchange = draw;
-  dialog.onclick = ({ target }) => target instanceof HTMLButtonElement && draw();
+  dialog.addEventListener('click', ({ target }) => target instanceof HTMLButtonElement && draw());
   dialog.oncancel = dialog.onclose = close;
   draw();
   document.body.append(dialog);
