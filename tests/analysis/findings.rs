@@ -277,6 +277,18 @@ fn coverage_shows_gaps_and_overlaps() {
 }
 
 #[test]
+fn coverage_tells_a_default_from_a_gap_and_hides_neither_behind_an_overlap() {
+    let input = "a = 'bool', b = 'bool', kg = 'int'";
+    let table = "a;b;kg;out\ntrue;true;< 5;1\ntrue;true;< 3;2";
+    let corners = |keys| {
+        let tiles = load(rules(input, keys, table)).coverage("a", "b", "{}").unwrap().tiles;
+        [tiles[0][0].state, tiles[1][1].state]
+    };
+    assert_eq!(corners(""), [TileState::Gap, TileState::Partial]);
+    assert_eq!(corners("default.out = 0"), [TileState::Default, TileState::PartlyDefault]);
+}
+
+#[test]
 fn coverage_shows_a_gap_or_a_failure_in_a_third_field() {
     let input = "a = 'bool', b = 'bool', kg = 'int'";
     let model = load(rules(input, "", "a;b;kg;out\ntrue;true;< 5;1\ntrue;true;> 9;2"));

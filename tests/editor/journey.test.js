@@ -96,7 +96,7 @@ test('a match table is built, with its condition completed and checked while typ
   await tab('Settings');
   await button('Add field').click();
   await page.locator('input[value="field1"]:focus').waitFor();
-  await page.keyboard.type('weight\t');
+  await editor.keys('weight\t');
   await page.getByLabel('Type', { exact: true }).selectOption('double');
   await tab('Table');
   await button('Add a column').click();

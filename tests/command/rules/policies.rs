@@ -156,6 +156,8 @@ fn defaults_apply_when_no_rule_fires() {
     let summed = with_x("hit = 'sum'\nactions.n = 'int'\ndefault.n = 0", "x,n\n1,5\n");
     assert_eq!(results(&summed, "", "[1, 2]"), "[{n:5}] [{n:0}]");
     assert_eq!(results(&with_x("actions.n = 'int'\ndefault.n = 7", "x,n\n"), "", "[1]"), "[{n:7}]");
+    let share = with_x("actions.n = 'decimal'\ndefault.n = '15%'", "x,n\n");
+    assert_eq!(results(&share, "", "[1]"), "[{n:0.15}]");
     with_x("actions.total = 'int'\ndefault.totl = 0", "x,total\n")
         .run("check model.toml")
         .fails(2, &["`total`"]);

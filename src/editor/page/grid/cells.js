@@ -130,7 +130,9 @@ export function painter(table, first, last) {
     row(at) {
       const row = table.rows[at];
       if (!row) {
-        const cells = shown.map(({ style, edge }) => h('div.cell', { style, class: edge }));
+        const cells = shown.map(({ at, style, edge }) =>
+          h('div.cell', { 'aria-colindex': at + 1, style, class: edge }),
+        );
         const plus = h('div.number', { style: gutter, 'data-tip': 'Add a row' }, icon('plus'));
         return { tone: 'spare', content: [plus, cells] };
       }

@@ -123,7 +123,7 @@ function stepLine(step) {
   const path = [kind === 'result' ? 'result' : kind === 'value' ? 'values' : 'steps', name];
   const onclick = () =>
     section ? openSection(section) : show({ tab: 'diagram', step: null, node: path });
-  const detail = error ?? working;
+  const detail = error ?? (working !== summaryOf(step) && working);
   return h(
     'button.step',
     { onclick, class: error ? 'error' : '' },

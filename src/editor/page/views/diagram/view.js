@@ -8,7 +8,7 @@ import { pathKey } from '../../model/settings.js';
 import { show, view } from '../../model/view.js';
 import { button, emptyState, hint, iconButton, note } from '../../ui/controls.js';
 import { create, h } from '../../ui/dom.js';
-import { focusHome } from '../../ui/focus.js';
+import { finishField, focusHome, stopTyping } from '../../ui/focus.js';
 import { icon } from '../../ui/icons.js';
 import { showMenu } from '../../ui/overlays.js';
 import { openSection, revealPart } from '../navigation.js';
@@ -127,7 +127,10 @@ function dragWire(graph, from, start) {
     if (to && !to.isStart) graph.connect(from, to);
     else if (!to) showTargets(graph, from, anchorAt(event));
   };
+  // The focus stays where it is, but what is dropped must show in the formula that has it.
   start.preventDefault();
+  finishField();
+  stopTyping();
   addEventListener('pointermove', follow, stop);
   addEventListener('pointerup', drop, stop);
   addEventListener('pointercancel', drop, stop);
@@ -250,7 +253,8 @@ export function diagramView() {
     .additions()
     .map(({ label, icon, run }) => button(label.replace('…', ''), run, { icon, class: 'quiet' }));
   const selected = graph.nodes.find((node) => isSelected(node) && !node.section);
-  const onclick = (/** @type {any} */ { target }) =>
+  // The end of a drag from one node to another is a click on the board.
+  const onpointerdown = (/** @type {any} */ { target }) =>
     target.closest('.node, g') || show({ node: null });
   const advice =
     'click a part to edit it. Drag from its dot to connect it, and click a line to disconnect it.';
@@ -259,7 +263,7 @@ export function diagramView() {
     boxes.length
       ? h(
           'div.board',
-          { onclick },
+          { onpointerdown },
           h(
             'div.diagram',
             { style },
