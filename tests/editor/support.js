@@ -38,7 +38,8 @@ const BROWSERS = {
       executablePath: program('CHROMIUM', 'chromium'),
       args: ['--disable-gpu', '--disable-quic'],
     }),
-  // This channel drives an ordinary Firefox, by WebDriver BiDi.
+  // This channel drives an ordinary Firefox, by WebDriver BiDi. Playwright is pinned, as 1.66 sends a
+  // command that Firefox 153 does not have.
   firefox: () =>
     firefox.launch({
       channel: 'moz-firefox',

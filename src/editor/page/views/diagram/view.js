@@ -24,7 +24,7 @@ import { askName } from './naming.js';
 
 /** As in style/panels.css and style/narrow.css. */
 const [PANEL_WIDTH, NARROW] = [381, 760];
-const LEAST_ZOOM = 0.7;
+const LEAST_ZOOM = 0.64;
 
 const isSelected = (/** @type {Node} */ { path }) =>
   view.node !== null && pathKey(view.node) === pathKey(path);
