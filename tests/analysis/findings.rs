@@ -277,15 +277,18 @@ fn coverage_shows_gaps_and_overlaps() {
 }
 
 #[test]
-fn coverage_tells_a_default_from_a_gap_and_hides_neither_behind_an_overlap() {
+fn coverage_tells_a_default_from_a_gap_and_hides_no_gap_behind_an_overlap() {
     let input = "a = 'bool', b = 'bool', kg = 'int'";
-    let table = "a;b;kg;out\ntrue;true;< 5;1\ntrue;true;< 3;2";
+    let table = "a;b;kg;out\ntrue;true;< 5;1\ntrue;true;< 3;2\nfalse;true;< 5;3";
     let corners = |keys| {
         let tiles = load(rules(input, keys, table)).coverage("a", "b", "{}").unwrap().tiles;
-        [tiles[0][0].state, tiles[1][1].state]
+        [tiles[0][0].state, tiles[1][0].state, tiles[1][1].state]
     };
-    assert_eq!(corners(""), [TileState::Gap, TileState::Partial]);
-    assert_eq!(corners("default.out = 0"), [TileState::Default, TileState::PartlyDefault]);
+    assert_eq!(corners(""), [TileState::Gap, TileState::Partial, TileState::Partial]);
+    assert_eq!(
+        corners("default.out = 0"),
+        [TileState::Default, TileState::PartlyDefault, TileState::Overlap]
+    );
 }
 
 #[test]

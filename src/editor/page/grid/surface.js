@@ -128,7 +128,7 @@ export function drawGrid(onlyScrolled = false) {
 
   clearTimeout(scrollTimer);
   const inView = () => checkInView(table, table.rows.slice(firstRow, lastRow));
-  if (onlyScrolled) scrollTimer = window.setTimeout(inView, 100);
+  scrollTimer = window.setTimeout(inView, 100);
 }
 
 /** @param {number[]} edges @param {number} shift */
