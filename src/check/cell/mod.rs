@@ -12,6 +12,8 @@ mod mentions;
 mod network;
 mod operand;
 mod ranges;
+#[cfg(feature = "cli")]
+mod references;
 mod resolve;
 
 use std::cell::OnceCell;
@@ -32,6 +34,8 @@ pub use form::element_of;
 pub use length::{Length, Measured, by_length};
 pub use lookalike::looks_like_a_test;
 pub use mentions::{mentions, mentions_in_value};
+#[cfg(feature = "cli")]
+pub use references::{references_in_test, references_in_value};
 use resolve::Resolver;
 
 /// What a column tests: a field of any name, a path to a nested one, or an expression.

@@ -1,6 +1,8 @@
 // Describes elements, and patches the page to match, so that focus and half-typed text survive.
 // Text only ever becomes a text node or an attribute's value, never markup.
 
+import { isTypedIn } from './focus.js';
+
 /** @typedef {Record<string, any>} Props */
 /** @typedef {{tag: string, props: Props, children: Child[]}} Sketch */
 /** @typedef {Sketch | Element | string} Child */
@@ -68,6 +70,9 @@ function reconcile(present, child) {
   return /** @type {Node} */ (present);
 }
 
+/** A handler that happens to give false must not cancel its event. @param {Function} handle */
+const handler = (handle) => (/** @type {Event} */ event) => void handle(event);
+
 /** @param {any} element @param {Sketch} sketch */
 function patch(element, sketch) {
   const before = sketches.get(element)?.props ?? {};
@@ -76,7 +81,7 @@ function patch(element, sketch) {
   for (const name of Object.keys({ ...before, ...sketch.props })) {
     const next = sketch.props[name];
     if (next === before[name] || name === 'key' || name === 'checked') continue;
-    if (name.startsWith('on')) element[name] = next ?? null;
+    if (name.startsWith('on')) element[name] = next ? handler(next) : null;
     else if (name === 'style') Object.assign(element.style, next);
     else if (next === true) element.setAttribute(name, '');
     else if (next === false || next === null || next === undefined) element.removeAttribute(name);
@@ -84,13 +89,7 @@ function patch(element, sketch) {
   }
   render(element, sketch.children);
   if (checked !== undefined) element.checked = checked;
-  if (value !== undefined && !isTextField(element, document.activeElement)) element.value = value;
-}
-
-/** Whether `element` takes typed text, and is `which`. @param {unknown} element */
-export function isTextField(element, which = element) {
-  const isText = element instanceof HTMLInputElement && element.type !== 'checkbox';
-  return element === which && (isText || element instanceof HTMLTextAreaElement);
+  if (value !== undefined && element.value !== value && !isTypedIn(element)) element.value = value;
 }
 
 /** An element that its owner fills, and that `render` places but never patches.
