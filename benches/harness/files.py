@@ -43,7 +43,7 @@ class FileRun:
         """The least processor time and wall time of up to three runs."""
         case, setup, options = self.case, self.setup, []
         if case.facts["kind"] == "table":
-            number = "rule" if case.name.endswith("-rules") else "row"
+            number = "rule" if (case.folder / "rules.csv").exists() else "row"
             options = ["--emit", "flat", "--only", "matched", "--select",
                        ",".join([*case.facts["fields"], number])]
         times: list[tuple[float, float]] = []

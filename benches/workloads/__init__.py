@@ -31,7 +31,8 @@ class Workload:
 
 def spelt(build: Builder, spelling: Spelling) -> Builder:
     def table(rng: Rng, size: int) -> Table:
-        assert isinstance(twin := build(rng, size), Table)
+        twin = build(rng, size)
+        assert isinstance(twin, Table)
         return replace(twin, spelling=spelling)
 
     return table

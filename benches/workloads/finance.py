@@ -59,7 +59,7 @@ def motor(rng: Rng, size: int) -> Table:
                  "credit": maybe(rng, 0.8, int(rng.gauss(690, 90))),
                  "mileage": maybe(rng, 0.7, int(rng.lognormvariate(8.9, 0.5))),
                  "garaged": maybe(rng, 0.9, rng.random() < 0.35)},
-        hit="first", as_rules=True,
+        hit="first", spelling="rules",
     )
 
 

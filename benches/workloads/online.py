@@ -229,7 +229,7 @@ def firewall(rng: Rng, size: int) -> Table:
         [*(Term(field, op, field.title() + end, True) for field in ("target", "source", "port")
            for op, end in ((">=", "From"), ("<=", "To"))),
          Term("protocol", "==", "Protocol", True)],
-        [*sorted(rules, key=width), {"Action": "deny"}], packet, hit="first", as_rules=True,
+        [*sorted(rules, key=width), {"Action": "deny"}], packet, hit="first", spelling="rules",
     )
 
 

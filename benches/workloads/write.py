@@ -92,15 +92,18 @@ def rule_table(table: Table, path: Path) -> list[str]:
     terms = [test for test in table.terms if isinstance(test, Term) and test.op in COMPARISONS]
     by_field = {term.field: [t for t in terms if t.field == term.field] for term in terms}
     others = {f"test {n}": test for n, test in enumerate(table.terms) if test not in terms}
-    write_csv(path, [*by_field, *others, "Id"],
-              [{field: condition_cell(own, row) for field, own in by_field.items()}
+    when = " ".join(test.spel(table.fields) for test in table.terms)
+    tested = re.findall(r"#ROW\.(\w+)", when)
+    actions = {k: kind for k, kind in table.columns.items() if k not in tested} or {"Id": "int"}
+    write_csv(path, [*by_field, *others, *actions],
+              [row | {field: condition_cell(own, row) for field, own in by_field.items()}
                | {name: predicate_cell(test, table, row) for name, test in others.items()}
                | {"Id": number} for number, row in enumerate(table.rows, 1)])
     columns = [*map(json.dumps, by_field),
                *(f'{{ column = "{name}", predicates = true }}' for name in others)]
     settings = {"table": path.name, "hit": table.hit} | ({"dialect": "spel"} if others else {})
     return [section("rules", settings) + f"conditions = [{', '.join(columns)}]\n",
-            section("rules.actions", {"Id": "int"})]
+            section("rules.actions", actions)]
 
 
 def table_sections(table: Table, folder: Path) -> list[str]:
@@ -111,7 +114,9 @@ def table_sections(table: Table, folder: Path) -> list[str]:
         case "reversed":
             return match_table(replace(table, terms=table.terms[::-1]), path, "match", {})
         case "rules":
-            return rule_table(table, path)
+            # The peers read the cells from here.
+            write_csv(path, table.columns, table.rows)
+            return rule_table(table, folder / "rules.csv")
         case "decision":
             numbered = replace(table, columns=table.columns | {"Id": "int"},
                                rows=[row | {"Id": n} for n, row in enumerate(table.rows, 1)])

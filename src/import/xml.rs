@@ -16,6 +16,8 @@ pub struct Element {
 impl Element {
     /// The root of a document, or where and why it is malformed.
     pub fn parse(text: &str) -> Result<Element, String> {
+        // Pasting often leaves space before the declaration, where XML allows none.
+        let text = Some(text.trim_start()).filter(|it| it.starts_with("<?xml")).unwrap_or(text);
         // Entities could make a small file stand for a huge one.
         let options =
             ParsingOptions { allow_dtd: !text.contains("<!ENTITY"), ..Default::default() };

@@ -141,7 +141,9 @@ fn an_old_result_is_never_selected_for_the_new_one() {
     folder
         .write("m.toml", "input.kg = 'int'\nresult.price = 'kg * 2'")
         .write("e.csv", "kg,price\n3,1\n");
-    folder.run("run m.toml e.csv --select kg,price").fails(2, &["`ROW.price` for the result's"]);
+    folder
+        .run("run m.toml e.csv --to csv --select kg,price")
+        .fails(2, &["`ROW.price` for the result's"]);
     let both = folder.run("run m.toml e.csv --to csv --select price,ROW.price").ok();
     assert_eq!(both, "price,ROW.price\n1,6\n");
 }

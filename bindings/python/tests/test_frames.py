@@ -281,14 +281,14 @@ def test_invalid_arrow_is_refused(make):
 
 
 def test_an_old_result_is_never_selected_for_the_new_one():
-    model = rowmatch.Model(input={"kg": "int"}, result={"price": "kg * 2"})
+    model = Model(input={"kg": "int"}, result={"price": "kg * 2"})
     priced = polars.DataFrame({"kg": [3], "price": [1]})
-    with pytest.raises(rowmatch.FrameError, match="select `ROW.price`"):
+    with pytest.raises(FrameError, match="select `ROW.price`"):
         model.apply(priced, select=["kg", "price"])
     assert model.apply(priced, select=["price", "ROW.price"]).rows() == [(1, 6)]
 
 
 def test_a_misspelt_member_of_a_struct_is_named():
-    model = rowmatch.Model(input={"to": "{country: string}"}, result={"c": "to.country"})
-    with pytest.raises(rowmatch.Error, match="field `country`: a value is required"):
+    model = Model(input={"to": "{country: string}"}, result={"c": "to.country"})
+    with pytest.raises(EventError, match="field `country`: a value is required"):
         model.apply(polars.DataFrame({"to": [{"contry": "DE"}]}))

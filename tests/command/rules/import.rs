@@ -129,7 +129,9 @@ fn what_tibco_tables_cannot_carry_is_refused() {
         ],
     );
     assert!(!folder.path("model.toml").exists());
-    import("t.sbdt", "<Table>\n<md></Table>", "").1.fails(2, &["line 2", "not valid XML"]);
+    import("t.sbdt", " <?xml version='1.0'?><Table>\n<md></Table>", "")
+        .1
+        .fails(2, &["line 2", "not valid XML"]);
     import("t.sbdt", &("<a>".repeat(100_000) + &"</a>".repeat(100_000)), "")
         .1
         .fails(2, &["limit of 256"]);

@@ -50,7 +50,7 @@ class Layout:
         results: list[str],
         select: Sequence[str] | None,
         *extras: str | None,
-        new_results: Sequence[str],
+        new_results: Sequence[str] = (),
         ignore_case: bool = False,
     ) -> None:
         key = str.lower if ignore_case else str
