@@ -111,8 +111,12 @@ output = { price = 46 }
   const table = 'price,tier,Fee\n<= price * 2,price,price + 0\n> 0,,"min(price, 10)"\n';
   const editor = await edit(t, { 'model.toml': model, 'fees.csv': table });
   const { button, heading, node, retype, shows, save, read, command } = editor;
+  await button('Try').click();
+  await editor.fill({ price: '12' });
   await rename(editor, 'price', 'net price');
   await shows('.node', 'net price');
+  const entry = editor.page.locator('aside').getByLabel('net price', { exact: true });
+  assert.equal(await entry.inputValue(), '12');
   await rename(editor, 'fees', 'charges');
   await node('charges').locator('.face').click();
   await heading(3).dblclick();

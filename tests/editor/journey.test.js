@@ -191,3 +191,19 @@ test('settings are written beside the comments, which stay', async (t) => {
     .replace('age = "int"', 'age = { type = "int", range = "[0..120]" }');
   assert.equal(read('model.toml'), expected);
 });
+
+test('pasted headings find the inputs that are there, and two of them make a band', async (t) => {
+  const model = `input = { value = "decimal", age = "long" }
+result.rate = "rates.Rate"
+tables.rates = { table = "rates.csv", hit = "first" }
+`;
+  const editor = await edit(t, { 'model.toml': model, 'rates.csv': 'id\n' });
+  const { page, shows, paste, save, command } = editor;
+  await page.getByRole('button', { name: 'rates 0 rows' }).click();
+  await shows('.empty', 'No columns yet');
+  await paste('Value from\tValue to\tAge\tRate\n0\t500\t< 30\t7\n501\t\t< 30\t9\n');
+  await page.getByRole('dialog').getByRole('button', { name: 'Paste' }).click();
+  await shows('.status', 'No errors');
+  await save();
+  assert.equal(command(['run', 'model.toml'], '{"value": 600.5, "age": 20}\n'), '[{"rate":9}]\n');
+});

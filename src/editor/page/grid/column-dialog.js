@@ -95,6 +95,9 @@ function details(section, design, set, column) {
           disabled: isBand,
         }),
       ),
+    design.cells === 'band' && !column && hint('a band includes both its ends.'),
+    design.cells === 'prefixes' &&
+      hint('for SW1 to win over SW, set the hit policy in Settings to the longest prefix.'),
   ];
 }
 

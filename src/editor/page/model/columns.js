@@ -14,6 +14,7 @@ import { currentSection, useOf } from './view.js';
 /**
  * @typedef {object} Design
  * @property {string} name
+ * @property {string[]} [headings] Those of its columns, if they are not made from the name.
  * @property {'condition' | 'action' | 'data' | 'note'} role
  * @property {string} type It is empty until the user has chosen one.
  * @property {'field' | 'expression' | 'predicates'} subject What a condition tests.
@@ -114,7 +115,8 @@ function undeclare(column) {
 }
 
 /** The headings of the columns that a new design needs. @param {Design} design */
-function headingsOf({ name, role, cells }) {
+export function headingsOf({ name, headings, role, cells }) {
+  if (headings) return headings;
   return role === 'condition' && cells === 'band' ? [`${name} from`, `${name} to`] : [name];
 }
 

@@ -52,6 +52,12 @@ function followInView({ path, to }) {
     const shown = view[key];
     if (shown && isWithin(shown, path)) view[key] = to ? shown.with(path.length - 1, to) : null;
   }
+  if (!to || path.length !== 2 || path[0] !== 'input') return;
+  // The old name keeps its entry too, for an undo.
+  for (const [name, text] of [...view.entries]) {
+    if (`${name}.`.startsWith(`${path[1]}.`))
+      view.entries.set(to + name.slice(`${path[1]}`.length), text);
+  }
 }
 
 async function followFirst() {

@@ -19,6 +19,8 @@ export const view = {
   /** The section that is open, if the model has several. @type {Path | null} */ step: null,
   /** The part of the diagram that is selected. @type {Path | null} */ node: null,
   /** By the id of the row. @type {Map<number, Light>} */ lights: new Map(),
+  /** What is typed into Try, by the name of its field. @type {Map<string, string>} */
+  entries: new Map(),
   showsProblems: false,
 };
 

@@ -2,7 +2,7 @@
 
 import { inputs } from '../model/sections.js';
 import { redraw } from '../model/store.js';
-import { currentSection } from '../model/view.js';
+import { currentSection, view } from '../model/view.js';
 import { field, note, segments, select, textInput } from '../ui/controls.js';
 import { h } from '../ui/dom.js';
 import { jsonText } from './parts.js';
@@ -19,8 +19,7 @@ const EXAMPLES = {
 };
 const MOST_CHOICES = 200;
 
-/** What has been typed, by the name of its field. @type {Map<string, string>} */
-const entries = new Map();
+const { entries } = view;
 let chosenInput = '';
 /** The table at which the event is typed, if that is not the model's input. @type {string | null} */
 let chosenStep = null;
