@@ -4,7 +4,7 @@
     compare.py                                   all workloads, as in docs/figures.md
     compare.py ads --rows 1000 --only rust       one cell
     compare.py basic filters --only files        files in three formats, beside Polars
-    compare.py --json run.json --chart speed.svg
+    compare.py --json run.json --charts docs
     compare.py --from-json run.json              the same report, without measuring
 
 It runs on Linux, after `cargo build --release --workspace`. Python needs the packages in
@@ -43,7 +43,7 @@ from pathlib import Path
 
 from harness import files, programs, rust
 from harness.case import TARGET, Case, Failure, Figures, NotApplicable, Setup, TooSlow
-from harness.chart import chart
+from harness.chart import CHARTS, chart
 from harness.report import environment, report
 from harness.targets import FAILED, TOO_SLOW, Result
 from workloads import WORKLOADS
@@ -141,7 +141,7 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--smoke", action="store_true", help="a quick check of a debug build")
     parser.add_argument("--json", type=Path, help="write the figures here, as they come")
     parser.add_argument("--from-json", type=Path, help="report these figures")
-    parser.add_argument("--chart", type=Path, help="write an SVG of the basic workloads")
+    parser.add_argument("--charts", type=Path, help="a folder for SVGs of the basic workloads")
     args = parser.parse_args()
     if unknown := set(args.names) - {*WORKLOADS, *GROUPS}:
         parser.error(f"there is no workload or group {', '.join(sorted(unknown))}")
@@ -175,8 +175,8 @@ def main() -> None:
     else:
         setting, results = run(args)
     print(*report(setting, results), sep="\n")
-    if args.chart:
-        args.chart.write_text(chart(results), encoding="utf-8")
+    for name, bars in CHARTS.items() if args.charts else ():
+        (args.charts / name).write_text(chart(results, bars), encoding="utf-8")
     sys.exit(any(FAILED in result.figures.values() for result in results))
 
 
