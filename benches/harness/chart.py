@@ -47,5 +47,5 @@ def chart(results: list[Result], bars: dict[str, str]) -> str:
         top = TOP + STEP * line
         lines.append(f'<text x="{LABELS - 10}" y="{top + 13}" text-anchor="end">{name}</text>')
     for at, result in enumerate(shown.values()):
-        lines += panel(result, LABELS + PANEL * at)
+        lines += panel(result, bars, LABELS + PANEL * at)
     return "\n".join([*lines, "</svg>\n"])
