@@ -285,12 +285,18 @@ pub fn write_members<'f, 'v>(
 ) {
     out.push(b'{');
     for (position, (field, value)) in members.enumerate() {
-        out.extend((position > 0).then_some(b','));
-        write_string(out, &field.name);
-        out.push(b':');
+        write_key(out, position == 0, &field.name);
         write(out, value, &field.ty.kind);
     }
     out.push(b'}');
+}
+
+/// Appends what comes before the value of a member.
+#[inline]
+pub(crate) fn write_key(out: &mut Vec<u8>, is_first: bool, name: &str) {
+    out.extend((!is_first).then_some(b','));
+    write_string(out, name);
+    out.push(b':');
 }
 
 /// Appends text as a JSON string.

@@ -25,9 +25,8 @@ impl JsonWriter {
     pub fn new(matcher: &Matcher) -> JsonWriter {
         let members_of = |output: Option<&Output>| {
             let members = matcher.members(output).enumerate().map(|(at, (field, position))| {
-                let mut lead = Vec::from_iter((at > 0).then_some(b','));
-                json::write_string(&mut lead, &field.name);
-                lead.push(b':');
+                let mut lead = Vec::new();
+                json::write_key(&mut lead, at == 0, &field.name);
                 Member { lead, position, kind: field.ty.kind.clone() }
             });
             members.collect()

@@ -83,9 +83,7 @@ impl UnknownMembers {
     }
 
     fn push(&mut self, key: &str, value: &str) {
-        self.text.push(b',');
-        json::write_string(&mut self.text, key);
-        self.text.push(b':');
+        json::write_key(&mut self.text, false, key);
         write_on_one_line(&mut self.text, value);
     }
 }
@@ -149,11 +147,9 @@ impl Members {
 
     /// Whether an event is spelt as the output would spell its columns, and has no list or object.
     fn is_compact(&self, text: &str, event: Span, cells: &[Span]) -> bool {
-        let mut written = Vec::new();
-        for (name, cell) in self.names.iter().zip(cells) {
-            written.push(if written.is_empty() { b'{' } else { b',' });
-            json::write_string(&mut written, name);
-            written.push(b':');
+        let mut written = vec![b'{'];
+        for (at, (name, cell)) in self.names.iter().zip(cells).enumerate() {
+            json::write_key(&mut written, at == 0, name);
             written.extend(text[cell.range()].trim_start_matches(['[', '{']).as_bytes());
         }
         text[event.range()].as_bytes().strip_suffix(b"}") == Some(&written)

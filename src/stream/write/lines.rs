@@ -366,11 +366,10 @@ impl Style {
 
     /// What comes before each cell of a column.
     fn lead(self, is_first: bool, name: &str) -> Vec<u8> {
-        let separator = if let Style::Delimited(delimiter) = self { delimiter } else { b',' };
-        let mut lead = Vec::from_iter((!is_first).then_some(separator));
-        if !matches!(self, Style::Delimited(_)) {
-            json::write_string(&mut lead, name);
-            lead.push(b':');
+        let mut lead = Vec::new();
+        match self {
+            Style::Delimited(delimiter) => lead.extend((!is_first).then_some(delimiter)),
+            Style::JsonObjects | Style::JsonArrays => json::write_key(&mut lead, is_first, name),
         }
         lead
     }
