@@ -1,5 +1,5 @@
 //! The `rowmatch` command.
 
 fn main() -> std::process::ExitCode {
-    rowmatch::cli::main()
+    rowmatch::cli::main(std::env::args_os()).into()
 }

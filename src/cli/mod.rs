@@ -20,9 +20,9 @@ mod serve;
 mod test;
 mod why;
 
+use std::ffi::OsString;
 use std::io;
 use std::path::Path;
-use std::process::ExitCode;
 
 use chrono::{DateTime, Utc};
 use clap::{CommandFactory, Parser, Subcommand};
@@ -123,10 +123,10 @@ impl Stop {
     }
 }
 
-/// Runs the command that the process was started with.
-pub fn main() -> ExitCode {
+/// Runs a command line, which starts with the name of the program, and gives the exit status.
+pub fn main(line: impl IntoIterator<Item = OsString>) -> u8 {
     crate::formats::panics::silence_caught();
-    let outcome = match Cli::parse().command {
+    let outcome = match Cli::parse_from(line).command {
         Command::Run(arguments) => run::run(*arguments),
         Command::Init(arguments) => init::run(*arguments),
         Command::Check(arguments) => check::run(arguments),
@@ -148,12 +148,12 @@ pub fn main() -> ExitCode {
         }
     };
     match outcome {
-        Ok(()) | Err(Stop::PipeClosed) => return ExitCode::SUCCESS,
-        Err(Stop::Failed) => return ExitCode::from(1),
+        Ok(()) | Err(Stop::PipeClosed) => return 0,
+        Err(Stop::Failed) => return 1,
         Err(Stop::Invalid(message)) => tell(&format!("error: {message}")),
         Err(Stop::Problems(report)) => show(&report),
     }
-    ExitCode::from(2)
+    2
 }
 
 /// Refuses to write over one of the files that are `read`.

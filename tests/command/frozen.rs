@@ -10,7 +10,9 @@ const FAILED: &str = "failed";
 #[test]
 fn models_of_format_1_give_the_results_that_they_gave() {
     let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1");
-    for name in ["filter", "flow", "match-csv", "match-xlsx", "rules-csv", "rules-xlsx"] {
+    let names =
+        ["decision", "filter", "flow", "match-csv", "match-xlsx", "rules-csv", "rules-xlsx"];
+    for name in names {
         let path = |file: &str| fixtures.join(name).join(file).display().to_string();
         let (model, folder) = (path("model.toml"), Folder::new());
         let expected = std::fs::read_to_string(path("expected.txt")).unwrap();

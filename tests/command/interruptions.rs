@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::process::{Command, Output};
 
-use crate::support::Folder;
+use crate::support::{Folder, program};
 
 fn files(folder: &Folder) -> BTreeMap<OsString, Vec<u8>> {
     let entries = std::fs::read_dir(folder.path("")).unwrap().map(Result::unwrap);
@@ -14,7 +14,7 @@ fn files(folder: &Folder) -> BTreeMap<OsString, Vec<u8>> {
 
 /// Runs a line of shell, in which the command is `$0`.
 fn shell(folder: &Folder, line: &str) -> Output {
-    let arguments = ["-c", line, env!("CARGO_BIN_EXE_rowmatch")];
+    let arguments = ["-c", line, &program()];
     Command::new("sh").args(arguments).current_dir(folder.path("")).output().unwrap()
 }
 

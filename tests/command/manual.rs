@@ -16,7 +16,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::support::Folder;
+use crate::support::{Folder, program};
 
 const TUTORIAL: &str = "docs/tutorial.md";
 
@@ -81,7 +81,7 @@ fn with_examples() -> Folder {
 fn shell(folder: &Folder, line: &str) -> (bool, String) {
     let script = format!("rowmatch() {{ \"$ROWMATCH\" \"$@\"; }}; exec 2>&1; {line}");
     let mut shell = Command::new("sh");
-    shell.args(["-c", &script]).env("ROWMATCH", env!("CARGO_BIN_EXE_rowmatch"));
+    shell.args(["-c", &script]).env("ROWMATCH", program());
     let output = shell.current_dir(folder.path("")).output().unwrap();
     (output.status.success(), String::from_utf8(output.stdout).unwrap())
 }

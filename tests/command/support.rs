@@ -6,6 +6,11 @@ use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
 
+/// The command under test: the one that Cargo built, or an installed one that `ROWMATCH` names.
+pub fn program() -> String {
+    std::env::var("ROWMATCH").unwrap_or_else(|_| env!("CARGO_BIN_EXE_rowmatch").into())
+}
+
 pub struct Folder(TempDir);
 
 #[derive(Debug)]
@@ -44,7 +49,7 @@ impl Folder {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_rowmatch"));
+        let mut command = Command::new(program());
         command.current_dir(self.0.path()).args(arguments);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command

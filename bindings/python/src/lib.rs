@@ -18,6 +18,8 @@ mod table;
 
 #[pyo3::pymodule]
 mod _native {
+    use std::ffi::OsString;
+
     use pyo3::prelude::*;
 
     #[pymodule_export]
@@ -34,6 +36,11 @@ mod _native {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pyfunction]
+    fn run_command(py: Python<'_>, line: Vec<OsString>) -> u8 {
+        py.detach(|| rowmatch::cli::main(line))
+    }
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {

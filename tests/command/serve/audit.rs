@@ -72,7 +72,7 @@ fn a_file_that_fills_up_has_whole_lines_and_can_be_rotated() {
     limited.args([
         "-c",
         "ulimit -f 2; exec \"$0\" serve . --port 0 --audit audit.jsonl",
-        env!("CARGO_BIN_EXE_rowmatch"),
+        &crate::support::program(),
     ]);
     limited.current_dir(folder.path("")).env_remove("ROWMATCH_TOKEN");
     let server = Server::start(

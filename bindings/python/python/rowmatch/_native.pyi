@@ -23,6 +23,7 @@ __all__ = [
     "record",
     "replay_events",
     "replay_frame",
+    "run_command",
     "spell_columns",
     "test",
     "to_toml",
@@ -158,4 +159,5 @@ def type_result(model: Compiled, result: dict[str, Any]) -> dict[str, Any]: ...
 def spell_columns(
     columns: Sequence[tuple[str, Sequence[object]]],
 ) -> tuple[Frame, list[tuple[str, str | None]]]: ...
+def run_command(line: Sequence[str]) -> int: ...
 def to_toml(definition: dict[str, Any]) -> str: ...
