@@ -50,6 +50,30 @@ pub struct UsualMembers {
     pub are_all_compact: bool,
 }
 
+impl UsualMembers {
+    /// Fills `cells`, if the event has the usual outline.
+    #[inline]
+    fn locate(&mut self, text: &str, event: Span, cells: &mut [Span]) -> Option<()> {
+        let (json, mut is_compact) = (&text[event.range()], self.is_compact);
+        self.outline.fit(json, |columns, place| {
+            is_compact &= !matches!(json.as_bytes()[place.start], b'[' | b'{');
+            columns.iter().for_each(|&column| cells[column] = within(event, &place));
+            Some(())
+        })?;
+        self.are_all_compact &= is_compact;
+        Some(())
+    }
+
+    /// Takes the outline of an event whose members are in `cells`.
+    fn trace(&mut self, text: &str, event: Span, cells: &[Span]) {
+        let mut columns = HashMap::<u32, SmallVec<_>>::new();
+        cells.iter().zip(0..).for_each(|(cell, at)| columns.entry(cell.end).or_default().push(at));
+        self.outline.trace(&text[event.range()], |_, place| {
+            columns.remove(&within(event, &place).end).unwrap_or_default()
+        });
+    }
+}
+
 /// What becomes of a member that has no column.
 pub enum Unknown {
     Ignored,
@@ -109,39 +133,34 @@ impl Members {
         kept: &mut UnknownMembers,
         usual: &mut UsualMembers,
     ) -> Result<(), String> {
-        let (json, start, kept_before) =
-            (&text[event.range()], event.start as usize, kept.text.len());
-        let span = |place: Range<usize>| Span::new(start + place.start, start + place.end);
-        let mut is_compact = usual.is_compact;
-        let fitted = usual.outline.fit(json, |columns, place| {
-            is_compact &= !matches!(json.as_bytes()[place.start], b'[' | b'{');
-            columns.iter().for_each(|&column| cells[column] = span(place.clone()));
-            Some(())
-        });
-        let located = fitted.map(Ok).unwrap_or_else(|| {
-            cells.fill(Span::default());
-            self.locate_by_key(text, event, cells, kept)
-        });
-        if fitted.is_none() {
-            let is_traced =
-                located.is_ok() && kept.text.len() == kept_before && usual.outline.is_due();
-            if is_traced {
-                let mut columns = HashMap::<u32, SmallVec<_>>::new();
-                cells
-                    .iter()
-                    .zip(0..)
-                    .for_each(|(cell, at)| columns.entry(cell.end).or_default().push(at));
-                usual
-                    .outline
-                    .trace(json, |_, place| columns.remove(&span(place).end).unwrap_or_default());
-                usual.is_compact = self.is_compact(text, event, cells);
-            }
-            is_compact = is_traced && usual.is_compact;
-        }
-        usual.are_all_compact &= is_compact;
+        let located = match usual.locate(text, event, cells) {
+            Some(()) => Ok(()),
+            None => self.locate_unusual(text, event, cells, kept, usual),
+        };
         if let Unknown::Kept { .. } = self.unknown {
             kept.ends.push(kept.text.len());
         }
+        located
+    }
+
+    /// Goes by the keys of an event, and now and then takes its outline for the usual one.
+    fn locate_unusual(
+        &self,
+        text: &str,
+        event: Span,
+        cells: &mut [Span],
+        kept: &mut UnknownMembers,
+        usual: &mut UsualMembers,
+    ) -> Result<(), String> {
+        let kept_before = kept.text.len();
+        cells.fill(Span::default());
+        let located = self.locate_by_key(text, event, cells, kept);
+        let is_traced = located.is_ok() && kept.text.len() == kept_before && usual.outline.is_due();
+        if is_traced {
+            usual.trace(text, event, cells);
+            usual.is_compact = self.is_compact(text, event, cells);
+        }
+        usual.are_all_compact &= is_traced && usual.is_compact;
         located
     }
 
@@ -229,6 +248,12 @@ impl Members {
     fn near(&self, key: &str) -> impl Iterator<Item = usize> {
         self.inputs.iter().copied().filter(move |&input| same_name(&self.names[input], key))
     }
+}
+
+/// Where a place in an event is in the whole text.
+#[inline]
+fn within(event: Span, place: &Range<usize>) -> Span {
+    Span::new(event.start as usize + place.start, event.start as usize + place.end)
 }
 
 /// Where `part` is in `text`.
