@@ -69,7 +69,8 @@ GROUP_PROBES = {"basic": [*USUAL, "files"], "filters": [*USUAL, "files"],
                 "shapes": ["rust", "polars", "duckdb", "compile"], "formulas": ["rust", "compile"],
                 "spellings": ["rust"]}
 # Between them, these use every index that `without` can leave out.
-INDEXED = ["offers", "prefix", "quote", "zones", "scorecard", "keywords", "postcodes", "loans"]
+INDEXED = ["offers", "prefix", "quote", "addresses", "campaigns", "zones", "scorecard", "keywords",
+           "postcodes", "loans"]
 GROUPS = list(dict.fromkeys(workload.group for workload in WORKLOADS.values()))
 
 

@@ -137,7 +137,7 @@ fn models_load() {
             let path = page.path.display();
             let keys: toml::Table = text.parse().unwrap_or_else(|error| panic!("{path}: {error}"));
             let has = |names: &[&str]| names.iter().any(|&name| keys.contains_key(name));
-            if !has(&["input", "inputs"]) || !has(&["match", "rules", "filter", "steps"]) {
+            if !has(&["input", "inputs"]) || !has(&["match", "rules", "filter", "steps", "result"]) {
                 continue;
             }
             let load = |example: &PathBuf| {
