@@ -34,4 +34,8 @@ jobs:
         with:
           distribution: temurin
           java-version: 17
+      - name: Install actionlint
+        run: |
+          go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+          echo "$(go env GOPATH)/bin" >> "$GITHUB_PATH"
       - run: .ci/run

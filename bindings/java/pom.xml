@@ -23,6 +23,7 @@
     <native.os>linux</native.os>
     <native.arch>${os.arch}</native.arch>
     <native.file>librowmatch_java.so</native.file>
+    <native.folder>${native.os}-${native.arch}</native.folder>
     <tested.jar>${project.build.directory}/${project.build.finalName}.jar</tested.jar>
   </properties>
 
@@ -79,8 +80,14 @@
             <goals><goal>run</goal></goals>
             <configuration>
               <target>
-                <copy file="${native.dir}/${native.file}" overwrite="true"
-                  todir="${project.build.outputDirectory}/org/rowmatch/native/${native.os}-${native.arch}"/>
+                <fileset id="libraries" dir="${native.dir}" includes="${native.file}"/>
+                <fail message="${native.dir} has no ${native.file}">
+                  <condition><resourcecount refid="libraries" count="0"/></condition>
+                </fail>
+                <delete dir="${project.build.outputDirectory}/org/rowmatch/native"/>
+                <copy todir="${project.build.outputDirectory}/org/rowmatch/native/${native.folder}">
+                  <fileset refid="libraries"/>
+                </copy>
                 <copy todir="${project.build.outputDirectory}/META-INF">
                   <fileset dir="${project.basedir}/../.." includes="LICENSE-*"/>
                 </copy>
@@ -164,10 +171,15 @@
       <properties><native.arch>x86_64</native.arch></properties>
     </profile>
     <profile>
-      <id>osx</id>
+      <id>alpine</id>
+      <activation><file><exists>/etc/alpine-release</exists></file></activation>
+      <properties><native.os>linux-musl</native.os></properties>
+    </profile>
+    <profile>
+      <id>macos</id>
       <activation><os><family>mac</family></os></activation>
       <properties>
-        <native.os>osx</native.os>
+        <native.os>macos</native.os>
         <native.file>librowmatch_java.dylib</native.file>
       </properties>
     </profile>
@@ -177,6 +189,17 @@
       <properties>
         <native.os>windows</native.os>
         <native.file>rowmatch_java.dll</native.file>
+      </properties>
+    </profile>
+    <profile>
+      <!-- For a release: native.platforms has a folder for each platform, and the jar takes them all. -->
+      <id>all-platforms</id>
+      <activation><property><name>native.platforms</name></property></activation>
+      <properties>
+        <cargo.skip>true</cargo.skip>
+        <native.dir>${native.platforms}</native.dir>
+        <native.file>*/*rowmatch_java.*</native.file>
+        <native.folder>.</native.folder>
       </properties>
     </profile>
   </profiles>

@@ -5,13 +5,12 @@
 //   npm run build -- --native-dir FOLDER     with the library that is already in FOLDER
 
 import { execFileSync } from 'node:child_process';
-import { copyFileSync, mkdirSync, rmSync } from 'node:fs';
+import { mkdirSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
+import { platform } from './dist/platform.js';
+import { copyLicenses, copyModule, here, root } from './files.mjs';
 
-const here = fileURLToPath(new URL('.', import.meta.url));
-const root = resolve(here, '../..');
 const { values } = parseArgs({
   options: { profile: { type: 'string', default: 'release' }, 'native-dir': { type: 'string' } },
 });
@@ -23,16 +22,10 @@ function build() {
   return join(target, values.profile === 'dev' ? 'debug' : values.profile);
 }
 
-const names = { darwin: 'librowmatch_node.dylib', win32: 'rowmatch_node.dll' };
-const library = join(
-  values['native-dir'] ?? build(),
-  names[process.platform] ?? 'librowmatch_node.so',
-);
-const folder = join(here, 'dist', `${process.platform}-${process.arch}`);
+const built = values['native-dir'] ?? build();
+const folder = join(here, 'dist', platform);
 // A process that has the old file loaded would crash if it were overwritten.
 rmSync(folder, { recursive: true, force: true });
 mkdirSync(folder, { recursive: true });
-copyFileSync(library, join(folder, 'rowmatch.node'));
-for (const name of ['LICENSE-APACHE', 'LICENSE-MIT']) {
-  copyFileSync(join(root, name), join(here, 'dist', name));
-}
+copyModule(platform, built, folder);
+copyLicenses(join(here, 'dist'));

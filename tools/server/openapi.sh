@@ -8,7 +8,8 @@ cd "$scratch"
 
 export ROWMATCH_TOKEN=$RANDOM$RANDOM$RANDOM
 coproc { exec "${ROWMATCH:-$root/target/debug/rowmatch}" serve "$root/tests/cases" --port 0 --audit audit.jsonl; }
-trap "kill $COPROC_PID; rm -r '$scratch'" EXIT
+server=$COPROC_PID
+trap 'kill "$server"; rm -r "$scratch"' EXIT
 read -r address <&"${COPROC[0]}"
 
 schemathesis --config-file "$root/tools/server/schemathesis.toml" run "$address/openapi.json" \

@@ -2,6 +2,7 @@
 
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { platform } from './platform';
 
 /** One owner's share of a compiled model. */
 export interface Compiled {
@@ -24,10 +25,17 @@ interface Native {
   fieldMeant(request: Uint8Array): number;
 }
 
-const platform = `${process.platform}-${process.arch}`;
-const file = join(__dirname, platform, 'rowmatch.node');
-if (!existsSync(file)) {
-  throw new Error(`this package of rowmatch has no native module for ${platform}`);
+/** A build from a checkout holds its native module, and a release has it in another package. */
+function findModule(): string {
+  const own = join(__dirname, platform, 'rowmatch.node');
+  if (existsSync(own)) return own;
+  const name = `@rowmatch/${platform}`;
+  try {
+    return require.resolve(name);
+  } catch (cause) {
+    const advice = `install ${name} from the same release, or build rowmatch on this machine`;
+    throw new Error(`rowmatch has no native module for ${platform}: ${advice}`, { cause });
+  }
 }
 
-export const native: Native = require(file);
+export const native: Native = require(findModule());

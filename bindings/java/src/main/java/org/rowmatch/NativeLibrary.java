@@ -2,6 +2,7 @@ package org.rowmatch;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Locale;
@@ -26,9 +27,13 @@ final class NativeLibrary {
       System.load(Path.of(given).toAbsolutePath().toString());
       return;
     }
-    try (InputStream packed = NativeLibrary.class.getResourceAsStream(resource())) {
+    String platform = platform();
+    String resource = "native/" + platform + "/" + NAME;
+    try (InputStream packed = NativeLibrary.class.getResourceAsStream(resource)) {
       if (packed == null) {
-        throw new UnsatisfiedLinkError("this jar of rowmatch has no " + resource());
+        String advice = "build the jar on this machine, or set rowmatch.library to a " + NAME;
+        throw new UnsatisfiedLinkError(
+            "this jar of rowmatch has no native library for " + platform + ": " + advice);
       }
       loadLink(unpacked(packed.readAllBytes()));
     } catch (IOException error) {
@@ -37,10 +42,21 @@ final class NativeLibrary {
     }
   }
 
-  private static String resource() {
-    String system = System.getProperty("os.name").toLowerCase(Locale.ROOT).split(" ")[0];
-    String processor = System.getProperty("os.arch").replace("amd64", "x86_64");
-    return "native/" + (system.equals("mac") ? "osx" : system) + "-" + processor + "/" + NAME;
+  /** The name that a release has for this system and processor, such as linux-musl-aarch64. */
+  private static String platform() {
+    String name = System.getProperty("os.name").toLowerCase(Locale.ROOT).split(" ")[0];
+    String system = runsOnMusl() ? "linux-musl" : name.equals("mac") ? "macos" : name;
+    return system + "-" + System.getProperty("os.arch").replace("amd64", "x86_64");
+  }
+
+  /** Asks what this process has loaded, since a system with glibc may have musl installed too. */
+  private static boolean runsOnMusl() {
+    try {
+      Path maps = Path.of("/proc/self/maps");
+      return Files.readString(maps, StandardCharsets.ISO_8859_1).contains("/ld-musl-");
+    } catch (IOException notLinux) {
+      return false;
+    }
   }
 
   private static Path unpacked(byte[] content) throws IOException {
