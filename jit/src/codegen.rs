@@ -5,7 +5,7 @@ use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
-use cranelift_module::{FuncId, Module, ModuleReloc};
+use cranelift_module::{FuncId, Module, ModuleError, ModuleReloc};
 
 use crate::CodegenError;
 use crate::emit::Emitter;
@@ -13,7 +13,7 @@ use crate::emit::Emitter;
 /// Optimising takes quadratic time on a huge condition, so a function this long goes without.
 const MOST_OPTIMISED_INSTRUCTIONS: usize = 20_000;
 
-/// A frame grows with the condition, and a thread that Rust starts has twice this.
+/// A frame grows with the condition.
 pub const MOST_STACK_BYTES: u32 = 1 << 20;
 
 /// The body of a function.
@@ -87,7 +87,7 @@ impl Backend {
         let alignment = code.buffer.alignment.max(isa.function_alignment().preferred).into();
         module
             .define_function_bytes(id, alignment, code.buffer.data(), &relocations)
-            .map_err(error)?;
+            .map_err(definition_error)?;
         if let Some(listing) = listing {
             listing.clif = function.display().to_string();
             listing.assembly = code.vcode.clone().unwrap_or_default();
@@ -108,6 +108,17 @@ impl Emitted {
     }
 }
 
+/// Windows refuses memory that could become executable as soon as it is asked for.
+fn definition_error(cause: ModuleError) -> CodegenError {
+    const DYNAMIC_CODE_BLOCKED: i32 = 1655;
+    match cause {
+        ModuleError::Allocation { err } if err.raw_os_error() == Some(DYNAMIC_CODE_BLOCKED) => {
+            CodegenError::Forbidden(err.to_string())
+        }
+        cause => error(cause),
+    }
+}
+
 pub fn error(cause: impl std::fmt::Display) -> CodegenError {
-    CodegenError(format!("{cause:#}"))
+    CodegenError::Other(format!("{cause:#}"))
 }

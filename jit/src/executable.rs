@@ -4,7 +4,7 @@ use std::mem::ManuallyDrop;
 use std::sync::Mutex;
 
 use cranelift_jit::{JITBuilder, JITModule};
-use cranelift_module::{Module, default_libcall_names};
+use cranelift_module::{Module, ModuleError, default_libcall_names};
 use rowmatch_ir::lazy::Lazy;
 use rowmatch_runtime::helper::Helper;
 
@@ -27,6 +27,7 @@ pub struct Executable {
     module: ManuallyDrop<Mutex<JITModule>>,
     pub address: usize,
     pub calls_helpers: bool,
+    pub stack_bytes: u32,
 }
 
 impl Executable {
@@ -39,17 +40,23 @@ impl Executable {
         let mut builder = JITBuilder::with_isa(host.optimising.clone(), default_libcall_names());
         builder.symbols(Helper::ALL.iter().map(|helper| (helper.symbol(), helper.address())));
         let module = ManuallyDrop::new(Mutex::new(JITModule::new(builder)));
-        let mut executable = Executable { module, address: 0, calls_helpers: false };
+        let mut executable =
+            Executable { module, address: 0, calls_helpers: false, stack_bytes: 0 };
 
         let module = executable.module.get_mut().map_err(error)?;
         let signature = word_signature(module, PARAMETERS);
         let id = module.declare_anonymous_function(&signature).map_err(error)?;
         let function = Emitted::new(module, id, &body);
         executable.calls_helpers = function.calls_helpers;
-        if host.define(module, function, listing)? > MOST_STACK_BYTES {
+        executable.stack_bytes = host.define(module, function, listing)?;
+        if executable.stack_bytes > MOST_STACK_BYTES {
             return Ok(None);
         }
-        module.finalize_definitions().map_err(error)?;
+        // All that can fail here is making the memory executable.
+        module.finalize_definitions().map_err(|cause| match cause {
+            ModuleError::Backend(cause) => CodegenError::Forbidden(cause.root_cause().to_string()),
+            cause => error(cause),
+        })?;
         executable.address = module.get_finalized_function(id).expose_provenance();
         Ok(Some(executable))
     }

@@ -31,5 +31,11 @@ pub use rowmatch_runtime::Workspace;
 
 /// Why Cranelift could not produce code.
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct CodegenError(String);
+pub enum CodegenError {
+    /// The system would not make memory executable, for this reason.
+    #[error("this process may not run generated code ({0})")]
+    Forbidden(String),
+    /// Any other cause.
+    #[error("{0}")]
+    Other(String),
+}

@@ -14,6 +14,9 @@ use crate::{CodegenError, Workspace};
 /// The values that a workspace has room for at first, unless one result has more.
 const FIRST_VALUES: usize = 2048;
 
+/// Any thread is taken to have room for a frame of this size.
+const SMALL_FRAME_BYTES: u32 = 16 << 10;
+
 /// What generated code finds in one table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Searched {
@@ -177,9 +180,21 @@ impl Native {
             *mut State,
         ) -> i64;
         // SAFETY: the caller's promise.
-        unsafe {
+        let mut call = move || unsafe {
             let function = std::mem::transmute::<usize, Function<Events, Out, State>>(code.address);
             function(events, out, workspace, self.rules.as_ptr(), state)
+        };
+        match code.stack_bytes {
+            ..=SMALL_FRAME_BYTES => call(),
+            bytes => with_room_for(bytes as usize, call),
         }
     }
+}
+
+/// Makes a call with a large frame, on a stack of its own if need be. A program on Windows starts
+/// with 1 MB, a thread on macOS with half of that, and one under musl with an eighth.
+#[inline(never)]
+fn with_room_for(frame_bytes: usize, call: impl FnOnce() -> i64) -> i64 {
+    const FOR_HELPERS: usize = 64 << 10;
+    stacker::maybe_grow(frame_bytes + FOR_HELPERS, frame_bytes + 16 * FOR_HELPERS, call)
 }

@@ -8,6 +8,7 @@ mod deserialize;
 mod evaluator;
 mod event;
 mod fallback;
+mod forbidden;
 mod json_writer;
 mod ports;
 mod trail;
@@ -83,7 +84,10 @@ impl From<Fault> for CompileError {
 
 impl From<CodegenError> for CompileError {
     fn from(error: CodegenError) -> Self {
-        CompileError(error.to_string())
+        CompileError(match error {
+            CodegenError::Forbidden(_) => format!("{error}\n{}", forbidden::ADVICE),
+            CodegenError::Other(cause) => cause,
+        })
     }
 }
 
@@ -190,9 +194,12 @@ impl Matcher {
         let compile = |indexing| {
             let mut plan = plan(&graph, input, indexing)?;
             plan.keeps_trail = has_trail_value;
-            Ok::<_, CompileError>(Native::new(plan, None)?)
+            match Native::new(plan, None) {
+                Err(CodegenError::Forbidden(_)) if forbidden::may_interpret() => Ok(None),
+                native => Ok::<_, CompileError>(Some(native?)),
+            }
         };
-        let native = engine.indexing().map(compile).transpose()?;
+        let native = engine.indexing().map_or(Ok(None), compile)?;
         Ok(Matcher {
             uses_context: native.as_ref().is_some_and(Native::uses_context) || graph.reads_clock(),
             results: graph.results.clone(),
@@ -209,6 +216,12 @@ impl Matcher {
             input,
             native,
         })
+    }
+
+    /// Whether it has native code.
+    #[cfg(feature = "cli")]
+    pub(crate) fn is_native(&self) -> bool {
+        self.native.is_some()
     }
 
     /// The fields of an event, in the order of their values.

@@ -19,6 +19,7 @@ mod memory;
 mod plans;
 mod reports;
 mod sheets;
+mod stack;
 #[cfg(all(unix, feature = "arrow"))]
 mod texts;
 mod values;

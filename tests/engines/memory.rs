@@ -1,9 +1,8 @@
-//! Generated code stays inside its strings, its columns and its stack.
+//! Generated code stays inside its strings and its columns.
 
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, RecordBatch, StringArray, StringViewArray};
-use rowmatch::aot::{Precompiled, Target};
 use rowmatch::{Batch, Engine, Field, Kind, Scratch, Value};
 
 use crate::batches::{array, assert_routes_alike, filter};
@@ -75,36 +74,4 @@ fn empty_and_sliced_columns_against_a_fence() {
         let records = RecordBatch::try_from_iter(columns).unwrap().slice(start, len);
         assert_routes_alike(&model, &records, &format!("{len} from {start}, {fence:?}"));
     });
-}
-
-#[test]
-fn code_that_would_overflow_the_stack_is_not_run() {
-    // A flow that branches has room on the stack for each of its fields.
-    let fields = String::from_iter((0..44_000).map(|at| format!("x{at} = 'int'\n")));
-    let flow = format!(
-        "steps.a = {{ type = 'map', from = 'input', keep = ['x0'] }}
-         steps.b = {{ type = 'map', from = 'input', keep = ['x1'] }}
-         outputs = {{ A = 'a', B = 'b' }}
-         [input]
-         {fields}"
-    );
-    let model = rowmatch::Bundle::new("m.toml", flow).load().unwrap();
-    let (matcher, scratch) = (model.compile().unwrap(), &mut Scratch::default());
-    let decide = || {
-        assert_eq!(
-            matcher.decide(&vec![Value::Int(1); 44_000], scratch).unwrap().records().count(),
-            2
-        );
-        let batch = Batch::new(1, (0..44_000).map(|_| [1][..].into()).collect()).unwrap();
-        let mut results = 0;
-        matcher.decide_batch(&batch, scratch, |_, outcome| {
-            results += outcome.unwrap().records().count()
-        });
-        assert_eq!(results, 2);
-    };
-    std::thread::scope(|scope| {
-        std::thread::Builder::new().stack_size(1 << 20).spawn_scoped(scope, decide).unwrap();
-    });
-    let refusal = Precompiled::new(&model, "m", &Target::default()).unwrap_err().to_string();
-    assert!(refusal.contains("over 1 MB of stack"), "{refusal}");
 }

@@ -1,6 +1,8 @@
 //! The library as a program uses it.
 
 mod events;
+#[cfg(target_os = "linux")]
+mod forbidden;
 mod functions;
 mod live;
 mod modules;

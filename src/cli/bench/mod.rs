@@ -87,6 +87,11 @@ pub fn run(arguments: Arguments) -> Result<(), Stop> {
     let engine = arguments.without.map_or(Engine::Compiled, Engine::Without);
     let (compiled, compile_time) = timed(|| model.compile_with(engine));
     let compiled = Arc::new(compiled?);
+    if !compiled.is_native() {
+        return Err(
+            "there is nothing to measure, as this process may not run generated code".into()
+        );
+    }
     let scan = model.compile_with(Engine::Scan)?;
     let interpreter = model.compile_with(Engine::Interpreter)?;
     let audited = arguments.trail.then(|| model.clone().with_trail().compile()).transpose()?;
