@@ -44,7 +44,9 @@ pub fn tell(message: &str) {
 pub fn show(report: &Report) {
     if !report.is_empty() {
         let coloured = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
-        tell(&report.render(coloured));
+        // A console on Windows shows colours only once it has been asked to.
+        let mut stderr = anstream::AutoStream::always(io::stderr());
+        let _ = stderr.write_all(format!("{}\n", report.render(coloured)).as_bytes());
     }
 }
 

@@ -1,6 +1,6 @@
 //! `rowmatch init`.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 use std::{fs, io};
 
 use clap::builder::Resettable;
@@ -97,7 +97,10 @@ fn deliver(
     table: Option<&Path>,
     text: impl Fn(&str) -> String,
 ) -> Result<(), Stop> {
-    let text = |table: Option<&Path>| text(&table.unwrap_or(Path::new("")).to_string_lossy());
+    // With `/` in its paths, a model that was drafted on Windows also opens elsewhere.
+    let text = |table: Option<&Path>| {
+        text(&table.unwrap_or(Path::new("")).to_string_lossy().replace(MAIN_SEPARATOR, "/"))
+    };
     let Some(output) = output else { return print(text(table)) };
     let table = table.map(|table| relative(table, output)).transpose();
     let table = table.map_err(|error| Stop::unwritable(&output.display().to_string(), error))?;
@@ -110,6 +113,10 @@ fn relative(table: &Path, model: &Path) -> io::Result<PathBuf> {
         |file: &Path| fs::canonicalize(std::path::absolute(file)?.parent().unwrap_or(file));
     let (to, from) = (folder(table)?, folder(model)?);
     let shared = to.components().zip(from.components()).take_while(|(a, b)| a == b).count();
+    if shared == 0 {
+        // They are on different drives.
+        return std::path::absolute(table);
+    }
     let up = from.components().skip(shared).map(|_| Component::ParentDir);
     Ok(up.chain(to.components().skip(shared)).chain(table.components().next_back()).collect())
 }

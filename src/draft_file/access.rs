@@ -10,7 +10,6 @@ pub fn copy(old: &Path, new: &File) -> io::Result<()> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
         found => found?,
     };
-    #[cfg(unix)]
     copy_owners(&found, new)?;
     #[cfg(target_os = "linux")]
     copy_attributes(old, new)?;
@@ -23,7 +22,6 @@ pub fn copy(old: &Path, new: &File) -> io::Result<()> {
 
 /// Only root can give a file away, and others only to their own groups. So the owner or the group
 /// may change, but only if it had no other rights than the people who come next.
-#[cfg(unix)]
 fn copy_owners(old: &fs::Metadata, new: &File) -> io::Result<()> {
     use std::os::unix::fs::{MetadataExt, fchown};
 

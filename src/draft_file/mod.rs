@@ -3,6 +3,7 @@
 //! A draft has no name, so the system reclaims it however the process ends. It is on the disk
 //! before it gets one, so a power cut leaves the old file or the new.
 
+#[cfg(unix)]
 mod access;
 
 use std::fs::{self, File};
@@ -35,7 +36,10 @@ impl DraftFile {
         let target = past_links(path)?;
         let file = tempfile::tempfile_in(folder(&target))?;
         // If this is refused, that is better known before the work than after it.
+        #[cfg(unix)]
         access::copy(&target, &file)?;
+        #[cfg(windows)]
+        check_not_held(&target)?;
         Ok((file.try_clone()?, DraftFile { file, path: path.to_owned(), target }))
     }
 
@@ -65,7 +69,10 @@ impl DraftFile {
                 return Ok(linked.into_temp_path());
             }
         }
+        #[cfg(windows)]
+        check_not_held(&self.target)?;
         let (mut copy, name) = names.make_in(folder, |name| File::create_new(name))?.into_parts();
+        #[cfg(unix)]
         access::copy(&self.target, &copy)?;
         (&self.file).rewind()?;
         io::copy(&mut &self.file, &mut copy)?;
@@ -91,8 +98,10 @@ impl DraftFile {
     /// Puts the files in their places. All that needs room is done before the first is replaced.
     pub fn complete_all(drafts: &[DraftFile]) -> Result<(), String> {
         let named = drafts.iter().map(|it| it.named().map_err(|error| unwritable(&it.path, error)));
-        for (draft, name) in drafts.iter().zip(named.collect::<Result<Vec<_>, _>>()?) {
-            name.persist(&draft.target).map_err(|error| unwritable(&draft.path, error.error))?;
+        for (draft, mut name) in drafts.iter().zip(named.collect::<Result<Vec<_>, _>>()?) {
+            // Unlike `persist`, this also replaces a file that is being read on Windows.
+            fs::rename(&name, &draft.target).map_err(|error| unwritable(&draft.path, error))?;
+            name.disable_cleanup(true);
         }
         drafts.iter().for_each(|draft| sync_folder(&draft.target));
         Ok(())
@@ -103,6 +112,21 @@ impl DraftFile {
 #[cfg(feature = "cli")]
 pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
     fs::rename(from, to).map(|()| sync_folder(to))
+}
+
+/// Fails if a program keeps others from replacing `file`, as Excel does with what it has open.
+#[cfg(windows)]
+fn check_not_held(file: &Path) -> io::Result<()> {
+    use std::os::windows::fs::OpenOptionsExt;
+
+    const RIGHT_TO_DELETE: u32 = 0x1_0000;
+    const SHARING_VIOLATION: i32 = 32;
+    match File::options().access_mode(RIGHT_TO_DELETE).open(file) {
+        Err(error) if error.raw_os_error() == Some(SHARING_VIOLATION) => {
+            Err(io::Error::other("another program has it open; close it there first"))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Puts the name of a file on the disk, on systems that can sync a folder.

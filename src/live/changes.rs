@@ -29,6 +29,8 @@ pub struct Stamp {
     /// Its number and its time of change, which a writer cannot set.
     #[cfg(unix)]
     inode: (u64, i64, i64),
+    #[cfg(windows)]
+    number: Option<u64>,
 }
 
 impl Stamp {
@@ -38,6 +40,8 @@ impl Stamp {
         let path = fs::canonicalize(path).ok()?;
         let file = fs::metadata(&path).ok()?;
         Some(Stamp {
+            #[cfg(windows)]
+            number: number(&path),
             path,
             created: file.created().ok(),
             modified: file.modified().ok(),
@@ -53,8 +57,21 @@ impl Stamp {
         if self.inode.0 != earlier.inode.0 {
             return false;
         }
+        // There, a file that takes the name of another also takes its time of creation.
+        #[cfg(windows)]
+        if let (Some(number), Some(earlier)) = (self.number, earlier.number) {
+            return number == earlier;
+        }
         self.created == earlier.created
     }
+}
+
+/// The number of a file on its drive. Asking for no access keeps out of any writer's way.
+#[cfg(windows)]
+fn number(path: &Path) -> Option<u64> {
+    use std::os::windows::fs::OpenOptionsExt;
+    let file = fs::File::options().access_mode(0).open(path).ok()?;
+    Some(winapi_util::file::information(&file).ok()?.file_index())
 }
 
 /// Some files, and the state in which they were last seen.

@@ -128,7 +128,8 @@ impl Writer {
 
     #[cfg(not(unix))]
     fn has_moved(&self) -> bool {
-        !self.path.exists()
+        use same_file::Handle;
+        Handle::from_path(&self.path).ok() != self.file.try_clone().and_then(Handle::from_file).ok()
     }
 }
 

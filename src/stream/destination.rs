@@ -170,7 +170,12 @@ pub fn keep_apart<'p>(
         let existing = handle(output, Handle::stdout);
         let new = output.filter(|path| !path.exists()).and_then(|path| {
             let path = std::path::absolute(path).ok()?;
-            Some(fs::canonicalize(path.parent()?).ok()?.join(path.file_name()?))
+            let name = match cfg!(any(windows, target_os = "macos")) {
+                // There, names that differ only in letter case are usually one file.
+                true => path.file_name()?.to_string_lossy().to_lowercase().into(),
+                false => path.file_name()?.to_owned(),
+            };
+            Some(fs::canonicalize(path.parent()?).ok()?.join(name))
         });
         if existing.iter().any(|file| taken.contains(file))
             || new.iter().any(|path| planned.contains(path))

@@ -5,6 +5,7 @@ use std::fs;
 use crate::support::Folder;
 
 #[test]
+#[cfg(unix)]
 fn the_example_runs_from_c() {
     let folder = Folder::offers();
     let ran = folder.run("compile model.toml --out build --name offers");
@@ -40,6 +41,7 @@ fn every_target_gets_the_same_bytes_each_time() {
 }
 
 #[test]
+#[cfg(unix)]
 fn it_says_what_to_link() {
     let folder = Folder::new();
     folder.write("m.toml", "[input]\ns = 'string'\n[filter]\npredicates = ['lower(s) == \"a\"']");
@@ -47,6 +49,7 @@ fn it_says_what_to_link() {
 }
 
 #[test]
+#[cfg(unix)]
 fn refusals_leave_files_as_they_were() {
     let folder = Folder::offers();
     folder.write("mine.h", "int precious;");

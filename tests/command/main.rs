@@ -25,9 +25,9 @@ mod review;
 mod rules;
 mod run;
 mod sbapp;
-#[cfg(unix)]
 mod serve;
 mod support;
+mod systems;
 mod tables;
 mod values;
 mod watch;

@@ -9,14 +9,12 @@
 //!
 //! The [`tutorial`] is followed in an empty folder instead.
 
-#[cfg(unix)]
 mod tutorial;
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use crate::support::{Folder, program};
+use crate::support::Folder;
 
 const TUTORIAL: &str = "docs/tutorial.md";
 
@@ -78,10 +76,11 @@ fn with_examples() -> Folder {
 }
 
 /// Whether a line of shell succeeds, and all that it prints.
+#[cfg(unix)]
 fn shell(folder: &Folder, line: &str) -> (bool, String) {
     let script = format!("rowmatch() {{ \"$ROWMATCH\" \"$@\"; }}; exec 2>&1; {line}");
-    let mut shell = Command::new("sh");
-    shell.args(["-c", &script]).env("ROWMATCH", program());
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", &script]).env("ROWMATCH", crate::support::program());
     let output = shell.current_dir(folder.path("")).output().unwrap();
     (output.status.success(), String::from_utf8(output.stdout).unwrap())
 }
@@ -110,19 +109,19 @@ fn commands(tag: &str, content: &str) -> Vec<(String, Option<String>)> {
 }
 
 /// Holds a command of `page` to what is `shown`, or else to success.
-fn check(page: &Page, folder: &Folder, line: &str, shown: Option<String>) {
-    let (succeeded, printed) = shell(folder, line);
+fn check(page: &Page, line: &str, (succeeded, printed): (bool, String), shown: Option<String>) {
     let is_right = shown.map_or(succeeded, |it| it.trim_end() == printed.trim_end());
     assert!(is_right, "{}: `{line}` prints:\n{printed}", page.path.display());
 }
 
 #[test]
+#[cfg(unix)]
 fn commands_run_and_print_what_is_shown() {
     let mut count = 0;
     for page in Page::all().iter().filter(|page| !page.path.ends_with(TUTORIAL)) {
         let folder = with_examples();
         for (line, shown) in page.fences().flat_map(|(tag, content)| commands(tag, content)) {
-            check(page, &folder, &line, shown);
+            check(page, &line, shell(&folder, &line), shown);
             count += 1;
         }
     }
@@ -137,7 +136,8 @@ fn models_load() {
             let path = page.path.display();
             let keys: toml::Table = text.parse().unwrap_or_else(|error| panic!("{path}: {error}"));
             let has = |names: &[&str]| names.iter().any(|&name| keys.contains_key(name));
-            if !has(&["input", "inputs"]) || !has(&["match", "rules", "filter", "steps", "result"]) {
+            if !has(&["input", "inputs"]) || !has(&["match", "rules", "filter", "steps", "result"])
+            {
                 continue;
             }
             let load = |example: &PathBuf| {

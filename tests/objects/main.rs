@@ -2,6 +2,9 @@
 //!
 //! The cases are seeded. `ROWMATCH_CASES` runs more of them, and `ROWMATCH_SEED` starts elsewhere.
 
+// There are no object files for Windows.
+#![cfg(unix)]
+
 #[allow(dead_code)]
 #[path = "../language/case.rs"]
 mod case;

@@ -6,6 +6,8 @@
 //! | A fence with a file's name after its language | Puts it at the end of that file. If the file has its first line, it replaces the rest from there |
 //! | `rowmatch serve`, then `curl` | Asks that server. The reply is shown up to `...` |
 
+use std::{fs, io};
+
 use super::{Page, TUTORIAL, check, commands, root};
 use crate::serve::Server;
 use crate::support::Folder;
@@ -29,6 +31,33 @@ fn replace_end(folder: &Folder, file: &str, end: &str) {
     let old = if folder.path(file).exists() { folder.read(file) } else { String::new() };
     let kept = old.split(end.lines().next().unwrap()).next().unwrap();
     folder.write(file, format!("{kept}{end}"));
+}
+
+/// Whether a line succeeds, and all that it prints. Only what every system's shell has is allowed.
+fn carry_out(folder: &Folder, line: &str) -> (bool, String) {
+    let words = Vec::from_iter(line.split(' '));
+    let mut command = match words[..] {
+        ["mkdir", name] => return (fs::create_dir(folder.path(name)).is_ok(), String::new()),
+        ["cp", file, to] => {
+            return (
+                fs::copy(folder.path(file), folder.path(to).join(file)).is_ok(),
+                String::new(),
+            );
+        }
+        ["cat", file, "|", "rowmatch", ..] => {
+            let mut command = folder.command(&words[4..]);
+            command.stdin(fs::File::open(folder.path(file)).unwrap());
+            command
+        }
+        ["rowmatch", ..] => folder.command(&words[1..]),
+        _ => panic!("`{line}` may not work in every shell"),
+    };
+    let (printed, pipe) = io::pipe().unwrap();
+    let mut child = command.stdout(pipe.try_clone().unwrap()).stderr(pipe).spawn().unwrap();
+    // It holds the pipe open.
+    drop(command);
+    let printed = io::read_to_string(printed).unwrap();
+    (child.wait().unwrap().success(), printed)
 }
 
 /// Does what this call of `curl` does, which the tests cannot count on having.
@@ -64,7 +93,7 @@ fn leads_from_an_empty_folder_to_a_served_quote() {
                 assert!(reply.starts_with(shown.unwrap().split_once("...").unwrap().0), "{reply}");
                 replies += 1;
             } else {
-                check(&page, &folder, &line, shown);
+                check(&page, &line, carry_out(&folder, &line), shown);
             }
         }
     }

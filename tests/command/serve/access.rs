@@ -59,8 +59,11 @@ fn a_token_is_needed_for_all_but_the_probes() {
         assert_eq!([ask("Bearer sesame").status, ask("bearer sesame").status], [200, 200]);
         let paths = ["/", "/models", "/openapi.json", "/metrics", "/other", "/healthz", "/readyz"];
         assert_eq!(paths.map(|path| server.get(path).status), [401, 401, 401, 401, 401, 200, 200]);
-        server.terminate();
-        assert!(!server.finish().contains("sesam"));
+        #[cfg(unix)]
+        {
+            server.terminate();
+            assert!(!server.finish().contains("sesam"));
+        }
     }
 }
 

@@ -56,6 +56,7 @@ fn the_shared_cases_get_the_answers_of_the_interpreter() {
 }
 
 #[test]
+#[cfg(unix)]
 fn the_first_page_has_a_call_that_works_for_each_model() {
     let server = serve_cases();
     let page = server.get("/").text();

@@ -66,6 +66,7 @@ fn a_full_disk_refuses_every_kind_of_request() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_file_that_fills_up_has_whole_lines_and_can_be_rotated() {
     let folder = fares();
     let mut limited = Command::new("sh");
@@ -87,6 +88,17 @@ fn a_file_that_fills_up_has_whole_lines_and_can_be_rotated() {
         ["old.jsonl", "audit.jsonl"].map(|name| lines_of(&folder, name).len()),
         [answered, 1]
     );
+}
+
+#[test]
+fn lines_go_to_a_new_file_that_takes_the_name() {
+    let folder = fares();
+    let server = Server::new(&folder, ". --audit audit.jsonl");
+    server.price();
+    std::fs::rename(folder.path("audit.jsonl"), folder.path("old.jsonl")).unwrap();
+    folder.write("audit.jsonl", "");
+    server.price();
+    assert_eq!(["old.jsonl", "audit.jsonl"].map(|name| lines_of(&folder, name).len()), [1, 1]);
 }
 
 #[test]

@@ -138,6 +138,7 @@ fn a_client_may_send_all_of_a_large_batch_before_it_reads() {
 }
 
 #[test]
+#[cfg(unix)]
 fn it_finishes_what_is_under_way_when_it_is_told_to_stop() {
     let folder = fares();
     let server = Server::new(&folder, ".");

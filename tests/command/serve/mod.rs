@@ -99,12 +99,14 @@ impl Server {
         while !next(&self.log).contains(phrase) {}
     }
 
+    #[cfg(unix)]
     fn terminate(&self) {
         let kill = format!("kill -TERM {}", self.child.id());
         assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
     }
 
     /// Waits for it to end well, and gives the rest of its log.
+    #[cfg(unix)]
     fn finish(mut self) -> String {
         assert!(self.child.wait().unwrap().success());
         Vec::from_iter(&self.log).join("\n")

@@ -1,7 +1,6 @@
 //! Models that change, break, appear and go.
 
 use std::collections::HashMap;
-use std::os::unix::fs::symlink;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -57,7 +56,9 @@ fn a_version_may_add_fields_but_not_break_its_callers() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_config_map_may_change_add_and_remove_models() {
+    use std::os::unix::fs::symlink;
     let folder = Folder::new();
     // This is what the kubelet does.
     let publish = |number: usize, files: &[(&str, &str)]| {
