@@ -193,6 +193,7 @@ impl Native {
 
 /// Makes a call with a large frame, on a stack of its own if need be. A program on Windows starts
 /// with 1 MB, a thread on macOS with half of that, and one under musl with an eighth.
+#[cold]
 #[inline(never)]
 fn with_room_for(frame_bytes: usize, call: impl FnOnce() -> i64) -> i64 {
     const FOR_HELPERS: usize = 64 << 10;

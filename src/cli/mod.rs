@@ -126,7 +126,18 @@ impl Stop {
 /// Runs a command line, which starts with the name of the program, and gives the exit status.
 pub fn main(line: impl IntoIterator<Item = OsString>) -> u8 {
     crate::formats::panics::silence_caught();
-    let outcome = match Cli::parse_from(line).command {
+    // Windows starts a program with 1 MB of stack, where other systems give it eight.
+    match stacker::maybe_grow(4 << 20, 8 << 20, || carry_out(line)) {
+        Ok(()) | Err(Stop::PipeClosed) => return 0,
+        Err(Stop::Failed) => return 1,
+        Err(Stop::Invalid(message)) => tell(&format!("error: {message}")),
+        Err(Stop::Problems(report)) => show(&report),
+    }
+    2
+}
+
+fn carry_out(line: impl IntoIterator<Item = OsString>) -> Result<(), Stop> {
+    match Cli::parse_from(line).command {
         Command::Run(arguments) => run::run(*arguments),
         Command::Init(arguments) => init::run(*arguments),
         Command::Check(arguments) => check::run(arguments),
@@ -146,14 +157,7 @@ pub fn main(line: impl IntoIterator<Item = OsString>) -> u8 {
             clap_complete::generate(shell, &mut Cli::command(), "rowmatch", &mut script);
             print(script)
         }
-    };
-    match outcome {
-        Ok(()) | Err(Stop::PipeClosed) => return 0,
-        Err(Stop::Failed) => return 1,
-        Err(Stop::Invalid(message)) => tell(&format!("error: {message}")),
-        Err(Stop::Problems(report)) => show(&report),
     }
-    2
 }
 
 /// Refuses to write over one of the files that are `read`.
