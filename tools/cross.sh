@@ -29,7 +29,7 @@ aarch64-unknown-linux-gnu)
     export QEMU_LD_PREFIX=${QEMU_LD_PREFIX:-/usr/aarch64-linux-gnu}
     ;;
 x86_64-unknown-linux-musl | *-apple-darwin)
-    cargo=cargo-zigbuild
+    cargo="cargo-zigbuild"
     [ "$command" != build ] || command=zigbuild
     ;;
 *)
