@@ -18,7 +18,7 @@ mod hash;
 mod match_table;
 mod reach;
 mod review;
-mod rule_table;
+pub(crate) mod rule_table;
 mod sources;
 #[cfg(feature = "cli")]
 mod survey;
@@ -137,8 +137,12 @@ impl Model {
     fn read_with_invalid_cells(mut document: Document<'_>) -> Result<Model, ModelError> {
         let root = document.parse();
         let loaded = root.as_ref().and_then(|root| read(&Section::root(root), &mut document));
+        // Any other error has cost the model a part, such as a matrix or a list.
+        let in_tables = |model: &Model| -> usize {
+            model.tables().iter().map(|table| table.invalid_cells.len()).sum()
+        };
         match loaded {
-            Some(model) if document.report.errors_outside_cells() == 0 => {
+            Some(model) if document.report.count(Severity::Error) == in_tables(&model) => {
                 Ok(Model { warnings: document.report, files: document.files, ..model })
             }
             _ => Err(document.report),

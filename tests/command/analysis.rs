@@ -124,3 +124,22 @@ fn an_invalid_cell_is_a_finding_but_an_invalid_model_is_not() {
     folder.write("prices.csv", "region,price\nNO,1\n");
     folder.run("analyze model.toml").fails(2, &["weight"]);
 }
+
+#[test]
+fn a_part_that_does_not_load_is_never_passed_over() {
+    let folder = Folder::new();
+    folder.write("matrix.csv", "x,n,s\n< 5,1,2\n>= 5,on request,3");
+    folder.write("plain.csv", "x,F\n*,2").write("list.csv", "Code\n1\non request");
+    let matrix =
+        "table = 'matrix.csv'\nmatrix = { rows = 'x', columns = 'r' }\nactions.Rate = 'int'";
+    let plain = "[tables.b]\ntable = 'plain.csv'\nconditions = ['x']\nactions.F = 'int'";
+    let list = "[constants]\ncodes = { type = 'list<int>', table = 'list.csv', column = 'Code' }";
+    for parts in [
+        format!("[tables.a]\n{matrix}\n[result]\np = 'a.Rate'"),
+        format!("[tables.a]\n{matrix}\n{plain}\n[result]\np = 'b.F'"),
+        format!("{list}\n{plain}\n[result]\np = 'b.F'"),
+    ] {
+        folder.write("m.toml", &format!("[input]\nx = 'int'\nr = 'string'\n{parts}"));
+        folder.run("analyze m.toml").fails(2, &["`on request` is not an int", "row 3"]);
+    }
+}
