@@ -1,6 +1,6 @@
 //! `rowmatch why`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::options::Clock;
 use super::{Stop, load_bundle, open, print_report, print_verdict};
@@ -17,7 +17,7 @@ const EXAMPLES: &str = r#"Examples:
 pub struct Arguments {
     /// The model file
     model: PathBuf,
-    /// The event as a JSON object, or `-` to read that from standard input
+    /// The event as a JSON object, or a file that holds one; `-` is standard input
     #[arg(value_name = "EVENT_JSON")]
     event: String,
     /// The input of a flow that the event arrives on, if it has several
@@ -33,18 +33,18 @@ pub struct Arguments {
     clock: Clock,
 }
 
-pub fn run(
-    Arguments { model, mut event, stream, json, all, clock }: Arguments,
-) -> Result<(), Stop> {
+pub fn run(Arguments { model, event, stream, json, all, clock }: Arguments) -> Result<(), Stop> {
     let model = load_bundle(&mut open(&model, stream.as_deref())?, &clock)?;
     model.chosen_input()?;
-    if event == "-" {
-        event = std::io::read_to_string(std::io::stdin())
-            .map_err(|error| format!("cannot read the event: {error}"))?;
-    }
+    let event = match event.as_str() {
+        "-" => std::io::read_to_string(std::io::stdin()),
+        path if Path::new(path).is_file() => std::fs::read_to_string(path),
+        _ => Ok(event),
+    };
+    let event = event.map_err(|error| format!("cannot read the event: {error}"))?;
     let event = event.trim_start_matches('\u{feff}').trim();
     json::members(event, |_, _| Ok(())).map_err(|why| {
-        format!("{why}; give one event in quotes, as in '{{\"age\": 45}}', or `-` to pipe it in")
+        format!("{why}; give one event in quotes, as in '{{\"age\": 45}}', or a file with one, or `-` to pipe it in")
     })?;
     let explanation = model.why_json(event, clock.as_of(model.timezone())?);
     let has_answer = explanation.outcome != Outcome::Failed;

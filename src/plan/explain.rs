@@ -6,10 +6,6 @@ use rowmatch_ir::plan::{Axis, Bins, Directory, Encoder, Leaf, Partition, Plan, S
 use rowmatch_ir::rules::RuleTable;
 use rowmatch_ir::{Expr, Node, Op, Relation, Ruleset, Value};
 
-const LEGEND: &str = "
-A group is a set of values that no cell tells apart. A box is a row, or one alternative of a row
-that has `or` across fields. Each part is probed once per event, and may sort its boxes into bins.";
-
 /// The indexes of `plan`, their size, and what is left to test row by row.
 pub fn explain(unit: &Unit, plan: &Plan, ruleset: &Ruleset, rules: Option<&RuleTable>) -> String {
     let mut text = String::new();
@@ -34,10 +30,11 @@ impl Report<'_> {
             self.search(title, search)?;
         }
         match &self.plan.failures {
-            Some(failures) => self.search("Rows on which the condition fails", failures),
-            None => writeln!(self.out, "\nThe condition cannot fail on this table."),
-        }?;
-        writeln!(self.out, "{LEGEND}")
+            Some(failures) => {
+                self.search("Events that would fail, as with a value that is not allowed", failures)
+            }
+            None => writeln!(self.out, "\nNo event can fail on this table's condition."),
+        }
     }
 
     fn search(&mut self, title: &str, search: &Search) -> fmt::Result {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, RecordBatch, StringArray, StringViewArray};
-use rowmatch::{Batch, Engine, Field, Kind, Scratch, Value};
+use rowmatch::{Engine, Field, Kind, Scratch, Value};
 
 use crate::batches::{array, assert_routes_alike, filter};
 use crate::fence::Fence;

@@ -164,7 +164,7 @@ impl Figures {
         let Figures { load_ms, compile_ms, index_bytes, ns_per_event: ns, .. } = self;
         let mut text = format!(
             "{}, loaded in {load_ms:.2} ms and compiled in {compile_ms:.2} ms to {index_bytes} bytes of index\n\
-             {}, on one thread:\n\n{:<12} {:>14} {:>10}\n",
+             {}, on one thread and called from Rust:\n\n{:<12} {:>14} {:>10}\n",
             counted(self.rows, "row"),
             counted(self.events, "event"),
             "engine",
@@ -172,19 +172,25 @@ impl Figures {
             "speed-up",
         );
         let times = [
-            ("interpreter", ns.interpreter),
-            ("scan", ns.scan),
-            ("compiled", ns.compiled),
-            ("batch", ns.batch),
+            ("interpreter", ns.interpreter, "tests every row, without native code"),
+            ("scan", ns.scan, "tests every row in native code"),
+            ("compiled", ns.compiled, "uses indexes, with a call for each event"),
+            ("batch", ns.batch, "uses indexes, with a call for many events"),
         ];
-        for (engine, time) in times {
-            text += &format!("{engine:<12} {time:>14.1} {:>9.1}x\n", ns.interpreter / time);
+        for (engine, time, meaning) in times {
+            let speed_up = ns.interpreter / time;
+            text += &format!("{engine:<12} {time:>14.1} {speed_up:>9.1}x   {meaning}\n");
         }
-        text += &format!("\n{:<12} {:>14}\n", "with results", "ns per event");
-        for (form, time) in
-            [("answer", Some(ns.answer)), ("json", Some(ns.json)), ("frame", ns.frame)]
-        {
-            text.extend(time.map(|time| format!("{form:<12} {time:>14.1}\n")));
+        text += &format!("\n{:<12} {:>14} {:>10}\n", "results as", "ns per event", "million/s");
+        let forms = [
+            ("answer", Some(ns.answer), "values, and each of them is read"),
+            ("json", Some(ns.json), "JSON text in and out"),
+            ("frame", ns.frame, "Arrow columns in and out"),
+        ];
+        for (form, time, meaning) in forms {
+            let line =
+                |time: f64| format!("{form:<12} {time:>14.1} {:>10.2}   {meaning}\n", 1e3 / time);
+            text.extend(time.map(line));
         }
         if let Some(TrailTimes { answer, json }) = self.with_trail {
             text += &format!("\n{:<12} {:>14}\n", "with trail", "ns per event");

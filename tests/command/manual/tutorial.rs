@@ -44,11 +44,6 @@ fn carry_out(folder: &Folder, line: &str) -> (bool, String) {
                 String::new(),
             );
         }
-        ["cat", file, "|", "rowmatch", ..] => {
-            let mut command = folder.command(&words[4..]);
-            command.stdin(fs::File::open(folder.path(file)).unwrap());
-            command
-        }
         ["rowmatch", ..] => folder.command(&words[1..]),
         _ => panic!("`{line}` may not work in every shell"),
     };
