@@ -11,6 +11,7 @@ use toml::de::{DeTable, DeValue};
 use crate::check::Dialect;
 use crate::formats::Notation;
 use crate::model::holds_json_lines;
+use crate::model::rule_table::band;
 
 /// One step on the way to a value of the model file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -261,8 +262,9 @@ impl<'t> Setting<'t> {
         let columns = all.flat_map(|(role, setting)| {
             let headings: Vec<&str> = match role {
                 "condition" => {
-                    let spelt_out = ["column", "from", "to", "below"].map(|it| setting.text_of(it));
-                    setting.as_text().into_iter().chain(spelt_out.into_iter().flatten()).collect()
+                    let keys = ["column"].iter().chain(band::KEYS.as_flattened());
+                    let spelt_out = keys.filter_map(|key| setting.text_of(key));
+                    setting.as_text().into_iter().chain(spelt_out).collect()
                 }
                 "action" => vec![setting.text_of("column").unwrap_or(setting.name)],
                 _ => vec![setting.name],

@@ -138,3 +138,39 @@ fn the_credit_example_is_drafted_as_it_was_written() {
         .map(|it| folder.run_with(&["run", it, "--from", "csv", "--emit", "rows"], events).ok());
     assert_eq!(drafted, written);
 }
+
+#[test]
+fn headings_say_which_end_belongs_to_a_band() {
+    for (headings, prices) in [
+        ("Weight over,Weight up to", "5\n7\n7\n"),
+        ("Weight from,Weight up to and including", "5\n7\n7\n"),
+        ("Weight from,Weight up to", "7\n7\n9\n"),
+    ] {
+        let folder = Folder::new();
+        folder.write("t.csv", &format!("{headings},Price\n0,1,5\n1,2,7\n2,,9"));
+        folder.write("e.csv", "weight\n1\n1.5\n2").run("init --table t.csv e.csv -o m.toml").ok();
+        let priced = folder.run("run m.toml e.csv --select Price --to csv").ok();
+        assert_eq!(priced, format!("Price\n{prices}"), "{headings}");
+    }
+}
+
+#[test]
+fn cells_that_test_a_bool_are_bools() {
+    for cell in ["yes", "1", "TRUE"] {
+        let folder = Folder::new();
+        folder.write("t.csv", &format!("Residential,Fee\n{cell},2\n*,0"));
+        folder.write("e.csv", "residential\ntrue\nfalse");
+        folder.run("init --table t.csv e.csv -o m.toml").ok();
+        assert_eq!(folder.run("run m.toml e.csv --select Fee --to csv").ok(), "Fee\n2\n0\n");
+    }
+}
+
+#[test]
+fn doubts_are_named() {
+    let folder = Folder::new();
+    folder.write("t.csv", "Service,Weight,Price\nslow,<= 1,5\n,> 1,7\nfast,<= 1,9\n,> 1,12");
+    folder.write("e.csv", "product,weight\nfast,2");
+    let said = folder.run("init --table t.csv e.csv -o m.toml").ok();
+    assert!(said.contains("The events have no field `service`"), "{said}");
+    assert!(said.contains("If it means \"as above\", fill it in"), "{said}");
+}

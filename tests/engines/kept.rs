@@ -53,7 +53,7 @@ pub struct Case {
 enum Column {
     Text { is_list: bool, is_prefix: bool, ignores_case: bool },
     Addresses { is_list: bool },
-    Band { includes_end: bool },
+    Band { includes_start: bool, includes_end: bool },
     Amounts,
 }
 
@@ -159,7 +159,7 @@ impl Column {
         match rng.u8(..7) {
             0..3 => Column::Text { is_list, is_prefix: rng.bool(), ignores_case: rng.bool() },
             3 | 4 => Column::Addresses { is_list },
-            5 => Column::Band { includes_end: rng.bool() },
+            5 => Column::Band { includes_start: rng.bool(), includes_end: rng.bool() },
             _ => Column::Amounts,
         }
     }
@@ -185,22 +185,26 @@ impl Column {
 
     /// Its item in `conditions`, and its headings.
     fn declared(self, at: usize) -> (String, String) {
-        let Column::Band { includes_end } = self else {
+        let Column::Band { includes_start, includes_end } = self else {
             return (format!("{{ column = 'C{at}', {} }}", self.keys()), format!("C{at}"));
         };
+        let start = if includes_start { "from" } else { "above" };
         let end = if includes_end { "to" } else { "below" };
-        (format!("{{ from = 'F{at}', {end} = 'T{at}', {} }}", self.keys()), format!("F{at},T{at}"))
+        (
+            format!("{{ {start} = 'F{at}', {end} = 'T{at}', {} }}", self.keys()),
+            format!("F{at},T{at}"),
+        )
     }
 
     fn cell(self, rng: &mut Rng, is_deciding: bool, has_version_6: bool) -> Cell {
         match self {
-            Column::Band { includes_end } => {
+            Column::Band { includes_start, includes_end } => {
                 let start = rng.i32(0..20);
                 let ends =
-                    [start, start + rng.i32(1..5)].map(|end| (rng.u8(..6) > 0).then_some(end));
+                    [start, start + rng.i32(2..6)].map(|end| (rng.u8(..6) > 0).then_some(end));
                 let reading = move |event: &Event| {
                     let is_inside = |n| {
-                        ends[0].is_none_or(|low| low <= n)
+                        ends[0].is_none_or(|low| low < n + i32::from(includes_start))
                             && ends[1].is_none_or(|high| n < high + i32::from(includes_end))
                     };
                     (ends == [None; 2] || event.n.is_some_and(is_inside)).then_some(0)

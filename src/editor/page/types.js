@@ -50,7 +50,7 @@
  * @property {Path} path Where it is declared.
  * @property {string} type
  * @property {string} [subject] What it tests. In a matrix, that is what its heading or its cells do.
- * @property {'from' | 'to' | 'below' | 'prefix' | 'side'} [shape] The end of a band, a column of
+ * @property {'from' | 'above' | 'to' | 'below' | 'prefix' | 'side'} [shape] The end of a band, a column of
  *   prefixes, or the first column of a matrix.
  */
 

@@ -11,6 +11,7 @@ use crate::editor::outline::{scope_of, type_of};
 use crate::editor::settings::{Declared, Key, Setting};
 use crate::editor::table::Edited;
 use crate::formats::names::same_name;
+use crate::model::rule_table::band;
 
 /// What the cells of a column hold, unless that is constants.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -116,7 +117,9 @@ impl Follower<'_> {
     ) -> Result<(), Refusal> {
         let (declared, source) = (section.columns(), &table.source.id);
         let side = |key| Some(Content::of_condition(&section.get("matrix")?.get(key)?, scope));
-        let is_banded = section.get("matrix").and_then(|it| it.get("rows")?.get("from")).is_some();
+        let rows = section.get("matrix").and_then(|it| it.get("rows"));
+        let is_banded =
+            rows.is_some_and(|it| band::KEYS[0].iter().any(|key| it.get(key).is_some()));
         let ignored = section.get("ignore").map(Setting::one_or_many).unwrap_or_default();
         let (mut down, mut contents) = (side("rows").filter(|_| !is_banded), Vec::new());
         for column in &table.columns {

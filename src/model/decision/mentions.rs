@@ -10,6 +10,7 @@ use crate::diagnostic::Report;
 use crate::formats::names::same_name;
 use crate::model::Declarations;
 use crate::model::document::{Document, Section};
+use crate::model::rule_table::band;
 
 /// What the cells of a column hold.
 #[derive(Clone, Copy, PartialEq)]
@@ -54,9 +55,8 @@ pub fn in_table(
             if is_set(option("predicates")) { Content::Expressions } else { Content::Tests };
         expressions
             .extend(text(option("expression")).or(header.filter(|_| content == Content::Tests)));
-        let bounds = ["from", "to", "below"].map(|end| text(option(end)));
-        columns
-            .extend(bounds.into_iter().chain([header]).flatten().map(|header| (header, content)));
+        let bounds = band::KEYS.as_flattened().iter().map(|end| text(option(end)));
+        columns.extend(bounds.chain([header]).flatten().map(|header| (header, content)));
     }
     let mut body = Content::Constants;
     for (name, action) in

@@ -5,6 +5,7 @@ use rowmatch_ir::{Expr, Kind, Program};
 use toml::Spanned;
 use toml::de::DeValue;
 
+use super::band;
 use crate::check::Scope;
 use crate::check::cell::{self, Measured};
 use crate::diagnostic::Diagnostic;
@@ -28,8 +29,8 @@ pub struct Written<'t> {
 pub enum Place<'t> {
     /// Under this heading.
     Column(&'t str),
-    /// Their ends are under these headings.
-    Band { ends: [&'t str; 2], includes_end: bool },
+    /// Their ends are under these headings, and each belongs to the band or not.
+    Band { ends: [&'t str; 2], includes: [bool; 2] },
     /// In the first column of a matrix.
     Down,
     /// In its header.
@@ -102,10 +103,16 @@ fn spelt_out<'t>(
     document: &mut Document<'_>,
 ) -> Option<Written<'t>> {
     let has = |key: &str| item.table.contains_key(key);
-    let is_band = side != Some(Place::Across) && ["from", "to", "below"].into_iter().any(has);
-    let end = if has("below") && !has("to") { "below" } else { "to" };
+    let is_band = side != Some(Place::Across) && band::KEYS.as_flattened().iter().any(|it| has(it));
+    for [one, other] in band::KEYS.into_iter().filter(|keys| is_band && keys.map(has) == [true; 2])
+    {
+        let message = format!("a band has `{one}` or `{other}`, and not both");
+        document.error(Diagnostic::new(item.span.clone(), message));
+    }
+    let includes = band::KEYS.map(|[_, left_out]| !has(left_out));
+    let [start, end] = band::keys(includes);
     let (keys, needed, example): (&[&str], &[&str], _) = match side {
-        _ if is_band => (&["from", end], &["from", end, "expression"], BAND),
+        _ if is_band => (band::KEYS.as_flattened(), &[start, end, "expression"], BAND),
         Some(_) => (&["prefix"], &["expression"], "{ expression = \"postcode\", prefix = true }"),
         None => (
             &["column", "predicates", "prefix"],
@@ -121,8 +128,8 @@ fn spelt_out<'t>(
         (Manner { is_prefix, ignores_case }, item.text("expression", document));
     let (place, subject) = match side {
         _ if is_band => {
-            let [from, to] = ["from", end].map(|key| item.text(key, document));
-            (Place::Band { ends: [from?.value, to?.value], includes_end: end == "to" }, expression?)
+            let [from, to] = [start, end].map(|key| item.text(key, document));
+            (Place::Band { ends: [from?.value, to?.value], includes }, expression?)
         }
         Some(side) => (side, expression?),
         None => {

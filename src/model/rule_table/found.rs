@@ -33,9 +33,7 @@ impl<'s> Found<'s> {
         let positions = positions.take(place.headings().len().max(1));
         let sources = Vec::from_iter(positions.map(|position| Cells { sheet, position }));
         let cells = match place {
-            Place::Band { includes_end, .. } => {
-                band::join([sources[0], sources[1]], includes_end, report)
-            }
+            Place::Band { includes, .. } => band::join([sources[0], sources[1]], includes, report),
             _ => sources[0].raw().clone(),
         };
         Found { declared, sources, cells }

@@ -1,7 +1,7 @@
 //! `[rules]`: a table with a test in each condition cell and a value in each action cell.
 
 mod actions;
-mod band;
+pub(crate) mod band;
 pub(crate) mod columns;
 mod conditions;
 mod found;

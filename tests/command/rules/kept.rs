@@ -87,6 +87,20 @@ fn a_band_is_explained_and_refused_by_its_own_cells() {
 }
 
 #[test]
+fn a_band_may_leave_out_its_start() {
+    let rows = "From,To,Factor\n0,1,5\n1,2,7\n2,,9";
+    let folder = table("age = 'int'", &BANDS.replace("from =", "above ="), rows);
+    assert_eq!(brief(run(&folder, "", r#"{"age": 2}"#).ok()), "[{Factor:7}]");
+    says(
+        &folder,
+        &["why", r#"{"age": 0}"#],
+        &["fails `(0..1]`: age is 0, the cell From holds `0`"],
+    );
+    let both = table("age = 'int'", &BANDS.replace("from =", "above = 'From', from ="), rows);
+    says(&both, &["check"], &["a band has `from` or `above`, and not both"]);
+}
+
+#[test]
 fn a_matrix_is_explained_and_refused_by_its_own_cells() {
     let folder = table(AGE_AND_AREA, MATRIX, "Age,north,\"south, west\"\n< 25,310,280\n>= 24,190,");
     let event = r#"{"age": 20, "area": "west"}"#;

@@ -14,7 +14,14 @@ const TESTS = [
   [/^ip/, '`10.0.0.1` or `10.0.0.0/8`'],
 ];
 
-const SHAPES = { from: 'from', to: 'up to', below: 'below', prefix: 'starts with', side: '↓' };
+const SHAPES = {
+  from: 'from',
+  above: 'above',
+  to: 'up to',
+  below: 'below',
+  prefix: 'starts with',
+  side: '↓',
+};
 
 /** The small line above a heading: a word in bold, and the rest. @param {Use | undefined} use */
 export function captionOf(use) {

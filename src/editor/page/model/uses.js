@@ -6,7 +6,7 @@ import { valueAt } from './store.js';
 /** @import { Column, Path, Section, Table, Use } from '../types.js' */
 
 const BUILT_IN = /** @type {const} */ (['id', 'priority', 'enabled', 'description']);
-const BAND_ENDS = /** @type {const} */ (['from', 'to', 'below']);
+const BAND_ENDS = /** @type {const} */ (['from', 'above', 'to', 'below']);
 
 /** A heading may differ from the model's name in case, spaces, `_` and `-`.
  * @param {unknown} a @param {unknown} b */
@@ -40,7 +40,8 @@ function ofCondition({ types }, { value, path }) {
 export function declaredIn(section) {
   const at = (/** @type {Path} */ ...keys) => [...section.path, ...keys];
   const { conditions, matrix, actions, columns } = valueAt(section.path) ?? {};
-  const band = matrix?.rows?.from ? [{ value: matrix.rows, path: at('matrix', 'rows') }] : [];
+  const isBanded = BAND_ENDS.some((end) => matrix?.rows?.[end]);
+  const band = isBanded ? [{ value: matrix.rows, path: at('matrix', 'rows') }] : [];
   /** @param {'action' | 'data'} role @param {string} key @param {any} all @returns {Use[]} */
   const typed = (role, key, all) =>
     membersOf(all).map(([name, value]) => {

@@ -172,6 +172,11 @@ impl<'s> RulesDraft<'s> {
         };
         shape.guesses.push(format!("The hit policy is taken to be `{policy}`, as {reason}."));
         shape.policy = Some(policy);
+        let is_left_empty = |row| cell_text(rules.conditions()[0].cells.get(row)).is_empty();
+        if policy == Policy::All && !is_left_empty(0) && (0..=last).any(is_left_empty) {
+            let doubt = "An empty cell passes any value. If it means \"as above\", fill it in.";
+            shape.guesses.push(doubt.to_owned());
+        }
         if policy == Policy::Longest {
             self.load(&write::model(
                 &self.wiring(std::slice::from_ref(table)),

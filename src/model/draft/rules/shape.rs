@@ -25,8 +25,10 @@ const NOTES: [&str; 10] = [
     "no",
 ];
 const STARTS: [&str; 6] = ["from", "min", "minimum", "low", "lower", "start"];
+const STARTS_LEFT_OUT: [&str; 3] = ["above", "over", "after"];
 const ENDS: [&str; 7] = ["to", "max", "maximum", "high", "upper", "end", "until"];
 const ENDS_LEFT_OUT: [&str; 3] = ["below", "under", "before"];
+const INCLUDING: [&str; 4] = ["including", "incl", "inclusive", "included"];
 
 /// A sheet as a rule table.
 #[derive(Default)]
@@ -52,8 +54,8 @@ pub struct Condition {
 
 pub enum Place {
     Column(String),
-    /// The heading of the start, the key for the end, and its heading.
-    Band(String, &'static str, String),
+    /// The headings of the two ends, and whether each belongs to the band.
+    Band([String; 2], [bool; 2]),
     Down,
     /// With the headings.
     Across(Vec<String>),
@@ -193,28 +195,33 @@ impl<'g> Guesser<'g> {
         Some(policy)
     }
 
-    /// The key for the end of a band, and what it is a band of, if these columns are one.
-    fn band(&self, columns: &[usize]) -> Option<(&'static str, String)> {
+    /// Which of its ends a band includes, and what it is a band of, if these columns are one.
+    fn band(&self, columns: &[usize]) -> Option<([bool; 2], String)> {
         let &[start, end, ..] = columns else { return None };
         let without = |column: usize, marks: &[&str]| {
             let mut words = words(&self.sheet.header[column]);
             words.remove(words.iter().position(|word| marks.contains(&word.as_str()))?);
+            words.retain(|word| !is_among(word, &["up", "and"]) && !is_among(word, &INCLUDING));
             Some(words.join(" "))
         };
-        let stem = without(start, &STARTS)?;
-        let left_out = without(end, &ENDS_LEFT_OUT);
-        let other = left_out.clone().or_else(|| without(end, &ENDS))?;
+        let (above, below) = (without(start, &STARTS_LEFT_OUT), without(end, &ENDS_LEFT_OUT));
+        let mut includes = [above.is_none(), below.is_none()];
+        let stem = above.or_else(|| without(start, &STARTS))?;
+        let other = below.or_else(|| without(end, &ENDS))?;
         let evidence = self.evidence(&[start, end]);
         let is_measure = evidence.kind().is_some_and(|kind| kind != Kind::String)
             || self.distinct(start).all(|cell| cell.bytes().all(|byte| byte.is_ascii_digit()));
-        (is_measure && (stem == other || ["", "up"].contains(&&*other) || stem.is_empty()))
-            .then_some(())?;
+        (is_measure && (stem == other || other.is_empty() || stem.is_empty())).then_some(())?;
         // Where one band starts at the end of the last, that end cannot be in both.
         let pairs =
             self.cells(end).zip(self.cells(start).skip(1)).filter(|(end, _)| !end.is_empty());
         let touching = pairs.clone().filter(|(end, next)| end == next).count();
-        let key = if left_out.is_some() || 2 * touching > pairs.count() { "below" } else { "to" };
-        Some((key, if stem.is_empty() && other != "up" { other } else { stem }))
+        if includes == [true; 2] && 2 * touching > pairs.count() {
+            let keeps_end =
+                words(&self.sheet.header[end]).iter().any(|it| is_among(it, &INCLUDING));
+            includes = [!keeps_end, keeps_end];
+        }
+        Some((includes, if stem.is_empty() { other } else { stem }))
     }
 
     /// Adds the condition that starts `columns`, and gives those that are left.
@@ -224,19 +231,25 @@ impl<'g> Guesser<'g> {
         let is_prefix =
             name.extract_if(.., |word| is_among(word, &["prefix", "prefixes"])).count() > 0;
         let (place, name, width) = match self.band(columns) {
-            Some((key, stem)) => {
+            Some((includes, stem)) => {
                 let [from, to] = [0, 1].map(|at| quoted(&heading(at)));
-                let end =
-                    if key == "to" { "with both ends included" } else { "without its upper end" };
-                self.shape.guesses.push(format!("{from} and {to} are taken for a band, {end}."));
-                (Place::Band(heading(0), key, heading(1)), stem, 2)
+                let ends = match includes {
+                    [true, true] => "with both ends included",
+                    [true, false] => {
+                        "without its upper end. For the reverse, write `above` and `to`"
+                    }
+                    [false, true] => "without its lower end",
+                    [false, false] => "without either end",
+                };
+                self.shape.guesses.push(format!("{from} and {to} are taken for a band, {ends}."));
+                (Place::Band([0, 1].map(heading), includes), stem, 2)
             }
             None if is_prefix => (Place::Column(heading(0)), name.join(" "), 1),
             None => (Place::Column(heading(0)), heading(0), 1),
         };
         let mut evidence = self.evidence(&columns[..width]);
-        if let Place::Band(_, key, _) = place {
-            evidence.take_as_ends(key == "below");
+        if let Place::Band(_, includes) = place {
+            evidence.take_as_ends(includes.contains(&false));
         }
         let name = if name.is_empty() { singular(self.surroundings.title) } else { name };
         let stated = self.stated_type(columns[0]).or(is_prefix.then_some(Kind::String));

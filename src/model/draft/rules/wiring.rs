@@ -94,6 +94,19 @@ impl<'t> Wiring<'t> {
             let ignored = table.shape.ignored.iter().filter(|heading| !heading.is_empty());
             let ignored =
                 ignored.map(|heading| format!("The column {} is ignored.", quoted(heading)));
+            let is_missing = |name: &&String| {
+                !sample.is_empty() && sample.iter().all(|field| field.name != **name)
+            };
+            let fields = subjects[at].iter().filter_map(|subject| match *subject {
+                Subject::Field(field) => Some(&input[field].name),
+                Subject::Action(..) => None,
+            });
+            let missing = fields.filter(is_missing).map(|name| {
+                format!(
+                    "The events have no field {}. Test another field, or `ignore` that column.",
+                    quoted(name)
+                )
+            });
             Wired {
                 name: names[at].clone(),
                 table,
@@ -106,6 +119,7 @@ impl<'t> Wiring<'t> {
                     .into_iter()
                     .chain(table.shape.guesses.iter().cloned())
                     .chain(ignored)
+                    .chain(missing)
                     .collect(),
             }
         });
@@ -216,6 +230,8 @@ fn field_for(
     let settled = |seen: &Kind| match (own.clone(), seen) {
         (None, Kind::Nothing | Kind::List(_) | Kind::Record(_)) => Kind::String,
         (None, seen) => seen.clone(),
+        // As text, a cell such as `yes` would never equal the events' `true`.
+        (Some(_), Kind::Bool) => Kind::Bool,
         // Digits in the cells may be codes, if events have them as text.
         (Some(own), Kind::String) if own.is_integer() && !evidence.has_order => Kind::String,
         (Some(own), seen) => wider(&own, seen).unwrap_or(own),

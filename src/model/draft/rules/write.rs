@@ -11,6 +11,7 @@ use super::{RulesSource, Table};
 use crate::formats::names::same_name;
 use crate::formats::text::printable;
 use crate::model::heading;
+use crate::model::rule_table::band;
 
 /// A rule table if there is one table, and otherwise a decision. `path` is that of their file.
 pub fn model(wiring: &Wiring<'_>, source: &RulesSource<'_>, path: &str) -> String {
@@ -95,12 +96,10 @@ fn condition(Condition { place, is_prefix, .. }: &Condition, subject: &str) -> S
         Place::Column(heading) if *is_prefix || !same_name(heading, subject) => {
             format!("{{ column = {}, expression = {expression}{prefix} }}", string(heading))
         }
-        Place::Band(from, key, to) => {
-            format!(
-                "{{ from = {}, {key} = {}, expression = {expression} }}",
-                string(from),
-                string(to)
-            )
+        Place::Band(headings, includes) => {
+            let [start, end] = band::keys(*includes);
+            let [low, high] = headings.each_ref().map(|heading| string(heading));
+            format!("{{ {start} = {low}, {end} = {high}, expression = {expression} }}")
         }
         _ if *is_prefix => format!("{{ expression = {expression}{prefix} }}"),
         _ => expression,
