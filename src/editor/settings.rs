@@ -10,8 +10,8 @@ use toml::de::{DeTable, DeValue};
 
 use crate::check::Dialect;
 use crate::formats::Notation;
+use crate::model::band;
 use crate::model::holds_json_lines;
-use crate::model::rule_table::band;
 
 /// One step on the way to a value of the model file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -18,7 +18,7 @@ mod hash;
 mod match_table;
 mod reach;
 mod review;
-pub(crate) mod rule_table;
+mod rule_table;
 mod sources;
 #[cfg(feature = "cli")]
 mod survey;
@@ -42,6 +42,8 @@ use document::{Document, Section};
 #[cfg(feature = "cli")]
 pub(crate) use examples::holds_json_lines;
 pub(crate) use examples::{Example, Expected, ExpectedValue};
+#[cfg(feature = "cli")]
+pub(crate) use rule_table::band;
 pub(crate) use sources::Sources;
 #[cfg(feature = "cli")]
 pub(crate) use survey::Survey;

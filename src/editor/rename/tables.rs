@@ -11,7 +11,7 @@ use crate::editor::outline::{scope_of, type_of};
 use crate::editor::settings::{Declared, Key, Setting};
 use crate::editor::table::Edited;
 use crate::formats::names::same_name;
-use crate::model::rule_table::band;
+use crate::model::band;
 
 /// What the cells of a column hold, unless that is constants.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
