@@ -139,7 +139,7 @@ fn a_part_that_does_not_load_is_never_passed_over() {
         format!("[tables.a]\n{matrix}\n{plain}\n[result]\np = 'b.F'"),
         format!("{list}\n{plain}\n[result]\np = 'b.F'"),
     ] {
-        folder.write("m.toml", &format!("[input]\nx = 'int'\nr = 'string'\n{parts}"));
+        folder.write("m.toml", format!("[input]\nx = 'int'\nr = 'string'\n{parts}"));
         folder.run("analyze m.toml").fails(2, &["`on request` is not an int", "row 3"]);
     }
 }

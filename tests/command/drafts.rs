@@ -147,7 +147,7 @@ fn headings_say_which_end_belongs_to_a_band() {
         ("Weight from,Weight up to", "7\n7\n9\n"),
     ] {
         let folder = Folder::new();
-        folder.write("t.csv", &format!("{headings},Price\n0,1,5\n1,2,7\n2,,9"));
+        folder.write("t.csv", format!("{headings},Price\n0,1,5\n1,2,7\n2,,9"));
         folder.write("e.csv", "weight\n1\n1.5\n2").run("init --table t.csv e.csv -o m.toml").ok();
         let priced = folder.run("run m.toml e.csv --select Price --to csv").ok();
         assert_eq!(priced, format!("Price\n{prices}"), "{headings}");
@@ -158,7 +158,7 @@ fn headings_say_which_end_belongs_to_a_band() {
 fn cells_that_test_a_bool_are_bools() {
     for cell in ["yes", "1", "TRUE"] {
         let folder = Folder::new();
-        folder.write("t.csv", &format!("Residential,Fee\n{cell},2\n*,0"));
+        folder.write("t.csv", format!("Residential,Fee\n{cell},2\n*,0"));
         folder.write("e.csv", "residential\ntrue\nfalse");
         folder.run("init --table t.csv e.csv -o m.toml").ok();
         assert_eq!(folder.run("run m.toml e.csv --select Fee --to csv").ok(), "Fee\n2\n0\n");
