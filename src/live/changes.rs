@@ -98,6 +98,10 @@ impl Changes {
     pub fn next(&mut self, mut held_open: impl FnMut(&Path)) -> Option<()> {
         let mut still_turns = 0;
         loop {
+            // On Windows a file cannot be replaced while it is looked at, so a writer gets to go first.
+            if cfg!(windows) {
+                self.inbox.sleep(QUIET)?;
+            }
             // A folder that is missing for now is tried again on each turn.
             let _ = self.subscribe();
             let before = self.stamps();
