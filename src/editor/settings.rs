@@ -6,12 +6,12 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize, Serializer};
 use toml::Spanned;
-use toml::de::{DeTable, DeValue};
+use toml::de::DeValue;
 
 use crate::check::Dialect;
 use crate::formats::Notation;
 use crate::model::band;
-use crate::model::holds_json_lines;
+use crate::model::{holds_json_lines, parse_toml};
 
 /// One step on the way to a value of the model file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -90,7 +90,7 @@ pub struct TableFile {
 
 impl<'t> Settings<'t> {
     pub fn parse(text: &'t str) -> Option<Settings<'t>> {
-        let root = DeValue::Table(DeTable::parse(text).ok()?.into_inner());
+        let root = DeValue::Table(parse_toml(text).ok()?.into_inner());
         Some(Settings { text, root: Spanned::new(0..0, root) })
     }
 

@@ -38,6 +38,8 @@ use toml::Spanned;
 pub use builder::ModelBuilder;
 pub use bundle::Bundle;
 use declarations::Declarations;
+#[cfg(feature = "serve")]
+pub(crate) use document::parse_toml;
 use document::{Document, Section};
 #[cfg(feature = "cli")]
 pub(crate) use examples::holds_json_lines;

@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use crate::model::parse_toml;
+
 /// A file of TOML that has none of these keys is another program's.
 const KEYS: [&str; 7] = ["input", "inputs", "match", "rules", "filter", "result", "outputs"];
 
@@ -22,8 +24,9 @@ pub fn toml_files(folder: &Path) -> impl Iterator<Item = walkdir::Result<PathBuf
 
 /// Whether a file is a model, or is too broken to say.
 pub fn may_be_model(path: &Path) -> bool {
-    let keys = std::fs::read_to_string(path).ok().and_then(|text| text.parse::<toml::Table>().ok());
-    keys.is_none_or(|keys| KEYS.iter().any(|&key| keys.contains_key(key)))
+    let text = std::fs::read_to_string(path).ok();
+    let root = text.as_deref().and_then(|text| parse_toml(text).ok());
+    root.is_none_or(|root| KEYS.iter().any(|&key| root.get_ref().contains_key(key)))
 }
 
 /// The name of the file without its extension or, if that is `model`, the name of its folder.

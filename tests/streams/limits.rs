@@ -94,7 +94,9 @@ fn deep_toml_is_refused() {
     let key = format!("{}a = {{ ", "a.".repeat(70));
     for section in ["constants", "input"] {
         let text = format!("[{section}]\n{}", nested(&key, "a = 'int'", " }", 70));
-        assert!(Model::parse(&text, "m.toml").unwrap_err().to_string().contains("limit of 256"));
+        let load = move || Model::parse(&text, "m.toml").unwrap_err().to_string();
+        let small_stack = std::thread::Builder::new().stack_size(512 << 10);
+        assert!(small_stack.spawn(load).unwrap().join().unwrap().contains("limit of 256"));
     }
 }
 

@@ -10,6 +10,7 @@ use toml::Value as Given;
 use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, TableLike, Value};
 
 use super::settings::{Key, RAW};
+use crate::model::parse_toml;
 
 /// The keys whose members are each written as a section.
 const GROUPS: [&str; 4] = ["inputs", "tables", "functions", "steps"];
@@ -46,9 +47,9 @@ pub fn amend(text: &str, changes: &[Change]) -> Result<String, String> {
     changes.iter().try_fold(text.to_owned(), |text, change| {
         let (preamble, body) = split_preamble(&text);
         // The empty line parts a first key of the file from the section below it.
-        let mut document: DocumentMut = format!("\n{body}")
-            .parse()
-            .map_err(|_| "the model's source has a syntax error; fix that first")?;
+        let document = parse_toml(body).ok().and_then(|_| format!("\n{body}").parse().ok());
+        let mut document: DocumentMut =
+            document.ok_or("the model's source has a syntax error; fix that first")?;
         apply(&mut document, change)?;
         let new = preamble.to_owned() + document.to_string().trim_start_matches('\n');
         Ok(if let Change::Remove { .. } = change { new } else { comments::restore(&text, &new) })

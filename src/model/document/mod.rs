@@ -1,17 +1,18 @@
 //! Reading the TOML of a model, with every problem placed in it.
 
 mod section;
+mod syntax;
 
 use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use rowmatch_grammar::MAX_NESTING;
 use rowmatch_ir::functions::Host;
 use rowmatch_ir::{Field, Type};
 pub use section::Section;
+pub use syntax::parse_toml;
 use toml::Spanned;
-use toml::de::{DeTable, DeValue};
+use toml::de::DeTable;
 
 use super::bundle::Files;
 use super::{Declarations, Sources, hash, version};
@@ -103,17 +104,7 @@ impl<'d> Document<'d> {
     }
 
     pub fn parse(&mut self) -> Option<Spanned<DeTable<'d>>> {
-        let text = self.text;
-        let report = |error: toml::de::Error| {
-            self.error(Diagnostic::new(error.span().unwrap_or_default(), error.message()));
-        };
-        let root = DeTable::parse(text).map_err(report).ok()?;
-        if let Some(span) = too_deep(root.get_ref()) {
-            let message =
-                format!("the nesting here is deeper than the limit of {MAX_NESTING} levels");
-            self.error(Diagnostic::new(span, message));
-            return None;
-        }
+        let root = parse_toml(self.text).map_err(|problem| self.error(problem)).ok()?;
         version::check(&Section::root(&root), self)?;
         Some(root)
     }
@@ -275,20 +266,6 @@ impl<'d> Document<'d> {
         self.files.push(path);
         sheet
     }
-}
-
-/// A value that lies too deep. `toml` limits brackets and dotted keys, but not the two together.
-fn too_deep(root: &DeTable<'_>) -> Option<Range<usize>> {
-    let mut pending: Vec<_> = root.values().map(|value| (value, 1)).collect();
-    while let Some((value, depth)) = pending.pop() {
-        match value.get_ref() {
-            _ if depth > MAX_NESTING => return Some(value.span()),
-            DeValue::Table(table) => pending.extend(table.values().map(|it| (it, depth + 1))),
-            DeValue::Array(items) => pending.extend(items.iter().map(|it| (it, depth + 1))),
-            _ => {}
-        }
-    }
-    None
 }
 
 /// Where byte `offset` of a string's value is, in the string as TOML writes it.
