@@ -144,7 +144,7 @@ fn every_kind_of_cell_is_indexed() {
         let plan = plan(&keys, header, cell);
         let is_keyed = plan.contains(index) && plan.contains("grid on");
         assert!(is_keyed && !plan.contains("one by one"), "{keys}\n{plan}");
-        assert!(plan.contains("The condition cannot fail"), "{keys}\n{plan}");
+        assert!(plan.contains("No event can fail"), "{keys}\n{plan}");
         // Nested prefixes share a cell, unless the search is for the first alone.
         assert!(!keys.contains("longest") || plan.contains("at most 1 in a bin"), "{plan}");
     }
