@@ -1,4 +1,5 @@
-//! Matching allocates nothing, and dropping a matcher gives its code back.
+//! Matching allocates nothing, compiling allocates in step with the model, and dropping a matcher
+//! gives its code back.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
@@ -7,12 +8,16 @@ use rowmatch::{Bundle, Fallbacks, Kind, Model, Scratch, Value};
 
 struct Counting;
 
-thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
+thread_local! {
+    static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
+    static BYTES: Cell<usize> = const { Cell::new(0) };
+}
 
 // SAFETY: this only counts, and leaves the work to the system's allocator.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        BYTES.set(BYTES.get() + layout.size());
         // SAFETY: the caller's promise is the same.
         unsafe { System.alloc(layout) }
     }
@@ -116,6 +121,29 @@ fn a_warm_decision_allocates_nothing() {
         label = 'text + string(x)'"
     );
     assert_warm_graph_allocates_nothing(&decision, 150);
+}
+
+#[test]
+fn compiling_a_chain_of_names_takes_memory_in_step_with_its_length() {
+    let link = |at: usize| {
+        format!(
+            "tables.t{at} = {{ table = 't.csv', actions.N = 'int', hit = 'first', \
+             conditions = [{{ column = 'x', expression = 'v{at}' }}] }}
+             values.v{} = 'if t{at}.N > 5 then t{at}.N - 1 else t{at}.N + 1'\n",
+            at + 1
+        )
+    };
+    let bytes = |length: usize| {
+        let links = String::from_iter((0..length).map(link));
+        let text = format!("input.v0 = 'int'\nresult.last = 'v{length}'\n{links}");
+        let mut bundle = Bundle::new("m.toml", text);
+        bundle.insert("t.csv", "x,N\n< 5,8\n>= 5,2\n");
+        let (model, before) = (bundle.load().unwrap(), BYTES.get());
+        model.compile().unwrap();
+        BYTES.get() - before
+    };
+    let (short, long) = (bytes(200), bytes(800));
+    assert!(long < 5 * short, "{short} and {long} bytes");
 }
 
 #[test]

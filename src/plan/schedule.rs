@@ -7,6 +7,7 @@
 
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
+use std::iter::successors;
 
 use hashbrown::HashMap;
 use rowmatch_ir::plan::Schedule;
@@ -14,6 +15,9 @@ use rowmatch_ir::{Expr, Node, Program};
 
 /// An expression of up to this many operations, none of them a name, is just evaluated again.
 const MOST_REPEATED: usize = 24;
+/// Names that lie deeper than this within other names are evaluated one after another. Each level
+/// keeps values alive around those inside it, which takes Cranelift quadratic time and memory.
+const MOST_NESTED_NAMES: usize = 64;
 
 /// Adds the places for what `roots`, which are evaluated one after another, have in common. Gives
 /// what is to be evaluated before them all.
@@ -82,6 +86,9 @@ impl Scheduler<'_> {
         }
         let mut first = Vec::new();
         while let Some(expr) = pending.pop() {
+            if let Some(name) = self.deepest_name_around(expr, &uses) {
+                uses.insert(expr, Uses { holder: Some(name), is_repeated: true });
+            }
             let once = Uses { holder: Some(expr), is_repeated: false };
             let (operands, in_body) = match program.node(expr) {
                 Node::Each { operands: [list, _], .. } if is_loop => {
@@ -108,6 +115,14 @@ impl Scheduler<'_> {
         }
         first.reverse();
         first
+    }
+
+    /// If `expr` is a name that lies too deep, the innermost name around it that does not.
+    fn deepest_name_around(&self, expr: Expr, uses: &HashMap<Expr, Uses>) -> Option<Expr> {
+        let is_name = |expr: &Expr| matches!(self.program.node(*expr), Node::Named(..));
+        let holders = successors(Some(expr).filter(is_name), |it| uses[it].holder).skip(1);
+        let names: Vec<_> = holders.filter(is_name).collect();
+        names.into_iter().nth_back(MOST_NESTED_NAMES - 1)
     }
 
     /// Whether `holder` evaluates `expr` before it evaluates anything that uses it.

@@ -163,9 +163,24 @@ impl DecisionWriter<'_> {
         let branches = (-2..).zip(names).map(|(a, it)| format!("if a = {a} then {it} else "));
         let chosen = String::from_iter(branches) + "f(e)";
         let ty = self.pick(&["decimal", "decimal?", "decimal?"]);
+        if self.rng.u8(..4) == 0 {
+            let chosen = self.buried(format!("if {truth} then {number} else {chosen}"));
+            _ = writeln!(self.text, "result.chosen = {{ type = '{ty}', value = '{chosen}' }}");
+            return;
+        }
         _ = writeln!(self.text, "result.chosen = {{ type = '{ty}', value = '{chosen}' }}");
         _ = writeln!(self.text, "result.amount = {{ type = 'decimal?', value = '{number}' }}");
         _ = writeln!(self.text, "result.holds = {{ type = 'bool?', value = '{truth}' }}");
+    }
+
+    /// Puts `formula` under about as many names as generated code nests.
+    fn buried(&mut self, mut formula: String) -> String {
+        for level in 0..self.rng.usize(60..68) {
+            _ = writeln!(self.text, "values.level{level} = '{formula}'");
+            let shapes = ["X", "X", "X", "if a = 12 then 0 else X", "if a > 5 then X else -X"];
+            formula = self.pick(&shapes).replace('X', &format!("level{level}"));
+        }
+        formula
     }
 
     fn literal(&mut self) -> String {
